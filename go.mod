@@ -1,0 +1,3 @@
+module github.com/findingsync/findingsync
+
+go 1.26.0
