@@ -1,0 +1,51 @@
+package trackers
+
+// Document is formatted text that no tracker has a say in. Every string in it
+// is literal and hostile, and only Span.URL may become a link. A renderer
+// accepts any nesting, and flattens what its tracker cannot draw.
+type Document []Section
+
+// Section is a run of blocks that [Fit] shortens on its own, so that one long
+// part does not push out those after it.
+type Section []Block
+
+// BlockKind says which fields of a Block count.
+type BlockKind int
+
+// The kinds of block.
+const (
+	Paragraph BlockKind = iota // Spans
+	Heading                    // Level, Spans
+	Code                       // Text, Language
+	List                       // Items, Start
+	Quote                      // Blocks
+	Table                      // Rows, of which the first is the header
+	Rule
+)
+
+// Block is a paragraph or the like.
+type Block struct {
+	Kind  BlockKind
+	Level int // 1 to 6
+	Spans []Span
+	Text  string
+	// Language is a hint, as hostile as the rest: pick from a list of your own.
+	Language string
+	// Start is the first number of a numbered list, and zero for bullets.
+	Start  int
+	Items  [][]Block
+	Blocks []Block
+	Rows   [][]Cell
+}
+
+// Cell is a cell of a table.
+type Cell []Span
+
+// Span is a run of text in one style. A newline in it is a line break.
+type Span struct {
+	Text                       string
+	Bold, Italic, Strike, Code bool
+	// URL makes the span a link. It is never taken from a finding or a ticket;
+	// all the same, a renderer links only to http and https.
+	URL string
+}
