@@ -1,0 +1,77 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+var errTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
+
+// interrupted is a failure that also matches its context's error.
+type interrupted struct {
+	failure *trackers.Error
+	cause   error
+}
+
+func (e *interrupted) Error() string   { return e.failure.Error() }
+func (e *interrupted) Unwrap() []error { return []error{e.failure, e.cause} }
+
+func operation(req *http.Request) string {
+	return cmp.Or(req.Method, http.MethodGet) + " " + req.URL.Scheme + "://" + req.URL.Host + req.URL.EscapedPath()
+}
+
+func isDialError(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
+}
+
+// classify words a failed exchange. It repeats the cause's own text only where
+// that cannot quote the reply, as net/http's parsing errors do.
+func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect bool) error {
+	failure := &trackers.Error{Kind: trackers.Transient, Op: operation(req)}
+	certificate, badCertificate := errors.AsType[*tls.CertificateVerificationError](cause)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](cause)
+	socket, badSocket := errors.AsType[*net.OpError](cause)
+	switch {
+	case errors.Is(cause, errTooLarge):
+		failure.Kind, failure.Detail = trackers.Refused, errTooLarge.Error()
+		failure.Remedy = "check that url names the API, and shorten or split the item on the server"
+	case badCertificate:
+		failure.Kind, failure.Detail = trackers.Refused, "the server's certificate is not accepted: "+certificate.Err.Error()
+		failure.Remedy = "use a host name that the certificate covers, or have the certificate renewed"
+		if _, unknown := errors.AsType[x509.UnknownAuthorityError](cause); unknown {
+			failure.Remedy = "set ca_file to the certificate of the authority that signed it"
+		}
+	case notTLS:
+		failure.Detail, failure.Remedy = "the server does not speak TLS", "check the scheme and port of url"
+	case errors.Is(req.Context().Err(), context.Canceled):
+		failure.Detail = "cancelled"
+	case req.Context().Err() != nil:
+		failure.Detail = "the time for this work ran out"
+	case ctx.Err() != nil:
+		failure.Detail = fmt.Sprintf("no complete reply within %v", requestTimeout)
+	case badSocket:
+		failure.Detail = socket.Error()
+	case errors.Is(cause, io.EOF), errors.Is(cause, io.ErrUnexpectedEOF):
+		failure.Detail = "the connection closed before the reply was complete"
+	default:
+		failure.Detail = "the connection failed, or the reply was not valid HTTP"
+	}
+	if mayHaveEffect {
+		failure.Kind, failure.Remedy = trackers.Unknown, ""
+		failure.Detail += ", so the request may have taken effect"
+	}
+	if err := req.Context().Err(); err != nil {
+		return &interrupted{failure, err}
+	}
+	return failure
+}

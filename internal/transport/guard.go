@@ -1,0 +1,162 @@
+package transport
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// guard is the RoundTripper of a client from New.
+type guard struct {
+	origin  string
+	base    http.RoundTripper
+	pacer   *Pacer
+	observe func(write bool, status int, took time.Duration)
+}
+
+func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
+	write := isWrite(req)
+	if err := g.admit(req, write); err != nil {
+		if req.Body != nil {
+			_ = req.Body.Close()
+		}
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(req.Context(), requestTimeout)
+	defer cancel()
+	var dialling, connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { dialling.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+
+	start, status := time.Now(), 0
+	resp, err := g.base.RoundTrip(outbound(ctx, req, write))
+	if err == nil {
+		status = resp.StatusCode
+		err = buffer(ctx, resp)
+	}
+	if g.observe != nil {
+		g.observe(write, status, time.Since(start))
+	}
+	if err != nil {
+		unsent := status == 0 && !connected.Load() && (dialling.Load() || isDialError(err))
+		return nil, classify(ctx, req, err, write && !unsent)
+	}
+	// The client parses Location before it asks whether to follow, and would
+	// answer a bad one with an error of its own.
+	if _, err := url.Parse(resp.Header.Get("Location")); err != nil {
+		resp.Header.Del("Location")
+	}
+	resp.Request = req
+	return resp, nil
+}
+
+// admit returns nil once the request may be sent.
+func (g *guard) admit(req *http.Request, write bool) error {
+	if origin(req.URL) != g.origin {
+		return &trackers.Error{
+			Kind: trackers.Refused, Op: operation(req),
+			Detail: "not sent, because this connection reaches only " + g.origin,
+			Remedy: "set url to the address that the server itself gives in its links",
+		}
+	}
+	for name, values := range req.Header {
+		if strings.ContainsFunc(name+strings.Join(values, ""), isControl) {
+			return &trackers.Error{
+				Kind: trackers.Refused, Op: operation(req),
+				Detail: "not sent, because a header holds a control character",
+				Remedy: "look for a line break inside the credential",
+			}
+		}
+	}
+	ctx := req.Context()
+	if write && ctx.Err() == nil {
+		if turn, ok := g.pacer.take(ctx); !ok && ctx.Err() == nil {
+			return &trackers.Error{Kind: trackers.Wait, Op: operation(req), Detail: "held back by writes_per_hour", Until: turn}
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return classify(ctx, req, err, false)
+	}
+	return nil
+}
+
+func isControl(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }
+
+func isWrite(req *http.Request) bool {
+	switch req.Method {
+	case "", http.MethodGet, http.MethodHead, http.MethodOptions:
+		return false
+	}
+	values, marked := req.Header["X-Idempotency-Key"]
+	return !marked || len(values) > 0
+}
+
+func outbound(ctx context.Context, req *http.Request, write bool) *http.Request {
+	out := req.Clone(ctx)
+	if out.Header == nil {
+		out.Header = http.Header{}
+	}
+	out.Header.Set("User-Agent", userAgent)
+	if write {
+		// With either of these, net/http may send the request again by itself.
+		out.GetBody = nil
+		out.Header.Del("Idempotency-Key")
+		out.Header.Del("X-Idempotency-Key")
+	}
+	return out
+}
+
+// buffer replaces the reply's body with its whole, decompressed content.
+func buffer(ctx context.Context, resp *http.Response) error {
+	wire := resp.Body
+	defer wire.Close()
+	if resp.ContentLength > maxReplyBytes {
+		return errTooLarge
+	}
+	body := io.Reader(&contextReader{ctx, wire})
+	// net/http decompresses only where it asked for compression itself.
+	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") && resp.ContentLength != 0 {
+		unzipped, err := gzip.NewReader(body)
+		if err != nil {
+			return err
+		}
+		body, resp.Uncompressed = unzipped, true
+		resp.Header.Del("Content-Encoding")
+		resp.Header.Del("Content-Length")
+	}
+	var content bytes.Buffer
+	content.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
+	if _, err := content.ReadFrom(io.LimitReader(body, maxReplyBytes+1)); err != nil {
+		return err
+	}
+	if content.Len() > maxReplyBytes {
+		return errTooLarge
+	}
+	resp.Body, resp.ContentLength = io.NopCloser(&content), int64(content.Len())
+	return nil
+}
+
+// contextReader ends a dripping body whose RoundTripper does not watch the context.
+type contextReader struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (c *contextReader) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.r.Read(p)
+}

@@ -1,0 +1,70 @@
+package transport
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// Pacer spaces a connection's writes evenly. A nil Pacer never waits.
+type Pacer struct {
+	limiter  *rate.Limiter
+	interval time.Duration
+}
+
+// NewPacer returns nil for no limit.
+func NewPacer(writesPerHour int) *Pacer {
+	if writesPerHour <= 0 {
+		return nil
+	}
+	interval := time.Hour / time.Duration(writesPerHour)
+	return &Pacer{rate.NewLimiter(rate.Every(interval), 1), interval}
+}
+
+// Ready waits until a write could go at once, without taking the turn. It
+// returns false when ctx ends, and at once if the turn lies past ctx's deadline.
+func (p *Pacer) Ready(ctx context.Context) bool {
+	for p != nil {
+		now := time.Now()
+		wait := time.Duration(math.Round((1 - p.limiter.TokensAt(now)) * float64(p.interval)))
+		if wait <= 0 {
+			break
+		}
+		if !sleepUntil(ctx, now.Add(wait)) {
+			return false
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// take waits for the next turn and uses it. If ctx does not last that long, the
+// turn stays free, and take tells when it is.
+func (p *Pacer) take(ctx context.Context) (turn time.Time, ok bool) {
+	if p == nil {
+		return time.Time{}, true
+	}
+	now := time.Now()
+	reservation := p.limiter.ReserveN(now, 1)
+	turn = now.Add(reservation.DelayFrom(now))
+	if turn.After(now) && !sleepUntil(ctx, turn) {
+		reservation.Cancel()
+		return turn, false
+	}
+	return turn, true
+}
+
+func sleepUntil(ctx context.Context, t time.Time) bool {
+	if deadline, ok := ctx.Deadline(); ok && !t.Before(deadline) {
+		return false
+	}
+	timer := time.NewTimer(time.Until(t))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,117 @@
+// Package transport makes the HTTP client for every remote: pinned to one
+// origin, paced, bounded in time and size, and with failures classified by
+// whether the request may have taken effect.
+package transport
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	maxReplyBytes  = 32 << 20
+	maxHeaderBytes = 1 << 20
+	idleConns      = 16
+	userAgent      = "findingsync"
+)
+
+// Options describe a remote.
+type Options struct {
+	// Root is any URL of the one origin that the client may reach.
+	Root string
+	// AllowHTTP permits plain http to a host that is not loopback.
+	AllowHTTP bool
+	// CAFile names PEM certificates to trust beside the system's.
+	CAFile string
+	// Base carries the requests. Nil is the real network.
+	Base http.RoundTripper
+	// Pacer spaces the writes. It may be nil.
+	Pacer *Pacer
+	// Observe, if set, hears of every request that was attempted. The status is 0 for no reply.
+	Observe func(write bool, status int, took time.Duration)
+}
+
+// New returns a client that keeps the promises of trackers.Connection.Client.
+//
+// net/http puts the request's whole URL around every error of a client. Report
+// the *trackers.Error inside it, which has neither query nor credential.
+func New(opts Options) (*http.Client, error) {
+	root, err := url.Parse(opts.Root)
+	if err != nil || root.Hostname() == "" || root.Scheme != "http" && root.Scheme != "https" {
+		return nil, errors.New("the url is not an http or https address; write it as https://host/path")
+	}
+	if root.Scheme == "http" && !opts.AllowHTTP && !isLoopback(root.Hostname()) {
+		return nil, fmt.Errorf("plain http would show the credential on the way to %s; use https, or set allow_http: true", root.Host)
+	}
+	roots, err := trustedRoots(opts.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	base := opts.Base
+	if base == nil {
+		base = network(roots)
+	}
+	return &http.Client{
+		Transport:     &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, nil
+}
+
+func network(roots *x509.CertPool) *http.Transport {
+	return &http.Transport{
+		Proxy:                  http.ProxyFromEnvironment,
+		DialContext:            (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+		TLSHandshakeTimeout:    10 * time.Second,
+		ForceAttemptHTTP2:      true,
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 20 * time.Second},
+		MaxIdleConnsPerHost:    idleConns,
+		MaxResponseHeaderBytes: maxHeaderBytes,
+		// Many load balancers drop a connection after a minute's silence, and a
+		// write that meets the drop has an unknown outcome.
+		IdleConnTimeout: 45 * time.Second,
+	}
+}
+
+// trustedRoots returns nil, which stands for the system's roots, where no file is named.
+func trustedRoots(caFile string) (*x509.CertPool, error) {
+	if caFile == "" {
+		return nil, nil
+	}
+	pem, err := os.ReadFile(caFile)
+	if err != nil {
+		return nil, fmt.Errorf("read ca_file: %w", err)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		roots = x509.NewCertPool()
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("ca_file %s holds no certificate; save it as PEM, which begins with -----BEGIN CERTIFICATE-----", caFile)
+	}
+	return roots, nil
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && addr.Unmap().IsLoopback()
+}
+
+func origin(u *url.URL) string {
+	port := "443"
+	if u.Scheme == "http" {
+		port = "80"
+	}
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+}
