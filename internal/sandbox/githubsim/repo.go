@@ -1,0 +1,204 @@
+package githubsim
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Role is an account's permission on a repository. Every account starts with Write.
+type Role int
+
+// The roles, weakest first.
+const (
+	None Role = iota
+	Read
+	Triage
+	Write
+	Maintain
+	Admin
+)
+
+type repo struct {
+	id         int64
+	name       string
+	visibility string
+	archived   bool
+	issuesOff  bool
+	roles      map[*account]Role
+
+	issues           []*issue    // by number, pull requests and the departed included
+	revisions        []*revision // by updated_at, then number
+	comments         []*comment  // by id
+	commentsByUpdate []*comment
+	events           []*event // by id
+	labels           []*label
+	labelsByName     map[string]*label // in lower case
+	milestones       []string          // titles, by number
+}
+
+func (r *repo) role(a *account) Role {
+	if a == nil {
+		return None
+	}
+	if role, set := r.roles[a]; set {
+		return role
+	}
+	return Write
+}
+
+func (r *repo) readableBy(a *account) bool {
+	return r.visibility == "public" || r.role(a) > None || (r.visibility == "internal" && a != nil && a.app == nil)
+}
+
+func (s *Server) place(name string) *repo {
+	r := s.repos[strings.ToLower(name)]
+	if r == nil || !strings.EqualFold(r.name, name) {
+		panic("githubsim: no repository " + name)
+	}
+	return r
+}
+
+// claim gives a repository a name, which ends any redirect from it.
+func (s *Server) claim(r *repo, name string) {
+	holder := s.repos[strings.ToLower(name)]
+	if strings.Count(name, "/") != 1 || (holder != nil && holder != r && strings.EqualFold(holder.name, name)) {
+		panic("githubsim: not a free owner/name: " + name)
+	}
+	r.name, s.repos[strings.ToLower(name)] = name, r
+}
+
+// AddPlace makes a private repository, named owner/name, with no labels.
+func (s *Server) AddPlace(name string) {
+	defer s.lock()()
+	r := &repo{id: next(&s.last.repo), visibility: "private", roles: map[*account]Role{}, labelsByName: map[string]*label{}}
+	s.claim(r, name)
+	s.reposByID[strconv.FormatInt(r.id, 10)] = r
+}
+
+// Rename gives a repository, and so its tickets' keys, a new name. The old
+// name redirects until another repository takes it.
+func (s *Server) Rename(place, name string) {
+	defer s.lock()()
+	s.claim(s.place(place), name)
+}
+
+// SetVisibility makes a repository public, private or internal.
+func (s *Server) SetVisibility(place, visibility string) {
+	defer s.lock()()
+	if !slices.Contains([]string{"public", "private", "internal"}, visibility) {
+		panic("githubsim: no visibility " + visibility)
+	}
+	s.place(place).visibility = visibility
+}
+
+// Archive makes a repository read-only, or writable again.
+func (s *Server) Archive(place string, archived bool) {
+	defer s.lock()()
+	s.place(place).archived = archived
+}
+
+// DisableIssues turns a repository's issues off, or on again.
+func (s *Server) DisableIssues(place string, disabled bool) {
+	defer s.lock()()
+	s.place(place).issuesOff = disabled
+}
+
+// SetPermission sets an account's role on a repository.
+func (s *Server) SetPermission(place, login string, role Role) {
+	defer s.lock()()
+	s.place(place).roles[s.account(login)] = role
+}
+
+// AddMilestone makes an open milestone and returns its number.
+func (s *Server) AddMilestone(place, title string) int {
+	defer s.lock()()
+	r := s.place(place)
+	r.milestones = append(r.milestones, title)
+	return len(r.milestones)
+}
+
+func (r *repo) ownerJSON() object {
+	owner, _, _ := strings.Cut(r.name, "/")
+	return object{"login": owner, "type": "Organization"}
+}
+
+func (c *call) getRepo() reply {
+	r := c.repo
+	_, name, _ := strings.Cut(r.name, "/")
+	body := object{
+		"id": r.id, "node_id": fmt.Sprint("R_", r.id), "name": name, "full_name": r.name, "owner": r.ownerJSON(),
+		"url": c.repoURL(r), "html_url": c.webURL(r.name), "visibility": r.visibility,
+		"private":    r.visibility == "private" || (r.visibility == "internal" && !c.opts.InternalNotPrivate),
+		"has_issues": !r.issuesOff, "archived": r.archived, "disabled": false,
+	}
+	if c.user != nil {
+		role := max(r.role(c.user), Read)
+		if c.opts.UnreliablePermissions {
+			role = None
+		}
+		body["permissions"] = object{
+			"pull": role >= Read, "triage": role >= Triage, "push": role >= Write, "maintain": role >= Maintain, "admin": role >= Admin,
+		}
+	}
+	return ok(body)
+}
+
+func (c *call) getPermission() reply {
+	a := c.accounts[strings.ToLower(c.arg)]
+	switch {
+	case c.user == nil:
+		return fail(http.StatusUnauthorized, "Requires authentication")
+	case a == nil:
+		return fail(http.StatusNotFound, c.arg+" is not a user")
+	}
+	role := c.repo.role(a)
+	if c.repo.readableBy(a) {
+		role = max(role, Read)
+	}
+	return ok(object{
+		"permission": [...]string{"none", "read", "read", "write", "write", "admin"}[role],
+		"role_name":  [...]string{"", "read", "triage", "write", "maintain", "admin"}[role],
+		"user":       c.userJSON(a),
+	})
+}
+
+// assignable returns the account with a login, if it can be assigned here.
+func (c *call) assignable(login string) *account {
+	if a := c.accounts[strings.ToLower(login)]; c.repo.role(a) > None && a.app == nil {
+		return a
+	}
+	return nil
+}
+
+func (c *call) checkAssignee() reply {
+	if c.assignable(c.arg) == nil {
+		return notFound()
+	}
+	return reply{status: http.StatusNoContent}
+}
+
+func (c *call) listMilestones() reply {
+	var numbers []int
+	if c.query.Get("state") != "closed" {
+		for i := range c.repo.milestones {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return page(c, numbers, false, func(number int) any { return c.repo.milestoneJSON(number) })
+}
+
+func (c *call) getMilestone() reply {
+	number, _ := strconv.Atoi(c.arg)
+	if number < 1 || number > len(c.repo.milestones) {
+		return notFound()
+	}
+	return ok(c.repo.milestoneJSON(number))
+}
+
+// issueTypes are those that every organisation starts with.
+var issueTypes = []string{"Task", "Bug", "Feature"}
+
+func (c *call) listTypes() reply { return ok(each(issueTypes, typeJSON)) }

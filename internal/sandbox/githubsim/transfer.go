@@ -1,0 +1,84 @@
+package githubsim
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Move transfers an issue. Comments, events and assignees follow; labels and
+// the milestone only where the target has matching ones. GitHub's own rules (an
+// open issue, the same owner, never private to public) are left to the caller.
+func (s *Server) Move(actor, key, place string) string {
+	defer s.lock()()
+	old, target := s.find(key), s.place(place)
+	if target == old.repo {
+		panic("githubsim: " + key + " is already in " + place)
+	}
+	i := *old
+	i.repo, i.number = target, len(target.issues)+1
+	if !s.opts.TransferKeepsID {
+		i.id = next(&s.last.issue)
+	}
+	i.revise(true)
+	i.previous, i.labels = nil, nil
+	for _, l := range old.labels {
+		if match := target.labelsByName[strings.ToLower(l.name)]; match != nil {
+			i.labels = append(i.labels, match)
+		}
+	}
+	if old.milestone != 0 {
+		i.milestone = slices.Index(target.milestones, old.repo.milestones[old.milestone-1]) + 1
+	}
+	old.repo.forget(old)
+	s.adopt(&i)
+	target.issues = append(target.issues, &i)
+	old.movedTo, s.tickets[i.slot] = &i, &i
+	s.record(&i, s.account(actor), "transferred", nil)
+	return i.key()
+}
+
+// adopt enters a transferred issue's history in its new repository's lists.
+func (s *Server) adopt(i *issue) {
+	r := i.repo
+	for _, e := range i.timeline {
+		e.issue = i
+		switch m := e.comment; {
+		case m != nil:
+			m.issue = i
+			if s.opts.TransferRenumbersHistory {
+				m.id = next(&s.last.comment)
+			}
+			r.comments = insert(r.comments, m, commentsByID)
+			r.commentsByUpdate = insert(r.commentsByUpdate, m, func(a, b *comment) int { return a.updated.Compare(b.updated) })
+		case e.id != 0:
+			if s.opts.TransferRenumbersHistory {
+				e.id = next(&s.last.event)
+			}
+			r.events = insert(r.events, e, func(a, b *event) int { return cmp.Compare(a.id, b.id) })
+		}
+	}
+}
+
+func commentsByID(a, b *comment) int { return cmp.Compare(a.id, b.id) }
+
+func insert[T any](sorted []T, v T, compare func(a, b T) int) []T {
+	at, _ := slices.BinarySearchFunc(sorted, v, compare)
+	return slices.Insert(sorted, at, v)
+}
+
+// forget takes an issue's history out of the repository's lists.
+func (r *repo) forget(i *issue) {
+	its := func(m *comment) bool { return m.issue == i }
+	r.comments = slices.DeleteFunc(r.comments, its)
+	r.commentsByUpdate = slices.DeleteFunc(r.commentsByUpdate, its)
+	r.events = slices.DeleteFunc(r.events, func(e *event) bool { return e.issue == i })
+}
+
+// Delete deletes an issue. Its number is not used again.
+func (s *Server) Delete(key string) {
+	defer s.lock()()
+	i := s.find(key)
+	i.deleted = true
+	i.repo.forget(i)
+}

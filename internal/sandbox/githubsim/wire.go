@@ -1,0 +1,173 @@
+package githubsim
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+func stamp(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func each[T any](items []T, render func(T) any) []any {
+	rendered := make([]any, len(items))
+	for n, item := range items {
+		rendered[n] = render(item)
+	}
+	return rendered
+}
+
+func (s *Server) webURL(path string) string {
+	return cmp.Or(s.opts.WebURL, "https://github.example") + "/" + path
+}
+
+func (s *Server) issuePage(i *issue) string {
+	if i.pull {
+		return s.webURL(fmt.Sprintf("%s/pull/%d", i.repo.name, i.number))
+	}
+	return s.webURL(fmt.Sprintf("%s/issues/%d", i.repo.name, i.number))
+}
+
+func (c *call) repoURL(r *repo) string { return c.api + "/repos/" + r.name }
+
+func (c *call) issueURL(i *issue) string {
+	return fmt.Sprintf("%s/issues/%d", c.repoURL(i.repo), i.number)
+}
+
+func (s *Server) userJSON(a *account) any {
+	switch {
+	case a == nil:
+		return nil
+	case a.deleted:
+		return object{"login": "ghost", "id": 10137, "type": "User"}
+	case a.app != nil:
+		return object{"login": a.login, "id": a.id, "type": "Bot"}
+	}
+	return object{"login": a.login, "id": a.id, "type": "User"}
+}
+
+func (c *call) appJSON(a *account) any {
+	if a.app == nil {
+		return nil
+	}
+	return object{"id": a.app.ID, "slug": a.app.Slug, "name": a.app.Slug, "permissions": c.appPermissions()}
+}
+
+// association says little about rights: private members show as contributors.
+func (r *repo) association(a *account) string {
+	if a.app != nil || r.role(a) == None {
+		return "NONE"
+	}
+	return "CONTRIBUTOR"
+}
+
+func (r *repo) milestoneJSON(number int) any {
+	if number == 0 {
+		return nil
+	}
+	return object{"id": r.id*1000 + int64(number), "number": number, "title": r.milestones[number-1], "state": "open"}
+}
+
+func typeJSON(name string) any {
+	if name == "" {
+		return nil
+	}
+	return object{"id": 400 + slices.Index(issueTypes, name), "name": name}
+}
+
+func labelJSON(l *label) any {
+	return object{"id": l.id, "name": l.name, "color": l.color, "description": orNull(l.description), "default": false}
+}
+
+func (s *Server) reasonJSON(reason string) any {
+	if reason == "completed" && s.opts.NullCloseReason {
+		return nil
+	}
+	return orNull(reason)
+}
+
+func (r *revision) state() string {
+	if r.closed {
+		return "closed"
+	}
+	return "open"
+}
+
+func (c *call) issueJSON(r *revision) object {
+	i := r.of
+	o := object{
+		"id": i.id, "node_id": fmt.Sprint("I_", i.id), "number": i.number,
+		"url": c.issueURL(i), "html_url": c.issuePage(i), "repository_url": c.repoURL(i.repo),
+		"title": r.title, "body": orNull(r.body), "state": r.state(), "state_reason": c.reasonJSON(r.reason),
+		"user": c.userJSON(i.author), "labels": each(r.labels, labelJSON), "assignees": each(r.assignees, c.userJSON),
+		"milestone": i.repo.milestoneJSON(r.milestone), "type": typeJSON(r.issueType),
+		"locked": r.locked, "active_lock_reason": nil, "comments": r.commentCount,
+		"created_at": stamp(i.created), "updated_at": stamp(r.updated), "closed_at": stamp(r.closedAt), "closed_by": c.userJSON(r.closedBy),
+		"author_association": i.repo.association(i.author), "performed_via_github_app": c.appJSON(i.author),
+	}
+	if c.opts.NullClosedBy {
+		o["closed_by"] = nil
+	}
+	if c.version() == oldVersion {
+		o["assignee"] = nil
+		if len(r.assignees) > 0 {
+			o["assignee"] = c.userJSON(r.assignees[0])
+		}
+	}
+	if i.pull {
+		o["pull_request"] = object{"url": fmt.Sprintf("%s/pulls/%d", c.repoURL(i.repo), i.number), "html_url": c.issuePage(i)}
+	}
+	return o
+}
+
+func (c *call) listedIssueJSON(r *revision) any {
+	o := c.issueJSON(r)
+	if c.opts.NoClosedByInLists {
+		delete(o, "closed_by")
+	}
+	return o
+}
+
+func (c *call) commentJSON(m *comment) any {
+	return object{
+		"id": m.id, "node_id": fmt.Sprint("IC_", m.id), "body": m.body, "user": c.userJSON(m.author),
+		"created_at": stamp(m.created), "updated_at": stamp(m.updated), "issue_url": c.issueURL(m.issue),
+		"url":                fmt.Sprintf("%s/issues/comments/%d", c.repoURL(m.issue.repo), m.id),
+		"html_url":           fmt.Sprintf("%s#issuecomment-%d", c.issuePage(m.issue), m.id),
+		"author_association": m.issue.repo.association(m.author), "performed_via_github_app": c.appJSON(m.author),
+	}
+}
+
+func (c *call) eventJSON(e *event) any {
+	var o object
+	switch {
+	case e.comment != nil:
+		o = c.commentJSON(e.comment).(object)
+	case e.id == 0:
+		o = object{"created_at": stamp(e.at), "updated_at": stamp(e.at), "source": object{"type": "issue"}}
+	default:
+		o = object{
+			"id": e.id, "node_id": fmt.Sprint("E_", e.id), "created_at": stamp(e.at),
+			"commit_id": nil, "commit_url": nil, "performed_via_github_app": c.appJSON(e.actor),
+		}
+		maps.Copy(o, e.details)
+	}
+	o["event"], o["actor"] = e.name, c.userJSON(e.actor)
+	if e.actor.deleted {
+		o["actor"] = nil
+	}
+	return o
+}

@@ -1,0 +1,215 @@
+package githubsim
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const maxAssignees = 10
+
+// member is a member of a request that may be absent; null gives the zero value.
+type member[T any] struct {
+	given bool
+	value T
+}
+
+func (m *member[T]) UnmarshalJSON(data []byte) error {
+	m.given = true
+	return json.Unmarshal(data, &m.value)
+}
+
+type issueInput struct {
+	Title, Body, State, Type member[string]
+	StateReason              string `json:"state_reason"`
+	DuplicateIssueID         int64  `json:"duplicate_issue_id"`
+	Labels                   member[[]labelName]
+	Assignee                 member[string]
+	Assignees                member[[]string]
+	Milestone                member[json.Number]
+
+	assignees []*account
+	milestone int
+}
+
+func (c *call) canPush() bool { return c.repo.role(c.user) >= Write }
+
+func oversize(body string, large bool) bool {
+	if large {
+		return len(body) > 262_144
+	}
+	return utf8.RuneCountInString(body) > 65_536
+}
+
+func bodyTooLong(resource string) reply {
+	return invalid(resource, "body", "custom", "message", "body is too long (maximum is 65536 characters)")
+}
+
+// readIssue decodes and checks a create or an edit, and drops what the caller
+// may not set. It changes nothing, so a refused request has no effect.
+func (c *call) readIssue() (*issueInput, reply) {
+	in := &issueInput{}
+	if bad := c.decode(in); bad.refused() {
+		return nil, bad
+	}
+	if in.Assignee.given && c.version() == oldVersion {
+		if in.Assignees.given {
+			return nil, malformed("You cannot pass both `assignee` and `assignees`. Only one may be provided.")
+		}
+		in.Assignees = member[[]string]{true, strings.Fields(in.Assignee.value)}
+	}
+	if !c.canPush() {
+		in.Labels, in.Assignees, in.Type = member[[]labelName]{}, member[[]string]{}, member[string]{}
+		if !c.opts.MilestoneWithoutPush {
+			in.Milestone = member[json.Number]{}
+		}
+	}
+	switch {
+	case in.Title.given && strings.TrimSpace(in.Title.value) == "":
+		return nil, invalid("Issue", "title", "missing_field")
+	case utf8.RuneCountInString(in.Title.value) > 256:
+		return nil, invalid("Issue", "title", "custom", "message", "title is too long (maximum is 256 characters)")
+	}
+	for _, login := range in.Assignees.value {
+		a := c.assignable(login)
+		if a == nil || len(in.Assignees.value) > maxAssignees {
+			return nil, invalid("Issue", "assignees", "invalid", "value", login)
+		}
+		in.assignees = union(in.assignees, a)
+	}
+	return in, cmp.Or(c.checkLabels(in.Labels.value...), c.resolveMilestoneAndType(in))
+}
+
+func (c *call) resolveMilestoneAndType(in *issueInput) reply {
+	if in.Milestone.value != "" {
+		number, _ := in.Milestone.value.Int64()
+		switch {
+		case number >= 1 && number <= int64(len(c.repo.milestones)):
+			in.milestone = int(number)
+		case c.opts.IgnoreUnknownMilestone:
+			in.Milestone.given = false
+		default:
+			return invalid("Issue", "milestone", "invalid")
+		}
+	}
+	if in.Type.value != "" {
+		switch at := slices.IndexFunc(issueTypes, func(name string) bool { return strings.EqualFold(name, in.Type.value) }); {
+		case at >= 0:
+			in.Type.value = issueTypes[at]
+		case c.opts.IgnoreUnknownMilestone:
+			in.Type.given = false
+		default:
+			return invalid("Issue", "type", "invalid")
+		}
+	}
+	return reply{}
+}
+
+// classify replaces the labels, assignees, milestone and type that the input names.
+func (c *call) classify(i *issue, in *issueInput, createLabels bool) {
+	if in.Labels.given {
+		c.relabel(i, c.user, c.labelsNamed(in.Labels.value, createLabels))
+	}
+	if in.Assignees.given {
+		c.reassign(i, c.user, in.assignees)
+	}
+	if in.Milestone.given && in.milestone != i.milestone {
+		name, number := "milestoned", in.milestone
+		if number == 0 {
+			name, number = "demilestoned", i.milestone
+		}
+		c.record(i, c.user, name, object{"milestone": object{"title": i.repo.milestones[number-1]}})
+		i.revise(true)
+		i.milestone = in.milestone
+	}
+	if in.Type.given && in.Type.value != i.issueType {
+		i.revise(true)
+		i.issueType = in.Type.value
+	}
+}
+
+func (c *call) getIssue() reply { return ok(c.issueJSON(c.issue.revision)) }
+
+func (c *call) createIssue() reply {
+	if c.repo.issuesOff {
+		return fail(http.StatusGone, "Issues has been disabled in this repository.")
+	}
+	in, bad := c.readIssue()
+	switch {
+	case bad.refused():
+		return bad
+	case !in.Title.given:
+		return malformed(`"title" wasn't supplied.`)
+	case oversize(in.Body.value, false):
+		return bodyTooLong("Issue")
+	}
+	i := c.open(c.repo, c.user, in.Title.value, in.Body.value, false)
+	c.classify(i, in, !c.opts.DropUnknownLabels)
+	i.changes = nil // what an issue starts with has events, but is no change
+	c.header.Set("Location", c.issueURL(i))
+	return reply{http.StatusCreated, c.issueJSON(i.revision)}
+}
+
+func (c *call) editIssue() reply {
+	i := c.issue
+	if i.author != c.user {
+		if bad := c.checkTriage(); bad.refused() {
+			return bad
+		}
+	}
+	in, bad := c.readIssue()
+	if bad.refused() {
+		return bad
+	}
+	closing := closures[in.StateReason] != ""
+	tooLong := oversize(in.Body.value, c.opts.LargeBodies)
+	switch {
+	case in.State.given && in.State.value != "open" && in.State.value != "closed":
+		return invalid("Issue", "state", "invalid")
+	case !closing && in.StateReason != "" && in.StateReason != "reopened":
+		return invalid("Issue", "state_reason", "invalid")
+	case tooLong && !c.opts.SilentOversizePatch:
+		return bodyTooLong("Issue")
+	}
+	if in.Title.given {
+		c.retitle(i, c.user, in.Title.value)
+	}
+	if in.Body.given && !tooLong {
+		c.rewrite(i, c.user, in.Body.value)
+	}
+	c.classify(i, in, true)
+	switch {
+	case !in.State.given || in.State.value == i.state():
+	case i.closed:
+		c.reopen(i, c.user)
+	case closing:
+		c.close(i, c.user, in.StateReason)
+		if in.StateReason == "duplicate" && in.DuplicateIssueID != 0 {
+			c.record(i, c.user, "marked_as_duplicate", nil)
+		}
+	default:
+		c.close(i, c.user, "completed")
+	}
+	return c.getIssue()
+}
+
+func (c *call) addAssignees() reply {
+	var in struct{ Assignees []string }
+	if bad := c.decode(&in); bad.refused() {
+		return bad
+	}
+	assignees := c.issue.assignees
+	for _, login := range in.Assignees {
+		switch a := c.assignable(login); {
+		case a == nil && c.opts.RefuseAddedAssignees:
+			return invalid("Issue", "assignees", "invalid", "value", login)
+		case a != nil && c.canPush() && len(assignees) < maxAssignees:
+			assignees = union(assignees, a)
+		}
+	}
+	c.reassign(c.issue, c.user, assignees)
+	return reply{http.StatusCreated, c.issueJSON(c.issue.revision)}
+}
