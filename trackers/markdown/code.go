@@ -1,0 +1,90 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// GitHub's parser counts a fence's length no further than maxFence, and knows
+// no code span with a longer delimiter than maxDelimiter.
+const (
+	maxFence     = 255
+	maxDelimiter = 80
+)
+
+// languages are highlighted. Others, such as mermaid and math, might be drawn.
+var languages = strings.Fields(`bash c cpp csharp console css diff dockerfile go graphql hcl html http ini
+	java javascript js json jsx kotlin nginx perl php powershell py python rb ruby rust scala sh shell
+	sql swift toml ts tsx typescript xml yaml yml`)
+
+// codeBlock fences code. Where lines would close the longest fence of either
+// kind, the code continues in a further block.
+func codeBlock(code, language string) string {
+	if language = strings.ToLower(language); !slices.Contains(languages, language) {
+		language = "text"
+	}
+	code = strings.ReplaceAll(strings.ToValidUTF8(unixLines(code), "\uFFFD"), "\x00", "\uFFFD")
+	if !strings.HasSuffix(code, "\n") {
+		code += "\n"
+	}
+	var blocks []string
+	for code != "" {
+		fence, size := fenceFor(code)
+		blocks = append(blocks, fence+language+"\n"+code[:size]+fence)
+		code = code[size:]
+	}
+	return strings.Join(blocks, "\n\n")
+}
+
+// fenceFor returns a fence that none of the lines in code[:size] closes.
+func fenceFor(code string) (fence string, size int) {
+	ticks, tildes := 2, 2
+	for line := range strings.Lines(code) {
+		start := strings.TrimLeft(line, " \t")
+		moreTicks, moreTildes := max(ticks, leading(start, '`')), max(tildes, leading(start, '~'))
+		if moreTicks >= maxFence && moreTildes >= maxFence {
+			break
+		}
+		ticks, tildes = moreTicks, moreTildes
+		size += len(line)
+	}
+	if ticks < maxFence {
+		return strings.Repeat("`", ticks+1), size
+	}
+	return strings.Repeat("~", tildes+1), size
+}
+
+func leading(s string, c byte) int {
+	n := 0
+	for n < len(s) && s[n] == c {
+		n++
+	}
+	return n
+}
+
+// codeSpan delimits code, which is one line and not empty.
+func codeSpan(code string) string {
+	var taken [maxDelimiter + 1]bool
+	for i := 0; i < len(code); i++ {
+		run := leading(code[i:], '`')
+		if run <= maxDelimiter {
+			taken[run] = true
+		}
+		i += run
+	}
+	length := slices.Index(taken[1:], false) + 1
+	if length == 0 {
+		half := len(code) / 2
+		for !utf8.RuneStart(code[half]) {
+			half--
+		}
+		return codeSpan(code[:half]) + gap + codeSpan(code[half:])
+	}
+	first, last := code[0], code[len(code)-1]
+	if first == '`' || last == '`' || first == ' ' && last == ' ' && strings.Trim(code, " ") != "" {
+		code = " " + code + " " // The parser takes one space off each end.
+	}
+	delimiter := strings.Repeat("`", length)
+	return delimiter + code + delimiter
+}

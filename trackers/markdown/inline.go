@@ -1,0 +1,226 @@
+package markdown
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// gap shows as nothing, and to the parser is punctuation on both sides, next to
+// which any delimiter works.
+const gap = "&ZeroWidthSpace;"
+
+// setting is where a line stands, which decides what is special in it.
+type setting int
+
+const (
+	inParagraph setting = iota
+	inHeading
+	inCell
+)
+
+func paragraph(spans []trackers.Span) string {
+	var lines []string
+	var current []trackers.Span
+	flush := func() {
+		if text := line(current, inParagraph); text != "" {
+			lines = append(lines, text)
+		}
+		current = current[:0]
+	}
+	for _, span := range spans {
+		for text, more := unixLines(span.Text), true; more; {
+			span.Text, text, more = strings.Cut(text, "\n")
+			current = append(current, span)
+			if more {
+				flush()
+			}
+		}
+	}
+	flush()
+	return strings.Join(lines, "\n") // In tickets, both forges draw a newline as a break.
+}
+
+func oneLine(spans []trackers.Span, where setting) string {
+	flat := make([]trackers.Span, len(spans))
+	for i, span := range spans {
+		span.Text = strings.ReplaceAll(unixLines(span.Text), "\n", " ")
+		flat[i] = span
+	}
+	return line(flat, where)
+}
+
+// style is what a run of spans has in common. Code may vary within it.
+type style struct {
+	bold, italic, strike bool
+	url                  string
+}
+
+// run is text in one style, with the white space at its ends kept apart
+// because a delimiter does not work next to that.
+type run struct {
+	style
+	before, text, after string
+}
+
+// line renders spans that hold no line break.
+func line(spans []trackers.Span, where setting) string {
+	runs := splitRuns(spans, where)
+	var out []byte
+	for i, r := range runs {
+		out = append(out, r.before...)
+		switch {
+		case r.text == "":
+		case r.url != "":
+			if last := len(out) - 1; last >= 0 && out[last] == '!' {
+				out = append(out[:last], `\!`...) // or the link would be an image
+			}
+			if strings.Contains(r.text, "]:") {
+				out = append(out, gap...) // or it could be a link definition
+			}
+			out = fmt.Appendf(out, "[%s](%s)", r.emphasized(' ', ' '), r.url)
+		default:
+			previous, next := byte(' '), byte(' ')
+			if len(out) > 0 {
+				previous = out[len(out)-1]
+			}
+			if r.after == "" && i+1 < len(runs) {
+				next = runs[i+1].firstByte()
+			}
+			out = append(out, r.emphasized(previous, next)...)
+		}
+		out = append(out, r.after...)
+	}
+	text := strings.TrimSpace(string(out))
+	switch where {
+	case inHeading:
+		if rest, closes := strings.CutSuffix(text, "#"); closes {
+			return rest + `\#`
+		}
+	case inCell:
+		return strings.ReplaceAll(text, "|", `\|`) // in code spans too
+	}
+	return guardStart(text, where)
+}
+
+// firstByte is what the run before this one has to its right.
+func (r run) firstByte() byte {
+	switch {
+	case r.before != "":
+		return r.before[0]
+	case r.style != style{}:
+		return '*'
+	}
+	return r.text[0]
+}
+
+// emphasized returns the text in its delimiters, given the bytes around them.
+func (r run) emphasized(previous, next byte) string {
+	stars := ""
+	if r.bold {
+		stars = "**"
+	}
+	if r.italic {
+		stars += "*"
+	}
+	if stars == "" && !r.strike {
+		return r.text
+	}
+	text := stars + r.text + stars
+	inside := r.text
+	if r.strike {
+		inside, text = text, "~~"+text+"~~"
+	}
+	first, _ := utf8.DecodeRuneInString(inside)
+	last, _ := utf8.DecodeLastRuneInString(inside)
+	if !flanks(previous, first) {
+		text = gap + text
+	}
+	if !flanks(next, last) {
+		text += gap
+	}
+	return text
+}
+
+// flanks reports whether a delimiter is sure to work between these neighbours.
+func flanks(outside byte, inside rune) bool {
+	if strings.IndexByte(` .,:;!?()"'`, outside) >= 0 {
+		return true
+	}
+	return outside != '*' && outside != '~' && (unicode.IsLetter(inside) || unicode.IsDigit(inside))
+}
+
+func splitRuns(spans []trackers.Span, where setting) []run {
+	var runs []run
+	var current style
+	var pieces []piece
+	flush := func() {
+		if len(pieces) == 0 {
+			return
+		}
+		r := run{style: current}
+		text := escape(pieces, where, current.url != "")
+		rest := strings.TrimLeftFunc(text, unicode.IsSpace)
+		r.text = strings.TrimRightFunc(rest, unicode.IsSpace)
+		r.before, r.after = text[:len(text)-len(rest)], rest[len(r.text):]
+		runs, pieces = append(runs, r), pieces[:0]
+	}
+	for _, span := range spans {
+		if span.Text == "" {
+			continue
+		}
+		if s := (style{span.Bold, span.Italic, span.Strike, destination(span.URL)}); s != current {
+			flush()
+			current = s
+		}
+		pieces = append(pieces, piece{visible(span.Text), span.Code})
+	}
+	flush()
+	return runs
+}
+
+// destination returns address as it may stand in a link, or "" if it may not.
+func destination(address string) string {
+	if address == "" {
+		return ""
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return ""
+	}
+	var out strings.Builder
+	for i, c := range []byte(address) {
+		switch {
+		case c <= ' ' || c > '~' || strings.IndexByte("()<>\\`|\"$", c) >= 0:
+			fmt.Fprintf(&out, "%%%02X", c)
+		case c == '&' && startsEntity(address[i:]):
+			out.WriteString("&amp;")
+		default:
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
+
+// guardStart keeps a paragraph's line from starting another kind of block.
+func guardStart(text string, where setting) string {
+	if text == "" || where != inParagraph {
+		return text
+	}
+	if strings.IndexByte("#>+-=:|", text[0]) >= 0 {
+		return `\` + text
+	}
+	// Gitea reads even an escaped bracket here, as an alert or as mathematics.
+	if rest, found := strings.CutPrefix(text, `\[`); found {
+		return "&lbrack;" + rest
+	}
+	rest := strings.TrimLeft(text, "0123456789")
+	if rest != text && rest != "" && (rest[0] == '.' || rest[0] == ')') && (len(rest) == 1 || rest[1] <= ' ') {
+		return text[:len(text)-len(rest)] + `\` + rest
+	}
+	return text
+}

@@ -1,0 +1,193 @@
+// Package markdown writes and reads the Markdown of GitHub and Gitea tickets.
+//
+// Both forges parse Markdown first and then look for mentions, references and
+// addresses in the resulting text, so a backslash does not stop those. They go
+// into code spans, which also keeps them fit to copy and to search for.
+package markdown
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	// maxDepth is how far lists and quotes nest before they are flattened.
+	maxDepth = 8
+	// maxOrdinal is the largest number that can start a list item.
+	maxOrdinal = 999_999_999
+)
+
+// Render returns doc as Markdown of at most limit bytes, in the canonical form
+// of [Split]. Nothing in it is live but the links that Span.URL asks for.
+func Render(doc trackers.Document, limit int) string {
+	var text string
+	found := false
+	trackers.Fit(doc, func(candidate trackers.Document) bool {
+		rendered := document(candidate)
+		if len(rendered) > limit {
+			return false
+		}
+		text, found = rendered, true // Fit settles on the last candidate that fitted.
+		return true
+	})
+	if found {
+		return text
+	}
+	notice := document(trackers.Fit(doc, func(trackers.Document) bool { return false }))
+	switch {
+	case len(notice) <= limit:
+		return notice
+	case len(ellipsis) <= limit:
+		return ellipsis
+	}
+	return ""
+}
+
+func document(doc trackers.Document) string {
+	var f flow
+	for _, section := range doc {
+		f.blocks(section)
+	}
+	return f.out.String()
+}
+
+// flow is the content of one container: the document, a quote or a list item.
+type flow struct {
+	out    strings.Builder
+	depth  int
+	inItem bool
+	// last is the kind of the last block written, and mark its bullet or
+	// delimiter if it was a list.
+	last trackers.BlockKind
+	mark string
+}
+
+func (f *flow) blocks(blocks []trackers.Block) {
+	for _, b := range blocks {
+		switch b.Kind {
+		case trackers.Heading:
+			if text := oneLine(b.Spans, inHeading); text != "" {
+				f.add(b.Kind, strings.Repeat("#", min(max(b.Level, 1), 6))+" "+text)
+			}
+		case trackers.Code:
+			f.add(b.Kind, codeBlock(b.Text, b.Language))
+		case trackers.List:
+			f.list(b)
+		case trackers.Quote:
+			f.quote(b.Blocks)
+		case trackers.Table:
+			f.add(b.Kind, table(b.Rows))
+		case trackers.Rule:
+			f.add(b.Kind, "___") // Hyphens could open front matter on Gitea.
+		default:
+			f.add(trackers.Paragraph, paragraph(b.Spans))
+		}
+	}
+}
+
+func (f *flow) add(kind trackers.BlockKind, text string) {
+	if text == "" {
+		return
+	}
+	if f.out.Len() > 0 {
+		f.out.WriteByte('\n')
+		// Bullets may follow an item's text directly, which keeps the list tight.
+		tight := f.inItem && f.last == trackers.Paragraph && kind == trackers.List && text[0] == '-'
+		if !tight {
+			f.out.WriteByte('\n')
+		}
+	}
+	f.out.WriteString(text)
+	f.last = kind
+}
+
+func (f *flow) quote(blocks []trackers.Block) {
+	if f.depth >= maxDepth {
+		f.blocks(blocks)
+		return
+	}
+	inner := flow{depth: f.depth + 1}
+	inner.blocks(blocks)
+	if inner.out.Len() > 0 {
+		f.add(trackers.Quote, indent(inner.out.String(), "> ", "> "))
+	}
+}
+
+func (f *flow) list(b trackers.Block) {
+	if f.depth >= maxDepth || len(b.Items) == 0 {
+		for _, item := range b.Items {
+			f.blocks(item)
+		}
+		return
+	}
+	mark, other := "-", "+"
+	if b.Start > 0 {
+		mark, other = ".", ")"
+	}
+	if f.last == trackers.List && f.mark == mark {
+		mark = other // With the same mark, two lists would become one.
+	}
+	items := make([]string, len(b.Items))
+	for i, item := range b.Items {
+		inner := flow{depth: f.depth + 1, inItem: true}
+		inner.blocks(item)
+		if inner.out.Len() == 0 {
+			inner.out.WriteString("&nbsp;") // Bare bullets can read as a rule or an underline.
+		}
+		lead := mark + " "
+		if b.Start > 0 {
+			lead = strconv.Itoa(min(b.Start, maxOrdinal-len(items))+i) + lead
+		}
+		items[i] = indent(inner.out.String(), lead, strings.Repeat(" ", len(lead)))
+	}
+	f.add(trackers.List, strings.Join(items, "\n"))
+	f.mark = mark
+}
+
+// indent puts first before the first line of text, and rest before the others.
+func indent(text, first, rest string) string {
+	var out strings.Builder
+	prefix := first
+	for line := range strings.Lines(text) {
+		if line == "\n" {
+			prefix = strings.TrimRight(prefix, " ")
+		}
+		out.WriteString(prefix)
+		out.WriteString(line)
+		prefix = rest
+	}
+	return out.String()
+}
+
+func table(rows [][]trackers.Cell) string {
+	width := 0
+	for _, row := range rows {
+		width = max(width, len(row))
+	}
+	if width == 0 {
+		return ""
+	}
+	var out strings.Builder
+	for i, row := range rows {
+		// The header sets the width; the parser fills up the other rows.
+		cells := width
+		if i > 0 {
+			cells = max(len(row), 1)
+			out.WriteByte('\n')
+		}
+		out.WriteByte('|')
+		for c := range cells {
+			out.WriteByte(' ')
+			if c < len(row) {
+				out.WriteString(oneLine(row[c], inCell))
+			}
+			out.WriteString(" |")
+		}
+		if i == 0 {
+			out.WriteString("\n|" + strings.Repeat(" --- |", width))
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,106 @@
+package markdown
+
+import (
+	"bufio"
+	"html"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	commentOpen  = "<!-- "
+	commentClose = " -->"
+	// maxFirstLine is how many bytes of a line FirstLine reads.
+	maxFirstLine = 8192
+)
+
+// Join returns the text to store: the marker as an HTML comment on the first
+// line, then the body. A line that [trackers.IsMarker] refuses is left out.
+func Join(markerLine, body string) string {
+	if !trackers.IsMarker(markerLine) {
+		return body
+	}
+	return strings.TrimSuffix(commentOpen+markerLine+commentClose+"\n\n"+body, "\n\n")
+}
+
+// Split undoes [Join]. Only the very first line can be a marker. The body has
+// LF line ends and is trimmed, except for an indent that makes its first line
+// code, which [FirstLine] has to see.
+func Split(stored string) (markerLine, body string) {
+	body = unixLines(stored)
+	first, rest, _ := strings.Cut(body, "\n")
+	inner, opens := strings.CutPrefix(strings.TrimRight(first, " \t"), commentOpen)
+	inner, closes := strings.CutSuffix(inner, commentClose)
+	if opens && closes && trackers.IsMarker(inner) {
+		markerLine, body = inner, rest
+	}
+	return markerLine, trim(body)
+}
+
+func trim(body string) string {
+	body = strings.TrimRightFunc(body, unicode.IsSpace)
+	start := len(body) - len(strings.TrimLeftFunc(body, unicode.IsSpace))
+	lineStart := strings.LastIndexByte(body[:start], '\n') + 1
+	if margin := body[lineStart:start]; strings.HasPrefix(margin, "    ") || strings.Contains(margin, "\t") {
+		return body[lineStart:]
+	}
+	return body[start:]
+}
+
+// FirstLine returns the first line of body that is not blank, as plain text.
+// It is empty if that line is quoted or code, or starts with a code span or
+// HTML: whoever wrote it was showing those words, not saying them.
+func FirstLine(body string) string {
+	first, _, _ := strings.Cut(trim(unixLines(body)), "\n")
+	source := []byte(strings.ToValidUTF8(first[:min(len(first), maxFirstLine)], ""))
+	block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild()
+	switch block.(type) {
+	case *ast.Paragraph, *ast.Heading:
+		// A span or a tag that closes on a later line looks like text on this one.
+		if first[0] != '`' && first[0] != '<' {
+			return plainText(block, source)
+		}
+	case *ast.List:
+		return string(source)
+	}
+	return ""
+}
+
+func plainText(block ast.Node, source []byte) string {
+	var escaped strings.Builder
+	out := bufio.NewWriter(&escaped)
+	_ = ast.Walk(block, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		switch node := node.(type) {
+		case *ast.CodeSpan, *ast.RawHTML, *ast.Image:
+			if out.Buffered()+escaped.Len() == 0 {
+				return ast.WalkStop, nil
+			}
+		case *ast.AutoLink:
+			goldhtml.DefaultWriter.RawWrite(out, node.Label(source))
+		case *ast.Text:
+			if node.IsRaw() {
+				goldhtml.DefaultWriter.RawWrite(out, node.Value(source))
+			} else {
+				goldhtml.DefaultWriter.Write(out, node.Value(source))
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	_ = out.Flush() // A strings.Builder does not fail.
+	return strings.TrimSpace(strings.ReplaceAll(html.UnescapeString(escaped.String()), "\u200B", ""))
+}
+
+// unixLines turns CRLF and CR, which end a line in Markdown too, into LF.
+func unixLines(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
+}
