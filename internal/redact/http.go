@@ -1,0 +1,115 @@
+package redact
+
+import "strings"
+
+// authorization takes the credential of an Authorization header, and leaves its scheme.
+func (sc *scanner) authorization(at int) int {
+	s := sc.text
+	first := bareEnd(s, at, inWord)
+	start := blanks.skip(s, first)
+	end := trimTail(s, start, bareEnd(s, start, inWord))
+	switch strings.ToLower(s[at:first]) {
+	case "bearer", "basic", "token", "ntlm", "negotiate", "apikey":
+		if proseWords[strings.ToLower(s[start:end])] {
+			return start
+		}
+		return sc.bare(start, end)
+	case "digest", "oauth", "hawk", "signature", "aws4-hmac-sha256":
+		if strings.Contains(s[start:end], "=") {
+			end = inLine.skip(s, start)
+			end = start + len(strings.TrimRight(s[start:end], `' \`))
+			sc.add(start, end)
+			return end
+		}
+	}
+	if stop := trimTail(s, at, first); looksRandom(s[at:stop]) && !looksRandom(s[start:end]) {
+		return sc.bare(at, stop)
+	}
+	if start > first && looksRandom(s[start:end]) {
+		if looksRandom(s[at:first]) && !strings.Contains(s[at:first], "-") {
+			sc.add(at, first)
+		}
+		return sc.bare(start, end)
+	}
+	return first
+}
+
+var cookieName = setOf(alnumChars + "_-.%[]$!~|:@")
+
+// cookies takes the values of a Cookie header, or the one of a Set-Cookie,
+// whose attributes are often the finding.
+func (sc *scanner) cookies(at int, firstOnly bool) int {
+	s := sc.text
+	for {
+		sign := cookieName.skip(s, at)
+		if sign == at || !strings.HasPrefix(s[sign:], "=") {
+			return sign
+		}
+		start := sign + 1
+		end := bareEnd(s, start, inCookie)
+		if mark := openQuote(s, start); strings.HasSuffix(mark, `"`) && inWord.has(s, start+len(mark)) {
+			sc.quoted(start, mark)
+			end, _ = closeQuote(s, start+len(mark), mark)
+			end = min(len(s), end+len(mark))
+		} else if kept := sc.bare(start, end); kept < end || strings.HasPrefix(s[end:], "' ") {
+			// The cookies after a payload are secrets all the same.
+			rest := s[end:inLine.skip(s[:min(len(s), end+payloadReach)], end)]
+			end += max(0, strings.IndexByte(rest, ';'))
+		}
+		if firstOnly || !strings.HasPrefix(s[end:], ";") {
+			return start
+		}
+		at = blanks.skip(s, end+1)
+	}
+}
+
+var inAuthority = setWithout(" \t\r\n/?\"`<>\\")
+
+// userinfo takes the password in a URL whose authority starts at an offset.
+func (sc *scanner) userinfo(at int) {
+	authority := sc.text[at:inAuthority.skip(sc.text, at)]
+	sign := strings.LastIndexByte(authority, '@')
+	if colon := strings.IndexByte(authority, ':'); colon >= 0 && colon < sign {
+		// A host and port before the sign is a trick on a URL parser, and the finding itself.
+		if strings.Contains(authority[:colon], ".") && digits.skip(authority, colon+1) >= sign-1 && sign-colon <= len(":65535") {
+			return
+		}
+		sc.value(at+colon+1, at+sign, at+sign)
+	}
+}
+
+// option takes a credential that is the argument of a command's option.
+func (sc *scanner) option(at int) int {
+	s := sc.text
+	if !blanks.has(s, at-1) {
+		return at
+	}
+	nameEnd := nameChars.skip(s, at)
+	name, argument := s[at:nameEnd], blanks.skip(s, nameEnd)
+	if argument == nameEnd {
+		return at
+	}
+	mark := openQuote(s, argument)
+	start := argument + len(mark)
+	kind := roleOf(name)
+	if name == "-b" || kind == cookies {
+		return sc.cookies(start, false)
+	}
+	login := name == "-u" || name == "--user" || name == "--proxy-user" || name == "--auth"
+	if !login && (!strings.HasPrefix(name, "--") || kind != password && kind != apiKey) {
+		return at
+	}
+	end := bareEnd(s, start, inWord)
+	if mark != "" {
+		end, _ = closeQuote(s, start, mark)
+	}
+	if login {
+		// For sqlmap and others, -u is a URL.
+		if user, secret, ok := strings.Cut(s[start:end], ":"); ok && !strings.HasPrefix(secret, "//") {
+			return sc.value(start+len(user)+1, end, end)
+		}
+	} else if mark != "" || looksRandom(s[start:end]) {
+		return sc.value(start, end, end)
+	}
+	return at
+}

@@ -1,0 +1,105 @@
+// Package redact takes secrets out of evidence, and leaves what a reader needs
+// to follow the exploit: names, schemes, placeholders and injection payloads.
+package redact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/model"
+)
+
+const standIn = "[REDACTED]"
+
+// maxPasses bounds the search for text that a further pass leaves alone. Taking
+// one secret out can lay another bare, but not again and again.
+const maxPasses = 8
+
+// Redactor finds and replaces secrets. It is safe for concurrent use, and a nil
+// one changes nothing.
+type Redactor struct {
+	builtin  bool
+	patterns []pattern
+}
+
+// New returns a Redactor with the built-in rules, if builtin is set, and the
+// user's regular expressions. Of one with capture groups, only the groups go.
+func New(builtin bool, patterns []string) (*Redactor, error) {
+	r := &Redactor{builtin: builtin}
+	for i, source := range patterns {
+		p, err := compile(source)
+		if err != nil {
+			return nil, fmt.Errorf("redaction pattern %d: %w; write it in RE2 syntax, which has no look-around or back-references", i+1, err)
+		}
+		r.patterns = append(r.patterns, p)
+	}
+	return r, nil
+}
+
+// Text returns s with [REDACTED] for each secret, and whether that changed it.
+// Its result comes through a second call unchanged.
+func (r *Redactor) Text(s string) (string, bool) {
+	if r == nil {
+		return s, false
+	}
+	changed := false
+	for range maxPasses {
+		sc := scanner{text: s}
+		if r.builtin {
+			sc.scan()
+		}
+		for _, p := range r.patterns {
+			p.find(&sc)
+		}
+		next := replace(s, sc.found)
+		if next == s {
+			break
+		}
+		s, changed = next, true
+	}
+	return s, changed
+}
+
+// Content redacts all of c's text, and sets Redacted if anything went.
+func (r *Redactor) Content(c model.Content) model.Content {
+	for _, field := range []*string{&c.Title, &c.Description, &c.PoC, &c.Impact, &c.Remediation} {
+		if text, changed := r.Text(*field); changed {
+			*field, c.Redacted = text, true
+		}
+	}
+	return c
+}
+
+// span is a range of bytes.
+type span struct{ start, end int }
+
+// replace puts one stand-in for each run of overlapping secrets. A stand-in
+// that a secret reaches into is part of the run, so it is never torn or nested.
+func replace(s string, secrets []span) string {
+	if len(secrets) == 0 {
+		return s
+	}
+	for at := 0; ; {
+		i := strings.Index(s[at:], standIn)
+		if i < 0 {
+			break
+		}
+		at += i + len(standIn)
+		secrets = append(secrets, span{at - len(standIn), at})
+	}
+	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	out.Grow(len(s))
+	done := 0
+	for _, secret := range secrets {
+		if secret.start >= done {
+			out.WriteString(s[done:secret.start])
+			out.WriteString(standIn)
+		}
+		done = max(done, secret.end)
+	}
+	out.WriteString(s[done:])
+	return out.String()
+}

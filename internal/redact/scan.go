@@ -1,0 +1,93 @@
+package redact
+
+import "strings"
+
+// charset is a set of bytes.
+type charset [256]bool
+
+func setOf(chars string) *charset {
+	var set charset
+	for i := range len(chars) {
+		set[chars[i]] = true
+	}
+	return &set
+}
+
+func setWithout(chars string) *charset {
+	set := setOf(chars)
+	for i := range set {
+		set[i] = !set[i]
+	}
+	return set
+}
+
+// skip returns the offset of the first byte from at on that is not in the set.
+func (set *charset) skip(s string, at int) int {
+	for at < len(s) && set[s[at]] {
+		at++
+	}
+	return at
+}
+
+// has reports whether s has a byte at this offset, and it is in the set.
+func (set *charset) has(s string, at int) bool { return at >= 0 && at < len(s) && set[s[at]] }
+
+const (
+	digitChars  = "0123456789"
+	upperChars  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	letterChars = upperChars + "abcdefghijklmnopqrstuvwxyz"
+	alnumChars  = letterChars + digitChars
+)
+
+var (
+	digits    = setOf(digitChars)
+	letters   = setOf(letterChars)
+	alnums    = setOf(alnumChars)
+	blanks    = setOf(" \t")
+	quotes    = setOf("\"'`")
+	nameChars = setOf(alnumChars + "_-")
+	inLine    = setWithout("\r\n")
+)
+
+// scanner makes one pass over a text. Each rule is given the offset of a cheap
+// hint, and returns where the pass may go on, so that long values are read once.
+type scanner struct {
+	text  string
+	found []span
+}
+
+func (sc *scanner) add(start, end int) {
+	if start < end {
+		sc.found = append(sc.found, span{start, end})
+	}
+}
+
+func (sc *scanner) scan() {
+	s := sc.text
+	for i := 0; i < len(s); {
+		c, next := s[i], i+1
+		switch {
+		case alnums[c]:
+			next = alnums.skip(s, next)
+			switch {
+			case digits[c]:
+				next = max(next, sc.card(i))
+			case tokensByInitial[c] != nil:
+				next = max(next, sc.token(i))
+			}
+		case c == ':' && strings.HasPrefix(s[i:], "://"):
+			sc.userinfo(i + len("://"))
+		case c == ':' || c == '=':
+			next = max(next, sc.assignment(i))
+		case c == '-':
+			next = max(next, sc.privateKey(i), sc.option(i))
+		case c == '<':
+			sc.element(i)
+		case c == '%' && digits.has(s, i+1) && alnums.has(s, i+2):
+			next = i + 3 // a token may start right after an escape
+		case c == '\\' && i+1 < len(s) && strings.IndexByte("nrt", s[i+1]) >= 0:
+			sc.token(i + 2)
+		}
+		i = next
+	}
+}
