@@ -1,0 +1,237 @@
+// Package state is the file in which findingsync remembers what it has seen and
+// done: tables of ordered keys in one bbolt database, which one process owns.
+// It knows nothing of the records in it.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// Store is an open state file. It is safe for concurrent use.
+type Store struct {
+	db   *bolt.DB
+	file *os.File
+	path string // for errors; of a copy, the original's
+	hook func() error
+
+	writing sync.Mutex
+	// wrecked is set when damage stopped a commit half-way, which leaves bbolt's
+	// own books in doubt, and perhaps its lock held.
+	wrecked error
+}
+
+// Option changes how [Open] works.
+type Option func(*Store)
+
+// WithCommitHook is for simulating crashes. The hook is called before each commit
+// that wrote something, and its error aborts that commit. Such a store skips fsync.
+func WithCommitHook(hook func() error) Option {
+	return func(s *Store) { s.hook = hook }
+}
+
+// Open opens the state file, and makes it and its folder if they are absent. It
+// refuses at once, changing nothing, a file that is in use ([ErrLocked]), of a
+// newer format, foreign, or plainly damaged. Damage that lies deeper comes back
+// from the transaction that meets it, or from [Store.Verify].
+func Open(path string, options ...Option) (*Store, error) {
+	s := &Store{path: path}
+	for _, option := range options {
+		option(s)
+	}
+	durable := s.hook == nil
+	file, err := openLocked(path, os.O_RDWR)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = create(path, durable); err == nil {
+			file, err = openLocked(path, os.O_RDWR)
+		}
+	}
+	if err == nil {
+		err = s.attach(file, durable)
+	}
+	if err != nil {
+		return nil, explain(path, err)
+	}
+	// Some volumes have no modes, or another owner; the file serves all the same.
+	_ = file.Chmod(0o600)
+	return s, nil
+}
+
+// create makes the file appear whole or not at all, so that a short file is always a damaged one.
+func create(path string, durable bool) error {
+	draft, err := draftBeside(path)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	db, err := initialize(draft, durable)
+	if err != nil {
+		return err
+	}
+	if err := db.Close(); err != nil {
+		return err
+	}
+	// If another process was quicker, its lock decides.
+	if err := publish(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if !durable {
+		return nil
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+// initialize writes an empty store into an empty file, which it takes over.
+func initialize(file *os.File, durable bool) (*bolt.DB, error) {
+	db, err := openBolt(file, durable)
+	if err != nil {
+		return nil, err
+	}
+	err = db.Update(func(tx *bolt.Tx) error {
+		bucket, err := tx.CreateBucket([]byte(formatTable))
+		if err != nil {
+			return err
+		}
+		return bucket.SetSequence(formatVersion)
+	})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// attach checks a file before bbolt, which trusts what it maps, gets to see it. It takes the file over.
+func (s *Store) attach(file *os.File, durable bool) error {
+	_, err := inspect(file)
+	if err != nil {
+		release(file)
+		return err
+	}
+	s.file = file
+	s.db, err = openBolt(file, durable)
+	return err
+}
+
+const (
+	// initialMap is address space only. To map more, a commit must wait for
+	// every reader, and a backup is a slow one.
+	initialMap              = 1 << 30
+	leastGrowth, mostGrowth = 64 << 10, 16 << 20
+	growthDivisor           = 16
+)
+
+// openBolt keeps the list of free pages in the file, since rebuilding it would read every page at each start.
+func openBolt(file *os.File, durable bool) (*bolt.DB, error) {
+	db, err := bolt.Open(file.Name(), 0o600, &bolt.Options{
+		OpenFile:        func(string, int, os.FileMode) (*os.File, error) { return file, nil },
+		Timeout:         1, // never wait for a lock
+		PageSize:        pageSize,
+		InitialMmapSize: initialMap,
+		FreelistType:    bolt.FreelistMapType,
+		NoSync:          !durable,
+		NoGrowSync:      !durable,
+		NoStatistics:    true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	db.AllocSize = leastGrowth
+	return db, nil
+}
+
+// Close waits for running transactions, and lets go of the file.
+func (s *Store) Close() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.wrecked != nil {
+		release(s.file)
+		return nil
+	}
+	return explain(s.path, s.db.Close())
+}
+
+// View calls read with a snapshot of the store, and returns its error as it is.
+func (s *Store) View(read func(*Tx) error) error {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	inner, err := s.begin(false)
+	if err != nil {
+		return explain(s.path, err)
+	}
+	defer inner.Rollback() //nolint:errcheck // It fails only on a transaction that has ended.
+	return s.run(&Tx{inner: inner}, read)
+}
+
+// Update calls write, and stores all of its changes or, if it fails, none. Its
+// error is returned as it is. Updates run one at a time, so they cannot be
+// nested. One that changed nothing does not touch the disk.
+func (s *Store) Update(write func(*Tx) error) error {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.wrecked != nil {
+		return s.wrecked
+	}
+	inner, err := s.begin(true)
+	if err != nil {
+		return explain(s.path, err)
+	}
+	defer func() {
+		if s.wrecked == nil {
+			_ = inner.Rollback() // after a commit there is nothing to undo
+		}
+	}()
+	tx := &Tx{inner: inner}
+	if err := s.run(tx, write); err != nil || tx.changes == 0 {
+		return err
+	}
+	if s.hook != nil {
+		if err := s.hook(); err != nil {
+			return err
+		}
+	}
+	return s.commit(inner)
+}
+
+// begin first reads the end of the headers the safe way. If they were cut off
+// under it, bbolt would fault while it holds its locks.
+func (s *Store) begin(writable bool) (*bolt.Tx, error) {
+	var last [1]byte
+	if _, err := s.file.ReadAt(last[:], 2*pageSize-1); errors.Is(err, io.EOF) {
+		return nil, damage("it was cut short while in use")
+	}
+	return s.db.Begin(writable)
+}
+
+// run turns damage that a Tx meets into an error. The caller's own panics go on.
+func (s *Store) run(tx *Tx, use func(*Tx) error) (err error) {
+	defer func() {
+		if tx.damage != nil {
+			_ = recover()
+			err = explain(s.path, tx.damage)
+		}
+	}()
+	return use(tx)
+}
+
+func (s *Store) commit(inner *bolt.Tx) (err error) {
+	defer func() {
+		if recover() != nil {
+			s.wrecked = explain(s.path, damage("a commit met a page that makes no sense"))
+			err = s.wrecked
+		}
+	}()
+	// Each growth costs an fsync, and each byte of it counts as the file's size.
+	s.db.AllocSize = int(min(max(inner.Size()/growthDivisor, leastGrowth), mostGrowth))
+	if err := inner.Commit(); err != nil {
+		return explain(s.path, fmt.Errorf("commit: %w", err))
+	}
+	return nil
+}
