@@ -14,16 +14,17 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-var errTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
+// ErrTooLarge matches the failure of a reply that is over the size limit.
+var ErrTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
 
-// interrupted is a failure that also matches its context's error.
-type interrupted struct {
+// caused is a failure that also matches a sentinel: its context's error, or ErrTooLarge.
+type caused struct {
 	failure *trackers.Error
 	cause   error
 }
 
-func (e *interrupted) Error() string   { return e.failure.Error() }
-func (e *interrupted) Unwrap() []error { return []error{e.failure, e.cause} }
+func (e *caused) Error() string   { return e.failure.Error() }
+func (e *caused) Unwrap() []error { return []error{e.failure, e.cause} }
 
 func operation(req *http.Request) string {
 	return cmp.Or(req.Method, http.MethodGet) + " " + req.URL.Scheme + "://" + req.URL.Host + req.URL.EscapedPath()
@@ -42,8 +43,8 @@ func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect
 	_, notTLS := errors.AsType[tls.RecordHeaderError](cause)
 	socket, badSocket := errors.AsType[*net.OpError](cause)
 	switch {
-	case errors.Is(cause, errTooLarge):
-		failure.Kind, failure.Detail = trackers.Refused, errTooLarge.Error()
+	case errors.Is(cause, ErrTooLarge):
+		failure.Kind, failure.Detail = trackers.Refused, ErrTooLarge.Error()
 		failure.Remedy = "check that url names the API, and shorten or split the item on the server"
 	case badCertificate:
 		failure.Kind, failure.Detail = trackers.Refused, "the server's certificate is not accepted: "+certificate.Err.Error()
@@ -70,8 +71,11 @@ func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect
 		failure.Kind, failure.Remedy = trackers.Unknown, ""
 		failure.Detail += ", so the request may have taken effect"
 	}
+	if errors.Is(cause, ErrTooLarge) {
+		return &caused{failure, ErrTooLarge}
+	}
 	if err := req.Context().Err(); err != nil {
-		return &interrupted{failure, err}
+		return &caused{failure, err}
 	}
 	return failure
 }

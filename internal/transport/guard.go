@@ -123,7 +123,7 @@ func buffer(ctx context.Context, resp *http.Response) error {
 	wire := resp.Body
 	defer wire.Close()
 	if resp.ContentLength > maxReplyBytes {
-		return errTooLarge
+		return ErrTooLarge
 	}
 	body := io.Reader(&contextReader{ctx, wire})
 	// net/http decompresses only where it asked for compression itself.
@@ -142,7 +142,7 @@ func buffer(ctx context.Context, resp *http.Response) error {
 		return err
 	}
 	if content.Len() > maxReplyBytes {
-		return errTooLarge
+		return ErrTooLarge
 	}
 	resp.Body, resp.ContentLength = io.NopCloser(&content), int64(content.Len())
 	return nil

@@ -1,0 +1,155 @@
+// Package platform is the client of the pentest platform's API. The API's
+// specification leaves much open, so the client takes every likely shape of a
+// reply; docs/platform.md lists them.
+//
+// Every error wraps a *trackers.Error, and holds no text of a request or reply.
+package platform
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Client is safe for concurrent use. Keep one for the life of the process: it
+// learns the platform's clock and the shape of its lists.
+type Client struct {
+	http   *http.Client
+	root   string
+	key    trackers.Secret
+	auth   authForm
+	fields fieldNames
+
+	clock  clock
+	shapes [len(lists)]shape
+	// historyOrder is negative once a history has come newest first, positive for oldest first.
+	historyOrder atomic.Int32
+}
+
+// New makes no request. The HTTP client comes from package transport.
+func New(cfg config.Platform, client *http.Client) *Client {
+	return &Client{
+		http:   client,
+		root:   cfg.URL,
+		key:    cfg.APIKey,
+		auth:   authForm{cfg.AuthHeader, cfg.AuthScheme},
+		fields: newFieldNames(cfg.Fields),
+	}
+}
+
+// authForm is how the API key is sent.
+type authForm struct{ header, scheme string }
+
+// call is one request.
+type call struct {
+	op     string // as in "list the sessions"
+	kind   Kind   // whose scope gates it, if any
+	method string
+	path   []string
+	query  url.Values
+	body   any
+	accept string    // if not JSON
+	auth   *authForm // if not the configured one
+	spends bool      // it needs a balance
+}
+
+func (k call) write() bool { return k.method != http.MethodGet }
+
+// do returns the body of a 2xx reply.
+func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
+	req, err := c.request(ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	sent := time.Now()
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, k.unanswered(err)
+	}
+	defer resp.Body.Close()
+	var body bytes.Buffer
+	body.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
+	if _, err := body.ReadFrom(resp.Body); err != nil {
+		return nil, k.unanswered(err)
+	}
+	if resp.StatusCode/100 != 2 {
+		return nil, k.rejected(resp, body.Bytes())
+	}
+	c.clock.observe(resp.Header.Get("Date"), sent, time.Now())
+	return bytes.TrimPrefix(body.Bytes(), []byte("\ufeff")), nil
+}
+
+func (c *Client) request(ctx context.Context, k call) (*http.Request, error) {
+	target := c.root
+	for _, segment := range k.path {
+		if !usableID(segment) {
+			return nil, refusal(k.op, "that is not an id", "copy the id from a list", ErrValidation)
+		}
+		target += "/" + segment
+	}
+	if len(k.query) > 0 {
+		target += "?" + k.query.Encode()
+	}
+	var body []byte
+	if k.body != nil {
+		var err error
+		if body, err = json.Marshal(k.body); err != nil {
+			return nil, refusal(k.op, "the request cannot be written as JSON", "", ErrValidation)
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, k.method, target, bytes.NewReader(body))
+	if err != nil {
+		return nil, refusal(k.op, "the platform's address is not a URL", "correct platform.url")
+	}
+
+	key, err := "", errors.New("none is set")
+	if c.key != nil {
+		key, err = c.key()
+	}
+	if err != nil {
+		failed := refusal(k.op, "read the API key: "+err.Error(), "check platform.api_key or api_key_file", ErrAuth)
+		failed.class.Credential = true
+		return nil, failed
+	}
+	auth := c.auth
+	if k.auth != nil {
+		auth = *k.auth
+	}
+	req.Header.Set(auth.header, strings.TrimSpace(auth.scheme+" "+key))
+	req.Header.Set("Accept", "application/json")
+	if k.accept != "" {
+		req.Header.Set("Accept", k.accept)
+	}
+	if k.body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	return req, nil
+}
+
+// usableID reports whether an id is safe in a path, a marker and a log. The
+// platform's are UUIDs.
+func usableID(id string) bool { return isWord(id, 128, "-_.:") && strings.Trim(id, ".") != "" }
+
+// isWord reports whether s is 1 to limit ASCII letters, digits and characters of extra.
+func isWord(s string, limit int, extra string) bool {
+	return s != "" && len(s) <= limit && !strings.ContainsFunc(s, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(extra, r)
+	})
+}
+
+// named words a resource for an error's Op.
+func named(kind Kind, id string) string {
+	if !usableID(id) {
+		return "a " + string(kind)
+	}
+	return string(kind) + " " + id
+}

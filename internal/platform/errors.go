@@ -1,0 +1,209 @@
+package platform
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/transport"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// The classes of failure, for errors.Is.
+var (
+	ErrAuth       = errors.New("the platform did not accept the API key")
+	ErrPermission = errors.New("the API key may not do this")
+	ErrNotFound   = errors.New("not found on the platform")
+	ErrValidation = errors.New("the platform found the request invalid")
+	ErrConflict   = errors.New("the platform does not allow this in the present state")
+	ErrServer     = errors.New("the platform failed")
+	ErrNoBalance  = errors.New("the platform account has no balance")
+	ErrNoControl  = errors.New("lifecycle control is not enabled for this integration")
+)
+
+const maxRetryAfter = 24 * time.Hour
+
+// failure is the type of all the package's errors.
+type failure struct {
+	class   *trackers.Error
+	matches []error
+	status  int      // of the reply, if one came
+	invalid []string // the parameters and members that a validation error names
+}
+
+func (f *failure) Error() string   { return f.class.Error() }
+func (f *failure) Unwrap() []error { return append([]error{f.class}, f.matches...) }
+
+func refusal(op, detail, remedy string, matches ...error) *failure {
+	return &failure{class: &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}, matches: matches}
+}
+
+// inconclusive is a failure that says nothing about the request's effect.
+func (k call) inconclusive(detail, remedy string, matches ...error) *failure {
+	failed := refusal(k.op, detail, remedy, matches...)
+	failed.class.Kind = trackers.Transient
+	if k.write() {
+		failed.class.Kind = trackers.Unknown
+	}
+	return failed
+}
+
+// unanswered rewords the transport's error, without the URL that net/http puts around it.
+func (k call) unanswered(err error) *failure {
+	failed := k.inconclusive("the platform gave no complete reply", "")
+	if class, ok := errors.AsType[*trackers.Error](err); ok {
+		*failed.class = *class
+		failed.class.Op = k.op
+	}
+	for _, cause := range []error{context.Canceled, context.DeadlineExceeded, transport.ErrTooLarge} {
+		if errors.Is(err, cause) {
+			failed.matches = append(failed.matches, cause)
+		}
+	}
+	return failed
+}
+
+// unexpected is the failure of a 2xx reply that does not hold what was asked for.
+func (k call) unexpected(body []byte) *failure {
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
+		return k.inconclusive("the platform answered with a web page",
+			"check that platform.url names the API, and that no login proxy stands before it", ErrServer)
+	}
+	return k.inconclusive("the platform's reply is not in the expected form", "if this lasts, check platform.url", ErrServer)
+}
+
+// rejected classifies a reply that is not 2xx.
+func (k call) rejected(resp *http.Response, body []byte) *failure {
+	status := resp.StatusCode
+	answered := strings.TrimSpace(fmt.Sprintf("the platform answered %d %s", status, http.StatusText(status)))
+	said := readComplaint(body)
+	var failed *failure
+	switch {
+	case status == http.StatusUnauthorized:
+		failed = refusal(k.op, answered, "check platform.api_key, auth_header and auth_scheme; findingsync check tries the usual headers", ErrAuth)
+		failed.class.Credential = true
+	case status == http.StatusTooManyRequests:
+		failed = refusal(k.op, answered, "")
+		failed.class.Kind, failed.class.Until = trackers.Wait, retryAfter(resp.Header)
+	case status == http.StatusPaymentRequired, k.spends && status/100 == 4 && said.lacksBalance():
+		failed = refusal(k.op, answered+": the account has no balance", "add balance to the account on the platform", ErrNoBalance)
+	case status == http.StatusForbidden:
+		failed = refusal(k.op, answered, k.scopeRemedy(), ErrPermission)
+	case status == http.StatusNotFound, status == http.StatusGone:
+		failed = k.notFound(answered, body)
+	case status == http.StatusConflict:
+		failed = refusal(k.op, answered, "the present status does not allow this; look at it on the platform", ErrConflict)
+	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
+		if len(said.faults) > 0 {
+			answered += " for " + strings.Join(said.faults, ", ")
+		}
+		failed = refusal(k.op, answered, "correct the request, or make the change on the platform", ErrValidation)
+	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusSeeOther && k.write():
+		failed = k.inconclusive(answered, "", ErrServer)
+	case status/100 == 3:
+		failed = refusal(k.op, answered+", and redirects are not followed", "set platform.url to the API's final address, with no login proxy before it")
+	default:
+		failed = refusal(k.op, answered, "check that platform.url names the API")
+	}
+	failed.status, failed.invalid = status, said.names
+	return failed
+}
+
+// notFound does not take a web page for the API's word that something is gone:
+// a proxy with no route to the platform answers so to everything.
+func (k call) notFound(answered string, body []byte) *failure {
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
+		return refusal(k.op, answered+" with a web page", "check that platform.url names the API")
+	}
+	if len(k.path) == 1 {
+		return refusal(k.op, answered, "check that platform.url names the API", ErrNotFound)
+	}
+	return refusal(k.op, answered, "check the id, and that the API key's account can see it", ErrNotFound)
+}
+
+func (k call) scopeRemedy() string {
+	if k.kind == "" {
+		return "check that the account has API access, and platform.auth_header"
+	}
+	action := "read"
+	if k.write() {
+		action = "write"
+	}
+	return "give the API client the scope " + k.kind.collection() + ":" + action
+}
+
+// retryAfter is by the local clock, and zero if the reply names no time.
+func retryAfter(header http.Header) time.Time {
+	now, value := time.Now(), header.Get("Retry-After")
+	var wait time.Duration
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		wait = time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
+	} else if until, err := http.ParseTime(value); err == nil {
+		wait = until.Sub(now)
+		if date, err := http.ParseTime(header.Get("Date")); err == nil {
+			wait = until.Sub(date)
+		}
+	}
+	if wait <= 0 {
+		return time.Time{}
+	}
+	return now.Add(min(wait, maxRetryAfter))
+}
+
+// complaint is what an error's body says.
+type complaint struct {
+	names  []string // of invalid parameters and members
+	faults []string // the same with the type of fault, fit to show
+	words  string   // may echo the request: only for matching
+}
+
+func readComplaint(body []byte) complaint {
+	top, ok := decodeObject(body)
+	if !ok {
+		return complaint{}
+	}
+	var said complaint
+	entries := []any{map[string]any(top), top["detail"], top["error"]}
+	if details, ok := top["detail"].([]any); ok {
+		entries = append(entries, details[:min(len(details), 5)]...)
+	}
+	for _, entry := range entries {
+		members, _ := entry.(map[string]any)
+		for _, key := range []string{"detail", "error", "message", "msg", "code", "type"} {
+			said.words += " " + scalar(members[key])
+		}
+		// Below its second step, a location may name the caller's own keys.
+		if loc, _ := members["loc"].([]any); len(loc) >= 2 && isWord(scalar(loc[1]), 40, "_") {
+			fault := scalar(loc[1])
+			said.names = append(said.names, fault)
+			if kind := scalar(members["type"]); isWord(kind, 40, "_.") {
+				fault += " (" + kind + ")"
+			}
+			said.faults = append(said.faults, fault)
+		}
+	}
+	return said
+}
+
+var (
+	echoed       = regexp.MustCompile(`\S+://\S+|\w+(\.\w+)+`)
+	balanceWords = regexp.MustCompile(`(?i)\b(balance|credits?|funds|top.?up|payment required)\b`)
+)
+
+func (c complaint) lacksBalance() bool {
+	words := strings.ReplaceAll(echoed.ReplaceAllString(c.words, " "), "_", " ")
+	return balanceWords.MatchString(words)
+}
+
+// objectsTo reports whether err is a validation error that may be about the query parameter.
+func objectsTo(err error, parameter string) bool {
+	failed, ok := errors.AsType[*failure](err)
+	return ok && errors.Is(err, ErrValidation) && (len(failed.invalid) == 0 || slices.Contains(failed.invalid, parameter))
+}

@@ -1,0 +1,107 @@
+package platform
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Identity is whom the platform takes the API key for.
+type Identity struct {
+	AccountID, ClientID, ClientName, UserID string
+	// Scopes is nil where the platform sends no list.
+	Roles, Scopes []string
+}
+
+// Me proves that the URL and the API key work.
+func (c *Client) Me(ctx context.Context) (Identity, error) {
+	record, err := c.MeRecord(ctx)
+	me := record.members
+	return Identity{
+		AccountID: me.text("account_id"), ClientID: me.text("api_client_id"),
+		ClientName: me.text("client_name"), UserID: me.text("delegated_user_id"),
+		Roles: me.list("roles"), Scopes: me.list("scopes"),
+	}, err
+}
+
+// MeRecord is Me in the platform's own form.
+func (c *Client) MeRecord(ctx context.Context) (Record, error) { return c.me(ctx, nil) }
+
+func (c *Client) me(ctx context.Context, auth *authForm) (Record, error) {
+	k := call{op: "identify the API key", method: http.MethodGet, path: []string{"me"}, auth: auth}
+	body, err := c.do(ctx, k)
+	if err != nil {
+		return Record{}, err
+	}
+	me, _ := decodeObject(body)
+	if me["account_id"] == nil && me["api_client_id"] == nil && me["scopes"] == nil {
+		return Record{}, k.unexpected(body)
+	}
+	return Record{bytes.TrimSpace(body), me}, nil
+}
+
+// Missing returns those of the scopes, written as findings:read, that the key
+// surely lacks. With no list of scopes, or one in a naming that is not known,
+// nothing is sure, and a 403 will tell.
+func (id Identity) Missing(scopes ...string) []string {
+	understood := func(held string) bool {
+		resource, _ := splitScope(held)
+		return slices.Contains([]string{"*", "projects", "sessions", "findings", "documents"}, resource)
+	}
+	if id.Scopes == nil || len(id.Scopes) > 0 && !slices.ContainsFunc(id.Scopes, understood) {
+		return nil
+	}
+	var missing []string
+	for _, scope := range scopes {
+		if !slices.ContainsFunc(id.Scopes, func(held string) bool { return grants(held, scope) }) {
+			missing = append(missing, scope)
+		}
+	}
+	return missing
+}
+
+func splitScope(scope string) (resource, action string) {
+	resource, action, _ = strings.Cut(strings.ToLower(strings.ReplaceAll(scope, ".", ":")), ":")
+	if action == "" && (resource == "admin" || resource == "all") {
+		resource = "*"
+	}
+	return resource, action
+}
+
+func grants(held, scope string) bool {
+	heldResource, heldAction := splitScope(held)
+	resource, action := splitScope(scope)
+	switch {
+	case heldResource != resource && heldResource != "*":
+		return false
+	case heldAction == action || heldAction == "*" || heldAction == "":
+		return true
+	}
+	// The vendor does not publish these two names, so their likely kin count too.
+	return scope == "findings:write" && heldAction != "read" || scope == "documents:read"
+}
+
+var usualAuthForms = []authForm{
+	{"X-API-Key", ""}, {"Authorization", "Bearer"}, {"Authorization", "ApiKey"}, {"Authorization", "Api-Key"},
+	{"Authorization", "Token"}, {"Authorization", ""}, {"API-Key", ""}, {"X-API-Token", ""}, {"X-Auth-Token", ""},
+}
+
+// GuessAuth sends the API key to /me in each of the usual header forms, and
+// names the first that works. The client keeps its configured form.
+func (c *Client) GuessAuth(ctx context.Context) (header, scheme string, ok bool) {
+	for _, form := range usualAuthForms {
+		_, err := c.me(ctx, &form)
+		if err == nil {
+			return form.header, form.scheme, true
+		}
+		if class, _ := errors.AsType[*trackers.Error](err); class.Kind != trackers.Refused {
+			break
+		}
+	}
+	return "", "", false
+}

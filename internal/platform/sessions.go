@@ -1,0 +1,179 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// SessionQuery returns the query for ListSessions. A zero since asks for all.
+func SessionQuery(since time.Time) url.Values {
+	query := url.Values{"include_total": {"false"}}
+	if !since.IsZero() {
+		query.Set("since", since.UTC().Format("2006-01-02T15:04:05.999999Z"))
+	}
+	return query
+}
+
+// Sessions returns those updated since a time by the platform's clock, or all
+// for the zero time, sorted by Created and then ID. The bound may be exclusive,
+// and a row may commit late, so the caller's polls must overlap.
+func (c *Client) Sessions(ctx context.Context, since time.Time) ([]model.Session, error) {
+	records, err := c.Records(ctx, ListSessions, "", SessionQuery(since))
+	if err != nil {
+		return nil, err
+	}
+	sessions := make([]model.Session, len(records))
+	for i, record := range records {
+		sessions[i] = record.Session()
+	}
+	slices.SortFunc(sessions, func(a, b model.Session) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
+	})
+	return sessions, nil
+}
+
+// Session reads the record as a session.
+func (r Record) Session() model.Session {
+	o := r.members
+	return model.Session{
+		ID: o.id(KindSession), ProjectID: o.ref("project_id"),
+		Address: o.text("address"), Scope: prose(o["scope"]),
+		Type:    strings.ToLower(cmp.Or(o.word("session_type"), o.word("type"))),
+		Status:  model.SessionStatus(strings.ToLower(o.word("status"))),
+		Created: o.time("created_at"), Updated: o.time("updated_at"),
+	}
+}
+
+func asSession(record Record, err error) (model.Session, error) { return record.Session(), err }
+
+// Session reads one session.
+func (c *Client) Session(ctx context.Context, id string) (model.Session, error) {
+	return asSession(c.Get(ctx, KindSession, id))
+}
+
+// NewSession describes a session to create. Only Address is required.
+type NewSession struct {
+	Address, Scope, ProjectID string
+	Type                      string // pentest or retest
+	TimeLimit                 time.Duration
+}
+
+// Members returns the session as Create takes it. A retest is kept to its
+// scope: it may not make up tasks of its own.
+func (s NewSession) Members() map[string]any {
+	members := map[string]any{"address": s.Address}
+	for name, value := range map[string]string{"scope": s.Scope, "project_id": s.ProjectID, "session_type": s.Type} {
+		if value != "" {
+			members[name] = value
+		}
+	}
+	if s.TimeLimit > 0 {
+		members["session_time_limit_seconds"] = max(int64(s.TimeLimit/time.Second), 1)
+	}
+	if s.Type == "retest" {
+		members["allow_automatic_task_creation"] = false
+	}
+	return members
+}
+
+// CreateSession makes a halted session. A second call makes a second one.
+func (c *Client) CreateSession(ctx context.Context, session NewSession) (model.Session, error) {
+	return asSession(c.Create(ctx, KindSession, session.Members()))
+}
+
+// SetScope replaces a session's scope.
+func (c *Client) SetScope(ctx context.Context, id, scope string) (model.Session, error) {
+	return asSession(c.Update(ctx, KindSession, id, map[string]any{"scope": scope}))
+}
+
+// Move puts a session in another project.
+func (c *Client) Move(ctx context.Context, id, projectID string) (Record, error) {
+	return c.one(ctx, call{
+		op: "move " + named(KindSession, id), kind: KindSession,
+		method: http.MethodPatch, path: []string{"sessions", id, "project"}, body: map[string]any{"project_id": projectID},
+	})
+}
+
+// Start sets a session to active_auto, as SetStatus does.
+func (c *Client) Start(ctx context.Context, id string) (model.Session, error) {
+	return asSession(c.SetStatus(ctx, id, model.ActiveAuto))
+}
+
+// SetStatus starts or stops a session, and reads it back: without lifecycle
+// control the platform may refuse in many ways, or agree and do nothing. All of
+// them are ErrNoControl.
+func (c *Client) SetStatus(ctx context.Context, id string, to model.SessionStatus) (Record, error) {
+	k := call{
+		op: "set " + named(KindSession, id) + " to " + string(to), kind: KindSession, spends: to.Running(),
+		method: http.MethodPatch, path: []string{"sessions", id, "status"}, body: map[string]any{"status": to},
+	}
+	noControl := func(detail string) error {
+		return refusal(k.op, detail+", so lifecycle control seems to be off",
+			"do it on the platform, or have its operator enable lifecycle control and the scope sessions:write for this integration", ErrNoControl)
+	}
+	body, err := c.do(ctx, k)
+	if failed, ok := errors.AsType[*failure](err); ok {
+		answered := "the platform answered " + strconv.Itoa(failed.status)
+		switch {
+		case errors.Is(err, ErrPermission), failed.status == http.StatusMethodNotAllowed, failed.status == http.StatusNotImplemented:
+			return Record{}, noControl(answered)
+		case errors.Is(err, ErrNotFound):
+			if _, err := c.Get(ctx, KindSession, id); err != nil {
+				return Record{}, err
+			}
+			return Record{}, noControl(answered)
+		}
+		return Record{}, err
+	}
+	if _, ok := decodeObject(body); !ok && len(body) > 0 {
+		return Record{}, k.unexpected(body)
+	}
+
+	record, err := c.Get(ctx, KindSession, id)
+	if class, ok := errors.AsType[*trackers.Error](err); ok {
+		return Record{}, k.inconclusive("it was accepted, but could not be read back: "+class.Detail, "")
+	}
+	if status := record.Session().Status; to.Running() && status == model.Halted || !to.Running() && status.Running() {
+		return Record{}, noControl("the session is still " + string(status))
+	}
+	return record, nil
+}
+
+// Events returns the steps of a session's work, oldest first.
+func (c *Client) Events(ctx context.Context, sessionID string) ([]model.Event, error) {
+	records, err := c.EventRecords(ctx, sessionID)
+	if err != nil {
+		return nil, err
+	}
+	events := make([]model.Event, len(records))
+	for i, record := range records {
+		o := record.members
+		events[i] = model.Event{
+			ID: o.number("id"), Task: cmp.Or(prose(o["task"]), prose(o["short_task"])),
+			Command: prose(o["command"]), Output: prose(o["output"]), Analysis: prose(o["analysis"]),
+			Validates: o.ref("validate_finding_id"), At: o.time("created_at"),
+		}
+	}
+	return events, nil
+}
+
+// EventRecords is Events in the platform's own form.
+func (c *Client) EventRecords(ctx context.Context, sessionID string) ([]Record, error) {
+	records, err := c.Records(ctx, ListEvents, sessionID, nil)
+	slices.SortStableFunc(records, func(a, b Record) int {
+		return cmp.Or(
+			cmp.Compare(a.members.number("position"), b.members.number("position")),
+			cmp.Compare(a.members.number("id"), b.members.number("id")))
+	})
+	return records, err
+}
