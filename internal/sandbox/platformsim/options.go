@@ -1,0 +1,109 @@
+package platformsim
+
+import "time"
+
+// Key is the API key that the platform accepts unless Options.APIKey names another.
+const Key = "sandbox-platform-key"
+
+// Order is the order of the session list.
+type Order int
+
+// The orders of the session list.
+const (
+	NewestFirst Order = iota
+	OldestFirst
+	LastUpdatedFirst
+	LastUpdatedLast
+	ByID // as good as random
+)
+
+// Total is what total holds when a caller sends include_total=false.
+type Total int
+
+// The values of an uncounted total.
+const (
+	TotalZero Total = iota
+	TotalMinusOne
+	TotalNull
+	TotalAbsent
+	TotalPageLength
+)
+
+// Shape is the form of the lists of findings, history items and events.
+type Shape int
+
+// The shapes of those lists.
+const (
+	BareArray     Shape = iota // everything, whatever the query says
+	Envelope                   // everything, unless the query has skip or limit
+	PagedEnvelope              // a page, of the default size if need be
+	PagedArray                 // the same with no envelope to say so
+	SkipIgnored                // everything, in an envelope that echoes limit and has skip 0
+)
+
+// CVSS is how a finding's vector is given.
+type CVSS int
+
+// The forms of a vector.
+const (
+	CVSSFlat      CVSS = iota
+	CVSSNested         // in an object under cvss
+	CVSSSeveral        // a member per version, with a milder CVSS 2.0 vector beside the finding's own
+	CVSSLowerCase      // flat, in lower case
+	CVSSMalformed      // flat, cut short
+	CVSSAbsent
+)
+
+// Presence is whether an optional member of a reply has a value.
+type Presence int
+
+// The ways for a member to be there or not.
+const (
+	Present Presence = iota
+	Absent
+	Null
+)
+
+// Options holds the switches. The zero value is a well-behaved platform; most
+// switches select another reading of something that its specification leaves open.
+type Options struct {
+	AuthHeader string   // by default X-API-Key
+	AuthScheme string   // a word before the key, such as Bearer
+	APIKey     string   // by default Key
+	Scopes     []string // nil is all: projects, sessions, findings and documents, each :read and :write
+
+	FindingsTouchSession bool          // changing a finding moves its session's updated_at, as adding one always does
+	SinceExclusive       bool          // since leaves out its own moment
+	CommitLag            time.Duration // a new session is missing from lists for so long
+	Order                Order
+	RowsMove             bool // before each later page the first session moves to the end, so plain offsets skip one
+	Total                Total
+	PageSize             int  // the default limit; by default 20
+	MaxLimit             int  // by default 100
+	RefuseLargeLimit     bool // a limit over it is 422, not lowered
+	Lists                Shape
+	HistoryNewestFirst   bool
+	OpenHistoryItem      bool // a finding starts with an OPEN history item
+
+	PoCField         string // by default proof_of_concept
+	CVSSField        string // of the flat forms; by default cvss_vector
+	CVSS             CVSS
+	FindingUpdatedAt Presence
+	FindingSessionID Presence
+	SessionProjectID Presence
+	NullText         bool   // empty text is null
+	TimeLayout       string // for UTC times; by default 2006-01-02T15:04:05.000000Z
+	UnknownMembers   bool   // every record has members that the specification lacks
+	CreateStatus     int    // of a successful create; by default 201
+	TransitionStatus int    // of a successful transition; by default 200
+
+	// AllowMove says which transitions the API accepts; by default any to a
+	// different status but OPEN to REMEDIATED. It must not call the Server.
+	AllowMove     func(from, to string) bool
+	RefusalStatus int // of any other transition: 409 (the default), 400 or 422
+	// LifecycleOff, if set, answers every change of a session's status: 403, 404,
+	// 405, 501, or 200 with the status unchanged.
+	LifecycleOff int
+	// NoBalanceOnCreate and NoBalanceOnStart, if set, refuse a session with 402, 403 or 422.
+	NoBalanceOnCreate, NoBalanceOnStart int
+}
