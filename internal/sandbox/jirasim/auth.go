@@ -1,0 +1,183 @@
+package jirasim
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+)
+
+const (
+	mailDomain  = "@sandbox.example"
+	loginReason = "X-Seraph-LoginReason"
+	captchaAt   = 3 // failed passwords in a row
+)
+
+type account struct {
+	revoked  bool
+	grace    int // requests that a revoked token still passes
+	failures int
+}
+
+// grant is an OAuth access token.
+type grant struct {
+	account string
+	expires time.Time
+}
+
+func (s *Server) account(name string) *account {
+	if s.accounts[name] == nil {
+		s.accounts[name] = &account{}
+	}
+	return s.accounts[name]
+}
+
+// AddAccount makes an account that has not acted yet, so that it can be assigned.
+func (s *Server) AddAccount(name string) {
+	defer s.changing()()
+	s.account(name)
+}
+
+// Revoke makes an account's token bad.
+func (s *Server) Revoke(name string) { s.RevokeAfter(name, 0) }
+
+// RevokeAfter makes an account's token bad after so many more requests.
+func (s *Server) RevokeAfter(name string, requests int) {
+	defer s.changing()()
+	*s.account(name) = account{revoked: true, grace: requests}
+}
+
+// Restore undoes Revoke, and clears a CAPTCHA lock.
+func (s *Server) Restore(name string) {
+	defer s.changing()()
+	*s.account(name) = account{}
+}
+
+// accepts reports whether a token is the account's and still good.
+func (c *call) accepts(name, token string) bool {
+	expired := !c.opt.TokensExpire.IsZero() && !time.Now().Before(c.opt.TokensExpire)
+	if name == "" || token != sandbox.Token(name) || expired {
+		return false
+	}
+	a := c.account(name)
+	if a.revoked && a.grace > 0 {
+		a.grace--
+		return true
+	}
+	return !a.revoked
+}
+
+// identify returns the account that the request's credential proves, if any.
+func (c *call) identify() string {
+	name, token, basic := c.r.BasicAuth()
+	var fits bool
+	switch {
+	case basic && c.opt.DataCenter:
+		fits = true
+	case basic:
+		name, fits = strings.CutSuffix(name, mailDomain)
+		fits = fits && (c.gateway || !c.opt.ScopedTokens)
+	default:
+		token, fits = strings.CutPrefix(c.r.Header.Get("Authorization"), "Bearer ")
+		if g, ok := c.grants[token]; ok && time.Now().Before(g.expires) {
+			token = sandbox.Token(g.account)
+		}
+		name = strings.TrimPrefix(token, sandbox.Token(""))
+		fits = fits && (c.opt.DataCenter || c.gateway)
+	}
+	return pick(fits && c.accepts(name, token), name, "")
+}
+
+func (c *call) authenticate(route *endpoint) reply {
+	unauthorized := reply{http.StatusUnauthorized, page("Client must be authenticated to access this resource.")}
+	c.caller = c.identify()
+	if name, _, basic := c.r.BasicAuth(); basic && c.opt.DataCenter {
+		if refusal := c.checkPassword(name); refusal.failed() {
+			return refusal
+		}
+	}
+	if c.opt.DataCenter {
+		c.header.Set("X-AUSERNAME", pick(c.caller == "", "anonymous", c.caller))
+	} else if c.caller != "" {
+		c.header.Set("X-AAccountId", c.caller)
+	}
+	if c.caller == "" {
+		tried := c.r.Header.Get("Authorization") != ""
+		if tried && !c.opt.NoLoginReason {
+			c.header.Set(loginReason, "AUTHENTICATED_FAILED")
+		}
+		return pick(route.traits&public == 0 || tried && c.opt.RejectBadTokens, unauthorized, reply{})
+	}
+	c.header.Set(loginReason, "OK")
+	scope := pick(route.traits&writes != 0, "write:jira-work", pick(route.traits&personal != 0, "read:jira-user", "read:jira-work"))
+	if slices.Contains(c.opt.MissingScopes, scope) {
+		return reply{http.StatusUnauthorized, object{"code": 401, "message": "Unauthorized; scope does not match"}}
+	}
+	return reply{}
+}
+
+func (c *call) checkPassword(name string) reply {
+	a := c.accounts[name]
+	switch {
+	case c.opt.NoPasswords:
+		return reply{http.StatusForbidden, object{"message": "Basic Authentication has been disabled on this instance."}}
+	case a != nil && a.failures >= captchaAt:
+		c.header.Set(loginReason, "AUTHENTICATION_DENIED")
+		return reply{http.StatusForbidden, page("<html><body>Forbidden (403): CAPTCHA_CHALLENGE</body></html>")}
+	case c.caller != "":
+		a.failures = 0
+		return reply{}
+	case a != nil:
+		a.failures++
+	}
+	c.header.Set(loginReason, "AUTHENTICATED_FAILED")
+	return reply{http.StatusUnauthorized, page("<html><body>Unauthorized (401)</body></html>")}
+}
+
+// entrance serves what lies outside the REST API: logging in, and finding the site.
+func (c *call) entrance(path string) (reply, bool) {
+	switch {
+	case path == "/login.jsp":
+		return okay(page("<html><body><form>Log in to continue</form></body></html>")), true
+	case c.opt.LoginRedirect:
+		c.header.Set("Location", c.opt.ContextPath+"/login.jsp")
+		return reply{status: http.StatusFound}, true
+	case c.r.Method == http.MethodPost && path == pick(c.opt.DataCenter, "/rest/oauth2/latest/token", "/oauth/token"):
+		return c.grantToken(), true
+	case c.opt.CloudID != "" && path == "/_edge/tenant_info":
+		return okay(object{"cloudId": c.opt.CloudID}), true
+	case c.opt.CloudID != "" && path == "/oauth/token/accessible-resources":
+		c.gateway = true
+		if c.identify() == "" {
+			return reply{http.StatusUnauthorized, object{"code": 401, "message": "Unauthorized"}}, true
+		}
+		return okay([]object{{"id": c.opt.CloudID, "url": c.site()}}), true
+	}
+	return reply{}, false
+}
+
+// grantToken takes an account as the client id, and its token as the secret.
+func (c *call) grantToken() reply {
+	asked := map[string]string{}
+	if json.Unmarshal(c.body, &asked) != nil {
+		form, _ := url.ParseQuery(string(c.body))
+		for name := range form {
+			asked[name] = form.Get(name)
+		}
+	}
+	switch {
+	case asked["grant_type"] != "client_credentials":
+		return reply{http.StatusBadRequest, object{"error": "unsupported_grant_type"}}
+	case !c.accepts(asked["client_id"], asked["client_secret"]):
+		return reply{http.StatusUnauthorized, object{"error": "invalid_client"}}
+	case c.opt.DataCenter && asked["scope"] == "":
+		return reply{http.StatusBadRequest, object{"error": "invalid_scope"}}
+	}
+	token := "sandbox-access-" + c.nextSerial()
+	c.grants[token] = grant{asked["client_id"], time.Now().Add(time.Hour)}
+	return okay(object{"access_token": token, "token_type": "Bearer", "expires_in": 3600})
+}

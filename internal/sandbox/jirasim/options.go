@@ -1,0 +1,80 @@
+package jirasim
+
+import "time"
+
+// Options shape a site. The zero value is a well-behaved Jira Cloud. Switches
+// stand for what differs between sites, or what Atlassian leaves unsaid.
+type Options struct {
+	DataCenter  bool
+	ContextPath string         // such as /jira
+	CloudID     string         // also serves the API under /ex/jira/<CloudID>
+	BaseURL     string         // for links; by default the address of the latest request
+	Zone        *time.Location // of every account: of timestamps, and of dates in JQL
+	German      bool           // errors and the usual names are translated; changelogs are not
+
+	// Search.
+	IndexLag        time.Duration // search shows issues as they were this long ago
+	Flicker         time.Duration // a newly indexed issue shows for this long, then vanishes for as long
+	PageSize        int           // caps every page of every list
+	EmptyPages      bool          // Cloud: an empty page with a new token precedes each real one
+	RepeatToken     bool          // Cloud: the second page names itself as the next
+	DuplicateRows   bool          // Cloud: a page begins with the last issue of the page before
+	NoIsLast        bool          // isLast is left out
+	NullLastToken   bool          // Cloud: the last page has a null token instead of none
+	TruncateSearch  int           // Cloud: results end after so many issues, with a warning
+	StrictJQL       bool          // Cloud: unknown fields, values, keys and ids give 400
+	SkipDeadIDs     bool          // Data Center: an unknown id, unlike a key, is no error
+	RoundEpoch      bool          // epoch milliseconds in JQL are cut to the minute
+	ResultWindow    int           // Data Center: the deepest row of a search; by default 10,000
+	EmptyPastWindow bool          // Data Center: deeper pages are empty instead of 500
+	SearchArchived  bool          // archived issues stay in search
+
+	// Reading.
+	StaleBulkFetch      bool     // bulkfetch lags as search does
+	BulkFetchFails      []string // ids that bulkfetch lists under issueErrors
+	FailingFields       []string // Cloud: fields left out silently, or 500 with failFast
+	EmbedOldestComments bool     // Cloud: a cut list of comments keeps the oldest, not the newest
+	NoCommentProperties bool     // expand=properties is ignored on comments
+	NoHistoryAuthor     bool
+	HistoryTimeUnit     time.Duration // changelog/bulkfetch gives times as numbers of this unit
+
+	// Writing.
+	FailAfterCreate       int  // creates take effect and then answer this status
+	ReverseBulk           bool // bulk create lists its successes last first
+	IgnoreProperties      bool // properties in a create, edit or transition are dropped
+	PropertyMovesUpdated  bool
+	CloneDropsProperties  bool
+	NormalizeText         bool // stored ADF gains local ids; wiki text is trimmed and gets CRLF
+	CountADFAsJSON        bool // the length limit applies to a document's JSON
+	TextLimit             int  // by default 32,767
+	LengthErrorInMessages bool // CONTENT_LIMIT_EXCEEDED comes with no field
+	RefuseNotifyUsers     bool // Cloud: notifyUsers=false needs an administrator, as on Data Center
+	ArchivedWrite403      bool // instead of 400
+	UploadLimit           int  // bytes; by default 10 MiB
+	TransitionConflicts   int  // so many transitions lose to a simultaneous one
+	WrongTransition500    bool // instead of 400
+
+	// Authentication.
+	NoLoginReason   bool      // a bad token runs as anonymous with no header that says so
+	RejectBadTokens bool      // a bad token gives 401 instead of running as anonymous
+	ScopedTokens    bool      // Cloud: tokens count only under /ex/jira/<CloudID>
+	MissingScopes   []string  // Cloud: read:jira-work, write:jira-work or read:jira-user
+	TokensExpire    time.Time // every token is bad from then on
+	LoginRedirect   bool      // a single sign-on proxy sends every request to its page
+	NoPasswords     bool      // Data Center: Basic is turned off
+
+	// Rate limits.
+	BurstLimits       bool // Cloud: the limits per endpoint and per issue apply
+	HourlyPoints      int  // Cloud: the quota of points
+	TenantQuota       bool // the quota is the site's, not the app's
+	RequestsPerMinute int  // Data Center: each account's bucket
+	NoRetryAfter      bool // a 429 says nothing about how long to wait
+}
+
+// page applies PageSize to the size that a list would otherwise have.
+func (o *Options) page(size int) int {
+	if o.PageSize > 0 {
+		return min(size, o.PageSize)
+	}
+	return size
+}

@@ -1,0 +1,157 @@
+package jirasim
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+type trait int
+
+const (
+	cloud       trait = 1 << iota // only there
+	dataCenter                    // only there
+	public                        // an anonymous caller gets an answer, not 401
+	writes                        // needs the scope write:jira-work
+	personal                      // needs the scope read:jira-user
+	upload                        // takes multipart
+	typedDelete                   // needs a Content-Type although it has no body
+)
+
+type endpoint struct {
+	method, path string
+	traits       trait
+	handle       func(*call) reply
+}
+
+// endpoints are tried in order.
+var endpoints = []endpoint{
+	{"GET", "serverInfo", public, (*call).serverInfo},
+	{"GET", "myself", personal, (*call).myself},
+	{"GET", "mypermissions", public, (*call).myPermissions},
+	{"GET", "user", personal, (*call).getUser},
+	{"GET", "user/search", personal, (*call).searchUsers},
+	{"GET", "user/assignable/search", personal, (*call).searchAssignable},
+	{"GET", "project/*", public, inProject((*call).getProject)},
+	{"GET", "project/*/statuses", public, inProject((*call).projectStatuses)},
+	{"GET", "project/*/securitylevel", public, inProject((*call).securityLevels)},
+	{"GET", "status", public, (*call).listStatuses},
+	{"GET", "resolution", 0, (*call).listResolutions},
+	{"GET", "resolution/search", cloud, (*call).listResolutions},
+	{"GET", "priority", 0, (*call).listPriorities},
+	{"GET", "priority/search", cloud, (*call).listPriorities},
+	{"GET", "field", public, (*call).listFields},
+	{"GET", "attachment/meta", public, (*call).attachmentMeta},
+
+	{"GET", "search", cloud | public, (*call).searchRemoved},
+	{"POST", "search", cloud | public, (*call).searchRemoved},
+	{"GET", "search", dataCenter | public, (*call).searchByOffset},
+	{"POST", "search", dataCenter | public, (*call).searchByOffset},
+	{"GET", "search/jql", cloud | public, (*call).searchByToken},
+	{"POST", "search/jql", cloud | public, (*call).searchByToken},
+	{"POST", "search/approximate-count", cloud | public, (*call).count},
+	{"POST", "jql/parse", cloud | public, (*call).parseQueries},
+	{"POST", "issue/bulkfetch", cloud | public, (*call).bulkFetch},
+	{"POST", "changelog/bulkfetch", cloud | public, (*call).bulkChangelog},
+
+	{"GET", "issue/createmeta/*/issuetypes", public, (*call).createMeta},
+	{"GET", "issue/createmeta/*/issuetypes/*", public, (*call).createMeta},
+	{"POST", "issue", writes, (*call).create},
+	{"POST", "issue/bulk", writes, (*call).bulkCreate},
+	{"GET", "issue/*", public, reading((*call).getIssue)},
+	{"PUT", "issue/*", public | writes, writing("EDIT_ISSUES", 400, (*call).edit)},
+	{"PUT", "issue/*/assignee", public | writes, writing("ASSIGN_ISSUES", 403, (*call).assign)},
+	{"GET", "issue/*/editmeta", public, reading((*call).getEditMeta)},
+	{"GET", "issue/*/changelog", cloud | public, reading((*call).getChangelog)},
+	{"GET", "issue/*/transitions", public, reading((*call).getTransitions)},
+	{"POST", "issue/*/transitions", public | writes, writing("TRANSITION_ISSUES", 400, (*call).doTransition)},
+	{"GET", "issue/*/comment", public, reading((*call).listComments)},
+	{"GET", "issue/*/comment/*", public, reading((*call).getComment)},
+	{"POST", "issue/*/comment", public | writes, writing("ADD_COMMENTS", 400, (*call).postComment)},
+	{"GET", "issue/*/properties", public, reading((*call).listProperties)},
+	{"GET", "issue/*/properties/*", public, reading((*call).getProperty)},
+	{"PUT", "issue/*/properties/*", public | writes, writing("EDIT_ISSUES", 403, (*call).putProperty)},
+	{"DELETE", "issue/*/properties/*", public | writes, writing("EDIT_ISSUES", 403, (*call).deleteProperty)},
+	{"GET", "issue/*/remotelink", public, reading((*call).getLinks)},
+	{"POST", "issue/*/remotelink", public | writes, writing("LINK_ISSUES", 403, (*call).putLink)},
+	{"DELETE", "issue/*/remotelink", public | writes | typedDelete, writing("LINK_ISSUES", 403, (*call).deleteLink)},
+	{"DELETE", "issue/*/remotelink/*", public | writes | typedDelete, writing("LINK_ISSUES", 403, (*call).deleteLink)},
+	{"POST", "issue/*/attachments", public | writes | upload, writing("CREATE_ATTACHMENTS", 403, (*call).attach)},
+}
+
+// match finds the endpoint and fills c.args, or returns the refusal.
+func (c *call) match(path string) (*endpoint, reply) {
+	other := dataCenter
+	if c.opt.DataCenter {
+		other = cloud
+	}
+	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
+	refusal := deadLink
+	for i := range endpoints {
+		route := &endpoints[i]
+		if route.traits&other != 0 || strings.Count(route.path, "/")+1 != len(segments) {
+			continue
+		}
+		if args, ok := wildcards(route.path, segments); ok && route.method == c.r.Method {
+			c.args = args
+			return route, reply{}
+		} else if ok {
+			refusal = reply{status: http.StatusMethodNotAllowed}
+		}
+	}
+	return nil, refusal
+}
+
+func wildcards(pattern string, segments []string) (args []string, ok bool) {
+	for _, segment := range segments {
+		var want string
+		want, pattern, _ = strings.Cut(pattern, "/")
+		if want == "*" {
+			arg, _ := url.PathUnescape(segment) // net/http has refused bad escapes
+			args = append(args, arg)
+		} else if want != segment {
+			return nil, false
+		}
+	}
+	return args, true
+}
+
+func inProject(handle func(*call, *project) reply) func(*call) reply {
+	return func(c *call) reply {
+		p := c.visibleProject(c.args[0])
+		if p == nil {
+			return c.fail(404, "No project could be found with key '%s'.", c.args[0])
+		}
+		return handle(c, p)
+	}
+}
+
+// reading gives the same 404 for an issue that is deleted, hidden or asked for anonymously.
+func reading(handle func(*call, *issue) reply) func(*call) reply {
+	return func(c *call) reply {
+		is := c.visibleIssue(c.args[0])
+		if is == nil && c.opt.DataCenter {
+			return c.fail(404, "Issue Does Not Exist")
+		} else if is == nil {
+			return c.fail(404, "Issue does not exist or you do not have permission to see it.")
+		}
+		c.german = c.german || is.project.German
+		return handle(c, is)
+	}
+}
+
+// writing refuses with the given status a caller who lacks the permission.
+func writing(permission string, status int, handle func(*call, *issue) reply) func(*call) reply {
+	return reading(func(c *call, is *issue) reply {
+		switch {
+		case is.archived:
+			return c.fail(pick(c.opt.ArchivedWrite403, 403, 400), "You cannot change an archived issue.")
+		case !is.project.permits(permission):
+			return c.fail(status, "You do not have the permission to do this with the issue.")
+		}
+		if refusal := c.throttleIssue(is); refusal.failed() {
+			return refusal
+		}
+		return handle(c, is)
+	})
+}

@@ -1,0 +1,172 @@
+package jirasim
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+)
+
+func (c *call) create() reply {
+	var in update
+	if refusal := c.decode(&in); refusal.failed() {
+		return refusal
+	}
+	return c.afterCreate(c.createOne(in))
+}
+
+func (c *call) afterCreate(answer reply) reply {
+	if c.opt.FailAfterCreate != 0 && !answer.failed() {
+		return reply{c.opt.FailAfterCreate, page("<html><body>Something went wrong.</body></html>")}
+	}
+	return answer
+}
+
+func (c *call) createOne(in update) reply {
+	ref := asReference(in.Fields["project"])
+	p := c.visibleProject(cmp.Or(ref.ID, ref.Key))
+	if p == nil || !p.permits("CREATE_ISSUES") {
+		return fieldErrors(object{"project": c.say("Specify a valid project ID or key")})
+	}
+	c.german = c.opt.German || p.German
+	issueType, ok := c.choose(p.scope("issuetype"), p.IssueTypes, asReference(in.Fields["issuetype"]))
+	if !ok {
+		return fieldErrors(object{"issuetype": c.say("Specify a valid issue type")})
+	}
+	delete(in.Fields, "project")
+	delete(in.Fields, "issuetype")
+	f := c.form(blank(p, issueType, c.caller))
+	f.creating = true
+	f.fill(c.createScreen(p), in)
+	for _, id := range p.Validated {
+		f.require(Field{ID: id, Name: id})
+	}
+	if refusal := f.refusal(); refusal.failed() {
+		return refusal
+	}
+	is := c.insert(c.caller, f.v)
+	return reply{http.StatusCreated, object{"id": is.id, "key": is.key, "self": c.root + "/issue/" + is.id}}
+}
+
+func (c *call) bulkCreate() reply {
+	var in struct {
+		IssueUpdates []update `json:"issueUpdates"`
+	}
+	if refusal := c.decode(&in); refusal.failed() {
+		return refusal
+	}
+	if len(in.IssueUpdates) > 50 {
+		return c.fail(400, "The number of issues to create exceeds the limit of 50.")
+	}
+	issues, failures := []any{}, []object{}
+	for i, one := range in.IssueUpdates {
+		if answer := c.createOne(one); answer.failed() {
+			failures = append(failures, object{"failedElementNumber": i, "status": answer.status, "elementErrors": answer.body})
+		} else {
+			issues = append(issues, answer.body)
+		}
+	}
+	if c.opt.ReverseBulk {
+		slices.Reverse(issues)
+	}
+	return c.afterCreate(reply{pick(len(issues) > 0, 201, 400), object{"issues": issues, "errors": failures}})
+}
+
+func (c *call) edit(is *issue) reply {
+	var in update
+	if refusal := c.decode(&in); refusal.failed() {
+		return refusal
+	}
+	if c.query.Get("notifyUsers") == "false" && !is.project.Admin && (c.opt.DataCenter || c.opt.RefuseNotifyUsers) {
+		return c.fail(403, "To discard the user notification either admin or project admin permissions are required.")
+	}
+	if in.Fields == nil && in.Update == nil && in.Properties == nil {
+		return c.fail(400, "one of 'fields' or 'update' required")
+	}
+	f := c.form(is.draft())
+	f.takeComments(in, true)
+	f.fill(c.screen(is.project, is.project.EditScreen), in)
+	return f.submit(is)
+}
+
+func (f *form) submit(is *issue) reply {
+	if refusal := f.refusal(); refusal.failed() {
+		return refusal
+	}
+	f.commit(f.caller, is, f.v)
+	return noContent
+}
+
+func (c *call) assign(is *issue) reply {
+	var in map[string]json.RawMessage
+	if refusal := c.decode(&in); refusal.failed() {
+		return refusal
+	}
+	who, named := in[pick(c.opt.DataCenter, "name", "accountId")]
+	if !named {
+		return c.fail(400, "The request names no user.")
+	}
+	// "-1" is the default assignee, which in these projects is nobody.
+	nobody := isNull(who) || string(who) == `"-1"`
+	f := c.form(is.draft())
+	f.set(Field{ID: "assignee", Type: UserPicker}, pick(nobody, nil, c.body))
+	return f.submit(is)
+}
+
+func (c *call) available(is *issue) []Transition {
+	if is.archived || !is.project.permits("TRANSITION_ISSUES") {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(is.project.Transitions), func(t Transition) bool {
+		return t.From != nil && !slices.Contains(t.From, is.status.Name) ||
+			slices.Contains(t.Screen, "resolution") && !is.project.permits("RESOLVE_ISSUES")
+	})
+}
+
+func (c *call) transitions(is *issue, withFields bool) []object {
+	return each(c.available(is), func(t Transition) object {
+		to, _ := is.project.status(t.To)
+		out := object{"id": t.ID, "name": c.display(t.Name), "to": c.statusJSON(is.project, to)}
+		if !c.opt.DataCenter {
+			out["hasScreen"], out["isGlobal"], out["isAvailable"] = len(t.Screen) > 0, t.From == nil, true
+		}
+		if withFields {
+			out["fields"] = c.screenMeta(is.project, c.transitionScreen(is.project, t))
+		}
+		return out
+	})
+}
+
+func (c *call) getTransitions(is *issue) reply {
+	return okay(object{"transitions": c.transitions(is, slices.Contains(c.list("expand"), "transitions.fields"))})
+}
+
+func (c *call) doTransition(is *issue) reply {
+	var in update
+	if refusal := c.decode(&in); refusal.failed() {
+		return refusal
+	}
+	available := c.available(is)
+	at := slices.IndexFunc(available, func(t Transition) bool { return t.ID == in.Transition.ID })
+	if at < 0 {
+		return c.fail(pick(c.opt.WrongTransition500, 500, 400), "Transition id '%s' is not valid for this issue.", in.Transition.ID)
+	}
+	if c.opt.TransitionConflicts > 0 {
+		c.opt.TransitionConflicts--
+		return c.fail(pick(c.opt.DataCenter, 400, 409), "Another transition of this issue is in progress.")
+	}
+	t := available[at]
+	f, screen := c.form(is.draft()), c.transitionScreen(is.project, t)
+	f.v.status, _ = is.project.status(t.To)
+	if !t.KeepResolution {
+		f.v.resolution = t.Resolution
+	}
+	f.takeComments(in, len(screen) > 0)
+	f.fill(screen, in)
+	for _, field := range screen {
+		if field.Required {
+			f.require(field)
+		}
+	}
+	return f.submit(is)
+}
