@@ -1,0 +1,150 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/redact"
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/robfig/cron/v3"
+)
+
+// fileKeys are the top-level keys. Nodes are blocks that are read in a later step.
+type fileKeys struct {
+	Platform *node         `yaml:"platform"`
+	State    word          `yaml:"state"`
+	Schedule schedule      `yaml:"schedule"`
+	Listen   listenAddress `yaml:"listen"`
+	Web      struct {
+		Password trackers.Secret `yaml:"password"`
+	} `yaml:"web"`
+	Redact struct {
+		Enabled  bool            `yaml:"enabled"`
+		Patterns []redactPattern `yaml:"patterns"`
+	} `yaml:"redact"`
+	AcceptRiskMax time.Duration `yaml:"accept_risk_max"`
+	Trackers      *node         `yaml:"trackers"`
+	Defaults      *node         `yaml:"defaults"`
+	Routes        *node         `yaml:"routes"`
+	Retest        retestKeys    `yaml:"retest"`
+}
+
+// Find returns the config's path: the flag's value, else FINDINGSYNC_CONFIG,
+// else the first of the usual files that exists.
+func Find(flag string) (string, error) {
+	if path := cmp.Or(flag, os.Getenv("FINDINGSYNC_CONFIG")); path != "" {
+		return path, nil
+	}
+	for _, path := range []string{"config.yaml", "/etc/findingsync/config.yaml"} {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return path, nil
+		}
+	}
+	return "", errors.New("no config at ./config.yaml or /etc/findingsync/config.yaml; name one with --config or FINDINGSYNC_CONFIG, or write one with findingsync init")
+}
+
+// Load reads and checks a config. Its error has a line for each problem, as
+// "file:line: key: what; remedy", and never shows a secret.
+func Load(path string, adapters []trackers.Adapter) (*Config, error) {
+	return load(path, nil, func(d *decoder, root *node, keys *fileKeys, c *Config) {
+		c.Platform = d.platform(root.get("platform"))
+		c.Schedule, c.Listen, c.WebPassword = keys.Schedule.Schedule, string(keys.Listen), keys.Web.Password
+		if listen, found := root.find("listen"); found && listen.value.kind == null {
+			c.Listen = ""
+		}
+		c.Redactor = d.redactor(root.get("redact"), keys)
+		c.Trackers = d.trackers(root.get("trackers"), adapters)
+		c.Defaults, c.Routes = d.routes(root, keys, c.Trackers)
+	})
+}
+
+// LoadPlatform is Load for commands that need only Platform and State. It
+// does not look at other blocks, so their secrets need not be set.
+func LoadPlatform(path string, _ []trackers.Adapter) (*Config, error) {
+	return load(path, []string{"platform", "state"}, func(d *decoder, root *node, _ *fileKeys, c *Config) {
+		c.Platform = d.platform(root.get("platform"))
+	})
+}
+
+// LoadState returns the state file's path, and looks at nothing else.
+func LoadState(path string) (string, error) {
+	c, err := load(path, []string{"state"}, func(*decoder, *node, *fileKeys, *Config) {})
+	if err != nil {
+		return "", err
+	}
+	return c.State, nil
+}
+
+// load reads the top-level keys in wanted, or all if it is nil, and leaves the blocks to finish.
+func load(path string, wanted []string, finish func(*decoder, *node, *fileKeys, *Config)) (*Config, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the config %s: %w; name it with --config, or write one with findingsync init", path, err)
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("locate the config %s: %w", path, err)
+	}
+	doc, fatal := parseYAML(text)
+	if fatal != nil {
+		return nil, joinProblems(path, []problem{*fatal})
+	}
+
+	keys := fileKeys{Schedule: schedule{cron.Every(time.Minute)}, Listen: "127.0.0.1:9785", Retest: defaultRetest}
+	keys.Redact.Enabled = true
+	known := slices.Sorted(maps.Keys(fields(&keys)))
+	// A misspelling of a wanted key counts too: ignoring "stat:" would open the wrong state file.
+	reads := func(key string) bool {
+		return !strings.HasPrefix(key, "x-") && (wanted == nil || slices.Contains(wanted, nearest(key, known)))
+	}
+	d := &decoder{dir: filepath.Dir(absolute), digest: sha256.New()}
+	for block, problems := range doc.problems {
+		if reads(block) || block == "" || strings.HasPrefix(block, "x-") {
+			d.problems = append(d.problems, problems...)
+		}
+	}
+	root := doc.root.only(reads)
+	d.block(root, "", &keys)
+
+	c := &Config{Path: absolute, State: d.statePath(string(keys.State))}
+	finish(d, root, &keys, c)
+	if len(d.problems) > 0 {
+		return nil, joinProblems(path, d.problems)
+	}
+	c.Digest = hex.EncodeToString(d.digest.Sum(nil))
+	return c, nil
+}
+
+func (d *decoder) statePath(written string) string {
+	// systemd joins several directories with colons.
+	managed, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
+	return d.absolute(cmp.Or(written, filepath.Join(managed, "state.db")))
+}
+
+type redactPattern string
+
+func (p *redactPattern) set(text string) error {
+	// The library's error would quote the pattern, which may spell out a secret.
+	if _, err := redact.New(false, []string{text}); err != nil || text == "" {
+		return errors.New("is not a usable regular expression; write it in RE2 syntax, in single quotes, so that it cannot match empty text")
+	}
+	*p = redactPattern(text)
+	return nil
+}
+
+func (d *decoder) redactor(n *node, keys *fileKeys) *redact.Redactor {
+	patterns := slices.DeleteFunc(asStrings(keys.Redact.Patterns), func(p string) bool { return p == "" || !keys.Redact.Enabled })
+	redactor, err := redact.New(keys.Redact.Enabled, patterns)
+	d.check(n, "redact", err)
+	return redactor
+}
