@@ -126,7 +126,7 @@ func TestWhatVerifyPassesIsWhole(t *testing.T) {
 		n, err := count(s)
 		if verdict != nil {
 			found++
-		} else if err = errors.Join(err, fill(s, 0, 300, 1), s.Verify()); err != nil || n != 300 && n != 0 {
+		} else if err = errors.Join(err, fill(s, 0, 300, 1), s.Verify()); err != nil || n != 300 {
 			t.Fatalf("Verify passed a file with %d records, and then: %v", n, err)
 		}
 		must(t, s.Close())

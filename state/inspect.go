@@ -57,7 +57,7 @@ func inspect(file *os.File) (*image, error) {
 	im := &image{file: file, claimed: make([]bool, m.pages)}
 	im.claimed[0], im.claimed[1] = true, true
 	err = im.walk(m.root, nil, nil, 0, func(flags uint32, key, value []byte) error {
-		if flags != bucketEntry || len(value) < headerSize {
+		if flags != bucketEntry || !isBucket(value) {
 			return damage("the list of tables makes no sense")
 		}
 		im.tables = append(im.tables, storedTable{string(key), value})
@@ -76,6 +76,12 @@ func inspect(file *os.File) (*image, error) {
 		return nil, errForeign
 	}
 	return im, im.claimFree(m.freelist)
+}
+
+// isBucket also wants an inline page to have no id, or bbolt would free that page at the next write.
+func isBucket(value []byte) bool {
+	return len(value) >= headerSize && order.Uint64(value) != 0 ||
+		len(value) >= 2*headerSize && order.Uint64(value[headerSize:]) == 0
 }
 
 // readMeta wants both headers sound. bbolt would fall back to the older one, and silently lose a commit.
@@ -170,7 +176,7 @@ func (im *image) claimFree(id uint64) error {
 
 type visitor func(flags uint32, key, value []byte) error
 
-// walk visits the records below a page, whose keys must be from low up to but not including high.
+// walk visits the records below a page, whose keys must start with low itself and stay under high.
 func (im *image) walk(id uint64, low, high []byte, depth int, visit visitor) error {
 	page, err := im.page(id)
 	if err != nil {
@@ -191,7 +197,7 @@ func (im *image) walkPage(page, low, high []byte, depth int, visit visitor) erro
 		}
 		var err error
 		switch {
-		case bytes.Compare(e.key, low) < 0 || next != nil && bytes.Compare(e.key, next) >= 0:
+		case i == 0 && low != nil && !bytes.Equal(e.key, low), next != nil && bytes.Compare(e.key, next) >= 0:
 			err = damage("keys are out of order")
 		case e.value == nil:
 			err = im.walk(e.child, e.key, next, depth+1, visit)
@@ -245,16 +251,16 @@ func entriesOf(page []byte) ([]entry, bool) {
 func (im *image) verify() error {
 	for _, t := range im.tables {
 		visit := func(flags uint32, key, stored []byte) error {
-			if _, ok := unseal(key, stored); !ok || flags != 0 {
+			if _, ok := unseal(t.name, key, stored); !ok || flags != 0 {
 				return damagef("a record of table %q has a wrong checksum", t.name)
 			}
 			return nil
 		}
 		var err error
-		if root := order.Uint64(t.bucket); root == 0 {
-			err = im.walkPage(t.bucket[headerSize:], nil, nil, 0, visit)
-		} else {
+		if root := order.Uint64(t.bucket); root != 0 {
 			err = im.walk(root, nil, nil, 0, visit)
+		} else {
+			err = im.walkPage(t.bucket[headerSize:], nil, nil, 0, visit)
 		}
 		if err != nil {
 			return err

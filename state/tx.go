@@ -39,7 +39,7 @@ func (tx *Tx) Get(table string, key []byte) []byte {
 	if stored == nil {
 		return nil
 	}
-	return bytes.Clone(mustUnseal(key, stored))
+	return bytes.Clone(mustUnseal(table, key, stored))
 }
 
 // Put sets a key's value, and makes the table if need be. A key has 1 to 32,768 bytes.
@@ -49,7 +49,7 @@ func (tx *Tx) Put(table string, key, value []byte) error {
 	if err != nil {
 		return err
 	}
-	sealed := seal(key, value)
+	sealed := seal(table, key, value)
 	if bytes.Equal(t.bucket.Get(key), sealed) {
 		return nil
 	}
@@ -116,7 +116,7 @@ func (tx *Tx) Scan(table string, prefix, from []byte, visit func(key, value []by
 		if changes = tx.changes; at == nil {
 			return nil, nil
 		}
-		if value = mustUnseal(at, value); bytes.Compare(at, previous) <= 0 {
+		if value = mustUnseal(table, at, value); bytes.Compare(at, previous) <= 0 {
 			panic("keys out of order")
 		}
 		if !bytes.HasPrefix(at, prefix) {
@@ -187,28 +187,29 @@ func (tx *Tx) guard(table string) {
 	panic(tx.damage)
 }
 
-// bbolt has checksums only in its header, so every value here ends in one that also covers its key.
+// bbolt has checksums only in its header, so every value here ends in one that also covers its table and key.
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func checksum(key, value []byte) uint32 {
-	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
+func checksum(table string, key, value []byte) uint32 {
+	sum := crc32.Checksum([]byte(table), castagnoli)
+	return crc32.Update(crc32.Update(sum, castagnoli, key), castagnoli, value)
 }
 
-func seal(key, value []byte) []byte {
+func seal(table string, key, value []byte) []byte {
 	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
-	return binary.LittleEndian.AppendUint32(stored, checksum(key, value))
+	return binary.LittleEndian.AppendUint32(stored, checksum(table, key, value))
 }
 
-func unseal(key, stored []byte) (value []byte, ok bool) {
+func unseal(table string, key, stored []byte) (value []byte, ok bool) {
 	n := len(stored) - crc32.Size
 	if n < 0 {
 		return nil, false
 	}
-	return stored[:n], binary.LittleEndian.Uint32(stored[n:]) == checksum(key, stored[:n])
+	return stored[:n], binary.LittleEndian.Uint32(stored[n:]) == checksum(table, key, stored[:n])
 }
 
-func mustUnseal(key, stored []byte) []byte {
-	value, ok := unseal(key, stored)
+func mustUnseal(table string, key, stored []byte) []byte {
+	value, ok := unseal(table, key, stored)
 	if !ok {
 		panic("wrong checksum")
 	}
