@@ -136,7 +136,7 @@ type redactPattern string
 func (p *redactPattern) set(text string) error {
 	// The library's error would quote the pattern, which may spell out a secret.
 	if _, err := redact.New(false, []string{text}); err != nil || text == "" {
-		return errors.New("is not a usable regular expression; write it in RE2 syntax, in single quotes, so that it cannot match empty text")
+		return errors.New("is not a usable regular expression; write it in RE2 syntax, which has no look-around, and in single quotes")
 	}
 	*p = redactPattern(text)
 	return nil

@@ -1,0 +1,118 @@
+// Package linkfile reads a list of findings and their tickets, as spreadsheets save it.
+package linkfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+const maxSize = 64 << 20
+
+// Row pairs a finding with a ticket.
+type Row struct {
+	// Line is where the row starts in the file, counted from 1.
+	Line int
+	// Finding is a UUID in lower case.
+	Finding string
+	// Ticket is a key or a URL, as it was written.
+	Ticket string
+}
+
+// Read returns every row, or no row and an error with a line for each problem.
+// In a file with the columns of the export command, a finding that has no
+// ticket is passed over; anywhere else that is a problem.
+func Read(r io.Reader) ([]Row, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the list: %w", err)
+	}
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("the list is over %d MiB; split it, or delete the columns other than finding and ticket", maxSize>>20)
+	}
+	text, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	records, err := splitBest(text)
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTable(records)
+	if err != nil {
+		return nil, err
+	}
+
+	var rows []Row
+	var problems []error
+	for _, rec := range t.body {
+		if t.repeatsHeader(rec) || t.unfiled(rec) {
+			continue
+		}
+		row, wrong := t.row(rec)
+		rows = append(rows, row)
+		for _, what := range wrong {
+			problems = append(problems, fmt.Errorf("line %d: %s", rec.line, what))
+		}
+	}
+	if len(problems) > 0 {
+		return nil, errors.Join(problems...)
+	}
+	if len(rows) == 0 {
+		return nil, errNoRows
+	}
+	return rows, nil
+}
+
+var errNoRows = errors.New("no row has both a finding and a ticket; write a finding's id (a UUID) and a ticket's key or URL on each line, with a comma between them")
+
+func (t table) row(rec record) (row Row, wrong []string) {
+	finding, ticket := rec.cell(t.finding), t.ticketCell(rec)
+	row = Row{Line: rec.line, Finding: finding.findingID(), Ticket: ticket.ticket()}
+	switch {
+	case finding.empty():
+		wrong = append(wrong, fmt.Sprintf("column %d has no finding; fill in its id, or delete the row", t.finding+1))
+	case row.Finding == "":
+		wrong = append(wrong, fmt.Sprintf("%s is not a finding's id; write the whole UUID, one to a row, or delete the row", finding))
+	}
+	switch {
+	case ticket.empty():
+		wrong = append(wrong, fmt.Sprintf("column %d has no ticket for %s; fill in its key or URL, or delete the row", t.ticket+1, finding))
+	case ticket.misleads():
+		wrong = append(wrong, fmt.Sprintf("the link shows %s but leads to %s; keep the right one as plain text", ticket, cell{text: ticket.link}))
+	case row.Ticket == "":
+		wrong = append(wrong, fmt.Sprintf("%s is not a ticket; write one key, like SEC-7 or owner/repo#7, or its URL", ticket))
+	}
+	if t.header != nil && len(rec.cells) > len(t.header.cells) {
+		for _, extra := range rec.cells[len(t.header.cells):] {
+			if isFinding(extra) || isTicket(extra) {
+				wrong = append(wrong, fmt.Sprintf("%s stands beyond the last column of the header; give it a row of its own", extra))
+			}
+		}
+	}
+	return row, wrong
+}
+
+// ticketCell falls back on a column such as "url" where the ticket's own is empty.
+func (t table) ticketCell(rec record) cell {
+	if rec.cell(t.ticket).empty() && t.header != nil {
+		for i, c := range rec.cells {
+			if ticketRole.rank(t.header.cell(i)) > 0 && isTicket(c) {
+				return c
+			}
+		}
+	}
+	return rec.cell(t.ticket)
+}
+
+// repeatsHeader is true where files were joined end to end.
+func (t table) repeatsHeader(rec record) bool {
+	return t.header != nil && slices.EqualFunc(rec.cells, t.header.cells, func(a, b cell) bool { return strings.EqualFold(a.text, b.text) })
+}
+
+// unfiled reports a row of an export that lists a finding with no ticket.
+func (t table) unfiled(rec record) bool {
+	return t.isExport && isFinding(rec.cell(t.finding)) && t.ticketCell(rec).empty() && len(rec.cells) <= len(t.header.cells)
+}

@@ -1,0 +1,154 @@
+package linkfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// record is a row that is not blank.
+type record struct {
+	line  int
+	cells []cell
+}
+
+func (r record) cell(i int) cell {
+	if i >= len(r.cells) {
+		return cell{}
+	}
+	return r.cells[i]
+}
+
+func (r record) hasPair() bool {
+	return slices.ContainsFunc(r.cells, isFinding) && slices.ContainsFunc(r.cells, func(c cell) bool { return c.ticket() != "" })
+}
+
+var newlines = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
+
+// decode may take another 8-bit encoding for Windows-1252, which does no harm: ids and keys are ASCII.
+func decode(data []byte) (string, error) {
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
+		return "", errors.New("this is a workbook, not text; save the sheet as CSV")
+	}
+	var assumed encoding.Encoding = unicode.UTF8
+	switch {
+	case len(data) >= 2 && data[0] == 0:
+		assumed = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case len(data) >= 2 && data[1] == 0:
+		assumed = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case !utf8.Valid(data):
+		assumed = charmap.Windows1252
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(assumed.NewDecoder()), data)
+	if err != nil {
+		return "", fmt.Errorf("decode the list: %w; save it as UTF-8", err)
+	}
+	return newlines.Replace(strings.TrimRight(string(data), "\x1a\x00")), nil
+}
+
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^\w"\n])"?[,;\t ]*\n`)
+
+// splitBest uses the separator that the file names, or else the one that gives the most usable rows.
+func splitBest(text string) ([]record, error) {
+	if m := separatorLine.FindStringSubmatch(text); m != nil {
+		return split(text[len(m[0])-1:], m[1])
+	}
+	var best []record
+	var bestErr error
+	bestScore := -1
+	for _, separator := range []string{",", ";", "\t", "|"} {
+		if separator != "," && !strings.Contains(text, separator) {
+			continue
+		}
+		records, err := split(text, separator)
+		score := 0
+		for _, rec := range records {
+			if rec.hasPair() {
+				score += 2
+			} else if len(rec.cells) > 1 && (slices.ContainsFunc(rec.cells, isFinding) || headerScore(rec) > 0) {
+				score++
+			}
+		}
+		if score > bestScore {
+			best, bestErr, bestScore = records, err, score
+		}
+	}
+	return best, bestErr
+}
+
+// split is not encoding/csv, which either refuses a bare quote, as in =HYPERLINK("…"),
+// or lets an unclosed one swallow the rows below. With an error it returns the rows above.
+func split(text, separator string) ([]record, error) {
+	var records []record
+	for line := 1; text != ""; line++ {
+		rec, blank := record{line: line}, true
+		for more := true; more; text, more = strings.CutPrefix(text, separator) {
+			value, rest, ok := cutCell(text, separator)
+			if !ok {
+				return records, fmt.Errorf("line %d: a quote opens and is not closed at the end of a cell; close it, or remove it", line)
+			}
+			c := newCell(value)
+			rec.cells = append(rec.cells, c)
+			// A rule such as |---|---| is as good as blank.
+			blank = blank && strings.Trim(c.text, "-=: ") == "" && c.link == ""
+			line += strings.Count(value, "\n")
+			text = rest
+		}
+		text = strings.TrimPrefix(text, "\n")
+		if !blank {
+			records = append(records, rec)
+		}
+	}
+	return records, nil
+}
+
+var formula = regexp.MustCompile(`^=\s*\pL[\pL_]*\((?:"[^"\n]*"|[^"()\n])*\)`)
+
+// cutCell leaves rest at a separator, a line's end or the end of the text.
+func cutCell(text, separator string) (value, rest string, ok bool) {
+	padding := strings.ReplaceAll(" \t\u00a0", separator, "")
+	text = strings.TrimLeft(text, padding)
+	start := 0
+	if strings.HasPrefix(text, `"`) {
+		end := closingQuote(text)
+		if end < 0 {
+			return "", "", false
+		}
+		value, rest = text[1:end], strings.TrimLeft(text[end+1:], padding)
+		if rest == "" || rest[0] == '\n' || strings.HasPrefix(rest, separator) {
+			return strings.ReplaceAll(value, `""`, `"`), rest, true
+		}
+		if strings.Contains(value, "\n") {
+			return "", "", false
+		}
+		start = end
+	} else if strings.HasPrefix(text, "=") {
+		start = len(formula.FindString(text))
+	}
+	end := strings.IndexAny(text[start:], separator+"\n")
+	if end < 0 {
+		return text, "", true
+	}
+	return text[:start+end], text[start+end:], true
+}
+
+func closingQuote(text string) int {
+	for i := 1; i < len(text); i++ {
+		if text[i] == '"' {
+			if !strings.HasPrefix(text[i+1:], `"`) {
+				return i
+			}
+			i++
+		}
+	}
+	return -1
+}
