@@ -226,6 +226,9 @@ func entriesOf(page []byte) ([]entry, bool) {
 	if kind != leafPage && (kind != branchPage || count == 0) || headerSize*(1+count) > len(page) {
 		return nil, false
 	}
+	if count == 0 {
+		return nil, len(bytes.TrimLeft(page[headerSize:], "\x00")) == 0
+	}
 	entries := make([]entry, count)
 	for i := range entries {
 		element := page[headerSize*(1+i):]
@@ -234,7 +237,8 @@ func entriesOf(page []byte) ([]entry, bool) {
 		if kind == leafPage {
 			at, keySize, valueSize = field(1), field(2), field(3)
 		}
-		if at+keySize+valueSize > uint64(len(element)) {
+		// The data starts right after the elements, which gives away a wrong count.
+		if at+keySize+valueSize > uint64(len(element)) || i == 0 && at != uint64(count)*headerSize {
 			return nil, false
 		}
 		entries[i].key = element[at:][:keySize]
