@@ -1,0 +1,116 @@
+package giteaserver
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// Admin is the site's administrator, whose token has every scope.
+const Admin = "siteadmin"
+
+type object = map[string]any
+
+// Token returns an account's token, which has only the scopes that the adapter
+// needs. The account is made on first use, and can write to every place.
+func (s *Server) Token(account string) string {
+	if account == Admin {
+		return s.admin
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tokens[account] == "" {
+		s.Call(Admin, http.MethodPost, "/admin/users", object{
+			"username": account, "password": s.password(account), "email": account + "@example.invalid", "must_change_password": false,
+		}, nil)
+		s.tokens[account] = s.newToken(account, "write:issue", "read:repository", "read:user")
+		for _, team := range s.teams {
+			s.join(team, account)
+		}
+	}
+	return s.tokens[account]
+}
+
+// ScopedToken returns a further token of an account, with just these scopes.
+func (s *Server) ScopedToken(account string, scopes ...string) string {
+	s.Token(account)
+	return s.newToken(account, scopes...)
+}
+
+// Password returns what signs an account in to the web pages, and makes the
+// account as Token does.
+func (s *Server) Password(account string) string {
+	s.Token(account)
+	return s.password(account)
+}
+
+func (*Server) password(account string) string { return "sandbox-password-" + account }
+
+func (s *Server) newToken(account string, scopes ...string) string {
+	var token struct{ SHA1 string }
+	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte(account+":"+s.password(account)))
+	s.send(basic, http.MethodPost, "/users/"+account+"/tokens", object{"name": strings.Join(scopes, " "), "scopes": scopes}, &token)
+	return token.SHA1
+}
+
+// AddPlace makes a private repository, and its organisation if that is new.
+func (s *Server) AddPlace(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	owner, repository, _ := strings.Cut(name, "/")
+	if s.teams[owner] == 0 {
+		var team struct{ ID int64 }
+		s.Call(Admin, http.MethodPost, "/orgs", object{"username": owner}, nil)
+		s.Call(Admin, http.MethodPost, "/orgs/"+owner+"/teams", object{
+			"name": "writers", "permission": "write", "includes_all_repositories": true,
+			"units_map": object{"repo.code": "write", "repo.issues": "write"},
+		}, &team)
+		s.teams[owner] = team.ID
+		for account := range s.tokens {
+			s.join(team.ID, account)
+		}
+	}
+	s.Call(Admin, http.MethodPost, "/orgs/"+owner+"/repos", object{"name": repository, "private": true}, nil)
+	s.places = append(s.places, name)
+}
+
+func (s *Server) join(team int64, account string) {
+	s.Call(Admin, http.MethodPut, fmt.Sprintf("/teams/%d/members/%s", team, account), nil, nil)
+}
+
+// Call makes any request of the API as an account. The path starts after
+// /api/v1. It sends in and decodes the reply into out, unless they are nil.
+func (s *Server) Call(account, method, path string, in, out any) {
+	s.send("token "+s.Token(account), method, path, in, out)
+}
+
+func (s *Server) send(authorization, method, path string, in, out any) {
+	check := func(err error) {
+		if err != nil {
+			panic(fmt.Sprintf("gitea: %s %s: %v", method, path, err))
+		}
+	}
+	var body bytes.Buffer
+	if in != nil {
+		check(json.NewEncoder(&body).Encode(in))
+	}
+	req, err := http.NewRequest(method, s.URL+"/api/v1"+path, &body)
+	check(err)
+	req.Header.Set("Authorization", authorization)
+	req.Header.Set("Content-Type", "application/json")
+	resp, err := s.client.Do(req)
+	check(err)
+	defer resp.Body.Close()
+	reply, err := io.ReadAll(resp.Body)
+	check(err)
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		check(fmt.Errorf("%s: %s", resp.Status, reply))
+	}
+	if out != nil {
+		check(json.Unmarshal(reply, out))
+	}
+}

@@ -1,0 +1,123 @@
+// Package gitea keeps tickets as issues on a Gitea server.
+//
+// It uses nothing but the public contract of package trackers, as an adapter in
+// another module would.
+package gitea
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const apiPath = "/api/v1"
+
+// Adapter returns the adapter for `type: gitea`.
+func Adapter() trackers.Adapter {
+	return trackers.Adapter{
+		Type:        "gitea",
+		NewSettings: func() any { return &settings{} },
+		NewOptions:  func() any { return &options{} },
+		Place:       parsePlace,
+		Open:        open,
+	}
+}
+
+type settings struct {
+	Token trackers.Secret `yaml:"token"`
+}
+
+// Validate is called by the config's loader.
+func (s *settings) Validate() []trackers.Problem {
+	if s.Token != nil {
+		return nil
+	}
+	return []trackers.Problem{{Key: "token", What: "Gitea needs an access token", Remedy: "set token or token_file to " + tokenNeeds}}
+}
+
+type options struct {
+	Milestone        string   `yaml:"milestone"`
+	NotPlannedLabels []string `yaml:"not_planned_labels"`
+}
+
+// Validate is called by the config's loader.
+func (o *options) Validate() []trackers.Problem {
+	unusable := func(name string) bool { return fitLabel(name) == "" || strings.Contains(name, "{{") }
+	if !slices.ContainsFunc(o.NotPlannedLabels, unusable) {
+		return nil
+	}
+	return []trackers.Problem{{Key: "not_planned_labels", What: "a label is blank or a template", Remedy: "list the labels by their names"}}
+}
+
+func optionsOf(value any) options {
+	if o, ok := value.(*options); ok && o != nil {
+		return *o
+	}
+	return options{}
+}
+
+// tracker is one connection.
+type tracker struct {
+	client
+	// self is the account of the token selfToken.
+	self      trackers.Actor
+	selfToken string
+}
+
+func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
+	s, ok := conn.Settings.(*settings)
+	if !ok || s.Token == nil {
+		return nil, trackers.Traits{}, errors.New("no token for Gitea; set token or token_file")
+	}
+	root := strings.TrimSuffix(conn.URL, apiPath)
+	site, err := url.Parse(root)
+	if err != nil {
+		return nil, trackers.Traits{}, errors.New("url is not an address; write it as https://gitea.example.com")
+	}
+	httpClient, err := conn.Client(root)
+	if err != nil {
+		return nil, trackers.Traits{}, err
+	}
+	traits := trackers.Traits{Batch: 1, Locate: func(text string) (trackers.Ref, bool) { return locate(site, text) }}
+	return &tracker{client: client{http: httpClient, api: root + apiPath, token: s.Token}}, traits, nil
+}
+
+// segment is the name of an owner or a repository. Dots alone would change the request's path.
+const segment = `\.*[\w-][\w.-]*`
+
+var (
+	placeForm = regexp.MustCompile(`^` + segment + `/` + segment + `$`)
+	keyForm   = regexp.MustCompile(`^(` + segment + `/` + segment + `)#([1-9][0-9]{0,17})$`)
+	pathForm  = regexp.MustCompile(`^/([^/]+/[^/]+)/issues/([0-9]+)/?$`)
+)
+
+// parsePlace folds case, as Gitea does when it looks up a name.
+func parsePlace(into string) (string, error) {
+	name := strings.TrimSuffix(strings.ToLower(strings.Trim(into, "/ ")), ".git")
+	if !placeForm.MatchString(name) {
+		return "", fmt.Errorf("%q is not a Gitea repository; write it as owner/name", into)
+	}
+	return name, nil
+}
+
+func locate(site *url.URL, text string) (trackers.Ref, bool) {
+	key := strings.TrimSpace(text)
+	if link, err := url.Parse(key); err == nil && link.Host != "" {
+		path, inside := strings.CutPrefix(link.Path, site.Path)
+		parts := pathForm.FindStringSubmatch(path)
+		if !inside || parts == nil || !strings.EqualFold(link.Host, site.Host) {
+			return trackers.Ref{}, false
+		}
+		key = parts[1] + "#" + parts[2]
+	}
+	parts := keyForm.FindStringSubmatch(key)
+	if parts == nil {
+		return trackers.Ref{}, false
+	}
+	return trackers.Ref{Key: key, Place: trackers.Place{Name: parts[1]}}, true
+}

@@ -1,0 +1,171 @@
+package gitea
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	pageSize     = 50 // Gitea's default ceiling; a server may allow fewer
+	maxPages     = 100_000
+	maxRedirects = 3
+)
+
+// client makes requests of the API. Each takes op, which names it in an error.
+type client struct {
+	http  *http.Client
+	api   string
+	token trackers.Secret
+}
+
+func (c *client) get(ctx context.Context, op, path string, out any) (http.Header, error) {
+	return c.exchange(ctx, op, http.MethodGet, path, nil, out)
+}
+
+func (c *client) write(ctx context.Context, op, method, path string, in, out any) error {
+	_, err := c.exchange(ctx, op, method, path, in, out)
+	return err
+}
+
+func (c *client) secret(op string) (string, error) {
+	token, err := c.token()
+	if err != nil {
+		return "", &trackers.Error{Kind: trackers.Refused, Op: op, Detail: err.Error(), Remedy: "check token or token_file", Credential: true}
+	}
+	return token, nil
+}
+
+func (c *client) exchange(ctx context.Context, op, method, path string, in, out any) (http.Header, error) {
+	writes := method != http.MethodGet
+	for redirects := 0; ; redirects++ {
+		req, err := c.request(ctx, op, method, path, in)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := c.http.Do(req)
+		if err != nil {
+			return nil, unanswered(op, writes, err)
+		}
+		body, err := io.ReadAll(resp.Body)
+		_ = resp.Body.Close()
+		if err != nil {
+			return nil, unanswered(op, writes, err)
+		}
+		if moved, ok := c.renamed(resp); ok {
+			if writes || redirects == maxRedirects {
+				return nil, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "the repository has just been renamed"}
+			}
+			path = moved
+			continue
+		}
+		if resp.StatusCode >= http.StatusMultipleChoices {
+			return nil, rejection(op, writes, resp, body)
+		}
+		if out != nil && json.Unmarshal(body, out) != nil {
+			return nil, foreign(op, writes)
+		}
+		return resp.Header, nil
+	}
+}
+
+func (c *client) request(ctx context.Context, op, method, path string, in any) (*http.Request, error) {
+	token, err := c.secret(op)
+	if err != nil {
+		return nil, err
+	}
+	var body []byte
+	if in != nil {
+		if body, err = json.Marshal(in); err != nil {
+			return nil, refusal(op, "a value cannot be written as JSON", "report this as a bug")
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.api+path, bytes.NewReader(ascii(body)))
+	if err != nil {
+		return nil, refusal(op, "the request's address is not valid", "check url and into")
+	}
+	req.Header.Set("Authorization", "token "+token)
+	req.Header.Set("Accept", "application/json")
+	if in != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	return req, nil
+}
+
+// ascii escapes every other character in JSON text. Gitea reads a request in
+// chunks, and garbles a character whose bytes fall into two of them.
+func ascii(text []byte) []byte {
+	out := make([]byte, 0, len(text))
+	for _, r := range string(text) {
+		if r < utf8.RuneSelf {
+			out = append(out, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
+}
+
+// renamed returns the new path if a reply says that a repository or its owner
+// has another name now.
+func (c *client) renamed(resp *http.Response) (string, bool) {
+	target, err := resp.Location()
+	if err != nil || resp.StatusCode/100 != 3 {
+		return "", false
+	}
+	path, inside := strings.CutPrefix(target.String(), c.api)
+	return path, inside && strings.HasPrefix(path, "/repos/")
+}
+
+// list reads a whole list, or fails. Gitea pages by offset, and only its total
+// tells the end: a page may be short, and Link may be absent.
+func list[T interface{ identity() int64 }](ctx context.Context, c *client, op, path string, query url.Values) ([]T, error) {
+	var items []T
+	seen := map[int64]bool{}
+	read, lastTotal := 0, 0
+	query.Set("limit", strconv.Itoa(pageSize))
+	for number := 1; number <= maxPages; number++ {
+		query.Set("page", strconv.Itoa(number))
+		var page []T
+		header, err := c.get(ctx, op, path+"?"+query.Encode(), &page)
+		if err != nil {
+			return nil, err
+		}
+		total, err := strconv.Atoi(header.Get("X-Total-Count"))
+		if err != nil {
+			return nil, refusal(op, "the reply has no X-Total-Count header", "let the proxy in front of Gitea pass it on")
+		}
+		known := len(items)
+		for _, item := range page {
+			if !seen[item.identity()] {
+				seen[item.identity()], items = true, append(items, item)
+			}
+		}
+		read += len(page)
+		// A deletion moves an unread item onto a page that was read already.
+		if total < lastTotal || len(items) == known && read < total {
+			return nil, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "the list changed while it was being read"}
+		}
+		if read >= total {
+			return items, nil
+		}
+		lastTotal = total
+	}
+	return nil, endless(op)
+}
+
+func endless(op string) error {
+	return refusal(op, fmt.Sprintf("the list has more than %d pages", maxPages), "raise MAX_RESPONSE_ITEMS in Gitea's [api] settings")
+}

@@ -1,0 +1,124 @@
+package gitea
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	tokenNeeds = "a token with the scopes write:issue, read:repository and read:user"
+	urlRemedy  = "set url to Gitea's root, and let /api/v1 past any sign-in page in front of it"
+)
+
+// missingScope is the only part of a reply that reaches an error, as the rest may echo a request.
+var missingScope = regexp.MustCompile(`required[^\[]{0,20}\[((?:read|write):[a-z]{1,20})\]`)
+
+// statusError is a failure with the status that it was read from.
+type statusError struct {
+	failure *trackers.Error
+	status  int
+}
+
+func (e *statusError) Error() string { return e.failure.Error() }
+func (e *statusError) Unwrap() error { return e.failure }
+
+func hasStatus(err error, status int) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && e.status == status
+}
+
+func refusal(op, detail, remedy string) error {
+	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}
+}
+
+func doubt(writes bool) trackers.ErrorKind {
+	if writes {
+		return trackers.Unknown
+	}
+	return trackers.Transient
+}
+
+// unanswered keeps the client's verdict, without the URL that net/http puts around it.
+func unanswered(op string, writes bool, err error) error {
+	if cause, ok := errors.AsType[*trackers.Error](err); ok {
+		failure := *cause
+		failure.Op = op
+		return &failure
+	}
+	return &trackers.Error{Kind: doubt(writes), Op: op, Detail: "no complete reply"}
+}
+
+// foreign is a success that did not come from Gitea's API.
+func foreign(op string, writes bool) error {
+	return &trackers.Error{Kind: doubt(writes), Op: op, Detail: "the reply is not from Gitea's API", Remedy: urlRemedy}
+}
+
+func rejection(op string, writes bool, resp *http.Response, body []byte) error {
+	status := resp.StatusCode
+	e := &trackers.Error{Kind: trackers.Refused, Op: op, Detail: fmt.Sprintf("Gitea answered %d %s", status, http.StatusText(status))}
+	switch {
+	case status == http.StatusTooManyRequests:
+		e.Kind, e.Until = trackers.Wait, retryAfter(resp.Header.Get("Retry-After"))
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		e.Kind = doubt(writes)
+	case status < http.StatusBadRequest:
+		e.Remedy = urlRemedy
+	case status == http.StatusUnauthorized:
+		e.Credential, e.Remedy = true, "replace the token with "+tokenNeeds
+	case status == http.StatusForbidden:
+		e.Remedy = "give the account write access to the repository's issues, and check that they are switched on"
+		if scope := missingScope.FindSubmatch(body); scope != nil {
+			e.Detail, e.Remedy = "the token lacks the scope "+string(scope[1]), "replace it with "+tokenNeeds
+		}
+	case status == http.StatusNotFound:
+		e.Remedy = "check that it exists, that issues are switched on, and that the account has access"
+	case status == http.StatusPreconditionFailed:
+		e.Remedy = "close or remove the issue's open dependencies"
+	case status == http.StatusRequestEntityTooLarge:
+		e.Remedy = "let the proxy in front of Gitea accept requests of 1 MB"
+	case status == http.StatusLocked:
+		e.Remedy = "unarchive the repository, or send its findings elsewhere"
+	default:
+		e.Remedy = "look for the reason in Gitea's log"
+	}
+	return &statusError{e, status}
+}
+
+func retryAfter(value string) time.Time {
+	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
+		return time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	until, _ := http.ParseTime(value) // Zero leaves the wait to the engine.
+	return until
+}
+
+// refused reports whether Gitea turned down this one request, and would take others.
+func refused(err error) bool {
+	e, ok := errors.AsType[*trackers.Error](err)
+	return ok && e.Kind == trackers.Refused && !e.Credential
+}
+
+// endsBatch reports whether the requests after this one would fail too.
+func endsBatch(ctx context.Context, err error) bool {
+	e, ok := errors.AsType[*trackers.Error](err)
+	return ok && (e.Credential || e.Kind == trackers.Wait || ctx.Err() != nil)
+}
+
+// reclassify changes one kind of failure into another, for a step whose
+// outcome is not that of the whole call.
+func reclassify(err error, from, to trackers.ErrorKind) error {
+	e, ok := errors.AsType[*trackers.Error](err)
+	if !ok || e.Kind != from {
+		return err
+	}
+	changed := *e
+	changed.Kind = to
+	return &changed
+}

@@ -1,0 +1,74 @@
+package gitea
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/markdown"
+)
+
+func (e entry) event(kind trackers.EventKind, text string) trackers.Event {
+	return trackers.Event{ID: e.id(), Kind: kind, At: e.Created.UTC(), Actor: e.User.actor(), Text: text}
+}
+
+func (e entry) comment() trackers.Event {
+	marker, body := markdown.Split(e.Body)
+	event := e.event(trackers.Commented, markdown.FirstLine(body))
+	event.Marker, event.Edited = marker, e.Updated.After(e.Created)
+	return event
+}
+
+// isLabel leaves out the entries of labels that have been deleted since.
+func (e entry) isLabel() bool   { return e.Type == "label" && e.Label.ID != 0 }
+func (e entry) addsLabel() bool { return e.isLabel() && e.Body == "1" }
+
+// events replays a timeline. Gitea has no reason for a close, so the labels
+// that are on at the time stand for one.
+func events(of issue, entries []entry, opts options) []trackers.Event {
+	// The labels at the start are found by undoing the timeline, because an
+	// imported issue has labels that no entry added.
+	reasons := slices.DeleteFunc(slices.Clone(of.Labels), func(l label) bool { return !opts.notPlanned(l.Name) })
+	set := func(l label, on bool) {
+		reasons = slices.DeleteFunc(reasons, func(other label) bool { return other.ID == l.ID })
+		if on && opts.notPlanned(l.Name) {
+			reasons = append(reasons, l)
+		}
+	}
+	for _, e := range slices.Backward(entries) {
+		if e.isLabel() {
+			set(e.Label, !e.addsLabel())
+		}
+	}
+	closing := func(e entry) trackers.Event {
+		if len(reasons) > 0 {
+			return e.event(trackers.ClosedNotPlanned, reasons[0].Name)
+		}
+		return e.event(trackers.ClosedFixed, "closed")
+	}
+
+	var out []trackers.Event
+	closed := false
+	for _, e := range entries {
+		switch {
+		case e.Type == "comment":
+			out = append(out, e.comment())
+		case e.Type == "close":
+			closed, out = true, append(out, closing(e))
+		case e.Type == "reopen":
+			closed, out = false, append(out, e.event(trackers.Reopened, "open"))
+		case e.isLabel():
+			kind, wasFixed := trackers.Unlabeled, len(reasons) == 0
+			if e.addsLabel() {
+				kind = trackers.Labeled
+			}
+			out = append(out, e.event(kind, e.Label.Name))
+			set(e.Label, e.addsLabel())
+			if closed && wasFixed != (len(reasons) == 0) {
+				again := closing(e)
+				again.ID += "-close"
+				out = append(out, again)
+			}
+		}
+	}
+	return out
+}

@@ -1,0 +1,108 @@
+package gitea
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+var defaultNotPlanned = []string{"wontfix", "won't fix", "duplicate", "invalid", "not-planned"}
+
+func (o options) reasons() []string {
+	if len(o.NotPlannedLabels) == 0 {
+		return defaultNotPlanned
+	}
+	return o.NotPlannedLabels
+}
+
+// notPlanned reports whether a label turns a close into something other than a fix.
+func (o options) notPlanned(label string) bool {
+	return slices.ContainsFunc(o.reasons(), func(name string) bool { return isNamed(label, fitLabel(name)) })
+}
+
+// isNamed ignores case and a label's scope: Gitea's "Advanced" set has Reviewed/Won't Fix.
+func isNamed(label, name string) bool {
+	return strings.EqualFold(label, name) || strings.EqualFold(label[strings.LastIndexByte(label, '/')+1:], name)
+}
+
+// reasonFor returns the label that stands for NotPlanned or Duplicate.
+func (o options) reasonFor(state trackers.State) string {
+	reasons := o.reasons()
+	i := slices.IndexFunc(reasons, func(name string) bool { return isNamed(name, "duplicate") == (state == trackers.Duplicate) })
+	return reasons[max(i, 0)]
+}
+
+// SetState implements [trackers.Tracker]. Labels change while the issue is open,
+// so that it never passes through a close of the wrong kind.
+func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers.State) (trackers.Ticket, error) {
+	found, err := t.issue(ctx, ref)
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	opts, wantClosed := optionsOf(ref.Options), state != trackers.Open
+	if found.closed() && !wantClosed {
+		if err := t.patch(ctx, "reopen", found, map[string]any{"state": "open"}); err != nil {
+			return trackers.Ticket{}, err
+		}
+	}
+	if err := t.setReason(ctx, found, state, opts); err != nil {
+		return trackers.Ticket{}, err
+	}
+	if !found.closed() && wantClosed {
+		if err := t.patch(ctx, "close", found, map[string]any{"state": "closed"}); err != nil {
+			return trackers.Ticket{}, err
+		}
+	}
+	ticket, err := t.readBack(ctx, ref)
+	if err == nil && (ticket.State != trackers.Open) != wantClosed {
+		err = &trackers.Error{Kind: trackers.Unknown, Op: "set the state of " + found.key(), Detail: "Gitea accepted it, but the issue is " + string(ticket.State)}
+	}
+	return ticket, err
+}
+
+// setReason adds the label for a close that is no fix, or takes off those that
+// we added. A person's label stays.
+func (t *tracker) setReason(ctx context.Context, of issue, state trackers.State, opts options) error {
+	labelled := slices.ContainsFunc(of.labelNames(), opts.notPlanned)
+	wanted := state == trackers.NotPlanned || state == trackers.Duplicate
+	if labelled == wanted {
+		return nil
+	}
+	if wanted {
+		return t.addLabels(ctx, of, []string{opts.reasonFor(state)})
+	}
+	self, err := t.account(ctx)
+	if err != nil {
+		return err
+	}
+	entries, err := t.timeline(ctx, of)
+	if err != nil {
+		return err
+	}
+	ours := map[int64]bool{}
+	for _, e := range entries {
+		if e.addsLabel() {
+			ours[e.Label.ID] = e.User.id() == self.ID
+		}
+	}
+	return t.removeLabels(ctx, of, func(l label) bool { return ours[l.ID] && opts.notPlanned(l.Name) })
+}
+
+func (t *tracker) patch(ctx context.Context, verb string, target issue, fields map[string]any) error {
+	return t.write(ctx, verb+" "+target.key(), http.MethodPatch, target.path(), fields, &issue{})
+}
+
+// readBack follows writes, so its failure cannot claim that nothing happened.
+func (t *tracker) readBack(ctx context.Context, ref trackers.Ref) (trackers.Ticket, error) {
+	found, err := t.issue(ctx, ref)
+	if err != nil {
+		for _, kind := range []trackers.ErrorKind{trackers.Transient, trackers.Wait, trackers.Refused} {
+			err = reclassify(err, kind, trackers.Unknown)
+		}
+		return trackers.Ticket{}, err
+	}
+	return found.ticket(optionsOf(ref.Options)), nil
+}
