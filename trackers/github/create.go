@@ -1,0 +1,167 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/markdown"
+)
+
+// milestonesFor is how long a repository's milestones are trusted.
+const milestonesFor = 10 * time.Minute
+
+// Create implements trackers.Tracker. The reply is the read-back, so no later
+// failure can hide an issue that was made.
+func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts []trackers.Draft) ([]trackers.Result, error) {
+	place := trackers.Place{ID: into.ID, Name: into.Name}
+	if place.ID == "" {
+		repository, err := t.repository(ctx, place)
+		if err != nil {
+			return nil, err
+		}
+		place = placeOf(repository)
+	}
+	return each(drafts, func(draft trackers.Draft) (trackers.Result, error) { return t.create(ctx, place, draft) }, failedResult)
+}
+
+func (t *tracker) create(ctx context.Context, place trackers.Place, draft trackers.Draft) (trackers.Result, error) {
+	op := "create an issue in " + place.Name
+	values := render(draft.Content)
+	line := trackers.Seal(draft.Marker, values)
+	if err := checkMarker(op, draft.Marker, line); err != nil {
+		return trackers.Result{}, err
+	}
+	milestone, err := t.milestone(ctx, place, milestoneOf(draft.Options))
+	if err != nil {
+		return trackers.Result{}, err
+	}
+	extra := extras{labels: fitLabels(draft.Labels), assignee: assigneeLogin(draft.Assignee), milestone: milestone}
+	for {
+		x, issue := &exchange{op: op, stay: true}, &gh.Issue{}
+		request := extra.request(values[trackers.Title], markdown.Join(line, values[trackers.Body]))
+		err := t.request(ctx, x, http.MethodPost, repositoryPath(place)+"/issues", request, issue)
+		if refused, ok := errors.AsType[*refusal](err); ok && statusOf(err) == http.StatusUnprocessableEntity && extra.drop(refused.invalid) {
+			continue // a 422 made nothing
+		}
+		if err != nil {
+			return trackers.Result{}, err
+		}
+		if !wellFormed(issue) {
+			return trackers.Result{}, x.unreadable()
+		}
+		ticket := ticketOf(issue, place.ID)
+		maps.DeleteFunc(t.created, func(_ string, at time.Time) bool { return time.Since(at) >= newFor })
+		t.created[ticket.ID] = time.Now()
+		return trackers.Result{Ticket: ticket, Warnings: leftOut(draft, issue)}, nil
+	}
+}
+
+// extras are the values that an issue can do without.
+type extras struct {
+	labels        []string
+	assignee      string
+	milestone     int
+	labelsRetried bool
+}
+
+func (e *extras) request(title, body string) *gh.IssueRequest {
+	request := &gh.IssueRequest{Title: &title, Body: &body}
+	if len(e.labels) > 0 {
+		request.Labels = &e.labels
+	}
+	if e.assignee != "" {
+		request.Assignees = &[]string{e.assignee}
+	}
+	if e.milestone != 0 {
+		request.Milestone = &e.milestone
+	}
+	return request
+}
+
+// drop takes out what a 422 objects to, and reports whether to send again.
+func (e *extras) drop(invalid []invalidValue) bool {
+	for _, entry := range invalid {
+		name, _ := entry.Value.(string)
+		switch {
+		case strings.HasPrefix(entry.Field, "assignee") && e.assignee != "":
+			e.assignee = ""
+		case entry.Field == "milestone" && e.milestone != 0:
+			e.milestone = 0
+		case entry.Resource != "Label" && entry.Field != "labels" || len(e.labels) == 0:
+			continue
+		case !e.labelsRetried: // a good label is refused while someone else is creating it
+			e.labelsRetried = true
+		case slices.Contains(e.labels, name):
+			e.labels = slices.DeleteFunc(e.labels, func(label string) bool { return label == name })
+		default:
+			e.labels = nil
+		}
+		return true
+	}
+	return false
+}
+
+// leftOut compares the reply with the draft: GitHub drops values in silence
+// when the account lacks the Write role.
+func leftOut(draft trackers.Draft, issue *gh.Issue) []string {
+	var warnings []string
+	warn := func(what, value, cause string) {
+		warnings = append(warnings, fmt.Sprintf("the %s %q was left out: %s, or the account lacks the Write role", what, value, cause))
+	}
+	stored := labelsOf(issue)
+	for _, label := range draft.Labels {
+		if !hasFold(stored, fitLabel(label)) {
+			warn("label", label, "GitHub does not accept it")
+		}
+	}
+	login := assigneeLogin(draft.Assignee)
+	if login != "" && !slices.ContainsFunc(issue.Assignees, func(user *gh.User) bool { return strings.EqualFold(user.GetLogin(), login) }) {
+		warn("assignee", login, "they have no access to the repository")
+	}
+	if name := milestoneOf(draft.Options); name != "" && issue.Milestone == nil {
+		warn("milestone", name, "it does not exist")
+	}
+	return warnings
+}
+
+type milestoneList struct {
+	read time.Time
+	all  []*gh.Milestone
+}
+
+// milestone returns the number for a title or a number, or 0 if there is none.
+// A title wins, since it can look like a number.
+func (t *tracker) milestone(ctx context.Context, place trackers.Place, name string) (int, error) {
+	if name == "" {
+		return 0, nil
+	}
+	known := t.milestones[place.ID]
+	if time.Since(known.read) >= milestonesFor {
+		all, err := list[*gh.Milestone](ctx, t, "list the milestones of "+place.Name, repositoryPath(place)+"/milestones?state=all&per_page=100")
+		if err != nil && statusOf(err) == 0 {
+			return 0, err
+		}
+		known = milestoneList{time.Now(), all}
+		t.milestones[place.ID] = known
+	}
+	byNumber := 0
+	for _, milestone := range known.all {
+		if strings.EqualFold(milestone.GetTitle(), name) {
+			return milestone.GetNumber(), nil
+		}
+		if strconv.Itoa(milestone.GetNumber()) == name {
+			byNumber = milestone.GetNumber()
+		}
+	}
+	return byNumber, nil
+}

@@ -1,0 +1,173 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/markdown"
+)
+
+// notOurs is sealed in place of a field that a person has changed. No field can equal it.
+const notOurs = "\xff"
+
+// Edit implements trackers.Tracker. Labels go first: they are safe to repeat,
+// and the reply to the text's change then shows everything.
+func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
+	op := "edit " + ref.Key
+	current, err := t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	patch, err := textPatch(op, current, edit)
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	if patch != nil && ref.Place.ID != "" && current.ticket.Place.ID != ref.Place.ID {
+		// Only the engine knows whether a finding's text may go there.
+		return trackers.Ticket{}, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "it has moved to " + current.ticket.Key + ", and has to be looked up again"}
+	}
+	ref = trackers.Ref{Key: current.ticket.Key, Place: current.ticket.Place}
+
+	relabelled, labelErr := t.relabel(ctx, current, edit)
+	switch {
+	case labelErr != nil && (patch == nil || statusOf(labelErr) == 0):
+		return trackers.Ticket{}, labelErr
+	case patch != nil: // a refused label does not hold up the text
+		if current, err = t.issue(ctx, &exchange{op: op, stay: true}, http.MethodPatch, ref, patch); err == nil && !applied(patch, current.issue) {
+			err = &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "GitHub reported success and kept the old text", Remedy: "shorten the issue's text"}
+		}
+	case relabelled:
+		current, err = t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
+	}
+	if err == nil {
+		err = labelErr
+	}
+	return current.ticket, err
+}
+
+// textPatch returns the change of title and body, or nil for none. The seal is
+// in the body, so a new title rewrites the body's first line too.
+func textPatch(op string, current found, edit trackers.Edit) (*gh.IssueRequest, error) {
+	newTitle, newBody := slices.Contains(edit.Fields, trackers.Title), slices.Contains(edit.Fields, trackers.Body)
+	if !newTitle && !newBody {
+		return nil, nil
+	}
+	values := render(edit.Content)
+	sealed := map[trackers.Field]string{}
+	for _, field := range []trackers.Field{trackers.Title, trackers.Body} {
+		sealed[field] = values[field]
+		if !slices.Contains(edit.Fields, field) {
+			values[field], sealed[field] = current.ticket.Values[field], notOurs
+			if slices.Contains(current.ticket.Sealed, field) {
+				sealed[field] = values[field]
+			}
+		}
+	}
+	line := trackers.Seal(edit.Marker, sealed)
+	if err := checkMarker(op, edit.Marker, line); err != nil {
+		return nil, err
+	}
+
+	var patch gh.IssueRequest
+	if title := values[trackers.Title]; title != current.issue.GetTitle() {
+		patch.Title = &title
+	}
+	// A person's text that is too long to send back keeps its old seal.
+	if body := markdown.Join(line, values[trackers.Body]); body != current.issue.GetBody() && len(body) <= maxStored {
+		patch.Body = &body
+	}
+	if patch.Title == nil && patch.Body == nil {
+		return nil, nil
+	}
+	return &patch, nil
+}
+
+// applied catches GitHub answering 200 to a body that it did not store.
+func applied(patch *gh.IssueRequest, stored *gh.Issue) bool {
+	sent, _ := markdown.Split(patch.GetBody())
+	kept, _ := markdown.Split(stored.GetBody())
+	return patch.Body == nil || sent == kept
+}
+
+// relabel adds and removes labels one way each: a PATCH would replace people's labels too.
+func (t *tracker) relabel(ctx context.Context, current found, edit trackers.Edit) (changed bool, err error) {
+	op, has, wanted := "label "+current.ticket.Key, current.ticket.Labels, fitLabels(edit.AddLabels)
+	if add := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return hasFold(has, name) }); len(add) > 0 {
+		err := t.request(ctx, &exchange{op: op}, http.MethodPost, current.path()+"/labels", map[string][]string{"labels": add}, nil)
+		if refused, ok := errors.AsType[*refusal](err); ok && statusOf(err) == http.StatusUnprocessableEntity {
+			refused.Kind = trackers.Transient // the names fit, so someone else was creating one
+		}
+		if err != nil {
+			return false, err
+		}
+		changed = true
+	}
+	for _, name := range fitLabels(edit.RemoveLabels) {
+		if !hasFold(has, name) || hasFold(wanted, name) {
+			continue
+		}
+		err := t.request(ctx, &exchange{op: op}, http.MethodDelete, current.path()+"/labels/"+url.PathEscape(name), nil, nil)
+		if err != nil && statusOf(err) != http.StatusNotFound {
+			return changed, err
+		}
+		changed = true
+	}
+	return changed, nil
+}
+
+// Comment implements trackers.Tracker.
+func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.Document, marker string) (trackers.Event, error) {
+	// Addressed by its repository's id, an issue redirects only if it was transferred.
+	x := &exchange{op: "comment on " + ref.Key, stay: ref.Place.ID != ""}
+	path, err := refPath(x.op, ref)
+	if err == nil {
+		err = checkMarker(x.op, marker, marker)
+	}
+	if err != nil {
+		return trackers.Event{}, err
+	}
+	var posted entry
+	text := markdown.Join(marker, markdown.Render(body, maxText))
+	if err := t.request(ctx, x, http.MethodPost, path+"/comments", &gh.IssueComment{Body: &text}, &posted); err != nil {
+		return trackers.Event{}, err
+	}
+	if posted.CreatedAt.IsZero() {
+		return trackers.Event{}, x.unreadable()
+	}
+	return commentEvent(posted, eventID("commented", posted.CreatedAt, 1)), nil
+}
+
+// stateRequests has the state and the reason to send.
+var stateRequests = map[trackers.State][2]string{
+	trackers.Open:       {"open", "reopened"},
+	trackers.Done:       {"closed", "completed"},
+	trackers.NotPlanned: {"closed", "not_planned"},
+	trackers.Duplicate:  {"closed", "duplicate"},
+}
+
+// SetState implements trackers.Tracker. A closed issue keeps its reason: GitHub
+// ignores one that comes without a change of state.
+func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers.State) (trackers.Ticket, error) {
+	op := "set " + ref.Key + " to " + string(state)
+	want, ok := stateRequests[state]
+	if !ok {
+		return trackers.Ticket{}, &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "GitHub has no such state", Remedy: "report a bug"}
+	}
+	stored, err := t.issue(ctx, &exchange{op: op}, http.MethodPatch, ref, &gh.IssueRequest{State: &want[0], StateReason: &want[1]})
+	if state == trackers.Duplicate && statusOf(err) == http.StatusUnprocessableEntity {
+		return t.SetState(ctx, ref, trackers.NotPlanned) // an older Enterprise Server lacks the reason
+	}
+	if err == nil && stored.issue.GetState() != want[0] {
+		err = &trackers.Error{
+			Kind: trackers.Refused, Op: op, Detail: "the reply reports success, but the issue is not " + want[0],
+			Remedy: "give the account the Write role, and check that no proxy follows redirects on its own",
+		}
+	}
+	return stored.ticket, err
+}

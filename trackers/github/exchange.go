@@ -1,0 +1,251 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	maxRedirects = 5
+	maxPages     = 5000
+	rootRemedy   = "set url to the API's root: https://api.github.com, https://api.NAME.ghe.com or https://HOST/api/v3"
+)
+
+var nextLink = regexp.MustCompile(`<([^>]*)>\s*;\s*rel="?next\b`)
+
+// exchange is one request of go-github's, with its redirects. As the client's
+// transport it classifies every failure before go-github sees it.
+type exchange struct {
+	op    string
+	asApp bool   // sign as the App, not as its installation
+	stay  bool   // the request holds a finding's text, so it follows no redirect
+	etag  string // makes the request conditional
+
+	write   bool
+	url     *url.URL // that gave the last reply
+	status  int
+	header  http.Header
+	failure error
+}
+
+// run hands call a client for one request. go-github blocks a client by itself
+// after a rate limit, at times for an hour too long; a new client knows of none.
+func (t *tracker) run(x *exchange, call func(*gh.Client) error) error {
+	api := gh.NewClient(&http.Client{Transport: roundTripper(func(req *http.Request) (resp *http.Response, err error) {
+		resp, x.failure = t.follow(x, req)
+		return resp, x.failure
+	})})
+	api.BaseURL = t.root
+	err := call(api)
+	switch {
+	case x.failure != nil:
+		return x.failure
+	case err == nil || x.status == http.StatusNotModified:
+		return nil
+	case x.status == 0:
+		return &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "the request cannot be built", Remedy: rootRemedy}
+	}
+	return x.unreadable()
+}
+
+// request is for what go-github's typed calls cannot do: address a repository
+// by id, follow a cursor, send an ETag, or read an event's state_reason.
+func (t *tracker) request(ctx context.Context, x *exchange, method, path string, body, into any) error {
+	return t.run(x, func(api *gh.Client) error {
+		req, err := api.NewRequest(method, path, body)
+		if err == nil {
+			_, err = api.Do(ctx, req, into)
+		}
+		return err
+	})
+}
+
+// follow sends a request until it gets a final answer. It keeps method and body
+// through a 301, which net/http would turn into a GET that reports success.
+func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error) {
+	x.url, x.write = req.URL, req.Method != http.MethodGet && !x.asApp
+	if !x.asApp { // the App signs only for a caller that has loaded its key
+		if err := t.loadCredential(x.op); err != nil {
+			return nil, err
+		}
+	}
+	for redirects, renewed := 0, false; ; {
+		resp, err := t.send(x, req)
+		if err != nil {
+			return nil, err
+		}
+		if x.status/100 == 2 || x.status == http.StatusNotModified && x.etag != "" {
+			return resp, nil
+		}
+		failure := x.classify(resp)
+		_ = resp.Body.Close()
+		switch x.status {
+		case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+			location := x.header.Get("Location")
+			if redirects++; location == "" || x.stay || redirects > maxRedirects {
+				return nil, failure
+			}
+			if x.url, err = x.resolve(location); err != nil {
+				return nil, err
+			}
+		case http.StatusUnauthorized:
+			if t.login.app == nil || x.asApp || renewed {
+				return nil, failure
+			}
+			t.login.renewAt, renewed = time.Time{}, true
+		default:
+			return nil, failure
+		}
+	}
+}
+
+// send makes one attempt, at x.url.
+func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response, err error) {
+	ctx := original.Context()
+	req := original.Clone(ctx)
+	req.URL, req.Host = x.url, ""
+	if original.GetBody != nil {
+		if req.Body, err = original.GetBody(); err != nil {
+			return nil, fmt.Errorf("%s: %w", x.op, err)
+		}
+	}
+	if x.etag != "" {
+		req.Header.Set("If-None-Match", x.etag)
+	}
+	carrier := t.login.app
+	if x.asApp {
+		trackers.MarkRead(req)
+	} else {
+		if err := t.checkQuota(x.op); err != nil {
+			return nil, err
+		}
+		token, err := t.token(ctx)
+		if err != nil {
+			return nil, err
+		}
+		req.Header.Set("Authorization", "Bearer "+token)
+		carrier = roundTripper(t.client.Do)
+	}
+	if resp, err = carrier.RoundTrip(req); err != nil {
+		if wrapped, ok := errors.AsType[*url.Error](err); ok {
+			err = wrapped.Err
+		}
+		return nil, fmt.Errorf("%s: %w", x.op, err)
+	}
+	x.status, x.header = resp.StatusCode, resp.Header
+	if !x.asApp {
+		t.observe(resp.Header)
+	}
+	return resp, nil
+}
+
+// resolve reads a link of the last reply, which must not take the credential elsewhere.
+func (x *exchange) resolve(link string) (*url.URL, error) {
+	target, err := x.url.Parse(link)
+	if err != nil || origin(target) != origin(x.url) || target.User != nil {
+		return nil, &trackers.Error{
+			Kind: trackers.Refused, Op: x.op, Detail: "the reply points away from " + origin(x.url) + ", and was not followed",
+			Remedy: "set url to the address that the server itself gives in its links",
+		}
+	}
+	return target, nil
+}
+
+func origin(u *url.URL) string {
+	usualPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usualPort)
+}
+
+// unreadable is a success whose content is not what the API sends, such as a login page.
+func (x *exchange) unreadable() error {
+	failure := &trackers.Error{Kind: trackers.Transient, Op: x.op, Detail: "the reply is not that of GitHub's API", Remedy: rootRemedy}
+	if x.write {
+		failure.Kind = trackers.Unknown
+	}
+	return failure
+}
+
+// page reads one page of a list, and the address of the next if there is one.
+// That address is used as given, since GitHub refuses deep page numbers.
+func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (items []T, next string, err error) {
+	if err := t.request(ctx, x, http.MethodGet, address, nil, &items); err != nil || x.status == http.StatusNotModified {
+		return nil, "", err
+	}
+	if items == nil {
+		return nil, "", x.unreadable()
+	}
+	link := nextLink.FindStringSubmatch(strings.Join(x.header.Values("Link"), ","))
+	if link == nil {
+		return items, "", nil
+	}
+	target, err := x.resolve(link[1])
+	if err != nil {
+		return nil, "", err
+	}
+	return items, target.String(), nil
+}
+
+// walk reads a list from an address on. For each page, visit is offered the
+// next address and returns the one to read, or nothing to stop.
+func walk[T any](ctx context.Context, t *tracker, op, address string, visit func(items []T, next string) string) error {
+	for seen := map[string]bool{}; address != ""; {
+		if seen[address] {
+			return &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "the list's pages run in a circle"}
+		}
+		if seen[address] = true; len(seen) > maxPages {
+			return &trackers.Error{
+				Kind: trackers.Refused, Op: op, Detail: fmt.Sprintf("the list has more than %d pages", maxPages),
+				Remedy: "file findings in a repository of their own",
+			}
+		}
+		items, next, err := page[T](ctx, t, &exchange{op: op}, address)
+		if err != nil {
+			return err
+		}
+		address = visit(items, next)
+	}
+	return nil
+}
+
+// list reads a whole list.
+func list[T any](ctx context.Context, t *tracker, op, address string) (all []T, err error) {
+	err = walk(ctx, t, op, address, func(items []T, next string) string {
+		all = append(all, items...)
+		return next
+	})
+	return all, err
+}
+
+// each makes a result per item. After a failure that holds for the whole
+// connection it sends nothing more: the remaining items fail in the same way.
+func each[T, R any](items []T, do func(T) (R, error), failed func(error) R) ([]R, error) {
+	results := make([]R, len(items))
+	var halt error
+	for i, item := range items {
+		err := halt
+		if halt == nil {
+			results[i], err = do(item)
+		}
+		if err == nil {
+			continue
+		}
+		if haltsConnection(err) {
+			if i == 0 {
+				return nil, err
+			}
+			halt = err
+		}
+		results[i] = failed(err)
+	}
+	return results, nil
+}

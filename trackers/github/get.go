@@ -1,0 +1,111 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// newFor is how long a 404 for an issue that we made is put down to a lagging replica.
+const newFor = time.Minute
+
+var pathByID = regexp.MustCompile(`/repositories/([0-9]+)/issues/[0-9]+$`)
+
+// found is an issue as a reply showed it, wherever it has moved.
+type found struct {
+	issue  *gh.Issue
+	ticket trackers.Ticket
+	asOf   time.Time
+}
+
+func (f found) path() string {
+	return fmt.Sprintf("%s/issues/%d", repositoryPath(f.ticket.Place), f.issue.GetNumber())
+}
+
+func refPath(op string, ref trackers.Ref) (string, error) {
+	name, number, ok := splitKey(ref.Key)
+	if !ok {
+		return "", &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "that is not the key of an issue", Remedy: "write it as owner/name#7"}
+	}
+	return fmt.Sprintf("%s/issues/%d", repositoryPath(trackers.Place{ID: ref.Place.ID, Name: name}), number), nil
+}
+
+// issue sends a request that is answered with the issue itself.
+func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref trackers.Ref, body any) (found, error) {
+	path, err := refPath(x.op, ref)
+	if err != nil {
+		return found{}, err
+	}
+	issue := &gh.Issue{}
+	if err := t.request(ctx, x, method, path, body, issue); err != nil {
+		return found{}, err
+	}
+	if !wellFormed(issue) {
+		return found{}, x.unreadable()
+	}
+	if issue.IsPullRequest() {
+		return found{}, &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "it is a pull request", Remedy: "name an issue"}
+	}
+	asOf := serverTime(x.header)
+	if id := pathByID.FindStringSubmatch(x.url.Path); id != nil {
+		return found{issue, ticketOf(issue, id[1]), asOf}, nil
+	}
+	repository, err := t.repository(ctx, trackers.Place{Name: repositoryOf(issue)})
+	if err != nil && x.write {
+		return found{}, &trackers.Error{Kind: trackers.Unknown, Op: x.op, Detail: "the change was accepted, but then: " + err.Error()}
+	}
+	return found{issue, ticketOf(issue, placeOf(repository).ID), asOf}, err
+}
+
+// Get implements trackers.Tracker, with two requests a ticket: the issue and its timeline.
+func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Result, error) {
+	confirmed := map[trackers.Place]error{}
+	return each(refs, func(ref trackers.Ref) (trackers.Result, error) {
+		op := "read " + ref.Key
+		// The issue comes first, so that its version never covers an event that was not read.
+		current, err := t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
+		if err == nil {
+			current.ticket.Events, err = t.history(ctx, current)
+			return trackers.Result{Ticket: current.ticket}, err
+		}
+		status := statusOf(err)
+		if status != http.StatusNotFound && status != http.StatusGone {
+			return trackers.Result{}, err
+		}
+		if status == http.StatusNotFound && time.Since(t.created[ref.ID]) < newFor {
+			return trackers.Result{}, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "GitHub does not show the new issue yet"}
+		}
+		if _, done := confirmed[ref.Place]; !done {
+			confirmed[ref.Place] = t.confirmGone(ctx, ref.Place)
+		}
+		return trackers.Result{Gone: true}, confirmed[ref.Place]
+	}, failedResult)
+}
+
+// confirmGone returns nil if a 404 or a 410 in a repository is about the issue.
+// A 410 also means that issues are off or that the API version has ended, and
+// anything on the way can answer 404.
+func (t *tracker) confirmGone(ctx context.Context, place trackers.Place) error {
+	repository, err := t.repository(ctx, place)
+	if statusOf(err) == http.StatusNotFound {
+		_, err = t.account(ctx, true)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	return issuesOn(repository)
+}
+
+func issuesOn(repository *gh.Repository) error {
+	if repository.GetHasIssues() {
+		return nil
+	}
+	return &trackers.Error{Kind: trackers.Refused, Op: "read the issues of " + repository.GetFullName(), Detail: issuesOffDetail, Remedy: issuesOffRemedy}
+}

@@ -1,0 +1,94 @@
+package github
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// maxReserve is how many requests of the hourly quota are left unspent, or a
+// hundredth of it if that is less. The account's other tokens share the quota.
+const maxReserve = 20
+
+// observe notes what any reply says about the credential and the API.
+func (t *tracker) observe(header http.Header) {
+	limit, _ := strconv.Atoi(header.Get("X-RateLimit-Limit"))
+	if remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining")); err == nil && remaining <= min(maxReserve, limit/100) {
+		t.login.pausedUntil = quotaReset(header)
+	}
+	if sunset, err := http.ParseTime(header.Get("Sunset")); err == nil {
+		t.sunset = sunset
+	}
+	if t.login.app != nil {
+		return // its tokens end hourly, and are renewed
+	}
+	for _, layout := range []string{"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 MST"} {
+		if expires, err := time.Parse(layout, header.Get("GitHub-Authentication-Token-Expiration")); err == nil {
+			t.login.expires = expires.UTC()
+			return
+		}
+	}
+}
+
+func (t *tracker) checkQuota(op string) error {
+	if time.Now().Before(t.login.pausedUntil) {
+		return &trackers.Error{Kind: trackers.Wait, Op: op, Detail: "GitHub's hourly quota of requests is nearly spent", Until: t.login.pausedUntil}
+	}
+	return nil
+}
+
+// rateLimit tells whether a failed reply is a rate limit, and until when.
+// The reset header counts only when the quota is spent: a secondary limit
+// carries it too, and usually ends much sooner.
+func rateLimit(status int, header http.Header, message string) (detail string, until time.Time) {
+	refused := status == http.StatusForbidden || status == http.StatusTooManyRequests
+	until = retryAfter(header)
+	switch {
+	case refused && header.Get("X-RateLimit-Remaining") == "0":
+		if reset := quotaReset(header); reset.After(until) {
+			until = reset
+		}
+		return "GitHub's hourly quota of requests is spent", until
+	case status == http.StatusTooManyRequests,
+		refused && (header.Get("Retry-After") != "" || strings.Contains(message, "rate limit") || strings.Contains(message, "abuse")),
+		status/100 == 4 && strings.Contains(message, "submitted too quickly"):
+		return "GitHub's secondary rate limit was reached", until
+	}
+	return "", until
+}
+
+func retryAfter(header http.Header) time.Time {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
+		return time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return localTime(header, at)
+	}
+	return time.Time{}
+}
+
+// quotaReset is a second late, because the header is in whole seconds.
+func quotaReset(header http.Header) time.Time {
+	seconds, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return localTime(header, time.Unix(seconds+1, 0))
+}
+
+// serverTime is GitHub's time when it sent a reply.
+func serverTime(header http.Header) time.Time {
+	if at, err := http.ParseTime(header.Get("Date")); err == nil {
+		return at
+	}
+	return time.Now().UTC().Truncate(time.Second)
+}
+
+// localTime takes a time from GitHub's clock to this machine's.
+func localTime(header http.Header, at time.Time) time.Time {
+	return time.Now().Add(at.Sub(serverTime(header)))
+}

@@ -1,0 +1,117 @@
+package github
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/markdown"
+)
+
+const (
+	maxTitle = 256 // characters
+	// maxStored is in bytes, and so under the limit of 65,536 however GitHub counts.
+	maxStored = 65_000
+	// maxText leaves room for the longest marker.
+	maxText = maxStored - 2100
+)
+
+// render returns title and body as Ticket.Values has them once stored.
+func render(content trackers.Content) map[trackers.Field]string {
+	return map[trackers.Field]string{
+		trackers.Title: cmp.Or(markdown.Title(content.Title, maxTitle), "Untitled finding"),
+		trackers.Body:  markdown.Render(content.Body, maxText),
+	}
+}
+
+// checkMarker refuses a write that could never be recognised again.
+func checkMarker(op, marker, line string) error {
+	if marker != "" && !trackers.IsMarker(line) {
+		return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "the marker is malformed or too long", Remedy: "report a bug"}
+	}
+	return nil
+}
+
+func actor(user *gh.User) trackers.Actor {
+	if user.GetID() == 0 {
+		return trackers.Actor{Login: user.GetLogin()}
+	}
+	return trackers.Actor{ID: strconv.FormatInt(user.GetID(), 10), Login: user.GetLogin()}
+}
+
+// wellFormed tells an issue from what an empty or foreign reply decodes to.
+func wellFormed(issue *gh.Issue) bool {
+	return issue.GetID() != 0 && issue.GetNumber() != 0 && issue.UpdatedAt != nil && repositoryOf(issue) != ""
+}
+
+// repositoryOf returns the present name of an issue's repository.
+func repositoryOf(issue *gh.Issue) string {
+	parts := strings.Split(issue.GetRepositoryURL(), "/")
+	if name := strings.Join(parts[max(0, len(parts)-2):], "/"); isRepository(name) {
+		return name
+	}
+	return ""
+}
+
+func labelsOf(issue *gh.Issue) []string {
+	var names []string
+	for _, label := range issue.Labels {
+		names = append(names, label.GetName())
+	}
+	slices.Sort(names)
+	return names
+}
+
+// closedAs reads a close's reason. Old closes have none, and a reason that
+// GitHub adds one day must not count as a claim that something was fixed.
+func closedAs(reason string) trackers.State {
+	if reason == "" || reason == "completed" {
+		return trackers.Done
+	}
+	return trackers.NotPlanned
+}
+
+func stateOf(issue *gh.Issue) trackers.State {
+	if issue.GetState() == "closed" {
+		return closedAs(issue.GetStateReason())
+	}
+	return trackers.Open
+}
+
+// version covers more than updated_at, which has whole seconds.
+func version(issue *gh.Issue) string {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%d %d %q %q %d %q %q %d ", issue.GetID(), issue.GetUpdatedAt().Unix(), issue.GetState(), issue.GetStateReason(),
+		issue.GetClosedAt().Unix(), labelsOf(issue), issue.GetTitle(), issue.GetComments())
+	sum.Write([]byte(issue.GetBody()))
+	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
+}
+
+// ticketOf returns an issue without its events. An issue does not hold its repository's id.
+func ticketOf(issue *gh.Issue, repositoryID string) trackers.Ticket {
+	line, body := markdown.Split(issue.GetBody())
+	ticket := trackers.Ticket{
+		ID:      strconv.FormatInt(issue.GetID(), 10),
+		Key:     issueKey(repositoryOf(issue), issue.GetNumber()),
+		URL:     issue.GetHTMLURL(),
+		Place:   trackers.Place{ID: repositoryID, Name: repositoryOf(issue)},
+		Version: version(issue),
+		Created: issue.GetCreatedAt().Time,
+		Author:  actor(issue.User),
+		State:   stateOf(issue),
+		Labels:  labelsOf(issue),
+		Values:  map[trackers.Field]string{trackers.Title: issue.GetTitle(), trackers.Body: body},
+	}
+	ticket.Marker, ticket.Sealed = trackers.Unseal(line, ticket.Values)
+	ticket.Sealed = slices.DeleteFunc(ticket.Sealed, func(field trackers.Field) bool {
+		_, has := ticket.Values[field]
+		return !has
+	})
+	return ticket
+}
