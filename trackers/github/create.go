@@ -60,9 +60,15 @@ func (t *tracker) create(ctx context.Context, place trackers.Place, draft tracke
 			return trackers.Result{}, x.unreadable()
 		}
 		ticket := ticketOf(issue, place.ID)
-		maps.DeleteFunc(t.created, func(_ string, at time.Time) bool { return time.Since(at) >= newFor })
-		t.created[ticket.ID] = time.Now()
+		t.noteCreated(ticket.ID)
 		return trackers.Result{Ticket: ticket, Warnings: leftOut(draft, issue)}, nil
+	}
+}
+
+// noteCreated sweeps only now and then, so that an import stays linear.
+func (t *tracker) noteCreated(id string) {
+	if t.created[id] = time.Now(); len(t.created)%1024 == 0 {
+		maps.DeleteFunc(t.created, func(_ string, at time.Time) bool { return time.Since(at) >= newFor })
 	}
 }
 

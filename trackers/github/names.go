@@ -18,7 +18,7 @@ const maxLabel = 50 // characters
 var (
 	repositoryName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]*/[A-Za-z0-9._-]+$`)
 	// site is what comes before the owner in a web, API or clone address. An owner has no dot.
-	site      = regexp.MustCompile(`^(?i:(?:https?|ssh)://[^/]+/(?:(?:api/v3/)?repos/)?|git@[^:/]+:|[^/]+\.[^/]+/)`)
+	site      = regexp.MustCompile(`^(?i:(?:https?|ssh)://[^/]+/(?:(?:api/v3/)?repos/)?|git@[^:/]+:|[a-z0-9-]+\.[^/]+/)`)
 	issuePath = regexp.MustCompile(`^/([^/]+/[^/]+)/issues/([0-9]+)/?$`)
 )
 
