@@ -51,7 +51,7 @@ func simulate(opts platformsim.Options) (*platformsim.Server, *sandbox.Gate, *Cl
 }
 
 // wantError also checks that err matches no sentinel but the one given, and quotes nothing.
-func wantError(t *testing.T, err error, kind trackers.ErrorKind, sentinel error) *trackers.Error {
+func wantError(t *testing.T, err error, kind trackers.ErrorKind, sentinel error) trackers.Error {
 	t.Helper()
 	class, ok := errors.AsType[*trackers.Error](err)
 	if !ok || class.Kind != kind {
@@ -65,7 +65,7 @@ func wantError(t *testing.T, err error, kind trackers.ErrorKind, sentinel error)
 	if text := err.Error(); strings.Contains(text, "canary") || strings.Contains(text, platformsim.Key) || strings.Contains(text, "?") {
 		t.Errorf("the error quotes too much: %s", text)
 	}
-	return class
+	return *class
 }
 
 func TestFailuresAreToldApart(t *testing.T) {

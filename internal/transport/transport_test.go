@@ -66,13 +66,13 @@ func send(ctx context.Context, client *http.Client, method, url string, edits ..
 	return resp.StatusCode, string(data), err
 }
 
-func wantKind(t *testing.T, err error, kind trackers.ErrorKind, words string) *trackers.Error {
+func wantKind(t *testing.T, err error, kind trackers.ErrorKind, words string) trackers.Error {
 	t.Helper()
 	class, ok := errors.AsType[*trackers.Error](err)
 	if !ok || class.Kind != kind || !strings.Contains(class.Error(), words) || strings.Contains(class.Error(), "canary") {
 		t.Fatalf("got %#v (%v), want kind %d with %q", class, err, kind, words)
 	}
-	return class
+	return *class
 }
 
 func TestNewChecksItsOptions(t *testing.T) {
