@@ -103,8 +103,10 @@ func Markdown(src string) []trackers.Block {
 	return blocks
 }
 
+// normalize also ends the last line, without which goldmark can drop its last character.
 func normalize(src string) []byte {
-	return []byte(strings.ReplaceAll(strings.ToValidUTF8(src, "\uFFFD"), "\r\n", "\n"))
+	src = strings.ReplaceAll(strings.ToValidUTF8(src, "\uFFFD"), "\r\n", "\n")
+	return []byte(strings.TrimSuffix(src, "\n") + "\n")
 }
 
 // converter turns goldmark's tree into blocks.

@@ -33,7 +33,7 @@ func (b *rawBlock) Dump(source []byte, level int) { ast.DumpHelper(b, source, le
 const reMethod = `^(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE|CONNECT|PROPFIND) `
 
 var (
-	startLine   = regexp.MustCompile(`^[A-Z]{3,10} \S.* HTTP/\d(?:\.\d)?$|^HTTP/\d(?:\.\d)? \d{3}\b`)
+	startLine   = regexp.MustCompile(`^(?:[A-Z]{3,10} \S.* HTTP/\d(?:\.\d)?$|HTTP/\d(?:\.\d)? \d{3}\b)`)
 	bareRequest = regexp.MustCompile(reMethod + `(?:/|https?://)\S*$`)
 	header      = regexp.MustCompile(`^:?[A-Za-z][\w-]*:\s*\S`)
 	bodyHeader  = regexp.MustCompile(`(?i)^(?:content-type:|transfer-encoding:|content-length: *[1-9])`)
@@ -57,16 +57,20 @@ func rawLanguage(line []byte) string {
 	}
 	first := line[0]
 	switch {
-	case isUpper(first) && isUpper(line[1]) && (startLine.Match(line) && !isProse(line) || bareRequest.Match(line)):
+	case startsMessage(line) && !isProse(line):
 		return "http"
 	case first == '<' && markup.Match(line) && (line[len(line)-1] == '>' || !isSentence(line)):
 		return "html"
 	case (first == '{' || first == '[') && jsonStart.Match(line):
 		return "json"
-	case command.Match(line[:min(len(line), 120)]) && (first == '$' || !isSentence(line)):
+	case (!isUpper(first) || line[1] < 'a') && command.Match(line[:min(len(line), 120)]) && (first == '$' || !isSentence(line)):
 		return "shell"
 	}
 	return ""
+}
+
+func startsMessage(line []byte) bool {
+	return len(line) > 1 && isUpper(line[0]) && isUpper(line[1]) && (startLine.Match(line) || bareRequest.Match(line))
 }
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
@@ -128,10 +132,14 @@ func (b *rawBlock) note(line, rest []byte) {
 	}
 	switch {
 	case b.closer != "":
-	case startLine.Match(line) || bareRequest.Match(line):
+		b.bodyDue = false
+	case startsMessage(line):
 		b.inHeaders, b.bodyDue = true, bytes.HasPrefix(line, []byte("P"))
 	case b.inHeaders:
-		b.bodyDue = b.bodyDue || bodyHeader.Match(line)
+		if !bodyHeader.Match(line) {
+			break
+		}
+		b.bodyDue = true
 		if m := boundary.FindSubmatch(line); m != nil {
 			expect(string(m[1]) + "--")
 		}

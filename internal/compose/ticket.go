@@ -164,13 +164,13 @@ func (t Ticket) due() trackers.Block {
 func (t Ticket) closing(facts ...trackers.Block) trackers.Section {
 	section := trackers.Section{{Kind: trackers.Rule}}
 	if t.Route != nil {
-		section = append(section, whatClosingDoes(t.Route.Retest))
+		section = append(section, whatClosingDoes(t.Route.Retest, t.Subject.Address))
 	}
 	ids := []trackers.Block{fact("**Finding:** `%s`", t.Subject.ID), fact("**Session:** `%s`", t.Subject.SessionID)}
 	return append(section, lines(append(facts, ids...)...))
 }
 
-func whatClosingDoes(retest config.Retest) trackers.Block {
+func whatClosingDoes(retest config.Retest, address string) trackers.Block {
 	const (
 		lead    = "**Close this ticket as done once the fix is deployed.** "
 		outcome = " If the problem is still there, the ticket is reopened with the evidence."
@@ -179,10 +179,10 @@ func whatClosingDoes(retest config.Retest) trackers.Block {
 	if retest.Delay > 0 {
 		when = "After " + spell(retest.Delay)
 	}
-	switch retest.Mode {
-	case config.RetestRun:
-		return Say(lead+"%s the pentest platform is asked to retest it."+outcome, when)
-	case config.RetestRequest:
+	switch {
+	case retest.Mode == config.RetestRun && retest.Targets.Allow(address):
+		return Say(lead+"%s the pentest platform retests it."+outcome, when)
+	case retest.Mode == config.RetestRun, retest.Mode == config.RetestRequest:
 		return Say(lead+"%s a retest is requested, for the security team to start."+outcome, when)
 	}
 	return Say(lead + "That starts no retest: the finding stays open on the pentest platform until the security team settles it.")
