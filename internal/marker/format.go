@@ -1,0 +1,163 @@
+package marker
+
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/model"
+)
+
+const (
+	prefix = "findingsync/1 "
+	date   = "20060102"
+)
+
+func (m Marker) String() string {
+	var line strings.Builder
+	line.WriteString(prefix + string(m.Kind))
+	word := func(key, value string) {
+		if value != "" {
+			line.WriteString(" " + key + "=" + value)
+		}
+	}
+	word("f", escape(m.Finding))
+	word("why", string(m.Why))
+	word("c", strings.Join(m.Causes, ","))
+	word("st", escape(strings.ReplaceAll(string(m.Status), "_", "-")))
+	if !m.At.IsZero() {
+		word("at", strconv.FormatInt(max(m.At.UnixMicro(), 0), 10))
+	}
+	if m.Fanout > 0 {
+		word("n", strconv.Itoa(m.Fanout))
+	}
+	word("in", m.Home)
+	word("summary", flag(m.Summary))
+	word("r", m.Content)
+	word("t", m.Title)
+	if m.Severity != model.Unknown {
+		word("sev", m.Severity.String())
+	}
+	word("due", formatDate(m.Due))
+	word("lead", escape(m.Lead))
+	word("until", formatDate(m.Until))
+	orders := make([]string, len(m.Orders))
+	for i, o := range m.Orders {
+		orders[i] = escape(o.Finding) + "." + o.Claim + "." + o.Item
+	}
+	word("o", strings.Join(orders, ","))
+	word("budget", m.Budget)
+	word("run", flag(m.Run))
+	return line.String()
+}
+
+// Parse reads a whole line as a marker of format 1.
+func Parse(line string) (Marker, bool) {
+	rest, ok := strings.CutPrefix(line, prefix)
+	words := strings.Fields(rest)
+	if !ok || len(words) == 0 {
+		return Marker{}, false
+	}
+	m := Marker{Kind: Kind(words[0])}
+	for _, word := range words[1:] {
+		key, value, ok := strings.Cut(word, "=")
+		if !ok || m.set(key, value) != nil {
+			return Marker{}, false
+		}
+	}
+	return m, true
+}
+
+func (m *Marker) set(key, value string) (err error) {
+	switch key {
+	case "f":
+		m.Finding, err = url.PathUnescape(value)
+	case "why":
+		m.Why = Why(value)
+	case "c":
+		m.Causes = strings.Split(value, ",")
+	case "st":
+		value, err = url.PathUnescape(value)
+		m.Status = model.Status(strings.ReplaceAll(value, "-", "_"))
+	case "at":
+		var micros int64
+		micros, err = strconv.ParseInt(value, 10, 59)
+		m.At = time.UnixMicro(max(micros, 0)).UTC()
+		if m.At.Year() > 9999 {
+			err = fmt.Errorf("time %s is out of range", value)
+		}
+	case "n":
+		m.Fanout, err = strconv.Atoi(value)
+	case "in":
+		m.Home = value
+	case "summary":
+		m.Summary = value == "1"
+	case "r":
+		m.Content = value
+	case "t":
+		m.Title = value
+	case "sev":
+		m.Severity, _ = model.ParseSeverity(value)
+	case "due":
+		m.Due, err = time.Parse(date, value)
+	case "lead":
+		m.Lead, err = url.PathUnescape(value)
+	case "until":
+		m.Until, err = time.Parse(date, value)
+	case "o":
+		m.Orders, err = parseOrders(value)
+	case "budget":
+		m.Budget = value
+	case "run":
+		m.Run = value == "1"
+	}
+	return err
+}
+
+func parseOrders(value string) ([]Order, error) {
+	var orders []Order
+	for order := range strings.SplitSeq(value, ",") {
+		parts := strings.Split(order, ".")
+		if len(parts) < 3 {
+			return nil, fmt.Errorf("order %q has too few parts", order)
+		}
+		finding, err := url.PathUnescape(parts[0])
+		if err != nil {
+			return nil, err
+		}
+		orders = append(orders, Order{Finding: finding, Claim: parts[1], Item: parts[2]})
+	}
+	return orders, nil
+}
+
+// escape leaves a UUID as it is, and percent-encodes whatever could end a word,
+// a list element or an HTML comment.
+func escape(id string) string {
+	var out strings.Builder
+	for i := range len(id) {
+		c := id[i]
+		plain := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if plain || c == '-' && i > 0 && i < len(id)-1 && id[i-1] != '-' {
+			out.WriteByte(c)
+		} else {
+			fmt.Fprintf(&out, "%%%02X", c)
+		}
+	}
+	return out.String()
+}
+
+func flag(set bool) string {
+	if set {
+		return "1"
+	}
+	return ""
+}
+
+func formatDate(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(date)
+}

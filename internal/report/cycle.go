@@ -1,0 +1,124 @@
+// Package report has the results that commands print and the status page
+// shows. Their JSON names are a promise to users: add, but never change.
+//
+// Text in them may come from a finding or a ticket, and is not yet safe to print.
+package report
+
+import "time"
+
+// Action is a write that was made, or in a plan would be.
+type Action struct {
+	// Kind is create, edit, comment, close, reopen, transition, create_session,
+	// start_session, trim_session or write_note.
+	Kind   string `json:"kind"`
+	Reason string `json:"reason"`
+	// Tracker is the connection's name, or "platform".
+	Tracker  string `json:"tracker"`
+	Into     string `json:"into,omitempty"`
+	Ticket   string `json:"ticket,omitempty"`
+	Finding  string `json:"finding,omitempty"`
+	Title    string `json:"title,omitempty"`
+	Severity string `json:"severity,omitempty"`
+	// Status is where a transition takes the finding.
+	Status  string `json:"status,omitempty"`
+	Session string `json:"session,omitempty"`
+}
+
+// Platform stands where a connection's name would, for the pentest platform.
+const Platform = "platform"
+
+// Total counts the actions in one destination by kind.
+type Total struct {
+	Tracker string         `json:"tracker"`
+	Into    string         `json:"into,omitempty"`
+	Actions map[string]int `json:"actions"`
+}
+
+// Failure is something that went wrong in a cycle.
+type Failure struct {
+	// Subject is a connection, destination, session, finding or ticket.
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
+	Detail  string `json:"detail"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// Summary is the result of a cycle.
+type Summary struct {
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	// Sessions is how many were read, and Findings how many of theirs were new or changed.
+	Sessions int     `json:"sessions_read"`
+	Findings int     `json:"findings_changed"`
+	Totals   []Total `json:"totals"`
+	// Deferred is the work left for a later cycle by pacing, limits or the cycle's time.
+	Deferred int `json:"deferred"`
+	// Unrouted counts the unsettled findings that get no ticket, by reason.
+	Unrouted  map[string]int `json:"unrouted"`
+	Attention int            `json:"needs_attention"`
+	// Failed counts the failures, of which Failures has the first hundred.
+	Failed   int       `json:"failed"`
+	Failures []Failure `json:"failures"`
+}
+
+// Plan is what a full cycle would do.
+type Plan struct {
+	Summary
+	Actions []Action `json:"actions"`
+	// Waiting has the claims whose retest is not due yet, or is held back.
+	Waiting []Wait `json:"waiting"`
+}
+
+// Wait is a ticket that waits for something.
+type Wait struct {
+	Ticket string `json:"ticket"`
+	URL    string `json:"url,omitempty"`
+	For    string `json:"for"`
+}
+
+// Progress is how far a cycle has come.
+type Progress struct {
+	Step string
+	// Total is zero where it is not known.
+	Done, Total int
+}
+
+// Check is the result of testing a set-up.
+type Check struct {
+	OK      bool          `json:"ok"`
+	Results []CheckResult `json:"results"`
+}
+
+// The levels of a CheckResult.
+const (
+	Pass = "ok"
+	Warn = "warning"
+	Fail = "failure"
+)
+
+// CheckResult is one thing that was tested.
+type CheckResult struct {
+	Level   string `json:"level"`
+	Subject string `json:"subject"`
+	Detail  string `json:"detail"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// Change is what link, unlink or refile did about one finding.
+type Change struct {
+	Finding string `json:"finding"`
+	// From has the tickets that it leaves, and To the ticket or destinations that it gets.
+	From []string `json:"from,omitempty"`
+	To   []string `json:"to,omitempty"`
+	Note string   `json:"note,omitempty"`
+	// Error is why nothing was done.
+	Error string `json:"error,omitempty"`
+}
+
+// Changes is the result of link, unlink or refile.
+type Changes struct {
+	DryRun  bool     `json:"dry_run"`
+	Changes []Change `json:"changes"`
+	// Cycle is the cycle that carried them out, if there was one.
+	Cycle *Summary `json:"cycle,omitempty"`
+}

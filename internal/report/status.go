@@ -1,0 +1,106 @@
+package report
+
+import "time"
+
+// Status is the state of the whole at a glance.
+type Status struct {
+	At time.Time `json:"at"`
+	// Healthy is unset while the platform or a tracker is failing.
+	Healthy  bool         `json:"healthy"`
+	Platform Connection   `json:"platform"`
+	Trackers []Connection `json:"trackers"`
+	// LapSeconds is how long it really takes to re-read every session with unsettled findings.
+	LapSeconds float64 `json:"recheck_lap_seconds"`
+
+	// Findings counts them by status, then by severity.
+	Findings map[string]map[string]int `json:"findings"`
+	// Ages counts the unsettled findings by age, youngest first. Every band is present.
+	Ages    []AgeBand `json:"ages"`
+	Tickets int       `json:"tickets"`
+	Overdue int       `json:"overdue"`
+	// Unrouted counts the unsettled findings that get no ticket, by reason.
+	Unrouted map[string]int `json:"unrouted"`
+	// Waiting counts tickets by the label that says what they wait for.
+	Waiting map[string]int `json:"waiting"`
+	Retests Retests        `json:"retests"`
+
+	// Attention has the oldest hundred of the things that need it; AttentionBy counts all by reason.
+	Attention   []Attention    `json:"needs_attention"`
+	AttentionBy map[string]int `json:"needs_attention_by_reason"`
+}
+
+// The values of Connection.State.
+const (
+	Working = "ok"
+	Failing = "failing"
+	Paused  = "paused"
+	Untried = "untried"
+)
+
+// Connection is the health of the platform or of a tracker.
+type Connection struct {
+	Name        string    `json:"name"`
+	Type        string    `json:"type,omitempty"`
+	URL         string    `json:"url"`
+	State       string    `json:"state"`
+	Account     string    `json:"account,omitempty"`
+	LastSuccess time.Time `json:"last_success,omitzero"`
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+	Error       string    `json:"error,omitempty"`
+	Remedy      string    `json:"remedy,omitempty"`
+	// CredentialRejected says that Error is about the credential.
+	CredentialRejected bool      `json:"credential_rejected"`
+	CredentialExpires  time.Time `json:"credential_expires,omitzero"`
+	// Backlog is the number of tickets still to be filed, and BacklogSeconds an
+	// estimate of the time that pacing makes them take.
+	Backlog        int     `json:"backlog"`
+	BacklogSeconds float64 `json:"backlog_seconds"`
+}
+
+// AgeBand counts unsettled findings of one range of ages.
+type AgeBand struct {
+	Label      string         `json:"label"`
+	BySeverity map[string]int `json:"by_severity"`
+}
+
+// Retests is the state of retesting.
+type Retests struct {
+	Mode string `json:"mode"`
+	// Spent is how many sessions were created in the last 24 hours.
+	Spent     int `json:"spent"`
+	MaxPerDay int `json:"max_per_day"`
+	// Claims counts those with no started session yet, and OverBudget those of them that wait for budget.
+	Claims     int `json:"claims"`
+	OverBudget int `json:"over_budget"`
+	// Sessions has those that are running, or waiting to be started.
+	Sessions []Retest `json:"sessions"`
+}
+
+// Retest is a retest session.
+type Retest struct {
+	Session string    `json:"session"`
+	Status  string    `json:"status"`
+	Address string    `json:"address"`
+	Created time.Time `json:"created,omitzero"`
+	Tickets []Ticket  `json:"tickets"`
+}
+
+// Ticket names a ticket. URL is the tracker's text, so check its scheme before linking to it.
+type Ticket struct {
+	Key string `json:"key"`
+	URL string `json:"url,omitempty"`
+}
+
+// Attention is something that needs a person.
+type Attention struct {
+	Reason string `json:"reason"`
+	// Subject is a connection, destination, session, finding or ticket.
+	Subject string `json:"subject"`
+	// URL is the ticket's, where Subject is one.
+	URL string `json:"url,omitempty"`
+	// Title is the finding's, where there is one.
+	Title  string    `json:"title,omitempty"`
+	Detail string    `json:"detail"`
+	Remedy string    `json:"remedy,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+}

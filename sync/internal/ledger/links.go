@@ -1,0 +1,76 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Finding returns the finding with an id. One that has not been seen yet comes
+// back as a new record with nothing but that id, for markers to be noted on.
+func (tx *Tx) Finding(id string) *record.Finding {
+	if f := Findings.Get(tx, id); f != nil {
+		return f
+	}
+	return &record.Finding{ID: id}
+}
+
+// PutTicket stores a ticket, and brings its findings' links into line with its
+// members. A finding that gains a link this way has its history read, unless
+// the ticket is one that we have just filed for it.
+func (tx *Tx) PutTicket(t *record.Ticket, filed bool) {
+	old := Tickets.At(tx, t.Seq)
+	Tickets.Put(tx, t)
+	for _, m := range t.Members {
+		if old == nil || old.Member(m.Finding) == nil {
+			tx.link(t, m, filed)
+		}
+	}
+	if old == nil {
+		return
+	}
+	for _, m := range old.Members {
+		if t.Member(m.Finding) == nil {
+			f := tx.Finding(m.Finding)
+			f.Links = slices.DeleteFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
+			f.Due = record.AtOnce
+			Findings.Put(tx, f)
+			tx.WakeTickets(f)
+		}
+	}
+}
+
+func (tx *Tx) link(t *record.Ticket, m record.Member, filed bool) {
+	f := tx.Finding(m.Finding)
+	if !filed {
+		f.Stale, f.Due = true, record.AtOnce
+		tx.WakeTickets(f) // one of them may now have a twin
+	}
+	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, Home: t.Home})
+	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return w.Remote == t.Remote && w.Home == t.Home })
+	f.Fanout, f.Unrouted = max(f.Fanout, m.Fanout, 1), ""
+	if f.Checked.IsZero() {
+		f.Checked = time.Now().UTC().Truncate(time.Second)
+	}
+	Findings.Put(tx, f)
+}
+
+// WakeTickets makes a finding's tickets due.
+func (tx *Tx) WakeTickets(f *record.Finding) {
+	for _, link := range f.Links {
+		Tickets.Change(tx, link.Ticket, func(t *record.Ticket) { t.Due = record.AtOnce })
+	}
+}
+
+// WakeRetested makes the tickets of a retest session's findings due.
+func (tx *Tx) WakeRetested(s *record.Session) {
+	for _, order := range s.Retest.Orders {
+		for _, link := range tx.Finding(order.Finding).Links {
+			// The findings that follow this one may have other tickets.
+			for _, m := range Tickets.At(tx, link.Ticket).Members {
+				tx.WakeTickets(tx.Finding(m.Finding))
+			}
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"time"
+)
+
+// Table holds records under sequence numbers, so that those made together lie
+// together, and finds them by id and through indexes.
+type Table[T any] struct {
+	name string
+	seq  func(*T) *uint64
+	id   func(*T) string
+	// file says under which index keys and counts a record stands.
+	file func(*T, *filing)
+}
+
+// Index lists records by a key. Each entry ends in its record's sequence number.
+type Index string
+
+type entry struct {
+	index Index
+	key   string
+}
+
+type filing struct {
+	entries []entry
+	counts  []string
+}
+
+func (f *filing) list(index Index, key string) { f.entries = append(f.entries, entry{index, key}) }
+func (f *filing) count(key string)             { f.counts = append(f.counts, key) }
+
+func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
+
+// timeKey sorts as the time does.
+func timeKey(t time.Time) string { return string(seqKey(uint64(max(t.UnixMicro(), 0)))) }
+
+func (t Table[T]) ids() string { return t.name + ".id" }
+
+// At returns the record with a sequence number, or nil.
+func (t Table[T]) At(tx *Tx, seq uint64) *T {
+	data := tx.tx.Get(t.name, seqKey(seq))
+	if data == nil {
+		return nil
+	}
+	return t.decode(tx, seq, data)
+}
+
+func (t Table[T]) decode(tx *Tx, seq uint64, data []byte) *T {
+	record := new(T)
+	tx.decode(t.name, data, record)
+	*t.seq(record) = seq
+	return record
+}
+
+// Get returns the record with an id, or nil.
+func (t Table[T]) Get(tx *Tx, id string) *T {
+	seq := tx.tx.Get(t.ids(), []byte(id))
+	if len(seq) != 8 {
+		return nil
+	}
+	return t.At(tx, binary.BigEndian.Uint64(seq))
+}
+
+// Put stores a record that was read in the same transaction, or a new one,
+// which gets its sequence number.
+func (t Table[T]) Put(tx *Tx, record *T) {
+	seq := t.seq(record)
+	var old *T
+	if *seq == 0 {
+		var err error
+		*seq, err = tx.tx.Next(t.name)
+		tx.fail(err)
+	} else {
+		old = t.At(tx, *seq)
+	}
+	if tx.save(t.name, seqKey(*seq), record) {
+		t.refile(tx, *seq, old, record)
+	}
+}
+
+// Change applies change to a record, if it exists, and stores it.
+func (t Table[T]) Change(tx *Tx, seq uint64, change func(*T)) {
+	if record := t.At(tx, seq); record != nil {
+		change(record)
+		t.Put(tx, record)
+	}
+}
+
+// Delete removes a record.
+func (t Table[T]) Delete(tx *Tx, seq uint64) {
+	t.refile(tx, seq, t.At(tx, seq), nil)
+	tx.delete(t.name, seqKey(seq))
+}
+
+func (t Table[T]) refile(tx *Tx, seq uint64, old, record *T) {
+	var before, after filing
+	var oldID, id string
+	if old != nil {
+		oldID = t.id(old)
+		t.file(old, &before)
+	}
+	if record != nil {
+		id = t.id(record)
+		t.file(record, &after)
+	}
+	suffix := seqKey(seq)
+	if oldID != id && old != nil {
+		tx.delete(t.ids(), []byte(oldID))
+	}
+	if oldID != id && record != nil {
+		tx.put(t.ids(), []byte(id), suffix)
+	}
+	for _, e := range before.entries {
+		if !slices.Contains(after.entries, e) {
+			tx.delete(string(e.index), append([]byte(e.key), suffix...))
+		}
+	}
+	for _, e := range after.entries {
+		if !slices.Contains(before.entries, e) {
+			tx.put(string(e.index), append([]byte(e.key), suffix...), []byte{})
+		}
+	}
+	for _, key := range before.counts {
+		tx.counts[key]--
+	}
+	for _, key := range after.counts {
+		tx.counts[key]++
+	}
+}
+
+// Each visits the records after a sequence number, in order, until visit
+// returns false. The visitor must not write.
+func (t Table[T]) Each(tx *Tx, after uint64, visit func(*T) bool) {
+	t.Search(tx, after, "", visit)
+}
+
+// Search is Each for the records whose stored form contains text, which spares decoding the rest.
+func (t Table[T]) Search(tx *Tx, after uint64, text string, visit func(*T) bool) {
+	needle := []byte(text)
+	tx.tx.Scan(t.name, nil, seqKey(after+1), func(key, data []byte) bool {
+		return !bytes.Contains(data, needle) || visit(t.decode(tx, binary.BigEndian.Uint64(key), data))
+	})
+}
+
+// All returns the records with the given sequence numbers.
+func (t Table[T]) All(tx *Tx, seqs []uint64) []*T {
+	records := make([]*T, 0, len(seqs))
+	for _, seq := range seqs {
+		if record := t.At(tx, seq); record != nil {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// NoLimit lets a look at an index return all that it finds.
+const NoLimit = -1
+
+// List returns up to limit records whose keys start with prefix, in key order.
+func (i Index) List(tx *Tx, prefix string, limit int) []uint64 {
+	return i.scan(tx, prefix, "", "", limit)
+}
+
+// Until returns up to limit records whose keys are prefix and a time no later than t, earliest first.
+func (i Index) Until(tx *Tx, prefix string, t time.Time, limit int) []uint64 {
+	return i.scan(tx, prefix, "", prefix+timeKey(t.Add(time.Microsecond)), limit)
+}
+
+// Since returns the records whose keys are a time no earlier than t.
+func (i Index) Since(tx *Tx, t time.Time) []uint64 { return i.scan(tx, "", timeKey(t), "", NoLimit) }
+
+// After returns up to limit records whose key is prefix alone, and whose sequence number is over seq.
+func (i Index) After(tx *Tx, prefix string, seq uint64, limit int) []uint64 {
+	return i.scan(tx, prefix, prefix+string(seqKey(seq+1)), "", limit)
+}
+
+func (i Index) scan(tx *Tx, prefix, from, before string, limit int) []uint64 {
+	var seqs []uint64
+	var start []byte
+	if from != "" {
+		start = []byte(from)
+	}
+	tx.tx.Scan(string(i), []byte(prefix), start, func(key, _ []byte) bool {
+		if len(seqs) == limit || before != "" && string(key) >= before {
+			return false
+		}
+		seqs = append(seqs, binary.BigEndian.Uint64(key[len(key)-8:]))
+		return true
+	})
+	return seqs
+}
+
+// Shelf holds a few records under names, with no index.
+type Shelf[T any] string
+
+// Get returns the named record, which is zero if there is none.
+func (s Shelf[T]) Get(tx *Tx, name string) (record T, found bool) {
+	data := tx.tx.Get(string(s), []byte(name))
+	if data != nil {
+		tx.decode(string(s), data, &record)
+	}
+	return record, data != nil
+}
+
+// Put stores a record.
+func (s Shelf[T]) Put(tx *Tx, name string, record T) { tx.save(string(s), []byte(name), record) }
+
+// Change applies change to the named record, or to a zero one, and stores it.
+func (s Shelf[T]) Change(tx *Tx, name string, change func(*T)) {
+	record, _ := s.Get(tx, name)
+	change(&record)
+	s.Put(tx, name, record)
+}
+
+// Delete removes a record.
+func (s Shelf[T]) Delete(tx *Tx, name string) { tx.delete(string(s), []byte(name)) }
+
+// Each visits the records whose names have a prefix, in order. The visitor must not write.
+func (s Shelf[T]) Each(tx *Tx, prefix string, visit func(name string, record T)) {
+	tx.tx.Scan(string(s), []byte(prefix), nil, func(key, data []byte) bool {
+		var record T
+		tx.decode(string(s), data, &record)
+		visit(string(key), record)
+		return true
+	})
+}

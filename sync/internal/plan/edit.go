@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// The labels that the engine reads or keeps current.
+const (
+	LabelRetest       = "retest"
+	LabelAwaiting     = "awaiting-retest"
+	LabelVerification = "needs-verification"
+	LabelDecision     = "needs-decision"
+	LabelOverdue      = "overdue"
+	severityPrefix    = "severity:"
+)
+
+// SeverityLabel returns the label for a severity.
+func SeverityLabel(s model.Severity) string { return severityPrefix + s.String() }
+
+// Managed reports whether a label, in lower case, is one that the engine keeps current.
+func Managed(label string) bool {
+	return isSeverity(label) || slices.Contains([]string{LabelAwaiting, LabelVerification, LabelDecision, LabelOverdue}, label)
+}
+
+func isSeverity(label string) bool { return strings.HasPrefix(label, severityPrefix) }
+
+// Deadline returns the day by which a finding is due, or zero.
+func Deadline(sla config.SLA, severity model.Severity, since time.Time) time.Time {
+	days, ok := sla.Days[severity]
+	if !ok {
+		return time.Time{}
+	}
+	return day(record.Latest(since, sla.NotBefore)).AddDate(0, 0, days)
+}
+
+// Overdue reports whether the whole of a due day has passed.
+func Overdue(due, now time.Time) bool { return !due.IsZero() && day(now).After(due) }
+
+// TitleKey returns a title as a Revision holds it.
+func TitleKey(title string) string { return marker.Key("title", title)[:8] }
+
+// openSince returns when a finding's clock started: when it was found, or came back after a fix.
+func (m *member) openSince() time.Time {
+	since, previous := m.Found, m.on.Status
+	for _, c := range m.news {
+		if previous == model.Remediated && c.Status.Unsettled() {
+			since = c.At
+		}
+		previous = c.Status
+	}
+	return since
+}
+
+// revision returns what the ticket should show: the text of its first finding,
+// the severity of its worst unsettled one, and the deadline of its oldest.
+func (p *planner) revision() marker.Revision {
+	want := p.Ticket.Agreed
+	if first := p.members[0]; first.on == p.Ticket.Members[0] && first.on.How != marker.Join && first.Rev != want.Content && !first.Gone {
+		want.Content, want.Title, want.Severity = first.Rev, TitleKey(p.Title), first.Severity
+	}
+	open := p.present(unsettled)
+	if len(open) == 0 {
+		return want
+	}
+	var since time.Time
+	want.Severity = model.Unknown
+	for _, m := range open {
+		want.Severity = max(want.Severity, m.Severity)
+		since = record.Earliest(since, m.openSince())
+	}
+	want.Due = Deadline(p.Route.SLA, want.Severity, since)
+	return want
+}
+
+// edit brings our own fields and labels up to date. What a person has changed
+// stays, and a comment carries the change instead.
+func (p *planner) edit() {
+	t := p.Ticket
+	have, want := t.Agreed, p.revision()
+	a := Action{Kind: Edit, Reason: LabelsChanged, Revision: want}
+	labelTheirs := p.labels(&a)
+	differs := map[trackers.Field]bool{
+		trackers.Title:    want.Title != have.Title,
+		trackers.Priority: want.Severity != have.Severity,
+		trackers.Due:      !want.Due.Equal(have.Due),
+	}
+	changed := want.Content != have.Content || differs[trackers.Priority] || differs[trackers.Due]
+	differs[trackers.Body] = changed
+	withheld := map[trackers.Field]bool{}
+	for _, field := range []trackers.Field{trackers.Title, trackers.Body, trackers.Priority, trackers.Due} {
+		text := field == trackers.Title || field == trackers.Body
+		noText := p.Astray || p.members[0].on.How != marker.Ticket
+		if theirs := t.ByHand || slices.Contains(t.Theirs, field) || text && noText; differs[field] && theirs {
+			withheld[field] = true
+		} else if differs[field] {
+			a.Fields = append(a.Fields, field)
+		}
+	}
+	withheld[trackers.Body] = withheld[trackers.Body] && want.Content != have.Content
+	withheld[trackers.Priority] = withheld[trackers.Priority] || differs[trackers.Priority] && labelTheirs
+	if !p.carry(want, withheld) {
+		return
+	}
+	if changed {
+		a.Reason = FindingEdited
+	}
+	if changed || a.Writes() || !slices.Equal(a.Labels, t.Applied) {
+		p.out.Writes = append(p.out.Writes, a)
+	}
+}
+
+// carry plans the comment for changes that cannot be written in place, and
+// reports whether the ticket has been told. Only then may the revision count as agreed.
+func (p *planner) carry(want marker.Revision, withheld map[trackers.Field]bool) bool {
+	if !withheld[trackers.Title] && !withheld[trackers.Body] && !withheld[trackers.Priority] {
+		return true
+	}
+	edits, told := 0, false
+	for _, e := range p.log {
+		if e.mark.Kind == marker.Edit {
+			edits, told = edits+1, e.mark.Content == want.Content && e.mark.Severity == want.Severity
+		}
+	}
+	if told {
+		return true
+	}
+	a := Action{Reason: FindingEdited, Marker: marker.Marker{Kind: marker.Edit, Revision: want, Causes: []string{marker.Key("edit", fmt.Sprint(edits))}}}
+	a.Say = append(a.Say, compose.Say("**The finding changed on the pentest platform.** What people wrote on this ticket is left as it is."))
+	if withheld[trackers.Title] && !p.Astray {
+		a.Say = append(a.Say, compose.Say("Its title is now: %s", p.Title))
+	}
+	if want.Severity != p.Ticket.Agreed.Severity {
+		a.Say = append(a.Say, compose.Say("Its severity is now **%s**.", want.Severity.String()))
+	}
+	if withheld[trackers.Body] {
+		a.Details = p.members[0].ID
+	}
+	p.comment(a)
+	return false
+}
+
+// labels fills in an edit's labels, and reports whether a person has taken over the severity label.
+func (p *planner) labels(a *Action) (theirs bool) {
+	t := p.Ticket
+	want := p.waitingLabels(a.Revision.Due)
+	if severity := SeverityLabel(a.Revision.Severity); !t.ByHand {
+		i := slices.IndexFunc(t.Applied, isSeverity)
+		if theirs = i >= 0 && !slices.Contains(t.Labels, t.Applied[i]) && !slices.Contains(t.Labels, severity); theirs {
+			severity = t.Applied[i]
+		}
+		want = append(want, severity)
+	}
+	for _, label := range want {
+		applied, present := slices.Contains(t.Applied, label), slices.Contains(t.Labels, label)
+		if !applied && !present {
+			a.AddLabels = append(a.AddLabels, label)
+		}
+		// One that a person put on stays theirs, except the severity, which always has one of ours.
+		if applied || !present || isSeverity(label) {
+			a.Labels = append(a.Labels, label)
+		}
+	}
+	for _, label := range t.Applied {
+		if !slices.Contains(want, label) && slices.Contains(t.Labels, label) {
+			a.RemoveLabels = append(a.RemoveLabels, label)
+		}
+	}
+	slices.Sort(a.Labels)
+	return theirs
+}
+
+func (p *planner) waitingLabels(due time.Time) (labels []string) {
+	reordered := p.out.Order != nil && p.out.Order.Ready
+	switch {
+	case len(p.present(inRetest)) == 0:
+	case p.round == nil || p.round.live() || reordered:
+		labels = append(labels, LabelAwaiting)
+	case p.round.silent():
+		labels = append(labels, LabelVerification)
+	}
+	if p.undecided {
+		labels = append(labels, LabelDecision)
+		p.waitFor("an approver's decision")
+	}
+	if p.out.Unsettled > 0 && Overdue(due, p.Now) {
+		labels = append(labels, LabelOverdue)
+	} else if p.out.Unsettled > 0 && !due.IsZero() {
+		p.wake(due.AddDate(0, 0, 1))
+	}
+	return labels
+}

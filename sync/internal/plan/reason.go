@@ -1,0 +1,77 @@
+package plan
+
+// Reason says why something is done, or is not. The codes appear in plan,
+// explain, the audit trail and metrics, and are kept for good.
+type Reason string
+
+// Reasons for a write.
+const (
+	NewFinding     Reason = "new_finding"
+	FindingEdited  Reason = "finding_edited"
+	LabelsChanged  Reason = "labels_changed"
+	History        Reason = "history"
+	Remediated     Reason = "remediated"
+	Waived         Reason = "waived"
+	OpenAgain      Reason = "open_again"
+	Claim          Reason = "claim"
+	ClaimWithdrawn Reason = "claim_withdrawn"
+	TicketReopened Reason = "ticket_reopened"
+	Decision       Reason = "decision"
+	CommandReply   Reason = "command_reply"
+	CommandRefused Reason = "command_refused"
+	NeedsDecision  Reason = "needs_decision"
+	RiskExpired    Reason = "risk_expired"
+	Verdict        Reason = "verdict"
+	ReportedAgain  Reason = "reported_again"
+	FollowsVerdict Reason = "follows_verdict"
+	RetestSilent   Reason = "retest_silent"
+	Repeat         Reason = "repeat"
+	Regression     Reason = "regression"
+	Inherited      Reason = "inherited_decision"
+	Twin           Reason = "twin"
+	Linked         Reason = "linked"
+	Unlinked       Reason = "unlinked"
+	Refiled        Reason = "refiled"
+	ProjectNote    Reason = "project_note"
+)
+
+// Reasons for which a retest waits.
+const (
+	WaitBudget  Reason = "retest_budget"
+	WaitWindow  Reason = "retest_window"
+	WaitBalance Reason = "no_balance"
+	WaitControl Reason = "no_lifecycle_control"
+	WaitRefused Reason = "retest_refused"
+	WaitTarget  Reason = "not_in_targets"
+	WaitPerson  Reason = "retest_requested"
+)
+
+// Reasons for which an unsettled finding has no ticket.
+const (
+	NoRoute      Reason = "no_route"
+	BeforeImport Reason = "before_import_since"
+	Held         Reason = "held"
+	BadRoute     Reason = "bad_destination"
+	DailyLimit   Reason = "max_new_per_day"
+	Queued       Reason = "queued"
+	Unanswered   Reason = "create_unanswered"
+)
+
+// Reasons for which something needs attention.
+const (
+	FindingGone   Reason = "finding_gone"
+	UnknownStatus Reason = "unknown_status"
+	Malformed     Reason = "malformed_finding"
+	TicketGone    Reason = "ticket_unreachable"
+	TicketMoved   Reason = "ticket_moved"
+	NoConnection  Reason = "no_connection"
+	MoveRefused   Reason = "move_refused"
+	NoTransition  Reason = "no_transition"
+	RetestFailed  Reason = "retest_failed"
+	RoundLimit    Reason = "retest_limit"
+	Unusable      Reason = "destination_unusable"
+	Exposed       Reason = "destination_public"
+	Failing       Reason = "request_failed"
+	Rejected      Reason = "request_refused"
+	BadCredential Reason = "credential_rejected"
+)

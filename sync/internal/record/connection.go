@@ -1,0 +1,71 @@
+package record
+
+import (
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+)
+
+// Place is a project or repository.
+type Place struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+}
+
+// Home returns the place's name in markers.
+func (p Place) Home() string { return marker.Key("place", p.ID) }
+
+// Destination is what a route's `into` was found to be.
+type Destination struct {
+	Remote string `json:"remote"`
+	Into   string `json:"into"`
+	// Place has no ID until the tracker has been asked.
+	Place Place  `json:"place,omitzero"`
+	Retry *Retry `json:"retry,omitempty"`
+}
+
+// DestinationKey names a Destination record.
+func DestinationKey(remote, into string) string { return remote + "/" + strings.ToLower(into) }
+
+// Feed is how far a place's changes have been read.
+type Feed struct {
+	Remote string `json:"remote"`
+	Place  Place  `json:"place"`
+	// Connection is the name of the connection that last reached it, which
+	// matters only where several share a remote.
+	Connection string `json:"connection,omitempty"`
+	// AsOf is the tracker's time before the last complete read, or zero.
+	AsOf   time.Time `json:"as_of,omitzero"`
+	Token  string    `json:"token,omitempty"`
+	Polled time.Time `json:"polled,omitzero"`
+	// Active is when one of its tickets last moved.
+	Active time.Time `json:"active,omitzero"`
+	// Seek, while creates are unanswered, is what AsOf was when the first was sent.
+	Seek  time.Time `json:"seek,omitzero"`
+	Retry *Retry    `json:"retry,omitempty"`
+}
+
+// FeedKey names a Feed record.
+func FeedKey(remote, placeID string) string { return remote + "/" + placeID }
+
+// Health is how a connection, or the platform, has been doing.
+type Health struct {
+	Succeeded time.Time `json:"succeeded,omitzero"`
+	Failure   *Retry    `json:"failure,omitempty"`
+	// Credential says that Failure is a rejected credential.
+	Credential bool `json:"credential,omitempty"`
+	// Paused is until when the remote asked to be left alone.
+	Paused time.Time `json:"paused,omitzero"`
+	// Pauses counts rate limits in a row.
+	Pauses int `json:"pauses,omitempty"`
+	// Accounts has the logins that the connection has acted as, the present one last.
+	Accounts []string          `json:"accounts,omitempty"`
+	Expires  time.Time         `json:"expires,omitzero"`
+	Memory   map[string]string `json:"memory,omitempty"`
+}
+
+// Quota has the times at which a route filed tickets in the last day.
+type Quota struct {
+	Filed []time.Time `json:"filed,omitempty"`
+}

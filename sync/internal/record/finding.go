@@ -1,0 +1,120 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+)
+
+// Finding is a finding as last seen, and what has been done about it. Its long
+// texts are stored apart, as Text.
+type Finding struct {
+	Seq uint64 `json:"-"`
+	ID  string `json:"id"`
+	// Session is empty while the finding is known only from a marker.
+	Session  string         `json:"session,omitempty"`
+	Title    string         `json:"title,omitempty"`
+	Severity model.Severity `json:"severity,omitempty"`
+	Score    float64        `json:"score,omitempty"`
+	Vector   string         `json:"vector,omitempty"`
+	Status   model.Status   `json:"status,omitempty"`
+	// Rev is the key of the content.
+	Rev     string    `json:"rev,omitempty"`
+	Found   time.Time `json:"found,omitzero"`
+	Updated time.Time `json:"updated,omitzero"`
+	// Seen is the platform's time just before Status was first read.
+	Seen time.Time `json:"seen,omitzero"`
+	// Repeat is shared by findings of the same project, target and title. It is
+	// empty where the title is not unique in the session.
+	Repeat string `json:"repeat,omitempty"`
+	// CopyOf is the finding that a retest reported again as this one.
+	CopyOf string `json:"copy_of,omitempty"`
+	Gone   bool   `json:"gone,omitempty"`
+	// Outside is set while the session belongs to another shard's projects.
+	Outside bool `json:"outside,omitempty"`
+
+	History []Item `json:"history,omitempty"`
+	// Stale says that History must be read before anything is planned with it.
+	Stale bool `json:"stale,omitempty"`
+	// Checked is when History was last read, or the first ticket filed.
+	Checked time.Time `json:"checked,omitzero"`
+	Reading *Retry    `json:"reading,omitempty"`
+	// Retests has the ids of the marked sessions that name the finding.
+	Retests []string `json:"retests,omitempty"`
+	Moving  *Intent  `json:"moving,omitempty"`
+	Buying  *Intent  `json:"buying,omitempty"`
+	// Refused is the cause of an expiry that the platform would not have.
+	Refused string `json:"refused,omitempty"`
+
+	Links []Link `json:"links,omitempty"`
+	Wants []Want `json:"wants,omitempty"`
+	// Fanout is how many destinations the finding had when it got its first ticket.
+	Fanout int `json:"fanout,omitempty"`
+	// Unrouted is why an unsettled finding has no ticket and will get none.
+	Unrouted string `json:"unrouted,omitempty"`
+	// Due is when the finding is next to be planned, or zero.
+	Due       time.Time `json:"due,omitzero"`
+	Attention []Trouble `json:"attention,omitempty"`
+}
+
+// Ours reports whether the finding has been read and is this shard's to act on.
+func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
+
+// Want returns the outstanding ticket for a destination, or nil.
+func (f *Finding) Want(destination string) *Want {
+	if i := slices.IndexFunc(f.Wants, func(w Want) bool { return w.Destination() == destination }); i >= 0 {
+		return &f.Wants[i]
+	}
+	return nil
+}
+
+// Text is the long part of a finding's content, already redacted.
+type Text struct {
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
+	PoC         string `json:"poc,omitempty"`
+	Impact      string `json:"impact,omitempty"`
+	Remediation string `json:"remediation,omitempty"`
+	Redacted    bool   `json:"redacted,omitempty"`
+}
+
+// Item is a history item.
+type Item struct {
+	// Key is the item's name in markers. Our own moves are named by their cause,
+	// so that the key is known before the platform lists them.
+	Key    string       `json:"key"`
+	Status model.Status `json:"status"`
+	At     time.Time    `json:"at"`
+	Actor  string       `json:"actor,omitempty"`
+	// Reason is without its marker.
+	Reason string `json:"reason,omitempty"`
+	Marker string `json:"marker,omitempty"`
+	// Unlisted is set on a move of ours that the platform has confirmed but not yet listed.
+	Unlisted bool `json:"unlisted,omitempty"`
+}
+
+// MoveKey returns the Key of the history item that a move with this marker makes.
+func MoveKey(m marker.Marker) string { return marker.Key("move", string(m.Why), m.Cause()) }
+
+// Link is a ticket that carries a finding.
+type Link struct {
+	Ticket uint64 `json:"ticket"`
+	Remote string `json:"remote"`
+	Home   string `json:"home"`
+}
+
+// Want is a ticket that is still to be filed.
+type Want struct {
+	Route  string `json:"route"`
+	Remote string `json:"remote"`
+	Into   string `json:"into"`
+	// Home is the key of the place that Creating was sent to.
+	Home     string  `json:"home,omitempty"`
+	Creating *Intent `json:"creating,omitempty"`
+	Retry    *Retry  `json:"retry,omitempty"`
+}
+
+// Destination returns the key of the want's Destination record.
+func (w Want) Destination() string { return DestinationKey(w.Remote, w.Into) }

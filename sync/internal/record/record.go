@@ -1,0 +1,102 @@
+// Package record has what the state file stores. The JSON names are format 1
+// of that file: add members, but never rename one or change its meaning.
+package record
+
+import "time"
+
+// Intent is a write that cannot safely be repeated. It is stored before the
+// write is sent, and stays for as long as the outcome is unknown.
+type Intent struct {
+	// Cause is the key by which the write is recognised once it is found.
+	Cause  string    `json:"cause"`
+	Sent   time.Time `json:"sent"`
+	Misses int       `json:"misses,omitempty"`
+}
+
+// Missed counts a complete look, begun at the given time, that did not find the
+// write. It returns nil once the write may be sent again: after two misses, the
+// second at least lag after the send.
+func (i *Intent) Missed(began time.Time, lag time.Duration) *Intent {
+	if i == nil || began.Before(i.Sent) {
+		return i
+	}
+	if i.Misses > 0 && !began.Before(i.Sent.Add(lag)) {
+		return nil
+	}
+	return &Intent{Cause: i.Cause, Sent: i.Sent, Misses: i.Misses + 1}
+}
+
+// NextLook returns when looking for the write is next worth a request.
+func (i *Intent) NextLook(lag time.Duration) time.Time {
+	if i.Misses == 0 {
+		return i.Sent
+	}
+	return i.Sent.Add(lag)
+}
+
+// Trouble is something that needs a person's attention.
+type Trouble struct {
+	Reason string    `json:"reason"`
+	Detail string    `json:"detail,omitempty"`
+	Remedy string    `json:"remedy,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+}
+
+// Retry is the back-off of something that keeps failing.
+type Retry struct {
+	Trouble
+	Tries int       `json:"tries"`
+	At    time.Time `json:"at"`
+}
+
+// Again returns the back-off after one more failure. The first retry comes with
+// the next cycle; then the pause doubles from a minute up to an hour.
+func (r *Retry) Again(trouble Trouble, now time.Time) *Retry {
+	next := &Retry{Trouble: trouble, Tries: 1, At: now}
+	next.Since = now
+	if r != nil {
+		next.Since, next.Tries = r.Since, r.Tries+1
+		next.At = now.Add(min(time.Minute<<min(r.Tries-1, 6), time.Hour))
+	}
+	return next
+}
+
+// Holds reports whether the back-off is still running. A nil Retry never holds.
+func (r *Retry) Holds(now time.Time) bool { return r != nil && r.At.After(now) }
+
+// Audit is one line of the audit trail.
+type Audit struct {
+	At     time.Time `json:"at"`
+	Event  string    `json:"event"`
+	Reason string    `json:"reason,omitempty"`
+	Actor  string    `json:"actor,omitempty"`
+	// Basis says on whose word a finding's status changed.
+	Basis   string `json:"basis,omitempty"`
+	Status  string `json:"status,omitempty"`
+	Finding string `json:"finding,omitempty"`
+	Ticket  string `json:"ticket,omitempty"`
+	Session string `json:"session,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// Earliest returns the earlier of two times, where zero means never.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Latest returns the later of two times.
+func Latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// AtOnce is a due time that has always come.
+var AtOnce = time.Unix(1, 0).UTC()
+
+// PlatformLag is how long a write to the platform with no answer is looked for before it is sent again.
+const PlatformLag = time.Minute

@@ -1,0 +1,82 @@
+package record
+
+import (
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+)
+
+// Session is a session as last seen. Its scope is not kept: it may hold credentials.
+type Session struct {
+	Seq     uint64              `json:"-"`
+	ID      string              `json:"id"`
+	Project string              `json:"project,omitempty"`
+	Address string              `json:"address,omitempty"`
+	Status  model.SessionStatus `json:"status,omitempty"`
+	Created time.Time           `json:"created,omitzero"`
+	Updated time.Time           `json:"updated,omitzero"`
+	Outside bool                `json:"outside,omitempty"`
+
+	// Changed says that its findings are to be read in the next cycle.
+	Changed bool `json:"changed,omitempty"`
+	// Read is the platform's time just before they were last read.
+	Read time.Time `json:"read,omitzero"`
+	// Due is the local time of the next recheck.
+	Due    time.Time `json:"due,omitzero"`
+	Digest string    `json:"digest,omitempty"`
+	// Findings has the sequence numbers of those that belong to this session.
+	Findings  []uint64  `json:"findings,omitempty"`
+	Unsettled bool      `json:"unsettled,omitempty"`
+	Retry     *Retry    `json:"retry,omitempty"`
+	Attention []Trouble `json:"attention,omitempty"`
+
+	// Retest is set on a session that has our marker.
+	Retest *Retest `json:"retest,omitempty"`
+}
+
+// Retest is what is known of a retest session of ours.
+type Retest struct {
+	Orders []marker.Order `json:"orders,omitempty"`
+	Budget string         `json:"budget,omitempty"`
+	// Run is set while the session may be started unattended: it was made for
+	// that, and nobody else has touched it.
+	Run      bool      `json:"run,omitempty"`
+	Starting *Intent   `json:"starting,omitempty"`
+	Started  time.Time `json:"started,omitzero"`
+	// Blocked is why the last start was refused.
+	Blocked *Retry `json:"blocked,omitempty"`
+	// Asked is the key of the last /retest for which a start was tried.
+	Asked string `json:"asked,omitempty"`
+	// Ended is set only once all that the session left behind has been read.
+	Ended time.Time `json:"ended,omitzero"`
+	// Copies has the id under which a retested finding was reported again, by its own id.
+	Copies map[string]string `json:"copies,omitempty"`
+}
+
+// Waiting reports whether the session is one of ours that has never been started.
+func (s *Session) Waiting() bool {
+	return s.Retest != nil && s.Status == model.Halted && s.Retest.Started.IsZero()
+}
+
+// Project is a project as last seen.
+type Project struct {
+	Name     string            `json:"name,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+	// Note is the platform note that lists the project's tickets.
+	Note       string  `json:"note,omitempty"`
+	NoteDigest string  `json:"note_digest,omitempty"`
+	Noting     *Intent `json:"noting,omitempty"`
+}
+
+// Checkpoint is how far the platform has been observed.
+type Checkpoint struct {
+	// Since is the platform's time before the last complete list of sessions.
+	Since time.Time `json:"since,omitzero"`
+	// Swept, Projects and Noted are when all sessions, the projects and the notes were last gone through.
+	Swept    time.Time `json:"swept,omitzero"`
+	Projects time.Time `json:"projects,omitzero"`
+	Noted    time.Time `json:"noted,omitzero"`
+	// Config is the digest of the config that everything was last planned with.
+	Config string `json:"config,omitempty"`
+}

@@ -1,0 +1,136 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Ticket is a ticket as last read, and what was last agreed with it.
+type Ticket struct {
+	Seq    uint64 `json:"-"`
+	Remote string `json:"remote"`
+	ID     string `json:"id"`
+	Key    string `json:"key"`
+	URL    string `json:"url,omitempty"`
+	Place  Place  `json:"place"`
+	// Home is the key of the place that it was filed or linked in.
+	Home string `json:"home,omitempty"`
+	// Birth goes into the keys of its events, and outlasts a move.
+	Birth   string    `json:"birth,omitempty"`
+	Route   string    `json:"route,omitempty"`
+	Summary bool      `json:"summary,omitempty"`
+	Created time.Time `json:"created,omitzero"`
+	// ByHand is set on a ticket that a person filed.
+	ByHand bool `json:"by_hand,omitempty"`
+
+	// Version is empty after a write of ours, which may hide a person's.
+	Version string `json:"version,omitempty"`
+	// Read is zero until the ticket has been read once.
+	Read time.Time `json:"read,omitzero"`
+	// Moved says that the tracker has a newer version than the one read.
+	Moved bool `json:"moved,omitempty"`
+	// Marked says that the newer version may have comments that link findings.
+	Marked bool           `json:"marked,omitempty"`
+	Gone   bool           `json:"gone,omitempty"`
+	State  trackers.State `json:"state,omitempty"`
+	// Labels has those present that the engine manages.
+	Labels  []string `json:"labels,omitempty"`
+	Log     []Entry  `json:"log,omitempty"`
+	Members []Member `json:"members,omitempty"`
+
+	// Stamp is the key of the marker last seen in the ticket's text.
+	Stamp  string          `json:"stamp,omitempty"`
+	Agreed marker.Revision `json:"agreed,omitzero"`
+	// Base has the key of each field as read back after our last write to it. A
+	// sealed field needs none.
+	Base map[trackers.Field]string `json:"base,omitempty"`
+	// Theirs has the fields that a person has changed.
+	Theirs []trackers.Field `json:"theirs,omitempty"`
+	// Applied has the labels that we last put on, whether or not they still are.
+	Applied []string `json:"applied,omitempty"`
+	// Labelings is how many of our own label events Applied has taken in.
+	Labelings int `json:"labelings,omitempty"`
+
+	Commenting *Intent `json:"commenting,omitempty"`
+	// Refused has, by cause, why the platform would not move a finding.
+	Refused map[string]string `json:"refused,omitempty"`
+	// Stuck is the state that the tracker's workflow has no way to, and why.
+	Stuck *Stuck `json:"stuck,omitempty"`
+	Order *Order `json:"order,omitempty"`
+
+	Due       time.Time `json:"due,omitzero"`
+	Retry     *Retry    `json:"retry,omitempty"`
+	Attention []Trouble `json:"attention,omitempty"`
+	// Unsettled counts the findings that Agreed.Due applies to.
+	Unsettled int `json:"unsettled,omitempty"`
+}
+
+// Member returns the ticket's entry for a finding, or nil.
+func (t *Ticket) Member(finding string) *Member {
+	if i := slices.IndexFunc(t.Members, func(m Member) bool { return m.Finding == finding }); i >= 0 {
+		return &t.Members[i]
+	}
+	return nil
+}
+
+// Drop takes a finding off the ticket.
+func (t *Ticket) Drop(finding string) {
+	t.Members = slices.DeleteFunc(t.Members, func(m Member) bool { return m.Finding == finding })
+}
+
+// Member is a finding on a ticket.
+type Member struct {
+	Finding string `json:"finding"`
+	// How is marker.Ticket, marker.Join or marker.Link.
+	How marker.Kind `json:"how"`
+	// Since and Status are where the finding's history starts for this ticket.
+	Since  time.Time    `json:"since"`
+	Status model.Status `json:"status"`
+	Fanout int          `json:"fanout,omitempty"`
+	// Shown is the time, in the ticket's log, from which people could see the
+	// finding there. It is zero until the comment that names it is posted.
+	Shown time.Time `json:"shown,omitzero"`
+	// Leaving is why an operator has asked for the finding to be taken off.
+	Leaving marker.Why `json:"leaving,omitempty"`
+}
+
+// Entry is a ticket event that the planner has a use for.
+type Entry struct {
+	Key  string             `json:"key"`
+	Kind trackers.EventKind `json:"kind"`
+	// At is the tracker's time, raised where needed so that it rises strictly
+	// along the log and lies after all that our earlier comments had told.
+	At time.Time `json:"at"`
+	// Seen is the local time of the first read that had it.
+	Seen  time.Time `json:"seen"`
+	Login string    `json:"login,omitempty"`
+	Name  string    `json:"name,omitempty"`
+	Own   bool      `json:"own,omitempty"`
+	// Inert is set on an event that asks for nothing: that of an ignored actor,
+	// one from before the ticket was linked, or a claim made while retests were off.
+	Inert  bool   `json:"inert,omitempty"`
+	Text   string `json:"text,omitempty"`
+	Edited bool   `json:"edited,omitempty"`
+	Marker string `json:"marker,omitempty"`
+}
+
+// Stuck is a change of state that the tracker refused.
+type Stuck struct {
+	State trackers.State `json:"state"`
+	Retry
+}
+
+// Order is a claim of this ticket's that is on its way to a started retest.
+type Order struct {
+	Claim string `json:"claim"`
+	// NotBefore holds back a claim that an earlier state file had accepted, whose
+	// session may exist and not be listed yet.
+	NotBefore time.Time `json:"not_before,omitzero"`
+	// Wait is why there is no session yet.
+	Wait  string `json:"wait,omitempty"`
+	Retry *Retry `json:"retry,omitempty"`
+}
