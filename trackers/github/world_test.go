@@ -189,13 +189,13 @@ func (w *world) always(fault sandbox.Fault) {
 }
 
 // wantError wants an error of a kind whose text has the words.
-func (w *world) wantError(err error, kind trackers.ErrorKind, words string) *trackers.Error {
+func (w *world) wantError(err error, kind trackers.ErrorKind, words string) trackers.Error {
 	w.Helper()
 	failure, ok := errors.AsType[*trackers.Error](err)
 	if !ok || failure.Kind != kind || !strings.Contains(err.Error(), words) || kind == trackers.Refused && failure.Remedy == "" {
 		w.Fatalf("error = %#v (%v); want kind %d and %q", failure, err, kind, words)
 	}
-	return failure
+	return *failure
 }
 
 func (w *world) wantRequests(what string, want int) {
