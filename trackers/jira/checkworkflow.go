@@ -1,0 +1,138 @@
+package jira
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// workflow checks the route's names and, as far as existing tickets show them, the transitions.
+func (in *inspection) workflow() error {
+	w := &in.opts.Workflow
+	known, err := in.projectStatuses()
+	if err != nil {
+		return err
+	}
+	outcomes, err := in.catalogue(resolutions)
+	if err != nil {
+		return err
+	}
+	for _, list := range w.meanings() {
+		for _, name := range list.names {
+			if _, ok := pick(slices.Concat(known, outcomes), name); !ok {
+				in.problems.add(list.key, quote(name)+" is no status or resolution in "+in.place.Name,
+					"use one of the statuses "+listing(known)+", or of the resolutions "+listing(outcomes))
+			}
+		}
+	}
+	for _, goal := range goals {
+		path := w.path(goal)
+		for i, name := range path.names {
+			status, ok := pick(known, name)
+			state := w.mean(spelling{named: status}, spelling{}).state
+			switch {
+			case !ok:
+				in.problems.add(path.key, quote(name)+" is no status in "+in.place.Name, "use one of "+listing(known))
+			case i == len(path.names)-1 && (state == trackers.Ready || (state == trackers.Open) != (goal == trackers.Open)):
+				fitting := slices.DeleteFunc(slices.Clone(known), func(n named) bool { return n.closed() == (goal == trackers.Open) || n.among(w.RetestOn) })
+				in.problems.add(path.key, fmt.Sprintf("a ticket in %s counts as %s", quote(name), state), "end with one of "+listing(fitting))
+			}
+		}
+	}
+	return in.transitions()
+}
+
+// projectStatuses returns those of the route's issue type.
+func (in *inspection) projectStatuses() ([]named, error) {
+	var types []struct {
+		ID       string
+		Statuses []named
+	}
+	if err := in.get("read the statuses of "+in.place.Name, "project/"+url.PathEscape(in.place.ID)+"/statuses", &types); err != nil {
+		return nil, err
+	}
+	var all []named
+	for _, t := range types {
+		if in.issueType.ID == "" || t.ID == in.issueType.ID {
+			all = append(all, t.Statuses...)
+		}
+	}
+	return all, nil
+}
+
+// transitions tries out a close on an open ticket and a reopening on a closed
+// one, without sending either. Only an administrator can read a workflow itself.
+func (in *inspection) transitions() error {
+	w := &in.opts.Workflow
+	for _, closed := range []bool{false, true} {
+		found, err := in.specimen(closed)
+		if err != nil {
+			return err
+		}
+		if found == nil {
+			if !closed && (len(w.Fields) > 0 || w.Done != nil || w.NotPlanned != nil) {
+				in.problems.warn("workflow", in.place.Name+" has no open ticket to try the transitions on", "run check again once it has one")
+			}
+			continue
+		}
+		for _, goal := range goals {
+			if (goal == trackers.Open) != closed {
+				continue
+			}
+			next, problem := in.choose(found, w, goal)
+			if problem != nil {
+				in.problems.put(*problem)
+				continue
+			}
+			in.problems.put(next.problems...)
+			if key := w.path(goal).key; goal == trackers.NotPlanned && w.NotPlanned == nil && next.outcome.state == trackers.Done {
+				in.problems.warn(key, "an accepted risk or a false positive would be closed as "+quote(next.To.label())+", like a fix",
+					"if "+in.place.Name+" has a status for that, name it in "+key+" and in workflow.not_planned_on")
+			}
+		}
+		if !closed && w.Done == nil && w.NotPlanned == nil {
+			in.unusedFields(found)
+		}
+	}
+	return nil
+}
+
+func (in *inspection) unusedFields(found *issue) {
+	for _, name := range slices.Sorted(maps.Keys(in.opts.Workflow.Fields)) {
+		if !slices.ContainsFunc(found.Transitions, func(t transition) bool { return len(t.Fields.find(name)) > 0 }) {
+			in.problems.warn("workflow.fields."+name, quote(name)+" is on no transition's screen from "+quote(found.Fields.Status.label()),
+				"check its spelling, unless it is meant for reopening")
+		}
+	}
+}
+
+// specimen returns a recent ticket with its transitions, or nil. Of the open ones it prefers one that nobody has started.
+func (in *inspection) specimen(closed bool) (*issue, error) {
+	jql := "project = " + projectTerm(in.place)
+	if numeric.MatchString(in.issueType.ID) {
+		jql += " AND issuetype = " + in.issueType.ID
+	}
+	path := "search"
+	if in.cloud {
+		path = "search/jql"
+	}
+	var page searchPage
+	if _, err := in.query("look for a ticket in "+in.place.Name, path,
+		object{"jql": jql + " ORDER BY created DESC", "fields": []string{statuses}, "maxResults": pageSize}, &page); err != nil {
+		return nil, err
+	}
+	categories := []string{"new", "indeterminate"}
+	if closed {
+		categories = []string{"done"}
+	}
+	for _, category := range categories {
+		if i := slices.IndexFunc(page.Issues, func(found issue) bool { return found.Fields.Status.StatusCategory.Key == category }); i >= 0 {
+			found := &page.Issues[i]
+			return found, in.loadTransitions(found)
+		}
+	}
+	return nil, nil
+}

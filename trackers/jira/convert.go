@@ -1,0 +1,167 @@
+package jira
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
+)
+
+// convert turns a value of the config into the form that a field's type takes.
+// Its errors never quote the value, which a template may have taken from a finding.
+func (s *session) convert(f field, value any) (any, error) {
+	if strings.HasSuffix(f.Schema.Custom, ":gh-sprint") { // listed as an array, set as one number
+		return s.convertOne(f, "number", value)
+	}
+	if f.Schema.Type != "array" {
+		return s.convertOne(f, f.Schema.Type, value)
+	}
+	var out []any
+	for _, item := range items(value) {
+		if blankValue(item) {
+			continue
+		}
+		converted, err := s.convertOne(f, f.Schema.Items, item)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, converted)
+	}
+	return out, nil
+}
+
+func (s *session) convertOne(f field, kind string, value any) (any, error) {
+	if raw, ok := value.(map[string]any); ok { // Jira's own form, for the types of apps
+		return raw, nil
+	}
+	if kind == "option-with-child" {
+		return cascade(f, value)
+	}
+	text, ok := scalar(value)
+	if !ok {
+		return nil, errors.New("takes one value, not a list")
+	}
+	if len(f.AllowedValues) > 0 && kind != "user" && kind != "group" {
+		choice, ok := pick(f.AllowedValues, text)
+		if !ok {
+			return nil, errNotAllowed
+		}
+		return byID(choice.ID), nil
+	}
+	switch kind {
+	case "string":
+		return s.convertText(f, text), nil
+	case "number":
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+			return nil, errors.New("takes a number")
+		}
+		return number, nil
+	case "date", "datetime":
+		return convertTime(kind, text)
+	case "user":
+		if s.cloud {
+			return object{"accountId": text}, nil
+		}
+		return object{"name": text}, nil
+	case "option":
+		return object{"value": text}, nil
+	case "issuelink", "project":
+		return object{"key": strings.ToUpper(text)}, nil
+	case "group", "component", "version", "priority", "resolution", "securitylevel":
+		return object{"name": text}, nil
+	}
+	return value, nil
+}
+
+var errNotAllowed = errors.New("does not allow the value")
+
+func (s *session) convertText(f field, text string) any {
+	switch {
+	case strings.HasSuffix(f.Schema.Custom, ":textarea") || f.Schema.System == "environment":
+		return s.draw(trackers.Document{{{Spans: []trackers.Span{{Text: text}}}}}, "", false).encode("")
+	case f.Schema.Type == "array": // labels
+		return strings.Join(fitLabels([]string{text}), "")
+	}
+	return plain.Line(text, lineLimit)
+}
+
+func convertTime(kind, text string) (any, error) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05.999Z0700", time.DateTime, "2006-01-02 15:04"} {
+		if t, err := time.Parse(layout, text); err == nil && kind == "date" {
+			return t.Format(time.DateOnly), nil
+		} else if err == nil {
+			return t.Format("2006-01-02T15:04:05.000-0700"), nil
+		}
+	}
+	return nil, errors.New("takes a date such as 2027-01-24, or a time such as 2027-01-24T10:00:00Z")
+}
+
+// cascade reads "Parent > Child", or a list of the two.
+func cascade(f field, value any) (any, error) {
+	var levels []string
+	for _, item := range items(value) {
+		text, _ := scalar(item)
+		levels = append(levels, strings.Split(text, " > ")...)
+	}
+	if len(levels) == 0 || len(levels) > 2 {
+		return nil, errors.New(`takes an option, or two as "Parent > Child"`)
+	}
+	parent, ok := pick(f.AllowedValues, levels[0])
+	if !ok {
+		return nil, errNotAllowed
+	}
+	out := byID(parent.ID)
+	if len(levels) == 2 {
+		child, ok := pick(parent.Children, levels[1])
+		if !ok {
+			return nil, fmt.Errorf("allows only %s under %s", listing(parent.Children), quote(parent.label()))
+		}
+		out["child"] = byID(child.ID)
+	}
+	return out, nil
+}
+
+// items reads a value of the config as a list.
+func items(value any) []any {
+	switch v := value.(type) {
+	case nil:
+		return nil
+	case []any:
+		return v
+	case []string:
+		out := make([]any, len(v))
+		for i, item := range v {
+			out[i] = item
+		}
+		return out
+	}
+	return []any{value}
+}
+
+func scalar(value any) (text string, ok bool) {
+	switch v := value.(type) {
+	case nil, []any, []string, map[string]any:
+		return "", false
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64), true
+	case time.Time:
+		return v.Format(time.RFC3339), true
+	}
+	return strings.TrimSpace(fmt.Sprint(value)), true
+}
+
+// blankValue reports whether a value says nothing, as a template's may for some findings.
+func blankValue(value any) bool {
+	for _, item := range items(value) {
+		if text, ok := scalar(item); item != nil && (!ok || text != "") {
+			return false
+		}
+	}
+	return true
+}

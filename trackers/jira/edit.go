@@ -1,0 +1,186 @@
+package jira
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// notOurs is sealed in place of a value that a person wrote. No field can equal it.
+const notOurs = "\x00"
+
+// editFields are the ids of the fields that an edit may name.
+var editFields = map[trackers.Field]string{
+	trackers.Title: "summary", trackers.Body: "description", trackers.Priority: "priority", trackers.Due: "duedate",
+}
+
+// Edit sends only fields that are on the edit screen and would change.
+func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
+	s, err := t.begin(ctx)
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	ticket, err := s.edit(ref, edit)
+	return ticket, s.blame(err)
+}
+
+func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
+	found, err := s.fetch(idOf(ref), ",editmeta")
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	op, opts := "edit "+found.Key, optionsOf(ref.Options)
+	if found.EditMeta == nil {
+		if err := s.get(op, issuePath(found.ID)+"/editmeta", &found.EditMeta); err != nil {
+			return trackers.Ticket{}, err
+		}
+	}
+	if found.EditMeta == nil || len(found.EditMeta.Fields) == 0 {
+		return trackers.Ticket{}, refusal(op, "the account can edit none of its fields", "give it Edit Issues, and see that the ticket is not archived or locked by its status")
+	}
+	before, tight := s.ticket(found, opts), false
+	for {
+		body := s.editBody(found, before, edit, tight)
+		if len(body) == 0 {
+			return before, nil
+		}
+		err := s.write(op, http.MethodPut, issuePath(found.ID), body, nil)
+		if err == nil {
+			break
+		}
+		if !tight && slices.Contains(edit.Fields, trackers.Body) && overLimit(err, "description") {
+			tight = true
+		} else if !dropRejected(found.EditMeta.Fields, err) {
+			return trackers.Ticket{}, err
+		}
+	}
+	if found, err = s.fetch(found.ID, ""); err != nil {
+		return trackers.Ticket{}, unread(op, err)
+	}
+	return s.ticket(found, opts), nil
+}
+
+// dropRejected takes optional fields that Jira rejected off a screen, and reports whether there were any.
+func dropRejected(sc screen, err error) bool {
+	before := len(sc)
+	if r, ok := errors.AsType[*rejection](err); ok {
+		maps.DeleteFunc(sc, func(id string, _ field) bool {
+			return slices.Contains(r.fields, id) && (id == "priority" || id == "duedate" || id == "labels")
+		})
+	}
+	return len(sc) < before
+}
+
+func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.Edit, tight bool) object {
+	sc, fields, body := found.EditMeta.Fields, object{}, object{}
+	marker := cmp.Or(edit.Marker, before.Marker)
+	sealed := map[trackers.Field]string{}
+	for name := range editFields {
+		if sealed[name] = notOurs; slices.Contains(before.Sealed, name) {
+			sealed[name] = before.Values[name]
+		}
+	}
+	var description *text
+	written := false
+	for _, name := range edit.Fields {
+		f, ok := sc[editFields[name]]
+		var value string
+		var wire any
+		switch name {
+		case trackers.Title:
+			value = fitTitle(edit.Title)
+			wire = value
+		case trackers.Body:
+			if ok {
+				description = new(s.draw(edit.Body, seal(marker, nil), tight))
+				value = description.canonical()
+			}
+		case trackers.Priority:
+			choice, known := pick(f.AllowedValues, edit.Priority)
+			if !known {
+				choice, known = priorityFor(edit.Severity, f.AllowedValues)
+			}
+			value, wire, ok = choice.ID, byID(choice.ID), known
+		case trackers.Due:
+			if value = day(edit.Due); value != "" {
+				wire = value
+			}
+		}
+		if !ok {
+			continue
+		}
+		if sealed[name], written = value, true; value != before.Values[name] {
+			fields[editFields[name]] = wire
+		}
+	}
+
+	// The seals follow every edit, but a line that a person took out comes back only with our text.
+	line, oldLine := seal(marker, sealed), markerOf(found.Fields.Description)
+	_, changed := fields["description"]
+	_, editable := sc["description"]
+	if description != nil && (changed || line != oldLine) {
+		fields["description"] = description.encode(line)
+	} else if written && editable && oldLine != "" && line != oldLine {
+		fields["description"] = remark(found.Fields.Description, line)
+	}
+	if written && line != found.markerLine(oldLine) && (before.Marker != "" || description != nil) {
+		body["properties"] = markerProperties(line)
+	}
+	if len(fields) > 0 {
+		body["fields"] = fields
+	}
+	if _, ok := sc["labels"]; ok {
+		if steps := labelSteps(before.Labels, edit); len(steps) > 0 {
+			body["update"] = object{"labels": steps}
+		}
+	}
+	return body
+}
+
+func labelSteps(present []string, edit trackers.Edit) (steps []object) {
+	add := fitLabels(edit.AddLabels)
+	for _, label := range fitLabels(edit.RemoveLabels) {
+		if slices.Contains(present, label) && !slices.Contains(add, label) {
+			steps = append(steps, object{"remove": label})
+		}
+	}
+	for _, label := range add {
+		if !slices.Contains(present, label) {
+			steps = append(steps, object{"add": label})
+		}
+	}
+	return steps
+}
+
+// internalComment keeps a comment from a service desk's customers. Other
+// projects store the property and ignore it, so no request is spent on asking.
+var internalComment = []property{{Key: "sd.public.comment", Value: object{"internal": true}}}
+
+// Comment makes one request, and a second only if Jira finds the text too long.
+func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.Document, marker string) (trackers.Event, error) {
+	s, err := t.begin(ctx)
+	if err != nil {
+		return trackers.Event{}, err
+	}
+	op := "comment on " + cmp.Or(ref.Key, ref.ID)
+	var posted comment
+	for _, tight := range []bool{false, true} {
+		err = s.write(op, http.MethodPost, issuePath(idOf(ref))+"/comment",
+			object{"body": s.draw(body, marker, tight).encode(marker), "properties": internalComment}, &posted)
+		if !overLimit(err, "comment") {
+			break
+		}
+	}
+	if err == nil && posted.ID == "" {
+		err = notJira(request{op: op, write: true})
+	}
+	if err != nil {
+		return trackers.Event{}, s.blame(err)
+	}
+	return posted.event(), nil
+}

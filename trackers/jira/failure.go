@@ -1,0 +1,170 @@
+package jira
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// rejection is an answer in the 400s. Jira's messages are translated and may
+// quote what was sent, so only the status and the fields at fault are used.
+type rejection struct {
+	failure *trackers.Error
+	status  int
+	fields  []string
+	// tooLong is set if Jira names the length limit, which it may do without naming a field.
+	tooLong bool
+	body    []byte
+}
+
+func (r *rejection) Error() string { return r.failure.Error() }
+func (r *rejection) Unwrap() error { return r.failure }
+
+var fieldID = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,63}$`)
+
+func reject(op string, status int, body []byte) *rejection {
+	var reply struct{ Errors map[string]json.RawMessage }
+	_ = json.Unmarshal(body, &reply) // any other shape names no field
+	r := &rejection{status: status, body: body, tooLong: bytes.Contains(body, []byte("CONTENT_LIMIT_EXCEEDED"))}
+	r.fields = slices.DeleteFunc(slices.Sorted(maps.Keys(reply.Errors)), func(id string) bool { return !fieldID.MatchString(id) })
+	r.failure = refusal(op, fmt.Sprintf("Jira answered %d", status), "run `findingsync check`, and see that the ticket is not archived or locked by its status")
+	switch {
+	case len(r.fields) > 0:
+		r.failure.Detail += " and rejected " + strings.Join(r.fields, ", ")
+		r.failure.Remedy = "run `findingsync check`, which lists the fields to set and their allowed values"
+	case status == http.StatusForbidden:
+		r.failure.Remedy = "run `findingsync check` for the permission that the account lacks, and see that the ticket is not archived"
+	case status == http.StatusNotFound:
+		r.failure.Remedy = "check that it exists, and that the account has Browse Projects and its security level"
+	case status == http.StatusRequestEntityTooLarge:
+		r.failure.Remedy = "if the ticket has reached Jira's limit of comments, refile its finding; otherwise raise the proxy's limit on requests"
+	case status == http.StatusRequestTimeout, status == http.StatusConflict:
+		r.failure.Kind, r.failure.Remedy = trackers.Transient, ""
+	}
+	return r
+}
+
+// overLimit reports whether err may be about the length of the text in a field.
+func overLimit(err error, field string) bool {
+	r, ok := errors.AsType[*rejection](err)
+	return ok && (r.tooLong || slices.Contains(r.fields, field))
+}
+
+func namesFields(err error) bool {
+	r, ok := errors.AsType[*rejection](err)
+	return ok && len(r.fields) > 0
+}
+
+// classify returns nil for a successful answer to the connection's own account.
+func (s *session) classify(r request, resp *http.Response, body []byte) error {
+	status, reason := resp.StatusCode, resp.Header.Get("X-Seraph-LoginReason")
+	loginFailed := strings.Contains(reason, "FAILED") || strings.Contains(reason, "DENIED")
+	anonymous := resp.Header.Get("X-AUSERNAME") == "anonymous" && status < 500 && status != http.StatusTooManyRequests
+	switch {
+	case s.authorization != "" && (loginFailed || anonymous || status == http.StatusUnauthorized):
+		if s.settings.User != "" && loginFailed && status >= 400 && s.onDataCenter {
+			s.failedLogin.Store(&failedLogin{sha256.Sum256([]byte(s.authorization)), time.Now()})
+		}
+		return s.badCredential(r.op)
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && !r.write && !retryAt(resp.Header).IsZero():
+		return &trackers.Error{Kind: trackers.Wait, Op: r.op, Detail: fmt.Sprintf("Jira answered %d and asks for a pause", status), Until: retryAt(resp.Header)}
+	case status >= 500:
+		return &trackers.Error{Kind: uncertain(r), Op: r.op, Detail: fmt.Sprintf("Jira answered %d", status)}
+	case status >= 400:
+		return reject(r.op, status, body)
+	case status >= 300:
+		return refusal(r.op, fmt.Sprintf("the server redirects (%d), and no redirect is followed", status),
+			"set url to the site's present address, and let /rest past any login page")
+	}
+	return nil
+}
+
+// retryAt is on our clock, and zero if the answer names no time.
+func retryAt(header http.Header) time.Time {
+	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil && seconds > 0 {
+		return time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	at, err := http.ParseTime(header.Get("Retry-After"))
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if err != nil {
+			at, err = time.Parse(layout, header.Get("X-RateLimit-Reset"))
+		}
+	}
+	if theirNow, dateErr := http.ParseTime(header.Get("Date")); err == nil && dateErr == nil {
+		at = time.Now().Add(at.Sub(theirNow))
+	}
+	if err != nil || !at.After(time.Now()) {
+		return time.Time{}
+	}
+	return at
+}
+
+func (s *session) badCredential(op string) error {
+	remedy := "replace the token if it has expired; on Jira Cloud also set user to the account's e-mail address"
+	switch {
+	case s.settings.CloudID != "":
+		remedy = "check cloud_id, and that the token is current and has the scopes read:jira-work, write:jira-work and read:jira-user"
+	case s.settings.User != "":
+		remedy = "check user and token; a scoped token also needs cloud_id, a Data Center access token needs no user, and a CAPTCHA is cleared by logging in"
+	}
+	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "Jira does not accept the credential", Remedy: remedy, Credential: true}
+}
+
+func refusal(op, detail, remedy string) *trackers.Error {
+	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}
+}
+
+func incomplete(op, detail string) *trackers.Error {
+	return &trackers.Error{Kind: trackers.Transient, Op: op, Detail: detail}
+}
+
+func notJira(r request) error {
+	return &trackers.Error{Kind: uncertain(r), Op: r.op, Detail: "the answer is not what Jira's API sends", Remedy: "check url, and let /rest past any login page"}
+}
+
+// unread is the error of a write that worked, but whose result could not be read.
+func unread(op string, cause error) error {
+	failure := &trackers.Error{Kind: trackers.Unknown, Op: op, Detail: "Jira accepted it, but the ticket could not be read back"}
+	if known, ok := errors.AsType[*trackers.Error](cause); ok {
+		failure.Detail += ": " + known.Detail
+	}
+	return failure
+}
+
+func uncertain(r request) trackers.ErrorKind {
+	if r.write {
+		return trackers.Unknown
+	}
+	return trackers.Transient
+}
+
+func statusOf(err error) int {
+	if r, ok := errors.AsType[*rejection](err); ok {
+		return r.status
+	}
+	return 0
+}
+
+func kindOf(err error) trackers.ErrorKind {
+	if failure, ok := errors.AsType[*trackers.Error](err); ok {
+		return failure.Kind
+	}
+	return trackers.Transient
+}
+
+// stopsAll reports whether any further request would fail in the same way.
+func stopsAll(err error) bool {
+	failure, ok := errors.AsType[*trackers.Error](err)
+	return ok && (failure.Credential || failure.Kind == trackers.Wait)
+}

@@ -1,0 +1,236 @@
+package jira
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	bulkFetchLimit = 100
+	reconcileLimit = 50
+	// parallelReads is how many requests run at once, where there are more than twice as many to make.
+	parallelReads = 8
+	// embeddedHistories is how many changelog entries Cloud includes in a list.
+	embeddedHistories = 40
+)
+
+// reading is a stored ticket, or the reason that there is none.
+type reading struct {
+	issue *issue
+	err   error
+}
+
+// Get reads tickets one by one, or on Cloud in searches that are reconciled with the database.
+func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Result, error) {
+	s, err := t.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]trackers.Result, 0, len(refs))
+	for chunk := range slices.Chunk(refs, reconcileLimit) {
+		ids := make([]string, len(chunk))
+		for i, ref := range chunk {
+			ids[i] = idOf(ref)
+		}
+		for i, read := range s.fetchAll(ids, s.listFresh) {
+			result := trackers.Result{Err: read.err}
+			if statusOf(read.err) == http.StatusNotFound {
+				result = trackers.Result{Gone: true}
+			} else if read.err == nil {
+				result.Ticket, result.Err = s.ticketWithEvents(read.issue, optionsOf(chunk[i].Options))
+			}
+			if stopsAll(result.Err) {
+				return nil, result.Err
+			}
+			results = append(results, result)
+		}
+	}
+	if slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Gone || kindOf(r.Err) == trackers.Refused }) {
+		if err := s.confirm(); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+func idOf(ref trackers.Ref) string { return cmp.Or(ref.ID, ref.Key) }
+
+func issuePath(id string) string { return "issue/" + url.PathEscape(id) }
+
+// fetch reads one ticket with its changelog, and whatever else expand names after a comma.
+func (s *session) fetch(id, expand string) (*issue, error) {
+	path := issuePath(id) + "?fields=" + strings.Join(issueFields, ",") + "&properties=" + markerProperty + "&expand=changelog" + expand
+	if s.cloud {
+		path += "&failFast=true" // or a field that fails to load would read as empty
+	}
+	var found issue
+	op := "read the Jira ticket " + id
+	if err := s.get(op, path, &found); err != nil {
+		return nil, err
+	}
+	if found.ID == "" || found.Fields.Status.ID == "" {
+		return nil, notJira(request{op: op})
+	}
+	return &found, nil
+}
+
+// fetchAll asks list for all the tickets at once, and reads by itself each one that it leaves out.
+func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error)) []reading {
+	readings := make([]reading, len(ids))
+	var listed []issue
+	var err error
+	if len(ids) > 1 {
+		listed, err = list(ids)
+	}
+	if kindOf(err) == trackers.Refused && !stopsAll(err) {
+		err = nil // one ticket may be at fault
+	}
+	var missing []int
+	for i, id := range ids {
+		at := slices.IndexFunc(listed, func(found issue) bool { return found.ID == id })
+		switch {
+		case err != nil:
+			readings[i].err = err
+		case at >= 0 && s.whole(&listed[at]):
+			readings[i].issue = &listed[at]
+		default:
+			missing = append(missing, i)
+		}
+	}
+	width := 1
+	if len(missing) > 2*parallelReads {
+		width = parallelReads
+	}
+	var stop atomic.Pointer[error]
+	sideBySide(len(missing), width, func(n int) {
+		read := &readings[missing[n]]
+		if err := stop.Load(); err != nil {
+			read.err = *err
+		} else if read.issue, read.err = s.fetch(ids[missing[n]], ""); stopsAll(read.err) {
+			stop.Store(&read.err)
+		}
+	})
+	return readings
+}
+
+// whole reports whether a ticket from a batch has all that a single read would give.
+func (s *session) whole(found *issue) bool {
+	f := &found.Fields
+	return f.Status.ID != "" && f.Project.ID != "" && f.Creator != user{} && f.Description != nil && f.Summary != "" &&
+		f.Resolution.present && f.Labels != nil && f.Comment.Comments != nil && (s.cloud || markerOf(f.Description) != "")
+}
+
+// listFresh lists nothing on Data Center, whose every list may lag. Cloud's bulk
+// fetch is not promised to be fresh either, but a reconciled search is.
+func (s *session) listFresh(ids []string) ([]issue, error) {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !numeric.MatchString(id) })
+	if !s.cloud || len(ids) == 0 {
+		return nil, nil
+	}
+	numbers := make([]json.Number, len(ids))
+	for i, id := range ids {
+		numbers[i] = json.Number(id)
+	}
+	var page searchPage
+	_, err := s.query("read Jira tickets", "search/jql", object{
+		"jql": "id in (" + strings.Join(ids, ", ") + ")", "reconcileIssues": numbers, "maxResults": len(ids),
+		"fields": issueFields, "properties": []string{markerProperty}, "expand": "changelog",
+	}, &page)
+	return page.Issues, err
+}
+
+// listNew is for tickets that were just made, which are either up to date or missing.
+func (s *session) listNew(ids []string) ([]issue, error) {
+	path, body := "issue/bulkfetch", object{"issueIdsOrKeys": ids, "properties": []string{markerProperty}}
+	if !s.cloud {
+		path, body = "search", object{"jql": "id in (" + strings.Join(ids, ", ") + ")", "maxResults": len(ids), "validateQuery": false}
+	}
+	body["fields"], body["expand"] = issueFields, []string{"changelog"}
+	var page searchPage
+	_, err := s.query("read Jira tickets", path, body, &page)
+	return page.Issues, err
+}
+
+// ticket translates a stored ticket, but for its events.
+func (s *session) ticket(found *issue, opts *options) trackers.Ticket {
+	f := &found.Fields
+	s.learn(statuses, f.Status)
+	s.learn(resolutions, f.Resolution.value)
+	line, body := parseText(f.Description)
+	values := map[trackers.Field]string{trackers.Title: f.Summary, trackers.Body: body.canonical()}
+	if f.Priority.present {
+		values[trackers.Priority] = f.Priority.value.ID
+	}
+	if f.DueDate.present {
+		values[trackers.Due] = f.DueDate.value
+	}
+	ticket := trackers.Ticket{
+		ID: found.ID, Key: found.Key, URL: s.site + "/browse/" + found.Key, Place: f.Project.place(),
+		Version: found.version(), Created: f.Created.Time, Author: f.Creator.actor(),
+		State: opts.Workflow.standing(found).state, Labels: f.Labels, Values: values,
+	}
+	ticket.Marker, ticket.Sealed = trackers.Unseal(found.markerLine(line), values)
+	return ticket
+}
+
+func (s *session) ticketWithEvents(found *issue, opts *options) (trackers.Ticket, error) {
+	if err := s.fetchRest(found); err != nil {
+		return trackers.Ticket{}, err
+	}
+	ticket := s.ticket(found, opts)
+	for _, c := range slices.SortedStableFunc(slices.Values(found.Fields.Comment.Comments), func(a, b comment) int { return compareIDs(a.ID, b.ID) }) {
+		ticket.Events = append(ticket.Events, c.event())
+	}
+	changes, err := s.historyEvents(found, &opts.Workflow)
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	ticket.Events = append(ticket.Events, changes...)
+	slices.SortStableFunc(ticket.Events, func(a, b trackers.Event) int { return a.At.Compare(b.At) })
+	return ticket, nil
+}
+
+// fetchRest reads the comments and the changelog, where the ticket came with only a part of them.
+func (s *session) fetchRest(found *issue) (err error) {
+	op := "read the history of " + found.Key
+	if page := &found.Fields.Comment; page.Comments == nil || page.Total > len(page.Comments) {
+		if page.Comments, err = allPages[comment](s, op, issuePath(found.ID)+"/comment"); err != nil {
+			return err
+		}
+	}
+	log := found.Changelog
+	if log != nil && log.Total <= len(log.Histories) && (!s.cloud || len(log.Histories) != embeddedHistories) {
+		return nil
+	}
+	if !s.cloud {
+		return incomplete(op, "Jira left out a part of the changelog")
+	}
+	found.Changelog = new(changelog)
+	found.Changelog.Histories, err = allPages[history](s, op, issuePath(found.ID)+"/changelog")
+	return err
+}
+
+func (c comment) event() trackers.Event {
+	marker, body := parseText(c.Body)
+	return trackers.Event{
+		ID: "c" + c.ID, Kind: trackers.Commented, At: c.Created.Time, Actor: c.Author.actor(),
+		Text: body.firstLine(), Marker: marker, Edited: c.Updated.After(c.Created.Time),
+	}
+}
+
+// day is a due date as Jira writes it, or empty.
+func day(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.DateOnly)
+}

@@ -1,0 +1,209 @@
+package adf
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
+)
+
+// Parse returns the marker on a stored document's first line, if there is one,
+// and the blocks without that line. Null is an empty document.
+func Parse(raw json.RawMessage) (marker string, rest []Node) {
+	var doc Node
+	if len(raw) > 0 && json.Unmarshal(raw, &doc) != nil {
+		return "", []Node{{Type: "unreadable", Text: string(raw)}}
+	}
+	at := slices.IndexFunc(doc.Content, func(n Node) bool { return !blank(n) })
+	if at < 0 {
+		return "", nil
+	}
+	marker, tail := cutMarker(doc.Content[at])
+	if marker == "" {
+		return "", doc.Content
+	}
+	return marker, append(appendParagraph(nil, tail), doc.Content[at+1:]...)
+}
+
+// Marker is the first result of [Parse], at a fraction of the cost.
+func Marker(raw json.RawMessage) string {
+	if !bytes.Contains(raw, []byte("findingsync")) {
+		return ""
+	}
+	_, first, _ := opening(raw)
+	marker, _ := cutMarker(first)
+	return marker
+}
+
+// Remark replaces the marker of a document that has one. All other blocks go
+// back as they came, with whatever a person put in them.
+func Remark(raw json.RawMessage, marker string) json.RawMessage {
+	content, first, at := opening(raw)
+	old, tail := cutMarker(first)
+	if old == "" {
+		return raw
+	}
+	first.Content = []Node{markerText(marker)}
+	if len(tail) > 0 {
+		first.Content = append(append(first.Content, Node{Type: "hardBreak"}), tail...)
+	}
+	content[at], _ = json.Marshal(first) // what was decoded encodes again
+	raw, _ = json.Marshal(map[string]any{"type": "doc", "version": 1, "content": content})
+	return raw
+}
+
+// opening decodes only the first block that is not blank.
+func opening(raw json.RawMessage) (content []json.RawMessage, first Node, at int) {
+	var doc struct{ Content []json.RawMessage }
+	if json.Unmarshal(raw, &doc) == nil {
+		for i, block := range doc.Content {
+			var node Node
+			if json.Unmarshal(block, &node) != nil || !blank(node) {
+				return doc.Content, node, i
+			}
+		}
+	}
+	return nil, Node{}, 0
+}
+
+func cutMarker(block Node) (marker string, tail []Node) {
+	if block.Type != "paragraph" {
+		return "", nil
+	}
+	line, tail := cutLine(block.Content)
+	return plain.Marker(text(line)), tail
+}
+
+// cutLine splits inline nodes after their first line that is not blank.
+func cutLine(nodes []Node) (line, tail []Node) {
+	start := 0
+	for i, node := range nodes {
+		if node.Type != "hardBreak" {
+			continue
+		}
+		if strings.TrimSpace(text(nodes[start:i])) != "" {
+			return nodes[start:i], nodes[i+1:]
+		}
+		start = i + 1
+	}
+	return nodes[start:], nil
+}
+
+func blank(n Node) bool {
+	return n.Type == "paragraph" && !slices.ContainsFunc(n.Content, func(c Node) bool {
+		return c.Type != "hardBreak" && (c.Type != "text" || strings.TrimSpace(c.Text) != "")
+	})
+}
+
+// FirstLine returns the first line that is not blank as plain text. It is empty
+// if that line is code or lies in a quote or any other container.
+func FirstLine(nodes []Node) string {
+	at := slices.IndexFunc(nodes, func(n Node) bool { return !blank(n) })
+	if at < 0 || nodes[at].Type != "paragraph" && nodes[at].Type != "heading" {
+		return ""
+	}
+	line, _ := cutLine(nodes[at].Content)
+	start := slices.IndexFunc(line, func(n Node) bool { return n.Type != "text" || strings.TrimSpace(n.Text) != "" })
+	if start < 0 || slices.ContainsFunc(line[start].Marks, func(m Node) bool { return m.Type == "code" }) {
+		return ""
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(text(line)), "\n")
+	if strings.HasPrefix(first, ">") {
+		return ""
+	}
+	return strings.TrimSpace(first)
+}
+
+// text gives inline nodes as they read, with the dates, mentions and cards that
+// the editor makes of what people type.
+func text(nodes []Node) string {
+	var out strings.Builder
+	for _, n := range nodes {
+		out.WriteString(n.Text)
+		for _, key := range []string{"text", "url", "shortName"} {
+			if value, _ := n.Attrs[key].(string); value != "" {
+				out.WriteString(value)
+				break
+			}
+		}
+		if stamp, ok := n.Attrs["timestamp"].(string); ok {
+			if ms, err := strconv.ParseInt(stamp, 10, 64); err == nil {
+				out.WriteString(time.UnixMilli(ms).UTC().Format(time.DateOnly))
+			}
+		}
+	}
+	return out.String()
+}
+
+// Canonical returns a form of blocks that is the same before and after Jira has
+// stored them, and differs after any change of text, style or structure.
+func Canonical(nodes []Node) string {
+	for len(nodes) > 0 && blank(nodes[len(nodes)-1]) {
+		nodes = nodes[:len(nodes)-1]
+	}
+	var out strings.Builder
+	canonical(&out, nodes)
+	return out.String()
+}
+
+// Text cannot pass for structure, and joins up with its neighbour as in Jira.
+var canonicalText = strings.NewReplacer("\r\n", "\n", "<", "&lt;", "&", "&amp;")
+
+func canonical(out *strings.Builder, nodes []Node) {
+	style := ""
+	for _, n := range nodes {
+		if next := describeMarks(n.Marks); next != style {
+			style = next
+			out.WriteString("<:" + style + ">")
+		}
+		if n.Type != "text" {
+			out.WriteString("<" + describe(n) + ">")
+		}
+		_, _ = canonicalText.WriteString(out, n.Text)
+		if n.Type != "text" {
+			canonical(out, n.Content)
+			out.WriteString("</>")
+		}
+	}
+}
+
+func describeMarks(marks []Node) string {
+	names := make([]string, len(marks))
+	for i, mark := range marks {
+		names[i] = describe(mark)
+	}
+	slices.Sort(names)
+	return strings.Join(names, ",")
+}
+
+// defaults are the attributes that Jira may spell out although they say nothing.
+var defaults = map[string]string{
+	"order": "1", "colspan": "1", "rowspan": "1", "isNumberColumnEnabled": "false",
+	"layout": "default", "displayMode": "default", "wrap": "false", "hideLineNumbers": "false",
+}
+
+func describe(n Node) string {
+	name := n.Type
+	if len(n.Attrs) == 0 {
+		return name
+	}
+	for _, key := range slices.Sorted(maps.Keys(n.Attrs)) {
+		if n.Attrs[key] == nil || key == "localId" || key == "uniqueId" || strings.HasPrefix(key, "__") {
+			continue
+		}
+		value := fmt.Sprint(n.Attrs[key])
+		if number, ok := n.Attrs[key].(float64); ok {
+			value = strconv.FormatFloat(number, 'f', -1, 64)
+		}
+		if value != "" && value != defaults[key] {
+			name += " " + key + "=" + strconv.Quote(value)
+		}
+	}
+	return name
+}

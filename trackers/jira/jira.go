@@ -1,0 +1,112 @@
+// Package jira is the adapter for Jira Cloud and Jira Data Center.
+package jira
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync/atomic"
+
+	gojira "github.com/andygrunwald/go-jira"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	defaultGateway = "https://api.atlassian.com"
+	// createBatch is four bulk requests, which are sent side by side.
+	createBatch = 4 * bulkCreateLimit
+)
+
+var (
+	projectKey = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,254}$`)
+	issueKey   = regexp.MustCompile(`^([A-Z][A-Z0-9_]{0,254})-[1-9][0-9]{0,17}$`)
+	numeric    = regexp.MustCompile(`^[0-9]{1,18}$`)
+)
+
+// Adapter returns the tracker type "jira".
+func Adapter() trackers.Adapter {
+	return trackers.Adapter{
+		Type:        "jira",
+		NewSettings: func() any { return new(settings) },
+		NewOptions:  func() any { return new(options) },
+		Place:       place,
+		Open:        open,
+	}
+}
+
+func place(into string) (string, error) {
+	key := strings.ToUpper(strings.TrimSpace(into))
+	if !projectKey.MatchString(key) {
+		return "", errors.New("not a Jira project key; write the letters that its tickets' keys begin with, such as SEC")
+	}
+	return key, nil
+}
+
+// tracker is one connection, with what it has learnt about its site.
+type tracker struct {
+	site     string
+	settings *settings
+	client   *gojira.Client
+	memory   trackers.Memory
+
+	cloud bool
+	// account belongs to the credential whose digest is accountOf.
+	account     trackers.Actor
+	accountOf   [sha256.Size]byte
+	failedLogin atomic.Pointer[failedLogin]
+
+	terms   map[string]term
+	screens screenCache
+	// witnesses has, by project and security level, the first ticket made with that level.
+	witnesses map[string]witness
+	// properties has the marker, or none, in the property of each ticket that had to be asked.
+	properties map[string]string
+}
+
+func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
+	keys, ok := conn.Settings.(*settings)
+	if !ok || keys.Token == nil {
+		return nil, trackers.Traits{}, errors.New("the Jira connection has no credential; set token or token_file")
+	}
+	root := conn.URL
+	if keys.CloudID != "" {
+		root = strings.TrimRight(cmp.Or(keys.GatewayURL, defaultGateway), "/") + "/ex/jira/" + keys.CloudID
+	}
+	httpClient, err := conn.Client(root)
+	if err != nil {
+		return nil, trackers.Traits{}, err
+	}
+	client, err := gojira.NewClient(httpClient, root)
+	if err != nil {
+		return nil, trackers.Traits{}, fmt.Errorf("open Jira: %w", err)
+	}
+	t := &tracker{
+		site: conn.URL, settings: keys, client: client, memory: conn.Memory,
+		terms: map[string]term{}, witnesses: map[string]witness{}, properties: map[string]string{},
+	}
+	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate}, nil
+}
+
+// locate reads a key, a link to a ticket, or a link to a board with a ticket selected.
+func (t *tracker) locate(text string) (trackers.Ref, bool) {
+	key := strings.TrimSpace(text)
+	if strings.Contains(key, "://") {
+		link, err := url.Parse(key)
+		site, siteErr := url.Parse(t.site)
+		if err != nil || siteErr != nil || !strings.EqualFold(link.Host, site.Host) || !strings.HasPrefix(link.Path, site.Path+"/") {
+			return trackers.Ref{}, false
+		}
+		path := strings.TrimRight(link.Path, "/")
+		key = cmp.Or(link.Query().Get("selectedIssue"), path[strings.LastIndex(path, "/")+1:])
+	}
+	match := issueKey.FindStringSubmatch(strings.ToUpper(key))
+	if match == nil {
+		return trackers.Ref{}, false
+	}
+	return trackers.Ref{Key: match[0], Place: trackers.Place{Name: match[1]}}, true
+}

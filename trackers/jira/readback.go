@@ -1,0 +1,113 @@
+package jira
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// readBack gives each accepted draft its stored ticket. A bulk reply does not
+// say which draft became which ticket, so they are matched by marker.
+func (s *session) readBack(op string, accepted []*creation, made []handle) {
+	ids := make([]string, len(made))
+	for i, ticket := range made {
+		ids[i] = ticket.ID
+	}
+	chunks := slices.Collect(slices.Chunk(ids, bulkFetchLimit))
+	readings := make([][]reading, len(chunks))
+	sideBySide(len(chunks), 2, func(i int) { readings[i] = s.fetchAll(chunks[i], s.listNew) })
+
+	waiting := map[string][]*creation{}
+	for _, c := range accepted {
+		waiting[c.line] = append(waiting[c.line], c)
+	}
+	var cause error
+	for _, read := range slices.Concat(readings...) {
+		if read.err != nil {
+			cause = read.err
+			continue
+		}
+		line := read.issue.markerLine(markerOf(read.issue.Fields.Description))
+		if len(waiting[line]) == 0 {
+			continue
+		}
+		c := waiting[line][0]
+		waiting[line] = waiting[line][1:]
+		if ticket, err := s.ticketWithEvents(read.issue, c.opts); err != nil {
+			cause = err
+		} else {
+			c.result.Ticket = ticket
+			s.offerCanary(ticket.ID)
+		}
+	}
+	for _, c := range accepted {
+		if c.result.Ticket.ID == "" {
+			c.result.Err = unread(op, cause)
+		}
+	}
+	if len(accepted) == 1 && len(made) == 1 && accepted[0].level() != "" && statusOf(cause) == http.StatusNotFound && s.confirm() == nil {
+		s.reportHidden(accepted[0], made[0])
+	}
+}
+
+// witness is a ticket that shows whether a security level admits our own account.
+type witness struct {
+	ticket handle
+	hidden bool
+}
+
+// level names the project and security level, and is empty without a level.
+func (c *creation) level() string {
+	level, ok := c.fields["security"].(object)
+	if !ok {
+		return ""
+	}
+	name, _ := level["name"].(string)
+	id, _ := level["id"].(string)
+	return c.project.Name + "/" + id + name
+}
+
+// tryLevels makes the first ticket of each security level by itself, and returns
+// the drafts that are left. A level that shuts out our account would make every
+// ticket look lost, and so have it filed again and again.
+func (s *session) tryLevels(op string, all []*creation) (rest []*creation) {
+	asked := map[string]bool{}
+	for _, c := range all {
+		level := c.level()
+		seen, tried := s.witnesses[level]
+		if seen.hidden && !asked[level] {
+			if _, err := s.fetch(seen.ticket.ID, ""); err == nil {
+				seen.hidden = false
+				s.witnesses[level] = seen
+			}
+			asked[level] = true
+		}
+		switch {
+		case seen.hidden:
+			c.result.Err = refusal(op, "the security level hides "+seen.ticket.Key+" from the account that made it", "add the account to that level")
+		case level == "" || tried:
+			rest = append(rest, c)
+		case asked[level]:
+			c.result.Err = incomplete(op, "not sent, because the first ticket with this security level failed")
+		default:
+			s.createAll(op, []*creation{c})
+			if _, hidden := s.witnesses[level]; !hidden && c.result.Err == nil {
+				s.witnesses[level] = witness{}
+			}
+			asked[level] = c.result.Err == nil || kindOf(c.result.Err) != trackers.Refused || stopsAll(c.result.Err)
+		}
+	}
+	return rest
+}
+
+// reportHidden returns a ticket that we made and cannot see, so that it is linked and not made again.
+func (s *session) reportHidden(c *creation, made handle) {
+	s.witnesses[c.level()] = witness{ticket: made, hidden: true}
+	c.result.Err = nil
+	c.result.Ticket = trackers.Ticket{
+		ID: made.ID, Key: made.Key, URL: s.site + "/browse/" + made.Key, Place: c.project,
+		Author: s.account, Marker: c.draft.Marker, State: trackers.Open,
+	}
+	c.result.Warnings = append(c.result.Warnings, "security_level: it hides the ticket from the account that made it; add the account to that level")
+}

@@ -1,0 +1,205 @@
+package jira
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	dialectKey        = "dialect"
+	dialectCloud      = "cloud"
+	dialectDataCenter = "datacenter"
+)
+
+// session is one call of a Tracker's method. It keeps to one credential, so
+// that what /myself proves holds for the call's other requests too.
+type session struct {
+	*tracker
+	ctx           context.Context
+	authorization string
+	// onDataCenter is set only if that was known before the call.
+	onDataCenter bool
+	// catalogues has those that this call has already read.
+	catalogues map[string][]named
+}
+
+// failedLogin is a password that Data Center rejected. A few more tries would
+// lock the account behind a CAPTCHA, so it is not sent again for loginPause.
+type failedLogin struct {
+	of [sha256.Size]byte
+	at time.Time
+}
+
+const loginPause = time.Hour
+
+// begin starts a call. It makes a request only while the dialect is unknown.
+func (t *tracker) begin(ctx context.Context) (*session, error) {
+	token, err := t.settings.Token()
+	if err != nil {
+		return nil, &trackers.Error{Kind: trackers.Refused, Op: "read the Jira token", Detail: err.Error(), Remedy: "check token or token_file", Credential: true}
+	}
+	s := &session{tracker: t, ctx: ctx, authorization: "Bearer " + token, catalogues: map[string][]named{}}
+	if t.settings.User != "" {
+		s.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(t.settings.User+":"+token))
+	}
+	if failed := t.failedLogin.Load(); failed != nil && failed.of == sha256.Sum256([]byte(s.authorization)) && time.Since(failed.at) < loginPause {
+		return nil, s.badCredential("log in to Jira")
+	}
+	dialect := t.memory.Recall(dialectKey)
+	s.onDataCenter = dialect == dialectDataCenter
+	if dialect == "" {
+		return s, s.confirm()
+	}
+	t.cloud = dialect == dialectCloud
+	return s, nil
+}
+
+// confirm proves the credential. Jira runs most requests of a dead token as
+// anonymous, so an empty answer or a refusal means nothing before this. The
+// answer also tells the dialect: only Cloud has account ids.
+func (s *session) confirm() error {
+	const op = "read the Jira account"
+	s.accountOf = [sha256.Size]byte{}
+	var me user
+	_, err := s.send(request{op: op, method: http.MethodGet, path: "rest/api/2/myself", into: &me})
+	switch {
+	case statusOf(err) == http.StatusForbidden, err == nil && me.actor().ID == "":
+		return s.badCredential(op)
+	case statusOf(err) == http.StatusNotFound:
+		return refusal(op, "there is no Jira API at this address", "check url, with Data Center's context path if it has one, and cloud_id")
+	case err != nil:
+		return err
+	}
+	s.account, s.accountOf, s.cloud = me.actor(), sha256.Sum256([]byte(s.authorization)), me.AccountID != ""
+	if s.cloud {
+		s.remember(dialectKey, dialectCloud)
+	} else {
+		s.remember(dialectKey, dialectDataCenter)
+	}
+	return nil
+}
+
+// identify learns the account, unless it is known for this credential.
+func (s *session) identify() error {
+	if s.accountOf == sha256.Sum256([]byte(s.authorization)) {
+		return nil
+	}
+	return s.confirm()
+}
+
+// blame returns err, unless it is a refusal that a dead credential explains.
+func (s *session) blame(err error) error {
+	if kindOf(err) == trackers.Refused && !stopsAll(err) {
+		return cmp.Or(s.confirm(), err)
+	}
+	return err
+}
+
+func (t *tracker) remember(key, value string) {
+	if t.memory.Recall(key) != value {
+		t.memory.Remember(key, value)
+	}
+}
+
+func (s *session) api(path string) string {
+	if s.cloud {
+		return "rest/api/3/" + path
+	}
+	return "rest/api/2/" + path
+}
+
+type request struct {
+	op, method, path string
+	body, into       any
+	write            bool
+}
+
+func (s *session) get(op, path string, into any) error {
+	_, err := s.send(request{op: op, method: http.MethodGet, path: s.api(path), into: into})
+	return err
+}
+
+// query is a read by POST.
+func (s *session) query(op, path string, body, into any) (asOf time.Time, err error) {
+	return s.send(request{op: op, method: http.MethodPost, path: s.api(path), body: body, into: into})
+}
+
+func (s *session) write(op, method, path string, body, into any) error {
+	_, err := s.send(request{op: op, method: method, path: s.api(path), body: body, into: into, write: true})
+	return err
+}
+
+// send returns the second on Jira's clock in which the request was made, or
+// zero if the reply has no date. It uses go-jira's request builder: the typed
+// calls know neither version 3 nor bulk operations, and lose Jira's errors.
+func (s *session) send(r request) (asOf time.Time, err error) {
+	req, err := s.client.NewRequestWithContext(s.ctx, r.method, r.path, r.body)
+	if err != nil {
+		return asOf, refusal(r.op, "the request cannot be built", "check the route's values")
+	}
+	req.Header.Set("Accept", "application/json")
+	if s.authorization != "" {
+		req.Header.Set("Authorization", s.authorization)
+	}
+	if !r.write {
+		trackers.MarkRead(req)
+	}
+	start := time.Now()
+	resp, err := s.client.Do(req, nil)
+	if resp == nil {
+		return asOf, noReply(r, err)
+	}
+	defer resp.Body.Close()
+	var body bytes.Buffer
+	body.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
+	if _, err := body.ReadFrom(resp.Body); err != nil {
+		return asOf, noReply(r, err)
+	}
+	if err := s.classify(r, resp.Response, body.Bytes()); err != nil {
+		return asOf, err
+	}
+	if r.into == nil && body.Len() > 0 && !json.Valid(body.Bytes()) || r.into != nil && json.Unmarshal(body.Bytes(), r.into) != nil {
+		return asOf, notJira(r)
+	}
+	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+		asOf = date.Add(-time.Since(start).Truncate(time.Second))
+	}
+	return asOf, nil
+}
+
+func noReply(r request, err error) error {
+	failure := &trackers.Error{Kind: uncertain(r), Op: r.op, Detail: "no complete reply"}
+	if known, ok := errors.AsType[*trackers.Error](err); ok {
+		*failure = *known
+		failure.Op = r.op
+	}
+	return failure
+}
+
+// sideBySide calls do for 0 to n-1, at most width at a time, and returns when all have.
+func sideBySide(n, width int, do func(i int)) {
+	var group sync.WaitGroup
+	slots := make(chan struct{}, width)
+	for i := range n {
+		if n == 1 || width == 1 {
+			do(i)
+			continue
+		}
+		slots <- struct{}{}
+		group.Go(func() {
+			defer func() { <-slots }()
+			do(i)
+		})
+	}
+	group.Wait()
+}

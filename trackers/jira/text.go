@@ -1,0 +1,143 @@
+package jira
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/jira/internal/adf"
+	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
+	"github.com/findingsync/findingsync/trackers/jira/internal/wiki"
+)
+
+// Limits, in UTF-16 code units.
+const (
+	lineLimit = 255
+	textLimit = 32_767
+	// adfLimit leaves room, because Atlassian does not say what structure costs.
+	adfLimit = 30_000
+	// tightWikiLimit is for a Data Center whose administrator has lowered the limit.
+	tightWikiLimit = 8_000
+)
+
+// text is a document that was cut to fit and drawn in the site's format.
+type text struct {
+	cloud  bool
+	blocks []adf.Node
+	markup string
+}
+
+// draw fits doc under a line as long as marker. Tight is for the second try,
+// after Jira has found the first too long.
+func (s *session) draw(doc trackers.Document, marker string, tight bool) text {
+	out := text{cloud: s.cloud}
+	render := func(doc trackers.Document) {
+		if s.cloud {
+			out.blocks = adf.Blocks(doc)
+		} else {
+			out.markup = wiki.Render(doc)
+		}
+	}
+	tries := 0
+	doc = trackers.Fit(doc, func(candidate trackers.Document) bool {
+		tries++
+		render(candidate)
+		return out.fits(marker, tight)
+	})
+	if tries > 1 {
+		render(doc)
+	}
+	return out
+}
+
+func (t text) fits(marker string, tight bool) bool {
+	switch {
+	case t.cloud && tight:
+		return len(adf.Encode(marker, t.blocks)) < textLimit
+	case t.cloud:
+		return len(marker)+2+adf.Units(t.blocks) <= adfLimit
+	case tight:
+		return plain.Units(wiki.Join(marker, t.markup)) <= tightWikiLimit
+	}
+	return plain.Units(wiki.Join(marker, t.markup)) <= textLimit
+}
+
+// encode returns the field's value, with the marker on its first line.
+func (t text) encode(marker string) any {
+	if t.cloud {
+		return adf.Encode(marker, t.blocks)
+	}
+	return wiki.Join(marker, t.markup)
+}
+
+func (t text) canonical() string {
+	if t.cloud {
+		return adf.Canonical(t.blocks)
+	}
+	return wiki.Canonical(t.markup)
+}
+
+func (t text) firstLine() string {
+	if t.cloud {
+		return adf.FirstLine(t.blocks)
+	}
+	return wiki.FirstLine(t.markup)
+}
+
+// asMarkup reads a stored text, unless that is an ADF document.
+func asMarkup(stored json.RawMessage) (markup string, ok bool) {
+	ok = len(stored) > 0 && stored[0] == '"' && json.Unmarshal(stored, &markup) == nil
+	return markup, ok
+}
+
+// parseText splits a stored description or comment into its marker's line and the rest.
+func parseText(stored json.RawMessage) (marker string, rest text) {
+	if markup, ok := asMarkup(stored); ok {
+		marker, rest.markup = wiki.Split(markup)
+		return marker, rest
+	}
+	marker, rest.blocks = adf.Parse(stored)
+	rest.cloud = true
+	return marker, rest
+}
+
+// markerOf is the first result of parseText, at less cost.
+func markerOf(stored json.RawMessage) string {
+	if markup, ok := asMarkup(stored); ok {
+		marker, _ := wiki.Split(markup)
+		return marker
+	}
+	return adf.Marker(stored)
+}
+
+// remark returns a stored description with another marker, and otherwise as it is.
+func remark(stored json.RawMessage, marker string) any {
+	if markup, ok := asMarkup(stored); ok {
+		_, rest := wiki.Split(markup)
+		return wiki.Join(marker, rest)
+	}
+	return adf.Remark(stored, marker)
+}
+
+// seal is trackers.Seal, for content that may have no marker.
+func seal(marker string, values map[trackers.Field]string) string {
+	if marker == "" {
+		return ""
+	}
+	return trackers.Seal(marker, values)
+}
+
+func fitTitle(title string) string { return cmp.Or(plain.Line(title, lineLimit), "(no title)") }
+
+// fitLabels puts hyphens for the spaces that Jira forbids.
+func fitLabels(labels []string) []string {
+	var out []string
+	for _, label := range labels {
+		if label = strings.ReplaceAll(plain.Line(label, lineLimit), " ", "-"); label != "" && !slices.Contains(out, label) {
+			out = append(out, label)
+		}
+	}
+	return out
+}

@@ -1,0 +1,102 @@
+package jira
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// maxRaces is how often SetState starts again because someone else may have
+// moved the ticket first, which Cloud answers with 409 and Data Center with 400.
+const maxRaces = 2
+
+// SetState takes one transition that leads to the state, or the route's path of them.
+func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers.State) (trackers.Ticket, error) {
+	s, err := t.begin(ctx)
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	ticket, err := s.setState(ref, state)
+	return ticket, s.blame(err)
+}
+
+func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Ticket, error) {
+	const withTransitions = ",transitions.fields"
+	found, err := s.fetch(idOf(ref), withTransitions)
+	if err != nil {
+		return trackers.Ticket{}, err
+	}
+	opts := optionsOf(ref.Options)
+	w, op := &opts.Workflow, "close "+found.Key
+	if goal == trackers.Open {
+		op = "reopen " + found.Key
+	}
+	path := w.path(goal)
+	for hops, races := 0, 0; ; {
+		ticket := s.ticket(found, opts)
+		closed := ticket.State == trackers.Done || ticket.State == trackers.NotPlanned
+		arrived := ticket.State == readsAs(goal)
+		// A close of the other kind will do where the workflow has no way across.
+		willDo := arrived || closed && goal != trackers.Open
+		midway := hops > 0 && position(path.names, found.Fields.Status) < len(path.names)-1
+		spent := hops >= max(len(path.names), 1)
+		if arrived && !midway || willDo && (spent || hops > 0 && !midway) {
+			return ticket, nil
+		}
+		if spent {
+			return trackers.Ticket{}, refusal(op, "the transition left it in "+quote(found.Fields.Status.label()), "set "+path.key+" to a status that counts as "+string(readsAs(goal)))
+		}
+		if err := s.loadTransitions(found); err != nil {
+			return trackers.Ticket{}, err
+		}
+		next, problem := s.choose(found, w, goal)
+		if willDo && hops == 0 && (problem != nil || next.outcome.state != readsAs(goal)) {
+			return ticket, nil
+		}
+		if problem != nil {
+			return trackers.Ticket{}, refusal(op, problem.What, problem.Remedy)
+		}
+
+		from := found.Fields.Status.ID
+		sent := s.write(op, http.MethodPost, issuePath(found.ID)+"/transitions", next.request(), nil)
+		if status := statusOf(sent); sent != nil && status != http.StatusConflict && status != http.StatusBadRequest {
+			return trackers.Ticket{}, sent
+		}
+		if found, err = s.fetch(found.ID, withTransitions); err != nil {
+			if sent == nil {
+				err = unread(op, err)
+			}
+			return trackers.Ticket{}, err
+		}
+		if sent == nil {
+			hops++
+		} else if races++; races > maxRaces || namesFields(sent) && found.Fields.Status.ID == from {
+			return trackers.Ticket{}, next.explain(sent)
+		}
+	}
+}
+
+func readsAs(goal trackers.State) trackers.State {
+	if goal == trackers.Duplicate {
+		return trackers.NotPlanned
+	}
+	return goal
+}
+
+// position is where on a path a status lies, or -1.
+func position(path []string, status named) int {
+	return slices.IndexFunc(path, func(name string) bool { return status.among([]string{name}) })
+}
+
+// loadTransitions asks for the transitions, unless they came with the ticket and its screens.
+func (s *session) loadTransitions(found *issue) error {
+	if len(found.Transitions) > 0 && !slices.ContainsFunc(found.Transitions, func(t transition) bool { return t.Fields == nil }) {
+		return nil
+	}
+	var reply struct{ Transitions []transition }
+	err := s.get("read the transitions of "+found.Key, issuePath(found.ID)+"/transitions?expand=transitions.fields", &reply)
+	found.Transitions = reply.Transitions
+	return err
+}

@@ -1,0 +1,176 @@
+package jira
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// markerProperty is the issue property that holds a copy of the marker's line.
+const markerProperty = "findingsync"
+
+var issueFields = []string{
+	"project", "summary", "description", "status", "resolution", "priority", "duedate",
+	"labels", "creator", "created", "updated", "comment",
+}
+
+type issue struct {
+	ID, Key string
+	Fields  struct {
+		Project     project
+		Summary     string
+		Description json.RawMessage
+		Status      named
+		Resolution  optional[named]
+		Priority    optional[named]
+		DueDate     optional[string]
+		Labels      []string
+		Creator     user
+		Created     instant
+		Updated     instant
+		Comment     commentPage
+	}
+	Properties  map[string]json.RawMessage
+	Changelog   *changelog
+	Transitions []transition
+	EditMeta    *struct{ Fields screen }
+}
+
+type project struct{ ID, Key string }
+
+func (p project) place() trackers.Place { return trackers.Place{ID: p.ID, Name: p.Key} }
+
+// version differs after any change, also between two in the same millisecond that the engine acts on.
+func (i *issue) version() string {
+	f := &i.Fields
+	sum := sha256.Sum256(fmt.Appendln(nil, i.Key, f.Status.ID, f.Resolution.value.ID, f.Summary, slices.Sorted(slices.Values(f.Labels)), f.Comment.Total))
+	return strconv.FormatInt(f.Updated.UnixMilli(), 36) + "-" + hex.EncodeToString(sum[:4])
+}
+
+type markerValue struct {
+	Marker string `json:"marker"`
+}
+
+type property struct {
+	Key   string `json:"key"`
+	Value any    `json:"value"`
+}
+
+func markerProperties(line string) []property {
+	return []property{{Key: markerProperty, Value: markerValue{line}}}
+}
+
+// markerLine returns the line found in the description or, if there is none, its copy in the property.
+func (i *issue) markerLine(inDescription string) string {
+	var stored markerValue
+	if inDescription == "" && json.Unmarshal(i.Properties[markerProperty], &stored) == nil && trackers.IsMarker(stored.Marker) {
+		return stored.Marker
+	}
+	return inDescription
+}
+
+// named is anything that Jira lists by id: a status, a resolution, an issue type, an option.
+type named struct {
+	ID, Name, UntranslatedName string
+	// Value is an option's name.
+	Value          string
+	StatusCategory struct{ Key string }
+	Subtask        bool
+	Children       []named
+}
+
+type user struct{ AccountID, Key, Name, DisplayName string }
+
+func (u user) actor() trackers.Actor {
+	return trackers.Actor{ID: cmp.Or(u.AccountID, u.Key, u.Name), Login: cmp.Or(u.AccountID, u.Name), Name: u.DisplayName}
+}
+
+type commentPage struct {
+	Total    int
+	Comments []comment
+}
+
+type comment struct {
+	ID               string
+	Author           user
+	Body             json.RawMessage
+	Created, Updated instant
+}
+
+type changelog struct {
+	Total     int
+	Histories []history
+}
+
+type history struct {
+	ID      string
+	Author  user
+	Created instant
+	Items   []historyItem
+}
+
+type historyItem struct {
+	Field, FieldID, FieldType      string
+	From, FromString, To, ToString string
+}
+
+// is tells a system field from a custom one of the same name.
+func (item historyItem) is(field string) bool {
+	return item.FieldType != "custom" && strings.EqualFold(cmp.Or(item.FieldID, item.Field), field)
+}
+
+type transition struct {
+	ID, Name string
+	To       named
+	// Fields is nil if Jira left the screen out.
+	Fields screen
+}
+
+// optional tells a null, which a ticket can be given a value for, from a field that it lacks.
+type optional[T any] struct {
+	present bool
+	value   T
+}
+
+func (o *optional[T]) UnmarshalJSON(data []byte) error {
+	o.present = true
+	return json.Unmarshal(data, &o.value)
+}
+
+// instant reads Jira's times, whose offset has no colon, and the bare seconds or milliseconds of some lists.
+type instant struct{ time.Time }
+
+func (t *instant) UnmarshalJSON(data []byte) error {
+	text := strings.Trim(string(data), `"`)
+	if text == "null" {
+		return nil
+	}
+	parsed, err := time.Parse("2006-01-02T15:04:05.999Z0700", text)
+	if err != nil {
+		parsed, err = time.Parse(time.RFC3339, text)
+	}
+	if err != nil {
+		var n int64
+		if n, err = strconv.ParseInt(text, 10, 64); n < 1e11 {
+			n *= 1000
+		}
+		parsed = time.UnixMilli(n)
+	}
+	t.Time = parsed.UTC()
+	return err
+}
+
+// compareIDs orders numbers that are written as strings.
+func compareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) }
+
+type object = map[string]any
+
+func byID(id string) object { return object{"id": id} }
