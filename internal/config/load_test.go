@@ -178,6 +178,7 @@ func TestDigestFollowsMeaning(t *testing.T) {
 	for _, same := range []string{
 		wide, "\uFEFF" + head + tail, strings.ReplaceAll(head+tail, "\n", "\r\n"), "# caf\xe9\n---\n" + head + tail + "...\n",
 		strings.Replace(head, "token: t", "token: other", 1) + tail,
+		head + strings.NewReplacer(": ", ":\u00a0", "  ", "\u00a0 ", "- ", "-\u00a0").Replace(tail),
 	} {
 		equal(t, mustLoad(t, same).Digest, clean.Digest)
 	}

@@ -29,6 +29,8 @@ func TestEachMistakeIsToldOnceWithItsLine(t *testing.T) {
 		{top("---"), "6: a second YAML document"},
 		{top("web:\n\tpassword: x"), "6: not valid YAML (a tab); indent with spaces"},
 		{top("schedule: @every 1m"), "5: not valid YAML"},
+		{"```yaml\n" + head, "1: not valid YAML (a backtick)"},
+		{head + "routes:\n- tracker: board\n  into: {{.Project.Name}}", "7: not valid YAML (could not find flow map content); check the indentation, and put quotes"},
 		{top("schedule: TZ=UTC"), "5: schedule: says nothing"},
 		{top("schedule: 0 0 30 2 *"), "5: schedule: never comes round"},
 		{top("schedule: 0 0 0 * * *"), "5: schedule: is not a schedule"},

@@ -33,6 +33,7 @@ func TestReadsWhatSpreadsheetsSave(t *testing.T) {
 		"CR":                {"<1>,SEC-7\r<2>,acme/shop#12\r", 1, 2},
 		"semicolons":        {"Ticket;Note;Finding ID\nSEC-7;a, b, c;<1>\nacme/shop#12;d, e;<2>\n", 2, 3},
 		"pipes":             {"| finding | ticket |\n|---|---|\n| <1> | SEC-7 |\n| <2> | acme/shop#12 |\n", 3, 4},
+		"fenced":            {"```csv\n<1>,SEC-7\n<2>,acme/shop#12\n```\n", 2, 3},
 		"sep line":          {"sep=~\n<1>~SEC-7\n<2>~acme/shop#12\n", 2, 3},
 		"UTF-16":            {utf16(unicode.LittleEndian, unicode.UseBOM), 2, 3},
 		"UTF-16 BE, no BOM": {utf16(unicode.BigEndian, unicode.IgnoreBOM), 2, 3},

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -39,7 +38,7 @@ func decode(data []byte) (string, error) {
 	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
 		return "", errors.New("this is a workbook, not text; save the sheet as CSV")
 	}
-	var assumed encoding.Encoding = unicode.UTF8
+	assumed := unicode.UTF8
 	switch {
 	case len(data) >= 2 && data[0] == 0:
 		assumed = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
@@ -98,8 +97,8 @@ func split(text, separator string) ([]record, error) {
 			}
 			c := newCell(value)
 			rec.cells = append(rec.cells, c)
-			// A rule such as |---|---| is as good as blank.
-			blank = blank && strings.Trim(c.text, "-=: ") == "" && c.link == ""
+			// Markdown's rules and fences are as good as blank.
+			blank = blank && (strings.Trim(c.text, "-=: `") == "" || c.text == "```csv") && c.link == ""
 			line += strings.Count(value, "\n")
 			text = rest
 		}

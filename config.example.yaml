@@ -1,0 +1,81 @@
+# findingsync's configuration. Every key is described in docs/configuration.md.
+# Test your copy with `findingsync check`, and see what it would do with `findingsync plan`.
+#
+# ${NAME} is an environment variable. Every secret also has a *_file form, which
+# can be rotated without a restart. Commented values are defaults or examples.
+
+platform:
+  url: https://pentest.example.com/api/v1
+  auth_header: X-API-Key          # or Authorization, with auth_scheme: Bearer
+  api_key: ${PLATFORM_API_KEY}    # or api_key_file: /run/secrets/platform
+  # projects: [Storefront]        # names or ids; all if left out
+  # import_since: 2026-01-01      # leave out sessions that were last updated before this
+  # recheck: 15m                  # how often a session with unsettled findings is re-read
+  # notes: false                  # keep a note per project that lists its tickets
+
+# state: /var/lib/findingsync/state.db   # default: in $STATE_DIRECTORY, else beside this file
+schedule: "@every 1m"             # or five cron fields
+listen: 127.0.0.1:9785            # health, metrics and the status page; or off
+# web: {password_file: /run/secrets/web}   # the status page needs one beyond loopback
+
+# A connection is one credential and one rate limit. Delete those that you do not use.
+trackers:
+  jira:
+    type: jira                    # Cloud or Data Center, detected
+    url: https://acme.atlassian.net
+    user: secbot@acme.example     # leave out for a Data Center access token
+    token: ${JIRA_TOKEN}
+    # Who may settle a finding from its ticket: account ids, or user names on Data Center.
+    # approvers: [5b10ac8d82e05b22cc7d4ef5]
+    # token_expires: 2027-06-30   # to be warned in time
+  github:
+    type: github
+    token: ${GITHUB_TOKEN}
+    # url: https://github.acme.example/api/v3   # for Enterprise Server
+  # gitea:
+  #   type: gitea
+  #   url: https://git.acme.example
+  #   token_file: /run/secrets/gitea
+
+# For every route that does not say otherwise.
+defaults:
+  labels: [security]
+  sla: {critical: 7, high: 30, medium: 90}   # days until a finding is due
+  # hold: true                    # file nothing yet, for a look at a first import
+  # max_new_per_day: 50
+
+# The first route that matches takes the finding, unless it says continue: true.
+routes:
+  - name: storefront
+    match: {project: Storefront, address: "*.shop.example", min_severity: medium}
+    tracker: github
+    into: acme/storefront         # a public or internal repository needs allow_public: true
+
+  # Takes every project whose metadata names a repository. It cannot leave acme/.
+  - name: by-metadata
+    tracker: github
+    into: "acme/{{.Project.Metadata.repo}}"
+    # evidence: summary           # leave proof and output out of the ticket
+
+  - name: everything-else
+    tracker: jira
+    into: SEC
+    # title: "[{{upper .Severity}}] {{.Title}}"
+    # priority: {critical: Highest, high: High}
+    # workflow:
+    #   retest_on: [Ready for Retest]
+
+# What closing a ticket sets off. A route can override each key.
+retest:
+  mode: request                   # off | request (a halted session, for a person to start) | run
+  delay: 1h                       # time to deploy, to undo, and to gather closes into one session
+  max_per_day: 10                 # sessions created, in either mode
+  time_limit: 1h
+  # targets: ["*.shop.example"]   # required by run: the hosts that may be attacked unattended
+  # window: 22:00-06:00 Europe/Berlin
+
+# accept_risk_max: 90d            # the longest that /accept-risk can last
+
+# Secrets are taken out of evidence before it is stored or sent.
+# redact:
+#   patterns: ['acme_[0-9a-f]{32}']
