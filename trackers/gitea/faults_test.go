@@ -66,7 +66,9 @@ func failuresAreClassified(s *site) {
 		s.Error("a close that had no effect succeeded")
 	}
 	s.answering("GET", "/issues", 200, secret)
-	s.failure(s.feed(ref.Place).Err)
+	if got := s.feed(ref.Place); got.Err == nil {
+		s.Errorf("a sign-in page was read as %+v", got)
+	}
 
 	s.through(func(req *http.Request) *http.Response {
 		req.Header.Del("Authorization")

@@ -34,6 +34,10 @@ SQLITE_TIMEOUT = 20000
 INSTALL_LOCK = true
 [service]
 DISABLE_REGISTRATION = true
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[queue]
+TYPE = channel
 [picture]
 DISABLE_GRAVATAR = true
 ENABLE_FEDERATED_AVATAR = false
