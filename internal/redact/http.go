@@ -5,9 +5,9 @@ import "strings"
 // authorization takes the credential of an Authorization header, and leaves its scheme.
 func (sc *scanner) authorization(at int) int {
 	s := sc.text
-	first := bareEnd(s, at, inWord)
+	first := sc.bareEnd(at, inWord)
 	start := blanks.skip(s, first)
-	end := trimTail(s, start, bareEnd(s, start, inWord))
+	end := trimTail(s, start, sc.bareEnd(start, inWord))
 	switch strings.ToLower(s[at:first]) {
 	case "bearer", "basic", "token", "ntlm", "negotiate", "apikey":
 		if proseWords[strings.ToLower(s[start:end])] {
@@ -46,7 +46,7 @@ func (sc *scanner) cookies(at int, firstOnly bool) int {
 			return sign
 		}
 		start := sign + 1
-		end := bareEnd(s, start, inCookie)
+		end := sc.bareEnd(start, inCookie)
 		if mark := openQuote(s, start); strings.HasSuffix(mark, `"`) && inWord.has(s, start+len(mark)) {
 			sc.quoted(start, mark)
 			end, _ = closeQuote(s, start+len(mark), mark)
@@ -99,7 +99,7 @@ func (sc *scanner) option(at int) int {
 	if !login && (!strings.HasPrefix(name, "--") || kind != password && kind != apiKey) {
 		return at
 	}
-	end := bareEnd(s, start, inWord)
+	end := sc.bareEnd(start, inWord)
 	if mark != "" {
 		end, _ = closeQuote(s, start, mark)
 	}

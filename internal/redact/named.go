@@ -112,9 +112,9 @@ func (sc *scanner) assignment(sign int) int {
 		}
 		return at
 	case tight:
-		return sc.bare(at, trimTail(s, at, bareEnd(s, at, inField)))
+		return sc.bare(at, trimTail(s, at, sc.bareEnd(at, inField)))
 	}
-	end := trimTail(s, at, bareEnd(s, at, inWord))
+	end := trimTail(s, at, sc.bareEnd(at, inWord))
 	if isSetting(s, nameStart, sign, at, end) || looksRandom(s[at:end]) {
 		return sc.bare(at, end)
 	}
@@ -128,14 +128,14 @@ func trimTail(s string, start, end int) int {
 
 // isSetting tells `password: swordfish` from prose and from source code.
 func isSetting(s string, nameStart, sign, start, end int) bool {
-	value := s[start:end]
+	value := s[start:min(end, start+payloadReach)]
 	if value == "" || strings.ContainsAny(value, "([{|") || proseWords[strings.ToLower(value)] {
 		return false
 	}
 	if quotes.has(s, sign-1) && digits.skip(value, 0) == len(value) {
 		return true // a number in JSON
 	}
-	lead := strings.TrimRight(s[max(0, nameStart-longestName):nameStart], " \t-*>")
+	lead := strings.TrimRight(s[max(0, nameStart-longestName):nameStart], " \t-*<>")
 	after := blanks.skip(s, end)
 	if quotes.has(s, nameStart-1) && quotes.has(s, end) && !quotes.has(s, sign-1) {
 		return true // a header on a command line
@@ -146,7 +146,7 @@ func isSetting(s string, nameStart, sign, start, end int) bool {
 var proseWords = map[string]bool{
 	"required": true, "optional": true, "none": true, "empty": true, "missing": true, "invalid": true, "expired": true,
 	"yes": true, "no": true, "string": true, "any": true, "anything": true, "unknown": true, "weak": true, "n/a": true,
-	"token": true, "tokens": true, "header": true, "scheme": true, "auth": true, "authentication": true,
+	"token": true, "tokens": true, "header": true, "scheme": true, "auth": true, "authentication": true, "credentials": true,
 }
 
 // formField takes the value that follows name="password" in HTML or in a multipart body.

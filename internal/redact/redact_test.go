@@ -36,6 +36,8 @@ var samples = []string{
 	"postgres://app:«p@ss!»@db:5432/x redis://:«pw»@cache",
 	"user=a&password=«ab'cd»&next=/ user%5Bpassword%5D=«x»&user[password_confirmation]=«x»",
 	"curl -d 'user=a&password=«hunter2»' --insecure https://a.example/?access_token=«abc»",
+	`curl -d 'password=«letmein»' # as admin, with "pwd=«letmein»" and "user=a"`,
+	"hooks.slack.com/services/«T000/B000/abcdefgh»",
 	`{"password":"«a \" b»","newPassword": "«P@ss'w0rd»", "pin_pass": «1234», "token": null}`,
 	`-d "{\"password\":\"«hunter2»\"}"`,
 	"db:\n  password: «swordfish»\nDB_PASS=«x»\nlog in with password: «Summer2024!», then",
@@ -156,5 +158,14 @@ func BenchmarkText(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		r.Text(text)
+	}
+}
+
+func TestRepetitiveTextIsNotRescanned(t *testing.T) {
+	// Work that grew with the square of the length would run into the test's timeout.
+	for _, unit := range []string{"eyJ-", "password={{}}", "token:{{}}1"} {
+		if _, changed := mustNew(t, true).Text(strings.Repeat(unit, 1<<19/len(unit))); changed {
+			t.Errorf("%q was taken for a secret", unit)
+		}
 	}
 }

@@ -54,6 +54,9 @@ var (
 type scanner struct {
 	text  string
 	found []span
+	// measured has the last long bare value of each kind. One that stays is
+	// scanned for more names, whose values all end where it does.
+	measured map[*charset]span
 }
 
 func (sc *scanner) add(start, end int) {
@@ -72,7 +75,7 @@ func (sc *scanner) scan() {
 			switch {
 			case digits[c]:
 				next = max(next, sc.card(i))
-			case tokensByInitial[c] != nil:
+			case i+1 < len(s) && tokenStarts[c][s[i+1]]:
 				next = max(next, sc.token(i))
 			}
 		case c == ':' && strings.HasPrefix(s[i:], "://"):

@@ -33,7 +33,6 @@ type tokenPrefix struct {
 	*tokenFormat
 }
 
-// tokensByInitial lets the scanner pass over most words after one look-up.
 var tokensByInitial = func() (index [256][]tokenPrefix) {
 	for i := range tokenFormats {
 		for prefix := range strings.FieldsSeq(tokenFormats[i].prefixes) {
@@ -44,6 +43,16 @@ var tokensByInitial = func() (index [256][]tokenPrefix) {
 		index[prefix[0]] = append(index[prefix[0]], tokenPrefix{prefix: prefix})
 	}
 	return index
+}()
+
+// tokenStarts, by a word's first two bytes, lets the scanner pass over most words after one look-up.
+var tokenStarts = func() (starts [128]charset) {
+	for _, tokens := range tokensByInitial {
+		for _, t := range tokens {
+			starts[t.prefix[0]][t.prefix[1]] = true
+		}
+	}
+	return starts
 }()
 
 // These start secrets that have rules of their own.
@@ -67,7 +76,8 @@ func (sc *scanner) token(at int) int {
 		case jwtPrefix:
 			return sc.jwt(at)
 		case bearerPrefix, webhookPrefix:
-			if end := trimDots(s, bearerChars.skip(s, body)); end-body >= 16 && looksRandom(s[body:end]) {
+			end := trimDots(s, bearerChars.skip(s, body))
+			if end-body >= 16 && (t.prefix == webhookPrefix || looksRandom(s[body:end])) {
 				sc.add(body, end)
 				return end
 			}
@@ -87,13 +97,16 @@ func trimDots(s string, end int) int { return len(strings.TrimRight(s[:end], "."
 // jwt takes signed, unsigned and encrypted tokens, but not plain base64 of JSON.
 func (sc *scanner) jwt(at int) int {
 	s := sc.text
-	end := dotted.skip(s, at)
-	header, rest, _ := strings.Cut(s[at:end], ".")
-	if len(header) >= 10 && len(rest) >= 4 && (strings.Contains(rest, ".") || strings.HasPrefix(rest, jwtPrefix)) {
+	dot := nameChars.skip(s, at)
+	if dot-at < 10 || !strings.HasPrefix(s[dot:], ".") {
+		return dot
+	}
+	end := dotted.skip(s, dot)
+	if rest := s[dot+1 : end]; len(rest) >= 4 && (strings.Contains(rest, ".") || strings.HasPrefix(rest, jwtPrefix)) {
 		sc.add(at, trimDots(s, end))
 		return end
 	}
-	return at + len(header)
+	return dot
 }
 
 var (

@@ -10,19 +10,22 @@ import (
 const (
 	reQuote = `(?:\\?['"]|%27|%22)(?:\)|%29)*`
 	reGap   = `(?:\s|\+|%20|/\*\*/)`
-	reSQL   = reQuote + reGap + `*(?:(?:or|and|\|\|)` + reGap + `*(?:[('"\\\d]|%2[278]|true\b|\w+` + reGap + `*(?:[=(]|%3d|%28))` +
+	reSQL   = reQuote + reGap + `*(?:(?:or|and|\|\|)` + reGap + `*(?:[(\d]|%28|` + reQuote + `\w*` + reQuote + reGap + `*(?:=|%3d|like)|true\b|\w+` + reGap + `*(?:[=(]|%3d|%28))` +
 		`|(?:;|%3b)` + reGap + `*(?:select|drop|insert|update|delete|exec|waitfor)\b|union\b|order` + reGap + `+by` +
-		`|(?:;?--|#|%23)(?:$|[\s+&'"]|%20))` +
+		`|;?--(?:$|[\s+&'"]|%20))|` + reQuote + `(?:#|%23)(?:$|[\s&'"])` +
 		`|` + reGap + `(?:or|and)` + reGap + `+\d+(?:=|%3d)\d|union` + reGap + `+(?:all|select)|(?:sleep|benchmark)(?:\(|%28)\d`
 	reOther = `(?:<|%3c)(?:/|%2f)?(?:script|img|svg|iframe|\?php|!entity)|\{\{.*\}\}|%7b%7b|\$\{(?:jndi|\d)|\$\([a-z]+[ )]` +
 		`|(?:\.\.(?:/|\\|%2f)){2}|\*\)\(|\{\\?"\$[a-z]+|\bO:\d+:|%0d%0a|[;|]\s*(?:id|whoami|cat|sleep|ping|nslookup)(?:$|[\s+;|&]|%20)`
 	// payloadReach is how far past a value's start a payload is looked for.
 	payloadReach = 256
+	// payloadTail is how much of what follows a value may show that it is one.
+	payloadTail = 40
 )
 
 var (
-	payload     = regexp.MustCompile(`(?i)` + reSQL + `|` + reOther)
-	placeholder = regexp.MustCompile(`^(?:\$[A-Z_]+|\$[a-z_]+|\$\d|\$\{[\w.]+\}|<[A-Za-z][\w -]*>|\{[A-Za-z_]+\}|%s|\?|\*+|[xX]{3,}|\.\.\.|…|:[a-z_]+` +
+	payload      = regexp.MustCompile(`(?i)` + reSQL + `|` + reOther)
+	payloadAfter = regexp.MustCompile(`(?i)^(?:\\?['"]\)*\s*[-#;|/+%oau]|</|;\s*(?:id|whoami|cat|sleep|ping|nslookup)\b| +(?:or|and|all|select)\b|\.\.)`)
+	placeholder  = regexp.MustCompile(`^(?:\$[A-Z_]+|\$[a-z_]+|\$\d|\$\{[\w.]+\}|<[A-Za-z][\w -]*>|\{[A-Za-z_]+\}|%s|\?|\*+|[xX]{3,}|\.\.\.|…|:[a-z_]+` +
 		`|(?:YOUR|VICTIM|ATTACKER)_[A-Z_]+|['"]\s*[+.] .*|\\?['"]\+\w+\+.*)$`)
 	plainValue = setOf(alnumChars + "_-=/")
 )
@@ -35,12 +38,12 @@ func (sc *scanner) value(start, end, limit int) int {
 	if start >= end || isPlaceholder(s[start:end]) {
 		return start
 	}
-	window := s[start:max(end, min(limit, end+payloadReach))]
-	if odd := plainValue.skip(window, 0); odd < len(window) && mayBePayload(window, odd) {
+	window := s[start:max(end, min(limit, end+payloadTail))]
+	if odd := plainValue.skip(window, 0); odd <= end-start && mayBePayload(window[odd:], end-start-odd) {
 		from := max(0, odd-len("benchmark"))
 		if at := payload.FindStringIndex(window[from:min(len(window), odd+payloadReach)]); at != nil && start+from+at[0] <= end {
 			lead := from + at[0]
-			if lead >= 8 {
+			if lead >= 16 || looksRandom(window[:lead]) {
 				sc.add(start, start+lead)
 			}
 			return start + lead
@@ -50,8 +53,11 @@ func (sc *scanner) value(start, end, limit int) int {
 	return end
 }
 
-// mayBePayload spares the usual cookie or form, whose value ends at its first odd byte, a regular expression.
-func mayBePayload(window string, odd int) bool { return window[odd] != '&' && window[odd] != '\n' }
+// mayBePayload spares the usual cookie or form field the large expression. rest
+// starts at the first odd byte, and left of its bytes are still the value.
+func mayBePayload(rest string, left int) bool {
+	return left > 0 && strings.ContainsAny(rest[:left], "'\"%<{$(|;:\\/+ ") || payloadAfter.MatchString(rest[left:])
+}
 
 func isPlaceholder(v string) bool {
 	switch v {
@@ -63,6 +69,7 @@ func isPlaceholder(v string) bool {
 
 // looksRandom tells a credential from a word, a number or a piece of code.
 func looksRandom(v string) bool {
+	v = v[:min(len(v), payloadReach)]
 	if len(v) < 6 || strings.ContainsAny(v, "([") || strings.Contains(v, "://") {
 		return false
 	}
@@ -106,11 +113,21 @@ func (sc *scanner) quoted(at int, mark string) int {
 
 // bareEnd returns where a value without quotation marks ends. A quotation mark
 // inside a word belongs to it; any other closes what the value stands in.
-func bareEnd(s string, at int, chars *charset) int {
+func (sc *scanner) bareEnd(at int, chars *charset) int {
+	if last := sc.measured[chars]; last.start <= at && at < last.end {
+		return last.end
+	}
+	s, start := sc.text, at
 	for ; chars.has(s, at); at++ {
 		if quotes[s[at]] && !alnums.has(s, at+1) || s[at] == '\\' && escapeEnds.has(s, at+1) || strings.HasPrefix(s[at:], "</") {
 			break
 		}
+	}
+	if at-start > payloadReach {
+		if sc.measured == nil {
+			sc.measured = map[*charset]span{}
+		}
+		sc.measured[chars] = span{start, at}
 	}
 	return at
 }
