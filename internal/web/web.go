@@ -1,0 +1,68 @@
+// Package web serves the daemon's HTTP routes: probes, metrics and the
+// read-only status page.
+package web
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Options is what [Handler] serves from. Its functions are called for each
+// request, from several goroutines at once.
+type Options struct {
+	// Listen is the address that the server is bound to.
+	Listen string
+	// Password returns the status page's password, or nil where none is set.
+	// It may itself be nil.
+	Password func() trackers.Secret
+	// Status is required.
+	Status func() (report.Status, error)
+	// Alive and Ready answer /healthz and /readyz; nil always passes. Anyone
+	// who can reach the port reads their errors.
+	Alive, Ready func() error
+	// Metrics may be nil, which leaves only the gauges that come from Status.
+	Metrics *Metrics
+	Version string
+}
+
+// Handler serves /healthz, /readyz, /metrics and the status page at /.
+func Handler(opts Options) http.Handler {
+	gauges := prometheus.NewRegistry()
+	gauges.MustRegister(statusCollector(opts.Status))
+	gatherers := prometheus.Gatherers{gauges}
+	if opts.Metrics != nil {
+		gatherers = append(gatherers, opts.Metrics.registry)
+	}
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /healthz", probe(opts.Alive))
+	mux.Handle("GET /readyz", probe(opts.Ready))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{}))
+	mux.Handle("GET /{$}", guard(opts, statusPage(opts)))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+func probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if check != nil {
+			if err := check(); err != nil {
+				http.Error(w, err.Error(), http.StatusServiceUnavailable)
+				return
+			}
+		}
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprintln(w, "ok")
+	}
+}
