@@ -90,7 +90,7 @@ func (p *poll) readGroup(group []int) error {
 	} else {
 		err = p.read(group, p.scope(group)+" OR "+p.strayScope(group), true)
 	}
-	if divisible(err) {
+	if divisible(err) && len(group) > 0 {
 		if err := cmp.Or(p.confirm(), p.isolate(group)); err != nil {
 			return err
 		}

@@ -13,9 +13,12 @@ import (
 // route gives them another meaning. They are in the order that we close with.
 var notPlannedNames = []string{
 	"Won't Do", "Won't Fix", "Wontfix", "Not Planned", "Declined", "Rejected", "Cancelled", "Invalid", "Not a Bug",
-	"Obsolete", "Abandoned", "Verworfen", "Works as Designed", "Risk Accepted", "Accepted Risk", "False Positive",
-	"Duplicate", "Cannot Reproduce", "Incomplete",
+	"Obsolete", "Abandoned", "Verworfen", "Works as Designed", "Duplicate", "Cannot Reproduce", "Incomplete",
 }
+
+// decisionNames are no claim of a fix either. We close with one only where the
+// route says so, because SetState is not told which decision was made.
+var decisionNames = []string{"Risk Accepted", "Accepted Risk", "False Positive"}
 
 // standing is what a status and a resolution mean together.
 type standing struct {
@@ -95,9 +98,9 @@ func (w *workflow) mean(status, resolution spelling) standing {
 	switch {
 	case !status.closed():
 		return standing{state: trackers.Open, name: status.label()}
-	case status.among(w.NotPlannedOn) || status.among(notPlannedNames):
+	case status.among(w.NotPlannedOn) || status.among(notPlannedNames) || status.among(decisionNames):
 		return standing{state, trackers.ClosedNotPlanned, status.label(), false}
-	case resolution.among(w.NotPlannedOn) || resolution.among(notPlannedNames):
+	case resolution.among(w.NotPlannedOn) || resolution.among(notPlannedNames) || resolution.among(decisionNames):
 		return standing{state, trackers.ClosedNotPlanned, resolution.label(), true}
 	}
 	return standing{trackers.Done, trackers.ClosedFixed, status.label(), false}

@@ -73,7 +73,7 @@ func (s *session) classify(r request, resp *http.Response, body []byte) error {
 	anonymous := resp.Header.Get("X-AUSERNAME") == "anonymous" && status < 500 && status != http.StatusTooManyRequests
 	switch {
 	case s.authorization != "" && (loginFailed || anonymous || status == http.StatusUnauthorized):
-		if s.settings.User != "" && loginFailed && status >= 400 && s.onDataCenter {
+		if loginFailed && s.usesPassword() {
 			s.failedLogin.Store(&failedLogin{sha256.Sum256([]byte(s.authorization)), time.Now()})
 		}
 		return s.badCredential(r.op)
@@ -108,6 +108,11 @@ func retryAt(header http.Header) time.Time {
 		return time.Time{}
 	}
 	return at
+}
+
+// usesPassword is true only on Data Center: a user of Cloud is an e-mail address.
+func (s *session) usesPassword() bool {
+	return s.settings.User != "" && (!strings.Contains(s.settings.User, "@") || s.dialect == dialectDataCenter)
 }
 
 func (s *session) badCredential(op string) error {

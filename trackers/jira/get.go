@@ -17,6 +17,8 @@ import (
 const (
 	bulkFetchLimit = 100
 	reconcileLimit = 50
+	// maxFailedReads in a row mean that Jira is at fault, and not one ticket.
+	maxFailedReads = 5
 	// parallelReads is how many requests run at once, where there are more than twice as many to make.
 	parallelReads = 8
 	// embeddedHistories is how many changelog entries Cloud includes in a list.
@@ -83,7 +85,8 @@ func (s *session) fetch(id, expand string) (*issue, error) {
 	return &found, nil
 }
 
-// fetchAll asks list for all the tickets at once, and reads by itself each one that it leaves out.
+// fetchAll asks list for all the tickets at once, and reads by itself each one that it
+// leaves out, or all of them if it fails.
 func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error)) []reading {
 	readings := make([]reading, len(ids))
 	var listed []issue
@@ -91,16 +94,13 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 	if len(ids) > 1 {
 		listed, err = list(ids)
 	}
-	if kindOf(err) == trackers.Refused && !stopsAll(err) {
-		err = nil // one ticket may be at fault
-	}
 	var missing []int
 	for i, id := range ids {
 		at := slices.IndexFunc(listed, func(found issue) bool { return found.ID == id })
 		switch {
-		case err != nil:
+		case stopsAll(err):
 			readings[i].err = err
-		case at >= 0 && s.whole(&listed[at]):
+		case err == nil && at >= 0 && s.whole(&listed[at]):
 			readings[i].issue = &listed[at]
 		default:
 			missing = append(missing, i)
@@ -111,11 +111,17 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 		width = parallelReads
 	}
 	var stop atomic.Pointer[error]
+	var failures atomic.Int32
 	sideBySide(len(missing), width, func(n int) {
 		read := &readings[missing[n]]
 		if err := stop.Load(); err != nil {
 			read.err = *err
-		} else if read.issue, read.err = s.fetch(ids[missing[n]], ""); stopsAll(read.err) {
+			return
+		}
+		read.issue, read.err = s.fetch(ids[missing[n]], "")
+		if read.err == nil {
+			failures.Store(0)
+		} else if stopsAll(read.err) || kindOf(read.err) == trackers.Transient && failures.Add(1) >= maxFailedReads {
 			stop.Store(&read.err)
 		}
 	})

@@ -90,7 +90,7 @@ func (m *move) suits(goal trackers.State) bool {
 	case trackers.Done:
 		return m.outcome.kind == trackers.ClosedFixed
 	}
-	return m.outcome.kind == trackers.ClosedNotPlanned || m.outcome.kind == trackers.ClosedFixed
+	return (m.outcome.kind == trackers.ClosedNotPlanned || m.outcome.kind == trackers.ClosedFixed) && !m.To.among(decisionNames)
 }
 
 // usualNames are the statuses and resolutions to use for a state, the best first.
@@ -166,7 +166,7 @@ func chooseResolution(status named, allowed []named, configured string, w *workf
 		alone := named{StatusCategory: status.StatusCategory}
 		meaning := w.mean(spelling{named: alone}, spelling{named: n})
 		plainClose := meaning.kind == trackers.ClosedFixed || meaning.kind == trackers.ClosedNotPlanned
-		return []int{yes(plainClose), yes(meaning.state == readsAs(goal)), yes(n.among([]string{configured})), -preference(n, goal)}
+		return []int{yes(plainClose), yes(meaning.state == readsAs(goal)), yes(n.among([]string{configured})), yes(!n.among(decisionNames)), -preference(n, goal)}
 	}
 	return slices.MaxFunc(allowed, func(a, b named) int { return slices.Compare(rank(a), rank(b)) })
 }

@@ -27,8 +27,8 @@ type session struct {
 	*tracker
 	ctx           context.Context
 	authorization string
-	// onDataCenter is set only if that was known before the call.
-	onDataCenter bool
+	// dialect is as remembered when the call began.
+	dialect string
 	// catalogues has those that this call has already read.
 	catalogues map[string][]named
 }
@@ -55,12 +55,10 @@ func (t *tracker) begin(ctx context.Context) (*session, error) {
 	if failed := t.failedLogin.Load(); failed != nil && failed.of == sha256.Sum256([]byte(s.authorization)) && time.Since(failed.at) < loginPause {
 		return nil, s.badCredential("log in to Jira")
 	}
-	dialect := t.memory.Recall(dialectKey)
-	s.onDataCenter = dialect == dialectDataCenter
-	if dialect == "" {
+	if s.dialect = t.memory.Recall(dialectKey); s.dialect == "" {
 		return s, s.confirm()
 	}
-	t.cloud = dialect == dialectCloud
+	t.cloud = s.dialect == dialectCloud
 	return s, nil
 }
 
@@ -73,8 +71,10 @@ func (s *session) confirm() error {
 	var me user
 	_, err := s.send(request{op: op, method: http.MethodGet, path: "rest/api/2/myself", into: &me})
 	switch {
-	case statusOf(err) == http.StatusForbidden, err == nil && me.actor().ID == "":
+	case statusOf(err) == http.StatusForbidden:
 		return s.badCredential(op)
+	case err == nil && me.actor().ID == "":
+		return notJira(request{op: op})
 	case statusOf(err) == http.StatusNotFound:
 		return refusal(op, "there is no Jira API at this address", "check url, with Data Center's context path if it has one, and cloud_id")
 	case err != nil:

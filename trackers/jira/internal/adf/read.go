@@ -190,7 +190,7 @@ var defaults = map[string]string{
 
 func describe(n Node) string {
 	name := n.Type
-	if len(n.Attrs) == 0 {
+	if len(n.Attrs) == 0 || name == "hardBreak" {
 		return name
 	}
 	for _, key := range slices.Sorted(maps.Keys(n.Attrs)) {

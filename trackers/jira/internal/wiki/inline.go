@@ -16,9 +16,10 @@ const (
 )
 
 var (
-	blockStart = regexp.MustCompile(`^(?i:h[0-9]|bq)\.`)
+	blockStart = regexp.MustCompile(`^(\s*)(?i:h[0-9]|bq)\.`)
 	entity     = regexp.MustCompile(`^&[A-Za-z0-9]{1,31};`)
-	blanks     = regexp.MustCompile(`[\t\p{Zs}\x{feff}]{2,}|[\t\x{a0}\x{1680}\x{2000}-\x{200a}\x{202f}\x{205f}\x{3000}\x{feff}]`)
+	blanks     = regexp.MustCompile(`[\t\p{Zs}]{2,}|[^\P{Zs} ]|\t`)
+	zeroWidth  = strings.NewReplacer(invisible, "", "\ufeff", "")
 )
 
 // inline draws spans, with lineBreak between their lines. Blank lines are left out.
@@ -26,12 +27,12 @@ func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 	lines := [][]trackers.Span{nil}
 	for _, span := range spans {
 		span.URL = plain.Link(span)
-		for i, text := range strings.Split(plain.Clean(span.Text), "\n") {
+		for i, text := range strings.Split(zeroWidth.Replace(plain.Clean(span.Text)), "\n") {
 			if i > 0 {
 				lines = append(lines, nil)
 			}
-			if span.Text = text; inCell || span.URL != "" {
-				// Even an escaped bar ends a cell, or a link's text.
+			if span.Text = text; inCell {
+				// Even an escaped bar ends a cell.
 				span.Text = strings.ReplaceAll(text, "|", "¦")
 			}
 			if text != "" {
@@ -41,9 +42,7 @@ func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 	}
 	var out []string
 	for _, line := range lines {
-		if text := drawLine(line); blockStart.MatchString(text) {
-			out = append(out, invisible+text)
-		} else if text != "" {
+		if text := drawLine(line); text != "" {
 			out = append(out, text)
 		}
 	}
@@ -56,12 +55,12 @@ func drawLine(spans []trackers.Span) string {
 	var out, run strings.Builder
 	afterStyle := false
 	for i, span := range spans {
-		core := strings.TrimSpace(strings.ReplaceAll(span.Text, "\ufeff", " "))
+		core := strings.TrimSpace(span.Text)
 		if core == "" || !span.Bold && !span.Italic && !span.Strike && !span.Code && span.URL == "" {
 			run.WriteString(span.Text)
 			continue
 		}
-		before, after, _ := strings.Cut(strings.ReplaceAll(span.Text, "\ufeff", " "), core)
+		before, after, _ := strings.Cut(span.Text, core)
 		run.WriteString(before)
 		next := after
 		if next == "" && i+1 < len(spans) {
@@ -70,7 +69,7 @@ func drawLine(spans []trackers.Span) string {
 		// A style takes effect only between words; inside one, its signs would show.
 		opens := run.Len() == 0 && !afterStyle || strings.HasSuffix(run.String(), " ") || strings.HasSuffix(run.String(), "(")
 		closes := next == "" || strings.IndexByte(" .,:;)!?", next[0]) >= 0
-		if span.URL == "" && (!opens || !closes) {
+		if span.URL == "" && (!opens || !closes || !stylable(span, core)) {
 			run.WriteString(core + after)
 			continue
 		}
@@ -83,20 +82,36 @@ func drawLine(spans []trackers.Span) string {
 	return strings.TrimSpace(out.String() + escape(run.String()))
 }
 
+// stylable reports whether text stays literal inside its style. What is bold,
+// italic or struck is parsed twice, and the first pass uses up the escapes.
+func stylable(span trackers.Span, text string) bool {
+	return span.Code || !strings.Contains(escape(text), `\`) &&
+		(!span.Italic || !strings.Contains(text, "_")) && (!span.Strike || !strings.Contains(text, "-"))
+}
+
 func styled(span trackers.Span, text string) string {
-	if span.URL != "" {
-		return "[" + escape(strings.NewReplacer("[", "(", "]", ")").Replace(text)) + "|" + span.URL + "]"
+	escaped := escape(text)
+	switch {
+	case span.URL == text:
+		return "[" + span.URL + "]"
+	case span.URL != "" && escaped == text:
+		return "[" + text + "|" + span.URL + "]"
+	case span.URL != "": // a link's text is parsed twice, like a style's
+		return escaped + " [↗|" + span.URL + "]"
 	}
-	text = escape(text)
-	// An escaped sign next to the real one could still be taken for a part of it.
-	if strings.HasPrefix(text, `\`) {
-		text = invisible + text
-	}
-	if strings.IndexByte(escapable, text[len(text)-1]) >= 0 {
-		text += invisible
-	}
+	text = escaped
 	if span.Code {
+		// An escaped brace next to the real ones could still be taken for a part of them.
+		if strings.HasPrefix(text, `\`) {
+			text = invisible + text
+		}
+		if strings.IndexByte(escapable, text[len(text)-1]) >= 0 {
+			text += invisible
+		}
 		return "{{" + text + "}}"
+	}
+	if !span.Strike {
+		text = strings.TrimSuffix(text, invisible)
 	}
 	if span.Strike {
 		text = "-" + text + "-"
@@ -116,6 +131,10 @@ func styled(span trackers.Span, text string) string {
 func escape(s string) string {
 	s = blanks.ReplaceAllString(s, " ")
 	var out strings.Builder
+	if lead := blockStart.FindStringSubmatch(s); lead != nil { // it works at the start of a style or a link too
+		out.WriteString(lead[1] + invisible)
+		s = s[len(lead[1]):]
+	}
 	at := func(i int) byte {
 		if i < 0 || i >= len(s) {
 			return 0

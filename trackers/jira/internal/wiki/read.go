@@ -11,7 +11,7 @@ var (
 	colorTag = regexp.MustCompile(`\{color(:[^}]*)?\}`)
 	// markerStyle is the rest of what editors may leave on a marker's line.
 	markerStyle = strings.NewReplacer("{~}", "", "~", "", `\`, "", "&nbsp;", " ", "&#45;", "-", "&#37;", "%")
-	strikeStart = regexp.MustCompile(`([^A-Za-z0-9])-`)
+	strikeStart = regexp.MustCompile(`[^A-Za-z0-9]-`)
 
 	quotedOrCode = regexp.MustCompile(`^(?i:bq\.|>|\{\{|\{(quote|code|noformat|panel)[:}])`)
 	heading      = regexp.MustCompile(`^h[1-6]\.\s*`)
@@ -25,7 +25,10 @@ func Join(marker, text string) string {
 	if marker == "" {
 		return text
 	}
-	line := "{color:" + plain.MarkerColor + "}~" + strikeStart.ReplaceAllString(marker, `$1\-`) + "~{color}"
+	line := "{color:" + plain.MarkerColor + "}~" + marker + "~{color}"
+	if strikeStart.MatchString(marker) { // no escape holds inside a style
+		line = strings.ReplaceAll(marker, "-", `\-`)
+	}
 	if text == "" {
 		return line
 	}
