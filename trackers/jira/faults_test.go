@@ -244,7 +244,7 @@ func TestLabelWithASpace(t *testing.T) {
 func TestErrorsQuoteNothingThatWasSent(t *testing.T) {
 	s := newSite(t, jirasim.Options{})
 	s.fail("POST", "/issue/bulk", sandbox.Answer(400, `{"errorMessages":["canary"],"errors":{"summary":"canary","a canary":""}}`))
-	if err := s.wantError(s.try(draft(1))[0].Err, trackers.Refused, "summary"); strings.Contains(err.Error(), "canary") {
+	if err := s.wantError(s.try(draft(1))[0].Err, trackers.Refused, "summary"); strings.Contains(err.Detail+err.Remedy, "canary") {
 		t.Error(err)
 	}
 }

@@ -187,14 +187,14 @@ func (s *site) fail(method, pathEnd string, fault sandbox.Fault) {
 	})
 }
 
-func (s *site) wantError(err error, kind trackers.ErrorKind, parts ...string) *trackers.Error {
+func (s *site) wantError(err error, kind trackers.ErrorKind, parts ...string) trackers.Error {
 	s.Helper()
 	failure, ok := errors.AsType[*trackers.Error](err)
 	if !ok || failure.Kind != kind || kind == trackers.Refused && failure.Remedy == "" {
 		s.Fatalf("error = %#v; want kind %d", failure, kind)
 	}
 	s.wantText(failure.Error(), parts...)
-	return failure
+	return *failure
 }
 
 func (s *site) wantText(text string, parts ...string) {

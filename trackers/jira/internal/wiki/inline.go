@@ -126,8 +126,8 @@ func styled(span trackers.Span, text string) string {
 }
 
 // escape makes one line of text literal. A backslash has no escape and disarms
-// the next one, and colons and semicolons start links and emoticons, so an
-// invisible character follows those.
+// the next one, colons and semicolons start links and emoticons, and a table
+// heeds a macro even if it is escaped. So an invisible character follows those.
 func escape(s string) string {
 	s = blanks.ReplaceAllString(s, " ")
 	var out strings.Builder
@@ -151,7 +151,7 @@ func escape(s string) string {
 		}
 		out.WriteByte(c)
 		separates := after == ' ' || digit(before) && digit(after)
-		if c == '\\' || (c == ':' || c == ';') && !separates || c == '&' && entity.MatchString(s[i:]) {
+		if c == '\\' || c == '{' && alphanumeric(after) || (c == ':' || c == ';') && !separates || c == '&' && entity.MatchString(s[i:]) {
 			out.WriteString(invisible)
 		}
 		capitals = 'A' <= c && c <= 'Z' || capitals && (digit(c) || c == '_')
