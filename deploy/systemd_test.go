@@ -126,29 +126,32 @@ func TestServiceTalksToSystemd(t *testing.T) {
 	}
 }
 
-func TestStartTakesOverAStateFileOfRoot(t *testing.T) {
-	need(t, "systemd-sysusers", "systemd-tmpfiles")
+func TestRootLeavesTheStateToTheService(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can give a file away")
 	}
-	root := t.TempDir()
-	for _, kind := range []string{"sysusers", "tmpfiles"} {
-		run(t, "install", "-D", "systemd/"+kind+".conf", filepath.Join(root, "usr/lib", kind+".d/findingsync.conf"))
+	const user = 65532
+	s := newService(t)
+	if err := os.Chown(s.stateFolder, user, user); err != nil {
+		t.Fatal(err)
 	}
-	run(t, "mkdir", filepath.Join(root, "etc"))
-	run(t, "systemd-sysusers", "--root", root, "findingsync.conf")
-	command, privileged := strings.CutPrefix(unitCommand(t, "ExecStartPre"), "+")
-	if !privileged {
-		t.Fatal("ExecStartPre would run as the service's user")
+	state, backup := filepath.Join(s.stateFolder, "state.db"), filepath.Join(t.TempDir(), "backup.db")
+	wantOwner := func(after string) {
+		t.Helper()
+		if info, err := os.Stat(state); err != nil || info.Sys().(*syscall.Stat_t).Uid != user {
+			t.Fatalf("the service has no state file of its own (%v) after %s", err, after)
+		}
 	}
-	args := append(strings.Fields(command), "--root", root)
-	run(t, args[0], args[1:]...)
 
-	folder := filepath.Join(root, "var/lib/findingsync")
-	state := write(t, folder, "state.db", "made by root")
-	run(t, args[0], args[1:]...)
-	user := strings.TrimSpace(run(t, "stat", "--format=%u", folder))
-	if got := run(t, "stat", "--format=%u %a", state); user == "0" || got != user+" 600\n" {
-		t.Errorf("the folder belongs to user %s, and the state file has owner and mode %s", user, got)
+	once := exec.Command(s.binary, "once", "--timeout", "2s", "-c", s.config)
+	once.Env = []string{s.credentials}
+	out, _ := once.CombinedOutput() // it fails, since the remotes are down
+	wantOwner("once:\n" + string(out))
+
+	runOutside(t, nil, s.binary, "state", "backup", backup, "-c", s.config)
+	if err := os.Remove(state); err != nil {
+		t.Fatal(err)
 	}
+	runOutside(t, nil, s.binary, "state", "restore", backup, "-c", s.config)
+	wantOwner("state restore")
 }
