@@ -70,7 +70,7 @@ func Load(path string, adapters []trackers.Adapter) (*Config, error) {
 
 // LoadPlatform is Load for commands that need only Platform and State. It
 // does not look at other blocks, so their secrets need not be set.
-func LoadPlatform(path string, _ []trackers.Adapter) (*Config, error) {
+func LoadPlatform(path string) (*Config, error) {
 	return load(path, []string{"platform", "state"}, func(d *decoder, root *node, _ *fileKeys, c *Config) {
 		c.Platform = d.platform(root.get("platform"))
 	})

@@ -236,7 +236,7 @@ func TestSecretFileFollowsASymlinkSwap(t *testing.T) {
 
 func TestPartialLoadsIgnoreOtherBlocks(t *testing.T) {
 	const rest = "state: /s.db\ntrackers: {a: {token: ${NEVER_SET}, x: 1, x: 2}}\nroutes: *none\nweb: {password: ${NEVER_SET}}\n"
-	c, err := LoadPlatform(write(t, platformBlock+rest), fakes)
+	c, err := LoadPlatform(write(t, platformBlock+rest))
 	if err != nil {
 		t.Fatal(err)
 	}

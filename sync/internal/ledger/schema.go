@@ -51,7 +51,7 @@ const (
 
 	TicketsDue      Index = "tickets.due"   // time
 	TicketsMoved    Index = "tickets.moved" // remote, place id, slash
-	TicketsRead     Index = "tickets.read"  // remote, time
+	TicketsRead     Index = "tickets.read"  // remote, time; those with unsettled findings
 	TicketsOrdering Index = "tickets.ordering"
 	TicketsTroubled Index = "tickets.troubled" // time
 
@@ -71,7 +71,7 @@ const (
 	CountAttention = "attention/" // reason
 	CountDeadlines = "deadlines/" // day
 	CountLabels    = "labels/"    // label
-	CountTickets   = "tickets"
+	CountTickets   = "tickets/"   // feed
 	CountUnread    = "sessions/unread"
 	CountRechecked = "sessions/unsettled"
 )
@@ -180,8 +180,12 @@ func fileTicket(t *record.Ticket, in *filing) {
 	if len(t.Members) == 0 {
 		return
 	}
-	in.count(CountTickets)
-	in.list(TicketsRead, t.Remote+timeKey(t.Read))
+	if !t.Gone {
+		in.count(CountTickets + record.FeedKey(t.Remote, t.Place.ID))
+	}
+	if t.Unsettled > 0 {
+		in.list(TicketsRead, t.Remote+timeKey(t.Read))
+	}
 	if t.Order != nil {
 		in.list(TicketsOrdering, "")
 	}
@@ -191,7 +195,9 @@ func fileTicket(t *record.Ticket, in *filing) {
 		}
 	}
 	for _, label := range t.Applied {
-		in.count(CountLabels + label)
+		if !t.Gone {
+			in.count(CountLabels + label)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"slices"
 	"time"
 )
@@ -63,6 +64,16 @@ func (t Table[T]) Get(tx *Tx, id string) *T {
 		return nil
 	}
 	return t.At(tx, binary.BigEndian.Uint64(seq))
+}
+
+// WithPrefix returns up to limit records whose ids start with prefix.
+func (t Table[T]) WithPrefix(tx *Tx, prefix string, limit int) []*T {
+	var seqs []uint64
+	tx.tx.Scan(t.ids(), []byte(prefix), nil, func(_, seq []byte) bool {
+		seqs = append(seqs, binary.BigEndian.Uint64(seq))
+		return len(seqs) < limit
+	})
+	return t.All(tx, seqs)
 }
 
 // Put stores a record that was read in the same transaction, or a new one,
@@ -146,6 +157,9 @@ func (t Table[T]) Search(tx *Tx, after uint64, text string, visit func(*T) bool)
 	})
 }
 
+// Seqs returns the sequence numbers of all records.
+func (t Table[T]) Seqs(tx *Tx) []uint64 { return Index(t.name).List(tx, "", NoLimit) }
+
 // All returns the records with the given sequence numbers.
 func (t Table[T]) All(tx *Tx, seqs []uint64) []*T {
 	records := make([]*T, 0, len(seqs))
@@ -219,12 +233,18 @@ func (s Shelf[T]) Change(tx *Tx, name string, change func(*T)) {
 // Delete removes a record.
 func (s Shelf[T]) Delete(tx *Tx, name string) { tx.delete(string(s), []byte(name)) }
 
-// Each visits the records whose names have a prefix, in order. The visitor must not write.
-func (s Shelf[T]) Each(tx *Tx, prefix string, visit func(name string, record T)) {
+// All returns the records whose names have a prefix, in order, as they are at the call.
+func (s Shelf[T]) All(tx *Tx, prefix string) iter.Seq2[string, T] {
+	var names []string
+	var records []T
 	tx.tx.Scan(string(s), []byte(prefix), nil, func(key, data []byte) bool {
 		var record T
 		tx.decode(string(s), data, &record)
-		visit(string(key), record)
+		names, records = append(names, string(key)), append(records, record)
 		return true
 	})
+	return func(yield func(string, T) bool) {
+		for i := 0; i < len(names) && yield(names[i], records[i]); i++ {
+		}
+	}
 }

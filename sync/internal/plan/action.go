@@ -86,8 +86,23 @@ const (
 	ByPolicy   Basis = "policy"
 )
 
+// BasisOf returns the basis of a move of ours by the ground in its marker.
+func BasisOf(why marker.Why) Basis {
+	switch why {
+	case marker.Decided:
+		return ByApprover
+	case marker.Reported, marker.Followed:
+		return ByPlatform
+	case marker.Inherited, marker.Expired:
+		return ByPolicy
+	}
+	return ByTicket
+}
+
 // Outcome is the plan for one ticket.
 type Outcome struct {
+	// Incomplete says that there is no plan, because a finding or its history is still to be read.
+	Incomplete bool
 	// Moves go to the platform. Each may change what follows, so plan again after it.
 	Moves []Action
 	// Writes go to the ticket. While there are Moves, none speaks of their result.

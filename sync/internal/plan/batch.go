@@ -10,6 +10,9 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
+// straggling is how long a batch waits for a claim that is due but whose move keeps failing.
+const straggling = 10 * time.Minute
+
 // Batch is the ready orders that share one retest session.
 type Batch struct {
 	Orders []*Order
@@ -59,7 +62,7 @@ func Batches(orders []*Order, spent Spending, overall int, now time.Time) []Batc
 		}
 		batches[i].Orders = append(batches[i].Orders, order)
 	}
-	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.gathering(orders) })
+	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.gathering(orders, now) })
 	for i, b := range batches {
 		switch first := b.Orders[0]; {
 		case b.Run && first.Policy.Window.Next(now).After(now):
@@ -85,13 +88,13 @@ func (o *Order) shares(other *Order) bool {
 
 // gathering reports whether the batch waits for a claim that was made within
 // the first one's delay, and whose own delay still runs.
-func (b Batch) gathering(all []*Order) bool {
+func (b Batch) gathering(all []*Order, now time.Time) bool {
 	if slices.ContainsFunc(b.Orders, func(o *Order) bool { return o.Urgent }) {
 		return false
 	}
 	first := b.Orders[0]
 	return slices.ContainsFunc(all, func(o *Order) bool {
-		return !o.Ready && first.shares(o) && o.Policy.Mode == first.Policy.Mode && o.Claimed.Before(first.Due) && !b.has(o)
+		return !o.Ready && now.Before(o.Due.Add(straggling)) && first.shares(o) && o.Policy.Mode == first.Policy.Mode && o.Claimed.Before(first.Due) && !b.has(o)
 	})
 }
 

@@ -59,7 +59,7 @@ type entry struct {
 func Ticket(c Case) Outcome {
 	p := &planner{Case: c, said: map[string]bool{}, named: map[string]change{}}
 	if !p.gather() {
-		return p.out
+		return Outcome{Incomplete: true, Wake: p.out.Wake}
 	}
 	switch {
 	case c.Ticket.Gone:
@@ -96,7 +96,6 @@ func (p *planner) gather() bool {
 			}
 		case f.Outside:
 		case f.Stale:
-			p.out.Attention, p.out.Unsettled = p.Ticket.Attention, p.Ticket.Unsettled
 			return false
 		default:
 			p.admit(newMember(f, on))

@@ -24,6 +24,9 @@ const (
 	severityPrefix    = "severity:"
 )
 
+// Fields are those that the engine keeps current.
+var Fields = []trackers.Field{trackers.Title, trackers.Body, trackers.Priority, trackers.Due}
+
 // SeverityLabel returns the label for a severity.
 func SeverityLabel(s model.Severity) string { return severityPrefix + s.String() }
 
@@ -97,7 +100,7 @@ func (p *planner) edit() {
 	changed := want.Content != have.Content || differs[trackers.Priority] || differs[trackers.Due]
 	differs[trackers.Body] = changed
 	withheld := map[trackers.Field]bool{}
-	for _, field := range []trackers.Field{trackers.Title, trackers.Body, trackers.Priority, trackers.Due} {
+	for _, field := range Fields {
 		text := field == trackers.Title || field == trackers.Body
 		noText := p.Astray || p.members[0].on.How != marker.Ticket
 		if theirs := t.ByHand || slices.Contains(t.Theirs, field) || text && noText; differs[field] && theirs {

@@ -41,12 +41,8 @@ func (p *planner) events() {
 
 // answering returns the move that answers a ticket event.
 func (p *planner) answering(e entry, reason Reason, why marker.Why, to model.Status, what string) Action {
-	basis := ByTicket
-	if why == marker.Decided {
-		basis = ByApprover
-	}
 	return Action{
-		Reason: reason, To: to, Actor: e.who(), Basis: basis,
+		Reason: reason, To: to, Actor: e.who(), Basis: BasisOf(why),
 		Text:   fmt.Sprintf("%s by %s in %s", what, e.who(), p.Ticket.URL),
 		Marker: marker.Marker{Why: why, Causes: []string{e.Key}, At: e.At},
 	}

@@ -35,6 +35,10 @@ const (
 	ProjectNote    Reason = "project_note"
 )
 
+// Found is the audit trail's reason for a write of ours that was not seen to
+// succeed, but was found later by its marker.
+const Found = "found_by_marker"
+
 // Reasons for which a retest waits.
 const (
 	WaitBudget  Reason = "retest_budget"
@@ -46,8 +50,9 @@ const (
 	WaitPerson  Reason = "retest_requested"
 )
 
-// Reasons for which an unsettled finding has no ticket.
+// Reasons for which a finding has no ticket.
 const (
+	Settled      Reason = "settled"
 	NoRoute      Reason = "no_route"
 	BeforeImport Reason = "before_import_since"
 	Held         Reason = "held"
@@ -73,5 +78,6 @@ const (
 	Exposed       Reason = "destination_public"
 	Failing       Reason = "request_failed"
 	Rejected      Reason = "request_refused"
+	StateFailed   Reason = "state_failed"
 	BadCredential Reason = "credential_rejected"
 )

@@ -131,6 +131,9 @@ func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
 	return m
 }
 
+// Left reports whether a finding has ever been taken off a ticket.
+func Left(t *record.Ticket, finding string) bool { return departures(t, finding) > 0 }
+
 func departures(t *record.Ticket, finding string) (n int) {
 	for _, e := range t.Log {
 		if m, _ := marker.Parse(e.Marker); m.Kind == marker.Unlink && m.Finding == finding {

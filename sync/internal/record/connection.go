@@ -20,6 +20,8 @@ func (p Place) Home() string { return marker.Key("place", p.ID) }
 type Destination struct {
 	Remote string `json:"remote"`
 	Into   string `json:"into"`
+	// Connection is the name of the connection that its route uses.
+	Connection string `json:"connection"`
 	// Place has no ID until the tracker has been asked.
 	Place Place  `json:"place,omitzero"`
 	Retry *Retry `json:"retry,omitempty"`
@@ -41,9 +43,7 @@ type Feed struct {
 	Polled time.Time `json:"polled,omitzero"`
 	// Active is when one of its tickets last moved.
 	Active time.Time `json:"active,omitzero"`
-	// Seek, while creates are unanswered, is what AsOf was when the first was sent.
-	Seek  time.Time `json:"seek,omitzero"`
-	Retry *Retry    `json:"retry,omitempty"`
+	Retry  *Retry    `json:"retry,omitempty"`
 }
 
 // FeedKey names a Feed record.

@@ -52,13 +52,21 @@ type Retry struct {
 // Again returns the back-off after one more failure. The first retry comes with
 // the next cycle; then the pause doubles from a minute up to an hour.
 func (r *Retry) Again(trouble Trouble, now time.Time) *Retry {
-	next := &Retry{Trouble: trouble, Tries: 1, At: now}
+	next := &Retry{Trouble: trouble, Tries: 1, At: now.Add(time.Millisecond)}
 	next.Since = now
 	if r != nil {
 		next.Since, next.Tries = r.Since, r.Tries+1
 		next.At = now.Add(min(time.Minute<<min(r.Tries-1, 6), time.Hour))
 	}
 	return next
+}
+
+// Count returns the number of failures so far.
+func (r *Retry) Count() int {
+	if r == nil {
+		return 0
+	}
+	return r.Tries
 }
 
 // Holds reports whether the back-off is still running. A nil Retry never holds.

@@ -73,10 +73,11 @@ type Project struct {
 type Checkpoint struct {
 	// Since is the platform's time before the last complete list of sessions.
 	Since time.Time `json:"since,omitzero"`
-	// Swept, Projects and Noted are when all sessions, the projects and the notes were last gone through.
+	// Swept and Projects are when all sessions, and the projects, were last listed.
 	Swept    time.Time `json:"swept,omitzero"`
 	Projects time.Time `json:"projects,omitzero"`
-	Noted    time.Time `json:"noted,omitzero"`
+	// Noted is the config digest under which the platform's notes are current, or empty.
+	Noted string `json:"noted,omitempty"`
 	// Config is the digest of the config that everything was last planned with.
 	Config string `json:"config,omitempty"`
 }

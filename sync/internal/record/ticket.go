@@ -24,6 +24,9 @@ type Ticket struct {
 	Route   string    `json:"route,omitempty"`
 	Summary bool      `json:"summary,omitempty"`
 	Created time.Time `json:"created,omitzero"`
+	// Horizon is set when a move gave the ticket a new id, and so perhaps its
+	// events too. Those from before it are in the log already.
+	Horizon time.Time `json:"horizon,omitzero"`
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
 
@@ -45,8 +48,7 @@ type Ticket struct {
 	// Stamp is the key of the marker last seen in the ticket's text.
 	Stamp  string          `json:"stamp,omitempty"`
 	Agreed marker.Revision `json:"agreed,omitzero"`
-	// Base has the key of each field as read back after our last write to it. A
-	// sealed field needs none.
+	// Base has the key of each field as read back after our last write to it.
 	Base map[trackers.Field]string `json:"base,omitempty"`
 	// Theirs has the fields that a person has changed.
 	Theirs []trackers.Field `json:"theirs,omitempty"`
@@ -127,9 +129,6 @@ type Stuck struct {
 // Order is a claim of this ticket's that is on its way to a started retest.
 type Order struct {
 	Claim string `json:"claim"`
-	// NotBefore holds back a claim that an earlier state file had accepted, whose
-	// session may exist and not be listed yet.
-	NotBefore time.Time `json:"not_before,omitzero"`
 	// Wait is why there is no session yet.
 	Wait  string `json:"wait,omitempty"`
 	Retry *Retry `json:"retry,omitempty"`

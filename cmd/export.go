@@ -1,0 +1,140 @@
+package cmd
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/terminal"
+	"github.com/spf13/cobra"
+)
+
+func newExportCommand(a *app) *cobra.Command {
+	var events bool
+	var from, to string
+	command := &cobra.Command{
+		Use:   "export",
+		Short: "Write all findings, or the audit trail, as CSV or JSON",
+		Long: `Writes a row per finding, those without a ticket included, so that totals agree
+with the platform's. With --events it writes the audit trail instead.`,
+		Example: `  findingsync export > findings.csv
+  findingsync export --json | jq '.[] | select(.no_ticket == "before_import_since")'
+  findingsync export --events --from 2026-10-01 --to 2026-12-31 > audit.csv`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if !events {
+				if from+to != "" {
+					return usageError("--from and --to go with --events")
+				}
+				return export(cmd, a, request{Op: opFindings}, findingColumns, findingRow)
+			}
+			r := request{Op: opEvents}
+			if r.From, err = parseMoment("--from", from, 0); err != nil {
+				return err
+			}
+			if r.Before, err = parseMoment("--to", to, 24*time.Hour); err != nil {
+				return err
+			}
+			if !r.Before.IsZero() && !r.From.Before(r.Before) {
+				return usageError("--from must lie before --to")
+			}
+			return export(cmd, a, r, eventColumns, eventRow)
+		},
+	}
+	command.Flags().BoolVar(&events, "events", false, "write the audit trail")
+	command.Flags().StringVar(&from, "from", "", "the first `DAY` (2026-10-01, in UTC), or an RFC 3339 time")
+	command.Flags().StringVar(&to, "to", "", "the last `DAY`, which is included, or an RFC 3339 time")
+	return command
+}
+
+// parseMoment reads a time, or a day, to whose start it adds ofDay.
+func parseMoment(flag, text string, ofDay time.Duration) (time.Time, error) {
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day.Add(ofDay), nil
+	}
+	moment, err := time.Parse(time.RFC3339, text)
+	if err != nil && text != "" {
+		return moment, usageError("%s %q is neither a day, as in 2026-10-01, nor a time, as in 2026-10-01T09:00:00Z", flag, text)
+	}
+	return moment, nil
+}
+
+// export streams a request's results. Nothing is written before the request has been accepted.
+func export[T any](cmd *cobra.Command, a *app, r request, columns []string, row func(T) []string) error {
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	sheet := csv.NewWriter(out)
+	separator := "[\n"
+	if !a.json {
+		_ = sheet.Write(columns) // buffered: Error has it below
+	}
+	err := ask(cmd.Context(), a, r, func(item T) error {
+		if !a.json {
+			return sheet.Write(spreadsheetSafe(row(item)))
+		}
+		text, err := json.Marshal(item)
+		_, _ = out.WriteString(separator + string(text)) // Flush has the error
+		separator = ",\n"
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if a.json && separator == ",\n" {
+		_, _ = out.WriteString("\n]\n")
+	} else if a.json {
+		_, _ = out.WriteString("[]\n")
+	}
+	sheet.Flush()
+	return errors.Join(sheet.Error(), out.Flush())
+}
+
+// spreadsheetSafe keeps cells from being read as formulas, also by a spreadsheet
+// that splits at semicolons, and from driving a terminal.
+func spreadsheetSafe(cells []string) []string {
+	for i, cell := range cells {
+		parts := strings.Split(terminal.Clean(cell), ";")
+		for j, part := range parts {
+			if start := strings.TrimLeft(part, " \u00a0\u3000\""); strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
+				parts[j] = "'" + part
+			}
+		}
+		cells[i] = strings.Join(parts, ";")
+	}
+	return cells
+}
+
+func rfc3339(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+var findingColumns = []string{"finding", "title", "status", "severity", "score", "project", "target", "session", "found", "due", "overdue", "gone", "ticket", "ticket_state", "url", "no_ticket"}
+
+func findingRow(f report.Finding) []string {
+	var keys, states, urls []string
+	for _, t := range f.Tickets {
+		keys, states, urls = append(keys, t.Key), append(states, t.State), append(urls, t.URL)
+	}
+	score := ""
+	if f.Score > 0 {
+		score = strconv.FormatFloat(f.Score, 'f', 1, 64)
+	}
+	return []string{
+		f.ID, f.Title, f.Status, f.Severity, score, f.Project, f.Target, f.Session, rfc3339(f.Found), f.Due,
+		strconv.FormatBool(f.Overdue), strconv.FormatBool(f.Gone),
+		strings.Join(keys, " "), strings.Join(states, " "), strings.Join(urls, " "), f.NoTicket,
+	}
+}
+
+var eventColumns = []string{"at", "event", "reason", "actor", "basis", "status", "finding", "ticket", "session", "detail"}
+
+func eventRow(e report.Event) []string {
+	return []string{rfc3339(e.At), e.Event, e.Reason, e.Actor, e.Basis, e.Status, e.Finding, e.Ticket, e.Session, e.Detail}
+}

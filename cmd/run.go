@@ -1,0 +1,177 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/control"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/web"
+	"github.com/findingsync/findingsync/sync"
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/spf13/cobra"
+)
+
+func newRunCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "run",
+		Short: "Keep findings and tickets in step, on the config's schedule",
+		Long: `Makes a cycle at once and then on the schedule, never two at a time. It serves
+/healthz, /readyz, /metrics and the status page on the config's listen address.
+
+SIGHUP reloads the config. SIGTERM lets the writes in flight finish, and exits 0.`,
+		Example: "  findingsync run -c /etc/findingsync/config.yaml",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context()) },
+	}
+}
+
+// daemon is a running `run`.
+type daemon struct {
+	*app
+	holder
+	cfg     atomic.Pointer[config.Config]
+	metrics *web.Metrics
+}
+
+func (a *app) run(ctx context.Context) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	d := &daemon{app: a, metrics: web.NewMetrics(currentVersion())}
+	d.cfg.Store(cfg)
+	if d.store, err = createState(cfg.State); err != nil {
+		return err
+	}
+	defer d.store.Close()
+	d.engine, err = newEngine(cfg, d.store, sync.Options{Log: a.log, OnRequest: d.metrics.Request, OnAction: d.metrics.Action, OnCycle: d.cycled})
+	if err != nil {
+		return err
+	}
+	stopControl, err := control.Serve(ctx, cfg.State, d.answer)
+	if err != nil {
+		return err
+	}
+	defer stopControl()
+	stopWeb, err := d.serve(ctx, cfg.Listen)
+	if err != nil {
+		return err
+	}
+	defer stopWeb()
+
+	a.log.Info("started", "version", currentVersion(), "config", cfg.Path, "state", cfg.State)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		d.engine.Run(ctx)
+	}()
+	d.supervise(ctx, hangups)
+	<-done
+	a.log.Info("stopped")
+	return nil
+}
+
+func (d *daemon) cycled(s report.Summary) {
+	d.metrics.Cycle(s)
+	writes, level := 0, slog.LevelDebug
+	for _, t := range s.Totals {
+		writes += total(t.Actions)
+	}
+	if writes+s.Failed+s.Findings > 0 {
+		level = slog.LevelInfo
+	}
+	d.log.Log(context.Background(), level, "cycle", "seconds", s.Seconds, "findings_changed", s.Findings, "writes", writes, "deferred", s.Deferred, "failed", s.Failed, "needs_attention", s.Attention)
+}
+
+func (d *daemon) serve(ctx context.Context, address string) (stop func(), err error) {
+	if address == "" {
+		return func() {}, nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; set another address with `listen` in the config, or `listen: off`", err)
+	}
+	engine := d.engine
+	server := &http.Server{
+		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
+		Handler: web.Handler(web.Options{
+			Listen: address, Status: engine.Status, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
+			Password: func() trackers.Secret { return d.cfg.Load().WebPassword },
+			Ready: func() error {
+				if ctx.Err() != nil {
+					return errors.New("stopping")
+				}
+				return engine.Alive()
+			},
+		}),
+	}
+	go func() { _ = server.Serve(listener) }() // returns when the server is closed
+	d.log.Info("listening", "address", listener.Addr().String())
+	return func() { _ = server.Close() }, nil
+}
+
+// supervise talks to systemd, where there is one, and reloads on SIGHUP, until ctx ends.
+func (d *daemon) supervise(ctx context.Context, hangups <-chan os.Signal) {
+	var watchdog <-chan time.Time
+	if interval, _ := systemd.SdWatchdogEnabled(false); interval > 0 {
+		watchdog = time.Tick(interval / 3)
+	}
+	d.notify(systemd.SdNotifyReady)
+	for {
+		select {
+		case <-watchdog:
+			if d.engine.Alive() == nil {
+				d.notify(systemd.SdNotifyWatchdog)
+			}
+		case <-hangups:
+			d.notify(systemd.SdNotifyReloading + "\n" + systemd.SdNotifyMonotonicUsec())
+			if err := d.reload(); err != nil {
+				d.log.Error("the config was not reloaded, and the running one stays", "error", err.Error())
+			} else {
+				d.log.Info("config reloaded")
+			}
+			d.notify(systemd.SdNotifyReady)
+		case <-ctx.Done():
+			d.notify(systemd.SdNotifyStopping)
+			return
+		}
+	}
+}
+
+func (d *daemon) notify(message string) {
+	if _, err := systemd.SdNotify(false, message); err != nil {
+		d.log.Warn("systemd could not be told", "error", err.Error())
+	}
+}
+
+func (d *daemon) reload() error {
+	running := d.cfg.Load()
+	cfg, err := config.Load(running.Path, d.adapters)
+	if err != nil {
+		return err
+	}
+	if cfg.State != running.State || cfg.Listen != running.Listen {
+		return errors.New("state and listen change only with a restart")
+	}
+	if err := d.engine.Reload(cfg); err != nil {
+		return err
+	}
+	d.cfg.Store(cfg)
+	return nil
+}

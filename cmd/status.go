@@ -1,0 +1,107 @@
+package cmd
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/spf13/cobra"
+)
+
+func newStatusCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show health, findings, backlog, retests and what needs attention",
+		Long:  "Reads the state, through run if that is up. It makes no request to any remote.",
+		Example: `  findingsync status
+  findingsync status --json | jq .needs_attention`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			status, err := askOne[report.Status](cmd.Context(), a, request{Op: opStatus})
+			if err != nil {
+				return err
+			}
+			return a.print(cmd, status, true, func(p *printer) {
+				p.connections(append([]report.Connection{status.Platform}, status.Trackers...))
+				p.findings(status)
+				p.retests(status)
+				p.attention(status.Attention, total(status.AttentionBy))
+			})
+		},
+	}
+}
+
+func seconds(n float64) string { return (time.Duration(n) * time.Second).String() }
+
+func (p *printer) connections(all []report.Connection) {
+	var rows [][]string
+	for _, c := range all {
+		var notes []string
+		if !c.PausedUntil.IsZero() {
+			notes = append(notes, "rate limited until "+minute(c.PausedUntil))
+		}
+		if c.BacklogSeconds > 0 {
+			notes = append(notes, fmt.Sprintf("%d to file, in about %s", c.Backlog, seconds(c.BacklogSeconds)))
+		} else if c.Backlog > 0 {
+			notes = append(notes, fmt.Sprintf("%d to file, unpaced", c.Backlog))
+		}
+		if !c.CredentialExpires.IsZero() {
+			notes = append(notes, "credential expires "+c.CredentialExpires.Format(time.DateOnly))
+		}
+		rows = append(rows, []string{c.Name, c.State, minute(c.LastSuccess), c.Account, strings.Join(notes, "; ")})
+	}
+	p.table([]string{"CONNECTION", "STATE", "LAST SUCCESS", "ACCOUNT", "NOTES"}, rows)
+	for _, c := range all {
+		if c.Error != "" {
+			p.problem(c.Name, c.Error, c.Remedy)
+		}
+	}
+}
+
+func (p *printer) findings(s report.Status) {
+	severities := slices.Sorted(slices.Values(model.Severities))
+	slices.Reverse(severities)
+	header := []string{"FINDINGS"}
+	for _, severity := range severities {
+		header = append(header, strings.ToUpper(severity.String()))
+	}
+	var rows [][]string
+	for _, status := range slices.Sorted(maps.Keys(s.Findings)) {
+		row := []string{status}
+		for _, severity := range severities {
+			row = append(row, strconv.Itoa(s.Findings[status][severity.String()]))
+		}
+		rows = append(rows, append(row, strconv.Itoa(total(s.Findings[status]))))
+	}
+	if p.line(""); len(rows) == 0 {
+		p.line("No finding has been seen yet.")
+		return
+	}
+	p.table(append(header, "TOTAL"), rows)
+	p.heading(fmt.Sprintf("Tickets: %d. Overdue findings: %d. Open findings are re-read every %s.", s.Tickets, s.Overdue, seconds(s.LapSeconds)))
+	if total(s.Waiting) > 0 {
+		p.line("Waiting: %s.", counted(s.Waiting))
+	}
+	if len(s.Unrouted) > 0 {
+		p.line("Without a ticket: %s.", counted(s.Unrouted))
+	}
+}
+
+func (p *printer) retests(s report.Status) {
+	r := s.Retests
+	p.heading(fmt.Sprintf("Retests (%s): %d of %d sessions spent in the last 24 hours; %d claim(s) waiting, %d for budget.", r.Mode, r.Spent, r.MaxPerDay, r.Claims, r.OverBudget))
+	var rows [][]string
+	for _, session := range r.Sessions {
+		var keys []string
+		for _, t := range session.Tickets {
+			keys = append(keys, t.Key)
+		}
+		rows = append(rows, []string{session.Session, session.Status, session.Address, strings.Join(keys, " ")})
+	}
+	p.table([]string{"SESSION", "STATUS", "ADDRESS", "TICKETS"}, rows)
+}

@@ -1,0 +1,141 @@
+package sync
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/platform"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// notesEvery spaces out the walk over all findings that the notes need.
+const notesEvery = 10 * time.Minute
+
+// noteRow is a finding in a project's note.
+type noteRow struct {
+	Finding  string          `json:"finding"`
+	Title    string          `json:"title"`
+	Severity string          `json:"severity"`
+	Status   string          `json:"status"`
+	Tickets  []report.Placed `json:"tickets"`
+}
+
+// keepNotes keeps a note per project on the platform that lists its findings with their tickets.
+func (c *cycle) keepNotes() {
+	if !c.Platform.Notes {
+		return
+	}
+	current := false
+	c.update(func(tx *ledger.Tx) {
+		ledger.Checkpoints.Change(tx, checkpoint, func(point *record.Checkpoint) {
+			if c.steps+c.summary.Findings > 0 || c.reach == everything {
+				point.Noted = ""
+			}
+			current = point.Noted == c.Digest
+		})
+	})
+	if current || c.platform.closed() || c.reach == scheduled && time.Since(c.noted) < notesEvery {
+		return
+	}
+	c.noted = time.Now()
+	rows := map[string][]noteRow{}
+	c.view(func(tx *ledger.Tx) {
+		ledger.Findings.Each(tx, 0, func(f *record.Finding) bool {
+			if _, session := subject(tx, f); f.Ours() && !f.Gone && session.Project != "" {
+				row := c.describe(tx, f)
+				rows[session.Project] = append(rows[session.Project], noteRow{row.ID, row.Title, row.Severity, row.Status, row.Tickets})
+			}
+			return true
+		})
+	})
+	existing := sync.OnceValues(func() ([]platform.Note, error) { return c.client.Notes(c.ctx) })
+	complete := true
+	for _, project := range slices.Sorted(maps.Keys(rows)) {
+		done, err := c.keepNote(project, rows[project], existing)
+		if err != nil {
+			c.platform.failed("note of project "+project, err)
+		}
+		if complete = complete && done; c.platform.closed() {
+			return
+		}
+	}
+	c.update(func(tx *ledger.Tx) {
+		if complete {
+			ledger.Checkpoints.Change(tx, checkpoint, func(point *record.Checkpoint) { point.Noted = c.Digest })
+		}
+	})
+}
+
+// keepNote reports whether a project's note is current.
+func (c *cycle) keepNote(id string, rows []noteRow, existing func() ([]platform.Note, error)) (bool, error) {
+	slices.SortFunc(rows, func(a, b noteRow) int { return cmp.Compare(a.Finding, b.Finding) })
+	listing, _ := json.Marshal(rows) // plain strings cannot fail
+	digest, mark := marker.Key(string(listing)), marker.Marker{Kind: marker.Note, Causes: []string{marker.Key("project", id)}}.String()
+	var p record.Project
+	change := func(tx *ledger.Tx, change func(*record.Project)) {
+		ledger.Projects.Change(tx, id, func(stored *record.Project) {
+			change(stored)
+			p = *stored
+		})
+	}
+	c.view(func(tx *ledger.Tx) { p, _ = ledger.Projects.Get(tx, id) })
+	if p.Note == "" {
+		began := now()
+		notes, err := existing()
+		if err != nil {
+			return false, err
+		}
+		i := slices.IndexFunc(notes, func(n platform.Note) bool { return n.Content["marker"] == mark })
+		c.update(func(tx *ledger.Tx) {
+			change(tx, func(p *record.Project) {
+				if p.Noting, p.NoteDigest = p.Noting.Missed(began, record.PlatformLag), ""; i >= 0 {
+					p.Note, p.Noting = notes[i].ID, nil
+					p.NoteDigest, _ = notes[i].Content["digest"].(string)
+				}
+			})
+		})
+	}
+	if p.NoteDigest == digest || p.Noting != nil {
+		return p.Noting == nil, nil
+	}
+	note := platform.Note{
+		ID: p.Note, Title: "Tickets for " + cmp.Or(p.Name, id), Description: "Kept current by findingsync. Edits are overwritten.",
+		Content: map[string]any{"marker": mark, "digest": digest, "project_id": id, "findings": json.RawMessage(listing)},
+	}
+	creating := note.ID == ""
+	err := c.platform.attempt(write{
+		hold: func(tx *ledger.Tx, intent *record.Intent) {
+			change(tx, func(p *record.Project) {
+				if p.NoteDigest = ""; creating {
+					p.Noting = intent
+				}
+			})
+		},
+		send: func(ctx context.Context) (err error) {
+			note, err = c.platform.writer.SaveNote(ctx, note)
+			return err
+		},
+		done: func(tx *ledger.Tx) {
+			change(tx, func(p *record.Project) { p.Note, p.NoteDigest = note.ID, digest })
+			tx.Audit(record.Audit{Event: string(plan.WriteNote), Reason: string(plan.ProjectNote), Detail: "project " + id})
+		},
+	})
+	if errors.Is(err, platform.ErrNotFound) { // someone deleted it
+		c.update(func(tx *ledger.Tx) { change(tx, func(p *record.Project) { p.Note = "" }) })
+		return false, nil
+	}
+	if err == nil {
+		c.did(report.Action{Kind: string(plan.WriteNote), Reason: string(plan.ProjectNote), Tracker: report.Platform})
+	}
+	return err == nil, err
+}

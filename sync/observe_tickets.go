@@ -1,0 +1,209 @@
+package sync
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// trusted returns a marker if our own account put it there. A clone, a quote or a forgery has another author.
+func (l *lane) trusted(author trackers.Actor, line string) (marker.Marker, bool) {
+	m, ok := marker.Parse(line)
+	return m, ok && l.own(author)
+}
+
+// absorbChange notes that a ticket has moved, and adopts it if it is ours and unknown.
+func (l *lane) absorbChange(tx *ledger.Tx, change trackers.Change) {
+	t := ledger.Tickets.Get(tx, ledger.TicketID(l.conn.remote, change.ID))
+	if t == nil {
+		m, ok := l.trusted(change.Author, change.Marker)
+		if !(ok && m.Kind == marker.Ticket) && !change.MarkedComments {
+			return
+		}
+		t = l.newTicket(tx, change.ID, change.Key, change.Place, change.Author, change.Marker)
+		l.adopted(tx, t)
+	} else if t.Version == change.Version && !t.Gone {
+		return
+	}
+	// Another shard's ticket is read only if its comments may name a finding of ours.
+	t.Marked = t.Marked || change.MarkedComments
+	t.Version, t.Moved = "", t.Moved || l.cycle.carriesOurs(tx, t) || t.Marked || len(t.Members) == 0
+	tx.PutTicket(t, false)
+}
+
+// newTicket starts the record of a ticket, with the finding that its own marker names.
+func (l *lane) newTicket(tx *ledger.Tx, id, key string, place trackers.Place, author trackers.Actor, line string) *record.Ticket {
+	t := &record.Ticket{Remote: l.conn.remote, ID: id, Key: key, Place: record.Place(place), ByHand: true, Birth: marker.Key("hand", id)}
+	t.Home = t.Place.Home()
+	if m, ok := l.trusted(author, line); ok && m.Kind == marker.Ticket && m.Finding != "" {
+		t.ByHand, t.Home, t.Summary, t.Birth = false, m.Home, m.Summary, marker.Key(m.Finding, m.Home)
+		t.Agreed, t.Stamp, t.Applied = m.Revision, marker.Key(line), []string{plan.SeverityLabel(m.Severity)}
+		t.Members = []record.Member{{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: record.AtOnce}}
+	}
+	watch(tx, l.conn, t.Place, false)
+	return t
+}
+
+// adopted is for a ticket of ours that the state did not have.
+func (l *lane) adopted(tx *ledger.Tx, t *record.Ticket) {
+	for _, m := range t.Members {
+		t.Due = record.AtOnce
+		tx.Audit(record.Audit{Event: string(plan.Create), Reason: plan.Found, Finding: m.Finding, Ticket: t.Key})
+		// When a tracker's address changes, its tickets turn up again under the new one.
+		for _, link := range tx.Finding(m.Finding).Links {
+			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && l.cycle.connection(old.Remote, "") == nil {
+				forget(tx, old)
+			}
+		}
+	}
+}
+
+func forget(tx *ledger.Tx, t *record.Ticket) {
+	t.Members = nil
+	tx.PutTicket(t, false)
+	ledger.Tickets.Delete(tx, t.Seq)
+}
+
+// read reads tickets fresh, and reports whether all were read.
+func (l *lane) read(seqs []uint64) (complete bool) {
+	c := l.cycle
+	if c.assuming && !slices.ContainsFunc(seqs, func(seq uint64) bool { return l.readAt[seq].IsZero() }) {
+		return true
+	}
+	if l.closed() || !l.identify() {
+		return false
+	}
+	var refs []trackers.Ref
+	var tickets []*record.Ticket
+	c.view(func(tx *ledger.Tx) {
+		tickets = ledger.Tickets.All(tx, seqs)
+		for _, t := range tickets {
+			route, _ := c.routeOf(tx, t)
+			refs = append(refs, ref(t, route.Options))
+		}
+	})
+	began := now()
+	results, err := l.tracker.Get(c.ctx, refs)
+	if err != nil {
+		results = slices.Repeat([]trackers.Result{{Err: err}}, len(refs))
+	}
+	troubles := l.troubles(results, func(i int) string { return tickets[i].Key })
+	complete = true
+	return c.update(func(tx *ledger.Tx) {
+		for i, result := range results {
+			t := ledger.Tickets.At(tx, tickets[i].Seq)
+			switch complete = complete && result.Err == nil; {
+			case t == nil:
+				continue
+			case troubles[i] != nil:
+				t.Retry, t.Moved = t.Retry.Again(*troubles[i], now()), true
+			case result.Err != nil:
+				continue
+			case result.Gone:
+				l.absorbGone(tx, t, began)
+			default:
+				l.absorbTicket(tx, t, result.Ticket, began)
+			}
+			if result.Err == nil {
+				l.readAt[t.Seq] = time.Now()
+			}
+			tx.PutTicket(t, false)
+		}
+	}) && complete
+}
+
+// troubles takes in the failures among results, and returns those that are the tickets' own.
+// One error that stands for a whole call is reported once.
+func (l *lane) troubles(results []trackers.Result, subject func(int) string) []*record.Trouble {
+	troubles := make([]*record.Trouble, len(results))
+	for i, result := range results {
+		switch {
+		case result.Err == nil:
+			l.worked()
+		case i > 0 && result.Err == results[i-1].Err: //nolint:errorlint // the very same error
+			troubles[i] = troubles[i-1]
+		default:
+			if trouble, own := l.failed(subject(i), result.Err); own {
+				troubles[i] = &trouble
+			}
+		}
+	}
+	return troubles
+}
+
+func ref(t *record.Ticket, options any) trackers.Ref {
+	return trackers.Ref{ID: t.ID, Key: t.Key, Place: trackers.Place(t.Place), Options: options}
+}
+
+func (l *lane) absorbGone(tx *ledger.Tx, t *record.Ticket, began time.Time) {
+	if !t.Gone {
+		t.Due = record.AtOnce
+		tx.Audit(record.Audit{Event: string(plan.TicketGone), Ticket: t.Key})
+	}
+	t.Gone, t.Moved, t.Marked, t.Read, t.Retry = true, false, false, began, nil
+}
+
+func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket, began time.Time) {
+	if got.ID != t.ID {
+		if other := ledger.Tickets.Get(tx, ledger.TicketID(t.Remote, got.ID)); other != nil {
+			forget(tx, other) // the same ticket, adopted where it went
+		}
+		t.ID, t.Horizon = got.ID, t.Read.Truncate(time.Second)
+	}
+	if t.Place.ID != got.Place.ID {
+		tx.Audit(record.Audit{Event: string(plan.TicketMoved), Ticket: got.Key, Detail: "from " + t.Key})
+		watch(tx, l.conn, record.Place(got.Place), false)
+	}
+	entries := len(t.Log)
+	changed := t.Version != got.Version || t.Gone || t.Moved || t.Commenting != nil || t.State != got.State || t.Key != got.Key
+	t.Read, t.Moved, t.Marked, t.Gone = began, false, false, false
+	l.absorbFields(t, got)
+	l.absorbEvents(tx, t, got.Events)
+	t.Commenting = t.Commenting.Missed(began, l.conn.IndexLag)
+	if changed || len(t.Log) > entries {
+		t.Due = record.AtOnce
+	}
+}
+
+// absorbFields takes in a ticket as it stands, and works out which fields people have changed.
+func (l *lane) absorbFields(t *record.Ticket, got trackers.Ticket) {
+	t.Key, t.URL, t.Place, t.Created, t.Version, t.State = got.Key, got.URL, record.Place(got.Place), got.Created.UTC(), got.Version, got.State
+	t.Labels = nil
+	for _, label := range got.Labels {
+		if label = strings.ToLower(label); plan.Managed(label) {
+			t.Labels = append(t.Labels, label)
+		}
+	}
+	m, ok := l.trusted(got.Author, got.Marker)
+	ours := ok && marker.Key(m.Finding, m.Home) == t.Birth
+	if stamp := marker.Key(got.Marker); ours && stamp != t.Stamp {
+		t.Agreed, t.Stamp = m.Revision, stamp // an edit of ours that the state did not know of
+	}
+	theirs := t.Theirs
+	t.Theirs = nil
+	for _, field := range plan.Fields {
+		value, exists := got.Values[field]
+		switch sealed := ours && slices.Contains(got.Sealed, field) && !slices.Contains(theirs, field); {
+		case !exists:
+		case sealed || t.Base[field] == fingerprint(value):
+			setBase(t, field, value)
+		default:
+			t.Theirs = append(t.Theirs, field)
+		}
+	}
+}
+
+func fingerprint(value string) string { return marker.Key(value)[:10] }
+
+func setBase(t *record.Ticket, field trackers.Field, value string) {
+	if t.Base == nil {
+		t.Base = map[trackers.Field]string{}
+	}
+	t.Base[field] = fingerprint(value)
+}
