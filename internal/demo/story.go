@@ -1,0 +1,206 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/state"
+	"github.com/findingsync/findingsync/sync"
+)
+
+// Story is what happened, as the simulators have it.
+type Story struct {
+	Steps []Step `json:"steps"`
+	// Findings is how they stand at the end.
+	Findings []Finding `json:"findings"`
+}
+
+// Step is something that people or the platform did, and the cycle after it.
+type Step struct {
+	Given string `json:"given"`
+	// Reads and Writes count the cycle's requests, and Seen is what the simulators held after it.
+	Reads  int      `json:"reads"`
+	Writes int      `json:"writes"`
+	Seen   []string `json:"seen"`
+}
+
+// Finding is a finding on the platform beside its ticket.
+type Finding struct {
+	ID       string `json:"finding"`
+	Title    string `json:"title"`
+	Status   string `json:"status"`
+	Ticket   string `json:"ticket"`
+	Severity string `json:"severity"`
+	State    string `json:"ticket_state"`
+}
+
+// Play takes the findings through their lifecycle. It lets go of the state file before it returns.
+func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err error) {
+	cfg, err := config.Load(w.ConfigPath, Adapters())
+	if err != nil {
+		return story, err
+	}
+	store, err := state.Open(cfg.State)
+	if err != nil {
+		return story, err
+	}
+	defer store.Close()
+	engine, err := sync.New(cfg, store, sync.Options{Log: log})
+	if err != nil {
+		return story, err
+	}
+	for _, scene := range []struct {
+		act  func() string
+		look func() []string
+	}{
+		{w.report, w.filed},
+		{func() string { return "Nothing changes." }, func() []string { return []string{w.ticketCount()} }},
+		{w.fix, w.retesting},
+		{w.retest, w.verdicts},
+		{w.acceptRisk, w.decision},
+	} {
+		step := Step{Given: scene.act()}
+		summary, err := engine.Once(ctx, false)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return story, err
+		}
+		if summary.Failed > 0 {
+			return story, fmt.Errorf("a cycle of the demo failed: %s: %s", summary.Failures[0].Subject, summary.Failures[0].Detail)
+		}
+		for _, gate := range w.gates {
+			count := gate.Take()
+			step.Reads, step.Writes = step.Reads+count.Requests-count.Writes, step.Writes+count.Writes
+		}
+		if story.Findings, err = w.standing(); err != nil {
+			return story, err
+		}
+		step.Seen = scene.look()
+		story.Steps = append(story.Steps, step)
+	}
+	return story, nil
+}
+
+func (w *World) report() string {
+	return fmt.Sprintf("%d pentests report %d findings.", len(w.platform.Sessions()), len(w.platform.Findings()))
+}
+
+func (w *World) ticketCount() string {
+	return fmt.Sprintf("GitHub has %d tickets in %s, and Jira has %d in %s.", len(w.github.Tickets()), repository, len(w.jira.Tickets()), project)
+}
+
+func (w *World) filed() []string {
+	const header = "X-Api-Key:"
+	ticket := w.ticket(leaking)
+	return []string{
+		w.ticketCount(),
+		fmt.Sprintf("Evidence with %q reads %q in %s.", lineWith(w.platform.Finding(w.ids[leaking]).PoC, header), lineWith(ticket.Body, header), ticket.Key),
+	}
+}
+
+func (w *World) fix() string {
+	good, bad := w.ticket(reallyFixed).Key, w.ticket(badlyFixed).Key
+	w.github.Close(sandbox.Engineer, good, sandbox.Fixed)
+	w.jira.Close(sandbox.Engineer, bad, sandbox.Fixed)
+	return fmt.Sprintf("Engineers close %s and %s as fixed.", good, bad)
+}
+
+func (w *World) retesting() (seen []string) {
+	for _, session := range w.platform.Sessions() {
+		for _, id := range w.platform.Retested(session.ID) {
+			f := w.platform.Finding(id)
+			seen = append(seen, fmt.Sprintf("%s is %s; a %s of %s is %s.", w.ticket(f.Title).Key, f.Status, session.Type, session.Address, session.Status))
+		}
+	}
+	return seen
+}
+
+func (w *World) retest() string {
+	w.concludeRetests()
+	return "The retests end: one fix holds, and one does not."
+}
+
+func (w *World) verdicts() []string {
+	return slices.Concat(w.outcome(reallyFixed, "Retest"), w.outcome(badlyFixed, "Retest", "curl", `"customer"`, "still routed"))
+}
+
+func (w *World) acceptRisk() string {
+	const command = "/accept-risk Old terminals need it."
+	key := w.ticket(accepted).Key
+	w.jira.Comment(sandbox.Approver, key, command)
+	return fmt.Sprintf("An approver comments %q on %s.", command, key)
+}
+
+func (w *World) decision() []string {
+	seen := w.outcome(accepted)
+	for _, item := range w.platform.Finding(w.ids[accepted]).History {
+		seen = append(seen, "  | "+lineWith(item.Reason, ""))
+	}
+	return seen
+}
+
+// outcome says how a finding and its ticket stand, and quotes the lines of the last comment that have the given words.
+func (w *World) outcome(title string, words ...string) []string {
+	ticket := w.ticket(title)
+	seen := []string{fmt.Sprintf("%s is %s, and its finding is %s.", ticket.Key, stateOf(ticket), w.platform.Finding(w.ids[title]).Status)}
+	for _, word := range words {
+		if last := len(ticket.Comments) - 1; last >= 0 {
+			seen = append(seen, "  | "+lineWith(ticket.Comments[last].Body, word))
+		}
+	}
+	return seen
+}
+
+func (w *World) standing() (all []Finding, err error) {
+	for _, f := range w.platform.Findings() {
+		ticket := w.ticket(f.Title)
+		if ticket.Key == "" {
+			return nil, fmt.Errorf("the demo's finding %s got no ticket", f.ID)
+		}
+		row := Finding{ID: f.ID, Title: ticket.Title, Status: f.Status, Ticket: ticket.Key, State: stateOf(ticket)}
+		for _, label := range ticket.Labels {
+			if severity, ok := strings.CutPrefix(label, "severity:"); ok {
+				row.Severity = severity
+			}
+		}
+		all = append(all, row)
+	}
+	return all, nil
+}
+
+// ticket returns the ticket that shows a finding's id, or the zero value.
+func (w *World) ticket(title string) sandbox.Ticket {
+	for _, ticket := range slices.Concat(w.github.Tickets(), w.jira.Tickets()) {
+		if strings.Contains(ticket.Body, w.ids[title]) {
+			return ticket
+		}
+	}
+	return sandbox.Ticket{}
+}
+
+func stateOf(ticket sandbox.Ticket) string {
+	switch {
+	case ticket.Closed != "":
+		return "closed as " + string(ticket.Closed)
+	case slices.ContainsFunc(ticket.Changes, func(c sandbox.Change) bool { return c.Field == "state" && c.Value == "open" }):
+		return "reopened"
+	}
+	return "open"
+}
+
+var unmark = strings.NewReplacer("**", "", `\`, "").Replace
+
+// lineWith returns the first line of text that has a word, without its markup.
+func lineWith(text, word string) string {
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, word) {
+			return unmark(strings.TrimSpace(line))
+		}
+	}
+	return ""
+}
