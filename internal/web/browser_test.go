@@ -11,7 +11,7 @@ import (
 )
 
 // browse serves the page on loopback and returns the document as Chromium built it, and Chromium's log.
-func browse(t *testing.T, opts Options, flags ...string) (document, log string) {
+func browse(t *testing.T, opts Options) (document, log string) {
 	t.Helper()
 	need(t, "chromium")
 	server := httptest.NewServer(Handler(opts))
@@ -23,9 +23,9 @@ func browse(t *testing.T, opts Options, flags ...string) (document, log string) 
 		t.Fatal(err)
 	}
 	defer os.RemoveAll(profile)
-	flags = append(flags, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+	flags := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--enable-logging=stderr", "--user-data-dir="+profile, "--dump-dom")
+		"--enable-logging=stderr", "--user-data-dir=" + profile, "--dump-dom"}
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
