@@ -93,7 +93,7 @@ Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config
 		_ = root.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
 	root.AddCommand(
-		newDemoCommand(a),
+		newDemoCommand(a), newInitCommand(a),
 		newRunCommand(a), newOnceCommand(a), newPlanCommand(a), newCheckCommand(a),
 		newStatusCommand(a), newExplainCommand(a), newExportCommand(a),
 		newLinkCommand(a), newUnlinkCommand(a), newRefileCommand(a),

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+func (w *world) wantNoDemoFolder() {
+	w.t.Helper()
+	if entries, _ := os.ReadDir(w.dir); len(entries) != 1 { // the world's own config
+		w.t.Errorf("left behind: %v", entries)
+	}
+}
+
+func TestDemoTellsTheStoryInOneScreenAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.extra = "a config that the demo must not read"
+	out := w.run(0, "demo")
+	wantContains(t, out, "12 findings", "GitHub has 6 tickets", "Jira has 6", `reads "X-Api-Key: [REDACTED]"`, " 0 writes", "is IN_RETEST",
+		"closed as fixed, and its finding is REMEDIATED", "reopened, and its finding is OPEN", "/v0/invoices", "ACCEPTED_RISK")
+	lines := strings.Split(strings.TrimSpace(out), "\n")
+	for _, line := range lines {
+		if utf8.RuneCountInString(line) > 100 || len(lines) > 40 || strings.HasSuffix(line, "| ") {
+			t.Errorf("of %d lines: %q", len(lines), line)
+		}
+	}
+	w.wantNoDemoFolder()
+}
+
+// eventuallyHolds polls, for what another process does in its own time.
+func eventuallyHolds(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("never happened: " + what)
+		}
+	}
+}
+
+func TestDemoKeepServesTheStatusPageAndTheUsersOwnCommands(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	demo := w.command("demo", "--keep", "--json")
+	stdout, _ := demo.StdoutPipe()
+	if err := demo.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = demo.Process.Kill() })
+	var kept struct {
+		Config string
+		Page   string `json:"status_page"`
+		Close  string `json:"close_ticket"`
+	}
+	if err := json.NewDecoder(stdout).Decode(&kept); err != nil {
+		t.Fatal(err)
+	}
+	fetch := func(method, url, token, body string) string {
+		req, _ := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+		req.Header.Set("Authorization", token)
+		reply, err := http.DefaultClient.Do(req)
+		if err != nil || reply.StatusCode != http.StatusOK {
+			t.Fatalf("%s: %v, %v", url, reply, err)
+		}
+		defer reply.Body.Close()
+		text, _ := io.ReadAll(reply.Body)
+		return string(text)
+	}
+	wantContains(t, fetch("GET", kept.Page, "", ""), "github", "jira")
+	wantContains(t, w.run(0, "once", "-c", kept.Config), "Nothing needed writing")
+
+	curl := strings.Split(kept.Close, "'") // a header and a body in quotes, then the URL
+	fetch("PATCH", strings.TrimSpace(curl[4]), strings.TrimPrefix(curl[1], "Authorization: "), curl[3])
+	run := w.command("run", "-c", kept.Config)
+	if err := run.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = run.Process.Kill() })
+	eventuallyHolds(t, "run has the state file", func() bool {
+		sockets, _ := filepath.Glob(filepath.Join(filepath.Dir(kept.Config), "*.sock"))
+		return len(sockets) > 0
+	})
+	eventuallyHolds(t, "the close is retested", func() bool {
+		w.run(0, "once", "-c", kept.Config)
+		return strings.Contains(w.run(0, "explain", "acme/storefront#2", "-c", kept.Config), "REMEDIATED")
+	})
+	wantContains(t, fetch("GET", kept.Page, "", ""), "github")
+	for _, cmd := range []interface{ Signal(os.Signal) error }{run.Process, demo.Process} {
+		_ = cmd.Signal(os.Interrupt)
+	}
+	if _, err := run.Wait(), demo.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	w.wantNoDemoFolder()
+}
