@@ -63,6 +63,15 @@ func (l *lane) isCommand(comment trackers.Event) bool {
 	return ok && !listed(l.conn.IgnoreActors, comment.Actor.Login)
 }
 
+// adoptLabels takes as ours the labels that a ticket of ours was created with, which no event added.
+func adoptLabels(t *record.Ticket, events []trackers.Event) {
+	for _, label := range t.Labels {
+		if !slices.ContainsFunc(events, func(e trackers.Event) bool { return e.Kind == trackers.Labeled && strings.EqualFold(e.Text, label) }) {
+			applied(t, label, true)
+		}
+	}
+}
+
 func applied(t *record.Ticket, label string, on bool) {
 	if t.Applied = slices.DeleteFunc(t.Applied, func(l string) bool { return l == label }); on {
 		t.Applied = append(t.Applied, label)

@@ -162,8 +162,11 @@ func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket
 	}
 	entries := len(t.Log)
 	changed := t.Version != got.Version || t.Gone || t.Moved || t.Commenting != nil || t.State != got.State || t.Key != got.Key
-	t.Read, t.Moved, t.Marked, t.Gone = began, false, false, false
 	l.absorbFields(t, got)
+	if t.Read.IsZero() && !t.ByHand {
+		adoptLabels(t, got.Events)
+	}
+	t.Read, t.Moved, t.Marked, t.Gone = began, false, false, false
 	l.absorbEvents(tx, t, got.Events)
 	t.Commenting = t.Commenting.Missed(began, l.conn.IndexLag)
 	if changed || len(t.Log) > entries {
@@ -182,14 +185,14 @@ func (l *lane) absorbFields(t *record.Ticket, got trackers.Ticket) {
 	}
 	m, ok := l.trusted(got.Author, got.Marker)
 	ours := ok && marker.Key(m.Finding, m.Home) == t.Birth
-	if stamp := marker.Key(got.Marker); ours && stamp != t.Stamp {
-		t.Agreed, t.Stamp = m.Revision, stamp // an edit of ours that the state did not know of
+	// A marker that the state has not seen is from an edit of ours whose result was lost.
+	unseen := ours && marker.Key(got.Marker) != t.Stamp
+	if t.Theirs = nil; unseen {
+		t.Agreed, t.Stamp = m.Revision, marker.Key(got.Marker)
 	}
-	theirs := t.Theirs
-	t.Theirs = nil
 	for _, field := range plan.Fields {
 		value, exists := got.Values[field]
-		switch sealed := ours && slices.Contains(got.Sealed, field) && !slices.Contains(theirs, field); {
+		switch sealed := ours && slices.Contains(got.Sealed, field) && (unseen || t.Base[field] == ""); {
 		case !exists:
 		case sealed || t.Base[field] == fingerprint(value):
 			setBase(t, field, value)

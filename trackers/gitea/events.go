@@ -48,18 +48,24 @@ func events(of issue, entries []entry, opts options) []trackers.Event {
 
 	var out []trackers.Event
 	closed := false
+	// The label of our own close stays on when a person reopens the issue, and
+	// says nothing about their next close. We are known by our markers.
+	marking, addedBy := map[string]bool{}, map[int64]string{}
 	for _, e := range entries {
+		actor := e.User.actor().ID
 		switch {
 		case e.Type == "comment":
 			out = append(out, e.comment())
+			marking[actor] = marking[actor] || out[len(out)-1].Marker != ""
 		case e.Type == "close":
 			closed, out = true, append(out, closing(e))
 		case e.Type == "reopen":
 			closed, out = false, append(out, e.event(trackers.Reopened, "open"))
+			reasons = slices.DeleteFunc(reasons, func(l label) bool { return marking[addedBy[l.ID]] })
 		case e.isLabel():
 			kind, wasFixed := trackers.Unlabeled, len(reasons) == 0
 			if e.addsLabel() {
-				kind = trackers.Labeled
+				kind, addedBy[e.Label.ID] = trackers.Labeled, actor
 			}
 			out = append(out, e.event(kind, e.Label.Name))
 			set(e.Label, e.addsLabel())

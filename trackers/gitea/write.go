@@ -176,8 +176,8 @@ func editedFields(found issue, edit trackers.Edit) map[string]any {
 	body := current.Values[trackers.Body]
 	if names(trackers.Body) {
 		body = wanted[trackers.Body]
-	} else if current.Marker == "" {
-		return fields // The text of an issue filed by hand gets no marker.
+	} else if !slices.Contains(current.Sealed, trackers.Body) {
+		return fields // A person's text is never sent back, not even for a new seal.
 	}
 	if body = markdown.Join(trackers.Seal(cmp.Or(edit.Marker, current.Marker), sealed), body); body != found.Body {
 		fields["body"] = body

@@ -52,7 +52,7 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 }
 
 // textPatch returns the change of title and body, or nil for none. The seal is
-// in the body, so a new title rewrites the body's first line too.
+// in the body, so a new title rewrites the first line of a body that is still ours.
 func textPatch(op string, current found, edit trackers.Edit) (*gh.IssueRequest, error) {
 	newTitle, newBody := slices.Contains(edit.Fields, trackers.Title), slices.Contains(edit.Fields, trackers.Body)
 	if !newTitle && !newBody {
@@ -78,8 +78,8 @@ func textPatch(op string, current found, edit trackers.Edit) (*gh.IssueRequest, 
 	if title := values[trackers.Title]; title != current.issue.GetTitle() {
 		patch.Title = &title
 	}
-	// A person's text that is too long to send back keeps its old seal.
-	if body := markdown.Join(line, values[trackers.Body]); body != current.issue.GetBody() && len(body) <= maxStored {
+	// A person's text is never sent back, for that could undo an edit made this very moment.
+	if body := markdown.Join(line, values[trackers.Body]); body != current.issue.GetBody() && sealed[trackers.Body] != notOurs {
 		patch.Body = &body
 	}
 	if patch.Title == nil && patch.Body == nil {

@@ -119,13 +119,13 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 		}
 	}
 
-	// The seals follow every edit, but a line that a person took out comes back only with our text.
+	// The seals follow every edit, but a person's text is never sent back for their sake.
 	line, oldLine := seal(marker, sealed), markerOf(found.Fields.Description)
 	_, changed := fields["description"]
 	_, editable := sc["description"]
 	if description != nil && (changed || line != oldLine) {
 		fields["description"] = description.encode(line)
-	} else if written && editable && oldLine != "" && line != oldLine {
+	} else if written && editable && sealed[trackers.Body] != notOurs && oldLine != "" && line != oldLine {
 		fields["description"] = remark(found.Fields.Description, line)
 	}
 	if written && line != found.markerLine(oldLine) && (before.Marker != "" || description != nil) {

@@ -165,7 +165,9 @@ func seals(s *suite) {
 	if after.Values[trackers.Body] != theirs.Values[trackers.Body] {
 		s.Errorf("an edit of the title changed a person's text to %q", after.Values[trackers.Body])
 	}
-	s.wantSealed(after, true, false)
+	if slices.Contains(after.Sealed, trackers.Body) {
+		s.Errorf("an edit of the title sealed a person's text")
+	}
 }
 
 func labels(s *suite) {

@@ -141,6 +141,9 @@ func (p *planner) withdraw(claim entry) {
 		return // the decision itself moves the findings
 	}
 	ordered := p.round != nil && p.round.order.Claim == claim.Key
+	if p.round != nil && !ordered && (p.bought(claim.Key) != nil || p.round.session.Created.After(w.At)) {
+		return // the waiting session is a later claim's
+	}
 	targets := p.present(func(m *member) bool {
 		return m.Status == model.InRetest && w.At.After(m.changedAt()) && (ordered || m.current().mark.Cause() == claim.Key)
 	})

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -37,11 +38,9 @@ func (p *planner) command(e entry) {
 		if p.said[confirmKey(e)] {
 			p.decided = e.At
 		}
-		if done.mark.Why == marker.Claimed || p.Ticket.Order != nil && p.Ticket.Order.Claim == e.Key {
+		claimed := done.mark.Why == marker.Claimed || p.Ticket.Order != nil && p.Ticket.Order.Claim == e.Key
+		if !p.refused(e.Key, cmp.Or(verdictOf[c.Verb].status, model.InRetest)) && claimed {
 			p.claim(e)
-		}
-		if _, ok := p.Ticket.Refused[e.Key]; ok {
-			p.refused(e.Key, verdictOf[c.Verb].status)
 		}
 	case begun && e.Edited:
 		p.note(CommandReply, replyKey(e), compose.Say("The command by %s was carried out as first written. Edits to it are not.", e.who()))
@@ -191,9 +190,6 @@ func (p *planner) mapped(e entry) {
 func (p *planner) retestCommand(e entry, c Command) {
 	_, accepted := p.named[e.Key]
 	session := p.bought(e.Key)
-	reply := func(causes []string, say ...trackers.Block) {
-		p.comment(Action{Reason: CommandReply, Say: say, Marker: marker.Marker{Causes: append([]string{replyKey(e)}, causes...)}})
-	}
 	if p.Route.Retest.Mode == config.RetestOff {
 		p.decline(e, c, "retests are switched off for this ticket")
 		return
@@ -209,12 +205,15 @@ func (p *planner) retestCommand(e entry, c Command) {
 		if s := order.Session; s != nil && s.Retest.Asked != e.Key && e.At.After(s.Created) && mayStart(order, p.Now) {
 			order.Ask = e.Key
 		} else if wait := p.waitReason(order); wait != "" {
-			reply([]string{waitKey(order, wait)}, compose.Say("**Retest requested** by %s.", e.who()), waitWords(order, wait))
+			a := waitComment(order, wait)
+			a.Reason, a.Marker.Causes = CommandReply, slices.Insert(a.Marker.Causes, 0, replyKey(e))
+			a.Say = slices.Insert(a.Say, 0, compose.Say("**Retest requested** by %s.", e.who()))
+			p.comment(a)
 		}
 	case session != nil && p.round.live():
-		reply(nil, compose.Say("**Retest running** for %s, in session %s. The result will be posted here.", e.who(), session.ID))
+		p.note(CommandReply, replyKey(e), compose.Say("**Retest running** for %s, in session %s. The result will be posted here.", e.who(), session.ID))
 	case session != nil || accepted:
-		reply(nil, compose.Say("The retest that %s asked for is over.", e.who()))
+		p.note(CommandReply, replyKey(e), compose.Say("The retest that %s asked for is over.", e.who()))
 	case len(p.present(unsettled)) == 0:
 		p.decline(e, c, "the finding is settled; reopen the ticket first")
 	default:

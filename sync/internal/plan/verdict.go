@@ -199,11 +199,7 @@ func (p *planner) tellWait(order *Order) {
 		return
 	}
 	p.waitFor("its retest, held by " + string(wait))
-	mark := marker.Marker{Causes: []string{waitKey(order, wait)}}
-	if order.Session != nil {
-		mark.At = order.Session.Created
-	}
-	p.comment(Action{Reason: wait, Marker: mark, Say: []trackers.Block{waitWords(order, wait)}})
+	p.comment(waitComment(order, wait))
 	switch wait {
 	case WaitBalance:
 		p.attend(wait, "the retest waits for balance on the platform", "add balance; the retest is tried again every hour")
@@ -234,8 +230,12 @@ func (p *planner) waitReason(order *Order) Reason {
 	return ""
 }
 
-func waitKey(order *Order, wait Reason) string {
-	return marker.Key("wait", order.Item, order.Claim, string(wait))
+func waitComment(order *Order, wait Reason) Action {
+	mark := marker.Marker{Causes: []string{marker.Key("wait", order.Item, order.Claim, string(wait))}}
+	if order.Session != nil {
+		mark.At = order.Session.Created
+	}
+	return Action{Reason: wait, Marker: mark, Say: []trackers.Block{waitWords(order, wait)}}
 }
 
 func waitWords(order *Order, wait Reason) trackers.Block {

@@ -1,0 +1,290 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
+)
+
+// evidence is in the command of every event with which the simulated platform validates a finding.
+const evidence = "curl"
+
+func TestVerdictWhenThePlatformMovesTheFinding(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		_, key := w.claimed("Injection")
+		w.conclude(platformsim.StillOpen)
+		w.once()
+		w.wantClosed(key, open)
+		w.wantWaiting(key)
+		w.Close(sandbox.Engineer, key, sandbox.Fixed)
+		w.once()
+		w.conclude(platformsim.Fixed)
+		w.once()
+		w.wantClosed(key, sandbox.Fixed)
+		w.wantWaiting(key)
+		w.wantSaid(key, "result: not fixed", "result: fixed")
+		wantContains(t, w.said(key)[0], evidence)
+		wantContains(t, w.run(0, "export", "--events"), "platform,REMEDIATED")
+		w.retests(2)
+		w.quiet()
+	})
+}
+
+func TestVerdictWhenReportedAgainUnderANewID(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		w.routeKeys = ", dedupe: false"
+		id, key := w.claimed("Injection")
+		w.conclude(platformsim.ReportedAgain)
+		w.once()
+		duplicate := w.platform.Findings()[1].ID
+		w.wantStatus("OPEN", id, duplicate)
+		w.wantClosed(key, open)
+		w.wantSaid(key, duplicate, "not fixed")
+		w.quiet()
+
+		w.Close(sandbox.Engineer, key, sandbox.Fixed)
+		w.once()
+		if got := w.platform.Retested(w.retests(2)[1].ID); len(got) != 1 || got[0] != id {
+			t.Errorf("retested %q, want only the original", got)
+		}
+		w.conclude(platformsim.Fixed)
+		w.once()
+		if w.wantStatus("REMEDIATED", id, duplicate); len(w.Tickets()) != 1 {
+			t.Errorf("%d tickets", len(w.Tickets()))
+		}
+		w.quiet()
+	})
+}
+
+func TestSilenceOrTheOldIDIsNeverAFix(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		for i, outcome := range []platformsim.Outcome{platformsim.Silent, platformsim.ListedAgain} {
+			id, key := w.claimed(fmt.Sprint("Injection ", i))
+			w.conclude(outcome)
+			w.once()
+			w.quiet()
+			w.wantStatus("IN_RETEST", id)
+			w.wantWaiting(key, "needs-verification")
+			w.wantSaid(key, "/verified")
+			wantContains(t, w.said(key)[0], evidence)
+		}
+		w.retests(2)
+	})
+}
+
+func TestFailedOrHaltedRetestGivesNoVerdictAndANewClaimIsAccepted(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		id, key := w.claimed("Injection")
+		for i, status := range []string{"failed", "halted"} {
+			w.platform.SetSessionStatus(w.retests(i + 1)[i].ID, status)
+			w.once()
+			w.wantStatus("IN_RETEST", id)
+			w.wantAttention("retest_failed")
+			w.wantWaiting(key)
+			w.quiet()
+			w.Reopen(sandbox.Engineer, key)
+			w.Close(sandbox.Engineer, key, sandbox.Fixed)
+			w.sync()
+			w.wantAttention()
+		}
+		for _, s := range w.retests(3) {
+			if s.Starts != 1 {
+				t.Errorf("a session was started %d times", s.Starts)
+			}
+		}
+		w.wantSaid(key, "failed", "halted part-way")
+		w.quiet()
+	})
+}
+
+func TestRetestThatFindsSomethingElseGivesANewTicket(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		id, _ := w.claimed("Injection")
+		other := w.addTo(w.retests(1)[0].ID, "Open redirect")
+		w.conclude(platformsim.Fixed)
+		w.once()
+		w.wantStatus("REMEDIATED", id)
+		w.Close(sandbox.Engineer, w.ticketOf(t, other).Key, sandbox.Fixed)
+		w.once()
+		if scope := w.retests(2)[1].Scope; strings.Contains(scope, id) || strings.Count(scope, "findingsync/") != 1 {
+			t.Errorf("the earlier retest's orders are in the scope:\n%s", scope)
+		}
+		w.quiet()
+	})
+}
+
+func TestLaterDecisionVoidsAVerdict(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		id, key := w.claimed("Injection")
+		w.approve(key, "/accept-risk not worth it")
+		w.conclude(platformsim.ReportedAgain)
+		w.once()
+		w.wantStatus("ACCEPTED_RISK", id)
+		w.wantClosed(key, sandbox.Fixed)
+		w.wantWaiting(key, "needs-decision") // of the copy
+		w.quiet()
+	})
+}
+
+func TestAddressOutsideTargetsIsNeverStarted(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		w.retest = `retest: {mode: run, delay: 0s, targets: [shop.example]}`
+		for i, address := range []string{"https://shop.example.evil.test", "https://shop.example@evil.test"} {
+			w.session = w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: address})
+			_, key := w.claimed("Injection")
+			w.approve(key, "/retest")
+			if w.wantSaid(key, "not among the targets", "not among the targets"); w.retests(i + 1)[i].Starts != 0 {
+				t.Errorf("%s was attacked", address)
+			}
+		}
+		w.quiet()
+		wantContains(t, w.run(0, "check"), "target shop.example matches no session")
+	})
+}
+
+func TestOverMaxPerDayClaimsWaitAlsoAfterALostStateFile(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		w.retest = strings.Replace(attack, "}", ", max_per_day: 1}", 1)
+		w.claimed("First")
+		_, key := w.claimed("Second")
+		w.wantSaid(key, "max_per_day")
+		if got := w.status().Retests; got.Spent != 1 || got.OverBudget != 1 {
+			t.Errorf("status: %+v", got)
+		}
+		w.quietWithState()
+		w.routeKeys = ", retest: {max_per_day: 2}"
+		w.once()
+		w.retests(2)
+		w.routeKeys = ""
+		w.claimed("Third")
+		w.quiet()
+		w.retests(2)
+	})
+}
+
+func TestOutsideTheWindowClaimsWait(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		opens := time.Now().UTC().Add(3 * time.Hour)
+		w.routeKeys = fmt.Sprintf(`, retest: {window: "%s-%s"}`, opens.Format("15:04"), opens.Add(time.Hour).Format("15:04"))
+		_, key := w.claimed("Injection")
+		w.wantSaid(key, "allowed hours")
+		w.quiet()
+		w.retests(0)
+	})
+}
+
+func TestWithoutLifecycleControlTheTicketSaysSoOnce(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		for i, answer := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented, http.StatusOK} {
+			w.platform.Set(func(o *platformsim.Options) { o.LifecycleOff = answer })
+			_, key := w.claimed(fmt.Sprint("Injection ", i))
+			w.quietWithState()
+			w.wantSaid(key, "no lifecycle control")
+		}
+		w.retests(5)
+	})
+}
+
+func TestWithoutBalanceTheRetestWaitsAndSaysSoOnce(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate, o.NoBalanceOnStart = 402, 422 })
+		_, key := w.claimed("Injection")
+		w.writes()
+		if w.once(); w.writes() != 0 {
+			t.Error("it did not back off")
+		}
+		w.wantAttention("no_balance")
+		w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate = 0 })
+		w.sync()
+		w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnStart = 0 })
+		w.sync()
+		if w.wantSaid(key, "no balance"); w.retests(1)[0].Starts != 1 {
+			t.Error("the session was not started")
+		}
+		w.wantAttention()
+		w.quiet()
+	})
+}
+
+func TestClosingInJiraAndGitHubBuysOneRetestAndTheVerdictReachesBoth(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		hub := w.addTracker(gitHub)
+		id, _ := w.filed("Injection")
+		for round, outcome := range []platformsim.Outcome{platformsim.StillOpen, platformsim.Fixed} {
+			for _, tr := range w.trackers {
+				tr.Close(sandbox.Engineer, tr.ticketOf(t, id).Key, sandbox.Fixed)
+				if round == 0 {
+					w.once() // one after the other; then both between two polls
+				}
+			}
+			w.once()
+			w.conclude(outcome)
+			w.once()
+			w.retests(round + 1)
+			for _, tr := range []*tracker{w.tracker, hub} {
+				ticket := tr.ticketOf(t, id)
+				said := tr.said(ticket.Key)
+				if wantContains(t, said[len(said)-1], "Retest result", evidence); (ticket.Closed == open) != (round == 0) {
+					t.Errorf("round %d: %s is closed as %q", round, ticket.Key, ticket.Closed)
+				}
+			}
+		}
+		w.quiet()
+	}, jiraCloud, jiraDC)
+}
+
+func TestStateFileDeletedInTheMiddleOfARetest(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		id, key := w.claimed("Injection")
+		w.quiet()
+		w.conclude(platformsim.StillOpen)
+		w.loseState()
+		w.once()
+		w.wantStatus("OPEN", id)
+		w.wantClosed(key, open)
+		w.wantSaid(key, "not fixed")
+		w.retests(1)
+		w.quiet()
+	})
+}
+
+func TestWholeStoryOnRealGitea(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		keepInStep(t, w, 110)
+		id, key := w.claimed("Retested")
+		w.wantWaiting(key, "awaiting-retest")
+		w.conclude(platformsim.ReportedAgain)
+		w.once()
+		w.wantClosed(key, open)
+		w.approve(key, "/retest")
+		w.conclude(platformsim.Silent)
+		w.once()
+		w.approve(key, "/verified")
+		w.wantStatus("REMEDIATED", id)
+		w.wantClosed(key, sandbox.Fixed)
+		w.wantSaid(key, "reported this issue again", evidence, "Retest running", "without a verdict", "Done")
+
+		w.session = w.addSession()
+		again := w.add("Retested")
+		w.once()
+		w.wantClosed(key, open)
+		w.approve(key, "/accept-risk behind the VPN")
+		w.wantStatus("ACCEPTED_RISK", again)
+		w.wantClosed(key, sandbox.NotPlanned)
+		// Our own "wontfix" must not make the next close a dismissal.
+		w.Reopen(sandbox.Approver, key)
+		w.once()
+		w.Close(sandbox.Engineer, key, sandbox.Fixed)
+		w.once()
+		w.conclude(platformsim.Fixed)
+		w.once()
+		w.wantStatus("REMEDIATED", again)
+		w.retests(3)
+		w.quiet()
+	}, gitea)
+}
