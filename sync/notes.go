@@ -23,11 +23,26 @@ const notesEvery = 10 * time.Minute
 
 // noteRow is a finding in a project's note.
 type noteRow struct {
-	Finding  string          `json:"finding"`
-	Title    string          `json:"title"`
-	Severity string          `json:"severity"`
-	Status   string          `json:"status"`
-	Tickets  []report.Placed `json:"tickets"`
+	Finding  string       `json:"finding"`
+	Title    string       `json:"title"`
+	Severity string       `json:"severity"`
+	Status   string       `json:"status"`
+	Tickets  []noteTicket `json:"tickets"`
+}
+
+// noteTicket has only what a tracker tells, so that a lost state file changes no note.
+type noteTicket struct {
+	report.Ticket
+	State string `json:"state"`
+}
+
+func newNoteRow(f report.Finding) noteRow {
+	row := noteRow{Finding: f.ID, Title: f.Title, Severity: f.Severity, Status: f.Status, Tickets: []noteTicket{}}
+	for _, t := range f.Tickets {
+		row.Tickets = append(row.Tickets, noteTicket{t.Ticket, t.State})
+	}
+	slices.SortFunc(row.Tickets, func(a, b noteTicket) int { return cmp.Compare(a.URL, b.URL) })
+	return row
 }
 
 // keepNotes keeps a note per project on the platform that lists its findings with their tickets.
@@ -52,8 +67,9 @@ func (c *cycle) keepNotes() {
 	c.view(func(tx *ledger.Tx) {
 		ledger.Findings.Each(tx, 0, func(f *record.Finding) bool {
 			if _, session := subject(tx, f); f.Ours() && !f.Gone && session.Project != "" {
-				row := c.describe(tx, f)
-				rows[session.Project] = append(rows[session.Project], noteRow{row.ID, row.Title, row.Severity, row.Status, row.Tickets})
+				rows[session.Project] = append(rows[session.Project], newNoteRow(c.describe(tx, f)))
+			} else if p, _ := ledger.Projects.Get(tx, session.Project); p.Note != "" && rows[session.Project] == nil {
+				rows[session.Project] = []noteRow{} // its note must not go on listing what has gone
 			}
 			return true
 		})
