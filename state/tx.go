@@ -87,6 +87,14 @@ func (tx *Tx) Next(table string) (uint64, error) {
 	return n, inTable(table, err)
 }
 
+// LeaveRoom keeps a third of each page free in what this transaction has
+// appended to a table, for values that will grow. Full pages would split in half.
+func (tx *Tx) LeaveRoom(table string) {
+	if t := tx.tables[table]; t != nil && t.written {
+		t.bucket.FillPercent = min(t.bucket.FillPercent, 2.0/3)
+	}
+}
+
 // Scan visits the keys that start with prefix in ascending order, until visit
 // returns false. It skips those below from, a whole key that may be nil. Visit
 // may change the table, and the scan then goes on after the key just visited.

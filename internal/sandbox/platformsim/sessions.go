@@ -86,6 +86,12 @@ func (s *Server) SetSessionStatus(id, status string) {
 	s.touch(n)
 }
 
+// BackdateSession sets a session's updated_at, as if its last change had been made then.
+func (s *Server) BackdateSession(id string, updated time.Time) {
+	defer s.lock()()
+	s.sessions.must(id).Updated, s.sorted = updated, nil
+}
+
 // MoveSession puts a session in another project, or with "" in none.
 func (s *Server) MoveSession(id, projectID string) {
 	defer s.lock()()

@@ -26,7 +26,7 @@ func (tx *Tx) Audit(line record.Audit) {
 // until visit returns false. With mentions, only lines that contain one of them are visited.
 func (tx *Tx) Trail(after uint64, mentions []string, visit func(seq uint64, line record.Audit) bool) {
 	tx.tx.Scan(auditTable, nil, seqKey(after+1), func(key, data []byte) bool {
-		mentioned := func(text string) bool { return bytes.Contains(data, []byte(text)) }
+		mentioned := func(text string) bool { return bytes.Contains(expandNames(data), []byte(text)) }
 		if len(mentions) > 0 && !slices.ContainsFunc(mentions, mentioned) {
 			return true
 		}

@@ -19,6 +19,8 @@ type Tx struct {
 	tx     *state.Tx
 	err    error
 	counts map[string]int // changes not yet written
+	// filed has how the records that an Update has met stand in the indexes, which spares decoding them again.
+	filed map[place]filing
 }
 
 // View runs read on a consistent snapshot.
@@ -33,7 +35,7 @@ func View(store *state.Store, read func(*Tx)) error {
 // Update commits all that change does, or nothing.
 func Update(store *state.Store, change func(*Tx)) error {
 	return store.Update(func(raw *state.Tx) error {
-		tx := &Tx{tx: raw, counts: map[string]int{}}
+		tx := &Tx{tx: raw, counts: map[string]int{}, filed: map[place]filing{}}
 		change(tx)
 		tx.flushCounts()
 		return tx.err
@@ -59,7 +61,7 @@ func (tx *Tx) delete(table string, key []byte) {
 }
 
 func (tx *Tx) decode(table string, data []byte, into any) {
-	if json.Unmarshal(data, into) != nil {
+	if json.Unmarshal(expandNames(data), into) != nil {
 		tx.damaged(table)
 	}
 }
@@ -75,7 +77,7 @@ func (tx *Tx) save(table string, key []byte, value any) bool {
 		tx.fail(fmt.Errorf("encode a record of the state file's table %q: %w", table, err))
 		return false
 	}
-	if bytes.Equal(data, tx.tx.Get(table, key)) {
+	if data = shortenNames(data); bytes.Equal(data, tx.tx.Get(table, key)) {
 		return false
 	}
 	tx.put(table, key, data)

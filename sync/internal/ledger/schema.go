@@ -12,7 +12,7 @@ import (
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
 	Findings = Table[record.Finding]{
-		name: "findings", file: fileFinding,
+		name: "findings", file: fileFinding, grows: true,
 		seq: func(f *record.Finding) *uint64 { return &f.Seq },
 		id:  func(f *record.Finding) string { return f.ID },
 	}
@@ -22,7 +22,7 @@ var (
 		id:  func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
 	}
 	Sessions = Table[record.Session]{
-		name: "sessions", file: fileSession,
+		name: "sessions", file: fileSession, grows: true,
 		seq: func(s *record.Session) *uint64 { return &s.Seq },
 		id:  func(s *record.Session) string { return s.ID },
 	}

@@ -16,6 +16,8 @@ type Table[T any] struct {
 	id   func(*T) string
 	// file says under which index keys and counts a record stands.
 	file func(*T, *filing)
+	// grows says that a record gets much longer soon after it is made.
+	grows bool
 }
 
 // Index lists records by a key. Each entry ends in its record's sequence number.
@@ -26,7 +28,16 @@ type entry struct {
 	key   string
 }
 
+// place is where a record is stored.
+type place struct {
+	table string
+	seq   uint64
+}
+
+// filing is all that stands for a record outside its table. It is zero for no record.
 type filing struct {
+	exists  bool
+	id      string
 	entries []entry
 	counts  []string
 }
@@ -47,7 +58,29 @@ func (t Table[T]) At(tx *Tx, seq uint64) *T {
 	if data == nil {
 		return nil
 	}
-	return t.decode(tx, seq, data)
+	record := t.decode(tx, seq, data)
+	if tx.filed != nil {
+		if _, met := tx.filed[place{t.name, seq}]; !met {
+			tx.filed[place{t.name, seq}] = t.filing(record)
+		}
+	}
+	return record
+}
+
+func (t Table[T]) filing(record *T) (in filing) {
+	if record != nil {
+		in.exists, in.id = true, t.id(record)
+		t.file(record, &in)
+	}
+	return in
+}
+
+// filed returns how the stored record stands in the indexes.
+func (t Table[T]) filed(tx *Tx, seq uint64) filing {
+	if in, met := tx.filed[place{t.name, seq}]; met {
+		return in
+	}
+	return t.filing(t.At(tx, seq))
 }
 
 func (t Table[T]) decode(tx *Tx, seq uint64, data []byte) *T {
@@ -80,16 +113,19 @@ func (t Table[T]) WithPrefix(tx *Tx, prefix string, limit int) []*T {
 // which gets its sequence number.
 func (t Table[T]) Put(tx *Tx, record *T) {
 	seq := t.seq(record)
-	var old *T
+	var before filing
 	if *seq == 0 {
 		var err error
 		*seq, err = tx.tx.Next(t.name)
 		tx.fail(err)
+		if t.grows {
+			tx.tx.LeaveRoom(t.name)
+		}
 	} else {
-		old = t.At(tx, *seq)
+		before = t.filed(tx, *seq)
 	}
 	if tx.save(t.name, seqKey(*seq), record) {
-		t.refile(tx, *seq, old, record)
+		t.refile(tx, *seq, before, t.filing(record))
 	}
 }
 
@@ -103,27 +139,21 @@ func (t Table[T]) Change(tx *Tx, seq uint64, change func(*T)) {
 
 // Delete removes a record.
 func (t Table[T]) Delete(tx *Tx, seq uint64) {
-	t.refile(tx, seq, t.At(tx, seq), nil)
+	t.refile(tx, seq, t.filed(tx, seq), filing{})
 	tx.delete(t.name, seqKey(seq))
 }
 
-func (t Table[T]) refile(tx *Tx, seq uint64, old, record *T) {
-	var before, after filing
-	var oldID, id string
-	if old != nil {
-		oldID = t.id(old)
-		t.file(old, &before)
+func (t Table[T]) refile(tx *Tx, seq uint64, before, after filing) {
+	if tx.err != nil {
+		return
 	}
-	if record != nil {
-		id = t.id(record)
-		t.file(record, &after)
-	}
+	tx.filed[place{t.name, seq}] = after
 	suffix := seqKey(seq)
-	if oldID != id && old != nil {
-		tx.delete(t.ids(), []byte(oldID))
+	if before.id != after.id && before.exists {
+		tx.delete(t.ids(), []byte(before.id))
 	}
-	if oldID != id && record != nil {
-		tx.put(t.ids(), []byte(id), suffix)
+	if before.id != after.id && after.exists {
+		tx.put(t.ids(), []byte(after.id), suffix)
 	}
 	for _, e := range before.entries {
 		if !slices.Contains(after.entries, e) {
@@ -153,7 +183,7 @@ func (t Table[T]) Each(tx *Tx, after uint64, visit func(*T) bool) {
 func (t Table[T]) Search(tx *Tx, after uint64, text string, visit func(*T) bool) {
 	needle := []byte(text)
 	tx.tx.Scan(t.name, nil, seqKey(after+1), func(key, data []byte) bool {
-		return !bytes.Contains(data, needle) || visit(t.decode(tx, binary.BigEndian.Uint64(key), data))
+		return !bytes.Contains(expandNames(data), needle) || visit(t.decode(tx, binary.BigEndian.Uint64(key), data))
 	})
 }
 

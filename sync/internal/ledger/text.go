@@ -3,14 +3,21 @@ package ledger
 import (
 	"bytes"
 	"compress/flate"
+	"encoding/binary"
 	"encoding/json"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-const textTable = "findings.text"
+const (
+	textTable = "findings.text"
+	// textPiece is the most that one key holds. Whole texts are about half a
+	// page long, and two that just miss a page would take a page each.
+	textPiece = 640
+)
 
 var (
 	deflaters = sync.Pool{New: func() any {
@@ -20,8 +27,7 @@ var (
 	inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 )
 
-// Pack returns a finding's text as it is stored. Text of about a page would
-// otherwise waste half a page each.
+// Pack returns a finding's text as it is stored.
 func Pack(text record.Text) []byte {
 	var packed bytes.Buffer
 	w := deflaters.Get().(*flate.Writer)
@@ -36,13 +42,29 @@ func Pack(text record.Text) []byte {
 }
 
 // PutText stores the result of Pack for a finding.
-func (tx *Tx) PutText(finding uint64, packed []byte) { tx.put(textTable, seqKey(finding), packed) }
+func (tx *Tx) PutText(finding uint64, packed []byte) {
+	key := func(piece uint32) []byte { return binary.BigEndian.AppendUint32(seqKey(finding), piece) }
+	var pieces uint32
+	for piece := range slices.Chunk(packed, textPiece) {
+		tx.put(textTable, key(pieces), piece)
+		pieces++
+	}
+	tx.tx.Scan(textTable, seqKey(finding), key(pieces), func(leftover, _ []byte) bool {
+		tx.delete(textTable, leftover)
+		return true
+	})
+}
 
 // Text returns a finding's text.
 func (tx *Tx) Text(finding uint64) (text record.Text) {
+	var packed bytes.Buffer
+	tx.tx.Scan(textTable, seqKey(finding), nil, func(_, piece []byte) bool {
+		packed.Write(piece)
+		return true
+	})
 	r := inflaters.Get().(io.ReadCloser)
 	defer inflaters.Put(r)
-	err := r.(flate.Resetter).Reset(bytes.NewReader(tx.tx.Get(textTable, seqKey(finding))), nil)
+	err := r.(flate.Resetter).Reset(&packed, nil)
 	if err != nil || json.NewDecoder(r).Decode(&text) != nil {
 		tx.damaged(textTable)
 	}

@@ -59,8 +59,7 @@ func verifyTable[T any](v *verifier, table Table[T], check func(*T)) {
 		if found := table.Get(v.tx, id); found == nil || *table.seq(found) != seq {
 			v.report("%s: %s cannot be found by its id", table.name, id)
 		}
-		var in filing
-		table.file(r, &in)
+		in := table.filing(r)
 		for _, e := range in.entries {
 			v.entries[e.index]++
 			if len(e.index.List(v.tx, e.key+string(seqKey(seq)), 1)) == 0 {

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+)
+
+// daemon is `findingsync run`, watched cycle by cycle.
+type daemon struct {
+	*process
+	world *world
+	url   string
+	// A cycle begins by listing the sessions. That request gives starts a channel, and waits until it is closed.
+	starts chan chan struct{}
+	// held lets the cycle go on that is waiting at its first request.
+	held chan struct{}
+}
+
+// startDaemon returns once the first cycles, which make connections and learn about the remotes, are over.
+func (w *world) startDaemon() *daemon {
+	d := &daemon{world: w, starts: make(chan chan struct{})}
+	w.PlatformGate.Inject(func(r *http.Request) sandbox.Fault {
+		if !strings.HasSuffix(r.URL.Path, "/sessions") || r.URL.Query().Has("skip") {
+			return nil
+		}
+		return d.hold
+	})
+	d.process = w.start("run")
+	select {
+	case address := <-d.listening:
+		d.url = "http://" + address
+	case <-d.ended:
+		d.wait()
+		check(errors.New("the daemon ended before it listened"))
+	}
+	d.await()
+	d.cycle()
+	d.cycle()
+	return d
+}
+
+func (d *daemon) hold(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	release := make(chan struct{})
+	select {
+	case d.starts <- release:
+	case <-r.Context().Done():
+		return
+	}
+	select {
+	case <-release:
+		next.ServeHTTP(w, r)
+	case <-r.Context().Done():
+	}
+}
+
+func (d *daemon) await() {
+	select {
+	case d.held = <-d.starts:
+	case <-d.ended:
+		d.wait()
+		check(errors.New("the daemon ended by itself"))
+	}
+}
+
+// cycle measures from the start of one cycle to that of the next, the sleep between them included.
+func (d *daemon) cycle() cost {
+	before := d.cpu()
+	close(d.held)
+	d.await()
+	return d.world.requests(cost{CPU: d.cpu() - before})
+}
+
+// cycles returns the mean time of so many cycles, and the most requests and memory of any.
+func (d *daemon) cycles(n int) (c cost) {
+	const seconds = "findingsync_cycle_duration_seconds_sum"
+	d.cycle() // this one may have been held up
+	before := d.metric(seconds)
+	for range n {
+		one := d.cycle()
+		c.CPU += one.CPU / time.Duration(n)
+		c.Platform, c.Tracker, c.Writes = max(c.Platform, one.Platform), max(c.Tracker, one.Tracker), max(c.Writes, one.Writes)
+	}
+	c.Wall = time.Duration((d.metric(seconds) - before) / float64(n) * float64(time.Second))
+	c.Heap, c.RSS = max(d.heap.Load(), int64(d.metric("go_memstats_heap_alloc_bytes"))), d.peakRSS()
+	if failed := d.metric("findingsync_cycle_failures_total"); failed > 0 {
+		check(fmt.Errorf("%s: %.0f things failed in the daemon's cycles", d.world.Dialect, failed))
+	}
+	return c
+}
+
+func (d *daemon) get(path string) string {
+	resp, err := http.Get(d.url + path)
+	check(err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	check(err)
+	if resp.StatusCode != http.StatusOK {
+		check(fmt.Errorf("GET %s: %s", path, resp.Status))
+	}
+	return string(body)
+}
+
+func (d *daemon) metric(name string) (value float64) {
+	_, rest, _ := strings.Cut(d.get("/metrics"), "\n"+name+" ")
+	if _, err := fmt.Sscan(rest, &value); err != nil {
+		check(fmt.Errorf("read the metric %s: %w", name, err))
+	}
+	return value
+}
+
+func (d *daemon) stop() {
+	check(d.cmd.Process.Signal(syscall.SIGTERM))
+	d.wait()
+	d.world.PlatformGate.Inject(nil)
+}

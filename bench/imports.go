@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/workload"
+)
+
+func importOf(w *world) string {
+	return fmt.Sprintf("First import, %s findings, %s", count(len(w.Findings)), w.Dialect)
+}
+
+func (b *bench) measureImport(w *world) {
+	limit := max(60, b.small*60/1000)
+	if w.Dialect == workload.GitHub {
+		limit = b.small + 30
+	}
+	c := w.importAll()
+	b.add("import", row{Work: importOf(w), cost: c, Target: "at most " + count(limit) + " tracker requests", Met: c.Tracker <= limit})
+}
+
+func (b *bench) measureLatency() {
+	slow := func(dialect workload.Dialect, measure func(*world) cost) cost {
+		w := b.newWorld(dialect, b.small)
+		defer w.close()
+		for _, gate := range []*sandbox.Gate{w.PlatformGate, w.TrackerGate} {
+			gate.Inject(func(*http.Request) sandbox.Fault { return sandbox.Delay(b.latency) })
+		}
+		c := measure(w)
+		if tickets := len(w.Desk.Tickets()); tickets != b.small {
+			check(fmt.Errorf("%s has %d tickets for %d findings", dialect, tickets, b.small))
+		}
+		return c
+	}
+	self, err := os.Executable()
+	check(err)
+	at := fmt.Sprintf("%s findings at %d ms latency", count(b.small), b.latency.Milliseconds())
+	plain := func(name string, workers int) cost {
+		c := slow(workload.JiraCloud, func(w *world) cost {
+			return w.requests(b.start(self, baselineCommand, w.tracker.URL, w.Into, strconv.Itoa(b.small), strconv.Itoa(workers)).wait())
+		})
+		b.add("latency", row{Work: "Baseline, " + at + ", " + name, cost: c})
+		return c
+	}
+	sequential, parallel := plain("sequential", 1), plain("8 workers", 8)
+	for _, dialect := range []workload.Dialect{workload.JiraCloud, workload.JiraDataCenter} {
+		c := slow(dialect, (*world).importAll)
+		overSequential, overParallel := ratio(sequential.Wall, c.Wall), ratio(parallel.Wall, c.Wall)
+		b.add("latency", row{
+			Work: fmt.Sprintf("First import, %s, %s", at, dialect), cost: c, Target: "20 and 3 times as fast as the baselines",
+			Result: fmt.Sprintf("%.1f and %.1f times", overSequential, overParallel), Met: overSequential >= 20 && overParallel >= 3,
+		})
+	}
+}
+
+// measureLargeImport returns the world that it has imported, for the caller to close.
+func (b *bench) measureLargeImport() *world {
+	tenth := b.newWorld(b.dialect, b.large/10)
+	reference := tenth.importAll()
+	tenth.close()
+	b.add("scale", row{Work: importOf(tenth), cost: reference})
+
+	w := b.newWorld(b.dialect, b.large)
+	c := w.importAll()
+	findings := int64(b.large)
+	growth, text := ratio(c.Wall, reference.Wall), w.storedText()
+	beyond := (c.State - text) / findings
+	b.add("scale", row{
+		Work: importOf(w), cost: c,
+		Target: "at most 12 times the time of a tenth; heap under 100 MB; state under 2 KB per finding beyond its text",
+		Result: fmt.Sprintf("%.1f times; per finding %s bytes of state, %s beyond the text as stored", growth, count(int(c.State/findings)), count(int(beyond))),
+		Met:    growth <= 12 && c.Heap < 100*megabyte && beyond < 2048,
+	})
+	return w
+}

@@ -1,0 +1,99 @@
+// Package workload fills the simulators with findings in bulk, for measuring what a sync costs.
+package workload
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
+)
+
+// Dialect is a kind of simulated tracker.
+type Dialect string
+
+// The dialects.
+const (
+	JiraCloud      Dialect = "Jira Cloud"
+	JiraDataCenter Dialect = "Jira Data Center"
+	GitHub         Dialect = "GitHub"
+)
+
+// Dialects has them all.
+var Dialects = []Dialect{JiraCloud, JiraDataCenter, GitHub}
+
+// PerSession is how many findings Fill puts in a session.
+const PerSession = 20
+
+// Site is a platform and a tracker, each behind a gate.
+type Site struct {
+	Dialect                   Dialect
+	Platform                  *platformsim.Server
+	Desk                      sandbox.Desk
+	PlatformGate, TrackerGate *sandbox.Gate
+	// Findings has the ids of all that were added, and Sessions those of their sessions.
+	Findings, Sessions []string
+
+	// Into is the route's destination. PlatformKeys and TrackerKeys go into the config, each after a comma.
+	Into, PlatformKeys, TrackerKeys string
+
+	connection string
+}
+
+// New returns a site with one destination and no findings. On its platform, a
+// change of a finding moves its session's updated_at.
+func New(dialect Dialect) *Site {
+	s := &Site{Dialect: dialect, Platform: platformsim.New(platformsim.Options{FindingsTouchSession: true}), Into: "SEC"}
+	var tracker interface {
+		sandbox.Desk
+		http.Handler
+	}
+	switch dialect {
+	case JiraCloud:
+		tracker, s.connection = jirasim.New(jirasim.Options{}), "type: jira, user: "+sandbox.Bot+"@sandbox.example"
+	case JiraDataCenter:
+		tracker, s.connection = jirasim.New(jirasim.Options{DataCenter: true}), "type: jira"
+	case GitHub:
+		tracker, s.connection, s.Into = githubsim.New(githubsim.Options{}), "type: github", "acme/shop"
+	}
+	tracker.AddPlace(s.Into)
+	s.Desk, s.PlatformGate, s.TrackerGate = tracker, sandbox.NewGate(s.Platform), sandbox.NewGate(tracker)
+	return s
+}
+
+// Fill adds a project with open findings, in sessions that ended a day ago.
+func (s *Site) Fill(project string, findings int) {
+	id := s.Platform.AddProject(project, nil)
+	ended := time.Now().Add(-24 * time.Hour)
+	for done := 0; done < findings; done += PerSession {
+		session := s.Platform.AddSession(platformsim.Session{
+			ProjectID: id, Address: fmt.Sprintf("https://app%d.shop.example", len(s.Sessions)), Created: ended.Add(-time.Hour),
+		})
+		for range min(PerSession, findings-done) {
+			finding := Finding(len(s.Findings))
+			finding.Created = ended
+			s.Findings = append(s.Findings, s.Platform.AddFinding(session, finding))
+		}
+		s.Platform.BackdateSession(session, ended)
+		s.Sessions = append(s.Sessions, session)
+	}
+}
+
+// Config returns the platform, trackers and routes of a config for the site at these addresses.
+func (s *Site) Config(platformURL, trackerURL string) string {
+	return fmt.Sprintf(`platform: {url: %q, auth_header: X-API-Key, api_key: %s%s}
+trackers:
+  tracker: {%s, url: %q, token: %s%s}
+routes:
+  - {name: all, tracker: tracker, into: %q}
+`, platformURL, platformsim.Key, s.PlatformKeys, s.connection, trackerURL, sandbox.Token(sandbox.Bot), s.TrackerKeys, s.Into)
+}
+
+// Network returns a network that carries the site without sockets, and the Config to go with it.
+func (s *Site) Network() (sandbox.Network, string) {
+	const platform, tracker = "127.0.0.1:1", "127.0.0.1:2"
+	return sandbox.Network{platform: s.PlatformGate, tracker: s.TrackerGate}, s.Config("http://"+platform, "http://"+tracker)
+}

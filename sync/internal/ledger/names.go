@@ -1,0 +1,57 @@
+package ledger
+
+import "bytes"
+
+// Records are stored as JSON in which the commonest members' names take two
+// bytes each, for they would be a third of a record: nameMark, which JSON never
+// has unescaped, and a position in memberNames.
+const nameMark = 0x01
+
+// memberNames is part of the file's format: only append to it. Any other name is stored in full.
+var memberNames = []string{
+	"id", "session", "title", "severity", "score", "vector", "status", "rev", "found", "updated", "seen", "repeat",
+	"history", "checked", "links", "wants", "fanout", "due", "key", "at", "actor", "reason", "marker", "ticket",
+	"remote", "home", "route", "into", "creating", "cause", "sent", "url", "place", "name", "birth", "created",
+	"version", "read", "state", "labels", "log", "members", "stamp", "agreed", "base", "applied", "unsettled",
+	"finding", "how", "since", "shown", "kind", "login", "text", "content", "body", "priority", "event", "detail",
+	"project", "address", "digest", "findings",
+}
+
+var namePositions = func() map[string]byte {
+	positions := map[string]byte{}
+	for i, name := range memberNames {
+		positions[name] = byte(i)
+	}
+	return positions
+}()
+
+// shortenNames replaces each known `,"name":`. A first member keeps its name.
+func shortenNames(data []byte) []byte {
+	short := make([]byte, 0, len(data))
+	for {
+		before, after, found := bytes.Cut(data, []byte(`,"`))
+		if short = append(short, before...); !found {
+			return short
+		}
+		name, rest, _ := bytes.Cut(after, []byte(`"`))
+		if position, known := namePositions[string(name)]; known && bytes.HasPrefix(rest, []byte(":")) {
+			short, data = append(short, nameMark, position), rest[1:]
+		} else {
+			short, data = append(short, `,"`...), after
+		}
+	}
+}
+
+// expandNames undoes shortenNames. It leaves a mark that it does not know, which then fails as JSON.
+func expandNames(short []byte) []byte {
+	data := make([]byte, 0, 2*len(short))
+	for {
+		at := bytes.IndexByte(short, nameMark)
+		if at < 0 || at+1 == len(short) || int(short[at+1]) >= len(memberNames) {
+			return append(data, short...)
+		}
+		data = append(append(data, short[:at]...), `,"`...)
+		data = append(append(data, memberNames[short[at+1]]...), `":`...)
+		short = short[at+2:]
+	}
+}
