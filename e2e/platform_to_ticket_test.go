@@ -63,6 +63,9 @@ func TestTwoHundredFindingsStayInStep(t *testing.T) {
 }
 
 func TestEveryPositionOfThePlatformGivesTheSameResult(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes long")
+	}
 	t.Parallel()
 	for _, position := range platformsim.Positions() {
 		t.Run(position.Name, func(t *testing.T) {

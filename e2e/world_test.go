@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -35,13 +36,19 @@ func TestMain(m *testing.M) {
 	}
 	binary = filepath.Join(folder, "findingsync")
 	code := 1
-	if out, err := exec.Command("go", "build", "-o", binary, "../cmd/findingsync").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", raceFlag(), "-o", binary, "../cmd/findingsync").CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "build the binary: %v\n%s", err, out)
 	} else {
 		code = m.Run()
 	}
 	_ = os.RemoveAll(folder)
 	os.Exit(code)
+}
+
+// raceFlag gives the binary the race detector when the tests have it. A race then ends it with exit code 66.
+func raceFlag() string {
+	info, _ := debug.ReadBuildInfo()
+	return fmt.Sprint("-race=", slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
 }
 
 type dialect string
@@ -55,11 +62,14 @@ const (
 
 var simulated = []dialect{jiraCloud, jiraDC, gitHub}
 
-// each runs a test on the simulated dialects, or on those given.
+// each runs a test on the simulated dialects, or on those given; with -short, on one of them.
 func each(t *testing.T, test func(*testing.T, *world), dialects ...dialect) {
 	t.Parallel()
 	if len(dialects) == 0 {
 		dialects = simulated
+	}
+	if testing.Short() {
+		dialects = dialects[len(t.Name())%len(dialects):][:1]
 	}
 	for _, d := range dialects {
 		t.Run(string(d), func(t *testing.T) {
@@ -213,7 +223,7 @@ func (w *world) writeConfig() string {
 // command returns the binary with the world's config, not yet started.
 func (w *world) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env = w.dir, append([]string{"FINDINGSYNC_CONFIG=" + w.writeConfig(), "TMPDIR=" + w.dir}, w.env...)
+	cmd.Dir, cmd.Env = w.dir, append([]string{"FINDINGSYNC_CONFIG=" + w.writeConfig(), "TMPDIR=" + w.dir, "GORACE=atexit_sleep_ms=0"}, w.env...)
 	return cmd
 }
 

@@ -155,18 +155,6 @@ func (c *cycle) mayFile(tx *ledger.Tx, f *record.Finding, destination string) *c
 	return route
 }
 
-func quotaLeft(tx *ledger.Tx, route *config.Route) int {
-	if route.MaxNewPerDay == 0 {
-		return page
-	}
-	quota, _ := ledger.Quotas.Get(tx, route.Name)
-	return route.MaxNewPerDay - len(recent(quota.Filed))
-}
-
-func recent(times []time.Time) []time.Time {
-	return slices.DeleteFunc(times, func(t time.Time) bool { return time.Since(t) >= day })
-}
-
 // sibling returns the ticket that a finding is to share with an earlier one of
 // the same issue, or reports that such a ticket may be on its way.
 func (l *lane) sibling(tx *ledger.Tx, f *record.Finding, route *config.Route, d record.Destination) (shared *record.Ticket, pending bool) {
@@ -295,9 +283,7 @@ func (l *lane) create(d record.Destination, filings []filing) (created int, refu
 					setWant(tx, fl, func(w *record.Want) { w.Creating = nil })
 					continue
 				}
-				if fl.route.MaxNewPerDay > 0 {
-					ledger.Quotas.Change(tx, fl.route.Name, func(q *record.Quota) { q.Filed = append(recent(q.Filed), now()) })
-				}
+				countFiled(tx, fl.route, birth(fl.finding.ID, home), now())
 			}
 		},
 		batch: true,

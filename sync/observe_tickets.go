@@ -42,13 +42,16 @@ func (l *lane) newTicket(tx *ledger.Tx, id, key string, place trackers.Place, au
 	t := &record.Ticket{Remote: l.conn.remote, ID: id, Key: key, Place: record.Place(place), ByHand: true, Birth: marker.Key("hand", id)}
 	t.Home = t.Place.Home()
 	if m, ok := l.trusted(author, line); ok && m.Kind == marker.Ticket && m.Finding != "" {
-		t.ByHand, t.Home, t.Summary, t.Birth = false, m.Home, m.Summary, marker.Key(m.Finding, m.Home)
+		t.ByHand, t.Home, t.Summary, t.Birth = false, m.Home, m.Summary, birth(m.Finding, m.Home)
 		t.Agreed, t.Stamp, t.Applied = m.Revision, marker.Key(line), []string{plan.SeverityLabel(m.Severity)}
 		t.Members = []record.Member{{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: record.AtOnce}}
 	}
 	watch(tx, l.conn, t.Place, false)
 	return t
 }
+
+// birth names a ticket of ours by what it was filed for, which is known before it exists.
+func birth(finding, home string) string { return marker.Key(finding, home) }
 
 // adopted is for a ticket of ours that the state did not have.
 func (l *lane) adopted(tx *ledger.Tx, t *record.Ticket) {
@@ -165,6 +168,8 @@ func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket
 	l.absorbFields(t, got)
 	if t.Read.IsZero() && !t.ByHand {
 		adoptLabels(t, got.Events)
+		route, _ := l.cycle.routeOf(tx, t)
+		countFiled(tx, route, t.Birth, t.Created)
 	}
 	t.Read, t.Moved, t.Marked, t.Gone = began, false, false, false
 	l.absorbEvents(tx, t, got.Events)
@@ -184,7 +189,7 @@ func (l *lane) absorbFields(t *record.Ticket, got trackers.Ticket) {
 		}
 	}
 	m, ok := l.trusted(got.Author, got.Marker)
-	ours := ok && marker.Key(m.Finding, m.Home) == t.Birth
+	ours := ok && birth(m.Finding, m.Home) == t.Birth
 	// A marker that the state has not seen is from an edit of ours whose result was lost.
 	unseen := ours && marker.Key(got.Marker) != t.Stamp
 	if t.Theirs = nil; unseen {

@@ -38,6 +38,9 @@ var (
 // process dies and the state file is lost. Then the faults stop, and the
 // promises are checked from the simulators' side.
 func TestSimulation(t *testing.T) {
+	if testing.Short() {
+		*seedCount = min(*seedCount, 5)
+	}
 	for i := range uint64(*seedCount) {
 		seed := *firstSeed + i
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

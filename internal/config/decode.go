@@ -15,6 +15,9 @@ import (
 // decoder fills structs from nodes by their `yaml` tags, and gathers every
 // problem on the way. A field keeps its value where its key is absent or null.
 type decoder struct {
+	// noSecrets leaves secrets unread.
+	noSecrets bool
+
 	dir      string // where relative paths start
 	problems []problem
 	digest   hash.Hash

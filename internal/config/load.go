@@ -56,7 +56,17 @@ func Find(flag string) (string, error) {
 // Load reads and checks a config. Its error has a line for each problem, as
 // "file:line: key: what; remedy", and never shows a secret.
 func Load(path string, adapters []trackers.Adapter) (*Config, error) {
-	return load(path, nil, func(d *decoder, root *node, keys *fileKeys, c *Config) {
+	return loadAll(path, adapters, &decoder{})
+}
+
+// LoadWithoutSecrets is Load for commands that send nothing. Secrets are not
+// looked up, and fail if they are asked for.
+func LoadWithoutSecrets(path string, adapters []trackers.Adapter) (*Config, error) {
+	return loadAll(path, adapters, &decoder{noSecrets: true})
+}
+
+func loadAll(path string, adapters []trackers.Adapter, d *decoder) (*Config, error) {
+	return d.load(path, nil, func(root *node, keys *fileKeys, c *Config) {
 		c.Platform = d.platform(root.get("platform"))
 		c.Schedule, c.Listen, c.WebPassword = keys.Schedule.Schedule, string(keys.Listen), keys.Web.Password
 		if listen, found := root.find("listen"); found && listen.value.kind == null {
@@ -71,14 +81,15 @@ func Load(path string, adapters []trackers.Adapter) (*Config, error) {
 // LoadPlatform is Load for commands that need only Platform and State. It
 // does not look at other blocks, so their secrets need not be set.
 func LoadPlatform(path string) (*Config, error) {
-	return load(path, []string{"platform", "state"}, func(d *decoder, root *node, _ *fileKeys, c *Config) {
+	d := &decoder{}
+	return d.load(path, []string{"platform", "state"}, func(root *node, _ *fileKeys, c *Config) {
 		c.Platform = d.platform(root.get("platform"))
 	})
 }
 
 // LoadState returns the state file's path, and looks at nothing else.
 func LoadState(path string) (string, error) {
-	c, err := load(path, []string{"state"}, func(*decoder, *node, *fileKeys, *Config) {})
+	c, err := new(decoder).load(path, []string{"state"}, func(*node, *fileKeys, *Config) {})
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +97,7 @@ func LoadState(path string) (string, error) {
 }
 
 // load reads the top-level keys in wanted, or all if it is nil, and leaves the blocks to finish.
-func load(path string, wanted []string, finish func(*decoder, *node, *fileKeys, *Config)) (*Config, error) {
+func (d *decoder) load(path string, wanted []string, finish func(*node, *fileKeys, *Config)) (*Config, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config %s: %w; name it with --config, or write one with findingsync init", path, err)
@@ -107,7 +118,7 @@ func load(path string, wanted []string, finish func(*decoder, *node, *fileKeys, 
 	reads := func(key string) bool {
 		return !strings.HasPrefix(key, "x-") && (wanted == nil || slices.Contains(wanted, nearest(key, known)))
 	}
-	d := &decoder{dir: filepath.Dir(absolute), digest: sha256.New()}
+	d.dir, d.digest = filepath.Dir(absolute), sha256.New()
 	for block, problems := range doc.problems {
 		if reads(block) || block == "" || strings.HasPrefix(block, "x-") {
 			d.problems = append(d.problems, problems...)
@@ -117,7 +128,7 @@ func load(path string, wanted []string, finish func(*decoder, *node, *fileKeys, 
 	d.block(root, "", &keys)
 
 	c := &Config{Path: absolute, State: d.statePath(string(keys.State))}
-	finish(d, root, &keys, c)
+	finish(root, &keys, c)
 	if len(d.problems) > 0 {
 		return nil, joinProblems(path, d.problems)
 	}

@@ -142,6 +142,9 @@ func (d *decoder) trackers(n *node, adapters []trackers.Adapter) []*Tracker {
 
 func (d *decoder) tracker(e entry, adapters []trackers.Adapter) *Tracker {
 	t, path := &Tracker{Name: e.key}, join("trackers", e.key)
+	if e.key == "platform" {
+		d.fail(e.line, path, "this name stands for the pentest platform in results and metrics; choose another")
+	}
 	if e.value.kind != null && !d.isMapping(e.value, path) {
 		return t
 	}

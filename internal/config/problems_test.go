@@ -161,3 +161,10 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestATrackerCannotBeCalledPlatform(t *testing.T) {
+	got := problemsOf(t, strings.ReplaceAll(head+oneRoute, "board:", "platform:"))
+	if !strings.Contains(strings.Join(got, "\n"), "trackers.platform: this name stands for the pentest platform") {
+		t.Errorf("problems: %q", got)
+	}
+}

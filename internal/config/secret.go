@@ -13,6 +13,11 @@ import (
 
 // secret is not nil even where it reports a problem, so that nothing goes on to call the key missing.
 func (d *decoder) secret(n *node, path string, fromFile bool) trackers.Secret {
+	if d.noSecrets {
+		return func() (string, error) {
+			return "", fmt.Errorf("%s was not read, since this command sends nothing", path)
+		}
+	}
 	text, ok := d.expand(n, path)
 	text = strings.TrimSpace(text)
 	if ok && text == "" {

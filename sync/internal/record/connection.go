@@ -65,7 +65,7 @@ type Health struct {
 	Memory   map[string]string `json:"memory,omitempty"`
 }
 
-// Quota has the times at which a route filed tickets in the last day.
+// Quota has when a route filed tickets in the last day, by their Birth.
 type Quota struct {
-	Filed []time.Time `json:"filed,omitempty"`
+	Filed map[string]time.Time `json:"filed,omitempty"`
 }
