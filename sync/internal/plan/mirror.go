@@ -56,7 +56,7 @@ func (p *planner) news() {
 			lines = append(lines, p.describe(m, c))
 			if r := p.answered(m, len(m.changes)-len(m.news)+i); r != nil {
 				a.Reason, a.Session, a.Evidence = Verdict, r.session.ID, r.evidence()
-				a.Say = []trackers.Block{compose.Say("**Retest result: %s** (session %s).", verdictWords(c.Status), r.session.ID)}
+				a.Say = []trackers.Block{verdictWords(c.Status, m.Status)}
 			}
 		}
 	}
@@ -67,6 +67,9 @@ func (p *planner) news() {
 		a.Say = []trackers.Block{compose.Say("**Status changed on the pentest platform.**")}
 	}
 	a.Say = append(a.Say, trackers.Block{Kind: trackers.List, Items: lines})
+	if a.Session != "" {
+		a.Say = append(a.Say, compose.Say("Retest session: `%s`", a.Session))
+	}
 	p.comment(a)
 }
 
@@ -97,14 +100,16 @@ func (p *planner) answered(m *member, i int) *round {
 	return nil
 }
 
-func verdictWords(status model.Status) string {
-	switch status {
-	case model.Remediated:
-		return "fixed"
-	case model.Open:
-		return "not fixed"
+func verdictWords(verdict, now model.Status) trackers.Block {
+	switch {
+	case verdict == model.Remediated:
+		return compose.Say("**Retest result: fixed.**")
+	case verdict == model.Open && now == model.Open:
+		return compose.Say("**Retest result: not fixed.** Close this ticket again once a new fix is deployed.")
+	case verdict == model.Open:
+		return compose.Say("**Retest result: not fixed.**")
 	}
-	return string(status)
+	return compose.Say("**Retest result: %s.**", string(verdict))
 }
 
 func (p *planner) describe(m *member, c change) []trackers.Block {
