@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/transport"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -76,16 +77,15 @@ func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
 		return nil, k.unanswered(err)
 	}
 	defer resp.Body.Close()
-	var body bytes.Buffer
-	body.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
-	if _, err := body.ReadFrom(resp.Body); err != nil {
+	body, err := transport.ReadBody(resp)
+	if err != nil {
 		return nil, k.unanswered(err)
 	}
 	if resp.StatusCode/100 != 2 {
-		return nil, k.rejected(resp, body.Bytes())
+		return nil, k.rejected(resp, body)
 	}
 	c.clock.observe(resp.Header.Get("Date"), sent, time.Now())
-	return bytes.TrimPrefix(body.Bytes(), []byte("\ufeff")), nil
+	return bytes.TrimPrefix(body, []byte("\ufeff")), nil
 }
 
 func (c *Client) request(ctx context.Context, k call) (*http.Request, error) {

@@ -1,10 +1,7 @@
 package transport
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"io"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -116,47 +113,4 @@ func outbound(ctx context.Context, req *http.Request, write bool) *http.Request 
 		out.Header.Del("X-Idempotency-Key")
 	}
 	return out
-}
-
-// buffer replaces the reply's body with its whole, decompressed content.
-func buffer(ctx context.Context, resp *http.Response) error {
-	wire := resp.Body
-	defer wire.Close()
-	if resp.ContentLength > maxReplyBytes {
-		return ErrTooLarge
-	}
-	body := io.Reader(&contextReader{ctx, wire})
-	// net/http decompresses only where it asked for compression itself.
-	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") && resp.ContentLength != 0 {
-		unzipped, err := gzip.NewReader(body)
-		if err != nil {
-			return err
-		}
-		body, resp.Uncompressed = unzipped, true
-		resp.Header.Del("Content-Encoding")
-		resp.Header.Del("Content-Length")
-	}
-	var content bytes.Buffer
-	content.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
-	if _, err := content.ReadFrom(io.LimitReader(body, maxReplyBytes+1)); err != nil {
-		return err
-	}
-	if content.Len() > maxReplyBytes {
-		return ErrTooLarge
-	}
-	resp.Body, resp.ContentLength = io.NopCloser(&content), int64(content.Len())
-	return nil
-}
-
-// contextReader ends a dripping body whose RoundTripper does not watch the context.
-type contextReader struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (c *contextReader) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.r.Read(p)
 }
