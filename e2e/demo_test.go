@@ -46,6 +46,9 @@ func eventuallyHolds(t *testing.T, what string, holds func() bool) {
 }
 
 func TestDemoKeepServesTheStatusPageAndTheUsersOwnCommands(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for the demo's retest")
+	}
 	t.Parallel()
 	w := newWorld(t)
 	demo := w.command("demo", "--keep", "--json")

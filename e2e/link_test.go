@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 )
 
 func (w *world) byHand(title string) string {
@@ -82,9 +83,27 @@ func TestLinkRefusesWhatCouldNotBeFoundAgainOrWouldDouble(t *testing.T) {
 		id, own := w.filed("Injection")
 		wantContains(t, w.run(1, "link", id, w.File(sandbox.Engineer, w.other, "Elsewhere", "")), "no route leads")
 		wantContains(t, w.run(1, "link", id, w.byHand("Same place")), own, "unlink")
+		moved := w.byHand("Moved away")
+		w.Move(sandbox.Engineer, moved, w.other)
+		wantContains(t, w.run(1, "link", id, moved), "no route leads there")
 		wantContains(t, w.run(1, "link", id, "no ticket"), "not the key or URL")
 		w.quietWithState()
 	}, jiraCloud)
+}
+
+func TestLinkIntoAPlaceThatGetsNoNewTicketsSurvivesALostStateFile(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		w.routes = fmt.Sprintf("  - {into: %s, continue: true}\n  - {match: {project: none}, into: %s, hold: true}", w.place, w.other)
+		id, key := w.add("Injection"), w.File(sandbox.Engineer, w.other, "Search is broken", "")
+		if w.dialect == gitHub {
+			w.github().SetVisibility(w.other, "public")
+			wantContains(t, w.run(1, "link", id, key), "allow_public")
+			w.github().SetVisibility(w.other, "private")
+		}
+		w.run(0, "link", id, key)
+		w.quiet()
+		w.wantTickets(1)
+	}, jiraCloud, gitHub)
 }
 
 func TestUnlinkSurvivesALostStateFileAndMakesRoomForAnotherLink(t *testing.T) {
@@ -168,11 +187,25 @@ func TestRefileReplacesADeletedTicket(t *testing.T) {
 
 func TestRefileGivesUpNoTicketForADestinationThatCannotBeUsed(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		_, key := w.filed("Injection")
 		w.place = w.other
 		w.github().SetVisibility(w.other, "public")
-		wantContains(t, w.run(1, "refile", id), "allow_public")
+		wantContains(t, w.run(1, "refile", "--route", "to-github"), "allow_public")
 		w.wantSaid(key)
 		w.wantTickets(1)
 	}, gitHub)
+}
+
+func TestRefileGivesUpNoTicketWhereNoNewOneWouldBeFiled(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		id, key := w.filed("Injection")
+		w.useProject(jirasim.CompanyManaged("CORP"))
+		wantContains(t, w.run(1, "refile", id), "Team")
+		w.place, w.routeKeys = w.other, ", hold: true"
+		wantContains(t, w.run(1, "refile", id), "on hold")
+		w.routeKeys, w.platformKeys = "", ", import_since: "+inDays(2)
+		wantContains(t, w.run(1, "refile", id), "import_since")
+		w.wantSaid(key)
+		w.wantTickets(1)
+	}, jiraCloud)
 }

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/linkfile"
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
@@ -97,20 +99,20 @@ func (c *cycle) link(row linkfile.Row, change *report.Change) (err error) {
 func (c *cycle) locate(f *record.Finding, name string) (*lane, trackers.Ticket, error) {
 	var lanes []*lane
 	var target trackers.Ref
+	var route *config.Route
+	var about model.Subject
 	readable := false
-	c.view(func(tx *ledger.Tx) {
-		about, _ := subject(tx, f)
-		for _, l := range c.lanes {
-			located, ok := l.conn.traits.Locate(name)
-			readable = readable || ok
-			for _, route := range c.Routes {
-				if into, err := route.Destination(about); ok && err == nil && c.connectionOf(route) == l.conn && listed([]string{into}, located.Place.Name) {
-					lanes, target, target.Options = append(lanes, l), located, route.Options
-					break
-				}
-			}
+	c.view(func(tx *ledger.Tx) { about, _ = subject(tx, f) })
+	for _, l := range c.lanes {
+		located, ok := l.conn.traits.Locate(name)
+		if !ok || slices.ContainsFunc(lanes, func(other *lane) bool { return other.conn.remote == l.conn.remote }) {
+			continue
 		}
-	})
+		readable = true
+		if r := c.routeInto(l, located.Place.Name, about); r != nil {
+			lanes, route, target, target.Options = append(lanes, l), r, located, r.Options
+		}
+	}
 	switch {
 	case !readable:
 		return nil, trackers.Ticket{}, fmt.Errorf("%q is not the key or URL of a ticket in any configured tracker", name)
@@ -134,7 +136,32 @@ func (c *cycle) locate(f *record.Finding, name string) (*lane, trackers.Ticket, 
 	if results[0].Gone {
 		return nil, trackers.Ticket{}, fmt.Errorf("%s does not exist, or is out of this account's reach", name)
 	}
-	return l, results[0].Ticket, nil
+	got := results[0].Ticket
+	if r := c.routeInto(l, got.Place.Name, about); r != nil {
+		route, target.Place.Name = r, got.Place.Name
+	}
+	place, err := l.inspect(trackers.Destination{Name: target.Place.Name, Options: route.Options})
+	if err != nil {
+		return nil, trackers.Ticket{}, err
+	}
+	if trouble := unfit(place, target.Place.Name, route); trouble != nil {
+		return nil, trackers.Ticket{}, fmt.Errorf("%s; %s", trouble.Detail, trouble.Remedy)
+	}
+	// An old key still leads to a ticket that has moved.
+	if place.Place.ID != got.Place.ID {
+		return nil, trackers.Ticket{}, fmt.Errorf("%s is now %s, and no route leads there; add one, with hold: true if it is to get no new tickets", name, got.Key)
+	}
+	return l, got, nil
+}
+
+// routeInto returns the first route that leads to a place, whether or not it matches, or nil.
+func (c *cycle) routeInto(l *lane, place string, about model.Subject) *config.Route {
+	for _, route := range c.Routes {
+		if into, err := route.Destination(about); err == nil && c.connectionOf(route) == l.conn && listed([]string{into}, place) {
+			return route
+		}
+	}
+	return nil
 }
 
 func (c *cycle) attach(tx *ledger.Tx, t *record.Ticket, f *record.Finding) error {

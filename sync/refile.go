@@ -2,10 +2,12 @@ package sync
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
@@ -87,8 +89,9 @@ func (e *Engine) Refile(ctx context.Context, finding, route string, dry bool) (r
 				seqs = []uint64{f.Seq}
 			}
 		})
+		ready := map[record.Want]error{}
 		for _, seq := range seqs {
-			if change := c.refile(seq); route == "" || len(change.From)+len(change.To) > 0 {
+			if change := c.refile(seq, ready); route == "" || len(change.From)+len(change.To) > 0 || change.Error != "" {
 				changes = append(changes, change)
 			}
 		}
@@ -106,7 +109,11 @@ func (c *cycle) findingsOf(tx *ledger.Tx, route string) (seqs []uint64) {
 			return true
 		}
 		filed := slices.ContainsFunc(f.Links, func(l record.Link) bool { return ledger.Tickets.At(tx, l.Ticket).Route == route })
-		if filed || slices.ContainsFunc(c.findingCase(tx, f).Targets, func(t plan.Target) bool { return t.Route.Name == route }) {
+		kase := c.findingCase(tx, f)
+		if kase.Old && len(f.Links) == 0 {
+			return true
+		}
+		if filed || slices.ContainsFunc(kase.Targets, func(t plan.Target) bool { return t.Route.Name == route }) {
 			seqs = append(seqs, f.Seq)
 		}
 		return true
@@ -114,11 +121,14 @@ func (c *cycle) findingsOf(tx *ledger.Tx, route string) (seqs []uint64) {
 	return seqs
 }
 
-func (c *cycle) refile(seq uint64) (change report.Change) {
+// refile keeps in ready what trial has said of each destination.
+func (c *cycle) refile(seq uint64, ready map[record.Want]error) (change report.Change) {
 	var kase plan.FindingCase
+	var about model.Subject
 	var tickets []*record.Ticket
 	c.view(func(tx *ledger.Tx) {
 		kase = c.findingCase(tx, ledger.Findings.At(tx, seq))
+		about, _ = subject(tx, kase.Finding)
 		for _, link := range kase.Finding.Links {
 			tickets = append(tickets, ledger.Tickets.At(tx, link.Ticket))
 		}
@@ -142,9 +152,19 @@ func (c *cycle) refile(seq uint64) (change report.Change) {
 		tickets = slices.DeleteFunc(tickets, func(t *record.Ticket) bool {
 			return !t.Gone && t.Remote == target.Want.Remote && t.Place.Home() == home
 		})
-		if len(tickets) == had {
-			change.To = append(change.To, target.Route.Tracker.Name+" "+target.Want.Into)
+		if len(tickets) < had {
+			continue
 		}
+		if _, tried := ready[target.Want]; !tried {
+			ready[target.Want] = c.trial(target, about)
+		}
+		if err = ready[target.Want]; kase.Old {
+			err = errors.New("its session is older than platform.import_since, so it would get no new ticket")
+		}
+		if err != nil {
+			return report.Change{Finding: f.ID, Error: err.Error()}
+		}
+		change.To = append(change.To, target.Route.Tracker.Name+" "+target.Want.Into)
 	}
 	if len(change.To)+len(tickets) == 0 {
 		change.Note = "its tickets are where the routes want them"
@@ -171,11 +191,8 @@ func (c *cycle) reread(tickets []*record.Ticket) (fresh []*record.Ticket) {
 // destinationNow looks a destination up by its name again, and returns the key
 // of its place if the route may file there. No ticket is given up for less.
 func (c *cycle) destinationNow(target plan.Target) (home string, err error) {
-	switch {
-	case target.Err != nil:
+	if target.Err != nil {
 		return "", target.Err
-	case target.Route.Hold:
-		return "", fmt.Errorf("route %s is on hold", target.Route.Name)
 	}
 	l := c.lane(c.connectionOf(target.Route))
 	d := record.Destination{Remote: target.Want.Remote, Into: target.Want.Into, Connection: l.name}
@@ -188,4 +205,21 @@ func (c *cycle) destinationNow(target plan.Target) (home string, err error) {
 	}
 	d, _ = l.resolve(d, target.Route, true)
 	return d.Place.Home(), nil
+}
+
+// trial returns why a new ticket would not be filed, such as a required field that the route lacks.
+func (c *cycle) trial(target plan.Target, about model.Subject) error {
+	route := target.Route
+	if route.Hold {
+		return fmt.Errorf("route %s is on hold", route.Name)
+	}
+	place := trackers.Destination{Name: target.Want.Into, Options: route.Options}
+	got, err := c.lane(c.connectionOf(route)).tracker.Check(c.ctx, trackers.Probe{Deep: true, Destination: &place, Sample: samples(route, about)})
+	if err != nil {
+		return err
+	}
+	if trouble := unfit(got, place.Name, route); trouble != nil {
+		return fmt.Errorf("%s; %s", trouble.Detail, trouble.Remedy)
+	}
+	return nil
 }
