@@ -10,7 +10,8 @@ import (
 
 const (
 	cutNotice      = "[Cut for length. The full text is on the pentest platform.]"
-	redactedNotice = "Secrets were replaced with [REDACTED]. The original text is on the pentest platform."
+	redactedMark   = "[REDACTED]"
+	redactedNotice = "Secrets were replaced with " + redactedMark + ". The original text is on the pentest platform."
 	noCodeNotice   = "[Code and requests are left out here. They are on the pentest platform.]"
 )
 

@@ -3,6 +3,7 @@ package compose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -62,13 +63,19 @@ func Body(t Ticket) trackers.Document {
 // Details returns the facts and the four texts, for a comment that carries a change or a regression.
 func Details(t Ticket) trackers.Document {
 	doc := trackers.Document{{lines(t.severity(), t.target(), t.project(), t.due())}}
+	// The note on redaction follows the last text that it is about, lest it be read as part of the remediation.
+	noteAt := 0
 	for _, part := range t.parts() {
 		if len(part.blocks) > 0 {
 			heading := trackers.Block{Kind: trackers.Heading, Level: ownLevel, Spans: []trackers.Span{{Text: part.heading}}}
 			doc = append(doc, append(trackers.Section{heading}, part.blocks...))
 		}
+		if strings.Contains(part.source, redactedMark) {
+			noteAt = len(doc)
+		}
 	}
-	return t.noteRedaction(doc)
+	noteAt = cmp.Or(noteAt, len(doc))
+	return append(t.noteRedaction(slices.Clone(doc[:noteAt])), doc[noteAt:]...)
 }
 
 // part is one of a finding's long texts.
@@ -165,6 +172,9 @@ func (t Ticket) closing(facts ...trackers.Block) trackers.Section {
 	section := trackers.Section{{Kind: trackers.Rule}}
 	if t.Route != nil {
 		section = append(section, whatClosingDoes(t.Route.Retest, t.Subject.Address))
+		if len(t.Route.Approvers) > 0 {
+			section = append(section, Say("If it is not to be fixed, ask an approver to comment `/accept-risk REASON` or `/false-positive REASON`."))
+		}
 	}
 	ids := []trackers.Block{fact("**Finding:** `%s`", t.Subject.ID), fact("**Session:** `%s`", t.Subject.SessionID)}
 	return append(section, lines(append(facts, ids...)...))

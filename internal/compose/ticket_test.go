@@ -79,6 +79,19 @@ b«Due:» 2026-03-01›
 	wantText(t, showDocument(Body(ticket)), []string{details + "\n§ rule‹›", "b«Finding:» c«5d1c7a3e-2b64»\nb«Session:» c«s1»"}, nil)
 }
 
+func TestRedactionNoteFollowsTheTextThatItIsAbout(t *testing.T) {
+	ticket := sampleTicket()
+	ticket.Content.Redacted, ticket.Content.PoC = true, "GET /?key=[REDACTED] HTTP/1.1"
+	wantText(t, showDocument(Body(ticket)), []string{"HTTP/1.1›\n§ p‹i«" + redactedNotice + "»›\n§ h3‹Remediation›"}, nil)
+}
+
+func TestBodyNamesTheCommandsOnlyWhereSomeoneMayUseThem(t *testing.T) {
+	ticket := sampleTicket()
+	wantText(t, showDocument(Body(ticket)), nil, []string{"/accept-risk"})
+	ticket.Route.Approvers = []string{"ana"}
+	wantText(t, showDocument(Body(ticket)), []string{"c«/accept-risk REASON»"}, nil)
+}
+
 func TestBodySaysWhatClosingDoes(t *testing.T) {
 	for want, retest := range map[string]config.Retest{
 		"starts no retest":                            {Mode: config.RetestOff},
