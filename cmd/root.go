@@ -80,6 +80,9 @@ Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config
 			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 				return err
 			}
+			if cmd.Name() == "demo" && a.logLevel == "" {
+				a.logLevel = "warn" // the story says what a log of each write would
+			}
 			return a.start(cmd)
 		},
 	}

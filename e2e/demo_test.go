@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -23,7 +25,11 @@ func TestDemoTellsTheStoryInOneScreenAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.extra = "a config that the demo must not read"
-	out := w.run(0, "demo")
+	r := w.try("demo")
+	out := r.stdout
+	if r.code != 0 || r.stderr != "" {
+		t.Fatalf("%+v", r)
+	}
 	wantContains(t, out, "12 findings", "GitHub has 6 tickets", "Jira has 6", `reads "X-Api-Key: [REDACTED]"`, " 0 writes", "is IN_RETEST",
 		"closed as fixed, and its finding is REMEDIATED", "reopened, and its finding is OPEN", "/v0/invoices", "ACCEPTED_RISK")
 	lines := strings.Split(strings.TrimSpace(out), "\n")
@@ -95,10 +101,21 @@ func TestDemoKeepServesTheStatusPageAndTheUsersOwnCommands(t *testing.T) {
 		return strings.Contains(w.run(0, "explain", "acme/storefront#2", "-c", kept.Config), "REMEDIATED")
 	})
 	wantContains(t, fetch("GET", kept.Page, "", ""), "github")
-	for _, cmd := range []interface{ Signal(os.Signal) error }{run.Process, demo.Process} {
-		_ = cmd.Signal(os.Interrupt)
+	if err := errors.Join(run.Process.Signal(os.Interrupt), run.Wait()); err != nil {
+		t.Fatal(err)
 	}
-	if _, err := run.Wait(), demo.Wait(); err != nil {
+
+	// As the config's first line says, for a tracker of the user's own.
+	own := w.addTracker(gitHub)
+	text, _ := os.ReadFile(kept.Config)
+	platform, _, _ := strings.Cut(string(text), "trackers:")
+	changed := fmt.Sprintf("%strackers: {own: {%s}}\nroutes: [{into: %s}]\n", platform, own.keys, own.place)
+	if err := errors.Join(os.WriteFile(kept.Config, []byte(changed), 0o600), os.Remove(filepath.Join(filepath.Dir(kept.Config), "state.db"))); err != nil {
+		t.Fatal(err)
+	}
+	w.run(0, "once", "-c", kept.Config)
+	w.wantTickets(9) // of twelve, two are fixed and one is accepted
+	if err := errors.Join(demo.Process.Signal(os.Interrupt), demo.Wait()); err != nil {
 		t.Fatal(err)
 	}
 	w.wantNoDemoFolder()

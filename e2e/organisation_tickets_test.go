@@ -77,7 +77,7 @@ func TestCompanyManagedProjectWorksOnceCheckHasSaidWhatToAdd(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.useProject(jirasim.CompanyManaged("CORP"))
 		parent := w.File(sandbox.Engineer, "CORP", "Pentest findings", "")
-		w.routeKeys = ", security_level: Security, components: [Secruity]"
+		w.routeKeys = ", security_level: Security, components: [AppSec]"
 		w.wantChecked(1, "failure", "Team", "fields", "Payments", "Platform", "Storefront")
 		w.wantChecked(1, "failure", "security_level", "Security Team")
 		w.wantChecked(1, "warning", "components", "Backend")
