@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"unicode"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/platform"
@@ -61,6 +62,16 @@ func (a *app) start(cmd *cobra.Command) error {
 	return nil
 }
 
+// operands accepts so many arguments, and otherwise shows how the command is used.
+func operands(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError("wrong arguments; usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
 // load finds the config file and reads it. Whatever goes wrong is the user's to mend.
 func load[T any](a *app, read func(path string) (T, error)) (loaded T, err error) {
 	path, err := config.Find(a.configFlag)
@@ -105,9 +116,24 @@ func newEngine(cfg *config.Config, store *state.Store, options sync.Options) (*s
 }
 
 func (a *app) printJSON(cmd *cobra.Command, v any) error {
-	out := json.NewEncoder(cmd.OutOrStdout())
-	out.SetIndent("", "  ")
-	return out.Encode(v)
+	text, err := json.MarshalIndent(v, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), inertJSON(text))
+	}
+	return err
+}
+
+// inertJSON escapes the control and direction characters that JSON allows but a terminal obeys.
+func inertJSON(text []byte) string {
+	var out strings.Builder
+	for _, r := range string(text) {
+		if r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // print writes a result as JSON, or for people. One that is not ok ends in exit code 1.

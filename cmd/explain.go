@@ -3,6 +3,7 @@ package cmd
 import (
 	"strings"
 
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/spf13/cobra"
 )
@@ -15,7 +16,7 @@ func newExplainCommand(a *app) *cobra.Command {
 		Example: `  findingsync explain 3fa9c1d2
   findingsync explain SEC-31
   findingsync explain https://github.com/acme/storefront/issues/7`,
-		Args: cobra.ExactArgs(1),
+		Args: operands(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			x, err := askOne[report.Explanation](cmd.Context(), a, request{Op: opExplain, Name: args[0]})
 			if err != nil {
@@ -32,7 +33,7 @@ func (p *printer) explanation(x report.Explanation) {
 		p.line("  %s, severity %s, on %s (session %s)", f.Status, f.Severity, f.Target, f.Session)
 		if f.Overdue {
 			p.line("  overdue since %s", f.Due)
-		} else if f.Due != "" {
+		} else if f.Due != "" && model.Status(f.Status).Unsettled() {
 			p.line("  due %s", f.Due)
 		}
 		for _, t := range f.Tickets {

@@ -77,7 +77,7 @@ func export[T any](cmd *cobra.Command, a *app, r request, columns []string, row 
 			return sheet.Write(spreadsheetSafe(row(item)))
 		}
 		text, err := json.Marshal(item)
-		_, _ = out.WriteString(separator + string(text)) // Flush has the error
+		_, _ = out.WriteString(separator + inertJSON(text)) // Flush has the error
 		separator = ",\n"
 		return err
 	})

@@ -58,7 +58,7 @@ func newUnlinkCommand(a *app) *cobra.Command {
 		}
 		return nil
 	})
-	command.Use, command.Args = "unlink FINDING [TICKET]", cobra.RangeArgs(1, 2)
+	command.Use, command.Args = "unlink FINDING [TICKET]", operands(1, 2)
 	command.Short = "Take a finding off its tickets, or off one"
 	command.Long = "Adds a comment that says so, and leaves the ticket open or closed as it is.\nAn unsettled finding is then routed again."
 	command.Example = "  findingsync unlink 3fa9c1d2 SEC-31"
@@ -73,7 +73,7 @@ func newRefileCommand(a *app) *cobra.Command {
 		}
 		return nil
 	})
-	command.Use, command.Args = "refile FINDING | --route NAME", cobra.MaximumNArgs(1)
+	command.Use, command.Args = "refile FINDING | --route NAME", operands(0, 1)
 	command.Short = "Give findings the tickets that today's routes would give them"
 	command.Long = `Files a ticket wherever the routes now want one, also in place of a deleted one,
 and closes the tickets that were filed anywhere else. It ends with a cycle.`

@@ -43,8 +43,8 @@ func timeoutFlag(command *cobra.Command, timeout *time.Duration) {
 }
 
 func (p *printer) summary(s report.Summary, ifNothing string) {
-	p.line("Read %d session(s) in %.1f s; %d finding(s) new or changed.", s.Sessions, s.Seconds, s.Findings)
-	if len(s.Totals) == 0 && s.Failed == 0 {
+	p.line("Read %s in %.1f s; %s new or changed.", several(s.Sessions, "session"), s.Seconds, several(s.Findings, "finding"))
+	if len(s.Totals)+s.Failed+s.Deferred == 0 {
 		p.line("%s", ifNothing)
 	}
 	for _, t := range s.Totals {

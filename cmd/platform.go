@@ -19,6 +19,12 @@ func newPlatformCommand(app *app) *cobra.Command {
 	shell := platformShell{app}
 	command := commandGroup("platform", "Work with the platform's projects, sessions, findings and documents",
 		shell.me(), shell.projects(), shell.sessions(), shell.findings(), shell.documents())
+	for _, group := range command.Commands() {
+		for _, leaf := range group.Commands() {
+			first, _, _ := strings.Cut(leaf.Example, "\n")
+			group.Example = strings.TrimPrefix(group.Example+"\n"+first, "\n")
+		}
+	}
 	command.Long = command.Short + ".\n\nThese commands leave the state file alone.\n" +
 		"With --json they print the platform's own records."
 	command.Example = `  findingsync platform me

@@ -48,11 +48,22 @@ func (p *printer) attention(all []report.Attention, total int) {
 		p.heading(fmt.Sprintf("Needs attention (%d)", total))
 	}
 	for _, a := range all {
-		p.problem(a.Subject+" ["+a.Reason+"]", a.Detail, a.Remedy)
+		subject := a.Subject
+		if a.Title != "" {
+			subject += " (" + a.Title + ")"
+		}
+		p.problem(subject+" ["+a.Reason+"]", a.Detail, a.Remedy)
 	}
 	if total > len(all) {
 		p.line("  and %d more", total-len(all))
 	}
+}
+
+func several(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // counted writes counts as "3 a, 1 b".

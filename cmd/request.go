@@ -106,16 +106,41 @@ func (emit emitter) Write(chunk []byte) (int, error) { return len(chunk), emit(c
 func ask[T any](ctx context.Context, a *app, r request, visit func(T) error) error {
 	path, err := a.statePath()
 	if err != nil {
-		_, all := a.config() // which has all the file's errors at once
+		_, all := a.configFor(r) // which has all the file's errors at once
 		return cmp.Or(all, err)
 	}
+	begun := false
+	for tries := 1; ; tries++ {
+		err = askOnce(ctx, a, path, r, func(result T) error {
+			begun = true
+			return visit(result)
+		})
+		// Another short command may have the file for a moment, or `run` may be starting or stopping.
+		passing := errors.Is(err, state.ErrLocked) || errors.Is(err, control.ErrCutOff) && !r.writes()
+		if !passing || begun || tries == lockTries {
+			return err
+		}
+		select {
+		case <-time.After(lockPause):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+const (
+	lockTries = 60
+	lockPause = 50 * time.Millisecond
+)
+
+func askOnce[T any](ctx context.Context, a *app, path string, r request, visit func(T) error) (err error) {
 	if err := control.Call(ctx, path, r, visit); !errors.Is(err, control.ErrNobody) {
 		return err
 	}
 	var cfg *config.Config
 	var h holder
 	if r.needsEngine() {
-		if cfg, err = a.config(); err != nil {
+		if cfg, err = a.configFor(r); err != nil {
 			return err
 		}
 	}
@@ -137,6 +162,14 @@ func ask[T any](ctx context.Context, a *app, r request, visit func(T) error) err
 	return h.answer(ctx, r, func(result any) error { return visit(result.(T)) })
 }
 
+// configFor does without the secrets for a request that reaches no remote.
+func (a *app) configFor(r request) (*config.Config, error) {
+	if r.writes() || r.DryRun {
+		return a.config()
+	}
+	return load(a, func(path string) (*config.Config, error) { return config.LoadWithoutSecrets(path, a.adapters) })
+}
+
 func (h holder) answerReads(ctx context.Context, r request, emit func(any) error) error {
 	if r.writes() || r.DryRun {
 		return fmt.Errorf("the state file is %w, which is not `run`; wait for it to end", state.ErrLocked)
@@ -156,6 +189,8 @@ func askOne[T any](ctx context.Context, a *app, r request) (result T, err error)
 func openFor(r request, path string) (*state.Store, error) {
 	_, err := os.Stat(path)
 	switch {
+	case r.Op == opFindings || r.Op == opEvents:
+		return state.OpenCopy(path) // a pager on the output must not keep `run` from starting
 	case !errors.Is(err, os.ErrNotExist):
 		return state.Open(path)
 	case r.writes():

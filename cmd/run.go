@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -43,6 +44,8 @@ type daemon struct {
 	holder
 	cfg     atomic.Pointer[config.Config]
 	metrics *web.Metrics
+	// stateFailure is set while cycles cannot write the state file, which then cannot record that either.
+	stateFailure atomic.Pointer[report.Attention]
 }
 
 func (a *app) run(ctx context.Context) error {
@@ -88,6 +91,7 @@ func (a *app) run(ctx context.Context) error {
 
 func (d *daemon) cycled(s report.Summary) {
 	d.metrics.Cycle(s)
+	d.watchState(s)
 	writes, level := 0, slog.LevelDebug
 	for _, t := range s.Totals {
 		writes += total(t.Actions)
@@ -96,6 +100,36 @@ func (d *daemon) cycled(s report.Summary) {
 		level = slog.LevelInfo
 	}
 	d.log.Log(context.Background(), level, "cycle", "seconds", s.Seconds, "findings_changed", s.Findings, "writes", writes, "deferred", s.Deferred, "failed", s.Failed, "needs_attention", s.Attention)
+}
+
+func (d *daemon) watchState(s report.Summary) {
+	i := slices.IndexFunc(s.Failures, func(f report.Failure) bool { return f.Reason == "state_failed" })
+	if i < 0 {
+		d.stateFailure.Store(nil)
+		return
+	}
+	f := s.Failures[i]
+	d.stateFailure.CompareAndSwap(nil, &report.Attention{Reason: f.Reason, Subject: f.Subject, Detail: f.Detail, Remedy: f.Remedy, Since: s.Started})
+}
+
+func (d *daemon) status() (report.Status, error) {
+	status, err := d.engine.Status()
+	if failure := d.stateFailure.Load(); failure != nil && err == nil {
+		status.Healthy, status.Attention = false, slices.Insert(status.Attention, 0, *failure)
+		status.AttentionBy[failure.Reason]++
+	}
+	return status, err
+}
+
+func (d *daemon) answer(ctx context.Context, r request, emit func(any) error) error {
+	if r.Op != opStatus {
+		return d.holder.answer(ctx, r, emit)
+	}
+	status, err := d.status()
+	if err != nil {
+		return err
+	}
+	return emit(status)
 }
 
 func (d *daemon) serve(ctx context.Context, address string) (stop func(), err error) {
@@ -111,7 +145,7 @@ func (d *daemon) serve(ctx context.Context, address string) (stop func(), err er
 		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
 		Handler: web.Handler(web.Options{
-			Listen: address, Status: engine.Status, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
+			Listen: address, Status: d.status, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
 			Password: func() trackers.Secret { return d.cfg.Load().WebPassword },
 			Ready: func() error {
 				if ctx.Err() != nil {
@@ -148,6 +182,7 @@ func (d *daemon) supervise(ctx context.Context, hangups <-chan os.Signal) {
 			}
 			d.notify(systemd.SdNotifyReady)
 		case <-ctx.Done():
+			d.log.Info("stopping, once the writes in flight have finished")
 			d.notify(systemd.SdNotifyStopping)
 			return
 		}

@@ -17,16 +17,16 @@ func newStateCommand(a *app) *cobra.Command {
 	command := commandGroup("state", "Back up, restore or verify the state file",
 		&cobra.Command{
 			Use: "backup FILE", Short: "Write a consistent copy, also while run is up; - is standard output",
-			Example: "  findingsync state backup /var/backups/findingsync.db", Args: cobra.ExactArgs(1), RunE: a.stateBackup,
+			Example: "  findingsync state backup /var/backups/findingsync.db", Args: operands(1, 1), RunE: a.stateBackup,
 		},
 		&cobra.Command{
 			Use: "restore FILE", Short: "Put a backup in the state file's place, keeping the file that it replaces",
 			Long:    "Stop run first. The next cycle catches up from the markers, so nothing is done twice.",
-			Example: "  findingsync state restore /var/backups/findingsync.db", Args: cobra.ExactArgs(1), RunE: a.stateRestore,
+			Example: "  findingsync state restore /var/backups/findingsync.db", Args: operands(1, 1), RunE: a.stateRestore,
 		},
 		&cobra.Command{
 			Use: "verify [FILE]", Short: "Check every page and record of the state file, or of a backup",
-			Example: "  findingsync state verify", Args: cobra.MaximumNArgs(1), RunE: a.stateVerify,
+			Example: "  findingsync state verify", Args: operands(0, 1), RunE: a.stateVerify,
 		},
 	)
 	command.Example = "  findingsync state backup - | gzip > state.db.gz"

@@ -36,7 +36,14 @@ func newStatusCommand(a *app) *cobra.Command {
 	}
 }
 
-func seconds(n float64) string { return (time.Duration(n) * time.Second).String() }
+// seconds writes a duration as 15m, not 15m0s.
+func seconds(n float64) string {
+	text := strings.Replace((time.Duration(n) * time.Second).String(), "m0s", "m", 1)
+	if hours, whole := strings.CutSuffix(text, "h0m"); whole {
+		return hours + "h"
+	}
+	return text
+}
 
 func (p *printer) connections(all []report.Connection) {
 	var rows [][]string
@@ -94,7 +101,10 @@ func (p *printer) findings(s report.Status) {
 
 func (p *printer) retests(s report.Status) {
 	r := s.Retests
-	p.heading(fmt.Sprintf("Retests (%s): %d of %d sessions spent in the last 24 hours; %d claim(s) waiting, %d for budget.", r.Mode, r.Spent, r.MaxPerDay, r.Claims, r.OverBudget))
+	p.heading(fmt.Sprintf("Retests (mode: %s): %d of %d sessions spent in the last 24 hours.", r.Mode, r.Spent, r.MaxPerDay))
+	if r.Claims > 0 {
+		p.line("Not started yet: %s, %d for lack of budget.", several(r.Claims, "claim"), r.OverBudget)
+	}
 	var rows [][]string
 	for _, session := range r.Sessions {
 		var keys []string

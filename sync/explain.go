@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,7 +51,8 @@ func (e *Engine) Explain(name string) (x report.Explanation, err error) {
 			}
 			return true
 		})
-		slices.SortStableFunc(x.Timeline, func(a, b report.Event) int { return a.At.Compare(b.At) })
+		// Some trackers give whole seconds, so within one the order of recording is the better guide.
+		slices.SortStableFunc(x.Timeline, func(a, b report.Event) int { return cmp.Compare(a.At.Unix(), b.At.Unix()) })
 	})
 	if err != nil {
 		return x, err
@@ -74,7 +76,12 @@ func (s *setup) find(tx *ledger.Tx, name string) (findings []*record.Finding, er
 	if len(findings) > 0 {
 		return findings, nil
 	}
-	return nil, fmt.Errorf("%w, and no ticket of that name carries one", err)
+	for _, conn := range s.connections {
+		if _, ok := conn.traits.Locate(name); ok {
+			return nil, fmt.Errorf("no finding is on a ticket %q; `findingsync export` lists the tickets, and `findingsync link` adds one", name)
+		}
+	}
+	return nil, err
 }
 
 func findFinding(tx *ledger.Tx, name string) (*record.Finding, error) {

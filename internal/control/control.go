@@ -13,17 +13,16 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
-	"runtime"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // ErrNobody says that no process listens beside the state file.
 var ErrNobody = errors.New("no running process has the state file")
 
-// maxPath is the longest address that a Unix socket has room for on every system.
-const maxPath = 100
+// ErrCutOff says that the process ended, or began to stop, before its answer was whole.
+var ErrCutOff = errors.New("the running findingsync broke off its answer")
 
 // Handler answers a request by calling emit for each result.
 type Handler[R any] func(ctx context.Context, request R, emit func(any) error) error
@@ -32,20 +31,6 @@ type line struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	End    bool            `json:"end,omitempty"`
 	Error  string          `json:"error,omitempty"`
-}
-
-func path(state string) string { return state + ".sock" }
-
-// at calls use with an address of the socket that is short enough.
-func at[T any](state string, use func(address string) (T, error)) (T, error) {
-	address := path(state)
-	if len(address) > maxPath && runtime.GOOS == "linux" {
-		if folder, err := os.Open(filepath.Dir(address)); err == nil {
-			defer folder.Close()
-			return use(fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), filepath.Base(address)))
-		}
-	}
-	return use(address)
 }
 
 // Serve answers requests until stop is called, which waits for those under
@@ -65,11 +50,14 @@ func Serve[R any](ctx context.Context, state string, handle Handler[R]) (stop fu
 	var running sync.WaitGroup
 	running.Go(func() {
 		for {
-			conn, err := listener.Accept()
-			if err != nil {
+			switch conn, err := listener.Accept(); {
+			case errors.Is(err, net.ErrClosed):
 				return
+			case err != nil: // out of descriptors, for now
+				time.Sleep(100 * time.Millisecond)
+			default:
+				running.Go(func() { answer(ctx, conn, handle) })
 			}
-			running.Go(func() { answer(ctx, conn, handle) })
 		}
 	})
 	return func() {
@@ -97,6 +85,9 @@ func answer[R any](ctx context.Context, conn net.Conn, handle Handler[R]) {
 				Result any `json:"result"`
 			}{result})
 		})
+	}
+	if ctx.Err() != nil {
+		return // what was emitted may be only a part
 	}
 	last := line{End: true}
 	if err != nil {
@@ -133,5 +124,8 @@ func Call[T any](ctx context.Context, state string, request any, visit func(T) e
 			}
 		}
 	}
-	return fmt.Errorf("the running findingsync broke off its answer on %s (%w); try again", path(state), err)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return fmt.Errorf("%w on %s (%w); try again", ErrCutOff, path(state), err)
 }
