@@ -95,6 +95,7 @@ func minute(t time.Time) string {
 type progressLine struct {
 	mu    sync.Mutex
 	out   io.Writer
+	step  string
 	drawn time.Time
 }
 
@@ -106,7 +107,7 @@ func (l *progressLine) show(p report.Progress) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.drawn) < 100*time.Millisecond {
+	if p.Step == l.step && time.Since(l.drawn) < 100*time.Millisecond {
 		return
 	}
 	text := terminal.Clean(p.Step)
@@ -115,7 +116,7 @@ func (l *progressLine) show(p report.Progress) {
 	} else if p.Done > 0 {
 		text += fmt.Sprintf(": %d", p.Done)
 	}
-	l.drawn = time.Now()
+	l.step, l.drawn = p.Step, time.Now()
 	fmt.Fprint(l.out, eraseLine, text, "…")
 }
 

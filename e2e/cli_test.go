@@ -191,7 +191,7 @@ func TestOnceShowsProgressOnATerminalOnly(t *testing.T) {
 	p.wantExit(0)
 	const erase = "\r\x1b[K"
 	progress, result, _ := strings.Cut(p.stdout.String(), "Read 1 session")
-	if !strings.Contains(progress, "…") || !strings.HasSuffix(progress, erase) || !strings.Contains(result, "1 create") || strings.Contains(result, erase) {
+	if !strings.Contains(progress, "filing tickets in github") || !strings.HasSuffix(progress, erase) || !strings.Contains(result, "1 create") || strings.Contains(result, erase) {
 		t.Errorf("the terminal got %q", &p.stdout)
 	}
 	w.add("Another")
