@@ -142,12 +142,7 @@ func (b *bench) measure() {
 		large = b.measureLargeImport()
 		defer large.close()
 	}
-	if b.wants("day") {
-		b.simulate("day", "TestManyRepositories")
-	}
-	if b.wants("backlog") {
-		b.simulate("backlog", "TestBacklog")
-	}
+	b.simulate()
 	if large != nil {
 		b.measureLargeIdle(large, reference)
 	}

@@ -5,18 +5,36 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
-// simulate has a test of this package make a row at full size. Only a test can have a virtual clock.
-func (b *bench) simulate(group, test string) {
-	binary, result := filepath.Join(b.dir, "bench.test"), filepath.Join(b.dir, group+".json")
+var simulations = []struct{ group, test string }{{"backlog", "TestBacklog"}, {"day", "TestManyRepositories"}}
+
+// simulate has tests of this package make their rows at full size, since only a test
+// can have a virtual clock. They run side by side: real time says nothing about them.
+func (b *bench) simulate() {
+	if !slices.ContainsFunc(simulations, func(s struct{ group, test string }) bool { return b.wants(s.group) }) {
+		return
+	}
+	binary := filepath.Join(b.dir, "bench.test")
 	b.command("go", "test", "-c", "-o", binary, module+"/bench")
-	used := b.start(binary, "-test.run=^"+test+"$", "-row="+result,
-		fmt.Sprint("-repositories=", b.repositories), fmt.Sprint("-hours=", b.hours), fmt.Sprint("-backlog=", b.backlog)).wait()
-	data, err := os.ReadFile(result)
-	check(err)
-	var r row
-	check(json.Unmarshal(data, &r))
-	r.Wall, r.CPU, r.Heap, r.RSS = used.Wall, used.CPU, used.Heap, used.RSS
-	b.add(group, r)
+	result := func(group string) string { return filepath.Join(b.dir, group+".json") }
+	running := map[string]*process{}
+	for _, s := range simulations {
+		if b.wants(s.group) {
+			running[s.group] = b.start(binary, "-test.run=^"+s.test+"$", "-row="+result(s.group),
+				fmt.Sprint("-repositories=", b.repositories), fmt.Sprint("-hours=", b.hours), fmt.Sprint("-backlog=", b.backlog))
+		}
+	}
+	for _, s := range simulations {
+		if p := running[s.group]; p != nil {
+			used := p.wait()
+			data, err := os.ReadFile(result(s.group))
+			check(err)
+			var r row
+			check(json.Unmarshal(data, &r))
+			r.CPU = used.CPU
+			b.add(s.group, r)
+		}
+	}
 }

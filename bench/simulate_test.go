@@ -18,6 +18,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 	"github.com/findingsync/findingsync/internal/sandbox/workload"
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync"
@@ -83,6 +84,7 @@ func (s *simulation) run(between func(report.Summary) bool) {
 			if !between(summary) {
 				stop()
 			}
+			s.concludeRetests()
 		},
 	})
 	s.must(err)
@@ -90,9 +92,18 @@ func (s *simulation) run(between func(report.Summary) bool) {
 	engine.Run(ctx)
 }
 
+// concludeRetests has the platform find fixed all that it was asked to retest.
+func (s *simulation) concludeRetests() {
+	for _, session := range s.Platform.Sessions() {
+		if session.ByAPI && session.Status == "halted" {
+			s.Platform.Conclude(session.ID, func(string) platformsim.Outcome { return platformsim.Fixed })
+		}
+	}
+}
+
 // claimed reports whether the close of a finding's ticket has reached the platform.
 func (s *simulation) claimed(finding string) bool {
-	return s.Platform.Finding(finding).Status == "IN_RETEST"
+	return s.Platform.Finding(finding).Status != "OPEN"
 }
 
 func (s *simulation) conclude(r row) {
@@ -189,7 +200,8 @@ func TestBacklog(t *testing.T) {
 				finding.Vector = workload.Critical
 				critical = s.Platform.AddFinding(s.Sessions[trials%len(s.Sessions)], finding)
 				i := slices.IndexFunc(open, func(id string) bool { return s.keys[id] != "" })
-				closed, open, trials = open[i], slices.Delete(open, i, i+1), trials+1
+				closed, trials = open[i], trials+1
+				open = slices.Delete(open, i, i+1)
 				s.hub.Close(sandbox.Engineer, s.keys[closed], sandbox.Fixed)
 			}
 			return summary.Deferred > 0 && cycles < *backlog
