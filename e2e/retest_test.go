@@ -279,7 +279,7 @@ func TestWholeStoryOnRealGitea(t *testing.T) {
 		// Our own "wontfix" must not make the next close a dismissal.
 		w.Reopen(sandbox.Approver, key)
 		w.once()
-		w.Close(sandbox.Engineer, key, sandbox.Fixed)
+		w.Close(sandbox.Approver, key, sandbox.Fixed)
 		w.once()
 		w.conclude(platformsim.Fixed)
 		w.once()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
@@ -27,6 +28,7 @@ type connection struct {
 	writesPerHour int
 	pacer         *transport.Pacer
 	memory        *memory
+	patient       atomic.Bool
 	// warned is when the log last said that the credential is about to expire.
 	warned time.Time
 }
@@ -45,7 +47,9 @@ func (e *Engine) connect(cfg *config.Tracker, earlier []*connection) (*connectio
 	open := func() (err error) {
 		conn.tracker, conn.traits, err = cfg.Adapter.Open(trackers.Connection{
 			URL: cfg.URL, Settings: cfg.Settings, Memory: conn.memory,
-			Client: func(root string) (*http.Client, error) { return e.httpClient(cfg.Name, cfg.Network, root, conn.pacer) },
+			Client: func(root string) (*http.Client, error) {
+				return e.httpClient(cfg.Name, cfg.Network, root, conn.pacer, &conn.patient)
+			},
 		})
 		conn.traits.Batch = max(conn.traits.Batch, 1)
 		return err

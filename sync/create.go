@@ -20,6 +20,9 @@ import (
 // maxRefusals is how many creates in a row a destination may refuse before the rest wait for the next cycle.
 const maxRefusals = 5
 
+// pacedBatch is as much as a tracker takes in one request, which is what one turn of the pacer allows.
+const pacedBatch = 50
+
 // filing is a ticket about to be created.
 type filing struct {
 	finding *record.Finding
@@ -32,11 +35,15 @@ type filing struct {
 func (l *lane) file(severities []model.Severity) {
 	destinations := l.backlogs()
 	refusals := map[string]int{}
+	batch := l.conn.traits.Batch
+	if l.conn.pacer != nil {
+		batch = min(batch, pacedBatch)
+	}
 	for _, severity := range severities {
 		for _, key := range destinations {
 			for after := uint64(0); !l.blocked[key] && !l.paced && !l.closed(); {
 				seqs := l.cycle.list(func(tx *ledger.Tx) []uint64 {
-					return ledger.FindingsBacklog.After(tx, ledger.BacklogKey(key, severity), after, l.conn.traits.Batch)
+					return ledger.FindingsBacklog.After(tx, ledger.BacklogKey(key, severity), after, batch)
 				})
 				if len(seqs) == 0 {
 					break
@@ -76,12 +83,13 @@ func (l *lane) fileBatch(key string, seqs []uint64) (again []uint64, refused boo
 	if len(seqs) == 0 || !l.turn() {
 		return nil, false
 	}
-	for _, route := range routes {
-		var ok bool
-		if d, ok = l.ready(d, route); !ok {
-			l.blocked[key] = true
-			return nil, false
-		}
+	routes = slices.DeleteFunc(routes, func(route *config.Route) bool {
+		var fit bool
+		d, fit = l.resolve(d, route, true)
+		return !fit
+	})
+	if l.blocked[key] = d.Retry != nil || len(routes) > 0 && !l.caughtUp(d); l.blocked[key] || len(routes) == 0 {
+		return nil, false
 	}
 	var filings []filing
 	var unread []uint64
@@ -148,6 +156,9 @@ func (c *cycle) mayFile(tx *ledger.Tx, f *record.Finding, destination string) *c
 		return nil
 	}
 	route := c.routeNamed(want.Route)
+	if d, _ := ledger.Destinations.Get(tx, destination); c.holds(d.Unfit[want.Route]) {
+		return nil
+	}
 	// Over the daily limit, only a repeat can still get its place on a ticket.
 	if route == nil || quotaLeft(tx, route) <= 0 && len(ledger.FindingsRepeat.List(tx, f.Repeat, 2)) < 2 {
 		return nil
@@ -177,7 +188,7 @@ func (l *lane) sibling(tx *ledger.Tx, f *record.Finding, route *config.Route, d 
 			t := ledger.Tickets.At(tx, link.Ticket)
 			// A finding from before the ticket's own is no regression of it.
 			earlier := f.Found.Before(other.Found) && other.Status.Settled()
-			if !t.Gone && !earlier && !plan.Left(t, f.ID) && t.Member(other.ID).Leaving == "" {
+			if _, astray := l.cycle.routeOf(tx, t); !t.Gone && !astray && !earlier && !plan.Left(t, f.ID) && t.Member(other.ID).Leaving == "" {
 				return t, false
 			}
 		}
@@ -299,7 +310,7 @@ func (l *lane) create(d record.Destination, filings []filing) (created int, refu
 	troubles := l.troubles(results, func(i int) string { return "finding " + filings[i].finding.ID })
 	c.update(func(tx *ledger.Tx) {
 		for i, trouble := range troubles {
-			if trouble != nil && !unanswered(results[i].Err) {
+			if trouble != nil {
 				setWant(tx, filings[i], func(w *record.Want) { w.Retry = w.Retry.Again(*trouble, now()) })
 			}
 		}

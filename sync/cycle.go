@@ -80,12 +80,10 @@ func (c *cycle) run() report.Summary {
 		c.liftBackOffs()
 	}
 	c.observePlatform()
+	// However long one step took, the next gets its share.
+	c.phase(max(c.budget-time.Since(c.started), c.budget/2))
 	c.eachLane((*lane).observe)
-	// However long observing took, applying gets its share.
-	c.deadline = record.Latest(c.deadline, time.Now().Add(c.budget/2))
-	if end, ok := c.ctx.Deadline(); ok {
-		c.deadline = record.Earliest(c.deadline, end)
-	}
+	c.phase(max(c.budget-time.Since(c.started), c.budget/2))
 	c.applyAll()
 	c.keepNotes()
 	return c.finish()
@@ -111,6 +109,12 @@ func (c *cycle) apply() {
 	c.retest()
 	c.queueWrites()
 	c.eachLane((*lane).apply)
+}
+
+// phase gives the step that follows its time.
+func (c *cycle) phase(d time.Duration) {
+	end, _ := c.ctx.Deadline()
+	c.deadline = record.Earliest(time.Now().Add(d), end)
 }
 
 // over reports whether no new work is to be started.

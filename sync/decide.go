@@ -78,7 +78,7 @@ func (c *cycle) keep(t *record.Ticket, p *planned) {
 	t.Attention, t.Unsettled = keepSince(p.Attention, t.Attention), p.Unsettled
 	if len(p.Moves)+len(p.Writes) > 0 {
 		t.Due = record.AtOnce
-	} else {
+	} else if t.Commenting == nil || t.Gone {
 		t.Retry = nil
 	}
 	if len(p.Moves) > 0 {
@@ -129,9 +129,10 @@ func (c *cycle) dueTickets() []uint64 {
 // decide makes the moves on the platform that due tickets call for.
 func (c *cycle) decide() {
 	var moving []uint64
+	var others []string
 	unread := map[*lane][]uint64{}
 	c.replanEach(c.dueTickets(), func(p planned) {
-		if p.unread {
+		if others = append(others, p.Ask...); p.unread {
 			unread[p.lane] = append(unread[p.lane], p.Ticket.Seq)
 		} else if len(p.Moves) > 0 {
 			moving = append(moving, p.Ticket.Seq)
@@ -139,6 +140,9 @@ func (c *cycle) decide() {
 	})
 	for _, seq := range moving {
 		c.settle(seq)
+	}
+	for _, id := range others {
+		c.askElsewhere(id)
 	}
 	c.eachLane(func(l *lane) {
 		began := time.Now()
@@ -217,7 +221,7 @@ func (c *cycle) move(a plan.Action, t *record.Ticket) bool {
 		c.refuse(a, t, line)
 		return true
 	}
-	if trouble, own := c.platform.failed("finding "+a.Finding, err); own && !unanswered(err) && t != nil {
+	if trouble, own := c.platform.failed("finding "+a.Finding, err); own && t != nil {
 		c.backOff(t.Seq, trouble)
 	}
 	return false

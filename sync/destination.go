@@ -13,6 +13,9 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
+// unreadableTries is how often a ticket is tried, over a quarter of an hour, before its destination goes on without it.
+const unreadableTries = 6
+
 // register makes sure that a route's destination has a record, and returns its key.
 func (c *cycle) register(tx *ledger.Tx, route *config.Route, into string) string {
 	conn := c.connectionOf(route)
@@ -51,7 +54,7 @@ func (l *lane) resolve(d record.Destination, route *config.Route, needed bool) (
 		if !own {
 			return d, false
 		}
-		trouble = &failure
+		trouble, got = &failure, trackers.Report{}
 	} else if route != nil || got.Place.ID == "" {
 		if trouble = unfit(got, d.Into, route); trouble != nil && got.Place.ID == "" && d.Place.ID != "" {
 			trouble.Remedy += "; if it was deleted and made again, run `findingsync refile --route`"
@@ -63,10 +66,18 @@ func (l *lane) resolve(d record.Destination, route *config.Route, needed bool) (
 	if got.Place.ID != "" {
 		d.Place = record.Place(got.Place)
 	}
-	if trouble == nil {
-		d.Retry = nil
-	} else {
+	switch {
+	case got.Place.ID == "":
 		d.Retry = d.Retry.Again(*trouble, now())
+	case trouble != nil: // another route to the same place may be in order
+		if d.Retry = nil; d.Unfit == nil {
+			d.Unfit = map[string]*record.Retry{}
+		}
+		d.Unfit[route.Name] = d.Unfit[route.Name].Again(*trouble, now())
+	default:
+		if d.Retry = nil; route != nil {
+			delete(d.Unfit, route.Name)
+		}
 	}
 	stored := l.cycle.update(func(tx *ledger.Tx) {
 		ledger.Destinations.Put(tx, record.DestinationKey(d.Remote, d.Into), d)
@@ -77,13 +88,11 @@ func (l *lane) resolve(d record.Destination, route *config.Route, needed bool) (
 	return d, stored && trouble == nil
 }
 
-// ready reports whether tickets can be filed in a destination now: it is what
-// it was, the route may write there, and every marker in it has been adopted.
-func (l *lane) ready(d record.Destination, route *config.Route) (record.Destination, bool) {
+// caughtUp reports whether every marker in a destination has been adopted, as it must be before anything is filed there.
+func (l *lane) caughtUp(d record.Destination) bool {
 	c := l.cycle
-	d, ok := l.resolve(d, route, true)
-	if !ok || !l.identify() {
-		return d, false
+	if !l.identify() {
+		return false
 	}
 	key := record.FeedKey(d.Remote, d.Place.ID)
 	if _, tried := l.polled[d.Place.ID]; !tried {
@@ -96,15 +105,14 @@ func (l *lane) ready(d record.Destination, route *config.Route) (record.Destinat
 	caughtUp := l.polled[d.Place.ID]
 	c.view(func(tx *ledger.Tx) {
 		for _, seq := range ledger.TicketsMoved.List(tx, key+"/", ledger.NoLimit) {
-			// Its comments may say that it carries one of the findings that wait. One
-			// that was read before, and keeps failing, does not hold the rest up for ever.
+			// Its comments may say that it carries one of the findings that wait.
 			t := ledger.Tickets.At(tx, seq)
-			if caughtUp = caughtUp && (!t.Marked || !t.Read.IsZero() && t.Retry.Count() > 8); !caughtUp {
+			if caughtUp = caughtUp && (!t.Marked || t.Retry.Count() >= unreadableTries); !caughtUp {
 				return
 			}
 		}
 	})
-	return d, caughtUp
+	return caughtUp
 }
 
 // placeTroubles returns what is wrong with the destinations and feeds that are in use.
@@ -127,6 +135,11 @@ func (s *setup) placeTroubles(tx *ledger.Tx) (troubles []report.Attention) {
 			used[record.FeedKey(d.Remote, d.Place.ID)] = true
 			if waiting || d.Place.ID == "" {
 				add(d.Remote, d.Connection, d.Into, d.Retry)
+			}
+			for _, route := range s.Routes {
+				if waiting {
+					add(d.Remote, d.Connection, d.Into, d.Unfit[route.Name])
+				}
 			}
 		}
 	}

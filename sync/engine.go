@@ -52,6 +52,7 @@ type Engine struct {
 type setup struct {
 	*config.Config
 	client      *platform.Client
+	patient     atomic.Bool
 	connections []*connection
 	// identity is nil until the platform has accepted the key and its scopes.
 	identity *platform.Identity
@@ -68,11 +69,12 @@ func New(cfg *config.Config, store *state.Store, options Options) (*Engine, erro
 
 // Reload makes cfg the config from the next cycle on. On an error the old one stays.
 func (e *Engine) Reload(cfg *config.Config) error {
-	client, err := e.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, nil)
+	s := &setup{Config: cfg}
+	client, err := e.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, nil, &s.patient)
 	if err != nil {
 		return fmt.Errorf("platform: %w", err)
 	}
-	s := &setup{Config: cfg, client: platform.New(cfg.Platform, client)}
+	s.client = platform.New(cfg.Platform, client)
 	for _, tracker := range cfg.Trackers {
 		conn, err := e.connect(tracker, s.connections)
 		if err != nil {
@@ -88,9 +90,9 @@ func (e *Engine) Reload(cfg *config.Config) error {
 	return nil
 }
 
-func (e *Engine) httpClient(name string, network config.Network, root string, pacer *transport.Pacer) (*http.Client, error) {
+func (e *Engine) httpClient(name string, network config.Network, root string, pacer *transport.Pacer, patient *atomic.Bool) (*http.Client, error) {
 	return transport.New(transport.Options{
-		Root: root, AllowHTTP: network.AllowHTTP, CAFile: network.CAFile, Base: e.options.Transport, Pacer: pacer,
+		Root: root, AllowHTTP: network.AllowHTTP, CAFile: network.CAFile, Base: e.options.Transport, Pacer: pacer, Patient: patient.Load,
 		Observe: func(write bool, status int, took time.Duration) {
 			e.options.Log.Debug("request", "connection", name, "write", write, "status", status, "took", took)
 			if e.options.OnRequest != nil {

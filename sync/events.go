@@ -32,7 +32,7 @@ func (l *lane) absorbEvents(tx *ledger.Tx, t *record.Ticket, events []trackers.E
 		switch {
 		case seen && event.Kind == trackers.Commented && !t.Log[i].Own:
 			t.Log[i].Edited = event.Edited
-		case seen || event.At.Before(t.Horizon) || labeling && (own || label != plan.LabelRetest):
+		case seen || labeling && (own || label != plan.LabelRetest):
 		case event.Kind == trackers.Commented && own:
 			if m, ok := l.trusted(event.Actor, event.Marker); ok {
 				l.absorbComment(tx, t, event, m)

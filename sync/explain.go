@@ -183,8 +183,8 @@ func (s *setup) nextForFinding(tx *ledger.Tx, f *record.Finding) (next []string)
 			line = "a create in " + want.Into + " got no answer; it is looked for, and sent again only if it stays missing"
 		case why == plan.DailyLimit:
 			line += ", once the route's max_new_per_day allows"
-		case want.Retry == nil && d.Retry != nil:
-			line += fmt.Sprintf(", but %s; %s", d.Retry.Detail, d.Retry.Remedy)
+		case want.Retry == nil && d.Hindrance(want.Route) != nil:
+			line += fmt.Sprintf(", but %s; %s", d.Hindrance(want.Route).Detail, d.Hindrance(want.Route).Remedy)
 		}
 		next = append(next, line)
 	}

@@ -104,6 +104,24 @@ func (c *cycle) absorbGone(tx *ledger.Tx, id string) {
 	}
 }
 
+// askElsewhere reads only the status of a finding that is not this shard's.
+func (c *cycle) askElsewhere(id string) {
+	if c.platform.closed() {
+		return
+	}
+	got, err := c.client.Finding(c.ctx, id)
+	gone := errors.Is(err, platform.ErrNotFound)
+	if err != nil && !gone && refusal(err) == nil {
+		c.platform.failed("finding "+id, err)
+		return
+	}
+	c.update(func(tx *ledger.Tx) {
+		f := tx.Finding(id)
+		f.Elsewhere = &record.Elsewhere{Unsettled: !gone && !got.Status.Settled(), Asked: now()}
+		ledger.Findings.Put(tx, f)
+	})
+}
+
 // look is what was fetched about one finding.
 type look struct {
 	id          string
@@ -207,12 +225,17 @@ func (c *cycle) absorbLook(tx *ledger.Tx, l *look) {
 		}
 	}
 	for i, item := range f.History {
-		if !hasItem(before, item.Key) {
-			c.discovered(tx, f, i)
+		if j := slices.IndexFunc(before, func(old record.Item) bool { return old.Key == item.Key }); j >= 0 {
+			f.History[i].After = before[j].After
+			continue
 		}
+		if f.Heard && item.Marker == "" {
+			f.History[i].After = f.Checked
+		}
+		c.discovered(tx, f, i)
 	}
 	f.Moving = f.Moving.Missed(l.began, record.PlatformLag)
-	f.Stale, f.Reading, f.Checked, f.Due = false, nil, l.began, record.AtOnce
+	f.Stale, f.Heard, f.Reading, f.Checked, f.Due = false, true, nil, l.began, record.AtOnce
 	ledger.Findings.Put(tx, f)
 	tx.WakeTickets(f)
 }

@@ -125,6 +125,9 @@ func (l *lane) inspect(place trackers.Destination) (trackers.Report, error) {
 	if result.err == nil && result.report.Place.ID != "" {
 		l.checked["id "+result.report.Place.ID] = result
 	}
+	if result.err == nil && place.ID == "" { // by id, the answer may have come from memory
+		l.worked()
+	}
 	return result.report, result.err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
@@ -31,6 +32,9 @@ type line struct {
 	health  record.Health
 	stopped bool
 	strikes int
+	// proven is set once a call has worked in this cycle. Until then, doubts has the failures that an outage would explain.
+	proven bool
+	doubts []error
 	// failing is set once this cycle has given health a Failure.
 	failing bool
 }
@@ -59,7 +63,7 @@ func (l *line) stop() {
 func (l *line) worked() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.strikes = 0
+	l.strikes, l.proven = 0, true
 	if !l.failing {
 		l.health.Succeeded, l.health.Failure, l.health.Credential = now(), nil, false
 	}
@@ -108,16 +112,33 @@ func (l *line) failed(subject string, err error) (record.Trouble, bool) {
 	switch {
 	case errors.Is(err, errHalted):
 	case l.cycle.ctx.Err() != nil && e.Kind != trackers.Unknown:
+		l.doubt(err, 1)
 	case e.Kind == trackers.Wait:
 		l.pause(e.Until)
 	case e.Credential:
 		l.down(err)
 	default:
 		l.cycle.fail(subject, trouble)
-		l.strike(e, trouble)
+		if l.strike(e, trouble); e.Kind == trackers.Transient {
+			l.doubt(err, 2)
+		}
 		return trouble, true
 	}
 	return trouble, false
+}
+
+// doubt takes the remote to be down after so many failures with nothing that worked.
+func (l *line) doubt(err error, enough int) {
+	l.mu.Lock()
+	if err != nil {
+		l.doubts = append(l.doubts, err)
+	}
+	doubts := l.doubts
+	down := !l.proven && len(doubts) >= enough
+	l.mu.Unlock()
+	if down {
+		l.down(doubts[0])
+	}
 }
 
 // down takes in the failure of a call that all else on the line depends on.
@@ -155,6 +176,22 @@ func (l *line) strike(e *trackers.Error, trouble record.Trouble) {
 		l.stopped = true
 		l.setFailure(trouble, false)
 	}
+}
+
+// limited reports whether the remote's rate limit was met lately.
+func (l *line) limited() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.cycle.started.Sub(l.health.Paused) < 2*min(l.cycle.budget, maxBudget)
+}
+
+// walk is for a read of many pages, which a rate limit would send back to its
+// first page every time. Once one has been met, short waits are sat out until done is called.
+func (l *line) walk(patient *atomic.Bool) (done func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	patient.Store(time.Since(l.health.Paused) < day)
+	return func() { patient.Store(false) }
 }
 
 // pause stores a rate limit at once, so that a restart honours it too.

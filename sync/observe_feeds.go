@@ -3,13 +3,11 @@ package sync
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
-	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -38,7 +36,13 @@ func (l *lane) observe() {
 	}
 	l.cycle.progress("polling "+l.name, 0, 0)
 	named := l.resolveAll()
-	l.poll(l.dueFeeds(named))
+	probe, due := l.dueFeeds(named)
+	l.poll(probe)
+	if len(probe) > 0 {
+		l.doubt(nil, 1)
+	}
+	l.poll(due)
+	l.doubt(nil, 1)
 	l.readMoved(l.conn.remote + "/")
 	l.rotate()
 }
@@ -65,7 +69,7 @@ func (l *lane) resolveAll() (named map[string]bool) {
 	for _, d := range destinations {
 		key := record.DestinationKey(d.Remote, d.Into)
 		// One from a template is tried once for its old tickets, and again only for a new one.
-		if d.Place.ID == "" && (static[key] || d.Retry == nil) && !c.holds(d.Retry) && !l.closed() {
+		if d.Place.ID == "" && (static[key] || d.Retry == nil) && (!c.holds(d.Retry) || l.health.Failure != nil) && !l.closed() {
 			d, _ = l.resolve(d, nil, static[key])
 		}
 		named[d.Place.ID] = named[d.Place.ID] || static[key]
@@ -73,30 +77,37 @@ func (l *lane) resolveAll() (named map[string]bool) {
 	return named
 }
 
-func (l *lane) dueFeeds(named map[string]bool) (due []record.Feed) {
-	c := l.cycle
-	var idle []record.Feed
+// dueFeeds returns the feeds to poll. Where some have been failing, the one that
+// has failed least goes first, alone: that tells an outage, at the cost of one
+// request, from a few broken places.
+func (l *lane) dueFeeds(named map[string]bool) (probe, due []record.Feed) {
+	c, oneQuery, outage := l.cycle, l.conn.traits.OneQuery, l.health.Failure != nil
+	var all []record.Feed
 	c.view(func(tx *ledger.Tx) {
 		for key, feed := range ledger.Feeds.All(tx, l.conn.remote+"/") {
 			seeking := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Home(), 1)) > 0
 			wanted := named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0 || feed.AsOf.IsZero() && feed.Retry == nil
-			switch {
-			case c.connection(feed.Remote, feed.Connection) != l.conn || !wanted && !seeking:
-			case c.reach != scheduled || l.conn.traits.OneQuery && feed.Retry == nil:
+			if c.connection(feed.Remote, feed.Connection) != l.conn || !wanted && !seeking {
+				continue
+			}
+			active := oneQuery || seeking || feed.Retry != nil || c.started.Sub(feed.Active) < activeFor
+			if all = append(all, feed); c.reach != scheduled || outage || !c.holds(feed.Retry) && (active || c.started.Sub(feed.Polled) >= idlePoll) {
 				due = append(due, feed)
-			case c.holds(feed.Retry) && feed.Retry.Reason != string(plan.Failing):
-			case seeking || feed.Retry != nil || c.started.Sub(feed.Active) < activeFor:
-				due = append(due, feed)
-			case c.started.Sub(feed.Polled) >= idlePoll:
-				idle = append(idle, feed)
 			}
 		}
 	})
-	if due = append(due, idle...); c.reach != scheduled || l.conn.traits.OneQuery {
-		return due
+	if oneQuery || len(due) == 0 {
+		return nil, due
 	}
 	slices.SortStableFunc(due, func(a, b record.Feed) int { return a.Polled.Compare(b.Polled) })
-	return due[:min(len(due), maxPolls)]
+	if c.reach == scheduled {
+		due = due[:min(len(due), maxPolls)]
+	}
+	if outage || slices.ContainsFunc(due, func(f record.Feed) bool { return f.Retry != nil }) {
+		best := slices.MinFunc(all, func(a, b record.Feed) int { return cmp.Compare(a.Retry.Count(), b.Retry.Count()) })
+		probe, due = []record.Feed{best}, slices.DeleteFunc(due, func(f record.Feed) bool { return f.Place.ID == best.Place.ID })
+	}
+	return probe, due
 }
 
 func (l *lane) poll(feeds []record.Feed) {
@@ -124,7 +135,10 @@ func (l *lane) poll(feeds []record.Feed) {
 func (l *lane) changes(feeds []record.Feed) ([]trackers.FeedResult, error) {
 	c := l.cycle
 	queries := make([]trackers.Feed, len(feeds))
-	timeout := pollTimeout << min(l.health.Failure.Count(), 3)
+	timeout := pollTimeout
+	if len(feeds) == 1 || l.conn.traits.OneQuery {
+		timeout <<= min(max(l.health.Failure.Count(), feeds[0].Retry.Count()), 3)
+	}
 	c.view(func(tx *ledger.Tx) {
 		for i, feed := range feeds {
 			queries[i] = trackers.Feed{Place: trackers.Place(feed.Place), Token: feed.Token}
@@ -146,6 +160,7 @@ func (l *lane) changes(feeds []record.Feed) ([]trackers.FeedResult, error) {
 	})
 	ctx, cancel := context.WithTimeout(c.ctx, timeout)
 	defer cancel()
+	defer l.walk(&l.conn.patient)()
 	return l.tracker.Changes(ctx, queries)
 }
 
@@ -156,17 +171,18 @@ func (l *lane) creating(tx *ledger.Tx, feed record.Feed) []*record.Finding {
 // absorbFeeds stores a feed's changes before its cursor, so a crash between them only repeats work.
 func (l *lane) absorbFeeds(feeds []record.Feed, results []trackers.FeedResult, began time.Time) {
 	c := l.cycle
-	var failure error
+	if slices.ContainsFunc(results, func(r trackers.FeedResult) bool { return r.Err == nil }) {
+		l.worked()
+	}
 	for i, result := range results {
 		feed := &feeds[i]
 		l.polled[feed.Place.ID] = result.Err == nil
 		if result.Err != nil {
 			if trouble, own := l.failed(l.name+" "+feed.Place.Name, result.Err); own {
-				feed.Retry, failure = feed.Retry.Again(trouble, now()), cmp.Or(failure, result.Err)
+				feed.Retry = feed.Retry.Again(trouble, now())
 			}
 			continue
 		}
-		l.worked()
 		for chunk := range slices.Chunk(result.Changes, page) {
 			c.update(func(tx *ledger.Tx) {
 				for _, change := range chunk {
@@ -186,12 +202,6 @@ func (l *lane) absorbFeeds(feeds []record.Feed, results []trackers.FeedResult, b
 			}
 		}
 	})
-	// When no place can be read, the tracker is down.
-	if failure != nil && classify(failure, trackers.Transient).Kind == trackers.Transient && !slices.Contains(slices.Collect(maps.Values(l.polled)), true) {
-		l.mu.Lock()
-		l.setFailure(troubleOf(classify(failure, trackers.Transient)), false)
-		l.mu.Unlock()
-	}
 }
 
 // missCreates counts a complete look against each create that it did not find.

@@ -37,6 +37,9 @@ func (c *cycle) readDueSessions() {
 	var seqs []uint64
 	c.update(func(tx *ledger.Tx) {
 		limit, until := c.Platform.RecheckLimit, c.started
+		if c.reach == scheduled && c.platform.limited() {
+			limit = 0 // what the rate limit allows goes to the work that is owed
+		}
 		histories := ledger.FindingsChecked.Until(tx, "", until.Add(-day), limit)
 		rechecks := ledger.SessionsDue.Until(tx, "", until, limit-min(len(histories), limit/4))
 		histories = histories[:min(len(histories), limit-len(rechecks))]
@@ -48,15 +51,11 @@ func (c *cycle) readDueSessions() {
 			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.Stale = true })
 		}
 	})
-	done := 0
-	for chunk := range slices.Chunk(seqs, sessionsPerCommit) {
-		// Half of the cycle is left for what has been seen so far.
-		if c.platform.closed() || done > 0 && time.Since(c.started) > c.budget/2 {
-			return
-		}
+	// However long the list took, these get a part of the cycle, and leave half for what they bring.
+	c.phase(max(c.budget/2-time.Since(c.started), c.budget/4))
+	for done := 0; done < len(seqs) && !c.platform.closed(); done += sessionsPerCommit {
 		c.progress("reading sessions", done, len(seqs))
-		c.readSessions(chunk)
-		done += len(chunk)
+		c.readSessions(seqs[done:min(done+sessionsPerCommit, len(seqs))])
 	}
 }
 

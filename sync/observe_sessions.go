@@ -48,6 +48,7 @@ func (c *cycle) observePlatform() {
 		return
 	}
 	c.progress("listing sessions", 0, 0)
+	defer c.platform.walk(&c.patient)()
 	err := c.identify()
 	if err == nil {
 		err = c.listSessions(point)
@@ -58,6 +59,7 @@ func (c *cycle) observePlatform() {
 		return
 	}
 	c.platform.worked()
+	defer func(deadline time.Time) { c.deadline = deadline }(c.deadline)
 	c.readDueSessions()
 }
 
@@ -94,6 +96,11 @@ func (c *cycle) listSessions(point record.Checkpoint) error {
 	}
 	sessions, err := c.client.Sessions(c.ctx, since)
 	if err != nil {
+		if sweep && c.reach == scheduled && !point.Swept.IsZero() { // the short list must not wait for the long one
+			c.update(func(tx *ledger.Tx) {
+				ledger.Checkpoints.Change(tx, checkpoint, func(stored *record.Checkpoint) { stored.Swept = began.Add(time.Hour - day) })
+			})
+		}
 		return err
 	}
 	renamed, err := c.listProjects(&point, sessions)
@@ -184,6 +191,7 @@ func (c *cycle) absorbSession(tx *ledger.Tx, got model.Session) *record.Session 
 		c.relocate(tx, s)
 	}
 	if _, m, ok := marker.Cut(got.Scope, marker.Retest); ok && got.Type != "pentest" {
+		m.Run = m.Run && got.Updated.Sub(record.Earliest(got.Created, got.Updated)) <= time.Second // else someone has touched it
 		c.absorbMarker(tx, s, m)
 	}
 	if s.Retest != nil && (moved || touched) {
@@ -209,7 +217,7 @@ func (c *cycle) relocate(tx *ledger.Tx, s *record.Session) {
 // absorbMarker takes in that a session is a retest of ours, which also answers the intent to buy it.
 func (c *cycle) absorbMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 	if s.Retest == nil {
-		s.Retest = &record.Retest{Budget: m.Budget, Run: m.Run && s.Updated.Sub(s.Created) <= time.Second}
+		s.Retest = &record.Retest{Budget: m.Budget, Run: m.Run}
 	} else if slices.Equal(s.Retest.Orders, m.Orders) {
 		return
 	}

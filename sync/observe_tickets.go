@@ -157,7 +157,7 @@ func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket
 		if other := ledger.Tickets.Get(tx, ledger.TicketID(t.Remote, got.ID)); other != nil {
 			forget(tx, other) // the same ticket, adopted where it went
 		}
-		t.ID, t.Horizon = got.ID, t.Read.Truncate(time.Second)
+		t.ID = got.ID
 	}
 	if t.Place.ID != got.Place.ID {
 		tx.Audit(record.Audit{Event: string(plan.TicketMoved), Ticket: got.Key, Detail: "from " + t.Key})

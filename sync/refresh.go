@@ -73,6 +73,7 @@ func (c *cycle) liftBackOffs() {
 		}
 		for name, d := range ledger.Destinations.All(tx, "") {
 			lift(d.Retry)
+			d.Unfit = nil
 			ledger.Destinations.Put(tx, name, d)
 		}
 		for name, feed := range ledger.Feeds.All(tx, "") {

@@ -161,7 +161,7 @@ func (c *cycle) buy(batch plan.Batch) {
 			},
 			done: func(tx *ledger.Tx) {
 				got.Address, got.ProjectID, got.Scope, got.Type = wanted.Address, wanted.ProjectID, wanted.Scope, wanted.Type
-				c.absorbSession(tx, got)
+				ledger.Sessions.Change(tx, c.absorbSession(tx, got).Seq, func(s *record.Session) { s.Retest.Run = mark.Run && s.Waiting() })
 				for _, o := range batch.Orders {
 					tx.Audit(record.Audit{Event: string(plan.CreateSession), Reason: string(plan.Claim), Finding: o.Finding, Ticket: ledger.Tickets.At(tx, o.Ticket).Key, Session: got.ID})
 				}
@@ -186,7 +186,7 @@ func (c *cycle) refusedRetest(subject string, err error) (plan.Reason, func(*rec
 		wait = plan.WaitControl
 	default:
 		trouble, own := c.platform.failed(subject, err)
-		if !own || unanswered(err) {
+		if !own {
 			return "", nil
 		}
 		if wait = plan.WaitRefused; refusal(err) == nil {

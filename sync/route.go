@@ -52,6 +52,8 @@ func (c *cycle) route(tx *ledger.Tx, f *record.Finding) plan.FindingOutcome {
 	if f.CopyOf != "" && len(f.Links) == 0 && f.Status.Unsettled() && !f.Gone {
 		c.joinOriginal(tx, f)
 	}
+	// A create cannot be looked for in a tracker that has left the config.
+	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return c.connection(w.Remote, "") == nil })
 	kase := c.findingCase(tx, f)
 	for _, target := range kase.Targets {
 		// Also for a settled finding: it may have a ticket there from before a lost state file.

@@ -74,6 +74,11 @@ func (w *world) judge() {
 
 // runRetest takes a retest session a step further.
 func (w *world) runRetest() {
+	if w.chance(0.2) {
+		create, start := pick(w, 0, 0, 0, 402), pick(w, 0, 0, 0, 402)
+		w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate, o.NoBalanceOnStart = create, start })
+		w.tell("for want of balance a create gets %d, and a start %d", create, start)
+	}
 	for _, s := range w.platform.Sessions() {
 		var status string
 		switch {

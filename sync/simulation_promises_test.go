@@ -71,6 +71,15 @@ func (w *world) lostAfter(t time.Time, within time.Duration) bool {
 	return slices.ContainsFunc(w.losses, func(loss time.Time) bool { return loss.After(t) && loss.Sub(t) <= within })
 }
 
+// mayBeUnknown reports whether a ticket was deleted or moved away, and either
+// the state file was lost since, or the answer to its create had been.
+func (w *world) mayBeUnknown(t seen) bool {
+	confirmed := slices.ContainsFunc(w.confirmed, func(c confirmation) bool {
+		return c.tracker == t.remote.name && c.finding == t.carried[0] && c.at.Sub(t.Created).Abs() < 5*time.Second
+	})
+	return t.away() && (!confirmed || w.lostAfter(t.Created, 1000*day))
+}
+
 func (w *world) checkPromises() {
 	w.writes()
 	if summary := w.cycleOf(everything); w.writes() > 0 || summary.Failed+summary.Deferred > 0 {
@@ -90,7 +99,7 @@ func (w *world) checkPromises() {
 		for _, ticket := range tickets {
 			w.checkSaidOnce(ticket)
 			w.checkEditsStay(ticket)
-			if !ticket.deleted && len(ticket.findings) > 0 && !(ticket.away() && len(w.losses) > 0) {
+			if !ticket.deleted && len(ticket.findings) > 0 && !w.mayBeUnknown(ticket) {
 				w.checkInStep(ticket, status)
 			}
 		}
@@ -128,9 +137,9 @@ func (w *world) checkOneTicket(f platformsim.Finding, tickets []seen) {
 	if live := slices.DeleteFunc(now, seen.away); len(live) > 1 {
 		w.t.Errorf("finding %.8s is on both %s and %s", f.ID, live[0].Key, live[1].Key)
 	}
-	// Only a lost state file excuses a second ticket: while search still hid the first, or once that is out of reach.
+	// Only these excuse a second ticket: a state file lost while search still hid the first, and a first that is out of reach.
 	excused := slices.ContainsFunc(tickets, func(t seen) bool {
-		return w.lostAfter(t.Created, w.lag+time.Second) || t.away() && slices.Contains(t.carried, f.ID) && w.lostAfter(t.Created, 1000*day)
+		return w.lostAfter(t.Created, w.lag+time.Second) || slices.Contains(t.carried, f.ID) && w.mayBeUnknown(t)
 	})
 	if len(ever) > 1 && !excused {
 		w.t.Errorf("finding %.8s was filed twice: %s and %s", f.ID, ever[0].Key, ever[1].Key)

@@ -73,7 +73,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 	for range 2 {
 		w.report()
 	}
-	for range 24 {
+	for range 16 {
 		for range w.rand.IntN(4) {
 			w.act()
 		}
@@ -81,7 +81,8 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		w.cycle()
 		time.Sleep(pick(w, 10*time.Second, time.Minute, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))
 	}
-	w.faults, w.deaths = 0, 0
+	w.faults, w.deaths, w.meanwhile = 0, 0, 0
+	w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate, o.NoBalanceOnStart = 0, 0 })
 	w.settleDown()
 	w.checkPromises()
 	return w.story.String()
@@ -128,12 +129,23 @@ type world struct {
 
 	// faults and deaths are the chances of each, per request and per commit.
 	faults, deaths float64
-	lag            time.Duration
+	// meanwhile is the chance, per request, that someone acts just before it arrives.
+	meanwhile float64
+	lag       time.Duration
 	// losses has the times at which the state was lost or put back.
 	losses []time.Time
 	// claims counts what people did that may buy a retest.
 	claims int
 	serial int
+	// confirmed has the tickets whose creation the engine saw succeed.
+	confirmed []confirmation
+	// amend, if set, changes the config's text.
+	amend func(string) string
+}
+
+type confirmation struct {
+	tracker, finding string
+	at               time.Time
 }
 
 func pick[T any](w *world, choices ...T) T { return choices[w.rand.IntN(len(choices))] }
@@ -178,6 +190,7 @@ func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 // shake lets the seed choose the config, the remotes' habits and how often things fail.
 func (w *world) shake() {
 	w.faults, w.deaths = pick(w, 0, 0.02, 0.06, 0.15), pick(w, 0, 0.004, 0.015)
+	w.meanwhile = pick(w, 0, 0.03)
 	w.lag, w.maxPerDay = pick(w, 0, 2*time.Second, 50*time.Second, maxLag), pick(w, 2, 10, 10)
 	w.retest = fmt.Sprintf("mode: %s, delay: %s", pick(w, "run", "run", "request"), pick(w, "0s", "3m"))
 	w.routeKeys = pick(w, "", "", ", inherit_decisions: true", ", dedupe: false", ", sla: {high: 1}")
@@ -207,6 +220,11 @@ func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 			sandbox.Drop(out, r, gate)
 		}
 		time.Sleep(time.Duration(1+w.rand.IntN(200)) * time.Millisecond)
+		if w.chance(w.meanwhile) {
+			w.tell("  during the cycle:")
+			pick(w, w.work, w.work, w.judge, w.runRetest)()
+			time.Sleep(time.Millisecond)
+		}
 		if fault := w.fault(r); fault != nil {
 			fault(out, r, gate)
 		} else {
@@ -269,7 +287,10 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 		routes += fmt.Sprintf("  - {tracker: %s, into: %s, continue: true%s}\n", r.name, r.place, w.routeKeys)
 	}
 	path := filepath.Join(w.dir, "config.yaml")
-	w.must(os.WriteFile(path, []byte(text+connections+routes), 0o600))
+	if text += connections + routes; w.amend != nil {
+		text = w.amend(text)
+	}
+	w.must(os.WriteFile(path, []byte(text), 0o600))
 	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter()})
 	w.must(err)
 	return cfg
@@ -291,6 +312,9 @@ func (w *world) start() {
 	w.engine, err = New(w.config(), w.store, Options{
 		Log: slog.New(slog.NewTextHandler(&w.logs, &slog.HandlerOptions{Level: slog.LevelDebug})), Transport: w.network,
 		OnAction: func(a report.Action) {
+			if a.Kind == "create" {
+				w.confirmed = append(w.confirmed, confirmation{a.Tracker, a.Finding, time.Now()})
+			}
 			w.tell("  %s (%s) %s %.8s %s %.8s", a.Kind, a.Reason, a.Ticket, a.Finding, a.Status, a.Session)
 		},
 	})

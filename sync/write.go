@@ -130,10 +130,8 @@ func (l *lane) writeFailed(p planned, a plan.Action, err error) (*record.Trouble
 	switch {
 	case !own:
 		return nil, false
-	case a.Kind == plan.Comment && unanswered(err):
-		return nil, true
 	case a.Kind == plan.Comment:
-		return &trouble, refusal(err) != nil
+		return &trouble, refusal(err) != nil || unanswered(err)
 	case a.Kind == plan.Edit || refusal(err) == nil:
 		return &trouble, false
 	}

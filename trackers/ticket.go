@@ -84,7 +84,7 @@ const (
 
 // Event is one entry of a ticket's history.
 type Event struct {
-	// ID is unique in its ticket, and the same in every read.
+	// ID is unique in its ticket, and the same in every read, also after a move.
 	ID    string
 	Kind  EventKind
 	At    time.Time

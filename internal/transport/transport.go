@@ -38,6 +38,8 @@ type Options struct {
 	Base http.RoundTripper
 	// Pacer spaces the writes. It may be nil.
 	Pacer *Pacer
+	// Patient, if set, says whether a read is to sit out a short Retry-After and be sent again.
+	Patient func() bool
 	// Observe, if set, hears of every request that was attempted. The status is 0 for no reply.
 	Observe func(write bool, status int, took time.Duration)
 }
@@ -62,8 +64,12 @@ func New(opts Options) (*http.Client, error) {
 	if base == nil {
 		base = network(roots)
 	}
+	var guarded http.RoundTripper = &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe}
+	if opts.Patient != nil {
+		guarded = &patience{next: guarded, wanted: opts.Patient}
+	}
 	return &http.Client{
-		Transport:     &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe},
+		Transport:     guarded,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
 }

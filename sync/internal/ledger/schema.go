@@ -97,7 +97,13 @@ func FindingTroubles(f *record.Finding) []record.Trouble {
 }
 
 // TicketTroubles returns all that needs attention about a ticket.
-func TicketTroubles(t *record.Ticket) []record.Trouble { return withRetry(t.Attention, t.Retry) }
+func TicketTroubles(t *record.Ticket) []record.Trouble {
+	troubles := withRetry(t.Attention, t.Retry)
+	if t.Order != nil && t.Order.Wait == "" { // a reason to wait is in Attention already
+		troubles = withRetry(troubles, t.Order.Retry)
+	}
+	return troubles
+}
 
 // SessionTroubles returns all that needs attention about a session.
 func SessionTroubles(s *record.Session) []record.Trouble {
@@ -183,7 +189,7 @@ func fileTicket(t *record.Ticket, in *filing) {
 	if !t.Gone {
 		in.count(CountTickets + record.FeedKey(t.Remote, t.Place.ID))
 	}
-	if t.Unsettled > 0 {
+	if t.Unsettled > 0 && !t.Moved {
 		in.list(TicketsRead, t.Remote+timeKey(t.Read))
 	}
 	if t.Order != nil {
@@ -213,7 +219,7 @@ func fileSession(s *record.Session, in *filing) {
 	} else if !s.Due.IsZero() {
 		in.list(SessionsDue, timeKey(s.Due))
 	}
-	if s.Read.IsZero() {
+	if s.Read.IsZero() && s.Retry.Count() < 5 { // one that keeps failing is not waited for
 		in.count(CountUnread)
 	}
 	if s.Unsettled {

@@ -91,8 +91,10 @@ func BasisOf(why marker.Why) Basis {
 	switch why {
 	case marker.Decided:
 		return ByApprover
-	case marker.Reported, marker.Followed:
+	case marker.Reported:
 		return ByPlatform
+	case marker.Followed:
+		return "" // that of the finding which it followed
 	case marker.Inherited, marker.Expired:
 		return ByPolicy
 	}
@@ -109,6 +111,8 @@ type Outcome struct {
 	Writes []Action
 	// Order is the claim that is on its way to a started retest, or nil.
 	Order *Order
+	// Ask has the findings, not this shard's, whose status decides whether the ticket closes.
+	Ask []string
 	// Inert has the keys of claims that are never to be acted on.
 	Inert     []string
 	Attention []record.Trouble

@@ -131,7 +131,7 @@ func Scope(original string, m marker.Marker) string {
 func Standing(s *record.Session, findings map[string]*record.Finding) []marker.Order {
 	return slices.DeleteFunc(slices.Clone(s.Retest.Orders), func(o marker.Order) bool {
 		f := findings[o.Finding]
-		if f == nil || !f.Ours() || f.Stale || f.Checked.IsZero() {
+		if f == nil || !f.Ours() || f.Stale || !f.Heard {
 			return false // not known well enough to take it out
 		}
 		return f.Gone || f.Status.Settled() || newTimeline(f, f.Status).current().Key != o.Item

@@ -98,7 +98,7 @@ func (p *planner) gather() bool {
 		case f.Stale:
 			return false
 		default:
-			p.admit(newMember(f, on))
+			p.admit(newMember(f, on, p.Ticket.Log))
 		}
 	}
 	return true

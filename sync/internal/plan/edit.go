@@ -131,7 +131,9 @@ func (p *planner) carry(want marker.Revision, withheld map[trackers.Field]bool) 
 	edits, told := 0, false
 	for _, e := range p.log {
 		if e.mark.Kind == marker.Edit {
-			edits, told = edits+1, e.mark.Content == want.Content && e.mark.Severity == want.Severity
+			edits++
+			told = e.mark.Content == want.Content && e.mark.Severity == want.Severity &&
+				(!withheld[trackers.Title] || e.mark.Title != "") && (!withheld[trackers.Body] || e.mark.Finding != "")
 		}
 	}
 	if told {
@@ -139,14 +141,17 @@ func (p *planner) carry(want marker.Revision, withheld map[trackers.Field]bool) 
 	}
 	a := Action{Reason: FindingEdited, Marker: marker.Marker{Kind: marker.Edit, Revision: want, Causes: []string{marker.Key("edit", fmt.Sprint(edits))}}}
 	a.Say = append(a.Say, compose.Say("**The finding changed on the pentest platform.** What people wrote on this ticket is left as it is."))
-	if withheld[trackers.Title] && !p.Astray {
+	// The marker says what the comment carries: people may take over more before the edit is made.
+	if !withheld[trackers.Title] {
+		a.Marker.Title = ""
+	} else if !p.Astray {
 		a.Say = append(a.Say, compose.Say("Its title is now: %s", p.Title))
 	}
 	if want.Severity != p.Ticket.Agreed.Severity {
 		a.Say = append(a.Say, compose.Say("Its severity is now **%s**.", want.Severity.String()))
 	}
 	if withheld[trackers.Body] {
-		a.Details = p.members[0].ID
+		a.Details, a.Marker.Finding = p.members[0].ID, p.members[0].ID
 	}
 	p.comment(a)
 	return false

@@ -134,7 +134,7 @@ func (p *planner) state() {
 	if since, settled := p.settledSince(); settled {
 		leftOpen := last != nil && last.At.After(since) && !(last.Own && last.Kind == trackers.Reopened) &&
 			last.Kind != trackers.MarkedAccepted && last.Kind != trackers.MarkedFalse
-		if (open || p.Ticket.State == trackers.Ready) && !leftOpen {
+		if (open || p.Ticket.State == trackers.Ready) && !leftOpen && p.othersSettled() {
 			if newest := p.newest(p.members); newest.Status == model.Remediated {
 				p.setState(Close, Remediated, trackers.Done)
 			} else {
@@ -171,15 +171,24 @@ func (p *planner) settledSince() (time.Time, bool) {
 		}
 		since = record.Latest(since, record.Latest(m.changedAt(), m.on.Shown))
 	}
-	// Another shard may know a finding of this ticket that is not settled.
-	return since, len(p.members) == len(p.Ticket.Members) || !p.sharedWithShard()
+	return since, true
 }
 
-func (p *planner) sharedWithShard() bool {
-	return slices.ContainsFunc(p.Ticket.Members, func(on record.Member) bool {
-		f := p.Findings[on.Finding]
-		return f != nil && f.Outside && !f.Status.Settled()
-	})
+// othersSettled reports whether the ticket's findings that are another shard's,
+// or gone since before the state file was lost, are known to be settled now.
+func (p *planner) othersSettled() bool {
+	settled := true
+	for _, on := range p.Ticket.Members {
+		switch f := p.Findings[on.Finding]; {
+		case f.Ours():
+		case f.Elsewhere == nil || p.Now.Sub(f.Elsewhere.Asked) > time.Minute:
+			p.out.Ask, settled = append(p.out.Ask, f.ID), false
+			p.wake(p.Now)
+		case f.Elsewhere.Unsettled:
+			settled = false
+		}
+	}
+	return settled
 }
 
 // setState plans a change of state. One that the workflow has refused is said once, and tried again now and then.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -114,7 +115,7 @@ func (p *planner) introduce() {
 
 func (p *planner) target(m *member) string {
 	if s := p.Sessions[m.Session]; s != nil && !p.Astray {
-		return s.Address
+		return config.Host(s.Address) // the rest may hold a password
 	}
 	return "on the platform"
 }

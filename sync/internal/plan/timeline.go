@@ -49,10 +49,13 @@ func newTimeline(f *record.Finding, once model.Status) timeline {
 		add(change{Item: item})
 	}
 	if once != f.Status {
-		add(change{Item: record.Item{Key: marker.Key("seen", f.ID, previous.Key), Status: f.Status, At: f.Seen}, unrecorded: true})
+		add(change{Item: record.Item{Key: standInKey(f.ID, previous.Key), Status: f.Status, At: f.Seen}, unrecorded: true})
 	}
 	return t
 }
+
+// standInKey names a status that no history item accounts for, by the item before it.
+func standInKey(finding, previous string) string { return marker.Key("seen", finding, previous) }
 
 // current returns the change that gave the finding its status. Where none is
 // known, that is a stand-in with a key of its own and no time.
@@ -60,12 +63,12 @@ func (t timeline) current() change {
 	if c := lastMove(t.changes); c != nil {
 		return *c
 	}
-	return change{Item: record.Item{Key: marker.Key("first", t.ID), Status: t.Status}}
+	return change{Item: record.Item{Key: standInKey(t.ID, ""), Status: t.Status}}
 }
 
 // answer returns the change that followed the item with a key, or nil.
 func (t timeline) answer(key string) *change {
-	found := key == marker.Key("first", t.ID)
+	found := key == standInKey(t.ID, "")
 	for i, c := range t.changes {
 		if found && c.moved && c.Status != model.InRetest {
 			return &t.changes[i]
@@ -92,10 +95,19 @@ type member struct {
 	news []change
 }
 
-func newMember(f *record.Finding, on record.Member) *member {
+func newMember(f *record.Finding, on record.Member, log []record.Entry) *member {
 	m := &member{timeline: newTimeline(f, on.Status), on: on}
 	earlier := 0
+	var floor time.Time
 	for i, c := range m.changes {
+		// An event that we saw before the item existed is older, whatever the two clocks say.
+		for _, e := range log {
+			if c.Marker == "" && !e.Seen.After(c.After) {
+				floor = record.Latest(floor, e.At)
+			}
+		}
+		floor = record.Latest(c.when, floor.Add(time.Nanosecond))
+		m.changes[i].when = floor
 		// Clocks are coarse, so the earlier part must also end in the status that the ticket started from.
 		firstReport := i == 0 && c.Status == model.Open && c.Marker == ""
 		if c.Status == on.Status && (firstReport || !c.At.After(on.Since)) {

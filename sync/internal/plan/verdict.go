@@ -54,7 +54,7 @@ func (p *planner) roundOf(m *member, item change) *round {
 			newest = &round{session: s, order: s.Retest.Orders[i], ended: s.Retest.Ended}
 		}
 	}
-	if newest.live() && newest.session.Status.Running() && !p.Now.Before(p.deadlineOf(newest)) {
+	if newest.live() && !newest.session.Retest.Started.IsZero() && !p.Now.Before(p.deadlineOf(newest)) {
 		newest.ended, newest.overdue = p.deadlineOf(newest), true
 	}
 	return newest
@@ -71,7 +71,7 @@ func (p *planner) newestRound() *round {
 			newest = r
 		}
 	}
-	if newest.live() && newest.session.Status.Running() {
+	if newest.live() && !newest.session.Retest.Started.IsZero() {
 		p.wake(p.deadlineOf(newest))
 	}
 	return newest

@@ -25,6 +25,16 @@ type Destination struct {
 	// Place has no ID until the tracker has been asked.
 	Place Place  `json:"place,omitzero"`
 	Retry *Retry `json:"retry,omitempty"`
+	// Unfit has why a route, by its name, may not write to the place.
+	Unfit map[string]*Retry `json:"unfit,omitempty"`
+}
+
+// Hindrance returns what keeps a route from filing in the destination, or nil.
+func (d Destination) Hindrance(route string) *Retry {
+	if d.Retry != nil {
+		return d.Retry
+	}
+	return d.Unfit[route]
 }
 
 // DestinationKey names a Destination record.

@@ -35,12 +35,17 @@ type Finding struct {
 	// Outside is set while the session belongs to another shard's projects.
 	Outside bool `json:"outside,omitempty"`
 
+	// Elsewhere is how a finding that is not ours stood when it was last asked for.
+	Elsewhere *Elsewhere `json:"elsewhere,omitempty"`
+
 	History []Item `json:"history,omitempty"`
 	// Stale says that History must be read before anything is planned with it.
 	Stale bool `json:"stale,omitempty"`
 	// Checked is when History was last read, or the first ticket filed.
 	Checked time.Time `json:"checked,omitzero"`
-	Reading *Retry    `json:"reading,omitempty"`
+	// Heard says that History has been read at all.
+	Heard   bool   `json:"heard,omitempty"`
+	Reading *Retry `json:"reading,omitempty"`
 	// Retests has the ids of the marked sessions that name the finding.
 	Retests []string `json:"retests,omitempty"`
 	Moving  *Intent  `json:"moving,omitempty"`
@@ -70,6 +75,13 @@ func (f *Finding) Want(destination string) *Want {
 	return nil
 }
 
+// Elsewhere is what a shard knows of another's finding on one of its tickets.
+type Elsewhere struct {
+	// Unsettled is unset for a finding that is settled or gone.
+	Unsettled bool      `json:"unsettled,omitempty"`
+	Asked     time.Time `json:"asked"`
+}
+
 // Text is the long part of a finding's content, already redacted.
 type Text struct {
 	Title       string `json:"title,omitempty"`
@@ -91,6 +103,8 @@ type Item struct {
 	// Reason is without its marker.
 	Reason string `json:"reason,omitempty"`
 	Marker string `json:"marker,omitempty"`
+	// After is the local time of the last read of the history that did not have the item, if there was one.
+	After time.Time `json:"after,omitzero"`
 	// Unlisted is set on a move of ours that the platform has confirmed but not yet listed.
 	Unlisted bool `json:"unlisted,omitempty"`
 }

@@ -24,9 +24,6 @@ type Ticket struct {
 	Route   string    `json:"route,omitempty"`
 	Summary bool      `json:"summary,omitempty"`
 	Created time.Time `json:"created,omitzero"`
-	// Horizon is set when a move gave the ticket a new id, and so perhaps its
-	// events too. Those from before it are in the log already.
-	Horizon time.Time `json:"horizon,omitzero"`
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
 
