@@ -67,12 +67,13 @@ func TestEveryPositionOfThePlatformGivesTheSameResult(t *testing.T) {
 		t.Skip("takes long")
 	}
 	t.Parallel()
-	for _, position := range platformsim.Positions() {
+	for i, position := range platformsim.Positions() {
+		// The trackers take turns, since nothing about the platform reaches an adapter.
 		t.Run(position.Name, func(t *testing.T) {
 			each(t, func(t *testing.T, w *world) {
 				w.platform.Set(position.Apply)
 				keepInStep(t, w, 23) // over a default page
-			})
+			}, simulated[i%len(simulated)])
 		})
 	}
 }

@@ -353,3 +353,21 @@ func TestLinkCommentHasNoPasswordFromTheAddress(t *testing.T) {
 		}
 	}, "github")
 }
+
+func TestChangesWithinTheSecondOfFilingAreToldWhenThePlatformHasWholeSeconds(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.platform.Set(func(o *platformsim.Options) { o.TimeLayout = time.RFC3339 })
+		time.Sleep(time.Millisecond)
+		id, r := w.add(w.session(), "Injection"), w.remotes[0]
+		w.instant = true
+		w.cycle()
+		for _, status := range []string{"REMEDIATED", "OPEN"} {
+			time.Sleep(100 * time.Millisecond)
+			w.platform.SetStatus(id, status, "tester", "now "+status)
+			w.cycleOf(everything)
+		}
+		if got := r.Tickets()[0]; got.Closed != "" || len(got.Comments) != 2 {
+			t.Errorf("closed as %q, with the comments %+v", got.Closed, got.Comments)
+		}
+	})
+}

@@ -139,6 +139,8 @@ type world struct {
 	serial int
 	// confirmed has the tickets whose creation the engine saw succeed.
 	confirmed []confirmation
+	// instant takes away the network's latency.
+	instant bool
 	// amend, if set, changes the config's text.
 	amend func(string) string
 }
@@ -219,7 +221,9 @@ func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 		if w.dead {
 			sandbox.Drop(out, r, gate)
 		}
-		time.Sleep(time.Duration(1+w.rand.IntN(200)) * time.Millisecond)
+		if !w.instant {
+			time.Sleep(time.Duration(1+w.rand.IntN(200)) * time.Millisecond)
+		}
 		if w.chance(w.meanwhile) {
 			w.tell("  during the cycle:")
 			pick(w, w.work, w.work, w.judge, w.runRetest)()

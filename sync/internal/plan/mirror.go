@@ -155,7 +155,7 @@ func (p *planner) state() {
 				p.setState(Reopen, Regression, trackers.Open)
 				return
 			}
-		case !changed.IsZero() && (last == nil || last.Own || changed.After(last.At)):
+		case last != nil && last.Own, !changed.IsZero() && (last == nil || changed.After(last.At)):
 			p.setState(Reopen, OpenAgain, trackers.Open)
 			return
 		}

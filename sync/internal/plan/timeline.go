@@ -110,7 +110,7 @@ func newMember(f *record.Finding, on record.Member, log []record.Entry) *member 
 		m.changes[i].when = floor
 		// Clocks are coarse, so the earlier part must also end in the status that the ticket started from.
 		firstReport := i == 0 && c.Status == model.Open && c.Marker == ""
-		if c.Status == on.Status && (firstReport || !c.At.After(on.Since)) {
+		if c.Status == on.Status && (firstReport || !c.At.After(on.Since) && !c.After.After(on.Since)) {
 			earlier = i + 1
 		}
 	}
