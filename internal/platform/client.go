@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -61,6 +62,8 @@ type call struct {
 	accept string    // if not JSON
 	auth   *authForm // if not the configured one
 	spends bool      // it needs a balance
+	// borrowed, if set, gets the body of each 2xx reply, which is valid until the caller closes it.
+	borrowed *[]io.Closer
 }
 
 func (k call) write() bool { return k.method != http.MethodGet }
@@ -76,8 +79,13 @@ func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
 	if err != nil {
 		return nil, k.unanswered(err)
 	}
-	defer resp.Body.Close()
-	body, err := transport.ReadBody(resp)
+	body, err := transport.BorrowBody(resp)
+	if k.borrowed != nil && resp.StatusCode/100 == 2 {
+		*k.borrowed = append(*k.borrowed, resp.Body)
+	} else {
+		body = bytes.Clone(body)
+		_ = resp.Body.Close()
+	}
 	if err != nil {
 		return nil, k.unanswered(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -32,6 +33,14 @@ type Malformed struct {
 // Listing and the platform sends the same bytes again, none are parsed.
 func (c *Client) Findings(ctx context.Context, sessionID, known string) (Listing, error) {
 	w := c.newWalk(ListFindings, sessionID, nil)
+	// Most lists are only hashed, so they are not copied.
+	var bodies []io.Closer
+	w.call.borrowed = &bodies
+	defer func() {
+		for _, body := range bodies {
+			_ = body.Close()
+		}
+	}()
 	reader := findingReader{fields: &c.fields, call: w.call, known: strings.Split(known, " "), seen: map[string]bool{}}
 	skipIgnored, err := w.run(ctx, reader.visit)
 	if err != nil {

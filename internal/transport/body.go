@@ -10,19 +10,32 @@ import (
 	"sync"
 )
 
-// scratch has buffers to read replies into. Few replies say how long they are,
-// and a new buffer that doubles its way there allocates three times their size.
-var scratch = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// spare has the buffers of closed bodies. Few replies say how long they are, and
+// a new buffer that doubles its way there allocates three times their size.
+var spare = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// wholeBody is the body of a reply that has been read to its end.
-type wholeBody struct{ *bytes.Buffer }
+// wholeBody is the body of a reply that has been read to its end. Its content is nil once it is closed.
+type wholeBody struct{ content *bytes.Buffer }
 
-func (wholeBody) Close() error { return nil }
+func (b *wholeBody) Read(p []byte) (int, error) {
+	if b.content == nil {
+		return 0, http.ErrBodyReadAfterClose
+	}
+	return b.content.Read(p)
+}
 
-// ReadBody returns what is left of a reply's body, without a copy if the reply came through a client from New.
-func ReadBody(resp *http.Response) ([]byte, error) {
-	if body, ok := resp.Body.(wholeBody); ok {
-		return body.Next(body.Len()), nil
+func (b *wholeBody) Close() error {
+	if b.content != nil {
+		spare.Put(b.content)
+		b.content = nil
+	}
+	return nil
+}
+
+// BorrowBody returns what is left of a reply's body. The bytes are valid only until the body is closed.
+func BorrowBody(resp *http.Response) ([]byte, error) {
+	if body, ok := resp.Body.(*wholeBody); ok && body.content != nil {
+		return body.content.Next(body.content.Len()), nil
 	}
 	return io.ReadAll(resp.Body)
 }
@@ -45,8 +58,7 @@ func buffer(ctx context.Context, resp *http.Response) error {
 		resp.Header.Del("Content-Encoding")
 		resp.Header.Del("Content-Length")
 	}
-	content := scratch.Get().(*bytes.Buffer)
-	defer scratch.Put(content)
+	content := spare.Get().(*bytes.Buffer)
 	content.Reset()
 	content.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
 	if _, err := content.ReadFrom(io.LimitReader(body, maxReplyBytes+1)); err != nil {
@@ -55,7 +67,7 @@ func buffer(ctx context.Context, resp *http.Response) error {
 	if content.Len() > maxReplyBytes {
 		return ErrTooLarge
 	}
-	resp.Body, resp.ContentLength = wholeBody{bytes.NewBuffer(bytes.Clone(content.Bytes()))}, int64(content.Len())
+	resp.Body, resp.ContentLength = &wholeBody{content}, int64(content.Len())
 	return nil
 }
 

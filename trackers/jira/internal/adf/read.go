@@ -16,8 +16,8 @@ import (
 // Parse returns the marker on a stored document's first line, if there is one,
 // and the blocks without that line. Null is an empty document.
 func Parse(raw json.RawMessage) (marker string, rest []Node) {
-	var doc Node
-	if len(raw) > 0 && json.Unmarshal(raw, &doc) != nil {
+	doc, ok := decode(raw)
+	if len(raw) > 0 && !ok {
 		return "", []Node{{Type: "unreadable", Text: string(raw)}}
 	}
 	at := slices.IndexFunc(doc.Content, func(n Node) bool { return !blank(n) })
@@ -36,7 +36,10 @@ func Marker(raw json.RawMessage) string {
 	if !bytes.Contains(raw, []byte("findingsync")) {
 		return ""
 	}
-	_, first, _ := opening(raw)
+	first, ok := firstBlock(raw)
+	if !ok || blank(first) {
+		_, first, _ = opening(raw)
+	}
 	marker, _ := cutMarker(first)
 	return marker
 }

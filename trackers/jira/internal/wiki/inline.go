@@ -129,7 +129,9 @@ func styled(span trackers.Span, text string) string {
 // the next one, colons and semicolons start links and emoticons, and a table
 // heeds a macro even if it is escaped. So an invisible character follows those.
 func escape(s string) string {
-	s = blanks.ReplaceAllString(s, " ")
+	if strings.Contains(s, "  ") || strings.ContainsFunc(s, func(r rune) bool { return r == '\t' || r > '~' }) { // or the slow search finds nothing
+		s = blanks.ReplaceAllString(s, " ")
+	}
 	var out strings.Builder
 	if lead := blockStart.FindStringSubmatch(s); lead != nil { // it works at the start of a style or a link too
 		out.WriteString(lead[1] + invisible)
