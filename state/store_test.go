@@ -183,6 +183,31 @@ func TestAppendedRecordsArePacked(t *testing.T) {
 	}
 }
 
+func TestRoomIsLeftForValuesToGrow(t *testing.T) {
+	pages := func(leaveRoom bool) (n int) {
+		s := open(t, tempPath(t))
+		for _, size := range []int{300, 400} {
+			must(t, s.Update(func(tx *Tx) error {
+				for i := range 1000 {
+					must(t, tx.Put("t", fmt.Appendf(nil, "%04d", i), make([]byte, size)))
+					if leaveRoom {
+						tx.LeaveRoom("t")
+					}
+				}
+				return nil
+			}))
+		}
+		must(t, s.View(func(tx *Tx) error {
+			n = tx.table("t").bucket.Stats().LeafPageN
+			return nil
+		}))
+		return n
+	}
+	if with, without := pages(true), pages(false); with > without*4/5 {
+		t.Errorf("%d pages with room, and %d without", with, without)
+	}
+}
+
 func BenchmarkOpen200MB(b *testing.B) {
 	path := tempPath(b)
 	s := open(b, path, WithCommitHook(func() error { return nil }))
