@@ -53,12 +53,6 @@ func (l *line) closed() bool {
 	return l.stopped || l.cycle.over()
 }
 
-func (l *line) stop() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.stopped = true
-}
-
 // worked notes a call that succeeded.
 func (l *line) worked() {
 	l.mu.Lock()

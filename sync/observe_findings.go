@@ -19,11 +19,9 @@ const sessionsPerCommit = 64
 
 // reading is all that was fetched about one session.
 type reading struct {
-	// asOf is the platform's time before the first request, and began the local one.
-	asOf, began time.Time
-	err         error
-	listing     platform.Listing
-	listed      []sighting
+	fetched
+	listing platform.Listing
+	listed  []sighting
 	// direct has findings that were read one by one, and gone the ids of those that are no more.
 	direct []sighting
 	gone   []string
@@ -60,30 +58,19 @@ func (c *cycle) readDueSessions() {
 }
 
 // readSessions reports whether all were read.
-func (c *cycle) readSessions(seqs []uint64) (complete bool) {
+func (c *cycle) readSessions(seqs []uint64) bool {
 	var sessions []*record.Session
 	c.view(func(tx *ledger.Tx) { sessions = ledger.Sessions.All(tx, seqs) })
-	readings := make([]*reading, len(sessions))
-	inParallel(c.Platform.Concurrency, sessions, func(i int, s *record.Session) {
-		if c.platform.closed() {
-			return
+	readings := make([]fetcher, len(sessions))
+	for i, s := range sessions {
+		r := &reading{}
+		readings[i] = fetcher{
+			subject: "session " + s.ID, fetched: &r.fetched,
+			fetch:  func() error { return c.fetchSession(s, r) },
+			absorb: func(tx *ledger.Tx) { c.absorbReading(tx, s.Seq, r) },
 		}
-		r := &reading{asOf: c.client.Now(), began: now()}
-		if r.err = c.fetchSession(s, r); r.err == nil {
-			c.platform.worked()
-		} else if _, own := c.platform.failed("session "+s.ID, r.err); !own {
-			return
-		}
-		readings[i] = r
-	})
-	complete = true
-	return c.update(func(tx *ledger.Tx) {
-		for i, r := range readings {
-			if complete = complete && r != nil && r.err == nil; r != nil {
-				c.absorbReading(tx, sessions[i].Seq, r)
-			}
-		}
-	}) && complete
+	}
+	return c.fetchAll(readings)
 }
 
 func (c *cycle) fetchSession(s *record.Session, r *reading) (err error) {

@@ -23,7 +23,7 @@ func (l *lane) absorbChange(tx *ledger.Tx, change trackers.Change) {
 	t := ledger.Tickets.Get(tx, ledger.TicketID(l.conn.remote, change.ID))
 	if t == nil {
 		m, ok := l.trusted(change.Author, change.Marker)
-		if !(ok && m.Kind == marker.Ticket) && !change.MarkedComments {
+		if ours := ok && m.Kind == marker.Ticket; !ours && !change.MarkedComments {
 			return
 		}
 		t = l.newTicket(tx, change.ID, change.Key, change.Place, change.Author, change.Marker)
@@ -149,6 +149,8 @@ func (l *lane) absorbGone(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 		t.Due = record.AtOnce
 		tx.Audit(record.Audit{Event: string(plan.TicketGone), Ticket: t.Key})
 	}
+	// A repeat that the ticket never showed gets a ticket of its own.
+	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && m.Shown.IsZero() })
 	t.Gone, t.Moved, t.Marked, t.Read, t.Retry = true, false, false, began, nil
 }
 

@@ -131,7 +131,7 @@ func (w *world) checkOneTicket(f platformsim.Finding, tickets []seen) {
 			now = append(now, ticket)
 		}
 	}
-	if len(now) == 0 && model.Status(f.Status).Unsettled() && !w.listed(f.ID, tickets) {
+	if len(now) == 0 && model.Status(f.Status).Unsettled() {
 		w.t.Errorf("finding %.8s is lost: it has no ticket", f.ID)
 	}
 	if live := slices.DeleteFunc(now, seen.away); len(live) > 1 {
@@ -144,15 +144,6 @@ func (w *world) checkOneTicket(f platformsim.Finding, tickets []seen) {
 	if len(ever) > 1 && !excused {
 		w.t.Errorf("finding %.8s was filed twice: %s and %s", f.ID, ever[0].Key, ever[1].Key)
 	}
-}
-
-// listed reports whether the finding is shown as being on a ticket that was deleted before it could be told so.
-func (w *world) listed(finding string, tickets []seen) bool {
-	x, err := w.engine.Explain(finding)
-	w.must(err)
-	return slices.ContainsFunc(x.Attention, func(a report.Attention) bool {
-		return slices.ContainsFunc(tickets, func(t seen) bool { return t.deleted && t.Key == a.Subject })
-	})
 }
 
 func (w *world) checkSaidOnce(ticket seen) {

@@ -132,7 +132,7 @@ func (p *planner) state() {
 	last := p.lastState()
 	open := p.Ticket.State == trackers.Open
 	if since, settled := p.settledSince(); settled {
-		leftOpen := last != nil && last.At.After(since) && !(last.Own && last.Kind == trackers.Reopened) &&
+		leftOpen := last != nil && last.At.After(since) && (!last.Own || last.Kind != trackers.Reopened) &&
 			last.Kind != trackers.MarkedAccepted && last.Kind != trackers.MarkedFalse
 		if (open || p.Ticket.State == trackers.Ready) && !leftOpen && p.othersSettled() {
 			if newest := p.newest(p.members); newest.Status == model.Remediated {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
-	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -191,70 +190,3 @@ func (p *planner) retestNews() {
 }
 
 func (r *round) silent() bool { return r != nil && !r.live() && r.session.Status == model.Complete }
-
-func (p *planner) tellWait(order *Order) {
-	wait := p.waitReason(order)
-	if wait == "" {
-		p.waitFor("its retest session")
-		return
-	}
-	p.waitFor("its retest, held by " + string(wait))
-	p.comment(waitComment(order, wait))
-	switch wait {
-	case WaitBalance:
-		p.attend(wait, "the retest waits for balance on the platform", "add balance; the retest is tried again every hour")
-	case WaitRefused:
-		p.attend(wait, "the platform refuses the retest session", "run `findingsync check`; the retest is tried again every hour")
-	}
-}
-
-// waitReason returns why a ready order has no running session, or nothing if it is about to have one.
-func (p *planner) waitReason(order *Order) Reason {
-	s := order.Session
-	switch {
-	case s == nil && p.Ticket.Order != nil:
-		return Reason(p.Ticket.Order.Wait)
-	case s == nil || s.Retest.Starting != nil:
-		return ""
-	case s.Retest.Blocked != nil:
-		return Reason(s.Retest.Blocked.Reason)
-	case order.Policy.Mode != config.RetestRun:
-		return WaitPerson
-	case !order.Policy.Targets.Allow(s.Address):
-		return WaitTarget
-	case !s.Retest.Run:
-		return WaitPerson
-	case !mayStart(order, p.Now):
-		return WaitWindow
-	}
-	return ""
-}
-
-func waitComment(order *Order, wait Reason) Action {
-	mark := marker.Marker{Causes: []string{marker.Key("wait", order.Item, order.Claim, string(wait))}}
-	if order.Session != nil {
-		mark.At = order.Session.Created
-	}
-	return Action{Reason: wait, Marker: mark, Say: []trackers.Block{waitWords(order, wait)}}
-}
-
-func waitWords(order *Order, wait Reason) trackers.Block {
-	switch wait {
-	case WaitBudget:
-		return compose.Say("**The retest is waiting** because the daily limit of retest sessions (`max_per_day`) is spent. It goes ahead by itself.")
-	case WaitWindow:
-		return compose.Say("**The retest is waiting** for the allowed hours (%s). It goes ahead by itself.", order.Policy.Window.String())
-	case WaitBalance:
-		return compose.Say("**The retest is waiting** because the pentest platform's account has no balance. It goes ahead once there is.")
-	case WaitRefused:
-		return compose.Say("**The retest is waiting** because the pentest platform refuses it. The security team has been alerted.")
-	}
-	why := "retests here are started by a person"
-	switch wait {
-	case WaitControl:
-		why = "this integration has no lifecycle control over sessions"
-	case WaitTarget:
-		why = "its address is not among the targets that may be tested unattended"
-	}
-	return compose.Say("**The retest is waiting** to be started on the pentest platform, because %s. Its session is %s.", why, order.Session.ID)
-}
