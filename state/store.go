@@ -124,7 +124,7 @@ const (
 	// initialMap is address space only. To map more, a commit must wait for
 	// every reader, and a backup is a slow one.
 	initialMap              = 1 << 30
-	leastGrowth, mostGrowth = 64 << 10, 16 << 20
+	leastGrowth, mostGrowth = 64 << 10, 2 << 20
 	growthDivisor           = 16
 )
 

@@ -186,7 +186,7 @@ func TestAppendedRecordsArePacked(t *testing.T) {
 func TestRoomIsLeftForValuesToGrow(t *testing.T) {
 	pages := func(leaveRoom bool) (n int) {
 		s := open(t, tempPath(t))
-		for _, size := range []int{300, 400} {
+		for _, size := range []int{300, 390} {
 			must(t, s.Update(func(tx *Tx) error {
 				for i := range 1000 {
 					must(t, tx.Put("t", fmt.Appendf(nil, "%04d", i), make([]byte, size)))

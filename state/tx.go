@@ -87,11 +87,11 @@ func (tx *Tx) Next(table string) (uint64, error) {
 	return n, inTable(table, err)
 }
 
-// LeaveRoom keeps a third of each page free in what this transaction has
+// LeaveRoom keeps a quarter of each page free in what this transaction has
 // appended to a table, for values that will grow. Full pages would split in half.
 func (tx *Tx) LeaveRoom(table string) {
 	if t := tx.tables[table]; t != nil && t.written {
-		t.bucket.FillPercent = min(t.bucket.FillPercent, 2.0/3)
+		t.bucket.FillPercent = min(t.bucket.FillPercent, 0.75)
 	}
 }
 

@@ -33,7 +33,7 @@ func update(t *testing.T, store *state.Store, change func(*Tx)) {
 
 func TestShortNamesComeBackWhateverTheValues(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	parts := []string{`,`, `"`, `:`, `\`, "\x01", "\x00", "id", "session", `,"title":`, "é"}
+	parts := []string{`{`, `,`, `"`, `:`, `\`, "\x01", "\x00", "id", "session", `,"title":`, "é"}
 	text := func() (text string) {
 		for range random.IntN(5) {
 			text += parts[random.IntN(len(parts))]
@@ -50,8 +50,8 @@ func TestShortNamesComeBackWhateverTheValues(t *testing.T) {
 
 // Files that were written before depend on these bytes.
 func TestShortNamesKeepTheirPositions(t *testing.T) {
-	got := string(shortenNames([]byte(`{"a":1,"session":2,"other":3,"findings":4}`)))
-	if want := "{\"a\":1\x01\x012,\"other\":3\x01\x3e4}"; got != want || len(namePositions) != len(memberNames) || len(memberNames) > 256 {
+	got := string(shortenNames([]byte(`{"id":1,"session":2,"other":3,"findings":4}`)))
+	if want := "\x00\x001\x01\x012,\"other\":3\x01\x3e4}"; got != want || len(namePositions) != len(memberNames) || len(memberNames) > 256 {
 		t.Errorf("got %q, want %q, from %d distinct names of %d", got, want, len(namePositions), len(memberNames))
 	}
 }

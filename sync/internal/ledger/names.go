@@ -1,11 +1,17 @@
 package ledger
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
 
 // Records are stored as JSON in which the commonest members' names take two
-// bytes each, for they would be a third of a record: nameMark, which JSON never
+// bytes each, for they would be a third of a record: a mark, which JSON never
 // has unescaped, and a position in memberNames.
-const nameMark = 0x01
+//
+// The mark is the position in openers of what comes before the name.
+const openers = "{,"
 
 // memberNames is part of the file's format: only append to it. Any other name is stored in full.
 var memberNames = []string{
@@ -25,19 +31,23 @@ var namePositions = func() map[string]byte {
 	return positions
 }()
 
-// shortenNames replaces each known `,"name":`. A first member keeps its name.
+// shortenNames replaces each known `{"name":` and `,"name":`.
 func shortenNames(data []byte) []byte {
 	short := make([]byte, 0, len(data))
 	for {
-		before, after, found := bytes.Cut(data, []byte(`,"`))
+		before, after, found := bytes.Cut(data, []byte(`"`))
 		if short = append(short, before...); !found {
 			return short
 		}
+		mark := -1
+		if len(before) > 0 {
+			mark = strings.IndexByte(openers, before[len(before)-1])
+		}
 		name, rest, _ := bytes.Cut(after, []byte(`"`))
-		if position, known := namePositions[string(name)]; known && bytes.HasPrefix(rest, []byte(":")) {
-			short, data = append(short, nameMark, position), rest[1:]
+		if position, known := namePositions[string(name)]; known && mark >= 0 && bytes.HasPrefix(rest, []byte(":")) {
+			short, data = append(short[:len(short)-1], byte(mark), position), rest[1:]
 		} else {
-			short, data = append(short, `,"`...), after
+			short, data = append(short, '"'), after
 		}
 	}
 }
@@ -46,11 +56,11 @@ func shortenNames(data []byte) []byte {
 func expandNames(short []byte) []byte {
 	data := make([]byte, 0, 2*len(short))
 	for {
-		at := bytes.IndexByte(short, nameMark)
+		at := slices.IndexFunc(short, func(c byte) bool { return int(c) < len(openers) })
 		if at < 0 || at+1 == len(short) || int(short[at+1]) >= len(memberNames) {
 			return append(data, short...)
 		}
-		data = append(append(data, short[:at]...), `,"`...)
+		data = append(append(data, short[:at]...), openers[short[at]], '"')
 		data = append(append(data, memberNames[short[at+1]]...), `":`...)
 		short = short[at+2:]
 	}
