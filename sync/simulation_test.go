@@ -79,7 +79,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		}
 		w.mishap()
 		w.cycle()
-		time.Sleep(pick(w, 10*time.Second, time.Minute, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))
+		time.Sleep(pick(w, 2*time.Second, 10*time.Second, 10*time.Second, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))
 	}
 	w.faults, w.deaths, w.meanwhile = 0, 0, 0
 	w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate, o.NoBalanceOnStart = 0, 0 })
@@ -127,7 +127,7 @@ type world struct {
 	dead   bool
 	backup []byte
 
-	// faults and deaths are the chances of each, per request and per commit.
+	// faults and deaths scale the chances of each, per request and per commit.
 	faults, deaths float64
 	// meanwhile is the chance, per request, that someone acts just before it arrives.
 	meanwhile float64
@@ -191,9 +191,9 @@ func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 
 // shake lets the seed choose the config, the remotes' habits and how often things fail.
 func (w *world) shake() {
-	w.faults, w.deaths = pick(w, 0, 0.02, 0.06, 0.15), pick(w, 0, 0.004, 0.015)
+	w.faults, w.deaths = pick(w, 0, 0.02, 0.06, 0.15), pick(w, 0, 0.005, 0.02)
 	w.meanwhile = pick(w, 0, 0.03)
-	w.lag, w.maxPerDay = pick(w, 0, 2*time.Second, 50*time.Second, maxLag), pick(w, 2, 10, 10)
+	w.lag, w.maxPerDay = pick(w, 0, 2*time.Second, 50*time.Second, maxLag, maxLag), pick(w, 2, 10, 10)
 	w.retest = fmt.Sprintf("mode: %s, delay: %s", pick(w, "run", "run", "request"), pick(w, "0s", "3m"))
 	w.routeKeys = pick(w, "", "", ", inherit_decisions: true", ", dedupe: false", ", sla: {high: 1}")
 	position := pick(w, platformsim.Positions()...)
@@ -240,19 +240,19 @@ func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 
 // fault picks what goes wrong with a request. Writes are few, so they fail more often.
 func (w *world) fault(r *http.Request) sandbox.Fault {
-	weight := 1.0
+	deaths, faults := w.deaths/2, w.faults/4
 	if sandbox.IsWrite(r) {
-		weight = 4
+		deaths, faults = w.deaths*10, w.faults*2
 	}
 	var name string
 	var fault sandbox.Fault
 	switch {
-	case w.chance(w.deaths * weight):
+	case w.chance(deaths):
 		name, fault = "the process dies at", func(out http.ResponseWriter, r *http.Request, next http.Handler) {
 			w.die()
 			sandbox.Drop(out, r, next)
 		}
-	case w.chance(w.faults * weight / 3):
+	case w.chance(faults):
 		name, fault = "429 for", sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", pick(w, "1", "90"))
 		if w.chance(0.8) {
 			name, fault = "failure of", pick(w, sandbox.Drop, sandbox.Answer(http.StatusBadGateway, "<html>"), sandbox.Answer(http.StatusInternalServerError, "{}"))
@@ -303,7 +303,7 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 func (w *world) start() {
 	var err error
 	w.store, err = state.Open(w.statePath(), state.WithCommitHook(func() error {
-		if !w.dead && w.chance(w.deaths) {
+		if !w.dead && w.chance(w.deaths/2) {
 			w.tell("  the process dies at a commit")
 			w.die()
 		}
