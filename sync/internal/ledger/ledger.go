@@ -61,7 +61,7 @@ func (tx *Tx) delete(table string, key []byte) {
 }
 
 func (tx *Tx) decode(table string, data []byte, into any) {
-	if json.Unmarshal(expandNames(data), into) != nil {
+	if decodeRecord(data, into) != nil {
 		tx.damaged(table)
 	}
 }

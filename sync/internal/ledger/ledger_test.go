@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -104,5 +105,26 @@ func TestIndexesFollowManyChangesInOneUpdate(t *testing.T) {
 				t.Fatal(faults)
 			}
 		})
+	}
+}
+
+func TestARecordThatIsReadTwiceSharesNothing(t *testing.T) {
+	type part struct {
+		Names  []string
+		Nested map[string][]int
+		Next   *part
+		Any    any
+		At     time.Time
+	}
+	const data = `{"Names":["a"],"Nested":{"k":[1]},"Next":{"Names":["b"],"Next":{}},"Any":{"k":[1]},"At":"2026-01-02T03:04:05Z"}`
+	var want part
+	_ = json.Unmarshal([]byte(data), &want)
+	for range 3 {
+		var got part
+		if err := decodeRecord([]byte(data), &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v, %v; want %+v", got, err, want)
+		}
+		got.Names[0], got.Nested["k"][0], got.Nested["new"], got.Next.Names[0], got.Next.Next.Any = "x", 2, nil, "x", 1
+		got.Any.(map[string]any)["k"].([]any)[0] = 2
 	}
 }
