@@ -65,7 +65,7 @@ func (p *planner) refused(cause string, to model.Status) bool {
 	if !known && !p.said[key] {
 		return false
 	}
-	p.note(MoveRefused, key, compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. The security team has been alerted, and can change its status on the platform.", string(to)))
+	p.note(MoveRefused, key, compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to)))
 	for _, e := range p.log {
 		if e.mark.Cause() == key && len(p.present(func(m *member) bool { return m.changedAt().After(e.At) })) > 0 {
 			return true

@@ -64,7 +64,7 @@ func waitWords(order *Order, wait Reason) trackers.Block {
 	case WaitBalance:
 		return compose.Say("**The retest is waiting** because the pentest platform's account has no balance. It goes ahead once there is.")
 	case WaitRefused:
-		return compose.Say("**The retest is waiting** because the pentest platform refuses it. The security team has been alerted.")
+		return compose.Say("**The retest is waiting** because the pentest platform refuses it. It is tried again every hour; the security team can see why.")
 	}
 	why := "retests here are started by a person"
 	switch wait {
