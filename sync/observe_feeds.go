@@ -21,7 +21,7 @@ const (
 	pollsPerCall = 25
 	// pollTimeout doubles with each failure, for a feed that has much to tell.
 	pollTimeout = 2 * time.Minute
-	// Tickets of unsettled findings are read in rotation, to find the deleted and the moved.
+	// Tickets are read in rotation, to find the deleted and the moved.
 	rotateAfter = 6 * time.Hour
 )
 

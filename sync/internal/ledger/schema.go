@@ -51,7 +51,7 @@ const (
 
 	TicketsDue      Index = "tickets.due"   // time
 	TicketsMoved    Index = "tickets.moved" // remote, place id, slash
-	TicketsRead     Index = "tickets.read"  // remote, time; those with unsettled findings
+	TicketsRead     Index = "tickets.read"  // remote, time, which for a settled one is settledRest later
 	TicketsOrdering Index = "tickets.ordering"
 	TicketsTroubled Index = "tickets.troubled" // time
 
@@ -75,6 +75,9 @@ const (
 	CountUnread    = "sessions/unread"
 	CountRechecked = "sessions/unsettled"
 )
+
+// settledRest gives a ticket whose findings are all settled a later turn in the rotation.
+const settledRest = 18 * time.Hour
 
 // TicketID is a ticket's id in Tickets.
 func TicketID(remote, id string) string { return remote + "/" + id }
@@ -189,8 +192,12 @@ func fileTicket(t *record.Ticket, in *filing) {
 	if !t.Gone {
 		in.count(CountTickets + record.FeedKey(t.Remote, t.Place.ID))
 	}
-	if t.Unsettled > 0 && !t.Moved {
+	switch {
+	case t.Moved:
+	case t.Unsettled > 0:
 		in.list(TicketsRead, t.Remote+timeKey(t.Read))
+	case !t.Gone:
+		in.list(TicketsRead, t.Remote+timeKey(t.Read.Add(settledRest)))
 	}
 	if t.Order != nil {
 		in.list(TicketsOrdering, "")
