@@ -60,6 +60,9 @@ func unavailable(t *testing.T, why string) {
 
 func need(t *testing.T, programs ...string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("takes long, and runs only other programs")
+	}
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			unavailable(t, program+" is not installed")

@@ -254,6 +254,9 @@ func TestStateFileDeletedInTheMiddleOfARetest(t *testing.T) {
 }
 
 func TestWholeStoryOnRealGitea(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes long")
+	}
 	each(t, func(t *testing.T, w *world) {
 		keepInStep(t, w, 110)
 		id, key := w.claimed("Retested")
