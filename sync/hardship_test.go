@@ -371,3 +371,30 @@ func TestChangesWithinTheSecondOfFilingAreToldWhenThePlatformHasWholeSeconds(t *
 		}
 	})
 }
+
+func TestStatusThatChangesBackWhileItsHistoryIsReadIsTold(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		id, r := w.file(1)[0], w.remotes[0]
+		w.platform.SetStatus(id, "REMEDIATED", "tester", "first word")
+		w.cycleOf(everything)
+		flapped := false
+		w.platformGate.Inject(func(request *http.Request) sandbox.Fault {
+			if flapped || !strings.HasSuffix(request.URL.Path, "/history") {
+				return nil
+			}
+			flapped = true
+			return func(out http.ResponseWriter, request *http.Request, next http.Handler) {
+				w.platform.SetStatus(id, "OPEN", "tester", "second word")
+				next.ServeHTTP(out, request)
+				time.Sleep(time.Millisecond)
+				w.platform.SetStatus(id, "REMEDIATED", "tester", "last word")
+			}
+		})
+		time.Sleep(time.Minute)
+		r.Comment(sandbox.Approver, r.Tickets()[0].Key, "/accept-risk fine")
+		w.minutes(3)
+		if text := r.ours()[0].text; !flapped || !strings.Contains(text, "last word") {
+			t.Errorf("flapped: %v; the ticket says %s", flapped, text)
+		}
+	}, "github")
+}

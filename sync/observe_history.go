@@ -60,6 +60,7 @@ func (c *cycle) readFindings(seqs []uint64, whole bool) bool {
 func (c *cycle) fetchFinding(f *record.Finding, l *look, whole bool) error {
 	status := f.Status
 	for attempt := range 3 {
+		earlierStatus, earlierItems := status, len(l.history)
 		if whole || attempt > 0 {
 			got, err := c.client.Finding(c.ctx, f.ID)
 			if l.gone = errors.Is(err, platform.ErrNotFound); l.gone {
@@ -68,12 +69,13 @@ func (c *cycle) fetchFinding(f *record.Finding, l *look, whole bool) error {
 				return err
 			}
 			seen := c.sight(got)
-			if l.finding = &seen; attempt > 0 && got.Status == status {
-				return l.err // this platform's history does not show every change, or cannot be had
-			}
-			status = got.Status
+			l.finding, status = &seen, got.Status
 		}
-		if l.history, l.err = c.client.History(c.ctx, f.ID); errors.Is(l.err, platform.ErrNotFound) {
+		l.history, l.err = c.client.History(c.ctx, f.ID)
+		if attempt > 0 && status == earlierStatus && len(l.history) == earlierItems {
+			break // this platform's history does not show every change, or cannot be had
+		}
+		if errors.Is(l.err, platform.ErrNotFound) {
 			continue
 		}
 		if l.err != nil || len(l.history) == 0 || l.history[len(l.history)-1].Status == status {

@@ -74,10 +74,26 @@ func (w *world) lostAfter(t time.Time, within time.Duration) bool {
 // mayBeUnknown reports whether a ticket was deleted or moved away, and either
 // the state file was lost since, or the answer to its create had been.
 func (w *world) mayBeUnknown(t seen) bool {
-	confirmed := slices.ContainsFunc(w.confirmed, func(c confirmation) bool {
-		return c.tracker == t.remote.name && c.finding == t.carried[0] && c.at.Sub(t.Created).Abs() < 5*time.Second
+	return t.away() && (!w.sawSucceed(t, t.carried[0], t.Created) || w.lostAfter(t.Created, 1000*day))
+}
+
+// joinMayBeUnknown reports whether a ticket was deleted, and the answer to the comment that joined a finding to it had been lost.
+func (w *world) joinMayBeUnknown(t seen, finding string) bool {
+	since, carries := t.findings[finding]
+	return t.deleted && carries && !w.sawSucceed(t, finding, since)
+}
+
+func (w *world) sawSucceed(t seen, finding string, at time.Time) bool {
+	return slices.ContainsFunc(w.confirmed, func(c confirmation) bool {
+		return c.tracker == t.remote.name && c.finding == finding && c.at.Sub(at).Abs() < 5*time.Second
 	})
-	return t.away() && (!confirmed || w.lostAfter(t.Created, 1000*day))
+}
+
+// leftNoTrace reports whether a history item is one of those that took a settled
+// finding back to where it was, on a platform that does not date findings.
+func (w *world) leftNoTrace(f platformsim.Finding, item int) bool {
+	return w.undated && model.Status(f.Status).Settled() &&
+		slices.ContainsFunc(f.History[:item], func(earlier platformsim.HistoryItem) bool { return earlier.Status == f.Status })
 }
 
 func (w *world) checkPromises() {
@@ -139,7 +155,7 @@ func (w *world) checkOneTicket(f platformsim.Finding, tickets []seen) {
 	}
 	// Only these excuse a second ticket: a state file lost while search still hid the first, and a first that is out of reach.
 	excused := slices.ContainsFunc(tickets, func(t seen) bool {
-		return w.lostAfter(t.Created, w.lag+time.Second) || slices.Contains(t.carried, f.ID) && w.mayBeUnknown(t)
+		return w.lostAfter(t.Created, w.lag+time.Second) || slices.Contains(t.carried, f.ID) && w.mayBeUnknown(t) || w.joinMayBeUnknown(t, f.ID)
 	})
 	if len(ever) > 1 && !excused {
 		w.t.Errorf("finding %.8s was filed twice: %s and %s", f.ID, ever[0].Key, ever[1].Key)
@@ -195,9 +211,9 @@ func (w *world) checkInStep(ticket seen, status report.Status) {
 		case model.InRetest:
 			retesting++
 		}
-		for _, item := range f.History {
-			told := strings.Count(ticket.text, item.Reason)
-			if item.Actor == "tester" && (told > 1 || told == 0 && item.At.After(since.Add(time.Second)) && !ticket.away()) {
+		for i, item := range f.History {
+			told, owed := strings.Count(ticket.text, item.Reason), item.At.After(since.Add(time.Second)) && !ticket.away() && !w.leftNoTrace(f, i)
+			if item.Actor == "tester" && (told > 1 || told == 0 && owed) {
 				w.t.Errorf("%s tells %q %d times", ticket.Key, item.Reason, told)
 			}
 		}

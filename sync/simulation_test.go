@@ -137,8 +137,10 @@ type world struct {
 	// claims counts what people did that may buy a retest.
 	claims int
 	serial int
-	// confirmed has the tickets whose creation the engine saw succeed.
+	// confirmed has the creates and joins that the engine saw succeed.
 	confirmed []confirmation
+	// undated is set when the platform's findings have no updated_at.
+	undated bool
 	// instant takes away the network's latency.
 	instant bool
 	// amend, if set, changes the config's text.
@@ -198,7 +200,9 @@ func (w *world) shake() {
 	w.routeKeys = pick(w, "", "", ", inherit_decisions: true", ", dedupe: false", ", sla: {high: 1}")
 	position := pick(w, platformsim.Positions()...)
 	w.platform.Set(position.Apply)
-	w.platform.Set(func(o *platformsim.Options) { o.CommitLag = min(w.lag, 5*time.Second) })
+	w.platform.Set(func(o *platformsim.Options) {
+		o.CommitLag, w.undated = min(w.lag, 5*time.Second), o.FindingUpdatedAt != platformsim.Present
+	})
 	for _, r := range w.remotes {
 		switch sim := r.Desk.(type) {
 		case *githubsim.Server:
@@ -316,7 +320,7 @@ func (w *world) start() {
 	w.engine, err = New(w.config(), w.store, Options{
 		Log: slog.New(slog.NewTextHandler(&w.logs, &slog.HandlerOptions{Level: slog.LevelDebug})), Transport: w.network,
 		OnAction: func(a report.Action) {
-			if a.Kind == "create" {
+			if a.Kind == "create" || a.Reason == "repeat" {
 				w.confirmed = append(w.confirmed, confirmation{a.Tracker, a.Finding, time.Now()})
 			}
 			w.tell("  %s (%s) %s %.8s %s %.8s", a.Kind, a.Reason, a.Ticket, a.Finding, a.Status, a.Session)
