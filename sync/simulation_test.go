@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -106,10 +107,11 @@ type remote struct {
 
 // world is the simulators, and one process that comes and goes.
 type world struct {
-	t     *testing.T
-	rand  *rand.Rand
-	story bytes.Buffer
-	logs  bytes.Buffer
+	t       *testing.T
+	rand    *rand.Rand
+	drawing sync.Mutex
+	story   bytes.Buffer
+	logs    bytes.Buffer
 
 	network      sandbox.Network
 	platform     *platformsim.Server
@@ -226,7 +228,7 @@ func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 			sandbox.Drop(out, r, gate)
 		}
 		if !w.instant {
-			time.Sleep(time.Duration(1+w.rand.IntN(200)) * time.Millisecond)
+			time.Sleep(w.latency())
 		}
 		if w.chance(w.meanwhile) {
 			w.tell("  during the cycle:")
@@ -240,6 +242,13 @@ func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 		}
 	})
 	return gate
+}
+
+// latency is the one draw that a world without faults makes per request, and Jira's bulk creates come side by side.
+func (w *world) latency() time.Duration {
+	w.drawing.Lock()
+	defer w.drawing.Unlock()
+	return time.Duration(1+w.rand.IntN(200)) * time.Millisecond
 }
 
 // fault picks what goes wrong with a request. Writes are few, so they fail more often.
