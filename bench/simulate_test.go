@@ -131,6 +131,9 @@ type closing struct {
 // The day begins with the import. From then on a ticket is closed every seven
 // minutes, and its neighbour as soon as that close has made the repository active.
 func TestManyRepositories(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates hours of polling")
+	}
 	synctest.Test(t, func(t *testing.T) {
 		s := newSimulation(t)
 		s.Into = "acme/{{.Project.Name}}"

@@ -139,6 +139,9 @@ func (m *meter) wantOverIdle(what string, cycles int, want bills) {
 // Jira takes a write per 50 tickets and a read per 100, GitHub a write each, and
 // the platform a read per session: no history is read before a ticket exists.
 func TestCostOfTheFirstImport(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it imports hundreds of findings")
+	}
 	for _, size := range []struct {
 		findings int
 		want     bills
@@ -159,6 +162,9 @@ func TestCostOfTheFirstImport(t *testing.T) {
 }
 
 func TestCostOfAnIdleCycleDoesNotGrow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it imports hundreds of findings")
+	}
 	for _, findings := range []int{20, 120} {
 		t.Run(fmt.Sprint(findings), func(t *testing.T) {
 			metered(t, findings, noRecheck, func(m *meter) {
@@ -177,6 +183,9 @@ func TestCostOfAnIdleCycleDoesNotGrow(t *testing.T) {
 
 // With every session, history and ticket overdue, a cycle still reads only so many.
 func TestCostOfRecheckAndRotationIsCapped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it imports hundreds of findings")
+	}
 	for _, findings := range []int{80, 120} {
 		t.Run(fmt.Sprint(findings), func(t *testing.T) {
 			metered(t, findings, ", recheck: 1m, recheck_limit: 4", func(m *meter) {

@@ -56,6 +56,9 @@ func TestSimulation(t *testing.T) {
 }
 
 func TestSimulationReplaysExactly(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs ten simulations")
+	}
 	for seed := range uint64(5) {
 		var stories [2]string
 		for i := range stories {

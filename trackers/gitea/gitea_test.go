@@ -23,6 +23,9 @@ type object = map[string]any
 
 // TestRealGitea has every test that needs the server, which takes seconds to start.
 func TestRealGitea(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a Gitea server")
+	}
 	server := giteaserver.Start(t)
 	places := 0
 	fresh := func(t *testing.T) *site {

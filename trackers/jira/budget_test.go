@@ -88,6 +88,9 @@ func TestGetIsBatchedOnCloud(t *testing.T) {
 }
 
 func TestChangesHoldsNoBodies(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it files 10 MB of text")
+	}
 	const count, bodyBytes = 500, 20_000
 	eachDialect(t, jirasim.Options{}, func(s *site) {
 		all := drafts(count)
