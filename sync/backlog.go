@@ -92,7 +92,7 @@ func (l *lane) fileBatch(key string, seqs []uint64) (again []uint64, refused boo
 			if !slices.Contains(routes, route) {
 				continue
 			}
-			fanout := max(f.Fanout, len(f.Links)+len(f.Wants))
+			fanout := max(f.Fanout, f.Places()+len(f.Wants))
 			if len(f.Links) == 0 && !slices.ContainsFunc(f.Wants, func(w record.Want) bool { return w.Creating != nil }) {
 				fanout = len(c.findingCase(tx, f).Targets)
 			}

@@ -398,3 +398,18 @@ func TestStatusThatChangesBackWhileItsHistoryIsReadIsTold(t *testing.T) {
 		}
 	}, "github")
 }
+
+func TestCloseInTheSecondOfAFailedVerdictIsReopened(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.platform.Set(func(o *platformsim.Options) { o.TimeLayout = time.RFC3339 })
+		id, r := w.file(1)[0], w.remotes[0]
+		w.platform.SetStatus(id, "IN_RETEST", "tester", "looking again")
+		w.minutes(5)
+		w.platform.SetStatus(id, "OPEN", "tester", "still there")
+		w.closeFirst()
+		w.minutes(5)
+		if got := r.Tickets()[0]; got.Closed != "" || len(w.bought()) > 0 {
+			t.Errorf("closed as %q, with %d sessions bought", got.Closed, len(w.bought()))
+		}
+	}, "github")
+}

@@ -79,7 +79,7 @@ func (c *cycle) joinOriginal(tx *ledger.Tx, f *record.Finding) {
 	for _, link := range original.Links {
 		// An unread ticket may say that the copy has joined it already.
 		if t := ledger.Tickets.At(tx, link.Ticket); !t.Gone && !t.Read.IsZero() && !t.Marked && !plan.Left(t, f.ID) {
-			c.join(tx, t, f, marker.Join, max(original.Fanout, len(original.Links)))
+			c.join(tx, t, f, marker.Join, max(original.Fanout, original.Places()))
 		}
 	}
 }

@@ -159,6 +159,11 @@ func (e entry) who() string {
 // byPerson reports whether the entry can ask for something.
 func (e entry) byPerson() bool { return !e.Own && !e.Inert }
 
+// claimsFix reports whether the entry is a change of state that says the finding is fixed.
+func (e entry) claimsFix() bool {
+	return e.Kind == trackers.ClosedFixed || e.Kind == trackers.MarkedReady
+}
+
 // lastState returns the last entry that changed the ticket's state, or nil.
 func (p *planner) lastState() *entry {
 	for i := len(p.log) - 1; i >= 0; i-- {

@@ -124,7 +124,7 @@ func (p *planner) withdrawal(claim entry) *entry {
 		if claims = slices.DeleteFunc(claims, func(c entry) bool { return takesBack(e, c) }); len(claims) == 0 {
 			return &e
 		}
-		if e.byPerson() && (e.Kind == trackers.ClosedFixed || e.Kind == trackers.MarkedReady || e.Kind == trackers.Labeled || p.asksRetest(e)) {
+		if e.byPerson() && (e.claimsFix() || e.Kind == trackers.Labeled || p.asksRetest(e)) {
 			claims = append(claims, e)
 		}
 	}

@@ -155,7 +155,8 @@ func (p *planner) state() {
 				p.setState(Reopen, Regression, trackers.Open)
 				return
 			}
-		case last != nil && last.Own, !changed.IsZero() && (last == nil || changed.After(last.At)):
+		// A claim from the very moment of the change counts as older, here as in covered.
+		case last != nil && last.Own, !changed.IsZero() && (last == nil || changed.After(last.At) || changed.Equal(last.At) && last.claimsFix()):
 			p.setState(Reopen, OpenAgain, trackers.Open)
 			return
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
-	"github.com/findingsync/findingsync/trackers"
 )
 
 // SameTitle returns a title without its case and spacing.
@@ -45,7 +44,10 @@ func (p *planner) precedent(m *member) *member {
 // inherits reports whether a repeat takes over the decision on its precedent.
 func (p *planner) inherits(m, precedent *member) bool {
 	risen := m.Severity > precedent.Severity || m.Severity == model.Unknown && precedent.Severity != model.Unknown
-	return p.Route.InheritDecisions && precedent.Status.Waived() && !risen
+	// It may have inherited through another tracker's ticket, and been opened again since.
+	earlier := m.changes[:len(m.changes)-len(m.news)]
+	takenBack := m.on.Status == model.Open && slices.ContainsFunc(earlier, func(c change) bool { return c.Status.Settled() })
+	return p.Route.InheritDecisions && precedent.Status.Waived() && !risen && !takenBack
 }
 
 func untouchedRepeat(m *member) bool {
@@ -80,8 +82,7 @@ func (p *planner) comesBack(m *member, last *entry) bool {
 		return precedent.Status == model.Remediated && (last == nil || last.Own || !m.shownAt(last.At))
 	}
 	// Found again after a claimed fix that no retest is going to judge.
-	claimed := last != nil && (last.Kind == trackers.ClosedFixed || last.Kind == trackers.MarkedReady)
-	return claimed && !m.shownAt(last.At) && m.Found.After(last.At) && p.out.Order == nil && p.round == nil
+	return last != nil && last.claimsFix() && !m.shownAt(last.At) && m.Found.After(last.At) && p.out.Order == nil && p.round == nil
 }
 
 // introduce names each finding that has joined the ticket, in the comment that also records it there.

@@ -87,7 +87,7 @@ func (out *FindingOutcome) attend(reason Reason, detail, remedy string) {
 // completes the number of tickets that the finding was routed to at that time.
 func (c FindingCase) route(out *FindingOutcome) {
 	f := c.Finding
-	have := len(f.Links) + len(out.Wants)
+	have := f.Places() + len(out.Wants)
 	room := len(c.Targets)
 	if have > 0 {
 		room = f.Fanout - have

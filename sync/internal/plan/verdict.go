@@ -163,6 +163,8 @@ func (p *planner) retestNews() {
 	r := p.round
 	if r.live() && !r.session.Waiting() {
 		p.waitFor("the result of retest session " + r.session.ID)
+	} else if r.live() && p.out.Order == nil {
+		p.waitFor("the start of retest session " + r.session.ID)
 	}
 	if r == nil || r.live() || p.out.Order != nil && p.out.Order.Ready {
 		return

@@ -67,6 +67,15 @@ type Finding struct {
 // Ours reports whether the finding has been read and is this shard's to act on.
 func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
 
+// Places counts the places in which the finding has a ticket. A lost state file can leave two in one.
+func (f *Finding) Places() int {
+	places := map[[2]string]bool{}
+	for _, link := range f.Links {
+		places[[2]string{link.Remote, link.Home}] = true
+	}
+	return len(places)
+}
+
 // Want returns the outstanding ticket for a destination, or nil.
 func (f *Finding) Want(destination string) *Want {
 	if i := slices.IndexFunc(f.Wants, func(w Want) bool { return w.Destination() == destination }); i >= 0 {
