@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -411,5 +412,25 @@ func TestCloseInTheSecondOfAFailedVerdictIsReopened(t *testing.T) {
 		if got := r.Tickets()[0]; got.Closed != "" || len(w.bought()) > 0 {
 			t.Errorf("closed as %q, with %d sessions bought", got.Closed, len(w.bought()))
 		}
+	}, "github")
+}
+
+func TestStateLostBeforeARepeatWasShownBuysNoSecondSession(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		w.add(w.session(), "Injection")
+		w.minutes(1)
+		fail(r.gate, "^POST .*/comments$")
+		w.add(w.session(), "Injection")
+		w.minutes(1)
+		w.platform.Set(func(o *platformsim.Options) { o.CommitLag = 30 * time.Second })
+		w.closeFirst()
+		w.cycle()
+		w.wantStarted(1)
+		w.stop()
+		w.must(os.Remove(w.statePath()))
+		r.gate.Inject(nil)
+		w.minutes(10)
+		w.wantStarted(1)
 	}, "github")
 }

@@ -157,8 +157,9 @@ func (c *cycle) discovered(tx *ledger.Tx, f *record.Finding, i int) {
 	tx.Audit(line)
 	if f.Moving != nil && f.Moving.Cause == item.Key {
 		f.Moving = nil
-	} else if m.Why == marker.Claimed && m.Lead == f.ID && i == len(f.History)-1 && !c.answered(tx, f, item.Key) {
+	} else if m.Why == marker.Claimed && i == len(f.History)-1 && !c.answered(tx, tx.Finding(m.Lead), item.Key) {
 		// An earlier state file accepted this claim, and may have bought a session that is not listed yet.
+		// Followers wait too, since the ticket may not show their lead.
 		f.Buying = &record.Intent{Cause: item.Key, Sent: now()}
 	}
 }
