@@ -1,8 +1,6 @@
 package sync
 
 import (
-	"bytes"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -16,15 +14,12 @@ func TestSecondTicketInOneTrackerDoesNotStandInForAnotherTrackers(t *testing.T) 
 		hub, jira := w.remotes[0], w.remotes[1]
 		fail(hub.gate, "^POST .*/issues$")
 		w.file(1)
-		var backup bytes.Buffer
-		w.must(w.store.Backup(&backup))
+		w.backUp()
 		jira.Delete(jira.Tickets()[0].Key)
-		w.stop()
-		w.must(os.Remove(w.statePath()))
+		w.loseState()
 		w.minutes(1)
 		w.wantTickets(jira, 1)
-		w.stop()
-		w.must(os.WriteFile(w.statePath(), backup.Bytes(), 0o600))
+		w.restoreState()
 		w.minutes(1)
 		hub.gate.Inject(nil)
 		w.pass(2*time.Hour, 10*time.Minute)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -427,8 +426,7 @@ func TestStateLostBeforeARepeatWasShownBuysNoSecondSession(t *testing.T) {
 		w.closeFirst()
 		w.cycle()
 		w.wantStarted(1)
-		w.stop()
-		w.must(os.Remove(w.statePath()))
+		w.loseState()
 		r.gate.Inject(nil)
 		w.minutes(10)
 		w.wantStarted(1)

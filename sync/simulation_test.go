@@ -372,21 +372,31 @@ func (w *world) cycleOf(reach reach) report.Summary {
 func (w *world) mishap() {
 	switch {
 	case w.chance(0.1) && w.engine != nil:
-		var copied bytes.Buffer
-		w.must(w.store.Backup(&copied))
-		w.backup = copied.Bytes()
-		return
+		w.backUp()
 	case w.chance(0.025):
-		w.tell("the state file is lost")
-		w.stop()
-		w.must(os.RemoveAll(w.statePath()))
+		w.loseState()
 	case w.chance(0.04) && w.backup != nil:
-		w.tell("an older state file is restored")
-		w.stop()
-		w.must(os.WriteFile(w.statePath(), w.backup, 0o600))
-	default:
-		return
+		w.restoreState()
 	}
+}
+
+func (w *world) backUp() {
+	var copied bytes.Buffer
+	w.must(w.store.Backup(&copied))
+	w.backup = copied.Bytes()
+}
+
+func (w *world) loseState() {
+	w.tell("the state file is lost")
+	w.stop()
+	w.must(os.RemoveAll(w.statePath()))
+	w.losses = append(w.losses, time.Now())
+}
+
+func (w *world) restoreState() {
+	w.tell("an older state file is restored")
+	w.stop()
+	w.must(os.WriteFile(w.statePath(), w.backup, 0o600))
 	w.losses = append(w.losses, time.Now())
 }
 
