@@ -91,9 +91,13 @@ func (w *world) sawSucceed(t seen, finding string, at time.Time) bool {
 
 // leftNoTrace reports whether a history item is one of those that took a settled
 // finding back to where it was, on a platform that does not date findings.
-func (w *world) leftNoTrace(f platformsim.Finding, item int) bool {
-	return w.undated && model.Status(f.Status).Settled() &&
-		slices.ContainsFunc(f.History[:item], func(earlier platformsim.HistoryItem) bool { return earlier.Status == f.Status })
+// Nothing from it on may have been told or done by us: that takes a read of the history.
+func (w *world) leftNoTrace(ticket seen, f platformsim.Finding, item int) bool {
+	returned := slices.ContainsFunc(f.History[:item], func(earlier platformsim.HistoryItem) bool { return earlier.Status == f.Status })
+	read := slices.ContainsFunc(f.History[item:], func(later platformsim.HistoryItem) bool {
+		return later.ActorType == "integration" || later.Actor == "tester" && strings.Contains(ticket.text, later.Reason)
+	})
+	return w.undated && model.Status(f.Status).Settled() && returned && !read
 }
 
 func (w *world) checkPromises() {
@@ -212,7 +216,7 @@ func (w *world) checkInStep(ticket seen, status report.Status) {
 			retesting++
 		}
 		for i, item := range f.History {
-			told, owed := strings.Count(ticket.text, item.Reason), item.At.After(since.Add(time.Second)) && !ticket.away() && !w.leftNoTrace(f, i)
+			told, owed := strings.Count(ticket.text, item.Reason), item.At.After(since.Add(time.Second)) && !ticket.away() && !w.leftNoTrace(ticket, f, i)
 			if item.Actor == "tester" && (told > 1 || told == 0 && owed) {
 				w.t.Errorf("%s tells %q %d times", ticket.Key, item.Reason, told)
 			}

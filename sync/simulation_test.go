@@ -332,7 +332,7 @@ func (w *world) start() {
 	w.engine, err = New(w.config(), w.store, Options{
 		Log: slog.New(slog.NewTextHandler(&w.logs, &slog.HandlerOptions{Level: slog.LevelDebug})), Transport: w.network,
 		OnAction: func(a report.Action) {
-			if a.Kind == "create" || a.Reason == "repeat" {
+			if a.Kind == "create" || a.Kind == "comment" && (a.Reason == "repeat" || a.Reason == "regression") {
 				w.confirmed = append(w.confirmed, confirmation{a.Tracker, a.Finding, time.Now()})
 			}
 			w.tell("  %s (%s) %s %.8s %s %.8s", a.Kind, a.Reason, a.Ticket, a.Finding, a.Status, a.Session)
