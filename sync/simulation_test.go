@@ -3,6 +3,7 @@ package sync
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -32,6 +33,7 @@ import (
 var (
 	seedCount = flag.Int("seeds", 300, "how many seeds TestSimulation runs")
 	firstSeed = flag.Uint64("seed", 1, "the first of them; with -seeds 1 and -v, its story is printed")
+	storyDir  = flag.String("stories", "", "a folder in which to save each seed's story and final tickets, to compare two versions of the engine")
 )
 
 // TestSimulation runs the real engine, adapters and state file against the
@@ -89,7 +91,22 @@ func simulate(t *testing.T, seed uint64) (story string) {
 	w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate, o.NoBalanceOnStart = 0, 0 })
 	w.settleDown()
 	w.checkPromises()
+	if *storyDir != "" {
+		w.saveStory(filepath.Join(*storyDir, fmt.Sprintf("%d.txt", seed)))
+	}
 	return w.story.String()
+}
+
+// saveStory writes what happened, followed by every ticket as the tracker has it at the end.
+func (w *world) saveStory(path string) {
+	text := bytes.Clone(w.story.Bytes())
+	for _, r := range w.remotes {
+		tickets, err := json.MarshalIndent(r.Tickets(), "", " ")
+		w.must(err)
+		text = append(text, tickets...)
+	}
+	w.must(os.MkdirAll(filepath.Dir(path), 0o755))
+	w.must(os.WriteFile(path, text, 0o644))
 }
 
 const (
