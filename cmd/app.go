@@ -95,7 +95,7 @@ func (a *app) platformClient() (*platform.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := transport.New(transport.Options{Root: cfg.Platform.URL, AllowHTTP: cfg.Platform.AllowHTTP, CAFile: cfg.Platform.CAFile})
+	client, err := transport.New(transport.Options{Root: cfg.Platform.URL, AllowHTTP: cfg.Platform.AllowHTTP, CACerts: cfg.Platform.CACerts})
 	if err != nil {
 		return nil, usageError("platform: %w", err)
 	}

@@ -92,7 +92,7 @@ func (e *Engine) Reload(cfg *config.Config) error {
 
 func (e *Engine) httpClient(name string, network config.Network, root string, pacer *transport.Pacer, patient *atomic.Bool) (*http.Client, error) {
 	return transport.New(transport.Options{
-		Root: root, AllowHTTP: network.AllowHTTP, CAFile: network.CAFile, Base: e.options.Transport, Pacer: pacer, Patient: patient.Load,
+		Root: root, AllowHTTP: network.AllowHTTP, CACerts: network.CACerts, Base: e.options.Transport, Pacer: pacer, Patient: patient.Load,
 		Observe: func(write bool, status int, took time.Duration) {
 			e.options.Log.Debug("request", "connection", name, "write", write, "status", status, "took", took)
 			if e.options.OnRequest != nil {

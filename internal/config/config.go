@@ -39,7 +39,7 @@ type Config struct {
 type Network struct {
 	URL       string // without a trailing slash
 	AllowHTTP bool
-	CAFile    string
+	CACerts   string // the content of ca_file, as PEM in UTF-8; may be empty
 }
 
 // Platform is the connection to the pentest platform. Its URL ends in the API's version prefix.

@@ -75,13 +75,14 @@ func (d *decoder) network(n *node, path string, keys networkKeys) Network {
 		d.fail(n.get("url").line, path+".url", "plain http would expose the credential and the findings; use https, or set allow_http: true")
 	}
 	if keys.CAFile != "" {
-		network.CAFile = d.absolute(keys.CAFile)
 		written := n.get("ca_file")
-		if pem, err := readText(network.CAFile); err != nil {
+		pem, err := readText(d.absolute(keys.CAFile))
+		if err != nil {
 			d.fail(written.line, path+".ca_file", "cannot read %s: %v; a relative path starts at %s", shownPath(written), err, d.dir)
 		} else if !x509.NewCertPool().AppendCertsFromPEM([]byte(pem)) {
 			d.fail(written.line, path+".ca_file", "%s holds no certificate; save the authority's certificate as PEM", shownPath(written))
 		}
+		network.CACerts = pem
 	}
 	return network
 }

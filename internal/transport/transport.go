@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 )
@@ -32,8 +31,8 @@ type Options struct {
 	Root string
 	// AllowHTTP permits plain http to a host that is not loopback.
 	AllowHTTP bool
-	// CAFile names PEM certificates to trust beside the system's.
-	CAFile string
+	// CACerts holds PEM certificates to trust beside the system's. It may be empty.
+	CACerts string
 	// Base carries the requests. Nil is the real network.
 	Base http.RoundTripper
 	// Pacer spaces the writes. It may be nil.
@@ -56,13 +55,9 @@ func New(opts Options) (*http.Client, error) {
 	if root.Scheme == "http" && !opts.AllowHTTP && !isLoopback(root.Hostname()) {
 		return nil, fmt.Errorf("plain http would show the credential on the way to %s; use https, or set allow_http: true", root.Host)
 	}
-	roots, err := trustedRoots(opts.CAFile)
-	if err != nil {
-		return nil, err
-	}
 	base := opts.Base
 	if base == nil {
-		base = network(roots)
+		base = network(trustedRoots(opts.CACerts))
 	}
 	var guarded http.RoundTripper = &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe}
 	if opts.Patient != nil {
@@ -90,23 +85,18 @@ func network(roots *x509.CertPool) *http.Transport {
 	}
 }
 
-// trustedRoots returns nil, which stands for the system's roots, where no file is named.
-func trustedRoots(caFile string) (*x509.CertPool, error) {
-	if caFile == "" {
-		return nil, nil
-	}
-	pem, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, fmt.Errorf("read ca_file: %w", err)
+// trustedRoots returns the system's roots plus the given certificates, which
+// package config has checked. To crypto/tls, nil means the system's roots alone.
+func trustedRoots(pem string) *x509.CertPool {
+	if pem == "" {
+		return nil
 	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
 	}
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("ca_file %s holds no certificate; save it as PEM, which begins with -----BEGIN CERTIFICATE-----", caFile)
-	}
-	return roots, nil
+	roots.AppendCertsFromPEM([]byte(pem))
+	return roots
 }
 
 func isLoopback(host string) bool {

@@ -11,8 +11,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -86,8 +84,6 @@ func TestNewChecksItsOptions(t *testing.T) {
 		{Options{Root: "http://tracker.example", AllowHTTP: true}, ""},
 		{Options{Root: "http://127.0.0.1.example"}, "allow_http"},
 		{Options{Root: "tracker.example"}, "https://"},
-		{Options{Root: simulated, CAFile: "absent.pem"}, "absent.pem"},
-		{Options{Root: simulated, CAFile: "pacer.go"}, "PEM"},
 	} {
 		if _, err := New(c.opts); (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%+v: got %v, want %q", c.opts, err, c.want)
@@ -188,11 +184,8 @@ func TestPrivateAuthority(t *testing.T) {
 	_, _, err := send(t.Context(), newClient(t, Options{Root: server.URL}), http.MethodPost, server.URL)
 	wantKind(t, err, trackers.Refused, "ca_file")
 
-	file := filepath.Join(t.TempDir(), "ca.pem")
-	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, _, err := send(t.Context(), newClient(t, Options{Root: server.URL, CAFile: file}), http.MethodPost, server.URL); err != nil {
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if _, _, err := send(t.Context(), newClient(t, Options{Root: server.URL, CACerts: string(authority)}), http.MethodPost, server.URL); err != nil {
 		t.Error(err)
 	}
 }
