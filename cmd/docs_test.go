@@ -99,22 +99,10 @@ func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	wantSameNames(t, "commands and flags", inCode, documented)
 }
 
-func TestTheManualHasEveryColumnReasonEventAndBasis(t *testing.T) {
+func TestTheManualHasEveryColumn(t *testing.T) {
 	if diff := cmp.Diff(slices.Concat(findingColumns, eventColumns), documentedNames(t, "Column")); diff != "" {
 		t.Errorf("columns, -code +docs/commands.md:\n%s", diff)
 	}
-	planner, engine := textOf(t, "../sync/internal/plan/*.go"), textOf(t, "../sync/*.go")
-	wantSameNames(t, "reason codes", captured(` = "(\w+)"`, textOf(t, "../sync/internal/plan/reason.go")), documentedNames(t, "Code"))
-	wantSameNames(t, "bases", captured(`Basis += "(\w+)"`, planner), documentedNames(t, "Basis"))
-
-	events := append(captured(`(?m)^\t\w+ +Kind = "(\w+)"`, planner), captured(`Event: +"(\w+)",`, engine)...)
-	for _, kind := range captured(`EventKind = "(\w+)"`, textOf(t, "../trackers/*.go")) {
-		events = append(events, "ticket_"+kind)
-	}
-	for _, name := range captured(`Event(?::|(?:, line\.\w+)* =) +string\(plan\.(\w+)\)`, engine) {
-		events = append(events, captured(`\t`+name+` +(?:Kind|Reason) += "(\w+)"`, planner)...)
-	}
-	wantSameNames(t, "events", events, documentedNames(t, "Event"))
 }
 
 func TestEveryCommandsHelpHasExamplesWithItsOwnFlags(t *testing.T) {

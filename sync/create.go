@@ -136,7 +136,7 @@ func (l *lane) filedAs(tx *ledger.Tx, fl filing, result trackers.Result) report.
 	for _, warning := range result.Warnings {
 		l.cycle.engine.options.Log.Warn("a value was left out", "ticket", t.Key, "detail", warning)
 	}
-	tx.Audit(record.Audit{Event: string(plan.Create), Reason: string(plan.NewFinding), Finding: f.ID, Ticket: t.Key, Detail: strings.Join(result.Warnings, "; ")})
+	tx.Audit(record.Audit{Event: record.EventCreate, Reason: string(plan.NewFinding), Finding: f.ID, Ticket: t.Key, Detail: strings.Join(result.Warnings, "; ")})
 	return report.Action{
 		Kind: string(plan.Create), Reason: string(plan.NewFinding), Tracker: l.name, Into: t.Place.Name,
 		Ticket: t.Key, Finding: f.ID, Title: f.Title, Severity: f.Severity.String(),

@@ -46,7 +46,8 @@ func (c *cycle) replan(tx *ledger.Tx, seq uint64) (p planned) {
 		t.Due = t.Retry.At
 		return p
 	case t.Moved || t.Read.IsZero() && c.carriesOurs(tx, t) || t.Commenting != nil && !t.Gone && !t.Commenting.NextLook(p.lane.conn.IndexLag).After(c.started):
-		t.Due, p.unread = record.AtOnce, p.lane.readAt[seq].IsZero() || t.Moved
+		p.unread = p.lane.readAt[seq].IsZero() || t.Moved
+		t.MarkDue()
 		if p.unread {
 			return p
 		}
@@ -77,7 +78,7 @@ func (c *cycle) keep(t *record.Ticket, p *planned) {
 	}
 	t.Attention, t.Unsettled = keepSince(p.Attention, t.Attention), p.Unsettled
 	if len(p.Moves)+len(p.Writes) > 0 {
-		t.Due = record.AtOnce
+		t.MarkDue()
 	} else if t.Commenting == nil || t.Gone {
 		t.Retry = nil
 	}
@@ -183,11 +184,11 @@ func (c *cycle) settle(seq uint64) {
 // move makes one transition. It reports whether the platform answered, if only with a refusal.
 func (c *cycle) move(a plan.Action, t *record.Ticket) bool {
 	key := record.MoveKey(a.Marker)
-	line := record.Audit{Event: string(plan.Move), Reason: string(a.Reason), Actor: a.Actor, Basis: string(a.Basis), Status: string(a.To), Finding: a.Finding, Session: a.Session, Detail: a.Text}
+	line := record.Audit{Event: record.EventTransition, Reason: string(a.Reason), Actor: a.Actor, Basis: string(a.Basis), Status: string(a.To), Finding: a.Finding, Session: a.Session, Detail: a.Text}
 	if t != nil {
 		line.Ticket = t.Key
 	}
-	done := report.Action{Kind: line.Event, Reason: line.Reason, Tracker: report.Platform, Ticket: line.Ticket, Finding: a.Finding, Status: line.Status}
+	done := report.Action{Kind: string(plan.Move), Reason: line.Reason, Tracker: report.Platform, Ticket: line.Ticket, Finding: a.Finding, Status: line.Status}
 	var got model.Finding
 	err := c.platform.attempt(write{
 		cause: key,
@@ -203,7 +204,8 @@ func (c *cycle) move(a plan.Action, t *record.Ticket) bool {
 		done: func(tx *ledger.Tx) {
 			f := tx.Finding(a.Finding)
 			at := c.client.Now().UTC().Truncate(time.Microsecond)
-			f.Status, f.Seen, f.Updated, f.Due = a.To, at, got.Updated, record.AtOnce
+			f.Status, f.Seen, f.Updated = a.To, at, got.Updated
+			f.MarkDue()
 			f.History = append(f.History, record.Item{Key: key, Status: a.To, At: at, Actor: "findingsync", Reason: a.Text, Marker: a.Marker.String(), Unlisted: true})
 			ledger.Findings.Put(tx, f)
 			c.distrustList(tx, f)
@@ -217,7 +219,7 @@ func (c *cycle) move(a plan.Action, t *record.Ticket) bool {
 		return true
 	}
 	if e := refusal(err); e != nil {
-		line.Event, line.Detail = string(plan.MoveRefused), e.Op+": "+e.Detail
+		line.Event, line.Detail = record.EventTransitionRefused, e.Op+": "+e.Detail
 		c.refuse(a, t, line)
 		return true
 	}

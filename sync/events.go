@@ -41,7 +41,7 @@ func (l *lane) absorbEvents(tx *ledger.Tx, t *record.Ticket, events []trackers.E
 		default:
 			e := l.log(t, event, own, time.Time{})
 			if people = people || !own; !own && len(t.Members) > 0 {
-				tx.Audit(record.Audit{At: event.At, Event: "ticket_" + string(event.Kind), Actor: e.Login, Finding: t.Members[0].Finding, Ticket: t.Key, Detail: e.Text})
+				tx.Audit(record.Audit{At: event.At, Event: record.TicketEvent(event.Kind), Actor: e.Login, Finding: t.Members[0].Finding, Ticket: t.Key, Detail: e.Text})
 			}
 		}
 	}
@@ -105,7 +105,7 @@ func (l *lane) absorbComment(tx *ledger.Tx, t *record.Ticket, event trackers.Eve
 	e.Marker = m.String()
 	if t.Commenting != nil && t.Commenting.Cause == m.Cause() {
 		t.Commenting = nil
-		tx.Audit(record.Audit{At: event.At, Event: string(plan.Comment), Reason: plan.Found, Finding: m.Finding, Ticket: t.Key})
+		tx.Audit(record.Audit{At: event.At, Event: record.EventComment, Reason: plan.Found, Finding: m.Finding, Ticket: t.Key})
 	}
 	switch m.Kind {
 	case marker.Join, marker.Link:

@@ -56,7 +56,7 @@ func (e *Engine) Events(from, before time.Time, visit func(report.Event) error) 
 
 func event(line record.Audit) report.Event {
 	return report.Event{
-		At: line.At, Event: line.Event, Reason: line.Reason, Actor: line.Actor, Basis: line.Basis, Status: line.Status,
+		At: line.At, Event: string(line.Event), Reason: line.Reason, Actor: line.Actor, Basis: line.Basis, Status: line.Status,
 		Finding: line.Finding, Ticket: line.Ticket, Session: line.Session, Detail: line.Detail,
 	}
 }

@@ -60,7 +60,8 @@ func (c *cycle) absorbFinding(tx *ledger.Tx, f *record.Finding, got sighting, as
 	f.Title, f.Severity, f.Score, f.Vector, f.Rev = got.Title, got.Severity, got.Score, got.Vector, got.rev
 	if changed {
 		c.summary.Findings++
-		f.Due, f.Stale = record.AtOnce, len(f.Links) > 0 || len(f.History) > 0
+		f.Stale = len(f.Links) > 0 || len(f.History) > 0
+		f.MarkDue()
 		tx.WakeTickets(f)
 	}
 	ledger.Findings.Put(tx, f)
@@ -94,9 +95,10 @@ func (c *cycle) distrustList(tx *ledger.Tx, f *record.Finding) {
 func (c *cycle) absorbGone(tx *ledger.Tx, id string) {
 	if f := tx.Finding(id); f.Ours() {
 		if !f.Gone {
-			tx.Audit(record.Audit{Event: string(plan.FindingGone), Finding: id, Session: f.Session})
+			tx.Audit(record.Audit{Event: record.EventFindingGone, Finding: id, Session: f.Session})
 		}
-		f.Gone, f.Stale, f.Moving, f.Reading, f.Due = true, false, nil, nil, record.AtOnce
+		f.Gone, f.Stale, f.Moving, f.Reading = true, false, nil, nil
+		f.MarkDue()
 		ledger.Findings.Put(tx, f)
 		tx.WakeTickets(f)
 	}

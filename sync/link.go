@@ -195,9 +195,10 @@ func (c *cycle) attach(tx *ledger.Tx, t *record.Ticket, f *record.Finding) error
 // drop takes a finding off a ticket that cannot be told.
 func drop(tx *ledger.Tx, t *record.Ticket, finding string, reason plan.Reason) {
 	t.Drop(finding)
-	t.Due, t.Retry = record.AtOnce, nil
+	t.Retry = nil
+	t.MarkDue()
 	tx.PutTicket(t, false)
-	tx.Audit(record.Audit{Event: string(plan.Unlinked), Reason: string(reason), Finding: finding, Ticket: t.Key})
+	tx.Audit(record.Audit{Event: record.EventUnlinked, Reason: string(reason), Finding: finding, Ticket: t.Key})
 }
 
 // deliver makes a ticket's writes now, and reports whether that has brought it as far as wanted.

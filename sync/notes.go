@@ -143,7 +143,7 @@ func (c *cycle) keepNote(id string, rows []noteRow, existing func() ([]platform.
 		},
 		done: func(tx *ledger.Tx) {
 			change(tx, func(p *record.Project) { p.Note, p.NoteDigest = note.ID, digest })
-			tx.Audit(record.Audit{Event: string(plan.WriteNote), Reason: string(plan.ProjectNote), Detail: "project " + id})
+			tx.Audit(record.Audit{Event: record.EventWriteNote, Reason: string(plan.ProjectNote), Detail: "project " + id})
 		},
 	})
 	if errors.Is(err, platform.ErrNotFound) { // someone deleted it

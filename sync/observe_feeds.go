@@ -210,7 +210,7 @@ func (l *lane) missCreates(tx *ledger.Tx, feed record.Feed, began time.Time) {
 		for i, want := range f.Wants {
 			if want.Remote == feed.Remote && want.Home == feed.Place.Home() {
 				f.Wants[i].Creating = want.Creating.Missed(began, l.conn.IndexLag)
-				f.Due = record.AtOnce
+				f.MarkDue()
 			}
 		}
 		ledger.Findings.Put(tx, f)

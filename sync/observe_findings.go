@@ -199,7 +199,7 @@ func (c *cycle) absorbListing(tx *ledger.Tx, s *record.Session, r *reading) {
 			}
 		}
 		if arrived || f.Unrouted == string(plan.BeforeImport) && !c.old(s) {
-			f.Due = record.AtOnce
+			f.MarkDue()
 		}
 		c.absorbFinding(tx, f, got, r.asOf)
 		if arrived && !slices.Contains(s.Findings, f.Seq) {
@@ -263,7 +263,7 @@ func (c *cycle) concludeRetest(tx *ledger.Tx, s *record.Session, r *reading) {
 		if retest.Ended = s.Updated; s.Updated.Before(retest.Started) {
 			retest.Ended = r.asOf
 		}
-		tx.Audit(record.Audit{Event: "retest_ended", Session: s.ID, Status: string(s.Status), Basis: string(plan.ByPlatform)})
+		tx.Audit(record.Audit{Event: record.EventRetestEnded, Session: s.ID, Status: string(s.Status), Basis: string(plan.ByPlatform)})
 		tx.WakeRetested(s)
 	}
 }

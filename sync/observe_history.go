@@ -118,7 +118,8 @@ func (c *cycle) absorbLook(tx *ledger.Tx, l *look) {
 		c.discovered(tx, f, i)
 	}
 	f.Moving = f.Moving.Missed(l.began, record.PlatformLag)
-	f.Stale, f.Heard, f.Reading, f.Checked, f.Due = false, true, nil, l.began, record.AtOnce
+	f.Stale, f.Heard, f.Reading, f.Checked = false, true, nil, l.began
+	f.MarkDue()
 	ledger.Findings.Put(tx, f)
 	tx.WakeTickets(f)
 }
@@ -144,13 +145,13 @@ func (c *cycle) items(history []model.HistoryItem) []record.Item {
 // discovered takes in a history item that the state did not have.
 func (c *cycle) discovered(tx *ledger.Tx, f *record.Finding, i int) {
 	item := f.History[i]
-	line := record.Audit{At: item.At, Event: "status_changed", Actor: item.Actor, Basis: string(plan.ByPlatform), Status: string(item.Status), Finding: f.ID, Detail: item.Reason}
+	line := record.Audit{At: item.At, Event: record.EventStatusChanged, Actor: item.Actor, Basis: string(plan.ByPlatform), Status: string(item.Status), Finding: f.ID, Detail: item.Reason}
 	m, ours := marker.Parse(item.Marker)
 	switch {
 	case ours:
-		line.Event, line.Reason, line.Basis = string(plan.Move), plan.Found, string(plan.BasisOf(m.Why))
+		line.Event, line.Reason, line.Basis = record.EventTransition, plan.Found, string(plan.BasisOf(m.Why))
 	case i > 0 && f.History[i-1].Status == model.InRetest && item.Status != model.InRetest:
-		if line.Event = string(plan.Verdict); len(f.Retests) > 0 {
+		if line.Event = record.EventVerdict; len(f.Retests) > 0 {
 			line.Session = f.Retests[len(f.Retests)-1]
 		}
 	}

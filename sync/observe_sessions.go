@@ -207,7 +207,8 @@ func (c *cycle) relocate(tx *ledger.Tx, s *record.Session) {
 		if f.Session == s.ID {
 			// Another shard may have acted on it in the meantime.
 			f.Stale = f.Stale || f.Outside && len(f.Links) > 0
-			f.Outside, f.Due = s.Outside, record.AtOnce
+			f.Outside = s.Outside
+			f.MarkDue()
 			ledger.Findings.Put(tx, f)
 			tx.WakeTickets(f)
 		}

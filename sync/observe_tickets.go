@@ -44,7 +44,7 @@ func (l *lane) newTicket(tx *ledger.Tx, id, key string, place trackers.Place, au
 	if m, ok := l.trusted(author, line); ok && m.Kind == marker.Ticket && m.Finding != "" {
 		t.ByHand, t.Home, t.Summary, t.Birth = false, m.Home, m.Summary, birth(m.Finding, m.Home)
 		t.Agreed, t.Stamp, t.Applied = m.Revision, marker.Key(line), []string{plan.SeverityLabel(m.Severity)}
-		t.Members = []record.Member{{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: record.AtOnce}}
+		t.Members = []record.Member{{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: record.ShownFromStart}}
 	}
 	watch(tx, l.conn, t.Place, false)
 	return t
@@ -56,8 +56,8 @@ func birth(finding, home string) string { return marker.Key(finding, home) }
 // adopted is for a ticket of ours that the state did not have.
 func (l *lane) adopted(tx *ledger.Tx, t *record.Ticket) {
 	for _, m := range t.Members {
-		t.Due = record.AtOnce
-		tx.Audit(record.Audit{Event: string(plan.Create), Reason: plan.Found, Finding: m.Finding, Ticket: t.Key})
+		t.MarkDue()
+		tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.Found, Finding: m.Finding, Ticket: t.Key})
 		// When a tracker's address changes, its tickets turn up again under the new one.
 		for _, link := range tx.Finding(m.Finding).Links {
 			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && l.cycle.connection(old.Remote, "") == nil {
@@ -146,8 +146,8 @@ func ref(t *record.Ticket, options any) trackers.Ref {
 
 func (l *lane) absorbGone(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 	if !t.Gone {
-		t.Due = record.AtOnce
-		tx.Audit(record.Audit{Event: string(plan.TicketGone), Ticket: t.Key})
+		t.MarkDue()
+		tx.Audit(record.Audit{Event: record.EventTicketGone, Ticket: t.Key})
 	}
 	// A repeat that the ticket never showed gets a ticket of its own.
 	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && m.Shown.IsZero() })
@@ -162,7 +162,7 @@ func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket
 		t.ID = got.ID
 	}
 	if t.Place.ID != got.Place.ID {
-		tx.Audit(record.Audit{Event: string(plan.TicketMoved), Ticket: got.Key, Detail: "from " + t.Key})
+		tx.Audit(record.Audit{Event: record.EventTicketMoved, Ticket: got.Key, Detail: "from " + t.Key})
 		watch(tx, l.conn, record.Place(got.Place), false)
 	}
 	entries := len(t.Log)
@@ -177,7 +177,7 @@ func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket
 	l.absorbEvents(tx, t, got.Events)
 	t.Commenting = t.Commenting.Missed(began, l.conn.IndexLag)
 	if changed || len(t.Log) > entries {
-		t.Due = record.AtOnce
+		t.MarkDue()
 	}
 }
 

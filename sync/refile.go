@@ -53,7 +53,8 @@ func (c *cycle) leave(tickets []*record.Ticket, why marker.Why, change *report.C
 		var l *lane
 		c.update(func(tx *ledger.Tx) {
 			if t = ledger.Tickets.At(tx, t.Seq); !gone(t) && !t.Gone {
-				t.Member(change.Finding).Leaving, t.Due, l = why, record.AtOnce, c.laneOf(tx, t)
+				t.Member(change.Finding).Leaving, l = why, c.laneOf(tx, t)
+				t.MarkDue()
 				ledger.Tickets.Put(tx, t)
 			}
 		})
@@ -170,7 +171,10 @@ func (c *cycle) refile(seq uint64, ready map[record.Want]error) (change report.C
 		change.Note = "its tickets are where the routes want them"
 	}
 	c.update(func(tx *ledger.Tx) {
-		ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.Fanout, f.Due = len(kase.Targets), record.AtOnce })
+		ledger.Findings.Change(tx, seq, func(f *record.Finding) {
+			f.Fanout = len(kase.Targets)
+			f.MarkDue()
+		})
 	})
 	c.leave(tickets, marker.Refiled, &change)
 	return change

@@ -24,10 +24,10 @@ func (c *cycle) replanAll(point *record.Checkpoint) {
 	c.progress("applying the config", 0, 0)
 	changeAll(c, ledger.Findings, func(f *record.Finding) {
 		if f.Status.Unsettled() {
-			f.Due = record.AtOnce
+			f.MarkDue()
 		}
 	})
-	changeAll(c, ledger.Tickets, func(t *record.Ticket) { t.Due = record.AtOnce })
+	changeAll(c, ledger.Tickets, func(t *record.Ticket) { t.MarkDue() })
 	// What is redacted, and which field holds what, may have changed too.
 	changeAll(c, ledger.Sessions, func(s *record.Session) {
 		if s.Digest = ""; s.Unsettled && !s.Due.IsZero() {
@@ -41,43 +41,39 @@ func (c *cycle) replanAll(point *record.Checkpoint) {
 
 // liftBackOffs lets this cycle retry all that has failed. A remote's own pause still holds.
 func (c *cycle) liftBackOffs() {
-	lift := func(retry *record.Retry) {
-		if retry != nil {
-			retry.At = record.AtOnce
-		}
-	}
 	c.update(func(tx *ledger.Tx) {
 		all := func(index ledger.Index) []uint64 { return index.List(tx, "", ledger.NoLimit) }
 		for _, seq := range all(ledger.FindingsTroubled) {
 			ledger.Findings.Change(tx, seq, func(f *record.Finding) {
-				f.Due, f.Refused = record.AtOnce, ""
-				lift(f.Reading)
+				f.Refused = ""
+				f.MarkDue()
+				f.Reading.Lift()
 				for _, want := range f.Wants {
-					lift(want.Retry)
+					want.Retry.Lift()
 				}
 			})
 		}
 		for _, seq := range append(all(ledger.TicketsTroubled), all(ledger.TicketsOrdering)...) {
 			ledger.Tickets.Change(tx, seq, func(t *record.Ticket) {
-				t.Due = record.AtOnce
-				if lift(t.Retry); t.Stuck != nil {
-					lift(&t.Stuck.Retry)
+				t.MarkDue()
+				if t.Retry.Lift(); t.Stuck != nil {
+					t.Stuck.Retry.Lift()
 				}
 				if t.Order != nil {
-					lift(t.Order.Retry)
+					t.Order.Retry.Lift()
 				}
 			})
 		}
 		for _, seq := range all(ledger.SessionsLive) {
-			ledger.Sessions.Change(tx, seq, func(s *record.Session) { lift(s.Retest.Blocked) })
+			ledger.Sessions.Change(tx, seq, func(s *record.Session) { s.Retest.Blocked.Lift() })
 		}
 		for name, d := range ledger.Destinations.All(tx, "") {
-			lift(d.Retry)
+			d.Retry.Lift()
 			d.Unfit = nil
 			ledger.Destinations.Put(tx, name, d)
 		}
 		for name, feed := range ledger.Feeds.All(tx, "") {
-			lift(feed.Retry)
+			feed.Retry.Lift()
 			ledger.Feeds.Put(tx, name, feed)
 		}
 	})

@@ -121,8 +121,9 @@ func (c *cycle) hold(batch plan.Batch, wait plan.Reason, retry func(*record.Retr
 		for _, o := range batch.Orders {
 			ledger.Tickets.Change(tx, o.Ticket, func(t *record.Ticket) {
 				if wait != "" && t.Order.Wait != string(wait) {
-					t.Order.Wait, t.Due = string(wait), record.AtOnce
-					tx.Audit(record.Audit{Event: "retest_waits", Reason: string(wait), Finding: o.Finding, Ticket: t.Key})
+					t.Order.Wait = string(wait)
+					t.MarkDue()
+					tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: o.Finding, Ticket: t.Key})
 				}
 				if retry != nil {
 					t.Order.Retry = retry(t.Order.Retry)
@@ -162,7 +163,7 @@ func (c *cycle) buy(batch plan.Batch) {
 				got.Address, got.ProjectID, got.Scope, got.Type = wanted.Address, wanted.ProjectID, wanted.Scope, wanted.Type
 				ledger.Sessions.Change(tx, c.absorbSession(tx, got).Seq, func(s *record.Session) { s.Retest.Run = mark.Run && s.Waiting() })
 				for _, o := range batch.Orders {
-					tx.Audit(record.Audit{Event: string(plan.CreateSession), Reason: string(plan.Claim), Finding: o.Finding, Ticket: ledger.Tickets.At(tx, o.Ticket).Key, Session: got.ID})
+					tx.Audit(record.Audit{Event: record.EventCreateSession, Reason: string(plan.Claim), Finding: o.Finding, Ticket: ledger.Tickets.At(tx, o.Ticket).Key, Session: got.ID})
 				}
 			},
 		})

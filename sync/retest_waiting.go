@@ -70,7 +70,7 @@ func (c *cycle) trim(s *record.Session, orders []marker.Order) {
 					ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Updated = got.Updated })
 				}
 				c.absorbSession(tx, got)
-				tx.Audit(record.Audit{Event: string(plan.TrimSession), Reason: string(plan.ClaimWithdrawn), Session: s.ID})
+				tx.Audit(record.Audit{Event: record.EventTrimSession, Reason: string(plan.ClaimWithdrawn), Session: s.ID})
 			},
 		})
 	}
@@ -124,7 +124,7 @@ func (c *cycle) start(o order) {
 		done: func(tx *ledger.Tx) {
 			change(tx, func(r *record.Retest) { r.Started, r.Blocked, r.Run = c.client.Now(), nil, false })
 			c.absorbSession(tx, model.Session{ID: s.ID, ProjectID: s.Project, Address: s.Address, Status: got.Status, Updated: record.Latest(got.Updated, s.Updated)})
-			tx.Audit(record.Audit{Event: string(plan.StartSession), Reason: string(plan.Claim), Finding: o.Finding, Ticket: p.Ticket.Key, Session: s.ID})
+			tx.Audit(record.Audit{Event: record.EventStartSession, Reason: string(plan.Claim), Finding: o.Finding, Ticket: p.Ticket.Key, Session: s.ID})
 		},
 	})
 	if err == nil {
@@ -132,7 +132,7 @@ func (c *cycle) start(o order) {
 	} else if wait, retry := c.refusedRetest("session "+s.ID, err); wait != "" {
 		c.update(func(tx *ledger.Tx) {
 			change(tx, func(r *record.Retest) { r.Blocked, r.Asked = retry(r.Blocked), p.Order.Ask })
-			tx.Audit(record.Audit{Event: "retest_waits", Reason: string(wait), Finding: o.Finding, Ticket: p.Ticket.Key, Session: s.ID})
+			tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: o.Finding, Ticket: p.Ticket.Key, Session: s.ID})
 		})
 	}
 }

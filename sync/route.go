@@ -64,7 +64,7 @@ func (c *cycle) route(tx *ledger.Tx, f *record.Finding) plan.FindingOutcome {
 	out := plan.Finding(kase)
 	f.Wants, f.Unrouted, f.Due, f.Attention = out.Wants, string(out.Unrouted), out.Wake, keepSince(out.Attention, f.Attention)
 	if len(out.Moves) > 0 {
-		f.Due = record.AtOnce
+		f.MarkDue()
 	}
 	ledger.Findings.Put(tx, f)
 	return out
@@ -87,7 +87,7 @@ func (c *cycle) joinOriginal(tx *ledger.Tx, f *record.Finding) {
 // join puts a finding on a ticket, and refreshes f. The comment that says so is then owed.
 func (c *cycle) join(tx *ledger.Tx, t *record.Ticket, f *record.Finding, how marker.Kind, fanout int) {
 	t.Members = append(t.Members, record.Member{Finding: f.ID, How: how, Since: f.Seen, Status: f.Status, Fanout: fanout})
-	t.Due = record.AtOnce
+	t.MarkDue()
 	tx.PutTicket(t, how == marker.Join)
 	*f = *ledger.Findings.At(tx, f.Seq)
 	c.advanced()

@@ -202,7 +202,7 @@ func (l *lane) perform(p planned, a plan.Action) error {
 		t := ledger.Tickets.At(tx, t.Seq)
 		result(tx, t)
 		tx.PutTicket(t, false)
-		tx.Audit(record.Audit{Event: done.Kind, Reason: done.Reason, Finding: done.Finding, Ticket: t.Key, Session: a.Session})
+		tx.Audit(record.Audit{Event: record.EventType(a.Kind), Reason: done.Reason, Finding: done.Finding, Ticket: t.Key, Session: a.Session})
 	}
 	err := l.attempt(w)
 	if err == nil {

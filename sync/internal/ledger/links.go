@@ -34,7 +34,7 @@ func (tx *Tx) PutTicket(t *record.Ticket, filed bool) {
 		if t.Member(m.Finding) == nil {
 			f := tx.Finding(m.Finding)
 			f.Links = slices.DeleteFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
-			f.Due = record.AtOnce
+			f.MarkDue()
 			Findings.Put(tx, f)
 			tx.WakeTickets(f)
 		}
@@ -44,7 +44,8 @@ func (tx *Tx) PutTicket(t *record.Ticket, filed bool) {
 func (tx *Tx) link(t *record.Ticket, m record.Member, filed bool) {
 	f := tx.Finding(m.Finding)
 	if !filed {
-		f.Stale, f.Due = true, record.AtOnce
+		f.Stale = true
+		f.MarkDue()
 		tx.WakeTickets(f) // one of them may now have a twin
 	}
 	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, Home: t.Home})
@@ -59,7 +60,7 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, filed bool) {
 // WakeTickets makes a finding's tickets due.
 func (tx *Tx) WakeTickets(f *record.Finding) {
 	for _, link := range f.Links {
-		Tickets.Change(tx, link.Ticket, func(t *record.Ticket) { t.Due = record.AtOnce })
+		Tickets.Change(tx, link.Ticket, func(t *record.Ticket) { t.MarkDue() })
 	}
 }
 

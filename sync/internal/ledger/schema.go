@@ -141,13 +141,9 @@ func fileFinding(f *record.Finding, in *filing) {
 	if !f.Due.IsZero() {
 		in.list(FindingsDue, timeKey(f.Due))
 	}
-	switch {
-	case f.Stale && f.Reading != nil:
-		in.list(FindingsStale, timeKey(f.Reading.At))
-	case f.Stale:
-		in.list(FindingsStale, timeKey(record.AtOnce))
-	case f.Moving != nil:
-		in.list(FindingsStale, timeKey(f.Moving.NextLook(record.PlatformLag)))
+	switch next := f.NextHistoryRead(); {
+	case !next.IsZero():
+		in.list(FindingsStale, timeKey(next))
 	case len(f.Links) > 0 && !f.Status.Settled() && !f.Gone:
 		in.list(FindingsChecked, timeKey(f.Checked))
 	}

@@ -67,6 +67,22 @@ type Finding struct {
 // Ours reports whether the finding has been read and is this shard's to act on.
 func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
 
+// MarkDue has the finding planned again as soon as possible.
+func (f *Finding) MarkDue() { f.Due = longAgo }
+
+// NextHistoryRead returns when the finding's history must be read next, or zero if no read is owed.
+func (f *Finding) NextHistoryRead() time.Time {
+	switch {
+	case f.Stale && f.Reading != nil:
+		return f.Reading.At
+	case f.Stale:
+		return longAgo
+	case f.Moving != nil:
+		return f.Moving.NextLook(PlatformLag)
+	}
+	return time.Time{}
+}
+
 // Places counts the places in which the finding has a ticket. A lost state file can leave two in one.
 func (f *Finding) Places() int {
 	places := map[[2]string]bool{}

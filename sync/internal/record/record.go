@@ -61,6 +61,13 @@ func (r *Retry) Again(trouble Trouble, now time.Time) *Retry {
 	return next
 }
 
+// Lift ends the back-off, so that the next cycle tries again. A nil Retry is left alone.
+func (r *Retry) Lift() {
+	if r != nil {
+		r.At = longAgo
+	}
+}
+
 // Count returns the number of failures so far.
 func (r *Retry) Count() int {
 	if r == nil {
@@ -71,21 +78,6 @@ func (r *Retry) Count() int {
 
 // Holds reports whether the back-off is still running. A nil Retry never holds.
 func (r *Retry) Holds(now time.Time) bool { return r != nil && r.At.After(now) }
-
-// Audit is one line of the audit trail.
-type Audit struct {
-	At     time.Time `json:"at"`
-	Event  string    `json:"event"`
-	Reason string    `json:"reason,omitempty"`
-	Actor  string    `json:"actor,omitempty"`
-	// Basis says on whose word a finding's status changed.
-	Basis   string `json:"basis,omitempty"`
-	Status  string `json:"status,omitempty"`
-	Finding string `json:"finding,omitempty"`
-	Ticket  string `json:"ticket,omitempty"`
-	Session string `json:"session,omitempty"`
-	Detail  string `json:"detail,omitempty"`
-}
 
 // Earliest returns the earlier of two times, where zero means never.
 func Earliest(a, b time.Time) time.Time {
@@ -103,8 +95,11 @@ func Latest(a, b time.Time) time.Time {
 	return a
 }
 
-// AtOnce is a due time that has always come.
-var AtOnce = time.Unix(1, 0).UTC()
+// longAgo is earlier than any real time, but is not the zero time, which means "never".
+var longAgo = time.Unix(1, 0).UTC()
+
+// ShownFromStart is Member.Shown for the finding that a ticket was filed for.
+var ShownFromStart = longAgo
 
 // PlatformLag is how long a write to the platform with no answer is looked for before it is sent again.
 const PlatformLag = time.Minute

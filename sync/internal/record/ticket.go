@@ -68,6 +68,9 @@ type Ticket struct {
 	Unsettled int `json:"unsettled,omitempty"`
 }
 
+// MarkDue has the ticket planned again as soon as possible.
+func (t *Ticket) MarkDue() { t.Due = longAgo }
+
 // Member returns the ticket's entry for a finding, or nil.
 func (t *Ticket) Member(finding string) *Member {
 	if i := slices.IndexFunc(t.Members, func(m Member) bool { return m.Finding == finding }); i >= 0 {

@@ -1,0 +1,77 @@
+package record
+
+import (
+	"time"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Audit is one line of the audit trail.
+type Audit struct {
+	At     time.Time `json:"at"`
+	Event  EventType `json:"event"`
+	Reason string    `json:"reason,omitempty"`
+	Actor  string    `json:"actor,omitempty"`
+	// Basis says on whose word a finding's status changed.
+	Basis   string `json:"basis,omitempty"`
+	Status  string `json:"status,omitempty"`
+	Finding string `json:"finding,omitempty"`
+	Ticket  string `json:"ticket,omitempty"`
+	Session string `json:"session,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// EventType says what a line of the audit trail records. The strings are stored and exported, so they never change.
+type EventType string
+
+// What findingsync did. An event for a write has the name of that kind of write.
+const (
+	EventCreate            EventType = "create"
+	EventEdit              EventType = "edit"
+	EventComment           EventType = "comment"
+	EventClose             EventType = "close"
+	EventReopen            EventType = "reopen"
+	EventTransition        EventType = "transition"
+	EventCreateSession     EventType = "create_session"
+	EventStartSession      EventType = "start_session"
+	EventTrimSession       EventType = "trim_session"
+	EventWriteNote         EventType = "write_note"
+	EventUnlinked          EventType = "unlinked"
+	EventRetestWaits       EventType = "retest_waits"
+	EventTransitionRefused EventType = "move_refused"
+)
+
+// What happened on the platform.
+const (
+	EventStatusChanged EventType = "status_changed"
+	EventVerdict       EventType = "verdict"
+	EventRetestEnded   EventType = "retest_ended"
+	EventFindingGone   EventType = "finding_gone"
+)
+
+// What happened to a ticket.
+const (
+	EventTicketGone             EventType = "ticket_unreachable"
+	EventTicketMoved            EventType = "ticket_moved"
+	EventTicketClosedFixed      EventType = "ticket_closed_fixed"
+	EventTicketClosedNotPlanned EventType = "ticket_closed_not_planned"
+	EventTicketReopened         EventType = "ticket_reopened"
+	EventTicketReady            EventType = "ticket_ready"
+	EventTicketAcceptRisk       EventType = "ticket_accept_risk"
+	EventTicketFalsePositive    EventType = "ticket_false_positive"
+	EventTicketLabeled          EventType = "ticket_labeled"
+	EventTicketUnlabeled        EventType = "ticket_unlabeled"
+	EventTicketCommented        EventType = "ticket_commented"
+)
+
+// EventTypes lists them all.
+var EventTypes = []EventType{
+	EventCreate, EventEdit, EventComment, EventClose, EventReopen, EventTransition, EventCreateSession, EventStartSession,
+	EventTrimSession, EventWriteNote, EventUnlinked, EventRetestWaits, EventTransitionRefused,
+	EventStatusChanged, EventVerdict, EventRetestEnded, EventFindingGone,
+	EventTicketGone, EventTicketMoved, EventTicketClosedFixed, EventTicketClosedNotPlanned, EventTicketReopened, EventTicketReady,
+	EventTicketAcceptRisk, EventTicketFalsePositive, EventTicketLabeled, EventTicketUnlabeled, EventTicketCommented,
+}
+
+// TicketEvent returns the event type for what a person did to a ticket.
+func TicketEvent(kind trackers.EventKind) EventType { return EventType("ticket_" + kind) }
