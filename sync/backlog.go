@@ -143,7 +143,7 @@ func (c *cycle) mayFile(tx *ledger.Tx, f *record.Finding, destination string) *c
 		return nil
 	}
 	route := c.routeNamed(want.Route)
-	if d, _ := ledger.Destinations.Get(tx, destination); c.holds(d.Unfit[want.Route]) {
+	if d, _ := ledger.Destinations.Get(tx, destination); c.holds(d.RouteBlocked[want.Route]) {
 		return nil
 	}
 	// Over the daily limit, only a repeat can still get its place on a ticket.
@@ -163,19 +163,19 @@ func (l *lane) sibling(tx *ledger.Tx, f *record.Finding, route *config.Route, d 
 	if f.CopyOf != "" {
 		others = append(others, tx.Finding(f.CopyOf))
 	}
-	home := d.Place.Home()
+	home := d.Place.Key()
 	tried := map[uint64]bool{}
 	for _, other := range slices.Backward(others) {
-		pending = pending || slices.ContainsFunc(other.Wants, func(w record.Want) bool { return w.Creating != nil && w.Remote == d.Remote && w.Home == home })
+		pending = pending || slices.ContainsFunc(other.Wants, func(w record.Want) bool { return w.Creating != nil && w.Remote == d.Remote && w.PlaceKey == home })
 		for _, link := range other.Links {
-			if link.Remote != d.Remote || link.Home != home || tried[link.Ticket] || other.Session == f.Session {
+			if link.Remote != d.Remote || link.PlaceKey != home || tried[link.Ticket] || other.Session == f.Session {
 				continue
 			}
 			tried[link.Ticket] = true
 			t := ledger.Tickets.At(tx, link.Ticket)
 			// A finding from before the ticket's own is no regression of it.
 			earlier := f.Found.Before(other.Found) && other.Status.Settled()
-			if _, astray := l.cycle.routeOf(tx, t); !t.Gone && !astray && !earlier && !plan.Left(t, f.ID) && t.Member(other.ID).Leaving == "" {
+			if _, astray := l.cycle.routeOf(tx, t); !t.Gone && !astray && !earlier && !plan.WasUnlinked(t, f.ID) && t.Member(other.ID).Leaving == "" {
 				return t, false
 			}
 		}

@@ -52,11 +52,11 @@ func (s *setup) routeOf(tx *ledger.Tx, t *record.Ticket) (route *config.Route, a
 	if len(t.Members) > 0 {
 		about, _ = subject(tx, tx.Finding(t.Members[0].Finding))
 	}
-	if route := s.routeTo(tx, t, about, t.Place.Home()); route != nil {
+	if route := s.routeTo(tx, t, about, t.Place.Key()); route != nil {
 		return route, false
 	}
-	astray = t.Place.Home() != t.Home
-	if route := s.routeTo(tx, t, about, t.Home); route != nil {
+	astray = t.Place.Key() != t.FiledIn
+	if route := s.routeTo(tx, t, about, t.FiledIn); route != nil {
 		elsewhere := *route
 		elsewhere.AllowPublic = false // that was said of another place
 		return &elsewhere, astray
@@ -103,18 +103,18 @@ func (s *setup) routeTo(tx *ledger.Tx, t *record.Ticket, about model.Subject, ho
 func (s *setup) leadsTo(tx *ledger.Tx, t *record.Ticket, into, home string) bool {
 	d, _ := ledger.Destinations.Get(tx, record.DestinationKey(t.Remote, into))
 	if d.Place.ID == "" {
-		return home == t.Place.Home() && strings.EqualFold(into, t.Place.Name)
+		return home == t.Place.Key() && strings.EqualFold(into, t.Place.Name)
 	}
-	return d.Place.Home() == home
+	return d.Place.Key() == home
 }
 
 // ticketCase gathers all that the planner needs for a ticket.
 func (s *setup) ticketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 	c := plan.Case{
 		Ticket: t, Now: time.Now(), Partial: tx.Count(ledger.CountUnread) > 0,
-		Findings: map[string]*record.Finding{}, Sessions: map[string]*record.Session{}, Elders: map[string]*record.Ticket{},
+		Findings: map[string]*record.Finding{}, Sessions: map[string]*record.Session{}, OlderTickets: map[string]*record.Ticket{},
 	}
-	c.Route, c.Astray = s.routeOf(tx, t)
+	c.Route, c.MovedAway = s.routeOf(tx, t)
 	load := func(id string) *record.Finding {
 		if c.Findings[id] == nil {
 			c.Findings[id] = tx.Finding(id)
@@ -138,9 +138,9 @@ func (s *setup) ticketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 			}
 		}
 		for _, link := range f.Links {
-			if link.Ticket != t.Seq && link.Remote == t.Remote && link.Home == t.Home {
+			if link.Ticket != t.Seq && link.Remote == t.Remote && link.PlaceKey == t.FiledIn {
 				if other := ledger.Tickets.At(tx, link.Ticket); elder(other, t, m.Finding) {
-					c.Elders[m.Finding] = other
+					c.OlderTickets[m.Finding] = other
 				}
 			}
 		}

@@ -19,7 +19,7 @@ type evidenceError struct{ error }
 // commentBody draws a planned comment, fetching its evidence.
 func (c *cycle) commentBody(p planned, a plan.Action) (trackers.Document, error) {
 	body := trackers.Document{a.Say}
-	if p.Astray {
+	if p.MovedAway {
 		return body, nil
 	}
 	if a.Details != "" && !c.view(func(tx *ledger.Tx) {

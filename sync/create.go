@@ -25,7 +25,7 @@ type filing struct {
 // create sends one batch, and returns how many tickets it made and whether all were refused.
 func (l *lane) create(d record.Destination, filings []filing) (created int, refused bool) {
 	c := l.cycle
-	key, home := record.DestinationKey(d.Remote, d.Into), d.Place.Home()
+	key, home := record.DestinationKey(d.Remote, d.Into), d.Place.Key()
 	results := make([]trackers.Result, len(filings))
 	var drafts []trackers.Draft
 	c.view(func(tx *ledger.Tx) {
@@ -51,7 +51,7 @@ func (l *lane) create(d record.Destination, filings []filing) (created int, refu
 		hold: func(tx *ledger.Tx, intent *record.Intent) {
 			for _, fl := range filings {
 				if intent != nil { // done and the failures below settle each on its own
-					setWant(tx, fl, func(w *record.Want) { w.Home, w.Creating = home, intent })
+					setWant(tx, fl, func(w *record.Want) { w.PlaceKey, w.Creating = home, intent })
 				}
 			}
 			ledger.Feeds.Change(tx, record.FeedKey(d.Remote, d.Place.ID), func(feed *record.Feed) { feed.Active = c.started.UTC() })
@@ -122,13 +122,13 @@ func (l *lane) filedAs(tx *ledger.Tx, fl filing, result trackers.Result) report.
 		setBase(t, field, value)
 	}
 	l.absorbFields(t, got)
-	t.Route, t.Read, t.Unsettled, t.Applied = fl.route.Name, now(), 1, nil
+	t.Route, t.Read, t.Unsettled, t.OurLabels = fl.route.Name, now(), 1, nil
 	for _, label := range fl.draft.Labels {
-		if plan.Managed(label) {
+		if plan.ManagedLabel(label) {
 			applied(t, label, true)
 		}
 	}
-	if !t.Agreed.Due.IsZero() && !slices.Contains(t.Applied, plan.LabelOverdue) {
+	if !t.Agreed.Due.IsZero() && !slices.Contains(t.OurLabels, plan.LabelOverdue) {
 		t.Due = t.Agreed.Due.AddDate(0, 0, 1)
 	}
 	tx.PutTicket(t, true)

@@ -123,7 +123,7 @@ func (c *cycle) over() bool {
 }
 
 // holds reports whether a back-off keeps something out of this cycle.
-func (c *cycle) holds(retry *record.Retry) bool { return retry.Holds(c.started) }
+func (c *cycle) holds(retry *record.Retry) bool { return retry.Waiting(c.started) }
 
 func (c *cycle) eachLane(work func(*lane)) {
 	limit := len(c.lanes)

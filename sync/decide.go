@@ -39,14 +39,14 @@ func (c *cycle) replan(tx *ledger.Tx, seq uint64) (p planned) {
 	p.Ticket, p.lane = t, c.laneOf(tx, t)
 	switch {
 	case p.lane == nil:
-		t.Due, t.Order, t.Retry, t.Moved = time.Time{}, nil, nil, false
+		t.Due, t.PendingRetest, t.Retry, t.NeedsRead = time.Time{}, nil, nil, false
 		t.Attention = keepSince(c.orphaned(tx, t), t.Attention)
 		return p
 	case c.holds(t.Retry):
 		t.Due = t.Retry.At
 		return p
-	case t.Moved || t.Read.IsZero() && c.carriesOurs(tx, t) || t.Commenting != nil && !t.Gone && !t.Commenting.NextLook(p.lane.conn.IndexLag).After(c.started):
-		p.unread = p.lane.readAt[seq].IsZero() || t.Moved
+	case t.NeedsRead || t.Read.IsZero() && c.carriesOurs(tx, t) || t.Commenting != nil && !t.Gone && !t.Commenting.NextSearch(p.lane.conn.IndexLag).After(c.started):
+		p.unread = p.lane.readAt[seq].IsZero() || t.NeedsRead
 		t.MarkDue()
 		if p.unread {
 			return p
@@ -55,14 +55,14 @@ func (c *cycle) replan(tx *ledger.Tx, seq uint64) (p planned) {
 	p.Case = c.ticketCase(tx, t)
 	p.Outcome = plan.Ticket(p.Case)
 	for i := range t.Log {
-		t.Log[i].Inert = t.Log[i].Inert || slices.Contains(p.Inert, t.Log[i].Key)
+		t.Log[i].Ignored = t.Log[i].Ignored || slices.Contains(p.IgnoredClaims, t.Log[i].Key)
 	}
 	p.Writes = slices.DeleteFunc(p.Writes, func(a plan.Action) bool {
-		if !a.Writes() {
-			t.Agreed, t.Applied = a.Revision, a.Labels
+		if !a.NeedsRequest() {
+			t.Agreed, t.OurLabels = a.Revision, a.Labels
 		}
 		// Until a comment with no answer is found or given up, any other might repeat it.
-		return !a.Writes() || a.Kind == plan.Comment && t.Commenting != nil
+		return !a.NeedsRequest() || a.Kind == plan.Comment && t.Commenting != nil
 	})
 	c.keep(t, &p)
 	return p
@@ -71,18 +71,18 @@ func (c *cycle) replan(tx *ledger.Tx, seq uint64) (p planned) {
 // keep stores a plan's standing results in its ticket.
 func (c *cycle) keep(t *record.Ticket, p *planned) {
 	if t.Due = p.Wake; t.Commenting != nil && !t.Gone {
-		t.Due = record.Earliest(t.Due, t.Commenting.NextLook(p.lane.conn.IndexLag))
+		t.Due = record.Earliest(t.Due, t.Commenting.NextSearch(p.lane.conn.IndexLag))
 	}
 	if p.Incomplete {
 		return
 	}
 	t.Attention, t.Unsettled = keepSince(p.Attention, t.Attention), p.Unsettled
-	if len(p.Moves)+len(p.Writes) > 0 {
+	if len(p.Transitions)+len(p.Writes) > 0 {
 		t.MarkDue()
 	} else if t.Commenting == nil || t.Gone {
 		t.Retry = nil
 	}
-	if len(p.Moves) > 0 {
+	if len(p.Transitions) > 0 {
 		if p.Order == nil {
 			return
 		}
@@ -90,9 +90,9 @@ func (c *cycle) keep(t *record.Ticket, p *planned) {
 		t.Stuck = nil
 	}
 	if p.Order == nil {
-		t.Order = nil
-	} else if t.Order == nil || t.Order.Claim != p.Order.Claim || p.Order.Session != nil {
-		t.Order = &record.Order{Claim: p.Order.Claim}
+		t.PendingRetest = nil
+	} else if t.PendingRetest == nil || t.PendingRetest.Claim != p.Order.Claim || p.Order.Session != nil {
+		t.PendingRetest = &record.PendingRetest{Claim: p.Order.Claim}
 	}
 }
 
@@ -133,9 +133,9 @@ func (c *cycle) decide() {
 	var others []string
 	unread := map[*lane][]uint64{}
 	c.replanEach(c.dueTickets(), func(p planned) {
-		if others = append(others, p.Ask...); p.unread {
+		if others = append(others, p.OtherShards...); p.unread {
 			unread[p.lane] = append(unread[p.lane], p.Ticket.Seq)
-		} else if len(p.Moves) > 0 {
+		} else if len(p.Transitions) > 0 {
 			moving = append(moving, p.Ticket.Seq)
 		}
 	})
@@ -160,14 +160,14 @@ func (c *cycle) settle(seq uint64) {
 	fresh := ""
 	for range maxSteps {
 		var p planned
-		if c.platform.closed() || !c.update(func(tx *ledger.Tx) { p = c.replan(tx, seq) }) || len(p.Moves) == 0 {
+		if c.platform.closed() || !c.update(func(tx *ledger.Tx) { p = c.replan(tx, seq) }) || len(p.Transitions) == 0 {
 			return
 		}
-		move := p.Moves[0]
+		move := p.Transitions[0]
 		f := p.Findings[move.Finding]
 		var ok bool
 		switch {
-		case f.Moving != nil || c.holds(f.Reading):
+		case f.Transitioning != nil || c.holds(f.ReadRetry):
 		case time.Since(p.lane.readAt[seq]) > recently && !c.assuming:
 			ok = p.lane.read([]uint64{seq})
 		case fresh != f.ID:
@@ -183,18 +183,18 @@ func (c *cycle) settle(seq uint64) {
 
 // move makes one transition. It reports whether the platform answered, if only with a refusal.
 func (c *cycle) move(a plan.Action, t *record.Ticket) bool {
-	key := record.MoveKey(a.Marker)
+	key := record.TransitionKey(a.Marker)
 	line := record.Audit{Event: record.EventTransition, Reason: string(a.Reason), Actor: a.Actor, Basis: string(a.Basis), Status: string(a.To), Finding: a.Finding, Session: a.Session, Detail: a.Text}
 	if t != nil {
 		line.Ticket = t.Key
 	}
-	done := report.Action{Kind: string(plan.Move), Reason: line.Reason, Tracker: report.Platform, Ticket: line.Ticket, Finding: a.Finding, Status: line.Status}
+	done := report.Action{Kind: string(plan.Transition), Reason: line.Reason, Tracker: report.Platform, Ticket: line.Ticket, Finding: a.Finding, Status: line.Status}
 	var got model.Finding
 	err := c.platform.attempt(write{
 		cause: key,
 		hold: func(tx *ledger.Tx, intent *record.Intent) {
 			f := tx.Finding(a.Finding)
-			f.Moving = intent
+			f.Transitioning = intent
 			ledger.Findings.Put(tx, f)
 		},
 		send: func(ctx context.Context) (err error) {

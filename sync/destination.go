@@ -70,13 +70,13 @@ func (l *lane) resolve(d record.Destination, route *config.Route, needed bool) (
 	case got.Place.ID == "":
 		d.Retry = d.Retry.Again(*trouble, now())
 	case trouble != nil: // another route to the same place may be in order
-		if d.Retry = nil; d.Unfit == nil {
-			d.Unfit = map[string]*record.Retry{}
+		if d.Retry = nil; d.RouteBlocked == nil {
+			d.RouteBlocked = map[string]*record.Retry{}
 		}
-		d.Unfit[route.Name] = d.Unfit[route.Name].Again(*trouble, now())
+		d.RouteBlocked[route.Name] = d.RouteBlocked[route.Name].Again(*trouble, now())
 	default:
 		if d.Retry = nil; route != nil {
-			delete(d.Unfit, route.Name)
+			delete(d.RouteBlocked, route.Name)
 		}
 	}
 	stored := l.cycle.update(func(tx *ledger.Tx) {
@@ -104,10 +104,10 @@ func (l *lane) caughtUp(d record.Destination) bool {
 	}
 	caughtUp := l.polled[d.Place.ID]
 	c.view(func(tx *ledger.Tx) {
-		for _, seq := range ledger.TicketsMoved.List(tx, key+"/", ledger.NoLimit) {
+		for _, seq := range ledger.TicketsToRead.List(tx, key+"/", ledger.NoLimit) {
 			// Its comments may say that it carries one of the findings that wait.
 			t := ledger.Tickets.At(tx, seq)
-			if caughtUp = caughtUp && (!t.Marked || t.Retry.Count() >= unreadableTries); !caughtUp {
+			if caughtUp = caughtUp && (!t.HasNewMarkers || t.Retry.Count() >= unreadableTries); !caughtUp {
 				return
 			}
 		}
@@ -138,7 +138,7 @@ func (s *setup) placeTroubles(tx *ledger.Tx) (troubles []report.Attention) {
 			}
 			for _, route := range s.Routes {
 				if waiting {
-					add(d.Remote, d.Connection, d.Into, d.Unfit[route.Name])
+					add(d.Remote, d.Connection, d.Into, d.RouteBlocked[route.Name])
 				}
 			}
 		}

@@ -32,7 +32,7 @@ func (s *setup) draft(tx *ledger.Tx, fl filing, home string) (draft trackers.Dra
 	about, _ := subject(tx, f)
 	revision := marker.Revision{Content: f.Rev, Title: plan.TitleKey(s.title(route, about)), Severity: f.Severity, Due: plan.Deadline(route.SLA, f.Severity, f.Found)}
 	on := record.Member{Finding: f.ID, How: marker.Ticket, Since: f.Seen, Status: f.Status, Fanout: fl.fanout}
-	draft.Content = s.content(tx, &record.Ticket{Home: home, Summary: route.Summary}, on, route, revision)
+	draft.Content = s.content(tx, &record.Ticket{FiledIn: home, Summary: route.Summary}, on, route, revision)
 	draft.Labels, draft.Assignee = routeLabels(route, about), fill(route.Assignee, about)
 	if f.Status == model.InRetest {
 		draft.Labels = append(draft.Labels, plan.LabelAwaiting)

@@ -21,7 +21,7 @@ func (e *Engine) Plan(ctx context.Context) (result report.Plan, err error) {
 		c.onAction = func(a report.Action) { result.Actions = append(result.Actions, a) }
 		result.Summary = c.run()
 		return ledger.View(c.store, func(tx *ledger.Tx) {
-			for _, t := range ledger.Tickets.All(tx, ledger.TicketsOrdering.List(tx, "", ledger.NoLimit)) {
+			for _, t := range ledger.Tickets.All(tx, ledger.TicketsPendingRetest.List(tx, "", ledger.NoLimit)) {
 				for _, what := range c.outlook(tx, t).Waiting {
 					result.Waiting = append(result.Waiting, report.Wait{Ticket: t.Key, URL: t.URL, For: what})
 				}

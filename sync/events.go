@@ -23,12 +23,12 @@ func (l *lane) absorbEvents(tx *ledger.Tx, t *record.Ticket, events []trackers.E
 		own := l.own(event.Actor)
 		label := strings.ToLower(event.Text)
 		labeling := event.Kind == trackers.Labeled || event.Kind == trackers.Unlabeled
-		if labeling && own && plan.Managed(label) {
-			if labelings++; labelings > t.Labelings {
+		if labeling && own && plan.ManagedLabel(label) {
+			if labelings++; labelings > t.LabelEvents {
 				applied(t, label, event.Kind == trackers.Labeled)
 			}
 		}
-		i, seen := known[marker.Key(t.Birth, event.ID)]
+		i, seen := known[marker.Key(t.StableKey, event.ID)]
 		switch {
 		case seen && event.Kind == trackers.Commented && !t.Log[i].Own:
 			t.Log[i].Edited = event.Edited
@@ -45,12 +45,12 @@ func (l *lane) absorbEvents(tx *ledger.Tx, t *record.Ticket, events []trackers.E
 			}
 		}
 	}
-	t.Labelings = max(t.Labelings, labelings)
+	t.LabelEvents = max(t.LabelEvents, labelings)
 	if people && !l.cycle.assuming {
 		// What a person did is weighed against the findings as they are now.
 		for _, m := range t.Members {
 			if f := tx.Finding(m.Finding); f.Ours() && !f.Gone {
-				f.Stale = true
+				f.NeedsHistory = true
 				ledger.Findings.Put(tx, f)
 			}
 		}
@@ -73,9 +73,9 @@ func adoptLabels(t *record.Ticket, events []trackers.Event) {
 }
 
 func applied(t *record.Ticket, label string, on bool) {
-	if t.Applied = slices.DeleteFunc(t.Applied, func(l string) bool { return l == label }); on {
-		t.Applied = append(t.Applied, label)
-		slices.Sort(t.Applied)
+	if t.OurLabels = slices.DeleteFunc(t.OurLabels, func(l string) bool { return l == label }); on {
+		t.OurLabels = append(t.OurLabels, label)
+		slices.Sort(t.OurLabels)
 	}
 }
 
@@ -84,7 +84,7 @@ func applied(t *record.Ticket, label string, on bool) {
 // must not make what came after our comment look older than its news.
 func (l *lane) log(t *record.Ticket, event trackers.Event, own bool, told time.Time) *record.Entry {
 	e := record.Entry{
-		Key: marker.Key(t.Birth, event.ID), Kind: event.Kind, Seen: now(), Own: own,
+		Key: marker.Key(t.StableKey, event.ID), Kind: event.Kind, Seen: now(), Own: own,
 		At: record.Latest(event.At.UTC().Truncate(time.Microsecond), told),
 	}
 	if n := len(t.Log); n > 0 {
@@ -93,7 +93,7 @@ func (l *lane) log(t *record.Ticket, event trackers.Event, own bool, told time.T
 	if !own {
 		text, _ := l.cycle.Redactor.Text(event.Text)
 		e.Login, e.Name, e.Text, e.Edited = event.Actor.Login, shorten(event.Actor.Name, 100), shorten(text, 2500), event.Edited
-		e.Inert = listed(l.conn.IgnoreActors, e.Login)
+		e.Ignored = listed(l.conn.IgnoreActors, e.Login)
 	}
 	t.Log = append(t.Log, e)
 	return &t.Log[len(t.Log)-1]
@@ -105,16 +105,16 @@ func (l *lane) absorbComment(tx *ledger.Tx, t *record.Ticket, event trackers.Eve
 	e.Marker = m.String()
 	if t.Commenting != nil && t.Commenting.Cause == m.Cause() {
 		t.Commenting = nil
-		tx.Audit(record.Audit{At: event.At, Event: record.EventComment, Reason: plan.Found, Finding: m.Finding, Ticket: t.Key})
+		tx.Audit(record.Audit{At: event.At, Event: record.EventComment, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
 	}
 	switch m.Kind {
 	case marker.Join, marker.Link:
 		if t.ByHand && !slices.ContainsFunc(t.Members, func(on record.Member) bool { return !on.Shown.IsZero() }) {
 			// What happened on a ticket before it was linked asks for nothing.
 			for i := range t.Log {
-				t.Log[i].Inert = true
+				t.Log[i].Ignored = true
 			}
-			t.Agreed, t.Home = m.Revision, m.Home
+			t.Agreed, t.FiledIn = m.Revision, m.PlaceKey
 		}
 		on := record.Member{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: e.At}
 		if known := t.Member(m.Finding); known == nil {

@@ -183,8 +183,8 @@ func (s *setup) nextForFinding(tx *ledger.Tx, f *record.Finding) (next []string)
 			line = "a create in " + want.Into + " got no answer; it is looked for, and sent again only if it stays missing"
 		case why == plan.DailyLimit:
 			line += ", once the route's max_new_per_day allows"
-		case want.Retry == nil && d.Hindrance(want.Route) != nil:
-			line += fmt.Sprintf(", but %s; %s", d.Hindrance(want.Route).Detail, d.Hindrance(want.Route).Remedy)
+		case want.Retry == nil && d.Blocker(want.Route) != nil:
+			line += fmt.Sprintf(", but %s; %s", d.Blocker(want.Route).Detail, d.Blocker(want.Route).Remedy)
 		}
 		next = append(next, line)
 	}
@@ -211,8 +211,8 @@ func (s *setup) outlook(tx *ledger.Tx, t *record.Ticket) plan.Outcome {
 
 func (s *setup) nextForTicket(tx *ledger.Tx, t *record.Ticket) (next []string) {
 	out := s.outlook(tx, t)
-	for _, a := range slices.Concat(out.Moves, out.Writes) {
-		if a.Writes() {
+	for _, a := range slices.Concat(out.Transitions, out.Writes) {
+		if a.NeedsRequest() {
 			next = append(next, strings.TrimSpace(fmt.Sprintf("%s: %s (%s) %s", t.Key, a.Kind, a.Reason, a.To)))
 		}
 	}
@@ -221,7 +221,7 @@ func (s *setup) nextForTicket(tx *ledger.Tx, t *record.Ticket) (next []string) {
 	}
 	switch {
 	case len(next) > 0 || t.Gone:
-	case out.Incomplete || t.Moved:
+	case out.Incomplete || t.NeedsRead:
 		next = append(next, t.Key+": the next cycle reads what has changed")
 	case out.Unsettled > 0:
 		next = append(next, t.Key+" is in step, and waits for a fix or a decision")

@@ -114,8 +114,8 @@ func (s *setup) whyWaiting(tx *ledger.Tx, want record.Want) plan.Reason {
 		return plan.Unanswered
 	case want.Retry != nil:
 		return plan.Reason(want.Retry.Reason)
-	case d.Hindrance(want.Route) != nil:
-		return plan.Reason(d.Hindrance(want.Route).Reason)
+	case d.Blocker(want.Route) != nil:
+		return plan.Reason(d.Blocker(want.Route).Reason)
 	case route != nil && quotaLeft(tx, route) <= 0:
 		return plan.DailyLimit
 	}

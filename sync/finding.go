@@ -60,7 +60,7 @@ func (c *cycle) absorbFinding(tx *ledger.Tx, f *record.Finding, got sighting, as
 	f.Title, f.Severity, f.Score, f.Vector, f.Rev = got.Title, got.Severity, got.Score, got.Vector, got.rev
 	if changed {
 		c.summary.Findings++
-		f.Stale = len(f.Links) > 0 || len(f.History) > 0
+		f.NeedsHistory = len(f.Links) > 0 || len(f.History) > 0
 		f.MarkDue()
 		tx.WakeTickets(f)
 	}
@@ -97,7 +97,7 @@ func (c *cycle) absorbGone(tx *ledger.Tx, id string) {
 		if !f.Gone {
 			tx.Audit(record.Audit{Event: record.EventFindingGone, Finding: id, Session: f.Session})
 		}
-		f.Gone, f.Stale, f.Moving, f.Reading = true, false, nil, nil
+		f.Gone, f.NeedsHistory, f.Transitioning, f.ReadRetry = true, false, nil, nil
 		f.MarkDue()
 		ledger.Findings.Put(tx, f)
 		tx.WakeTickets(f)

@@ -169,10 +169,10 @@ func (c *cycle) attach(tx *ledger.Tx, t *record.Ticket, f *record.Finding) error
 		return errors.New("a ticket for the finding is being filed right now; try again later")
 	}
 	if t.ByHand && len(t.Members) == 0 {
-		t.Home = t.Place.Home()
+		t.FiledIn = t.Place.Key()
 	}
 	for _, link := range f.Links {
-		if link.Remote != t.Remote || link.Home != t.Home {
+		if link.Remote != t.Remote || link.PlaceKey != t.FiledIn {
 			continue
 		}
 		other := ledger.Tickets.At(tx, link.Ticket)
@@ -184,7 +184,7 @@ func (c *cycle) attach(tx *ledger.Tx, t *record.Ticket, f *record.Finding) error
 	f = ledger.Findings.At(tx, f.Seq)
 	if len(t.Members) == 0 {
 		for i := range t.Log {
-			t.Log[i].Inert = true
+			t.Log[i].Ignored = true
 		}
 		t.Agreed = marker.Revision{Content: f.Rev, Severity: f.Severity}
 	}

@@ -54,9 +54,9 @@ func (c *cycle) keepNotes() {
 	c.update(func(tx *ledger.Tx) {
 		ledger.Checkpoints.Change(tx, checkpoint, func(point *record.Checkpoint) {
 			if c.steps+c.summary.Findings > 0 || c.reach == everything {
-				point.Noted = ""
+				point.NotesConfig = ""
 			}
-			current = point.Noted == c.Digest
+			current = point.NotesConfig == c.Digest
 		})
 	})
 	if current || c.platform.closed() || c.reach == scheduled && time.Since(c.noted) < notesEvery {
@@ -87,7 +87,7 @@ func (c *cycle) keepNotes() {
 	}
 	c.update(func(tx *ledger.Tx) {
 		if complete {
-			ledger.Checkpoints.Change(tx, checkpoint, func(point *record.Checkpoint) { point.Noted = c.Digest })
+			ledger.Checkpoints.Change(tx, checkpoint, func(point *record.Checkpoint) { point.NotesConfig = c.Digest })
 		}
 	})
 }
@@ -114,15 +114,15 @@ func (c *cycle) keepNote(id string, rows []noteRow, existing func() ([]platform.
 		i := slices.IndexFunc(notes, func(n platform.Note) bool { return n.Content["marker"] == mark })
 		c.update(func(tx *ledger.Tx) {
 			change(tx, func(p *record.Project) {
-				if p.Noting, p.NoteDigest = p.Noting.Missed(began, record.PlatformLag), ""; i >= 0 {
-					p.Note, p.Noting = notes[i].ID, nil
+				if p.CreatingNote, p.NoteDigest = p.CreatingNote.Missed(began, record.PlatformLag), ""; i >= 0 {
+					p.Note, p.CreatingNote = notes[i].ID, nil
 					p.NoteDigest, _ = notes[i].Content["digest"].(string)
 				}
 			})
 		})
 	}
-	if p.NoteDigest == digest || p.Noting != nil {
-		return p.Noting == nil, nil
+	if p.NoteDigest == digest || p.CreatingNote != nil {
+		return p.CreatingNote == nil, nil
 	}
 	note := platform.Note{
 		ID: p.Note, Title: "Tickets for " + cmp.Or(p.Name, id), Description: "Kept current by findingsync. Edits are overwritten.",
@@ -133,7 +133,7 @@ func (c *cycle) keepNote(id string, rows []noteRow, existing func() ([]platform.
 		hold: func(tx *ledger.Tx, intent *record.Intent) {
 			change(tx, func(p *record.Project) {
 				if p.NoteDigest = ""; creating {
-					p.Noting = intent
+					p.CreatingNote = intent
 				}
 			})
 		},

@@ -85,7 +85,7 @@ func (l *lane) dueFeeds(named map[string]bool) (probe, due []record.Feed) {
 	var all []record.Feed
 	c.view(func(tx *ledger.Tx) {
 		for key, feed := range ledger.Feeds.All(tx, l.conn.remote+"/") {
-			seeking := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Home(), 1)) > 0
+			seeking := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
 			wanted := named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0 || feed.AsOf.IsZero() && feed.Retry == nil
 			if c.connection(feed.Remote, feed.Connection) != l.conn || !wanted && !seeking {
 				continue
@@ -165,7 +165,7 @@ func (l *lane) changes(feeds []record.Feed) ([]trackers.FeedResult, error) {
 }
 
 func (l *lane) creating(tx *ledger.Tx, feed record.Feed) []*record.Finding {
-	return ledger.Findings.All(tx, ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Home(), ledger.NoLimit))
+	return ledger.Findings.All(tx, ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), ledger.NoLimit))
 }
 
 // absorbFeeds stores a feed's changes before its cursor, so a crash between them only repeats work.
@@ -208,7 +208,7 @@ func (l *lane) absorbFeeds(feeds []record.Feed, results []trackers.FeedResult, b
 func (l *lane) missCreates(tx *ledger.Tx, feed record.Feed, began time.Time) {
 	for _, f := range l.creating(tx, feed) {
 		for i, want := range f.Wants {
-			if want.Remote == feed.Remote && want.Home == feed.Place.Home() {
+			if want.Remote == feed.Remote && want.PlaceKey == feed.Place.Key() {
 				f.Wants[i].Creating = want.Creating.Missed(began, l.conn.IndexLag)
 				f.MarkDue()
 			}
@@ -221,7 +221,7 @@ func (l *lane) missCreates(tx *ledger.Tx, feed record.Feed, began time.Time) {
 func (l *lane) readMoved(prefix string) {
 	c := l.cycle
 	began := time.Now()
-	seqs := l.mine(func(tx *ledger.Tx) []uint64 { return ledger.TicketsMoved.List(tx, prefix, ledger.NoLimit) })
+	seqs := l.mine(func(tx *ledger.Tx) []uint64 { return ledger.TicketsToRead.List(tx, prefix, ledger.NoLimit) })
 	for i := 0; i < len(seqs) && time.Since(began) < c.budget/3; i += l.perRead() {
 		c.progress("reading tickets in "+l.name, i, len(seqs))
 		l.read(seqs[i:min(i+l.perRead(), len(seqs))])
@@ -238,7 +238,7 @@ func (l *lane) rotate() {
 		if c.reach == everything {
 			return ledger.Tickets.Seqs(tx)
 		}
-		return ledger.TicketsRead.Until(tx, l.conn.remote, c.started.Add(-rotateAfter), limit)
+		return ledger.TicketsRotation.Until(tx, l.conn.remote, c.started.Add(-rotateAfter), limit)
 	})
 	seqs = slices.DeleteFunc(seqs, func(seq uint64) bool { return !l.readAt[seq].IsZero() })
 	for i := 0; i < len(seqs); i += l.perRead() {

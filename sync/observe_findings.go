@@ -46,7 +46,7 @@ func (c *cycle) readDueSessions() {
 		}
 		seqs = append(ledger.SessionsChanged.List(tx, "", ledger.NoLimit), rechecks...)
 		for _, seq := range histories {
-			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.Stale = true })
+			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.NeedsHistory = true })
 		}
 	})
 	// However long the list took, these get a part of the cycle, and leave half for what they bring.
@@ -121,7 +121,7 @@ func (c *cycle) fetchRetest(s *record.Session, r *reading) (retested []string, e
 		}
 		r.worked = len(events) > 0
 	}
-	for _, order := range s.Retest.Orders {
+	for _, order := range s.Retest.Refs {
 		retested = append(retested, order.Finding)
 	}
 	return retested, nil
@@ -166,7 +166,7 @@ func (c *cycle) absorbReading(tx *ledger.Tx, seq uint64, r *reading) {
 		c.concludeRetest(tx, s, r)
 	}
 	s.Read, s.Retry, s.Changed = r.asOf, nil, s.Status.Running() || s.Retest != nil && s.Retest.Starting != nil
-	if s.Due = r.began.Add(day); s.Unsettled || s.Waiting() {
+	if s.Due = r.began.Add(day); s.Unsettled || s.AwaitsStart() {
 		s.Due = r.began.Add(c.Platform.Recheck)
 	}
 	ledger.Sessions.Put(tx, s)
@@ -218,7 +218,7 @@ func (c *cycle) absorbListing(tx *ledger.Tx, s *record.Session, r *reading) {
 
 // belongs tells a session's own findings from those of an earlier one that it only lists.
 func belongs(tx *ledger.Tx, got sighting, s *record.Session) bool {
-	if s.Retest != nil && slices.ContainsFunc(s.Retest.Orders, func(o marker.Order) bool { return o.Finding == got.ID }) {
+	if s.Retest != nil && slices.ContainsFunc(s.Retest.Refs, func(o marker.RetestRef) bool { return o.Finding == got.ID }) {
 		return false
 	}
 	if got.SessionID == s.ID {
@@ -236,7 +236,7 @@ func (c *cycle) matchCopy(tx *ledger.Tx, s *record.Session, f *record.Finding, g
 	if s.Retest == nil || f.CopyOf != "" {
 		return
 	}
-	originals := slices.DeleteFunc(slices.Clone(s.Retest.Orders), func(o marker.Order) bool {
+	originals := slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(o marker.RetestRef) bool {
 		original := tx.Finding(o.Finding)
 		return original.Session == "" || plan.SameTitle(tx.Text(original.Seq).Title) != got.sameTitle
 	})
@@ -255,11 +255,11 @@ func (c *cycle) matchCopy(tx *ledger.Tx, s *record.Session, f *record.Finding, g
 // concludeRetest looks for the start that we may have made, and for the session's end.
 func (c *cycle) concludeRetest(tx *ledger.Tx, s *record.Session, r *reading) {
 	retest := s.Retest
-	if r.worked && s.Waiting() {
+	if r.worked && s.AwaitsStart() {
 		retest.Started, retest.Starting, retest.Run = record.Latest(s.Updated, s.Created), nil, false
 	}
 	retest.Starting = retest.Starting.Missed(r.began, record.PlatformLag)
-	if s.Status == model.Complete || s.Status == model.Failed || s.Status == model.Halted && !s.Waiting() {
+	if s.Status == model.Complete || s.Status == model.Failed || s.Status == model.Halted && !s.AwaitsStart() {
 		if retest.Ended = s.Updated; s.Updated.Before(retest.Started) {
 			retest.Ended = r.asOf
 		}

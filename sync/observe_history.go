@@ -29,7 +29,7 @@ func (c *cycle) readHistories() {
 	if c.assuming {
 		return
 	}
-	seqs := c.list(func(tx *ledger.Tx) []uint64 { return ledger.FindingsStale.Until(tx, "", c.started, ledger.NoLimit) })
+	seqs := c.list(func(tx *ledger.Tx) []uint64 { return ledger.FindingsToRead.Until(tx, "", c.started, ledger.NoLimit) })
 	began := time.Now()
 	for i := 0; i < len(seqs) && !c.platform.closed() && time.Since(began) < c.budget/4; i += page / 5 {
 		c.progress("reading histories", i, len(seqs))
@@ -92,7 +92,7 @@ func (c *cycle) absorbLook(tx *ledger.Tx, l *look) {
 		return
 	case l.err != nil:
 		f := tx.Finding(l.id)
-		f.Stale, f.Reading = true, f.Reading.Again(troubleOf(classify(l.err, trackers.Transient)), now())
+		f.NeedsHistory, f.ReadRetry = true, f.ReadRetry.Again(troubleOf(classify(l.err, trackers.Transient)), now())
 		ledger.Findings.Put(tx, f)
 		return
 	case l.finding != nil:
@@ -112,13 +112,13 @@ func (c *cycle) absorbLook(tx *ledger.Tx, l *look) {
 			f.History[i].After = before[j].After
 			continue
 		}
-		if f.Heard && item.Marker == "" {
+		if f.HistoryRead && item.Marker == "" {
 			f.History[i].After = f.Checked
 		}
 		c.discovered(tx, f, i)
 	}
-	f.Moving = f.Moving.Missed(l.began, record.PlatformLag)
-	f.Stale, f.Heard, f.Reading, f.Checked = false, true, nil, l.began
+	f.Transitioning = f.Transitioning.Missed(l.began, record.PlatformLag)
+	f.NeedsHistory, f.HistoryRead, f.ReadRetry, f.Checked = false, true, nil, l.began
 	f.MarkDue()
 	ledger.Findings.Put(tx, f)
 	tx.WakeTickets(f)
@@ -133,8 +133,8 @@ func (c *cycle) items(history []model.HistoryItem) []record.Item {
 	for i, h := range history {
 		items[i] = record.Item{Key: marker.Key("item", h.ID), Status: h.Status, At: h.At.UTC(), Actor: shorten(h.Actor, 200)}
 		// A person who quotes one of our reasons has not made our move.
-		if rest, m, ok := marker.Cut(h.Reason, marker.Move); ok && (h.ActorType == "" || strings.EqualFold(h.ActorType, "integration")) {
-			h.Reason, items[i].Key, items[i].Marker = rest, record.MoveKey(m), m.String()
+		if rest, m, ok := marker.Cut(h.Reason, marker.Transition); ok && (h.ActorType == "" || strings.EqualFold(h.ActorType, "integration")) {
+			h.Reason, items[i].Key, items[i].Marker = rest, record.TransitionKey(m), m.String()
 		}
 		reason, _ := c.Redactor.Text(h.Reason)
 		items[i].Reason = shorten(reason, maxReason)
@@ -149,15 +149,15 @@ func (c *cycle) discovered(tx *ledger.Tx, f *record.Finding, i int) {
 	m, ours := marker.Parse(item.Marker)
 	switch {
 	case ours:
-		line.Event, line.Reason, line.Basis = record.EventTransition, plan.Found, string(plan.BasisOf(m.Why))
+		line.Event, line.Reason, line.Basis = record.EventTransition, plan.FoundByMarker, string(plan.BasisOf(m.Why))
 	case i > 0 && f.History[i-1].Status == model.InRetest && item.Status != model.InRetest:
 		if line.Event = record.EventVerdict; len(f.Retests) > 0 {
 			line.Session = f.Retests[len(f.Retests)-1]
 		}
 	}
 	tx.Audit(line)
-	if f.Moving != nil && f.Moving.Cause == item.Key {
-		f.Moving = nil
+	if f.Transitioning != nil && f.Transitioning.Cause == item.Key {
+		f.Transitioning = nil
 	} else if m.Why == marker.Claimed && i == len(f.History)-1 && !c.answered(tx, tx.Finding(m.Lead), item.Key) {
 		// An earlier state file accepted this claim, and may have bought a session that is not listed yet.
 		// Followers wait too, since the ticket may not show their lead.
@@ -168,6 +168,6 @@ func (c *cycle) discovered(tx *ledger.Tx, f *record.Finding, i int) {
 // answered reports whether a known session answers a finding's IN_RETEST item.
 func (c *cycle) answered(tx *ledger.Tx, f *record.Finding, item string) bool {
 	return slices.ContainsFunc(f.Retests, func(id string) bool {
-		return slices.ContainsFunc(ledger.Sessions.Get(tx, id).Retest.Orders, func(o marker.Order) bool { return o.Item == item })
+		return slices.ContainsFunc(ledger.Sessions.Get(tx, id).Retest.Refs, func(o marker.RetestRef) bool { return o.Item == item })
 	})
 }

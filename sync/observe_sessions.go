@@ -89,16 +89,16 @@ func missingScopes(missing []string) *trackers.Error {
 
 func (c *cycle) listSessions(point record.Checkpoint) error {
 	began, asOf := now(), c.client.Now()
-	sweep := c.reach == everything || began.Sub(point.Swept) >= day
+	sweep := c.reach == everything || began.Sub(point.FullList) >= day
 	var since time.Time
 	if !sweep {
 		since = point.Since.Add(-sessionOverlap)
 	}
 	sessions, err := c.client.Sessions(c.ctx, since)
 	if err != nil {
-		if sweep && c.reach == scheduled && !point.Swept.IsZero() { // the short list must not wait for the long one
+		if sweep && c.reach == scheduled && !point.FullList.IsZero() { // the short list must not wait for the long one
 			c.update(func(tx *ledger.Tx) {
-				ledger.Checkpoints.Change(tx, checkpoint, func(stored *record.Checkpoint) { stored.Swept = began.Add(time.Hour - day) })
+				ledger.Checkpoints.Change(tx, checkpoint, func(stored *record.Checkpoint) { stored.FullList = began.Add(time.Hour - day) })
 			})
 		}
 		return err
@@ -115,7 +115,7 @@ func (c *cycle) listSessions(point record.Checkpoint) error {
 		})
 	}
 	if point.Since = asOf; sweep {
-		point.Swept = began
+		point.FullList = began
 	}
 	c.update(func(tx *ledger.Tx) {
 		for _, seq := range ledger.FindingsBuying.List(tx, "", ledger.NoLimit) {
@@ -206,7 +206,7 @@ func (c *cycle) relocate(tx *ledger.Tx, s *record.Session) {
 	for _, f := range ledger.Findings.All(tx, s.Findings) {
 		if f.Session == s.ID {
 			// Another shard may have acted on it in the meantime.
-			f.Stale = f.Stale || f.Outside && len(f.Links) > 0
+			f.NeedsHistory = f.NeedsHistory || f.Outside && len(f.Links) > 0
 			f.Outside = s.Outside
 			f.MarkDue()
 			ledger.Findings.Put(tx, f)
@@ -219,12 +219,12 @@ func (c *cycle) relocate(tx *ledger.Tx, s *record.Session) {
 func (c *cycle) absorbMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 	if s.Retest == nil {
 		s.Retest = &record.Retest{Budget: m.Budget, Run: m.Run}
-	} else if slices.Equal(s.Retest.Orders, m.Orders) {
+	} else if slices.Equal(s.Retest.Refs, m.Refs) {
 		return
 	}
 	tx.WakeRetested(s)
-	s.Retest.Orders = m.Orders
-	for _, order := range m.Orders {
+	s.Retest.Refs = m.Refs
+	for _, order := range m.Refs {
 		f := tx.Finding(order.Finding)
 		if !slices.Contains(f.Retests, s.ID) {
 			f.Retests, f.Buying = append(f.Retests, s.ID), nil

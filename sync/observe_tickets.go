@@ -32,18 +32,18 @@ func (l *lane) absorbChange(tx *ledger.Tx, change trackers.Change) {
 		return
 	}
 	// Another shard's ticket is read only if its comments may name a finding of ours.
-	t.Marked = t.Marked || change.MarkedComments
-	t.Version, t.Moved = "", t.Moved || l.cycle.carriesOurs(tx, t) || t.Marked || len(t.Members) == 0
+	t.HasNewMarkers = t.HasNewMarkers || change.MarkedComments
+	t.Version, t.NeedsRead = "", t.NeedsRead || l.cycle.carriesOurs(tx, t) || t.HasNewMarkers || len(t.Members) == 0
 	tx.PutTicket(t, false)
 }
 
 // newTicket starts the record of a ticket, with the finding that its own marker names.
 func (l *lane) newTicket(tx *ledger.Tx, id, key string, place trackers.Place, author trackers.Actor, line string) *record.Ticket {
-	t := &record.Ticket{Remote: l.conn.remote, ID: id, Key: key, Place: record.Place(place), ByHand: true, Birth: marker.Key("hand", id)}
-	t.Home = t.Place.Home()
+	t := &record.Ticket{Remote: l.conn.remote, ID: id, Key: key, Place: record.Place(place), ByHand: true, StableKey: marker.Key("hand", id)}
+	t.FiledIn = t.Place.Key()
 	if m, ok := l.trusted(author, line); ok && m.Kind == marker.Ticket && m.Finding != "" {
-		t.ByHand, t.Home, t.Summary, t.Birth = false, m.Home, m.Summary, birth(m.Finding, m.Home)
-		t.Agreed, t.Stamp, t.Applied = m.Revision, marker.Key(line), []string{plan.SeverityLabel(m.Severity)}
+		t.ByHand, t.FiledIn, t.Summary, t.StableKey = false, m.PlaceKey, m.Summary, birth(m.Finding, m.PlaceKey)
+		t.Agreed, t.MarkerKey, t.OurLabels = m.Revision, marker.Key(line), []string{plan.SeverityLabel(m.Severity)}
 		t.Members = []record.Member{{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: record.ShownFromStart}}
 	}
 	watch(tx, l.conn, t.Place, false)
@@ -57,7 +57,7 @@ func birth(finding, home string) string { return marker.Key(finding, home) }
 func (l *lane) adopted(tx *ledger.Tx, t *record.Ticket) {
 	for _, m := range t.Members {
 		t.MarkDue()
-		tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.Found, Finding: m.Finding, Ticket: t.Key})
+		tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
 		// When a tracker's address changes, its tickets turn up again under the new one.
 		for _, link := range tx.Finding(m.Finding).Links {
 			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && l.cycle.connection(old.Remote, "") == nil {
@@ -105,7 +105,7 @@ func (l *lane) read(seqs []uint64) (complete bool) {
 			case t == nil:
 				continue
 			case troubles[i] != nil:
-				t.Retry, t.Moved = t.Retry.Again(*troubles[i], now()), true
+				t.Retry, t.NeedsRead = t.Retry.Again(*troubles[i], now()), true
 			case result.Err != nil:
 				continue
 			case result.Gone:
@@ -151,7 +151,7 @@ func (l *lane) absorbGone(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 	}
 	// A repeat that the ticket never showed gets a ticket of its own.
 	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && m.Shown.IsZero() })
-	t.Gone, t.Moved, t.Marked, t.Read, t.Retry = true, false, false, began, nil
+	t.Gone, t.NeedsRead, t.HasNewMarkers, t.Read, t.Retry = true, false, false, began, nil
 }
 
 func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket, began time.Time) {
@@ -166,14 +166,14 @@ func (l *lane) absorbTicket(tx *ledger.Tx, t *record.Ticket, got trackers.Ticket
 		watch(tx, l.conn, record.Place(got.Place), false)
 	}
 	entries := len(t.Log)
-	changed := t.Version != got.Version || t.Gone || t.Moved || t.Commenting != nil || t.State != got.State || t.Key != got.Key
+	changed := t.Version != got.Version || t.Gone || t.NeedsRead || t.Commenting != nil || t.State != got.State || t.Key != got.Key
 	l.absorbFields(t, got)
 	if t.Read.IsZero() && !t.ByHand {
 		adoptLabels(t, got.Events)
 		route, _ := l.cycle.routeOf(tx, t)
-		countFiled(tx, route, t.Birth, t.Created)
+		countFiled(tx, route, t.StableKey, t.Created)
 	}
-	t.Read, t.Moved, t.Marked, t.Gone = began, false, false, false
+	t.Read, t.NeedsRead, t.HasNewMarkers, t.Gone = began, false, false, false
 	l.absorbEvents(tx, t, got.Events)
 	t.Commenting = t.Commenting.Missed(began, l.conn.IndexLag)
 	if changed || len(t.Log) > entries {
@@ -186,25 +186,25 @@ func (l *lane) absorbFields(t *record.Ticket, got trackers.Ticket) {
 	t.Key, t.URL, t.Place, t.Created, t.Version, t.State = got.Key, got.URL, record.Place(got.Place), got.Created.UTC(), got.Version, got.State
 	t.Labels = nil
 	for _, label := range got.Labels {
-		if label = strings.ToLower(label); plan.Managed(label) {
+		if label = strings.ToLower(label); plan.ManagedLabel(label) {
 			t.Labels = append(t.Labels, label)
 		}
 	}
 	m, ok := l.trusted(got.Author, got.Marker)
-	ours := ok && birth(m.Finding, m.Home) == t.Birth
+	ours := ok && birth(m.Finding, m.PlaceKey) == t.StableKey
 	// A marker that the state has not seen is from an edit of ours whose result was lost.
-	unseen := ours && marker.Key(got.Marker) != t.Stamp
-	if t.Theirs = nil; unseen {
-		t.Agreed, t.Stamp = m.Revision, marker.Key(got.Marker)
+	unseen := ours && marker.Key(got.Marker) != t.MarkerKey
+	if t.PeopleEdited = nil; unseen {
+		t.Agreed, t.MarkerKey = m.Revision, marker.Key(got.Marker)
 	}
 	for _, field := range plan.Fields {
 		value, exists := got.Values[field]
-		switch sealed := ours && slices.Contains(got.Sealed, field) && (unseen || t.Base[field] == ""); {
+		switch sealed := ours && slices.Contains(got.Sealed, field) && (unseen || t.Baseline[field] == ""); {
 		case !exists:
-		case sealed || t.Base[field] == fingerprint(value):
+		case sealed || t.Baseline[field] == fingerprint(value):
 			setBase(t, field, value)
 		default:
-			t.Theirs = append(t.Theirs, field)
+			t.PeopleEdited = append(t.PeopleEdited, field)
 		}
 	}
 }
@@ -212,8 +212,8 @@ func (l *lane) absorbFields(t *record.Ticket, got trackers.Ticket) {
 func fingerprint(value string) string { return marker.Key(value)[:10] }
 
 func setBase(t *record.Ticket, field trackers.Field, value string) {
-	if t.Base == nil {
-		t.Base = map[trackers.Field]string{}
+	if t.Baseline == nil {
+		t.Baseline = map[trackers.Field]string{}
 	}
-	t.Base[field] = fingerprint(value)
+	t.Baseline[field] = fingerprint(value)
 }

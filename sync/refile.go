@@ -111,7 +111,7 @@ func (c *cycle) findingsOf(tx *ledger.Tx, route string) (seqs []uint64) {
 		}
 		filed := slices.ContainsFunc(f.Links, func(l record.Link) bool { return ledger.Tickets.At(tx, l.Ticket).Route == route })
 		kase := c.findingCase(tx, f)
-		if kase.Old && len(f.Links) == 0 {
+		if kase.BeforeImport && len(f.Links) == 0 {
 			return true
 		}
 		if filed || slices.ContainsFunc(kase.Targets, func(t plan.Target) bool { return t.Route.Name == route }) {
@@ -151,7 +151,7 @@ func (c *cycle) refile(seq uint64, ready map[record.Want]error) (change report.C
 		}
 		had := len(tickets)
 		tickets = slices.DeleteFunc(tickets, func(t *record.Ticket) bool {
-			return !t.Gone && t.Remote == target.Want.Remote && t.Place.Home() == home
+			return !t.Gone && t.Remote == target.Want.Remote && t.Place.Key() == home
 		})
 		if len(tickets) < had {
 			continue
@@ -159,7 +159,7 @@ func (c *cycle) refile(seq uint64, ready map[record.Want]error) (change report.C
 		if _, tried := ready[target.Want]; !tried {
 			ready[target.Want] = c.trial(target, about)
 		}
-		if err = ready[target.Want]; kase.Old {
+		if err = ready[target.Want]; kase.BeforeImport {
 			err = errors.New("its session is older than platform.import_since, so it would get no new ticket")
 		}
 		if err != nil {
@@ -208,7 +208,7 @@ func (c *cycle) destinationNow(target plan.Target) (home string, err error) {
 		return "", fmt.Errorf("%s; %s", trouble.Detail, trouble.Remedy)
 	}
 	d, _ = l.resolve(d, target.Route, true)
-	return d.Place.Home(), nil
+	return d.Place.Key(), nil
 }
 
 // trial returns why a new ticket would not be filed, such as a required field that the route lacks.

@@ -35,7 +35,7 @@ func (c *cycle) replanAll(point *record.Checkpoint) {
 		}
 	})
 	c.liftBackOffs()
-	point.Config, point.Swept, point.Projects = c.Digest, time.Time{}, time.Time{}
+	point.Config, point.FullList, point.Projects = c.Digest, time.Time{}, time.Time{}
 	c.update(func(tx *ledger.Tx) { ledger.Checkpoints.Put(tx, checkpoint, *point) })
 }
 
@@ -47,20 +47,20 @@ func (c *cycle) liftBackOffs() {
 			ledger.Findings.Change(tx, seq, func(f *record.Finding) {
 				f.Refused = ""
 				f.MarkDue()
-				f.Reading.Lift()
+				f.ReadRetry.Lift()
 				for _, want := range f.Wants {
 					want.Retry.Lift()
 				}
 			})
 		}
-		for _, seq := range append(all(ledger.TicketsTroubled), all(ledger.TicketsOrdering)...) {
+		for _, seq := range append(all(ledger.TicketsTroubled), all(ledger.TicketsPendingRetest)...) {
 			ledger.Tickets.Change(tx, seq, func(t *record.Ticket) {
 				t.MarkDue()
 				if t.Retry.Lift(); t.Stuck != nil {
 					t.Stuck.Retry.Lift()
 				}
-				if t.Order != nil {
-					t.Order.Retry.Lift()
+				if t.PendingRetest != nil {
+					t.PendingRetest.Retry.Lift()
 				}
 			})
 		}
@@ -69,7 +69,7 @@ func (c *cycle) liftBackOffs() {
 		}
 		for name, d := range ledger.Destinations.All(tx, "") {
 			d.Retry.Lift()
-			d.Unfit = nil
+			d.RouteBlocked = nil
 			ledger.Destinations.Put(tx, name, d)
 		}
 		for name, feed := range ledger.Feeds.All(tx, "") {

@@ -28,7 +28,7 @@ func (c *cycle) retest() {
 	c.trimWaiting()
 	var starting []uint64
 	for _, order := range c.orders() {
-		if plan.Starts(order.Order, time.Now()) && !slices.Contains(starting, order.Session.Seq) {
+		if plan.Starts(order.RetestOrder, time.Now()) && !slices.Contains(starting, order.Session.Seq) {
 			starting = append(starting, order.Session.Seq)
 			c.start(order)
 		}
@@ -37,7 +37,7 @@ func (c *cycle) retest() {
 
 // order is a planned order with what the engine needs to act on it.
 type order struct {
-	*plan.Order
+	*plan.RetestOrder
 	lane *lane
 	lead *record.Finding
 	// held says that an earlier attempt to buy for it is unanswered or backing off.
@@ -45,10 +45,10 @@ type order struct {
 }
 
 func (c *cycle) orders() (orders []order) {
-	c.replanEach(c.list(func(tx *ledger.Tx) []uint64 { return ledger.TicketsOrdering.List(tx, "", ledger.NoLimit) }), func(p planned) {
+	c.replanEach(c.list(func(tx *ledger.Tx) []uint64 { return ledger.TicketsPendingRetest.List(tx, "", ledger.NoLimit) }), func(p planned) {
 		if p.Order != nil {
 			lead := p.Findings[p.Order.Finding]
-			orders = append(orders, order{Order: p.Order, lane: p.lane, lead: lead, held: lead.Buying != nil || c.holds(p.Ticket.Order.Retry)})
+			orders = append(orders, order{RetestOrder: p.Order, lane: p.lane, lead: lead, held: lead.Buying != nil || c.holds(p.Ticket.PendingRetest.Retry)})
 		}
 	})
 	return orders
@@ -73,10 +73,10 @@ func (s *setup) spending(tx *ledger.Tx) plan.Spending {
 func (c *cycle) batches() (batches []plan.Batch, byTicket map[uint64]order) {
 	all := c.orders()
 	byTicket = map[uint64]order{}
-	var free []*plan.Order
+	var free []*plan.RetestOrder
 	for _, o := range all {
 		if !slices.ContainsFunc(all, func(other order) bool { return other.held && other.Item == o.Item }) {
-			free, byTicket[o.Ticket] = append(free, o.Order), o
+			free, byTicket[o.Ticket] = append(free, o.RetestOrder), o
 		}
 	}
 	c.view(func(tx *ledger.Tx) {
@@ -104,7 +104,7 @@ func (c *cycle) buyDue() {
 			c.hold(batch, batch.Wait, nil)
 			continue
 		}
-		if batch.Orders = slices.DeleteFunc(batch.Orders, func(o *plan.Order) bool { return !confirmed[o.Ticket] }); len(batch.Orders) > 0 && !c.platform.closed() {
+		if batch.Orders = slices.DeleteFunc(batch.Orders, func(o *plan.RetestOrder) bool { return !confirmed[o.Ticket] }); len(batch.Orders) > 0 && !c.platform.closed() {
 			c.buy(batch)
 		}
 	}
@@ -120,13 +120,13 @@ func (c *cycle) hold(batch plan.Batch, wait plan.Reason, retry func(*record.Retr
 	c.update(func(tx *ledger.Tx) {
 		for _, o := range batch.Orders {
 			ledger.Tickets.Change(tx, o.Ticket, func(t *record.Ticket) {
-				if wait != "" && t.Order.Wait != string(wait) {
-					t.Order.Wait = string(wait)
+				if wait != "" && t.PendingRetest.Wait != string(wait) {
+					t.PendingRetest.Wait = string(wait)
 					t.MarkDue()
 					tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: o.Finding, Ticket: t.Key})
 				}
 				if retry != nil {
-					t.Order.Retry = retry(t.Order.Retry)
+					t.PendingRetest.Retry = retry(t.PendingRetest.Retry)
 				}
 			})
 		}
@@ -149,7 +149,7 @@ func (c *cycle) buy(batch plan.Batch) {
 		err = c.platform.attempt(write{
 			cause: first.Claim + "/" + mark.Budget,
 			hold: func(tx *ledger.Tx, intent *record.Intent) {
-				for _, o := range mark.Orders {
+				for _, o := range mark.Refs {
 					f := tx.Finding(o.Finding)
 					f.Buying = intent
 					ledger.Findings.Put(tx, f)
@@ -161,7 +161,7 @@ func (c *cycle) buy(batch plan.Batch) {
 			},
 			done: func(tx *ledger.Tx) {
 				got.Address, got.ProjectID, got.Scope, got.Type = wanted.Address, wanted.ProjectID, wanted.Scope, wanted.Type
-				ledger.Sessions.Change(tx, c.absorbSession(tx, got).Seq, func(s *record.Session) { s.Retest.Run = mark.Run && s.Waiting() })
+				ledger.Sessions.Change(tx, c.absorbSession(tx, got).Seq, func(s *record.Session) { s.Retest.Run = mark.Run && s.AwaitsStart() })
 				for _, o := range batch.Orders {
 					tx.Audit(record.Audit{Event: record.EventCreateSession, Reason: string(plan.Claim), Finding: o.Finding, Ticket: ledger.Tickets.At(tx, o.Ticket).Key, Session: got.ID})
 				}

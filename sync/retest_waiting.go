@@ -14,22 +14,22 @@ import (
 )
 
 // standing returns a waiting session's orders that still hold, and whether that is all of them.
-func standing(tx *ledger.Tx, s *record.Session) ([]marker.Order, bool) {
+func standing(tx *ledger.Tx, s *record.Session) ([]marker.RetestRef, bool) {
 	findings := map[string]*record.Finding{}
-	for _, o := range s.Retest.Orders {
+	for _, o := range s.Retest.Refs {
 		findings[o.Finding] = tx.Finding(o.Finding)
 	}
-	orders := plan.Standing(s, findings)
-	return orders, len(orders) == len(s.Retest.Orders)
+	orders := plan.StillWanted(s, findings)
+	return orders, len(orders) == len(s.Retest.Refs)
 }
 
 func (c *cycle) trimWaiting() {
 	for _, seq := range c.list(func(tx *ledger.Tx) []uint64 { return ledger.SessionsLive.List(tx, "", ledger.NoLimit) }) {
 		var s *record.Session
-		var orders []marker.Order
+		var orders []marker.RetestRef
 		whole := true
 		c.view(func(tx *ledger.Tx) {
-			if s = ledger.Sessions.At(tx, seq); s.Waiting() && s.Retest.Starting == nil && !c.holds(s.Retry) {
+			if s = ledger.Sessions.At(tx, seq); s.AwaitsStart() && s.Retest.Starting == nil && !c.holds(s.Retry) {
 				orders, whole = standing(tx, s)
 			}
 		})
@@ -40,19 +40,19 @@ func (c *cycle) trimWaiting() {
 }
 
 // trim rewrites our part of a waiting session's scope. Repeating that does no harm.
-func (c *cycle) trim(s *record.Session, orders []marker.Order) {
+func (c *cycle) trim(s *record.Session, orders []marker.RetestRef) {
 	got, err := c.client.Session(c.ctx, s.ID)
 	if c.dry {
 		got, err = model.Session{ID: s.ID, ProjectID: s.Project, Address: s.Address, Status: s.Status, Updated: s.Updated}, nil
 	}
 	_, mark, _ := marker.Cut(got.Scope, marker.Retest)
-	if err == nil && (got.Status != model.Halted || !c.dry && !slices.Equal(mark.Orders, s.Retest.Orders)) {
+	if err == nil && (got.Status != model.Halted || !c.dry && !slices.Equal(mark.Refs, s.Retest.Refs)) {
 		c.update(func(tx *ledger.Tx) { c.absorbSession(tx, got) })
 		if mark.Kind != "" {
 			return
 		}
 	}
-	mark = marker.Marker{Kind: marker.Retest, Orders: orders, Budget: s.Retest.Budget, Run: mark.Run}
+	mark = marker.Marker{Kind: marker.Retest, Refs: orders, Budget: s.Retest.Budget, Run: mark.Run}
 	if err == nil {
 		untouched := got.Updated.Equal(s.Updated)
 		got.Scope = plan.Scope(got.Scope, mark)
@@ -102,7 +102,7 @@ func (c *cycle) start(o order) {
 			_, whole = standing(tx, p.Order.Session)
 		}
 	})
-	if !whole || len(p.Moves) > 0 || !plan.Starts(p.Order, time.Now()) {
+	if !whole || len(p.Transitions) > 0 || !plan.Starts(p.Order, time.Now()) {
 		return
 	}
 	s := p.Order.Session

@@ -18,7 +18,7 @@ func (c *cycle) routeDue() {
 		c.progress("routing findings", i, len(seqs))
 		c.update(func(tx *ledger.Tx) {
 			for _, f := range ledger.Findings.All(tx, seqs[i:min(i+page, len(seqs))]) {
-				if out := c.route(tx, f); len(out.Moves) > 0 && f.Moving == nil {
+				if out := c.route(tx, f); len(out.Transitions) > 0 && f.Transitioning == nil {
 					expiring = append(expiring, f.Seq)
 				}
 			}
@@ -30,7 +30,7 @@ func (c *cycle) routeDue() {
 			continue
 		}
 		c.update(func(tx *ledger.Tx) { out = c.route(tx, ledger.Findings.At(tx, seq)) })
-		for _, move := range out.Moves {
+		for _, move := range out.Transitions {
 			c.move(move, nil)
 		}
 	}
@@ -38,10 +38,10 @@ func (c *cycle) routeDue() {
 
 func (s *setup) findingCase(tx *ledger.Tx, f *record.Finding) plan.FindingCase {
 	about, session := subject(tx, f)
-	c := plan.FindingCase{Finding: f, Targets: plan.Targets(s.Routes, about), Homes: map[string]string{}, Old: s.old(session), Now: time.Now()}
+	c := plan.FindingCase{Finding: f, Targets: plan.Targets(s.Routes, about), PlaceKeys: map[string]string{}, BeforeImport: s.old(session), Now: time.Now()}
 	for _, target := range c.Targets {
 		if d, _ := ledger.Destinations.Get(tx, target.Want.Destination()); d.Place.ID != "" {
-			c.Homes[target.Want.Destination()] = d.Place.Home()
+			c.PlaceKeys[target.Want.Destination()] = d.Place.Key()
 		}
 	}
 	return c
@@ -57,13 +57,13 @@ func (c *cycle) route(tx *ledger.Tx, f *record.Finding) plan.FindingOutcome {
 	kase := c.findingCase(tx, f)
 	for _, target := range kase.Targets {
 		// Also for a settled finding: it may have a ticket there from before a lost state file.
-		if target.Err == nil && kase.Homes[target.Want.Destination()] == "" {
+		if target.Err == nil && kase.PlaceKeys[target.Want.Destination()] == "" {
 			c.register(tx, target.Route, target.Want.Into)
 		}
 	}
 	out := plan.Finding(kase)
 	f.Wants, f.Unrouted, f.Due, f.Attention = out.Wants, string(out.Unrouted), out.Wake, keepSince(out.Attention, f.Attention)
-	if len(out.Moves) > 0 {
+	if len(out.Transitions) > 0 {
 		f.MarkDue()
 	}
 	ledger.Findings.Put(tx, f)
@@ -78,7 +78,7 @@ func (c *cycle) joinOriginal(tx *ledger.Tx, f *record.Finding) {
 	original := tx.Finding(f.CopyOf)
 	for _, link := range original.Links {
 		// An unread ticket may say that the copy has joined it already.
-		if t := ledger.Tickets.At(tx, link.Ticket); !t.Gone && !t.Read.IsZero() && !t.Marked && !plan.Left(t, f.ID) {
+		if t := ledger.Tickets.At(tx, link.Ticket); !t.Gone && !t.Read.IsZero() && !t.HasNewMarkers && !plan.WasUnlinked(t, f.ID) {
 			c.join(tx, t, f, marker.Join, max(original.Fanout, original.Places()))
 		}
 	}

@@ -271,7 +271,7 @@ func (w *world) checkSessions() {
 		if !s.ByAPI {
 			continue
 		}
-		for _, order := range markerIn(s.Scope).Orders {
+		for _, order := range markerIn(s.Scope).Refs {
 			if slices.Contains(claims, order.Claim) {
 				w.t.Errorf("one claim bought a second session, %.8s", s.ID)
 			}

@@ -108,15 +108,15 @@ func countFindings(tx *ledger.Tx, status *report.Status) {
 
 func (s *setup) retests(tx *ledger.Tx) report.Retests {
 	r := report.Retests{Mode: string(s.Defaults.Retest.Mode), MaxPerDay: s.Defaults.Retest.MaxPerDay, Spent: s.spending(tx).Total(), Sessions: []report.Retest{}}
-	for _, t := range ledger.Tickets.All(tx, ledger.TicketsOrdering.List(tx, "", ledger.NoLimit)) {
-		if r.Claims++; t.Order.Wait == string(plan.WaitBudget) {
+	for _, t := range ledger.Tickets.All(tx, ledger.TicketsPendingRetest.List(tx, "", ledger.NoLimit)) {
+		if r.Claims++; t.PendingRetest.Wait == string(plan.WaitBudget) {
 			r.OverBudget++
 		}
 	}
 	for _, session := range ledger.Sessions.All(tx, ledger.SessionsLive.List(tx, "", maxListed)) {
 		address, _ := s.Redactor.Text(session.Address)
 		retest := report.Retest{Session: session.ID, Status: string(session.Status), Address: address, Created: session.Created, Tickets: []report.Ticket{}}
-		for _, order := range session.Retest.Orders {
+		for _, order := range session.Retest.Refs {
 			for _, link := range tx.Finding(order.Finding).Links {
 				t := ledger.Tickets.At(tx, link.Ticket)
 				retest.Tickets = append(retest.Tickets, report.Ticket{Key: t.Key, URL: t.URL})

@@ -84,7 +84,7 @@ func (l *lane) write(seq uint64) {
 			continue
 		}
 		// A twin is given up only for a ticket that is known to be there.
-		if elder := p.Elders[a.Finding]; elder != nil && elder.Seq != confirmed {
+		if elder := p.OlderTickets[a.Finding]; elder != nil && elder.Seq != confirmed {
 			if confirmed = elder.Seq; !l.read([]uint64{elder.Seq}) {
 				return
 			}
@@ -213,14 +213,14 @@ func (l *lane) perform(p planned, a plan.Action) error {
 
 // edited takes what the tracker stored as the baseline of the fields that were written.
 func edited(t *record.Ticket, a plan.Action, mark string, stored trackers.Ticket) {
-	t.Agreed, t.Applied = a.Revision, a.Labels
+	t.Agreed, t.OurLabels = a.Revision, a.Labels
 	t.Labels = append(slices.DeleteFunc(t.Labels, func(label string) bool { return slices.Contains(a.RemoveLabels, label) }), a.AddLabels...)
 	for _, field := range a.Fields {
 		if value, ok := stored.Values[field]; ok {
 			setBase(t, field, value)
 		}
 		if field == trackers.Body {
-			t.Stamp = marker.Key(mark)
+			t.MarkerKey = marker.Key(mark)
 		}
 	}
 }

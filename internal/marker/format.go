@@ -33,7 +33,7 @@ func (m Marker) String() string {
 	if m.Fanout > 0 {
 		word("n", strconv.Itoa(m.Fanout))
 	}
-	word("in", m.Home)
+	word("in", m.PlaceKey)
 	word("summary", flag(m.Summary))
 	word("r", m.Content)
 	word("t", m.Title)
@@ -43,8 +43,8 @@ func (m Marker) String() string {
 	word("due", formatDate(m.Due))
 	word("lead", escape(m.Lead))
 	word("until", formatDate(m.Until))
-	orders := make([]string, len(m.Orders))
-	for i, o := range m.Orders {
+	orders := make([]string, len(m.Refs))
+	for i, o := range m.Refs {
 		orders[i] = escape(o.Finding) + "." + o.Claim + "." + o.Item
 	}
 	word("o", strings.Join(orders, ","))
@@ -91,7 +91,7 @@ func (m *Marker) set(key, value string) (err error) {
 	case "n":
 		m.Fanout, err = strconv.Atoi(value)
 	case "in":
-		m.Home = value
+		m.PlaceKey = value
 	case "summary":
 		m.Summary = value == "1"
 	case "r":
@@ -107,7 +107,7 @@ func (m *Marker) set(key, value string) (err error) {
 	case "until":
 		m.Until, err = time.Parse(date, value)
 	case "o":
-		m.Orders, err = parseOrders(value)
+		m.Refs, err = parseOrders(value)
 	case "budget":
 		m.Budget = value
 	case "run":
@@ -116,8 +116,8 @@ func (m *Marker) set(key, value string) (err error) {
 	return err
 }
 
-func parseOrders(value string) ([]Order, error) {
-	var orders []Order
+func parseOrders(value string) ([]RetestRef, error) {
+	var orders []RetestRef
 	for order := range strings.SplitSeq(value, ",") {
 		parts := strings.Split(order, ".")
 		if len(parts) < 3 {
@@ -127,7 +127,7 @@ func parseOrders(value string) ([]Order, error) {
 		if err != nil {
 			return nil, err
 		}
-		orders = append(orders, Order{Finding: finding, Claim: parts[1], Item: parts[2]})
+		orders = append(orders, RetestRef{Finding: finding, Claim: parts[1], Item: parts[2]})
 	}
 	return orders, nil
 }

@@ -19,15 +19,15 @@ type Kind string
 
 // The kinds of marker.
 const (
-	Ticket Kind = "ticket" // a ticket's text: it was filed for Finding
-	Join   Kind = "join"   // a comment: Finding is a repeat on this ticket
-	Link   Kind = "link"   // a comment: Finding was put on this ticket by hand
-	Unlink Kind = "unlink" // a comment: Finding is no longer on this ticket
-	Retire Kind = "retire" // a comment: another ticket takes this one's place
-	Edit   Kind = "edit"   // a comment that carries a Revision
-	Note   Kind = "note"   // any other comment
-	Move   Kind = "move"   // the reason of a finding's transition
-	Retest Kind = "retest" // a retest session's scope
+	Ticket     Kind = "ticket" // a ticket's text: it was filed for Finding
+	Join       Kind = "join"   // a comment: Finding is a repeat on this ticket
+	Link       Kind = "link"   // a comment: Finding was put on this ticket by hand
+	Unlink     Kind = "unlink" // a comment: Finding is no longer on this ticket
+	Retire     Kind = "retire" // a comment: another ticket takes this one's place
+	Edit       Kind = "edit"   // a comment that carries a Revision
+	Note       Kind = "note"   // any other comment
+	Transition Kind = "move"   // the reason of a finding's transition
+	Retest     Kind = "retest" // a retest session's scope
 )
 
 // Why is the ground for a Move or a Retire.
@@ -61,8 +61,8 @@ type Marker struct {
 	At time.Time
 	// Fanout is the number of destinations that Finding was routed to.
 	Fanout int
-	// Home is the key of the place that the ticket was filed in.
-	Home string
+	// PlaceKey is the key of the place that the ticket was filed in.
+	PlaceKey string
 	// Summary says that the ticket was filed without evidence.
 	Summary bool
 	Revision
@@ -70,8 +70,8 @@ type Marker struct {
 	// Lead is the finding whose retest a claimed finding follows.
 	Lead string
 	// Until is when an accepted risk expires.
-	Until  time.Time
-	Orders []Order
+	Until time.Time
+	Refs  []RetestRef
 	// Budget is the key of the route that has a retest budget of its own.
 	Budget string
 	// Run says that the session was made to be started unattended.
@@ -86,8 +86,8 @@ type Revision struct {
 	Due      time.Time      `json:"due,omitzero"`
 }
 
-// Order is one finding in a retest session.
-type Order struct {
+// RetestRef is one finding in a retest session.
+type RetestRef struct {
 	Finding string `json:"finding"`
 	// Claim is the key of the ticket event that asked for the retest.
 	Claim string `json:"claim"`

@@ -25,14 +25,14 @@ var (
 // read them so: add to the list, and never change it.
 var format1 = map[string]Marker{
 	"findingsync/1 ticket f=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11 st=IN-RETEST at=1790847000123456 n=2 in=546bffc3ded4eedf summary=1 r=b269217a53b4e6b4 t=237c8f67 sev=high due=20261231": {
-		Kind: Ticket, Finding: one, Status: model.InRetest, At: moment, Fanout: 2, Home: keyA, Summary: true,
+		Kind: Ticket, Finding: one, Status: model.InRetest, At: moment, Fanout: 2, PlaceKey: keyA, Summary: true,
 		Revision: Revision{Content: keyB, Title: "237c8f67", Severity: model.High, Due: deadline},
 	},
 	"findingsync/1 join f=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11 st=OPEN at=1790847000123456 n=1 in=546bffc3ded4eedf": {
-		Kind: Join, Finding: one, Status: model.Open, At: moment, Fanout: 1, Home: keyA,
+		Kind: Join, Finding: one, Status: model.Open, At: moment, Fanout: 1, PlaceKey: keyA,
 	},
 	"findingsync/1 link f=a%20b%2E-%2Dc%3E st=ACCEPTED-RISK n=1 in=546bffc3ded4eedf": {
-		Kind: Link, Finding: "a b.--c>", Status: model.AcceptedRisk, Fanout: 1, Home: keyA,
+		Kind: Link, Finding: "a b.--c>", Status: model.AcceptedRisk, Fanout: 1, PlaceKey: keyA,
 	},
 	"findingsync/1 unlink f=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11 why=unlink c=546bffc3ded4eedf": {Kind: Unlink, Finding: one, Why: Unlinked, Causes: causes},
 	"findingsync/1 retire why=twin c=546bffc3ded4eedf":                                          {Kind: Retire, Why: Twin, Causes: causes},
@@ -42,17 +42,17 @@ var format1 = map[string]Marker{
 	},
 	"findingsync/1 note c=546bffc3ded4eedf,b269217a53b4e6b4 at=1790847000123456": {Kind: Note, Causes: []string{keyA, keyB}, At: moment},
 	"findingsync/1 move why=claim c=546bffc3ded4eedf at=1790847000123456 lead=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11": {
-		Kind: Move, Why: Claimed, Causes: causes, At: moment, Lead: one,
+		Kind: Transition, Why: Claimed, Causes: causes, At: moment, Lead: one,
 	},
-	"findingsync/1 move why=decide c=546bffc3ded4eedf until=20261231": {Kind: Move, Why: Decided, Causes: causes, Until: deadline},
-	"findingsync/1 move why=withdraw c=546bffc3ded4eedf":              {Kind: Move, Why: Withdrawn, Causes: causes},
-	"findingsync/1 move why=reopen c=546bffc3ded4eedf":                {Kind: Move, Why: Reversed, Causes: causes},
-	"findingsync/1 move why=copy c=546bffc3ded4eedf":                  {Kind: Move, Why: Reported, Causes: causes},
-	"findingsync/1 move why=follow c=546bffc3ded4eedf":                {Kind: Move, Why: Followed, Causes: causes},
-	"findingsync/1 move why=inherit c=546bffc3ded4eedf":               {Kind: Move, Why: Inherited, Causes: causes},
-	"findingsync/1 move why=expire c=546bffc3ded4eedf":                {Kind: Move, Why: Expired, Causes: causes},
+	"findingsync/1 move why=decide c=546bffc3ded4eedf until=20261231": {Kind: Transition, Why: Decided, Causes: causes, Until: deadline},
+	"findingsync/1 move why=withdraw c=546bffc3ded4eedf":              {Kind: Transition, Why: Withdrawn, Causes: causes},
+	"findingsync/1 move why=reopen c=546bffc3ded4eedf":                {Kind: Transition, Why: Reversed, Causes: causes},
+	"findingsync/1 move why=copy c=546bffc3ded4eedf":                  {Kind: Transition, Why: Reported, Causes: causes},
+	"findingsync/1 move why=follow c=546bffc3ded4eedf":                {Kind: Transition, Why: Followed, Causes: causes},
+	"findingsync/1 move why=inherit c=546bffc3ded4eedf":               {Kind: Transition, Why: Inherited, Causes: causes},
+	"findingsync/1 move why=expire c=546bffc3ded4eedf":                {Kind: Transition, Why: Expired, Causes: causes},
 	"findingsync/1 retest o=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11.546bffc3ded4eedf.b269217a53b4e6b4,1b39896a-51a8-449b-94f2-9f0c747ea2ea.b269217a53b4e6b4.546bffc3ded4eedf budget=546bffc3ded4eedf run=1": {
-		Kind: Retest, Orders: []Order{{one, keyA, keyB}, {two, keyB, keyA}}, Budget: keyA, Run: true,
+		Kind: Retest, Refs: []RetestRef{{one, keyA, keyB}, {two, keyB, keyA}}, Budget: keyA, Run: true,
 	},
 }
 
@@ -80,7 +80,7 @@ func TestKeysNeverChange(t *testing.T) {
 
 func TestWhatALaterVersionAddsIsSkipped(t *testing.T) {
 	got, ok := Parse("findingsync/1 retest colour=red o=f1.a.b.later run=1 sev=apocalyptic")
-	if diff := cmp.Diff(Marker{Kind: Retest, Orders: []Order{{"f1", "a", "b"}}, Run: true}, got); !ok || diff != "" {
+	if diff := cmp.Diff(Marker{Kind: Retest, Refs: []RetestRef{{"f1", "a", "b"}}, Run: true}, got); !ok || diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }
@@ -98,10 +98,10 @@ func TestWhatIsNoMarkerIsRefused(t *testing.T) {
 }
 
 func TestCutTakesTheLastMarkerOfItsKind(t *testing.T) {
-	forged, ours := Marker{Kind: Move, Why: Decided}, Marker{Kind: Move, Why: Claimed, Causes: []string{keyA, keyB}}
+	forged, ours := Marker{Kind: Transition, Why: Decided}, Marker{Kind: Transition, Why: Claimed, Causes: []string{keyA, keyB}}
 	reason := Append(Append("As quoted:", forged), Marker{Kind: Note})
 	text := strings.ReplaceAll(Append(reason, ours), "\n", "\r\n") + "\r\n"
-	rest, m, found := Cut(text, Move)
+	rest, m, found := Cut(text, Transition)
 	if !found || m.Cause() != keyA || !slices.Equal(strings.Fields(rest), strings.Fields(reason)) {
 		t.Errorf("got %q, %+v", rest, m)
 	}

@@ -28,12 +28,12 @@ func anyMarker(r *rand.Rand) Marker {
 	key := func() string { return oneOf(r, "", Key(anyID(r))) }
 	day := func() time.Time { return oneOf(r, time.Time{}, deadline.AddDate(0, 0, r.IntN(40_000)-20_000)) }
 	m := Marker{
-		Kind:    oneOf(r, Ticket, Join, Link, Unlink, Retire, Edit, Note, Move, Retest),
+		Kind:    oneOf(r, Ticket, Join, Link, Unlink, Retire, Edit, Note, Transition, Retest),
 		Why:     oneOf(r, "", Claimed, Withdrawn, Reversed, Decided, Reported, Followed, Inherited, Expired, Twin, Unlinked, Refiled),
 		Status:  oneOf(r, "", model.Open, model.InRetest, model.AcceptedRisk, "_NEW__STATUS_", "a status"),
 		At:      oneOf(r, time.Time{}, time.UnixMicro(r.Int64N(1<<53)).UTC()),
 		Finding: oneOf(r, "", one, anyID(r)), Lead: oneOf(r, "", anyID(r)),
-		Fanout: r.IntN(4), Home: key(), Summary: r.IntN(2) == 0, Until: day(), Budget: key(), Run: r.IntN(2) == 0,
+		Fanout: r.IntN(4), PlaceKey: key(), Summary: r.IntN(2) == 0, Until: day(), Budget: key(), Run: r.IntN(2) == 0,
 		Revision: Revision{Content: key(), Title: key(), Severity: oneOf(r, model.Severities...), Due: day()},
 	}
 	for range oneOf(r, 0, 1, 2, mostCauses) {
@@ -41,7 +41,7 @@ func anyMarker(r *rand.Rand) Marker {
 	}
 	if m.Kind == Retest {
 		for range r.IntN(50) {
-			m.Orders = append(m.Orders, Order{anyID(r), key(), key()})
+			m.Refs = append(m.Refs, RetestRef{anyID(r), key(), key()})
 		}
 	}
 	return m
@@ -79,7 +79,7 @@ func FuzzAnyIDSurvives(f *testing.F) {
 	f.Fuzz(func(t *testing.T, id string) {
 		id = id[:min(len(id), 256)]
 		wantRoundTrip(t, Marker{Kind: Ticket, Finding: id, Lead: id})
-		wantRoundTrip(t, Marker{Kind: Retest, Orders: []Order{{id, keyA, keyB}, {id, keyB, keyA}}})
+		wantRoundTrip(t, Marker{Kind: Retest, Refs: []RetestRef{{id, keyA, keyB}, {id, keyB, keyA}}})
 	})
 }
 

@@ -44,12 +44,12 @@ func (tx *Tx) PutTicket(t *record.Ticket, filed bool) {
 func (tx *Tx) link(t *record.Ticket, m record.Member, filed bool) {
 	f := tx.Finding(m.Finding)
 	if !filed {
-		f.Stale = true
+		f.NeedsHistory = true
 		f.MarkDue()
 		tx.WakeTickets(f) // one of them may now have a twin
 	}
-	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, Home: t.Home})
-	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return w.Remote == t.Remote && w.Home == t.Home })
+	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, PlaceKey: t.FiledIn})
+	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return w.Remote == t.Remote && w.PlaceKey == t.FiledIn })
 	f.Fanout, f.Unrouted = max(f.Fanout, m.Fanout, 1), ""
 	if f.Checked.IsZero() {
 		f.Checked = time.Now().UTC().Truncate(time.Second)
@@ -66,7 +66,7 @@ func (tx *Tx) WakeTickets(f *record.Finding) {
 
 // WakeRetested makes the tickets of a retest session's findings due.
 func (tx *Tx) WakeRetested(s *record.Session) {
-	for _, order := range s.Retest.Orders {
+	for _, order := range s.Retest.Refs {
 		for _, link := range tx.Finding(order.Finding).Links {
 			// The findings that follow this one may have other tickets.
 			for _, m := range Tickets.At(tx, link.Ticket).Members {

@@ -41,7 +41,7 @@ const (
 // The indexes, with their keys.
 const (
 	FindingsDue      Index = "findings.due"      // time
-	FindingsStale    Index = "findings.stale"    // time of the next try
+	FindingsToRead   Index = "findings.stale"    // time of the next try
 	FindingsChecked  Index = "findings.checked"  // time; those unsettled that have a ticket
 	FindingsRepeat   Index = "findings.repeat"   // Repeat
 	FindingsBacklog  Index = "findings.backlog"  // BacklogKey
@@ -49,11 +49,11 @@ const (
 	FindingsBuying   Index = "findings.buying"
 	FindingsTroubled Index = "findings.troubled" // time
 
-	TicketsDue      Index = "tickets.due"   // time
-	TicketsMoved    Index = "tickets.moved" // remote, place id, slash
-	TicketsRead     Index = "tickets.read"  // remote, time, which for a settled one is settledRest later
-	TicketsOrdering Index = "tickets.ordering"
-	TicketsTroubled Index = "tickets.troubled" // time
+	TicketsDue           Index = "tickets.due"   // time
+	TicketsToRead        Index = "tickets.moved" // remote, place id, slash
+	TicketsRotation      Index = "tickets.read"  // remote, time, which for a settled one is settledRest later
+	TicketsPendingRetest Index = "tickets.ordering"
+	TicketsTroubled      Index = "tickets.troubled" // time
 
 	SessionsChanged  Index = "sessions.changed" // time of creation
 	SessionsDue      Index = "sessions.due"     // time
@@ -92,7 +92,7 @@ func FindingTroubles(f *record.Finding) []record.Trouble {
 	if !f.Ours() {
 		return nil
 	}
-	troubles := withRetry(f.Attention, f.Reading)
+	troubles := withRetry(f.Attention, f.ReadRetry)
 	for _, want := range f.Wants {
 		troubles = withRetry(troubles, want.Retry)
 	}
@@ -102,8 +102,8 @@ func FindingTroubles(f *record.Finding) []record.Trouble {
 // TicketTroubles returns all that needs attention about a ticket.
 func TicketTroubles(t *record.Ticket) []record.Trouble {
 	troubles := withRetry(t.Attention, t.Retry)
-	if t.Order != nil && t.Order.Wait == "" { // a reason to wait is in Attention already
-		troubles = withRetry(troubles, t.Order.Retry)
+	if t.PendingRetest != nil && t.PendingRetest.Wait == "" { // a reason to wait is in Attention already
+		troubles = withRetry(troubles, t.PendingRetest.Retry)
 	}
 	return troubles
 }
@@ -143,7 +143,7 @@ func fileFinding(f *record.Finding, in *filing) {
 	}
 	switch next := f.NextHistoryRead(); {
 	case !next.IsZero():
-		in.list(FindingsStale, timeKey(next))
+		in.list(FindingsToRead, timeKey(next))
 	case len(f.Links) > 0 && !f.Status.Settled() && !f.Gone:
 		in.list(FindingsChecked, timeKey(f.Checked))
 	}
@@ -156,7 +156,7 @@ func fileFinding(f *record.Finding, in *filing) {
 	for _, want := range f.Wants {
 		in.count(CountBacklog + want.Destination())
 		if want.Creating != nil {
-			in.list(FindingsCreating, want.Remote+want.Home)
+			in.list(FindingsCreating, want.Remote+want.PlaceKey)
 		} else {
 			in.list(FindingsBacklog, BacklogKey(want.Destination(), f.Severity))
 		}
@@ -178,8 +178,8 @@ func fileTicket(t *record.Ticket, in *filing) {
 	if !t.Due.IsZero() {
 		in.list(TicketsDue, timeKey(t.Due))
 	}
-	if t.Moved {
-		in.list(TicketsMoved, record.FeedKey(t.Remote, t.Place.ID)+"/")
+	if t.NeedsRead {
+		in.list(TicketsToRead, record.FeedKey(t.Remote, t.Place.ID)+"/")
 	}
 	in.troubles(TicketsTroubled, TicketTroubles(t))
 	if len(t.Members) == 0 {
@@ -189,21 +189,21 @@ func fileTicket(t *record.Ticket, in *filing) {
 		in.count(CountTickets + record.FeedKey(t.Remote, t.Place.ID))
 	}
 	switch {
-	case t.Moved:
+	case t.NeedsRead:
 	case t.Unsettled > 0:
-		in.list(TicketsRead, t.Remote+timeKey(t.Read))
+		in.list(TicketsRotation, t.Remote+timeKey(t.Read))
 	case !t.Gone:
-		in.list(TicketsRead, t.Remote+timeKey(t.Read.Add(settledRest)))
+		in.list(TicketsRotation, t.Remote+timeKey(t.Read.Add(settledRest)))
 	}
-	if t.Order != nil {
-		in.list(TicketsOrdering, "")
+	if t.PendingRetest != nil {
+		in.list(TicketsPendingRetest, "")
 	}
 	if !t.Agreed.Due.IsZero() {
 		for range t.Unsettled {
 			in.count(CountDeadlines + t.Agreed.Due.Format(time.DateOnly))
 		}
 	}
-	for _, label := range t.Applied {
+	for _, label := range t.OurLabels {
 		if !t.Gone {
 			in.count(CountLabels + label)
 		}
@@ -228,7 +228,7 @@ func fileSession(s *record.Session, in *filing) {
 	if s.Unsettled {
 		in.count(CountRechecked)
 	}
-	if s.Retest != nil && s.Retest.Ended.IsZero() && len(s.Retest.Orders) > 0 {
+	if s.Retest != nil && s.Retest.Ended.IsZero() && len(s.Retest.Refs) > 0 {
 		in.list(SessionsLive, "")
 	}
 	in.troubles(SessionsTroubled, SessionTroubles(s))

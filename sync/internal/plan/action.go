@@ -25,7 +25,7 @@ const (
 	Comment       Kind = "comment"
 	Close         Kind = "close"
 	Reopen        Kind = "reopen"
-	Move          Kind = "transition"
+	Transition    Kind = "transition"
 	CreateSession Kind = "create_session"
 	StartSession  Kind = "start_session"
 	TrimSession   Kind = "trim_session"
@@ -63,9 +63,9 @@ type Action struct {
 	RemoveLabels []string
 }
 
-// Writes reports whether the action needs a request. An Edit that finds all as
+// NeedsRequest reports whether the action needs a request. An Edit that finds all as
 // it should be, or all in people's hands, is only recorded.
-func (a Action) Writes() bool {
+func (a Action) NeedsRequest() bool {
 	return a.Kind != Edit || len(a.Fields)+len(a.AddLabels)+len(a.RemoveLabels) > 0
 }
 
@@ -105,17 +105,17 @@ func BasisOf(why marker.Why) Basis {
 type Outcome struct {
 	// Incomplete says that there is no plan, because a finding or its history is still to be read.
 	Incomplete bool
-	// Moves go to the platform. Each may change what follows, so plan again after it.
-	Moves []Action
-	// Writes go to the ticket. While there are Moves, none speaks of their result.
+	// Transitions go to the platform. Each may change what follows, so plan again after it.
+	Transitions []Action
+	// NeedsRequest go to the ticket. While there are Moves, none speaks of their result.
 	Writes []Action
-	// Order is the claim that is on its way to a started retest, or nil.
-	Order *Order
-	// Ask has the findings, not this shard's, whose status decides whether the ticket closes.
-	Ask []string
-	// Inert has the keys of claims that are never to be acted on.
-	Inert     []string
-	Attention []record.Trouble
+	// RetestOrder is the claim that is on its way to a started retest, or nil.
+	Order *RetestOrder
+	// OtherShards has the findings, not this shard's, whose status decides whether the ticket closes.
+	OtherShards []string
+	// IgnoredClaims has the keys of claims that are never to be acted on.
+	IgnoredClaims []string
+	Attention     []record.Trouble
 	// Wake is when the plan will differ if nothing else changes, or zero.
 	Wake time.Time
 	// Unsettled counts the ticket's unsettled findings.

@@ -11,14 +11,16 @@ import (
 
 func TestBudgets(t *testing.T) {
 	const overall = 10
-	own := func(limit int) *Order { return &Order{Budget: "route", Policy: config.Retest{MaxPerDay: limit}} }
+	own := func(limit int) *RetestOrder {
+		return &RetestOrder{Budget: "route", Policy: config.Retest{MaxPerDay: limit}}
+	}
 	for name, c := range map[string]struct {
-		order *Order
+		order *RetestOrder
 		spent Spending
 		want  bool
 	}{
-		"below the top-level limit":             {&Order{}, Spending{"": 9}, true},
-		"routes with their own count toward it": {&Order{}, Spending{"": 5, "route": 5}, false},
+		"below the top-level limit":             {&RetestOrder{}, Spending{"": 9}, true},
+		"routes with their own count toward it": {&RetestOrder{}, Spending{"": 5, "route": 5}, false},
 		"a lower own limit is not others'":      {own(2), Spending{"": 8, "route": 1}, true},
 		"a lower own limit holds":               {own(2), Spending{"route": 2}, false},
 		"and so does the top-level one":         {own(2), Spending{"": 10}, false},
@@ -33,8 +35,8 @@ func TestBudgets(t *testing.T) {
 }
 
 func TestScopeReplacesOnlyOurOwnLines(t *testing.T) {
-	first := marker.Marker{Kind: marker.Retest, Orders: []marker.Order{{Finding: "f-1", Claim: "c1", Item: "i1"}, {Finding: "f-2", Claim: "c2", Item: "i2"}}}
-	second := marker.Marker{Kind: marker.Retest, Orders: first.Orders[1:]}
+	first := marker.Marker{Kind: marker.Retest, Refs: []marker.RetestRef{{Finding: "f-1", Claim: "c1", Item: "i1"}, {Finding: "f-2", Claim: "c2", Item: "i2"}}}
+	second := marker.Marker{Kind: marker.Retest, Refs: first.Refs[1:]}
 	got := Scope(Scope("The shop.\nNot the bank.", first)+"\nA tester's note.", second)
 	want := []string{"The shop.", "Not the bank.", "", "A tester's note.", "", "Retest only these findings: f-2", "findingsync/1 retest o=f-2.c2.i2"}
 	if diff := cmp.Diff(want, strings.Split(got, "\n")); diff != "" {

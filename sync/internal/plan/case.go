@@ -19,12 +19,12 @@ type Case struct {
 	// Sessions has those findings' own sessions and their retests.
 	Sessions map[string]*record.Session
 	Route    *config.Route
-	// Astray says that the ticket was moved to a place that no route names.
-	Astray bool
+	// MovedAway says that the ticket was moved to a place that no route names.
+	MovedAway bool
 	// Title is the title that the first member would get now.
 	Title string
-	// Elders has, by finding, an older ticket for it in the same place.
-	Elders map[string]*record.Ticket
+	// OlderTickets has, by finding, an older ticket for it in the same place.
+	OlderTickets map[string]*record.Ticket
 	// Partial says that some sessions have never been read, so a member that is
 	// not known may yet turn up.
 	Partial bool
@@ -95,7 +95,7 @@ func (p *planner) gather() bool {
 				return false
 			}
 		case f.Outside:
-		case f.Stale:
+		case f.NeedsHistory:
 			return false
 		default:
 			p.admit(newMember(f, on, p.Ticket.Log))
@@ -157,7 +157,7 @@ func (e entry) who() string {
 }
 
 // byPerson reports whether the entry can ask for something.
-func (e entry) byPerson() bool { return !e.Own && !e.Inert }
+func (e entry) byPerson() bool { return !e.Own && !e.Ignored }
 
 // claimsFix reports whether the entry is a change of state that says the finding is fixed.
 func (e entry) claimsFix() bool {
@@ -175,7 +175,7 @@ func (p *planner) lastState() *entry {
 }
 
 // moving reports whether a move is planned. What comes after it cannot be judged yet.
-func (p *planner) moving() bool { return len(p.out.Moves) > 0 }
+func (p *planner) moving() bool { return len(p.out.Transitions) > 0 }
 
 // comment plans a comment, unless one names its first cause already.
 func (p *planner) comment(a Action) {

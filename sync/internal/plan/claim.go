@@ -11,9 +11,9 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Order is a claim that wants a retest.
-type Order struct {
-	marker.Order
+// RetestOrder is a claim that wants a retest.
+type RetestOrder struct {
+	marker.RetestRef
 	Ticket uint64
 	// Origin is the session whose address and scope the retest takes.
 	Origin  *record.Session
@@ -45,13 +45,13 @@ func (p *planner) claim(e entry) {
 	}
 	policy := p.Route.Retest
 	if policy.Mode == config.RetestOff {
-		p.out.Inert = append(p.out.Inert, e.Key)
+		p.out.IgnoredClaims = append(p.out.IgnoredClaims, e.Key)
 		return
 	}
 	lead := p.lead(covered)
-	order := &Order{
-		Order:  marker.Order{Finding: lead.ID, Claim: e.Key, Item: lead.current().Key},
-		Ticket: p.Ticket.Seq, Origin: p.Sessions[lead.Session], Policy: policy,
+	order := &RetestOrder{
+		RetestRef: marker.RetestRef{Finding: lead.ID, Claim: e.Key, Item: lead.current().Key},
+		Ticket:    p.Ticket.Seq, Origin: p.Sessions[lead.Session], Policy: policy,
 		Claimed: record.Earliest(e.At, e.Seen), Urgent: e.Kind == trackers.Commented,
 	}
 	order.Due = order.Claimed.Add(policy.Delay)
@@ -61,8 +61,8 @@ func (p *planner) claim(e entry) {
 	_, accepted := p.named[e.Key]
 	switch {
 	case p.round.live():
-		if p.round.session.Waiting() {
-			order.Order, order.Session, order.Ready = p.round.order, p.round.session, true
+		if p.round.session.AwaitsStart() {
+			order.RetestRef, order.Session, order.Ready = p.round.order, p.round.session, true
 			p.place(order)
 		}
 		return
@@ -88,7 +88,7 @@ func (p *planner) claim(e entry) {
 }
 
 // place keeps the order that has come furthest; of equals, the first.
-func (p *planner) place(order *Order) {
+func (p *planner) place(order *RetestOrder) {
 	switch held := p.out.Order; {
 	case held == nil || !held.Ready && (order.Ready || p.moving()):
 		p.out.Order = order
@@ -99,7 +99,7 @@ func (p *planner) place(order *Order) {
 
 // takesBack reports whether a later entry undoes a claim.
 func takesBack(later, claim entry) bool {
-	if later.Inert || claim.Kind == trackers.Commented {
+	if later.Ignored || claim.Kind == trackers.Commented {
 		return false
 	}
 	switch later.Kind {
@@ -134,7 +134,7 @@ func (p *planner) withdrawal(claim entry) *entry {
 // withdraw puts back the findings of a claim that was taken back before its retest started.
 func (p *planner) withdraw(claim entry) {
 	w := p.withdrawal(claim)
-	if w == nil || w.Own || p.round != nil && !p.round.session.Waiting() {
+	if w == nil || w.Own || p.round != nil && !p.round.session.AwaitsStart() {
 		return
 	}
 	if (w.Kind == trackers.MarkedAccepted || w.Kind == trackers.MarkedFalse) && p.approves(*w) {
@@ -198,7 +198,7 @@ func (p *planner) bought(claim string) *record.Session {
 	for _, m := range p.members {
 		for _, id := range m.Retests {
 			s := p.Sessions[id]
-			if s != nil && slices.ContainsFunc(s.Retest.Orders, func(o marker.Order) bool { return o.Claim == claim }) {
+			if s != nil && slices.ContainsFunc(s.Retest.Refs, func(o marker.RetestRef) bool { return o.Claim == claim }) {
 				return s
 			}
 		}

@@ -38,7 +38,7 @@ func (p *planner) command(e entry) {
 		if p.said[confirmKey(e)] {
 			p.decided = e.At
 		}
-		claimed := done.mark.Why == marker.Claimed || p.Ticket.Order != nil && p.Ticket.Order.Claim == e.Key
+		claimed := done.mark.Why == marker.Claimed || p.Ticket.PendingRetest != nil && p.Ticket.PendingRetest.Claim == e.Key
 		if !p.refused(e.Key, cmp.Or(verdictOf[c.Verb].status, model.InRetest)) && claimed {
 			p.claim(e)
 		}
@@ -53,7 +53,7 @@ func (p *planner) command(e entry) {
 		p.decline(e, c, c.Fault)
 	case p.Ticket.Refused[e.Key] != "":
 		p.comment(Action{
-			Reason: MoveRefused, Marker: marker.Marker{Causes: []string{marker.Key("refused", e.Key), replyKey(e)}},
+			Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{marker.Key("refused", e.Key), replyKey(e)}},
 			Say: []trackers.Block{compose.Say("**Not done:** the pentest platform refused %s by %s. The finding's status can be changed on the platform.", string(c.Verb), e.who())},
 		})
 	case c.Verb == VerbRetest:

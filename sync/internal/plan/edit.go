@@ -30,8 +30,8 @@ var Fields = []trackers.Field{trackers.Title, trackers.Body, trackers.Priority, 
 // SeverityLabel returns the label for a severity.
 func SeverityLabel(s model.Severity) string { return severityPrefix + s.String() }
 
-// Managed reports whether a label, in lower case, is one that the engine keeps current.
-func Managed(label string) bool {
+// ManagedLabel reports whether a label, in lower case, is one that the engine keeps current.
+func ManagedLabel(label string) bool {
 	return isSeverity(label) || slices.Contains([]string{LabelAwaiting, LabelVerification, LabelDecision, LabelOverdue}, label)
 }
 
@@ -102,8 +102,8 @@ func (p *planner) edit() {
 	withheld := map[trackers.Field]bool{}
 	for _, field := range Fields {
 		text := field == trackers.Title || field == trackers.Body
-		noText := p.Astray || p.members[0].on.How != marker.Ticket
-		if theirs := t.ByHand || slices.Contains(t.Theirs, field) || text && noText; differs[field] && theirs {
+		noText := p.MovedAway || p.members[0].on.How != marker.Ticket
+		if theirs := t.ByHand || slices.Contains(t.PeopleEdited, field) || text && noText; differs[field] && theirs {
 			withheld[field] = true
 		} else if differs[field] {
 			a.Fields = append(a.Fields, field)
@@ -117,7 +117,7 @@ func (p *planner) edit() {
 	if changed {
 		a.Reason = FindingEdited
 	}
-	if changed || a.Writes() || !slices.Equal(a.Labels, t.Applied) {
+	if changed || a.NeedsRequest() || !slices.Equal(a.Labels, t.OurLabels) {
 		p.out.Writes = append(p.out.Writes, a)
 	}
 }
@@ -144,7 +144,7 @@ func (p *planner) carry(want marker.Revision, withheld map[trackers.Field]bool) 
 	// The marker says what the comment carries: people may take over more before the edit is made.
 	if !withheld[trackers.Title] {
 		a.Marker.Title = ""
-	} else if !p.Astray {
+	} else if !p.MovedAway {
 		a.Say = append(a.Say, compose.Say("Its title is now: %s", p.Title))
 	}
 	if want.Severity != p.Ticket.Agreed.Severity {
@@ -162,14 +162,14 @@ func (p *planner) labels(a *Action) (theirs bool) {
 	t := p.Ticket
 	want := p.waitingLabels(a.Revision.Due)
 	if severity := SeverityLabel(a.Revision.Severity); !t.ByHand {
-		i := slices.IndexFunc(t.Applied, isSeverity)
-		if theirs = i >= 0 && !slices.Contains(t.Labels, t.Applied[i]) && !slices.Contains(t.Labels, severity); theirs {
-			severity = t.Applied[i]
+		i := slices.IndexFunc(t.OurLabels, isSeverity)
+		if theirs = i >= 0 && !slices.Contains(t.Labels, t.OurLabels[i]) && !slices.Contains(t.Labels, severity); theirs {
+			severity = t.OurLabels[i]
 		}
 		want = append(want, severity)
 	}
 	for _, label := range want {
-		applied, present := slices.Contains(t.Applied, label), slices.Contains(t.Labels, label)
+		applied, present := slices.Contains(t.OurLabels, label), slices.Contains(t.Labels, label)
 		if !applied && !present {
 			a.AddLabels = append(a.AddLabels, label)
 		}
@@ -178,7 +178,7 @@ func (p *planner) labels(a *Action) (theirs bool) {
 			a.Labels = append(a.Labels, label)
 		}
 	}
-	for _, label := range t.Applied {
+	for _, label := range t.OurLabels {
 		if !slices.Contains(want, label) && slices.Contains(t.Labels, label) {
 			a.RemoveLabels = append(a.RemoveLabels, label)
 		}

@@ -50,10 +50,10 @@ func (p *planner) answering(e entry, reason Reason, why marker.Why, to model.Sta
 
 // move plans a move for each of the members.
 func (p *planner) move(a Action, members ...*member) {
-	a.Kind, a.Marker.Kind = Move, marker.Move
+	a.Kind, a.Marker.Kind = Transition, marker.Transition
 	for _, m := range members {
 		a.Finding = m.ID
-		p.out.Moves = append(p.out.Moves, a)
+		p.out.Transitions = append(p.out.Transitions, a)
 	}
 }
 
@@ -65,7 +65,7 @@ func (p *planner) refused(cause string, to model.Status) bool {
 	if !known && !p.said[key] {
 		return false
 	}
-	p.note(MoveRefused, key, compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to)))
+	p.note(TransitionRefused, key, compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to)))
 	for _, e := range p.log {
 		if e.mark.Cause() == key && len(p.present(func(m *member) bool { return m.changedAt().After(e.At) })) > 0 {
 			return true
@@ -74,7 +74,7 @@ func (p *planner) refused(cause string, to model.Status) bool {
 	if detail == "" {
 		detail = "the platform refused the move to " + string(to)
 	}
-	p.attend(MoveRefused, detail, "change the finding's status on the platform")
+	p.attend(TransitionRefused, detail, "change the finding's status on the platform")
 	return true
 }
 

@@ -19,7 +19,7 @@ const maxNews = 60
 
 // mirror plans the ticket's writes. A comment comes before the change of state that it explains.
 func (p *planner) mirror() {
-	if p.Astray && p.out.Unsettled > 0 {
+	if p.MovedAway && p.out.Unsettled > 0 {
 		p.attend(TicketMoved, "the ticket was moved to a place that no route names, so it gets no more evidence", "add a route for that place, move the ticket back, or run `findingsync refile`")
 	}
 	p.introduce()
@@ -94,7 +94,7 @@ func (p *planner) answered(m *member, i int) *round {
 	if before.Status != model.InRetest || !c.moved || c.Marker != "" && c.mark.Why != marker.Reported {
 		return nil
 	}
-	if r := p.roundOf(m, before); r != nil && !r.session.Waiting() {
+	if r := p.roundOf(m, before); r != nil && !r.session.AwaitsStart() {
 		return r
 	}
 	return nil
@@ -121,7 +121,7 @@ func (p *planner) describe(m *member, c change) []trackers.Block {
 	if len(p.Ticket.Members) > 1 {
 		line.Spans = append(line.Spans, trackers.Span{Text: ", finding "}, trackers.Span{Text: m.ID, Code: true})
 	}
-	if c.Reason != "" && !p.Astray {
+	if c.Reason != "" && !p.MovedAway {
 		line.Spans = append(line.Spans, trackers.Span{Text: ": " + c.Reason})
 	}
 	return []trackers.Block{line}
@@ -183,7 +183,7 @@ func (p *planner) othersSettled() bool {
 		switch f := p.Findings[on.Finding]; {
 		case f.Ours():
 		case f.Elsewhere == nil || p.Now.Sub(f.Elsewhere.Asked) > time.Minute:
-			p.out.Ask, settled = append(p.out.Ask, f.ID), false
+			p.out.OtherShards, settled = append(p.out.OtherShards, f.ID), false
 			p.wake(p.Now)
 		case f.Elsewhere.Unsettled:
 			settled = false
@@ -201,7 +201,7 @@ func (p *planner) setState(kind Kind, reason Reason, state trackers.State) {
 		}
 		p.note(NoTransition, marker.Key("stuck", string(state), stamp(since)), compose.Say("**This ticket could not be moved automatically. Please %s it by hand.**", string(kind)))
 		p.attend(NoTransition, stuck.Detail, stuck.Remedy)
-		if stuck.Holds(p.Now) {
+		if stuck.Waiting(p.Now) {
 			p.wake(stuck.At)
 			return
 		}

@@ -35,9 +35,9 @@ const (
 	ProjectNote    Reason = "project_note"
 )
 
-// Found is the audit trail's reason for a write of ours that was not seen to
+// FoundByMarker is the audit trail's reason for a write of ours that was not seen to
 // succeed, but was found later by its marker.
-const Found = "found_by_marker"
+const FoundByMarker = "found_by_marker"
 
 // Reasons for which a retest waits.
 const (
@@ -64,20 +64,20 @@ const (
 
 // Reasons for which something needs attention.
 const (
-	FindingGone   Reason = "finding_gone"
-	UnknownStatus Reason = "unknown_status"
-	Malformed     Reason = "malformed_finding"
-	TicketGone    Reason = "ticket_unreachable"
-	TicketMoved   Reason = "ticket_moved"
-	NoConnection  Reason = "no_connection"
-	MoveRefused   Reason = "move_refused"
-	NoTransition  Reason = "no_transition"
-	RetestFailed  Reason = "retest_failed"
-	RoundLimit    Reason = "retest_limit"
-	Unusable      Reason = "destination_unusable"
-	Exposed       Reason = "destination_public"
-	Failing       Reason = "request_failed"
-	Rejected      Reason = "request_refused"
-	StateFailed   Reason = "state_failed"
-	BadCredential Reason = "credential_rejected"
+	FindingGone       Reason = "finding_gone"
+	UnknownStatus     Reason = "unknown_status"
+	Malformed         Reason = "malformed_finding"
+	TicketGone        Reason = "ticket_unreachable"
+	TicketMoved       Reason = "ticket_moved"
+	NoConnection      Reason = "no_connection"
+	TransitionRefused Reason = "move_refused"
+	NoTransition      Reason = "no_transition"
+	RetestFailed      Reason = "retest_failed"
+	RoundLimit        Reason = "retest_limit"
+	Unusable          Reason = "destination_unusable"
+	Exposed           Reason = "destination_public"
+	Failing           Reason = "request_failed"
+	Rejected          Reason = "request_refused"
+	StateFailed       Reason = "state_failed"
+	BadCredential     Reason = "credential_rejected"
 )

@@ -115,7 +115,7 @@ func (p *planner) introduce() {
 }
 
 func (p *planner) target(m *member) string {
-	if s := p.Sessions[m.Session]; s != nil && !p.Astray {
+	if s := p.Sessions[m.Session]; s != nil && !p.MovedAway {
 		return config.Host(s.Address) // the rest may hold a password
 	}
 	return "on the platform"
@@ -123,7 +123,7 @@ func (p *planner) target(m *member) string {
 
 // MemberMarker returns the marker that puts a finding on a ticket.
 func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
-	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, Home: t.Home}
+	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, PlaceKey: t.FiledIn}
 	if on.How == marker.Ticket {
 		m.Summary = t.Summary
 	} else {
@@ -133,8 +133,8 @@ func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
 	return m
 }
 
-// Left reports whether a finding has ever been taken off a ticket.
-func Left(t *record.Ticket, finding string) bool { return departures(t, finding) > 0 }
+// WasUnlinked reports whether a finding has ever been taken off a ticket.
+func WasUnlinked(t *record.Ticket, finding string) bool { return departures(t, finding) > 0 }
 
 func departures(t *record.Ticket, finding string) (n int) {
 	for _, e := range t.Log {

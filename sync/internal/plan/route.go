@@ -45,20 +45,20 @@ func Targets(routes []*config.Route, subject model.Subject) []Target {
 type FindingCase struct {
 	Finding *record.Finding
 	Targets []Target
-	// Homes has the key of each target's place by destination, where it is known.
-	Homes map[string]string
-	// Old says that the session was last updated before import_since.
-	Old bool
-	Now time.Time
+	// PlaceKeys has the key of each target's place by destination, where it is known.
+	PlaceKeys map[string]string
+	// BeforeImport says that the session was last updated before import_since.
+	BeforeImport bool
+	Now          time.Time
 }
 
 // FindingOutcome is the plan for one finding.
 type FindingOutcome struct {
-	Wants     []record.Want
-	Unrouted  Reason
-	Moves     []Action
-	Attention []record.Trouble
-	Wake      time.Time
+	Wants       []record.Want
+	Unrouted    Reason
+	Transitions []Action
+	Attention   []record.Trouble
+	Wake        time.Time
 }
 
 // Finding plans which tickets a finding is still to get, and the end of its accepted risk.
@@ -71,7 +71,7 @@ func Finding(c FindingCase) FindingOutcome {
 	case f.Gone:
 	case f.Status.Unsettled():
 		c.route(&out)
-	case f.Status == model.AcceptedRisk && !f.Stale:
+	case f.Status == model.AcceptedRisk && !f.NeedsHistory:
 		c.expire(&out)
 	case !f.Status.Known():
 		out.attend(UnknownStatus, "the platform gives the status "+string(f.Status)+", which this version does not know", "nothing is done about the finding until it has a known status; look for a newer findingsync")
@@ -91,7 +91,7 @@ func (c FindingCase) route(out *FindingOutcome) {
 	room := len(c.Targets)
 	if have > 0 {
 		room = f.Fanout - have
-	} else if out.Unrouted = NoRoute; c.Old {
+	} else if out.Unrouted = NoRoute; c.BeforeImport {
 		out.Unrouted = BeforeImport
 		return
 	}
@@ -110,7 +110,7 @@ func (c FindingCase) route(out *FindingOutcome) {
 			if old := f.Want(target.Want.Destination()); old != nil {
 				target.Want.Retry = old.Retry
 			}
-			target.Want.Home = c.Homes[target.Want.Destination()]
+			target.Want.PlaceKey = c.PlaceKeys[target.Want.Destination()]
 			out.Wants = append(out.Wants, target.Want)
 		}
 	}
@@ -124,20 +124,20 @@ func (c FindingCase) missing(sent []record.Want) []Target {
 	var first, last []Target
 	taken := slices.Clone(c.Finding.Links)
 	for _, want := range sent {
-		taken = append(taken, record.Link{Remote: want.Remote, Home: want.Home})
+		taken = append(taken, record.Link{Remote: want.Remote, PlaceKey: want.PlaceKey})
 	}
 	before := len(taken)
 	for _, target := range c.Targets {
-		remote, home := target.Want.Remote, c.Homes[target.Want.Destination()]
+		remote, home := target.Want.Remote, c.PlaceKeys[target.Want.Destination()]
 		switch {
-		case home != "" && slices.ContainsFunc(taken, func(l record.Link) bool { return l.Remote == remote && l.Home == home }):
+		case home != "" && slices.ContainsFunc(taken, func(l record.Link) bool { return l.Remote == remote && l.PlaceKey == home }):
 		case slices.ContainsFunc(taken[:before], func(l record.Link) bool { return l.Remote == remote }):
 			last = append(last, target)
 		default:
 			first = append(first, target)
 		}
 		// Two spellings of one place get one ticket.
-		taken = append(taken, record.Link{Remote: remote, Home: home})
+		taken = append(taken, record.Link{Remote: remote, PlaceKey: home})
 	}
 	return append(first, last...)
 }
@@ -155,12 +155,12 @@ func (c FindingCase) expire(out *FindingOutcome) {
 	case c.Now.Before(until):
 		out.Wake = until
 	case f.Refused == cause:
-		out.attend(MoveRefused, "the accepted risk has expired, and the platform refused to open the finding", "open the finding on the platform")
+		out.attend(TransitionRefused, "the accepted risk has expired, and the platform refused to open the finding", "open the finding on the platform")
 	default:
-		out.Moves = append(out.Moves, Action{
-			Kind: Move, Reason: RiskExpired, Finding: f.ID, To: model.Open, Basis: ByPolicy,
+		out.Transitions = append(out.Transitions, Action{
+			Kind: Transition, Reason: RiskExpired, Finding: f.ID, To: model.Open, Basis: ByPolicy,
 			Text:   "The risk was accepted until " + until.Format(time.DateOnly),
-			Marker: marker.Marker{Kind: marker.Move, Why: marker.Expired, Causes: []string{cause}},
+			Marker: marker.Marker{Kind: marker.Transition, Why: marker.Expired, Causes: []string{cause}},
 		})
 	}
 }

@@ -12,7 +12,7 @@ import (
 // twins takes findings that have an older ticket in the same place off this one.
 func (p *planner) twins() bool {
 	for _, m := range p.members {
-		if elder := p.Elders[m.ID]; elder != nil {
+		if elder := p.OlderTickets[m.ID]; elder != nil {
 			a := Departure(p.Ticket, m.ID, marker.Twin)
 			a.Say = []trackers.Block{compose.Say("**Duplicate of %s**, which tracks finding %s from here on.", elder.Key, m.ID)}
 			p.comment(a)

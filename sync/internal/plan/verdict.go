@@ -20,7 +20,7 @@ const overdueGrace = time.Hour
 // round is a retest session as the answer to one IN_RETEST history item.
 type round struct {
 	session *record.Session
-	order   marker.Order
+	order   marker.RetestRef
 	// ended is zero while the session may still give a verdict.
 	ended   time.Time
 	overdue bool
@@ -49,8 +49,8 @@ func (p *planner) roundOf(m *member, item change) *round {
 		if s == nil || newest != nil && s.Created.Before(newest.session.Created) {
 			continue
 		}
-		if i := slices.IndexFunc(s.Retest.Orders, func(o marker.Order) bool { return o.Item == item.Key }); i >= 0 {
-			newest = &round{session: s, order: s.Retest.Orders[i], ended: s.Retest.Ended}
+		if i := slices.IndexFunc(s.Retest.Refs, func(o marker.RetestRef) bool { return o.Item == item.Key }); i >= 0 {
+			newest = &round{session: s, order: s.Retest.Refs[i], ended: s.Retest.Ended}
 		}
 	}
 	if newest.live() && !newest.session.Retest.Started.IsZero() && !p.Now.Before(p.deadlineOf(newest)) {
@@ -143,8 +143,8 @@ func (p *planner) verdictFor(m *member, waiting change, lead *member) *change {
 		if s == nil || verdict != nil || s.Created.Before(waiting.At) || s.Created.Before(m.on.Since) {
 			continue
 		}
-		if i := slices.IndexFunc(s.Retest.Orders, func(o marker.Order) bool { return o.Finding == lead.ID }); i >= 0 {
-			verdict = lead.answer(s.Retest.Orders[i].Item)
+		if i := slices.IndexFunc(s.Retest.Refs, func(o marker.RetestRef) bool { return o.Finding == lead.ID }); i >= 0 {
+			verdict = lead.answer(s.Retest.Refs[i].Item)
 		}
 	}
 	if verdict == nil || lead.Status == model.InRetest {
@@ -161,7 +161,7 @@ func (p *planner) retestNews() {
 		p.tellWait(order)
 	}
 	r := p.round
-	if r.live() && !r.session.Waiting() {
+	if r.live() && !r.session.AwaitsStart() {
 		p.waitFor("the result of retest session " + r.session.ID)
 	} else if r.live() && p.out.Order == nil {
 		p.waitFor("the start of retest session " + r.session.ID)

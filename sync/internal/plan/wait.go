@@ -9,7 +9,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-func (p *planner) tellWait(order *Order) {
+func (p *planner) tellWait(order *RetestOrder) {
 	wait := p.waitReason(order)
 	if wait == "" {
 		p.waitFor("its retest session")
@@ -26,11 +26,11 @@ func (p *planner) tellWait(order *Order) {
 }
 
 // waitReason returns why a ready order has no running session, or nothing if it is about to have one.
-func (p *planner) waitReason(order *Order) Reason {
+func (p *planner) waitReason(order *RetestOrder) Reason {
 	s := order.Session
 	switch {
-	case s == nil && p.Ticket.Order != nil:
-		return Reason(p.Ticket.Order.Wait)
+	case s == nil && p.Ticket.PendingRetest != nil:
+		return Reason(p.Ticket.PendingRetest.Wait)
 	case s == nil || s.Retest.Starting != nil:
 		return ""
 	case s.Retest.Blocked != nil:
@@ -47,7 +47,7 @@ func (p *planner) waitReason(order *Order) Reason {
 	return ""
 }
 
-func waitComment(order *Order, wait Reason) Action {
+func waitComment(order *RetestOrder, wait Reason) Action {
 	mark := marker.Marker{Causes: []string{marker.Key("wait", order.Item, order.Claim, string(wait))}}
 	if order.Session != nil {
 		mark.At = order.Session.Created
@@ -55,7 +55,7 @@ func waitComment(order *Order, wait Reason) Action {
 	return Action{Reason: wait, Marker: mark, Say: []trackers.Block{waitWords(order, wait)}}
 }
 
-func waitWords(order *Order, wait Reason) trackers.Block {
+func waitWords(order *RetestOrder, wait Reason) trackers.Block {
 	switch wait {
 	case WaitBudget:
 		return compose.Say("**The retest is waiting** because the daily limit of retest sessions (`max_per_day`) is spent. It goes ahead by itself.")

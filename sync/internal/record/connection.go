@@ -13,8 +13,8 @@ type Place struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Home returns the place's name in markers.
-func (p Place) Home() string { return marker.Key("place", p.ID) }
+// Key returns the place's name in markers.
+func (p Place) Key() string { return marker.Key("place", p.ID) }
 
 // Destination is what a route's `into` was found to be.
 type Destination struct {
@@ -25,16 +25,16 @@ type Destination struct {
 	// Place has no ID until the tracker has been asked.
 	Place Place  `json:"place,omitzero"`
 	Retry *Retry `json:"retry,omitempty"`
-	// Unfit has why a route, by its name, may not write to the place.
-	Unfit map[string]*Retry `json:"unfit,omitempty"`
+	// RouteBlocked has why a route, by its name, may not write to the place.
+	RouteBlocked map[string]*Retry `json:"unfit,omitempty"`
 }
 
-// Hindrance returns what keeps a route from filing in the destination, or nil.
-func (d Destination) Hindrance(route string) *Retry {
+// Blocker returns what keeps a route from filing in the destination, or nil.
+func (d Destination) Blocker(route string) *Retry {
 	if d.Retry != nil {
 		return d.Retry
 	}
-	return d.Unfit[route]
+	return d.RouteBlocked[route]
 }
 
 // DestinationKey names a Destination record.

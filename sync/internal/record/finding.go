@@ -39,17 +39,17 @@ type Finding struct {
 	Elsewhere *Elsewhere `json:"elsewhere,omitempty"`
 
 	History []Item `json:"history,omitempty"`
-	// Stale says that History must be read before anything is planned with it.
-	Stale bool `json:"stale,omitempty"`
+	// NeedsHistory says that History must be read before anything is planned with it.
+	NeedsHistory bool `json:"stale,omitempty"`
 	// Checked is when History was last read, or the first ticket filed.
 	Checked time.Time `json:"checked,omitzero"`
-	// Heard says that History has been read at all.
-	Heard   bool   `json:"heard,omitempty"`
-	Reading *Retry `json:"reading,omitempty"`
+	// HistoryRead says that History has been read at all.
+	HistoryRead bool   `json:"heard,omitempty"`
+	ReadRetry   *Retry `json:"reading,omitempty"`
 	// Retests has the ids of the marked sessions that name the finding.
-	Retests []string `json:"retests,omitempty"`
-	Moving  *Intent  `json:"moving,omitempty"`
-	Buying  *Intent  `json:"buying,omitempty"`
+	Retests       []string `json:"retests,omitempty"`
+	Transitioning *Intent  `json:"moving,omitempty"`
+	Buying        *Intent  `json:"buying,omitempty"`
 	// Refused is the cause of an expiry that the platform would not have.
 	Refused string `json:"refused,omitempty"`
 
@@ -73,12 +73,12 @@ func (f *Finding) MarkDue() { f.Due = longAgo }
 // NextHistoryRead returns when the finding's history must be read next, or zero if no read is owed.
 func (f *Finding) NextHistoryRead() time.Time {
 	switch {
-	case f.Stale && f.Reading != nil:
-		return f.Reading.At
-	case f.Stale:
+	case f.NeedsHistory && f.ReadRetry != nil:
+		return f.ReadRetry.At
+	case f.NeedsHistory:
 		return longAgo
-	case f.Moving != nil:
-		return f.Moving.NextLook(PlatformLag)
+	case f.Transitioning != nil:
+		return f.Transitioning.NextSearch(PlatformLag)
 	}
 	return time.Time{}
 }
@@ -87,7 +87,7 @@ func (f *Finding) NextHistoryRead() time.Time {
 func (f *Finding) Places() int {
 	places := map[[2]string]bool{}
 	for _, link := range f.Links {
-		places[[2]string{link.Remote, link.Home}] = true
+		places[[2]string{link.Remote, link.PlaceKey}] = true
 	}
 	return len(places)
 }
@@ -134,14 +134,14 @@ type Item struct {
 	Unlisted bool `json:"unlisted,omitempty"`
 }
 
-// MoveKey returns the Key of the history item that a move with this marker makes.
-func MoveKey(m marker.Marker) string { return marker.Key("move", string(m.Why), m.Cause()) }
+// TransitionKey returns the Key of the history item that a move with this marker makes.
+func TransitionKey(m marker.Marker) string { return marker.Key("move", string(m.Why), m.Cause()) }
 
 // Link is a ticket that carries a finding.
 type Link struct {
-	Ticket uint64 `json:"ticket"`
-	Remote string `json:"remote"`
-	Home   string `json:"home"`
+	Ticket   uint64 `json:"ticket"`
+	Remote   string `json:"remote"`
+	PlaceKey string `json:"home"`
 }
 
 // Want is a ticket that is still to be filed.
@@ -149,8 +149,8 @@ type Want struct {
 	Route  string `json:"route"`
 	Remote string `json:"remote"`
 	Into   string `json:"into"`
-	// Home is the key of the place that Creating was sent to.
-	Home     string  `json:"home,omitempty"`
+	// PlaceKey is the key of the place that Creating was sent to.
+	PlaceKey string  `json:"home,omitempty"`
 	Creating *Intent `json:"creating,omitempty"`
 	Retry    *Retry  `json:"retry,omitempty"`
 }

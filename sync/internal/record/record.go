@@ -26,8 +26,8 @@ func (i *Intent) Missed(began time.Time, lag time.Duration) *Intent {
 	return &Intent{Cause: i.Cause, Sent: i.Sent, Misses: i.Misses + 1}
 }
 
-// NextLook returns when looking for the write is next worth a request.
-func (i *Intent) NextLook(lag time.Duration) time.Time {
+// NextSearch returns when looking for the write is next worth a request.
+func (i *Intent) NextSearch(lag time.Duration) time.Time {
 	if i.Misses == 0 {
 		return i.Sent
 	}
@@ -76,8 +76,8 @@ func (r *Retry) Count() int {
 	return r.Tries
 }
 
-// Holds reports whether the back-off is still running. A nil Retry never holds.
-func (r *Retry) Holds(now time.Time) bool { return r != nil && r.At.After(now) }
+// Waiting reports whether the back-off is still running. A nil Retry never holds.
+func (r *Retry) Waiting(now time.Time) bool { return r != nil && r.At.After(now) }
 
 // Earliest returns the earlier of two times, where zero means never.
 func Earliest(a, b time.Time) time.Time {

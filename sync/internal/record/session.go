@@ -37,8 +37,8 @@ type Session struct {
 
 // Retest is what is known of a retest session of ours.
 type Retest struct {
-	Orders []marker.Order `json:"orders,omitempty"`
-	Budget string         `json:"budget,omitempty"`
+	Refs   []marker.RetestRef `json:"orders,omitempty"`
+	Budget string             `json:"budget,omitempty"`
 	// Run is set while the session may be started unattended: it was made for
 	// that, and nobody else has touched it.
 	Run      bool      `json:"run,omitempty"`
@@ -54,8 +54,8 @@ type Retest struct {
 	Copies map[string]string `json:"copies,omitempty"`
 }
 
-// Waiting reports whether the session is one of ours that has never been started.
-func (s *Session) Waiting() bool {
+// AwaitsStart reports whether the session is one of ours that has never been started.
+func (s *Session) AwaitsStart() bool {
 	return s.Retest != nil && s.Status == model.Halted && s.Retest.Started.IsZero()
 }
 
@@ -64,20 +64,20 @@ type Project struct {
 	Name     string            `json:"name,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// Note is the platform note that lists the project's tickets.
-	Note       string  `json:"note,omitempty"`
-	NoteDigest string  `json:"note_digest,omitempty"`
-	Noting     *Intent `json:"noting,omitempty"`
+	Note         string  `json:"note,omitempty"`
+	NoteDigest   string  `json:"note_digest,omitempty"`
+	CreatingNote *Intent `json:"noting,omitempty"`
 }
 
 // Checkpoint is how far the platform has been observed.
 type Checkpoint struct {
 	// Since is the platform's time before the last complete list of sessions.
 	Since time.Time `json:"since,omitzero"`
-	// Swept and Projects are when all sessions, and the projects, were last listed.
-	Swept    time.Time `json:"swept,omitzero"`
+	// FullList and Projects are when all sessions, and the projects, were last listed.
+	FullList time.Time `json:"swept,omitzero"`
 	Projects time.Time `json:"projects,omitzero"`
-	// Noted is the config digest under which the platform's notes are current, or empty.
-	Noted string `json:"noted,omitempty"`
+	// NotesConfig is the config digest under which the platform's notes are current, or empty.
+	NotesConfig string `json:"noted,omitempty"`
 	// Config is the digest of the config that everything was last planned with.
 	Config string `json:"config,omitempty"`
 }

@@ -17,13 +17,13 @@ type Ticket struct {
 	Key    string `json:"key"`
 	URL    string `json:"url,omitempty"`
 	Place  Place  `json:"place"`
-	// Home is the key of the place that it was filed or linked in.
-	Home string `json:"home,omitempty"`
-	// Birth goes into the keys of its events, and outlasts a move.
-	Birth   string    `json:"birth,omitempty"`
-	Route   string    `json:"route,omitempty"`
-	Summary bool      `json:"summary,omitempty"`
-	Created time.Time `json:"created,omitzero"`
+	// FiledIn is the key of the place that it was filed or linked in.
+	FiledIn string `json:"home,omitempty"`
+	// StableKey goes into the keys of its events, and outlasts a move.
+	StableKey string    `json:"birth,omitempty"`
+	Route     string    `json:"route,omitempty"`
+	Summary   bool      `json:"summary,omitempty"`
+	Created   time.Time `json:"created,omitzero"`
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
 
@@ -31,35 +31,35 @@ type Ticket struct {
 	Version string `json:"version,omitempty"`
 	// Read is zero until the ticket has been read once.
 	Read time.Time `json:"read,omitzero"`
-	// Moved says that the tracker has a newer version than the one read.
-	Moved bool `json:"moved,omitempty"`
-	// Marked says that the newer version may have comments that link findings.
-	Marked bool           `json:"marked,omitempty"`
-	Gone   bool           `json:"gone,omitempty"`
-	State  trackers.State `json:"state,omitempty"`
+	// NeedsRead says that the tracker has a newer version than the one read.
+	NeedsRead bool `json:"moved,omitempty"`
+	// HasNewMarkers says that the newer version may have comments that link findings.
+	HasNewMarkers bool           `json:"marked,omitempty"`
+	Gone          bool           `json:"gone,omitempty"`
+	State         trackers.State `json:"state,omitempty"`
 	// Labels has those present that the engine manages.
 	Labels  []string `json:"labels,omitempty"`
 	Log     []Entry  `json:"log,omitempty"`
 	Members []Member `json:"members,omitempty"`
 
-	// Stamp is the key of the marker last seen in the ticket's text.
-	Stamp  string          `json:"stamp,omitempty"`
-	Agreed marker.Revision `json:"agreed,omitzero"`
-	// Base has the key of each field as read back after our last write to it.
-	Base map[trackers.Field]string `json:"base,omitempty"`
-	// Theirs has the fields that a person has changed.
-	Theirs []trackers.Field `json:"theirs,omitempty"`
-	// Applied has the labels that we last put on, whether or not they still are.
-	Applied []string `json:"applied,omitempty"`
-	// Labelings is how many of our own label events Applied has taken in.
-	Labelings int `json:"labelings,omitempty"`
+	// MarkerKey is the key of the marker last seen in the ticket's text.
+	MarkerKey string          `json:"stamp,omitempty"`
+	Agreed    marker.Revision `json:"agreed,omitzero"`
+	// Baseline has the key of each field as read back after our last write to it.
+	Baseline map[trackers.Field]string `json:"base,omitempty"`
+	// PeopleEdited has the fields that a person has changed.
+	PeopleEdited []trackers.Field `json:"theirs,omitempty"`
+	// OurLabels has the labels that we last put on, whether or not they still are.
+	OurLabels []string `json:"applied,omitempty"`
+	// LabelEvents is how many of our own label events Applied has taken in.
+	LabelEvents int `json:"labelings,omitempty"`
 
 	Commenting *Intent `json:"commenting,omitempty"`
 	// Refused has, by cause, why the platform would not move a finding.
 	Refused map[string]string `json:"refused,omitempty"`
 	// Stuck is the state that the tracker's workflow has no way to, and why.
-	Stuck *Stuck `json:"stuck,omitempty"`
-	Order *Order `json:"order,omitempty"`
+	Stuck         *Stuck         `json:"stuck,omitempty"`
+	PendingRetest *PendingRetest `json:"order,omitempty"`
 
 	Due       time.Time `json:"due,omitzero"`
 	Retry     *Retry    `json:"retry,omitempty"`
@@ -112,12 +112,12 @@ type Entry struct {
 	Login string    `json:"login,omitempty"`
 	Name  string    `json:"name,omitempty"`
 	Own   bool      `json:"own,omitempty"`
-	// Inert is set on an event that asks for nothing: that of an ignored actor,
+	// Ignored is set on an event that asks for nothing: that of an ignored actor,
 	// one from before the ticket was linked, or a claim made while retests were off.
-	Inert  bool   `json:"inert,omitempty"`
-	Text   string `json:"text,omitempty"`
-	Edited bool   `json:"edited,omitempty"`
-	Marker string `json:"marker,omitempty"`
+	Ignored bool   `json:"inert,omitempty"`
+	Text    string `json:"text,omitempty"`
+	Edited  bool   `json:"edited,omitempty"`
+	Marker  string `json:"marker,omitempty"`
 }
 
 // Stuck is a change of state that the tracker refused.
@@ -126,8 +126,8 @@ type Stuck struct {
 	Retry
 }
 
-// Order is a claim of this ticket's that is on its way to a started retest.
-type Order struct {
+// PendingRetest is a claim of this ticket's that is on its way to a started retest.
+type PendingRetest struct {
 	Claim string `json:"claim"`
 	// Wait is why there is no session yet.
 	Wait  string `json:"wait,omitempty"`
