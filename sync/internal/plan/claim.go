@@ -76,7 +76,7 @@ func (p *planner) claim(e entry) {
 		p.place(order)
 		return
 	}
-	move := p.answering(e, Claim, marker.Claimed, model.InRetest, "Retest requested")
+	move := p.answering(e, Claim, marker.Claimed, model.InRetest, ruleFor(VerbRetest).summary)
 	move.Marker.Lead = lead.ID
 	for _, m := range append([]*member{lead}, slices.DeleteFunc(covered, func(m *member) bool { return m == lead })...) {
 		if m.Status == model.Open {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,4 +52,45 @@ func FuzzParseCommand(f *testing.F) {
 			t.Error("a decision without a reason was accepted")
 		}
 	})
+}
+
+// addCommand adds a row to the table of commands until the test ends.
+func addCommand(t *testing.T, rule commandRule) {
+	t.Helper()
+	before := commandRules
+	commandRules = append(slices.Clip(before), rule)
+	t.Cleanup(func() { commandRules = before })
+}
+
+func TestANewVerbCountsOnlyFromWhenItWasEnabled(t *testing.T) {
+	addCommand(t, commandRule{verb: "/snooze", isNew: true})
+	if verbs := NewVerbs(); !slices.Contains(verbs, "/snooze") || slices.Contains(verbs, "/retest") {
+		t.Errorf("NewVerbs() = %q, want /snooze and not /retest", verbs)
+	}
+	upgrade := time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
+	enabled := map[string]time.Time{"/snooze": upgrade}
+	for _, tc := range []struct {
+		name, line string
+		written    time.Time
+		enabled    map[string]time.Time
+		want       bool
+	}{
+		{"a verb of the first release has no cut-off", "/retest", upgrade.AddDate(-1, 0, 0), nil, true},
+		{"written before the upgrade", "/snooze", upgrade.Add(-time.Second), enabled, false},
+		{"written at the upgrade", "/snooze", upgrade, enabled, true},
+		{"written after the upgrade", "/Snooze a week", upgrade.Add(time.Hour), enabled, true},
+		{"never enabled", "/snooze", upgrade, nil, false},
+	} {
+		c, ok := ParseCommand(tc.line)
+		if got := CommandCounts(c, tc.written, tc.enabled); !ok || got != tc.want {
+			t.Errorf("%s: parsed %v, counts %v, want %v", tc.name, ok, got, tc.want)
+		}
+	}
+}
+
+func TestAnsweredByLooksForTheReply(t *testing.T) {
+	causes := []string{"e2", replyCause("e1")}
+	if !AnsweredBy("e1", causes) || AnsweredBy("e2", causes) {
+		t.Errorf("among %q only e1 has a reply", causes)
+	}
 }

@@ -13,17 +13,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-var verdictOf = map[Verb]struct {
-	status model.Status
-	what   string
-}{
-	VerbVerified:      {model.Remediated, "Fix verified"},
-	VerbNotFixed:      {model.Open, "Judged not fixed"},
-	VerbFalsePositive: {model.FalsePositive, "Judged a false positive"},
-	VerbAcceptRisk:    {model.AcceptedRisk, "Risk accepted"},
-}
-
-func replyKey(e entry) string { return marker.Key("reply", e.Key) }
+func replyCause(entryKey string) string { return marker.Key("reply", entryKey) }
 
 // confirmKey is named by the reply to a command that repeated the standing decision.
 func confirmKey(e entry) string { return marker.Key("confirmed", e.Key) }
@@ -31,40 +21,39 @@ func confirmKey(e entry) string { return marker.Key("confirmed", e.Key) }
 // command carries out a command, and gives it exactly one reply.
 func (p *planner) command(e entry) {
 	c, ok := ParseCommand(e.Text)
+	rule := ruleFor(c.Verb)
 	done, begun := p.named[e.Key]
 	begun = begun || p.bought(e.Key) != nil
 	switch {
-	case p.said[replyKey(e)]:
+	case p.said[replyCause(e.Key)]:
 		if p.said[confirmKey(e)] {
 			p.decided = e.At
 		}
 		claimed := done.mark.Why == marker.Claimed || p.Ticket.PendingRetest != nil && p.Ticket.PendingRetest.Claim == e.Key
-		if !p.refused(e.Key, cmp.Or(verdictOf[c.Verb].status, model.InRetest)) && claimed {
+		if !p.refused(e.Key, cmp.Or(rule.status, model.InRetest)) && claimed {
 			p.claim(e)
 		}
 	case begun && e.Edited:
-		p.note(CommandReply, replyKey(e), compose.Say("The command by %s was carried out as first written. Edits to it are not.", e.who()))
+		p.note(CommandReply, replyCause(e.Key), compose.Say("The command by %s was carried out as first written. Edits to it are not.", e.who()))
 	case !ok:
 	case e.Edited:
 		p.decline(e, c, "the comment was edited; write the command in a new comment")
-	case !begun && !p.approves(e):
+	case !begun && !rule.allowed(p, e):
 		p.decline(e, c, "only an approver can give it")
 	case c.Fault != "":
 		p.decline(e, c, c.Fault)
 	case p.Ticket.Refused[e.Key] != "":
 		p.comment(Action{
-			Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{marker.Key("refused", e.Key), replyKey(e)}},
+			Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{marker.Key("refused", e.Key), replyCause(e.Key)}},
 			Say: []trackers.Block{compose.Say("**Not done:** the pentest platform refused %s by %s. The finding's status can be changed on the platform.", string(c.Verb), e.who())},
 		})
-	case c.Verb == VerbRetest:
-		p.retestCommand(e, c)
 	default:
-		p.decide(e, c)
+		rule.handle(p, e, c)
 	}
 }
 
 func (p *planner) decline(e entry, c Command, why string) {
-	p.note(CommandRefused, replyKey(e), compose.Say("**Not done:** %s by %s changed nothing, because %s.", string(c.Verb), e.who(), why))
+	p.note(CommandRefused, replyCause(e.Key), compose.Say("**Not done:** %s by %s changed nothing, because %s.", string(c.Verb), e.who(), why))
 }
 
 func (p *planner) asksRetest(e entry) bool {
@@ -88,7 +77,7 @@ func overtaken(m *member, e entry) bool {
 // decidable returns the findings that a decision moves. Settled ones are left
 // alone, unless all are settled: then the decision replaces the newest one's.
 func (p *planner) decidable(e entry, c Command, until time.Time) []*member {
-	to := verdictOf[c.Verb].status
+	to := ruleFor(c.Verb).status
 	shown := p.present(func(m *member) bool { return m.shownAt(e.At) })
 	scope := slices.DeleteFunc(slices.Clone(shown), func(m *member) bool { return !m.statusAt(e.At).Unsettled() && !unsettled(m) })
 	if newest := p.newest(shown); len(scope) == 0 && to.Waived() && newest != nil && newest.Status.Waived() {
@@ -114,12 +103,12 @@ func (p *planner) expiry(e entry, c Command) (until time.Time, capped bool) {
 
 // moveFor plans a decision's moves, and reports whether there are any.
 func (p *planner) moveFor(e entry, c Command) bool {
-	verdict := verdictOf[c.Verb]
+	rule := ruleFor(c.Verb)
 	until, _ := p.expiry(e, c)
 	if !until.IsZero() {
-		verdict.what += " until " + until.Format(time.DateOnly)
+		rule.summary += " until " + until.Format(time.DateOnly)
 	}
-	move := p.answering(e, Decision, marker.Decided, verdict.status, verdict.what)
+	move := p.answering(e, Decision, marker.Decided, rule.status, rule.summary)
 	move.Marker.Until = until
 	if c.Reason != "" {
 		move.Text += " : " + c.Reason
@@ -136,7 +125,7 @@ func (p *planner) decide(e entry, c Command) {
 	if p.moveFor(e, c) {
 		return
 	}
-	to := verdictOf[c.Verb].status
+	to := ruleFor(c.Verb).status
 	done, begun := p.named[e.Key]
 	newest := p.newest(p.present(func(m *member) bool { return m.shownAt(e.At) }))
 	switch _, capped := p.expiry(e, c); {
@@ -145,9 +134,9 @@ func (p *planner) decide(e entry, c Command) {
 		if capped {
 			say += " That is the longest that a risk can be accepted for."
 		}
-		p.note(CommandReply, replyKey(e), compose.Say(say, string(to), e.who(), done.mark.Until.Format(time.DateOnly)))
+		p.note(CommandReply, replyCause(e.Key), compose.Say(say, string(to), e.who(), done.mark.Until.Format(time.DateOnly)))
 	case begun:
-		p.note(CommandReply, replyKey(e), compose.Say("**Done:** the finding is %s, as %s decided.", string(to), e.who()))
+		p.note(CommandReply, replyCause(e.Key), compose.Say("**Done:** the finding is %s, as %s decided.", string(to), e.who()))
 	case newest == nil:
 		p.decline(e, c, "the finding is no longer on the platform")
 	case overtaken(newest, e):
@@ -155,7 +144,7 @@ func (p *planner) decide(e entry, c Command) {
 	case newest.Status == to && to.Settled():
 		p.decided = e.At
 		p.comment(Action{
-			Reason: CommandReply, Marker: marker.Marker{Causes: []string{replyKey(e), confirmKey(e)}},
+			Reason: CommandReply, Marker: marker.Marker{Causes: []string{replyCause(e.Key), confirmKey(e)}},
 			Say: []trackers.Block{compose.Say("The finding is %s already, and stays so, as %s confirmed.", string(to), e.who())},
 		})
 	case to.Waived():
@@ -181,7 +170,7 @@ func (p *planner) mapped(e entry) {
 	case !begun && (!p.approves(e) || p.said[marker.Key("decision", e.Key)]):
 		p.dismissed(e)
 	case !begun && p.lastState().Key != e.Key: // taken back before we saw it
-	case !p.refused(e.Key, verdictOf[c.Verb].status):
+	case !p.refused(e.Key, ruleFor(c.Verb).status):
 		p.moveFor(e, c)
 	}
 }
@@ -206,14 +195,14 @@ func (p *planner) retestCommand(e entry, c Command) {
 			order.Ask = e.Key
 		} else if wait := p.waitReason(order); wait != "" {
 			a := waitComment(order, wait)
-			a.Reason, a.Marker.Causes = CommandReply, slices.Insert(a.Marker.Causes, 0, replyKey(e))
+			a.Reason, a.Marker.Causes = CommandReply, slices.Insert(a.Marker.Causes, 0, replyCause(e.Key))
 			a.Say = slices.Insert(a.Say, 0, compose.Say("**Retest requested** by %s.", e.who()))
 			p.comment(a)
 		}
 	case session != nil && p.round.live():
-		p.note(CommandReply, replyKey(e), compose.Say("**Retest running** for %s, in session %s. The result will be posted here.", e.who(), session.ID))
+		p.note(CommandReply, replyCause(e.Key), compose.Say("**Retest running** for %s, in session %s. The result will be posted here.", e.who(), session.ID))
 	case session != nil || accepted:
-		p.note(CommandReply, replyKey(e), compose.Say("The retest that %s asked for is over.", e.who()))
+		p.note(CommandReply, replyCause(e.Key), compose.Say("The retest that %s asked for is over.", e.who()))
 	case len(p.present(unsettled)) == 0:
 		p.decline(e, c, "the finding is settled; reopen the ticket first")
 	default:
