@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
@@ -14,28 +13,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// The labels that the engine reads or keeps current.
-const (
-	LabelRetest       = "retest"
-	LabelAwaiting     = "awaiting-retest"
-	LabelVerification = "needs-verification"
-	LabelDecision     = "needs-decision"
-	LabelOverdue      = "overdue"
-	severityPrefix    = "severity:"
-)
-
 // Fields are those that the engine keeps current.
 var Fields = []trackers.Field{trackers.Title, trackers.Body, trackers.Priority, trackers.Due}
-
-// SeverityLabel returns the label for a severity.
-func SeverityLabel(s model.Severity) string { return severityPrefix + s.String() }
-
-// ManagedLabel reports whether a label, in lower case, is one that the engine keeps current.
-func ManagedLabel(label string) bool {
-	return isSeverity(label) || slices.Contains([]string{LabelAwaiting, LabelVerification, LabelDecision, LabelOverdue}, label)
-}
-
-func isSeverity(label string) bool { return strings.HasPrefix(label, severityPrefix) }
 
 // Deadline returns the day by which a finding is due, or zero.
 func Deadline(sla config.SLA, severity model.Severity, since time.Time) time.Time {
@@ -91,7 +70,10 @@ func (p *planner) edit() {
 	t := p.Ticket
 	have, want := t.Agreed, p.revision()
 	a := Action{Kind: Edit, Reason: LabelsChanged, Revision: want}
-	labelTheirs := p.labels(&a)
+	labelTheirs := p.editLabels(&a)
+	if p.undecided {
+		p.waitFor("an approver's decision")
+	}
 	differs := map[trackers.Field]bool{
 		trackers.Title:    want.Title != have.Title,
 		trackers.Priority: want.Severity != have.Severity,
@@ -155,55 +137,4 @@ func (p *planner) carry(want marker.Revision, withheld map[trackers.Field]bool) 
 	}
 	p.comment(a)
 	return false
-}
-
-// labels fills in an edit's labels, and reports whether a person has taken over the severity label.
-func (p *planner) labels(a *Action) (theirs bool) {
-	t := p.Ticket
-	want := p.waitingLabels(a.Revision.Due)
-	if severity := SeverityLabel(a.Revision.Severity); !t.ByHand {
-		i := slices.IndexFunc(t.OurLabels, isSeverity)
-		if theirs = i >= 0 && !slices.Contains(t.Labels, t.OurLabels[i]) && !slices.Contains(t.Labels, severity); theirs {
-			severity = t.OurLabels[i]
-		}
-		want = append(want, severity)
-	}
-	for _, label := range want {
-		applied, present := slices.Contains(t.OurLabels, label), slices.Contains(t.Labels, label)
-		if !applied && !present {
-			a.AddLabels = append(a.AddLabels, label)
-		}
-		// One that a person put on stays theirs, except the severity, which always has one of ours.
-		if applied || !present || isSeverity(label) {
-			a.Labels = append(a.Labels, label)
-		}
-	}
-	for _, label := range t.OurLabels {
-		if !slices.Contains(want, label) && slices.Contains(t.Labels, label) {
-			a.RemoveLabels = append(a.RemoveLabels, label)
-		}
-	}
-	slices.Sort(a.Labels)
-	return theirs
-}
-
-func (p *planner) waitingLabels(due time.Time) (labels []string) {
-	reordered := p.out.Order != nil && p.out.Order.Ready
-	switch {
-	case len(p.present(inRetest)) == 0:
-	case p.round == nil || p.round.live() || reordered:
-		labels = append(labels, LabelAwaiting)
-	case p.round.silent():
-		labels = append(labels, LabelVerification)
-	}
-	if p.undecided {
-		labels = append(labels, LabelDecision)
-		p.waitFor("an approver's decision")
-	}
-	if p.out.Unsettled > 0 && Overdue(due, p.Now) {
-		labels = append(labels, LabelOverdue)
-	} else if p.out.Unsettled > 0 && !due.IsZero() {
-		p.wake(due.AddDate(0, 0, 1))
-	}
-	return labels
 }

@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// LabelRetest is the label with which people claim a fix. The engine only reads it.
+const LabelRetest = "retest"
+
+// The labels that the engine puts on and takes off.
+const (
+	LabelAwaiting     = "awaiting-retest"
+	LabelVerification = "needs-verification"
+	LabelDecision     = "needs-decision"
+	LabelOverdue      = "overdue"
+)
+
+// labelFacts is what a label's rule may know about a ticket.
+type labelFacts struct {
+	now time.Time
+	// due is the start (UTC) of the day by which the ticket is to be fixed. It
+	// is zero if there is no deadline, or if all its findings are settled.
+	due time.Time
+	// awaitsRetest says that a finding is IN_RETEST and its retest has not ended.
+	awaitsRetest bool
+	// retestSilent says that the retest completed without a verdict.
+	retestSilent  bool
+	needsDecision bool
+}
+
+// labelRule is one row of the table of labels.
+type labelRule struct {
+	// label is in lower case.
+	label string
+	// wanted reports whether the ticket should have the label now.
+	wanted func(labelFacts) bool
+	// changesAt is set if the passing of time alone can change the answer. It
+	// returns those moments, and the ticket is planned again at each that is still to come.
+	changesAt func(labelFacts) []time.Time
+}
+
+// labelRules is the table of labels that the engine keeps current, on new
+// tickets and old ones. To add a label, add a row.
+var labelRules = []labelRule{
+	{label: LabelAwaiting, wanted: func(f labelFacts) bool { return f.awaitsRetest }},
+	{label: LabelVerification, wanted: func(f labelFacts) bool { return f.retestSilent }},
+	{label: LabelDecision, wanted: func(f labelFacts) bool { return f.needsDecision }},
+	{
+		label:     LabelOverdue,
+		wanted:    func(f labelFacts) bool { return Overdue(f.due, f.now) },
+		changesAt: func(f labelFacts) []time.Time { return []time.Time{f.due.AddDate(0, 0, 1)} },
+	},
+}
+
+// wantedLabels returns the labels that a ticket should have, in the table's
+// order, and the next time at which that may change, or zero.
+func wantedLabels(f labelFacts) (labels []string, wake time.Time) {
+	for _, rule := range labelRules {
+		if rule.wanted(f) {
+			labels = append(labels, rule.label)
+		}
+		if rule.changesAt == nil {
+			continue
+		}
+		for _, at := range rule.changesAt(f) {
+			if at.After(f.now) {
+				wake = record.Earliest(wake, at)
+			}
+		}
+	}
+	return labels, wake
+}
+
+// NewTicketLabels returns the labels from the table for a ticket that is filed
+// now, and when to plan that ticket again, or zero. Due is zero for no deadline.
+func NewTicketLabels(status model.Status, due, now time.Time) (labels []string, wake time.Time) {
+	return wantedLabels(labelFacts{now: now, due: due, awaitsRetest: status == model.InRetest})
+}
+
+// labelFacts gathers the facts about the planned ticket, whose deadline is given.
+func (p *planner) labelFacts(due time.Time) labelFacts {
+	f := labelFacts{now: p.Now, needsDecision: p.undecided}
+	if p.out.Unsettled > 0 {
+		f.due = due
+	}
+	if len(p.present(inRetest)) > 0 {
+		claimedAgain := p.out.Order != nil && p.out.Order.Ready
+		f.awaitsRetest = p.round == nil || p.round.live() || claimedAgain
+		f.retestSilent = !f.awaitsRetest && p.round.silent()
+	}
+	return f
+}
+
+// ManagedLabel reports whether a label, in lower case, is one that the engine keeps current.
+func ManagedLabel(label string) bool {
+	return isSeverityLabel(label) || slices.ContainsFunc(labelRules, func(rule labelRule) bool { return rule.label == label })
+}
+
+// The severity label is not in the table: a ticket that we filed always has exactly one.
+const severityPrefix = "severity:"
+
+// SeverityLabel returns the label for a severity.
+func SeverityLabel(s model.Severity) string { return severityPrefix + s.String() }
+
+func isSeverityLabel(label string) bool { return strings.HasPrefix(label, severityPrefix) }
+
+// editLabels fills in an edit's labels. It reports whether a person has
+// removed or replaced our severity label, which then stays as they left it.
+func (p *planner) editLabels(a *Action) (severityTakenOver bool) {
+	t := p.Ticket
+	want, wake := wantedLabels(p.labelFacts(a.Revision.Due))
+	p.wake(wake)
+	if !t.ByHand {
+		severity := SeverityLabel(a.Revision.Severity)
+		i := slices.IndexFunc(t.OurLabels, isSeverityLabel)
+		severityTakenOver = i >= 0 && !slices.Contains(t.Labels, t.OurLabels[i]) && !slices.Contains(t.Labels, severity)
+		if severityTakenOver {
+			severity = t.OurLabels[i]
+		}
+		want = append(want, severity)
+	}
+	for _, label := range want {
+		ours, present := slices.Contains(t.OurLabels, label), slices.Contains(t.Labels, label)
+		// A label of ours that a person took off is not put back.
+		if !ours && !present {
+			a.AddLabels = append(a.AddLabels, label)
+		}
+		// A label that a person put on does not become ours, so we never remove it. The severity label does.
+		if ours || !present || isSeverityLabel(label) {
+			a.Labels = append(a.Labels, label)
+		}
+	}
+	for _, label := range t.OurLabels {
+		if !slices.Contains(want, label) && slices.Contains(t.Labels, label) {
+			a.RemoveLabels = append(a.RemoveLabels, label)
+		}
+	}
+	slices.Sort(a.Labels)
+	return severityTakenOver
+}
