@@ -25,7 +25,7 @@ func (s *Server) Token(account string) string {
 	defer s.mu.Unlock()
 	if s.tokens[account] == "" {
 		s.Call(Admin, http.MethodPost, "/admin/users", object{
-			"username": account, "password": s.password(account), "email": account + "@example.invalid", "must_change_password": false,
+			"username": account, "password": password(account), "email": account + "@example.invalid", "must_change_password": false,
 		}, nil)
 		s.tokens[account] = s.newToken(account, "write:issue", "read:repository", "read:user")
 		for _, team := range s.teams {
@@ -41,18 +41,11 @@ func (s *Server) ScopedToken(account string, scopes ...string) string {
 	return s.newToken(account, scopes...)
 }
 
-// Password returns what signs an account in to the web pages, and makes the
-// account as Token does.
-func (s *Server) Password(account string) string {
-	s.Token(account)
-	return s.password(account)
-}
-
-func (*Server) password(account string) string { return "sandbox-password-" + account }
+func password(account string) string { return "sandbox-password-" + account }
 
 func (s *Server) newToken(account string, scopes ...string) string {
 	var token struct{ SHA1 string }
-	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte(account+":"+s.password(account)))
+	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte(account+":"+password(account)))
 	s.send(basic, http.MethodPost, "/users/"+account+"/tokens", object{"name": strings.Join(scopes, " "), "scopes": scopes}, &token)
 	return token.SHA1
 }

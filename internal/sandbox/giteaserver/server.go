@@ -88,7 +88,7 @@ func Start(t testing.TB) *Server {
 
 	site := install(t, binary, port)
 	site.run("migrate")
-	site.run("admin", "user", "create", "--admin", "--username", Admin, "--password", s.password(Admin),
+	site.run("admin", "user", "create", "--admin", "--username", Admin, "--password", password(Admin),
 		"--email", Admin+"@example.invalid", "--must-change-password=false")
 	s.admin = site.run("admin", "user", "generate-access-token", "--username", Admin, "--token-name", "test", "--scopes", "all", "--raw")
 	site.serve(s.healthy)

@@ -62,8 +62,8 @@ func (s *Server) RegisterApp(a App) {
 	s.apps[strconv.FormatInt(a.ID, 10)] = registered
 }
 
-// RevokeToken voids a person's token until RestoreToken. For an App's bot it
-// voids the installation tokens issued so far; new ones work.
+// RevokeToken makes a person's token invalid. For an App's bot it revokes the installation tokens
+// issued so far; new ones work.
 func (s *Server) RevokeToken(login string) {
 	defer s.lock()()
 	a := s.account(login)
@@ -73,12 +73,6 @@ func (s *Server) RevokeToken(login string) {
 			delete(s.grants, token)
 		}
 	}
-}
-
-// RestoreToken makes a person's token valid again.
-func (s *Server) RestoreToken(login string) {
-	defer s.lock()()
-	s.account(login).revoked = false
 }
 
 func badCredentials() reply { return fail(http.StatusUnauthorized, "Bad credentials") }

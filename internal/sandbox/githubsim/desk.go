@@ -50,7 +50,7 @@ func (s *Server) Ticket(key string) sandbox.Ticket {
 
 func (s *Server) ticket(i *issue) sandbox.Ticket {
 	t := sandbox.Ticket{
-		Key: i.key(), Place: i.repo.name, URL: s.issuePage(i), Author: i.author.login, Title: i.title, Body: i.body,
+		Key: i.key(), Place: i.repo.name, URL: issuePage(i), Author: i.author.login, Title: i.title, Body: i.body,
 		Assignee: i.assignee(), Status: i.state(), Closed: closures[i.reason], Changes: slices.Clone(i.changes), Created: i.created,
 	}
 	for _, l := range i.labels {

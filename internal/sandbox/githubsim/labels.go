@@ -61,17 +61,6 @@ func (c *call) labelsNamed(names []labelName, create bool) []*label {
 	return labels
 }
 
-func (c *call) listLabels() reply { return page(c, c.repo.labels, false, labelJSON) }
-
-func (c *call) listIssueLabels() reply { return page(c, c.issue.labels, false, labelJSON) }
-
-func (c *call) getLabel() reply {
-	if l := c.repo.labelsByName[strings.ToLower(c.arg)]; l != nil {
-		return ok(labelJSON(l))
-	}
-	return notFound()
-}
-
 func (c *call) createLabel() reply {
 	if !c.canPush() {
 		return notFound()

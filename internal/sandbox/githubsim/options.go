@@ -20,8 +20,6 @@ type Options struct {
 	Prefix string
 	// Origin is the scheme and host in API links; by default those of the request.
 	Origin string
-	// WebURL starts the address of every web page; by default https://github.example.
-	WebURL string
 	// Sunset ends API version 2022-11-28: replies announce it, and afterwards are 410.
 	Sunset time.Time
 

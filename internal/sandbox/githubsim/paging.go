@@ -3,6 +3,7 @@ package githubsim
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,10 +70,8 @@ func (c *call) since() (time.Time, reply) {
 
 // oneOf checks that a parameter, if given, has one of some values.
 func (c *call) oneOf(name string, values ...string) reply {
-	for _, value := range append(values, "") {
-		if c.query.Get(name) == value {
-			return reply{}
-		}
+	if value := c.query.Get(name); value == "" || slices.Contains(values, value) {
+		return reply{}
 	}
 	return invalid("Issue", name, "invalid")
 }

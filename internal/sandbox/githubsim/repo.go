@@ -130,7 +130,7 @@ func (c *call) getRepo() reply {
 	_, name, _ := strings.Cut(r.name, "/")
 	body := object{
 		"id": r.id, "node_id": fmt.Sprint("R_", r.id), "name": name, "full_name": r.name, "owner": r.ownerJSON(),
-		"url": c.repoURL(r), "html_url": c.webURL(r.name), "visibility": r.visibility,
+		"url": c.repoURL(r), "html_url": webRoot + r.name, "visibility": r.visibility,
 		"private":    r.visibility == "private" || (r.visibility == "internal" && !c.opts.InternalNotPrivate),
 		"has_issues": !r.issuesOff, "archived": r.archived, "disabled": false,
 	}
@@ -190,15 +190,5 @@ func (c *call) listMilestones() reply {
 	return page(c, numbers, false, func(number int) any { return c.repo.milestoneJSON(number) })
 }
 
-func (c *call) getMilestone() reply {
-	number, _ := strconv.Atoi(c.arg)
-	if number < 1 || number > len(c.repo.milestones) {
-		return notFound()
-	}
-	return ok(c.repo.milestoneJSON(number))
-}
-
 // issueTypes are those that every organisation starts with.
 var issueTypes = []string{"Task", "Bug", "Feature"}
-
-func (c *call) listTypes() reply { return ok(each(issueTypes, typeJSON)) }

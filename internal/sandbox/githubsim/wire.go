@@ -1,12 +1,14 @@
 package githubsim
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 )
+
+// webRoot starts the address of every web page.
+const webRoot = "https://github.example/"
 
 func stamp(t time.Time) any {
 	if t.IsZero() {
@@ -30,15 +32,11 @@ func each[T any](items []T, render func(T) any) []any {
 	return rendered
 }
 
-func (s *Server) webURL(path string) string {
-	return cmp.Or(s.opts.WebURL, "https://github.example") + "/" + path
-}
-
-func (s *Server) issuePage(i *issue) string {
+func issuePage(i *issue) string {
 	if i.pull {
-		return s.webURL(fmt.Sprintf("%s/pull/%d", i.repo.name, i.number))
+		return webRoot + fmt.Sprintf("%s/pull/%d", i.repo.name, i.number)
 	}
-	return s.webURL(fmt.Sprintf("%s/issues/%d", i.repo.name, i.number))
+	return webRoot + fmt.Sprintf("%s/issues/%d", i.repo.name, i.number)
 }
 
 func (c *call) repoURL(r *repo) string { return c.api + "/repos/" + r.name }
@@ -110,7 +108,7 @@ func (c *call) issueJSON(r *revision) object {
 	i := r.of
 	o := object{
 		"id": i.id, "node_id": fmt.Sprint("I_", i.id), "number": i.number,
-		"url": c.issueURL(i), "html_url": c.issuePage(i), "repository_url": c.repoURL(i.repo),
+		"url": c.issueURL(i), "html_url": issuePage(i), "repository_url": c.repoURL(i.repo),
 		"title": r.title, "body": orNull(r.body), "state": r.state(), "state_reason": c.reasonJSON(r.reason),
 		"user": c.userJSON(i.author), "labels": each(r.labels, labelJSON), "assignees": each(r.assignees, c.userJSON),
 		"milestone": i.repo.milestoneJSON(r.milestone), "type": typeJSON(r.issueType),
@@ -128,7 +126,7 @@ func (c *call) issueJSON(r *revision) object {
 		}
 	}
 	if i.pull {
-		o["pull_request"] = object{"url": fmt.Sprintf("%s/pulls/%d", c.repoURL(i.repo), i.number), "html_url": c.issuePage(i)}
+		o["pull_request"] = object{"url": fmt.Sprintf("%s/pulls/%d", c.repoURL(i.repo), i.number), "html_url": issuePage(i)}
 	}
 	return o
 }
@@ -146,7 +144,7 @@ func (c *call) commentJSON(m *comment) any {
 		"id": m.id, "node_id": fmt.Sprint("IC_", m.id), "body": m.body, "user": c.userJSON(m.author),
 		"created_at": stamp(m.created), "updated_at": stamp(m.updated), "issue_url": c.issueURL(m.issue),
 		"url":                fmt.Sprintf("%s/issues/comments/%d", c.repoURL(m.issue.repo), m.id),
-		"html_url":           fmt.Sprintf("%s#issuecomment-%d", c.issuePage(m.issue), m.id),
+		"html_url":           fmt.Sprintf("%s#issuecomment-%d", issuePage(m.issue), m.id),
 		"author_association": m.issue.repo.association(m.author), "performed_via_github_app": c.appJSON(m.author),
 	}
 }

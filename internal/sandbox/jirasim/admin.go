@@ -75,20 +75,6 @@ func (s *Server) SetPriority(actor, key, name string) {
 	})
 }
 
-// SetAssignee assigns an issue to an account, or to nobody.
-func (s *Server) SetAssignee(actor, key, assignee string) {
-	s.act(actor, key, func(v *version) {
-		if v.assignee = assignee; assignee != "" {
-			s.account(assignee)
-		}
-	})
-}
-
-// SetDue changes the due date, given as 2006-01-02, or clears it.
-func (s *Server) SetDue(actor, key, date string) {
-	s.act(actor, key, func(v *version) { v.due = date })
-}
-
 // Hide takes an issue out of every API caller's sight, or brings it back.
 func (s *Server) Hide(key string, hidden bool) {
 	defer s.changing()()

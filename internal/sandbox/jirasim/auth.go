@@ -36,12 +36,6 @@ func (s *Server) account(name string) *account {
 	return s.accounts[name]
 }
 
-// AddAccount makes an account that has not acted yet, so that it can be assigned.
-func (s *Server) AddAccount(name string) {
-	defer s.changing()()
-	s.account(name)
-}
-
 // Revoke makes an account's token bad.
 func (s *Server) Revoke(name string) { s.RevokeAfter(name, 0) }
 
@@ -59,8 +53,7 @@ func (s *Server) Restore(name string) {
 
 // accepts reports whether a token is the account's and still good.
 func (c *call) accepts(name, token string) bool {
-	expired := !c.opt.TokensExpire.IsZero() && !time.Now().Before(c.opt.TokensExpire)
-	if name == "" || token != sandbox.Token(name) || expired {
+	if name == "" || token != sandbox.Token(name) {
 		return false
 	}
 	a := c.account(name)

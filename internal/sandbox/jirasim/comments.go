@@ -102,15 +102,6 @@ func (c *call) listComments(is *issue) reply {
 	return okay(paged(c, "comments", all, most, most, func(m comment) object { return c.commentJSON(is, m, expand) }))
 }
 
-func (c *call) getComment(is *issue) reply {
-	for _, m := range is.comments {
-		if m.id == c.args[1] {
-			return okay(c.commentJSON(is, m, c.expandsProperties()))
-		}
-	}
-	return c.fail(404, "Can not find a comment for the id: %s.", c.args[1])
-}
-
 // embeddedComments is the field comment, of which Cloud shows only a part.
 func (c *call) embeddedComments(is *issue, v *version, listed bool) object {
 	size := len(v.comments)

@@ -186,13 +186,8 @@ func (s *Server) Move(actor, key, place string) (moved string) {
 		p := s.mustProject(place)
 		status, ok := p.status(v.status.Name)
 		if !ok {
-			status = p.Statuses[0]
-			for _, other := range p.Statuses {
-				if other.Category == v.status.Category && other.Means == "" {
-					status = other
-					break
-				}
-			}
+			similar := slices.IndexFunc(p.Statuses, func(other Status) bool { return other.Category == v.status.Category && other.Means == "" })
+			status = p.Statuses[max(similar, 0)]
 		}
 		if !slices.Contains(p.IssueTypes, v.issueType) {
 			v.issueType = p.IssueTypes[0]

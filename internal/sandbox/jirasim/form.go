@@ -20,6 +20,21 @@ type update struct {
 	HistoryMetadata json.RawMessage                         `json:"historyMetadata"`
 }
 
+// property is an entity property: JSON that an app stores on an issue or a comment.
+type property struct {
+	Key   string          `json:"key"`
+	Value json.RawMessage `json:"value"`
+}
+
+func (f *form) checkProperty(p property) {
+	switch {
+	case p.Key == "" || units(p.Key) > 255:
+		f.general = f.say("The property key must have 1 to 255 characters.")
+	case !json.Valid(p.Value) || units(string(p.Value)) > 32768:
+		f.general = f.say("The property value must be JSON of at most 32768 characters.")
+	}
+}
+
 // reference is any of the ways to point at a thing.
 type reference struct {
 	ID        string     `json:"id"`
@@ -64,7 +79,7 @@ func (f *form) reject(id, format string, args ...any) { f.errors[id] = f.say(for
 func (f *form) refusal() reply {
 	switch {
 	case f.general != "":
-		return reply{400, object{"errorMessages": []string{f.general}, "errors": object{}}}
+		return errorMessages(400, f.general)
 	case len(f.errors) > 0:
 		return fieldErrors(f.errors)
 	}

@@ -22,7 +22,6 @@ type issue struct {
 	creator string
 	created time.Time
 	changes []sandbox.Change
-	links   []object
 
 	deleted, hidden, archived bool
 }
@@ -39,12 +38,11 @@ type version struct {
 
 	summary, priority, due, assignee, reporter, security string
 
-	labels      []string
-	values      map[string]json.RawMessage // every other field, as the API shows it
-	properties  map[string]json.RawMessage
-	comments    []comment
-	history     []entry
-	attachments []object
+	labels     []string
+	values     map[string]json.RawMessage // every other field, as the API shows it
+	properties map[string]json.RawMessage
+	comments   []comment
+	history    []entry
 
 	written time.Time
 	lag     time.Duration // of the index, when it was written
@@ -187,9 +185,6 @@ func (s *Server) differences(old, v *version) []item {
 		if from, to := old.values[f.ID], v.values[f.ID]; !slices.Equal(from, to) {
 			items = append(items, item{pick(f.custom(), f.Name, f.ID), f.ID, "", plainText(from), "", plainText(to)})
 		}
-	}
-	for _, a := range v.attachments[len(old.attachments):] {
-		add(item{"Attachment", "attachment", "", "", a["id"].(string), a["filename"].(string)})
 	}
 	return items
 }

@@ -36,10 +36,8 @@ type Options struct {
 	EmbedOldestComments bool     // Cloud: a cut list of comments keeps the oldest, not the newest
 	NoCommentProperties bool     // expand=properties is ignored on comments
 	NoHistoryAuthor     bool
-	HistoryTimeUnit     time.Duration // changelog/bulkfetch gives times as numbers of this unit
 
 	// Writing.
-	FailAfterCreate       int  // creates take effect and then answer this status
 	ReverseBulk           bool // bulk create lists its successes last first
 	IgnoreProperties      bool // properties in a create, edit or transition are dropped
 	PropertyMovesUpdated  bool
@@ -50,18 +48,16 @@ type Options struct {
 	LengthErrorInMessages bool // CONTENT_LIMIT_EXCEEDED comes with no field
 	RefuseNotifyUsers     bool // Cloud: notifyUsers=false needs an administrator, as on Data Center
 	ArchivedWrite403      bool // instead of 400
-	UploadLimit           int  // bytes; by default 10 MiB
 	TransitionConflicts   int  // so many transitions lose to a simultaneous one
 	WrongTransition500    bool // instead of 400
 
 	// Authentication.
-	NoLoginReason   bool      // a bad token runs as anonymous with no header that says so
-	RejectBadTokens bool      // a bad token gives 401 instead of running as anonymous
-	ScopedTokens    bool      // Cloud: tokens count only under /ex/jira/<CloudID>
-	MissingScopes   []string  // Cloud: read:jira-work, write:jira-work or read:jira-user
-	TokensExpire    time.Time // every token is bad from then on
-	LoginRedirect   bool      // a single sign-on proxy sends every request to its page
-	NoPasswords     bool      // Data Center: Basic is turned off
+	NoLoginReason   bool     // a bad token runs as anonymous with no header that says so
+	RejectBadTokens bool     // a bad token gives 401 instead of running as anonymous
+	ScopedTokens    bool     // Cloud: tokens count only under /ex/jira/<CloudID>
+	MissingScopes   []string // Cloud: read:jira-work, write:jira-work or read:jira-user
+	LoginRedirect   bool     // a single sign-on proxy sends every request to its page
+	NoPasswords     bool     // Data Center: Basic is turned off
 
 	// Rate limits.
 	BurstLimits       bool // Cloud: the limits per endpoint and per issue apply

@@ -118,7 +118,7 @@ func (c *call) field(is *issue, v *version, id string, listed bool) (any, bool) 
 	case "comment":
 		return c.embeddedComments(is, v, listed), true
 	case "attachment":
-		return append([]object{}, v.attachments...), true
+		return []object{}, true
 	case "softArchived":
 		return is.archived, !c.opt.DataCenter
 	case "archiveddate":

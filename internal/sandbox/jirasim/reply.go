@@ -26,7 +26,11 @@ func okay(body any) reply { return reply{http.StatusOK, body} }
 var noContent = reply{status: http.StatusNoContent}
 
 func (c *call) fail(status int, format string, args ...any) reply {
-	return reply{status, object{"errorMessages": []string{c.say(format, args...)}, "errors": object{}}}
+	return errorMessages(status, c.say(format, args...))
+}
+
+func errorMessages(status int, messages ...string) reply {
+	return reply{status, object{"errorMessages": messages, "errors": object{}}}
 }
 
 func fieldErrors(errors object) reply {

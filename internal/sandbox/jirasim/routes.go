@@ -9,13 +9,11 @@ import (
 type trait int
 
 const (
-	cloud       trait = 1 << iota // only there
-	dataCenter                    // only there
-	public                        // an anonymous caller gets an answer, not 401
-	writes                        // needs the scope write:jira-work
-	personal                      // needs the scope read:jira-user
-	upload                        // takes multipart
-	typedDelete                   // needs a Content-Type although it has no body
+	cloud      trait = 1 << iota // only there
+	dataCenter                   // only there
+	public                       // an anonymous caller gets an answer, not 401
+	writes                       // needs the scope write:jira-work
+	personal                     // needs the scope read:jira-user
 )
 
 type endpoint struct {
@@ -29,19 +27,12 @@ var endpoints = []endpoint{
 	{"GET", "serverInfo", public, (*call).serverInfo},
 	{"GET", "myself", personal, (*call).myself},
 	{"GET", "mypermissions", public, (*call).myPermissions},
-	{"GET", "user", personal, (*call).getUser},
-	{"GET", "user/search", personal, (*call).searchUsers},
 	{"GET", "user/assignable/search", personal, (*call).searchAssignable},
 	{"GET", "project/*", public, inProject((*call).getProject)},
 	{"GET", "project/*/statuses", public, inProject((*call).projectStatuses)},
-	{"GET", "project/*/securitylevel", public, inProject((*call).securityLevels)},
 	{"GET", "status", public, (*call).listStatuses},
 	{"GET", "resolution", 0, (*call).listResolutions},
 	{"GET", "resolution/search", cloud, (*call).listResolutions},
-	{"GET", "priority", 0, (*call).listPriorities},
-	{"GET", "priority/search", cloud, (*call).listPriorities},
-	{"GET", "field", public, (*call).listFields},
-	{"GET", "attachment/meta", public, (*call).attachmentMeta},
 
 	{"GET", "search", cloud | public, (*call).searchRemoved},
 	{"POST", "search", cloud | public, (*call).searchRemoved},
@@ -52,7 +43,6 @@ var endpoints = []endpoint{
 	{"POST", "search/approximate-count", cloud | public, (*call).count},
 	{"POST", "jql/parse", cloud | public, (*call).parseQueries},
 	{"POST", "issue/bulkfetch", cloud | public, (*call).bulkFetch},
-	{"POST", "changelog/bulkfetch", cloud | public, (*call).bulkChangelog},
 
 	{"GET", "issue/createmeta/*/issuetypes", public, (*call).createMeta},
 	{"GET", "issue/createmeta/*/issuetypes/*", public, (*call).createMeta},
@@ -60,31 +50,17 @@ var endpoints = []endpoint{
 	{"POST", "issue/bulk", writes, (*call).bulkCreate},
 	{"GET", "issue/*", public, reading((*call).getIssue)},
 	{"PUT", "issue/*", public | writes, writing("EDIT_ISSUES", 400, (*call).edit)},
-	{"PUT", "issue/*/assignee", public | writes, writing("ASSIGN_ISSUES", 403, (*call).assign)},
 	{"GET", "issue/*/editmeta", public, reading((*call).getEditMeta)},
 	{"GET", "issue/*/changelog", cloud | public, reading((*call).getChangelog)},
 	{"GET", "issue/*/transitions", public, reading((*call).getTransitions)},
 	{"POST", "issue/*/transitions", public | writes, writing("TRANSITION_ISSUES", 400, (*call).doTransition)},
 	{"GET", "issue/*/comment", public, reading((*call).listComments)},
-	{"GET", "issue/*/comment/*", public, reading((*call).getComment)},
 	{"POST", "issue/*/comment", public | writes, writing("ADD_COMMENTS", 400, (*call).postComment)},
-	{"GET", "issue/*/properties", public, reading((*call).listProperties)},
-	{"GET", "issue/*/properties/*", public, reading((*call).getProperty)},
-	{"PUT", "issue/*/properties/*", public | writes, writing("EDIT_ISSUES", 403, (*call).putProperty)},
-	{"DELETE", "issue/*/properties/*", public | writes, writing("EDIT_ISSUES", 403, (*call).deleteProperty)},
-	{"GET", "issue/*/remotelink", public, reading((*call).getLinks)},
-	{"POST", "issue/*/remotelink", public | writes, writing("LINK_ISSUES", 403, (*call).putLink)},
-	{"DELETE", "issue/*/remotelink", public | writes | typedDelete, writing("LINK_ISSUES", 403, (*call).deleteLink)},
-	{"DELETE", "issue/*/remotelink/*", public | writes | typedDelete, writing("LINK_ISSUES", 403, (*call).deleteLink)},
-	{"POST", "issue/*/attachments", public | writes | upload, writing("CREATE_ATTACHMENTS", 403, (*call).attach)},
 }
 
 // match finds the endpoint and fills c.args, or returns the refusal.
 func (c *call) match(path string) (*endpoint, reply) {
-	other := dataCenter
-	if c.opt.DataCenter {
-		other = cloud
-	}
+	other := pick(c.opt.DataCenter, cloud, dataCenter)
 	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
 	refusal := deadLink
 	for i := range endpoints {

@@ -36,10 +36,6 @@ func (cur cursor) token() string { return base64.RawURLEncoding.EncodeToString(e
 
 func (c *call) searchRemoved() reply { return c.fail(http.StatusGone, removed) }
 
-func invalidJQL(messages []string) reply {
-	return reply{400, object{"errorMessages": messages, "errors": object{}}}
-}
-
 // cloudRows runs JQL as Cloud does: a query that parses but makes no sense finds nothing.
 func (c *call) cloudRows(jql string, fresh []int) ([]row, reply) {
 	s, refusal := c.prepare(jql)
@@ -51,7 +47,7 @@ func (c *call) cloudRows(jql string, fresh []int) ([]row, reply) {
 	case len(s.query.order) > 7:
 		return nil, c.fail(400, "The query may be ordered by at most 7 fields.")
 	case c.opt.StrictJQL && len(s.problems)+len(s.dead) > 0:
-		return nil, invalidJQL(append(s.problems, s.dead...))
+		return nil, errorMessages(400, append(s.problems, s.dead...)...)
 	case len(s.problems) > 0:
 		return nil, reply{}
 	}
@@ -214,7 +210,7 @@ func (c *call) searchByOffset() reply {
 	}
 	problems := slices.Concat(s.problems, s.dead)
 	if in.ValidateQuery && len(problems) > 0 {
-		return invalidJQL(problems)
+		return errorMessages(400, problems...)
 	}
 	all := s.rows(nil)
 	start, size := max(in.StartAt, 0), c.opt.page(pick(in.MaxResults < 0, 1000, min(in.MaxResults, 1000)))

@@ -182,12 +182,8 @@ func (c *call) serve() reply {
 }
 
 func (c *call) checkMedia(route *endpoint) reply {
-	want := "application/json"
-	if route.traits&upload != 0 {
-		want = "multipart/form-data"
-	}
-	needed := route.method == "POST" || route.method == "PUT" || route.traits&typedDelete != 0
-	if needed && !strings.HasPrefix(c.r.Header.Get("Content-Type"), want) {
+	needed := route.method == "POST" || route.method == "PUT"
+	if needed && !strings.HasPrefix(c.r.Header.Get("Content-Type"), "application/json") {
 		return reply{status: http.StatusUnsupportedMediaType}
 	}
 	return reply{}

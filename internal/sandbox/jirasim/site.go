@@ -58,17 +58,6 @@ func (c *call) myPermissions() reply {
 	return okay(object{"permissions": permissions})
 }
 
-func (c *call) getUser() reply {
-	name := c.query.Get(pick(c.opt.DataCenter, "username", "accountId"))
-	if c.accounts[name] == nil {
-		return c.fail(pick(name == "", 400, 404), "The user does not exist.")
-	}
-	c.points += 2
-	return okay(c.user(name))
-}
-
-func (c *call) searchUsers() reply { return c.findUsers(nil) }
-
 func (c *call) searchAssignable() reply {
 	p := c.visibleProject(c.query.Get("project"))
 	if is := c.visibleIssue(c.query.Get("issueKey")); is != nil {
@@ -77,10 +66,6 @@ func (c *call) searchAssignable() reply {
 	if p == nil {
 		return c.fail(pick(c.query.Has("project") || c.query.Has("issueKey"), 404, 400), "No project or issue was found.")
 	}
-	return c.findUsers(p.Unassignable)
-}
-
-func (c *call) findUsers(except []string) reply {
 	prefix, id := c.query.Get("username"), ""
 	if !c.opt.DataCenter {
 		if c.query.Has("username") {
@@ -89,7 +74,7 @@ func (c *call) findUsers(except []string) reply {
 		prefix, id = c.query.Get("query"), c.query.Get("accountId")
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(c.accounts)), func(name string) bool {
-		return slices.Contains(except, name) || id != "" && id != name ||
+		return slices.Contains(p.Unassignable, name) || id != "" && id != name ||
 			!strings.HasPrefix(strings.ToLower(name+mailDomain), strings.ToLower(prefix))
 	})
 	names = span(names, c.number("startAt", 0), c.number("maxResults", 50))
@@ -121,11 +106,6 @@ func (c *call) projectStatuses(p *project) reply {
 	}))
 }
 
-func (c *call) securityLevels(p *project) reply {
-	names := pick(p.permits("SET_ISSUE_SECURITY"), p.levelNames(), nil)
-	return okay(object{"levels": each(names, func(name string) object { return c.entity("security", name) })})
-}
-
 // gather lists what the visible projects have, once for each id.
 func (c *call) gather(of func(*project) []object) []object {
 	all, seen := []object{}, map[any]bool{}
@@ -143,28 +123,11 @@ func (c *call) gather(of func(*project) []object) []object {
 func (c *call) listStatuses() reply { return okay(c.gather(c.statusesOf)) }
 
 func (c *call) listResolutions() reply {
-	return c.listEntities("resolution", func(p *project) []string { return p.Resolutions })
-}
-
-func (c *call) listPriorities() reply {
-	return c.listEntities("priority", func(p *project) []string { return p.Priorities })
-}
-
-func (c *call) listEntities(kind string, of func(*project) []string) reply {
 	all := c.gather(func(p *project) []object {
-		return each(of(p), func(name string) object { return c.entity(kind, name) })
+		return each(p.Resolutions, func(name string) object { return c.entity("resolution", name) })
 	})
 	if strings.HasSuffix(c.r.URL.Path, "/search") {
 		return okay(paged(c, "values", all, 50, 100, func(o object) object { return o }))
 	}
 	return okay(all)
-}
-
-func (c *call) listFields() reply {
-	readOnly := each(readOnlyFields, func(id string) Field { return Field{ID: id, Name: id, Type: FieldType(id)} })
-	return okay(c.gather(func(p *project) []object {
-		return each(slices.Concat(systemFields, readOnly, p.Fields), func(f Field) object {
-			return object{"id": f.ID, "name": f.Name, "custom": f.custom(), "schema": f.schema()}
-		})
-	}))
 }

@@ -2,7 +2,6 @@ package jirasim
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"slices"
 )
@@ -12,14 +11,7 @@ func (c *call) create() reply {
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
 	}
-	return c.afterCreate(c.createOne(in))
-}
-
-func (c *call) afterCreate(answer reply) reply {
-	if c.opt.FailAfterCreate != 0 && !answer.failed() {
-		return reply{c.opt.FailAfterCreate, page("<html><body>Something went wrong.</body></html>")}
-	}
-	return answer
+	return c.createOne(in)
 }
 
 func (c *call) createOne(in update) reply {
@@ -69,7 +61,7 @@ func (c *call) bulkCreate() reply {
 	if c.opt.ReverseBulk {
 		slices.Reverse(issues)
 	}
-	return c.afterCreate(reply{pick(len(issues) > 0, 201, 400), object{"issues": issues, "errors": failures}})
+	return reply{pick(len(issues) > 0, 201, 400), object{"issues": issues, "errors": failures}}
 }
 
 func (c *call) edit(is *issue) reply {
@@ -95,22 +87,6 @@ func (f *form) submit(is *issue) reply {
 	}
 	f.commit(f.caller, is, f.v)
 	return noContent
-}
-
-func (c *call) assign(is *issue) reply {
-	var in map[string]json.RawMessage
-	if refusal := c.decode(&in); refusal.failed() {
-		return refusal
-	}
-	who, named := in[pick(c.opt.DataCenter, "name", "accountId")]
-	if !named {
-		return c.fail(400, "The request names no user.")
-	}
-	// "-1" is the default assignee, which in these projects is nobody.
-	nobody := isNull(who) || string(who) == `"-1"`
-	f := c.form(is.draft())
-	f.set(Field{ID: "assignee", Type: UserPicker}, pick(nobody, nil, c.body))
-	return f.submit(is)
 }
 
 func (c *call) available(is *issue) []Transition {
