@@ -13,7 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// baselineCommand has this program be the baseline, so that it too is measured in a process of its own.
+// baselineCommand is the argument that makes this program run the baseline, so that the baseline too
+// is measured in a process of its own.
 const baselineCommand = "baseline"
 
 type object = map[string]any

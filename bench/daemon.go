@@ -12,14 +12,15 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
-// daemon is `findingsync run`, watched cycle by cycle.
+// daemon is a running `findingsync run`. The benchmark holds back the first request of each cycle, so
+// that it can measure one cycle at a time.
 type daemon struct {
 	*process
 	world *world
 	url   string
-	// A cycle begins by listing the sessions. That request gives starts a channel, and waits until it is closed.
+	// A cycle begins by listing the sessions. That request sends a channel on starts, and waits until the channel is closed.
 	starts chan chan struct{}
-	// held lets the cycle go on that is waiting at its first request.
+	// held is the channel of the cycle that is waiting. Closing it lets the cycle go on.
 	held chan struct{}
 }
 
@@ -40,7 +41,7 @@ func (w *world) startDaemon() *daemon {
 		d.wait()
 		check(errors.New("the daemon ended before it listened"))
 	}
-	d.await()
+	d.awaitNextCycle()
 	d.cycle()
 	d.cycle()
 	return d
@@ -60,7 +61,7 @@ func (d *daemon) hold(w http.ResponseWriter, r *http.Request, next http.Handler)
 	}
 }
 
-func (d *daemon) await() {
+func (d *daemon) awaitNextCycle() {
 	select {
 	case d.held = <-d.starts:
 	case <-d.ended:
@@ -73,14 +74,14 @@ func (d *daemon) await() {
 func (d *daemon) cycle() cost {
 	before := d.cpu()
 	close(d.held)
-	d.await()
-	return d.world.requests(cost{CPU: d.cpu() - before})
+	d.awaitNextCycle()
+	return d.world.withRequests(cost{CPU: d.cpu() - before})
 }
 
-// cycles returns the mean time of so many cycles, and the most requests and memory of any.
+// cycles runs n cycles. It returns their mean time, and the highest request counts and memory among them.
 func (d *daemon) cycles(n int) (c cost) {
 	const seconds = "findingsync_cycle_duration_seconds_sum"
-	d.cycle() // this one may have been held up
+	d.cycle() // not measured: its duration includes the time that it was held back
 	before := d.metric(seconds)
 	for range n {
 		one := d.cycle()

@@ -16,10 +16,13 @@ const (
 	recheckLimit = 60
 )
 
-// idleCosts is an idle cycle's cost with no recheck due, and with recheck and rotation at their caps.
+// idleCosts has the cost of a cycle in which nothing changed. In quiet, nothing is due to be read
+// again. In capped, so much is due that the cycle rereads as many sessions (recheck) and tickets
+// (rotation) as it may.
 type idleCosts struct{ quiet, capped cost }
 
-// trackerLimits are the requests allowed in an idle cycle, and those that rotation may add.
+// trackerLimits has the tracker requests allowed in an idle cycle, and how many more are allowed for
+// rereading tickets in rotation.
 var trackerLimits = map[workload.Dialect]struct{ idle, rotation int }{
 	workload.JiraCloud: {3, 0}, workload.JiraDataCenter: {3, 20}, workload.GitHub: {1, 10},
 }
@@ -61,7 +64,8 @@ func (b *bench) measureLargeIdle(w *world, reference idleCosts) {
 		r.Result, r.Met = fmt.Sprintf("%.1f times", growth), r.Met && c.CPU < 50*time.Millisecond && growth <= 2
 		b.add("scale", r)
 	}
-	// The cycles at the cap come first, since they could not be told from the echo of a change.
+	// The capped cycles are measured first. After measureChanges, their counts would include requests that
+	// those changes cause.
 	runtime.GC()
 	add(w.cappedCycles(), reference.capped, true)
 	w.retime("later")
@@ -105,10 +109,10 @@ func (b *bench) measureChanges(d *daemon, idle cost) {
 		if c.Writes == 0 {
 			check(fmt.Errorf("a finding was %s, and the next cycle wrote nothing", change.name))
 		}
-		over, echo := c.Tracker-idle.Tracker, d.cycle().Tracker+d.cycle().Tracker-2*idle.Tracker
+		over, later := c.Tracker-idle.Tracker, d.cycle().Tracker+d.cycle().Tracker-2*idle.Tracker
 		b.add("scale", row{
 			Work: fmt.Sprintf("One finding %s among %s", change.name, count(findings)), cost: c, Target: "at most 5 tracker requests over idle",
-			Result: fmt.Sprintf("%d over idle, and %d in later cycles", over, echo), Met: over <= 5,
+			Result: fmt.Sprintf("%d over idle, and %d in later cycles", over, later), Met: over <= 5,
 		})
 	}
 }

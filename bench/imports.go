@@ -41,7 +41,7 @@ func (b *bench) measureLatency() {
 	at := fmt.Sprintf("%s findings at %d ms latency", count(b.small), b.latency.Milliseconds())
 	plain := func(name string, workers int) cost {
 		c := slow(workload.JiraCloud, func(w *world) cost {
-			return w.requests(b.start(self, baselineCommand, w.tracker.URL, w.Into, strconv.Itoa(b.small), strconv.Itoa(workers)).wait())
+			return w.withRequests(b.start(self, baselineCommand, w.tracker.URL, w.Into, strconv.Itoa(b.small), strconv.Itoa(workers)).wait())
 		})
 		b.add("latency", row{Work: "Baseline, " + at + ", " + name, cost: c})
 		return c
@@ -57,7 +57,7 @@ func (b *bench) measureLatency() {
 	}
 }
 
-// measureLargeImport returns the world that it has imported, for the caller to close.
+// measureLargeImport returns the world with the large import in it. The caller closes it.
 func (b *bench) measureLargeImport() *world {
 	tenth := b.newWorld(b.dialect, b.large/10)
 	reference := tenth.importAll()

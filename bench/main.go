@@ -25,7 +25,7 @@ const module = "github.com/findingsync/findingsync"
 
 var groups = []string{"import", "latency", "idle", "scale", "day", "backlog"}
 
-// bench is one run. Its methods end the run on an error, through check.
+// bench is one run of the benchmark. Its methods do not return errors: they pass them to check, which ends the run.
 type bench struct {
 	ctx     context.Context
 	dir     string
@@ -115,7 +115,8 @@ func (b *bench) run(timeout time.Duration) (err error) {
 	return nil
 }
 
-// measure has an order in which the waits for an overlap window to pass are spent on other rows.
+// measure runs the chosen groups. An idle cycle can be measured only after the imported tickets have
+// left the overlap window, so other rows are measured in between.
 func (b *bench) measure() {
 	worlds := map[workload.Dialect]*world{}
 	for _, dialect := range workload.Dialects {
@@ -132,7 +133,8 @@ func (b *bench) measure() {
 	var reference idleCosts
 	for _, dialect := range workload.Dialects {
 		if b.wants("idle") || b.wants("scale") && dialect == b.dialect {
-			if costs := b.measureIdle(worlds[dialect]); dialect == b.dialect {
+			costs := b.measureIdle(worlds[dialect])
+			if dialect == b.dialect {
 				reference = costs
 			}
 		}

@@ -24,15 +24,15 @@ type process struct {
 	heap   atomic.Int64
 	// listening gets the address that a daemon serves on.
 	listening chan string
-	// ended is closed with the program's stderr, of which complaint has the last line that is not routine.
+	// ended is closed when the program closes its stderr.
 	ended     chan struct{}
-	complaint string
+	lastError string // the last line of stderr that is neither an INFO log nor a GC trace
 }
 
 var (
-	// A collection's line has the heap's size at its start and at its end, and what was live.
-	collection = regexp.MustCompile(`^gc .* \d+->(\d+)->\d+ MB`)
-	listening  = regexp.MustCompile(`"msg":"listening","address":"([^"]+)"`)
+	// A line of GODEBUG=gctrace=1 gives the heap size at the start of a collection, at its end, and the live part.
+	gcTrace   = regexp.MustCompile(`^gc .* \d+->(\d+)->\d+ MB`)
+	listening = regexp.MustCompile(`"msg":"listening","address":"([^"]+)"`)
 )
 
 func (b *bench) start(name string, args ...string) *process {
@@ -42,28 +42,29 @@ func (b *bench) start(name string, args ...string) *process {
 	check(err)
 	p.began = time.Now()
 	check(p.cmd.Start())
-	go p.follow(stderr)
+	go p.readStderr(stderr)
 	return p
 }
 
-func (p *process) follow(stderr io.Reader) {
+func (p *process) readStderr(stderr io.Reader) {
 	defer close(p.ended)
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
 		line := lines.Text()
-		if match := collection.FindStringSubmatch(line); match != nil {
+		if match := gcTrace.FindStringSubmatch(line); match != nil {
 			mebibytes, _ := strconv.ParseInt(match[1], 10, 64)
 			p.heap.Store(max(p.heap.Load(), (mebibytes+1)<<20)) // the runtime rounds down
 		} else if !strings.Contains(line, `"level":"INFO"`) {
-			p.complaint = line
+			p.lastError = line
 		} else if match := listening.FindStringSubmatch(line); match != nil {
 			p.listening <- match[1]
 		}
 	}
 }
 
-// wait returns the time and memory that the program took, which must succeed.
+// wait waits for the program to exit successfully, and returns the time and memory that it took.
 func (p *process) wait() (c cost) {
-	// The peak that the kernel reports at the exit starts from the parent's, and so includes the simulators.
+	// The peak RSS is sampled, because the one that the kernel reports at exit starts from this process's,
+	// which holds the simulators.
 	tick := time.Tick(10 * time.Millisecond)
 	for running := true; running; {
 		select {
@@ -74,7 +75,7 @@ func (p *process) wait() (c cost) {
 		}
 	}
 	if err := p.cmd.Wait(); err != nil {
-		check(fmt.Errorf("%s: %w\n%.2000s", p.cmd, err, cmp.Or(p.stdout.String(), p.complaint)))
+		check(fmt.Errorf("%s: %w\n%.2000s", p.cmd, err, cmp.Or(p.stdout.String(), p.lastError)))
 	}
 	c.Wall, c.CPU, c.Heap = time.Since(p.began), p.cmd.ProcessState.UserTime()+p.cmd.ProcessState.SystemTime(), p.heap.Load()
 	return c
@@ -86,7 +87,7 @@ func (p *process) peakRSS() int64 {
 
 // cpu returns the time of all threads so far, from the scheduler, which counts in nanoseconds.
 func (p *process) cpu() (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.cmd.Process.Pid)) // the pattern is sound
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.cmd.Process.Pid)) // Glob fails only on a malformed pattern
 	for _, path := range threads {
 		var used time.Duration
 		if text, err := os.ReadFile(path); err == nil {

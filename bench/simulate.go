@@ -10,8 +10,8 @@ import (
 
 var simulations = []struct{ group, test string }{{"backlog", "TestBacklog"}, {"day", "TestManyRepositories"}}
 
-// simulate has tests of this package make their rows at full size, since only a test
-// can have a virtual clock. They run side by side: real time says nothing about them.
+// simulate measures the rows that need a virtual clock. Only a test can have one, so it runs this
+// package's tests at full size. They run in parallel, since their wall time is not reported.
 func (b *bench) simulate() {
 	if !slices.ContainsFunc(simulations, func(s struct{ group, test string }) bool { return b.wants(s.group) }) {
 		return

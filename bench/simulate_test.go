@@ -58,7 +58,7 @@ func (s *simulation) must(err error) {
 	}
 }
 
-// run runs the engine on its default schedule, and calls between after each cycle until that returns false.
+// run runs the engine on its default schedule. It calls between after each cycle, and stops when that returns false.
 func (s *simulation) run(between func(report.Summary) bool) {
 	network, text := s.Network()
 	path := filepath.Join(s.t.TempDir(), "config.yaml")
@@ -92,7 +92,7 @@ func (s *simulation) run(between func(report.Summary) bool) {
 	engine.Run(ctx)
 }
 
-// concludeRetests has the platform find fixed all that it was asked to retest.
+// concludeRetests finishes every retest with the verdict that its findings are fixed.
 func (s *simulation) concludeRetests() {
 	for _, session := range s.Platform.Sessions() {
 		if session.ByAPI && session.Status == "halted" {
@@ -155,7 +155,8 @@ func TestManyRepositories(t *testing.T) {
 			before := waiting
 			waiting = nil
 			for _, c := range before {
-				if c.cycles, longest = c.cycles+1, max(longest, time.Since(c.at)); c.active {
+				c.cycles, longest = c.cycles+1, max(longest, time.Since(c.at))
+				if c.active {
 					mostCycles = max(mostCycles, c.cycles)
 				}
 				if !s.claimed(c.finding) {

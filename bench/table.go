@@ -84,7 +84,7 @@ func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
 
 func machine() string {
 	model := runtime.GOARCH
-	info, _ := os.ReadFile("/proc/cpuinfo") // the architecture will do
+	info, _ := os.ReadFile("/proc/cpuinfo") // without it, the architecture stands in for the model
 	if match := regexp.MustCompile(`model name\s*: (.+)`).FindSubmatch(info); match != nil {
 		model = string(match[1])
 	}

@@ -14,11 +14,11 @@ import (
 	"github.com/findingsync/findingsync/state"
 )
 
-// overlap is how long a ticket stays in the tracker's overlap window: index_lag,
-// a minute, and the second to which a Date header is cut.
+// overlap is how long polls keep listing a ticket after it changed: index_lag, plus a minute, plus a
+// margin because a Date header has only whole seconds.
 const overlap = time.Second + time.Minute + 2*time.Second
 
-// world is a site on loopback, with a config and a state file.
+// world is a simulated platform and tracker served on loopback, with a config and a state file for them.
 type world struct {
 	*workload.Site
 	bench                  *bench
@@ -31,7 +31,7 @@ func (b *bench) newWorld(dialect workload.Dialect, findings int) *world {
 	dir, err := os.MkdirTemp(b.dir, "world")
 	check(err)
 	w := &world{Site: workload.New(dialect), bench: b, dir: dir, config: filepath.Join(dir, "config.yaml"), statePath: filepath.Join(dir, "state.db")}
-	// A session is due again as soon as it is read, so that even a small site can fill the cap.
+	// With recheck at 1ms, a session is due again as soon as it is read, so even a small site reaches recheck_limit.
 	w.PlatformKeys, w.TrackerKeys = ", recheck: 1ms", ", index_lag: 1s"
 	w.Fill("Storefront", findings)
 	w.platform, w.tracker = httptest.NewServer(w.PlatformGate), httptest.NewServer(w.TrackerGate)
@@ -43,26 +43,26 @@ func (b *bench) newWorld(dialect workload.Dialect, findings int) *world {
 func (w *world) close() {
 	w.platform.Close()
 	w.tracker.Close()
-	_ = os.RemoveAll(w.dir) // the run's end removes it too
+	_ = os.RemoveAll(w.dir) // if this fails, the folder goes with the run's own at the end
 }
 
 func (w *world) start(args ...string) *process {
 	return w.bench.start(w.bench.binary, append(args, "--config", w.config)...)
 }
 
-// requests adds to a cost those made since the last call.
-func (w *world) requests(c cost) cost {
+// withRequests returns c with the counts of the requests made since the last call.
+func (w *world) withRequests(c cost) cost {
 	platform, tracker := w.PlatformGate.Take(), w.TrackerGate.Take()
 	c.Platform, c.Tracker, c.Writes = platform.Requests, tracker.Requests, platform.Writes+tracker.Writes
 	return c
 }
 
-// once makes a cycle, which must create so many tickets and leave nothing undone.
+// once runs `findingsync once`, which must create so many tickets and defer nothing.
 func (w *world) once(creates int) cost {
-	runtime.GC() // or the simulators' collector might use a core for the garbage of an earlier row
-	w.requests(cost{})
+	runtime.GC() // collect earlier rows' garbage now, so that it takes no core from the measured process
+	w.withRequests(cost{})
 	p := w.start("once", "--json", "--timeout", "2h")
-	c := w.requests(p.wait())
+	c := w.withRequests(p.wait())
 	var summary report.Summary
 	check(json.Unmarshal(p.stdout.Bytes(), &summary))
 	created := 0
@@ -84,7 +84,7 @@ func (w *world) importAll() cost {
 	return c
 }
 
-// catchUp makes the cycle in which the imported tickets come back as changes for the last time.
+// catchUp waits for the overlap window to pass, and runs the last cycle that sees the imported tickets as changed.
 func (w *world) catchUp() cost {
 	w.bench.sleep(time.Until(w.imported.Add(overlap)))
 	w.retime("later")
@@ -93,7 +93,7 @@ func (w *world) catchUp() cost {
 
 func (w *world) retime(when string) { w.bench.command(w.bench.retime, w.statePath, when) }
 
-// storedText returns the bytes that the findings' texts take in the state file, without their pages' slack.
+// storedText returns the bytes that the findings' texts take in the state file, not counting unused space in its pages.
 func (w *world) storedText() (bytes int64) {
 	store, err := state.Open(w.statePath)
 	check(err)

@@ -26,7 +26,7 @@ type object struct {
 	text     string
 }
 
-// helm keeps away from the user's own cluster and settings.
+// helm runs helm without the user's own cluster and settings.
 func helm(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	need(t, "helm")

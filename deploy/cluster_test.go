@@ -178,7 +178,7 @@ func TestRestrictedNamespaceAcceptsTheChart(t *testing.T) {
 		c.create(t, podsPath, pod)
 	}
 
-	// The silence above counts only if a breach is heard.
+	// Accepting those pods proves something only if a pod that breaks the profile is refused.
 	if _, err := c.call(http.MethodPost, podsPath+"?dryRun=All", replace(t, pods[0], `"runAsNonRoot":true`, `"runAsNonRoot":false`)); err == nil || !strings.Contains(err.Error(), "PodSecurity") {
 		t.Errorf("a pod that may run as root: %v", err)
 	}

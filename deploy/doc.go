@@ -1,3 +1,3 @@
-// Package deploy has no code. Its tests hold the unit, packages, chart and
-// alert rules in this folder to the tools that will read them.
+// Package deploy has no code. Its tests check the systemd unit, packages, chart and alert rules in
+// this folder with the real tools that read them.
 package deploy

@@ -21,7 +21,7 @@ func TestUnitVerifies(t *testing.T) {
 	need(t, "systemd-analyze")
 	// verify wants the program to exist.
 	unit := write(t, t.TempDir(), "findingsync.service", replace(t, read(t, unitFile), "/usr/bin/findingsync", "/bin/true"))
-	// A key that it does not know is only a warning, and so may be a fault in this machine's own units.
+	// systemd-analyze only warns of an unknown key, and may also warn about this machine's own units.
 	if out := run(t, "systemd-analyze", "verify", "--man=no", unit); strings.Contains(out, "findingsync") {
 		t.Error(out)
 	}

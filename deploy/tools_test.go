@@ -93,7 +93,7 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-// background starts a program that is killed with the test, and shows its last words if that failed.
+// background starts a program that is killed when the test ends. If the test failed, the end of its output is shown.
 func background(t *testing.T, cmd *exec.Cmd) {
 	t.Helper()
 	var log strings.Builder
@@ -153,7 +153,7 @@ func write(t *testing.T, folder, name, text string) string {
 	return path
 }
 
-// replace ends the test where old is absent, so that no edit is skipped in silence.
+// replace replaces text, and fails the test if old is absent, so that no edit is silently skipped.
 func replace(t *testing.T, text, old, with string) string {
 	t.Helper()
 	if !strings.Contains(text, old) {

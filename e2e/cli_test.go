@@ -94,20 +94,20 @@ func TestAWrongTokenOrALoginPageIsAnErrorAndNeverAnEmptyResult(t *testing.T) {
 		always(w.gate, loginPage)
 		fails(w.name, "")
 		w.gate.Inject(nil)
-		w.sync()
+		w.fullCycle()
 		w.wantTickets(1)
 	})
 }
 
 func TestAMissingScopeIsNamed(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.add("Injection")
 	w.platform.Set(func(o *platformsim.Options) { o.Scopes = []string{"sessions:read", "findings:read", "findings:write"} })
 	for _, command := range []string{"check", "plan", "once"} {
 		wantContains(t, w.run(1, command), "sessions:write")
 	}
 	w.retest = "retest: {mode: off}"
-	w.sync()
+	w.fullCycle()
 	w.wantTickets(1)
 }
 
@@ -182,7 +182,7 @@ func TestOnceDefersWhatPacingLeavesOverAndExitsZero(t *testing.T) {
 }
 
 func TestOnceShowsProgressOnATerminalOnly(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.add("Injection")
 	cmd := w.command()
 	terminal := exec.Command(needProgram(t, "script"), "--quiet", "--return", "--command", binary+" once", os.DevNull)

@@ -19,16 +19,16 @@ import (
 type crasher struct {
 	*world
 	mu sync.Mutex
-	// fatal is that n, from 1; with 0 nothing is killed.
-	fatal int
+	// killAt is that n, counted from 1. With 0, nothing is killed.
+	killAt int
 	// steps has the number of writes in each step so far.
 	steps   []int
 	running *process
 	kills   int
 }
 
-func newCrasher(t *testing.T, d dialect, fatal int) *crasher {
-	c := &crasher{world: newWorld(t, d), fatal: fatal}
+func newCrasher(t *testing.T, d dialect, killAt int) *crasher {
+	c := &crasher{world: newWorld(t, d), killAt: killAt}
 	c.platformGate.Inject(c.choose)
 	c.gate.Inject(c.choose)
 	return c
@@ -41,7 +41,7 @@ func (c *crasher) choose(r *http.Request) sandbox.Fault {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	step := len(c.steps) - 1
-	if c.steps[step]++; c.steps[step] != c.fatal {
+	if c.steps[step]++; c.steps[step] != c.killAt {
 		return nil
 	}
 	c.t.Logf("step %d: killed after %s %s", step+1, r.Method, r.URL.Path)
@@ -57,7 +57,7 @@ func (c *crasher) step(flags ...string) {
 	c.cycle(flags...)
 }
 
-// cycle makes a cycle, and one more if that was killed.
+// cycle runs `once`, and runs it again if it was killed.
 func (c *crasher) cycle(flags ...string) {
 	c.t.Helper()
 	c.mu.Lock()
@@ -103,11 +103,11 @@ func (c *crasher) lifecycle() {
 
 var (
 	anyID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	// incidental is what differs between two undisturbed runs: ports, times, and digests of those.
-	incidental = regexp.MustCompile(`127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?|\b[0-9a-f]{16}\b|seal=[0-9a-f.]+`)
+	// varying matches what differs between two undisturbed runs: ports, times, and digests of those.
+	varying = regexp.MustCompile(`127\.0\.0\.1:\d+|\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?|\b[0-9a-f]{16}\b|seal=[0-9a-f.]+`)
 )
 
-// outcome is all that people can see on both sides, a line at a time.
+// outcome returns, as lines of text, all that people can see in the tracker and on the platform.
 func (w *world) outcome() []string {
 	var out strings.Builder
 	for _, ticket := range w.Tickets() {
@@ -131,13 +131,13 @@ func (w *world) outcome() []string {
 		fmt.Fprintf(&out, "session %s %s %s %s, %d start(s)\n%s\n", s.ID, s.Type, s.Address, s.Status, s.Starts, s.Scope)
 	}
 	var ids []string
-	text := anyID.ReplaceAllStringFunc(plain(out.String()), func(id string) string {
+	text := anyID.ReplaceAllStringFunc(unescape(out.String()), func(id string) string {
 		if !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 		return fmt.Sprintf("<id %d>", slices.Index(ids, id))
 	})
-	return strings.Split(incidental.ReplaceAllString(text, "*"), "\n")
+	return strings.Split(varying.ReplaceAllString(text, "*"), "\n")
 }
 
 func TestSIGKILLAfterEachWriteOfALifecycleEndsAsAnUndisturbedRun(t *testing.T) {
@@ -148,20 +148,20 @@ func TestSIGKILLAfterEachWriteOfALifecycleEndsAsAnUndisturbedRun(t *testing.T) {
 	for _, d := range simulated {
 		t.Run(string(d), func(t *testing.T) {
 			t.Parallel()
-			calm := newCrasher(t, d, 0)
-			calm.lifecycle()
-			want := calm.outcome()
-			t.Log("writes in each step:", calm.steps)
-			for n := 1; n <= slices.Max(calm.steps); n++ {
+			undisturbed := newCrasher(t, d, 0)
+			undisturbed.lifecycle()
+			want := undisturbed.outcome()
+			t.Log("writes in each step:", undisturbed.steps)
+			for n := 1; n <= slices.Max(undisturbed.steps); n++ {
 				t.Run(fmt.Sprint("write ", n), func(t *testing.T) {
 					t.Parallel()
 					c := newCrasher(t, d, n)
 					c.lifecycle()
-					if long := slices.DeleteFunc(slices.Clone(calm.steps), func(writes int) bool { return writes < n }); c.kills != len(long) {
+					if long := slices.DeleteFunc(slices.Clone(undisturbed.steps), func(writes int) bool { return writes < n }); c.kills != len(long) {
 						t.Errorf("%d kills, want %d", c.kills, len(long))
 					}
-					c.fatal = 0
-					c.step("--full") // whatever is still owed, or would be done twice, comes now
+					c.killAt = 0
+					c.step("--full") // a full cycle brings out any write that is still missing or would be repeated
 					if diff := cmp.Diff(want, c.outcome()); diff != "" {
 						t.Errorf("-undisturbed +killed:\n%s", diff)
 					}

@@ -16,8 +16,8 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
-// patience bounds a wait that should end at once. It is reached only by a failing test.
-const patience = time.Minute
+// waitLimit is the longest that a test waits for something. Only a failing test reaches it.
+const waitLimit = time.Minute
 
 // listening is config for a daemon that serves HTTP on a free port.
 const listening = "listen: 127.0.0.1:0\n"
@@ -58,7 +58,7 @@ func startProcess(t *testing.T, cmd *exec.Cmd) *process {
 		t.Fatal(err)
 	}
 	go func() {
-		_ = cmd.Wait() // ProcessState has it
+		_ = cmd.Wait() // the exit code is read from ProcessState
 		close(p.ended)
 	}()
 	t.Cleanup(p.kill)
@@ -90,7 +90,7 @@ func (p *process) wait() int {
 	p.t.Helper()
 	select {
 	case <-p.ended:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		p.t.Fatalf("%v does not end:\n%s", p.cmd.Args, &p.stderr)
 	}
 	return p.cmd.ProcessState.ExitCode()
@@ -112,7 +112,7 @@ func (p *process) terminate() {
 // until waits for a condition while the process runs.
 func (p *process) until(what string, holds func() bool) {
 	p.t.Helper()
-	for limit := time.After(patience); !holds(); {
+	for limit := time.After(waitLimit); !holds(); {
 		select {
 		case <-time.After(5 * time.Millisecond):
 			continue
@@ -125,7 +125,7 @@ func (p *process) until(what string, holds func() bool) {
 	}
 }
 
-// records returns the log's lines whose message starts so.
+// records returns the log lines whose message starts with the given text.
 func (p *process) records(message string) (records []map[string]any) {
 	for line := range strings.Lines(p.stderr.String()) {
 		var record map[string]any
@@ -163,7 +163,7 @@ type barrier struct {
 	reached, released chan struct{}
 }
 
-// holdFirst holds back the first request that fits, until release is called.
+// holdFirst holds back the first request that matches, until release is called.
 func holdFirst(gate *sandbox.Gate, fits func(*http.Request) bool) *barrier {
 	b := &barrier{make(chan struct{}), make(chan struct{})}
 	gate.Inject(func(r *http.Request) sandbox.Fault {
@@ -175,7 +175,7 @@ func holdFirst(gate *sandbox.Gate, fits func(*http.Request) bool) *barrier {
 			select {
 			case <-b.released:
 				next.ServeHTTP(w, r)
-			case <-time.After(patience):
+			case <-time.After(waitLimit):
 			}
 		}
 	})
@@ -193,17 +193,17 @@ func (b *barrier) holding() bool {
 
 func (b *barrier) release() { close(b.released) }
 
-// isCreate fits the request that files a GitHub issue.
+// isCreate matches the request that files a GitHub issue.
 func isCreate(r *http.Request) bool {
 	return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/issues")
 }
 
-// always has a gate answer every request with one fault.
+// always makes a gate answer every request with one fault.
 func always(gate *sandbox.Gate, fault sandbox.Fault) {
 	gate.Inject(func(*http.Request) sandbox.Fault { return fault })
 }
 
-// needProgram finds an outside program, without which a test is skipped, except in CI.
+// needProgram finds an external program. If it is missing, the test is skipped, or fails in CI.
 func needProgram(t *testing.T, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
@@ -215,8 +215,8 @@ func needProgram(t *testing.T, name string) string {
 	return path
 }
 
-// alone makes a world with GitHub for a test that no tracker's dialect bears on.
-func alone(t *testing.T) *world {
+// gitHubWorld makes a world with GitHub, for a test in which the kind of tracker does not matter.
+func gitHubWorld(t *testing.T) *world {
 	t.Parallel()
 	return newWorld(t, gitHub)
 }
@@ -255,8 +255,8 @@ func wantAbsent(t *testing.T, where, text string, parts ...string) {
 	}
 }
 
-// refused checks that a command fails with a code, prints no result, and says why.
-func (w *world) refused(code int, why string, args ...string) {
+// wantRefused checks that a command fails with a code, prints no result, and says why.
+func (w *world) wantRefused(code int, why string, args ...string) {
 	w.t.Helper()
 	if r := w.try(args...); r.code != code || r.stdout != "" || !strings.Contains(r.stderr, why) {
 		w.t.Errorf("%v: want exit code %d and %q, got %d:\n%s%s", args, code, why, r.code, r.stdout, r.stderr)

@@ -22,23 +22,24 @@ const (
 )
 
 func TestRunPicksUpANewFindingOnItsScheduleAndExitsZeroOnSIGTERM(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = everySecond
 	run := w.daemon()
 	id := w.add("Injection")
 	run.until("the ticket", func() bool { return len(w.Tickets()) > 0 })
 	run.terminate()
-	if w.ticketOf(t, id); run.stdout.String() != "" {
+	w.ticketOf(t, id)
+	if run.stdout.String() != "" {
 		t.Errorf("run printed %q", &run.stdout)
 	}
 	if _, err := os.Stat(w.statePath() + ".sock"); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the socket is left behind: %v", err)
 	}
-	w.quiet()
+	w.wantNoMoreWrites()
 }
 
 func TestRunNeverOverlapsCycles(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = everySecond
 	w.add("Injection")
 	create := holdFirst(w.gate, sandbox.IsWrite)
@@ -46,7 +47,7 @@ func TestRunNeverOverlapsCycles(t *testing.T) {
 	run.until("the create", create.holding)
 	w.platformGate.Take()
 	// This waits past the schedule's next time.
-	w.refused(1, "wait for the running cycle", "once", "--timeout", "1200ms")
+	w.wantRefused(1, "wait for the running cycle", "once", "--timeout", "1200ms")
 	if n := w.platformGate.Take().Requests; n != 0 || len(run.records("cycle")) != 0 {
 		t.Errorf("%d requests to the platform while a cycle was stuck:\n%s", n, &run.stderr)
 	}
@@ -56,7 +57,7 @@ func TestRunNeverOverlapsCycles(t *testing.T) {
 }
 
 func TestSIGTERMLetsAWriteInFlightFinish(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	id := w.add("Injection")
 	create := holdFirst(w.gate, isCreate)
 	run := w.background("run")
@@ -69,26 +70,26 @@ func TestSIGTERMLetsAWriteInFlightFinish(t *testing.T) {
 		t.Errorf("the write's result was not stored: %+v", rows)
 	}
 	w.wantAttention()
-	w.quiet()
+	w.wantNoMoreWrites()
 }
 
 func TestASecondRunIsRefusedAndTheFirstGoesOn(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = seldom
 	first := w.daemon()
 	before := readFile(t, w.statePath())
-	w.refused(1, "in use by another process", "run")
+	w.wantRefused(1, "in use by another process", "run")
 	if !bytes.Equal(before, readFile(t, w.statePath())) {
 		t.Error("the state file has changed")
 	}
-	w.filed("Injection")
+	w.addAndFile("Injection")
 	first.logged("create", 1)
 }
 
 func TestRunStartsAgainAfterAKill(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.daemon().kill()
-	w.filed("Past the dead socket")
+	w.addAndFile("Past the dead socket")
 	w.daemon().kill()
 	run := w.daemon()
 	if got := w.status().Tickets; got != 1 {
@@ -98,7 +99,7 @@ func TestRunStartsAgainAfterAKill(t *testing.T) {
 }
 
 func TestSIGHUPReloadsAndABadFileLeavesTheRunningConfig(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = seldom
 	run := w.daemon()
 	w.place = w.other
@@ -116,13 +117,13 @@ func TestSIGHUPReloadsAndABadFileLeavesTheRunningConfig(t *testing.T) {
 		wantContains(t, run.logged("the config was not reloaded", i+1)["error"].(string), bad.said)
 	}
 	w.place = "acme/shop" // in the file, but not reloaded
-	if _, key := w.filed("Injection"); w.Ticket(key).Place != w.other {
+	if _, key := w.addAndFile("Injection"); w.Ticket(key).Place != w.other {
 		t.Errorf("filed as %s, want it in %s", key, w.other)
 	}
 }
 
 func TestSIGHUPTakesUpANewSchedule(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = seldom
 	run := w.daemon()
 	w.add("Injection")
@@ -133,7 +134,7 @@ func TestSIGHUPTakesUpANewSchedule(t *testing.T) {
 }
 
 func TestSystemdIsToldOnARealNotifySocket(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	folder, err := os.MkdirTemp("", "notify") // short enough for a socket's address
 	if err != nil {
 		t.Fatal(err)
@@ -175,7 +176,7 @@ func TestSystemdIsToldOnARealNotifySocket(t *testing.T) {
 }
 
 func TestHealthzStays200WhileATrackerIsDown(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = listening + seldom
 	w.add("Injection")
 	always(w.gate, sandbox.Answer(http.StatusServiceUnavailable, "down"))
@@ -188,16 +189,16 @@ func TestHealthzStays200WhileATrackerIsDown(t *testing.T) {
 	}
 
 	w.gate.Inject(nil)
-	w.sync()
+	w.fullCycle()
 	w.wantTickets(1)
 	wantContains(t, run.get("/metrics"), `findingsync_connection_failing{connection="github"} 0`, `kind="create"`)
 	wantAbsent(t, "the page", run.get("/"), "HTTP 503")
 }
 
 func TestRunSaysWhatToDoAboutATakenPort(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = "listen: " + strings.TrimPrefix(w.platformURL, "http://")
-	w.refused(1, "set another address with `listen`", "run")
+	w.wantRefused(1, "set another address with `listen`", "run")
 }
 
 func TestCommandsWorkWhileRunHoldsTheStateFile(t *testing.T) {
@@ -208,7 +209,7 @@ func TestCommandsWorkWhileRunHoldsTheStateFile(t *testing.T) {
 		"very long name": strings.Repeat("long", 40) + ".db",
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := alone(t)
+			w := gitHubWorld(t)
 			w.extra = seldom + "state: " + state
 			w.keys = strings.Replace(w.keys, sandbox.Token(sandbox.Bot), `"${TOKEN}"`, 1)
 			w.env = []string{"TOKEN=" + sandbox.Token(sandbox.Bot)}
@@ -224,28 +225,28 @@ func TestCommandsWorkWhileRunHoldsTheStateFile(t *testing.T) {
 
 			w.env = nil // the daemon has the secrets
 			wantContains(t, w.run(0, "link", linked, old), old)
-			id, key := w.filed("Injection")
+			id, key := w.addAndFile("Injection")
 			w.wantTickets(2)
 			wantContains(t, w.run(0, "status"), "Tickets: 2")
 			wantContains(t, w.run(0, "explain", key), id)
 			wantContains(t, w.run(0, "export"), id, linked, key, old)
 			wantContains(t, w.run(0, "export", "--events"), "new_finding")
-			w.refused(1, "no finding", "explain", "0000000")
+			w.wantRefused(1, "no finding", "explain", "0000000")
 			w.run(0, "state", "verify")
 			w.run(0, "state", "backup", "copy.db")
 			w.run(0, "state", "verify", "copy.db")
-			w.refused(1, "in use by another process", "state", "restore", "copy.db")
-			w.refused(2, "TOKEN", "check")
+			w.wantRefused(1, "in use by another process", "state", "restore", "copy.db")
+			w.wantRefused(2, "TOKEN", "check")
 			run.terminate()
 			w.run(0, "state", "restore", "copy.db")
 			wantContains(t, w.run(0, "status")+w.run(0, "explain", key)+w.run(0, "export"), "Tickets: 2", "is in step", linked)
-			w.refused(2, "TOKEN", "once")
+			w.wantRefused(2, "TOKEN", "once")
 		})
 	}
 }
 
 func TestStatusWatchesALongOnce(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.add("Injection")
 	create := holdFirst(w.gate, sandbox.IsWrite)
 	once := w.background("once")
@@ -253,19 +254,19 @@ func TestStatusWatchesALongOnce(t *testing.T) {
 	if got := w.status().Trackers[0].Backlog; got != 1 {
 		t.Errorf("a backlog of %d", got)
 	}
-	w.refused(1, "in use by another process", "once")
+	w.wantRefused(1, "in use by another process", "once")
 	create.release()
 	once.wantExit(0)
 }
 
 func TestShortCommandsDoNotShutEachOtherOut(t *testing.T) {
-	w := alone(t)
-	w.filed("Injection")
+	w := gitHubWorld(t)
+	w.addAndFile("Injection")
 	var commands []*process
 	for _, args := range [][]string{{"status"}, {"export"}, {"once"}, {"status"}, {"plan"}, {"state", "verify"}} {
 		commands = append(commands, &process{cmd: w.command(args...)})
 	}
-	for i, p := range commands { // only now, since making a command rewrites the config
+	for i, p := range commands { // started only after all are made, because making a command rewrites the config
 		commands[i] = startProcess(t, p.cmd)
 	}
 	for _, p := range commands {

@@ -41,7 +41,7 @@ func TestDemoTellsTheStoryInOneScreenAndLeavesNothing(t *testing.T) {
 	w.wantNoDemoFolder()
 }
 
-// eventuallyHolds polls, for what another process does in its own time.
+// eventuallyHolds polls until a condition that another process brings about is true.
 func eventuallyHolds(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
@@ -105,7 +105,7 @@ func TestDemoKeepServesTheStatusPageAndTheUsersOwnCommands(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	// As the config's first line says, for a tracker of the user's own.
+	// Follow the config's first line, which tells how to use a tracker of the user's own.
 	own := w.addTracker(gitHub)
 	text, _ := os.ReadFile(kept.Config)
 	platform, _, _ := strings.Cut(string(text), "trackers:")

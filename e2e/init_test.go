@@ -21,7 +21,7 @@ func (w *world) put(name, text string) string {
 }
 
 func (w *world) contentOf(name string) string {
-	text, _ := os.ReadFile(filepath.Join(w.dir, name)) // empty if there is none
+	text, _ := os.ReadFile(filepath.Join(w.dir, name)) // a missing file reads as empty
 	return string(text)
 }
 

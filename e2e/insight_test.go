@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// sheet returns an export's rows by column.
-func (w *world) sheet(flags ...string) (rows []map[string]string) {
+// exportRows returns the rows of the CSV export, each as a map by column name.
+func (w *world) exportRows(flags ...string) (rows []map[string]string) {
 	w.t.Helper()
 	lines, err := csv.NewReader(strings.NewReader(w.run(0, append([]string{"export"}, flags...)...))).ReadAll()
 	if err != nil {
@@ -32,7 +32,7 @@ func (w *world) sheet(flags ...string) (rows []map[string]string) {
 }
 
 func TestAHostileTitleStaysTextOnThePageInTheCSVAndInTheTerminal(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = listening + seldom
 	id := w.add("=cmd()|' /C calc'!A0;@SUM(1) <script>alert(1)</script> \x1b[2J\x1b]0;title\a \u009b31m \u202egnp.exe")
 	shown := w.run(0, "plan")
@@ -40,7 +40,7 @@ func TestAHostileTitleStaysTextOnThePageInTheCSVAndInTheTerminal(t *testing.T) {
 	key := w.ticketOf(t, id).Key
 	w.platform.SetStatus(id, "IN_RETEST", "+actor\x1b[1m", "-2+3\x1b[5m")
 	w.Delete(key) // which puts the title on the page
-	w.sync()
+	w.fullCycle()
 
 	page := run.get("/")
 	wantContains(t, page, "&lt;script&gt;alert(1)")
@@ -54,8 +54,8 @@ func TestAHostileTitleStaysTextOnThePageInTheCSVAndInTheTerminal(t *testing.T) {
 	}
 	wantAbsent(t, "the terminal", shown, "\x1b", "\a", "\u009b", "\u202e")
 
-	wantContains(t, w.sheet()[0]["title"], "'=cmd()")
-	for _, row := range append(w.sheet(), w.sheet("--events")...) {
+	wantContains(t, w.exportRows()[0]["title"], "'=cmd()")
+	for _, row := range append(w.exportRows(), w.exportRows("--events")...) {
 		for _, cell := range row {
 			for part := range strings.SplitSeq(cell, ";") {
 				if strings.IndexAny(part, "=+-@") == 0 {
@@ -67,7 +67,7 @@ func TestAHostileTitleStaysTextOnThePageInTheCSVAndInTheTerminal(t *testing.T) {
 }
 
 func TestExportReconcilesWithThePlatformAndExplainSaysWhyThereIsNoTicket(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.routes = `  - {name: later, match: {title: "Held*"}, into: acme/shop, hold: true}
   - {name: serious, match: {min_severity: high}, into: acme/shop}
 `
@@ -85,9 +85,10 @@ func TestExportReconcilesWithThePlatformAndExplainSaysWhyThereIsNoTicket(t *test
 	w.once()
 
 	got, exported, onPlatform, inStatus := map[string]string{}, map[string]int{}, map[string]int{}, map[string]int{}
-	for _, row := range w.sheet() {
+	for _, row := range w.exportRows() {
 		got[row["finding"]] = row["no_ticket"]
-		if exported[row["status"]]++; (row["ticket"] == "") == (row["no_ticket"] == "") {
+		exported[row["status"]]++
+		if (row["ticket"] == "") == (row["no_ticket"] == "") {
 			t.Errorf("neither a ticket nor a reason, or both: %v", row)
 		}
 	}
@@ -110,10 +111,10 @@ func TestExportReconcilesWithThePlatformAndExplainSaysWhyThereIsNoTicket(t *test
 }
 
 func TestExportEventsTellsThePlatformsVerdictFromAnApproversWord(t *testing.T) {
-	w := alone(t)
-	retested, _ := w.claimed("Injection")
+	w := gitHubWorld(t)
+	retested, _ := w.fileAndClaim("Injection")
 	w.conclude(platformsim.Fixed)
-	vouched, key := w.claimed("Open redirect")
+	vouched, key := w.fileAndClaim("Open redirect")
 	w.conclude(platformsim.Silent)
 	w.once()
 	w.Comment(sandbox.Approver, key, "/verified")
@@ -123,7 +124,7 @@ func TestExportEventsTellsThePlatformsVerdictFromAnApproversWord(t *testing.T) {
 		t.Helper()
 		got := map[string]string{}
 		yesterday, today := time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly), time.Now().UTC().Format(time.DateOnly)
-		for _, row := range w.sheet("--events", "--from", yesterday, "--to", today) {
+		for _, row := range w.exportRows("--events", "--from", yesterday, "--to", today) {
 			if row["status"] == "REMEDIATED" {
 				got[row["finding"]] += row["event"] + " on the word of the " + row["basis"]
 			}
@@ -137,7 +138,7 @@ func TestExportEventsTellsThePlatformsVerdictFromAnApproversWord(t *testing.T) {
 
 	all := decode[[]report.Event](w, 0, "export", "--events")
 	middle := all[slices.IndexFunc(all, func(e report.Event) bool { return e.Event == "start_session" })].At.Format(time.RFC3339Nano)
-	early, late := w.sheet("--events", "--to", middle), w.sheet("--events", "--from", middle)
+	early, late := w.exportRows("--events", "--to", middle), w.exportRows("--events", "--from", middle)
 	if len(early) == 0 || len(late) == 0 || len(early)+len(late) != len(all) {
 		t.Errorf("%d events before %s and %d from then on, of %d", len(early), middle, len(late), len(all))
 	}

@@ -60,7 +60,7 @@ func TestASlowOrEndlessReplyCannotHangOnce(t *testing.T) {
 }
 
 func TestAFloodingTrackerHoldsUpNoOther(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	always(w.addTracker(jiraDC).gate, endless(1<<20, 0))
 	id := w.add("Injection")
 	w.run(1, "once")

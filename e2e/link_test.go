@@ -32,9 +32,10 @@ func TestLinkKeepsTheTicketsTextAndSurvivesALostStateFile(t *testing.T) {
 		wantContains(t, w.dryRun("link", id, key), "goes to "+key)
 		w.run(0, "link", id, key)
 		wantContains(t, w.run(0, "link", id[:8], key), "linked already")
-		w.wantSaid(key, id)
-		w.quiet()
-		if w.wantTickets(1); w.Ticket(key).Title != before.Title || w.Ticket(key).Body != before.Body {
+		w.wantComments(key, id)
+		w.wantNoMoreWrites()
+		w.wantTickets(1)
+		if w.Ticket(key).Title != before.Title || w.Ticket(key).Body != before.Body {
 			t.Errorf("now: %+v", w.Ticket(key))
 		}
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
@@ -50,7 +51,7 @@ func TestLinkedTicketsOldCloseStartsNoRetest(t *testing.T) {
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		wantContains(t, w.run(0, "link", id, key), "starts no retest")
 		w.once()
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.wantStatus("OPEN", id)
 		w.wantTickets(1)
 		w.retests(0)
@@ -67,27 +68,27 @@ func TestLinkCSVTakesASpreadsheetsFileAndReportsEachBadRow(t *testing.T) {
 		}
 		w.put("old.csv", fmt.Sprintf("\uFEFFOld tickets;\r\n\r\nTicket;Finding\r\n%s;%s\r\n;\r\n%s;%s\r\n%[1]s;%[5]s\r\n%[1]s99;%[6]s\r\n", a, first, url, strings.ToUpper(second), third, other))
 		wantContains(t, w.run(1, "link", "--csv", "old.csv"), "line 8: "+a+"99 does not exist")
-		w.wantSaid(b, second)
-		wantContains(t, strings.Join(w.said(a), ""), first, third)
+		w.wantComments(b, second)
+		wantContains(t, strings.Join(w.botComments(a), ""), first, third)
 		w.wantTickets(2)
 		w.loseState()
 		w.once()
 		w.ticketOf(t, other)
 		w.wantTickets(3)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestLinkRefusesWhatCouldNotBeFoundAgainOrWouldDouble(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, own := w.filed("Injection")
+		id, own := w.addAndFile("Injection")
 		wantContains(t, w.run(1, "link", id, w.File(sandbox.Engineer, w.other, "Elsewhere", "")), "no route leads")
 		wantContains(t, w.run(1, "link", id, w.byHand("Same place")), own, "unlink")
 		moved := w.byHand("Moved away")
 		w.Move(sandbox.Engineer, moved, w.other)
 		wantContains(t, w.run(1, "link", id, moved), "no route leads there")
 		wantContains(t, w.run(1, "link", id, "no ticket"), "not the key or URL")
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 	}, jiraCloud)
 }
 
@@ -101,24 +102,24 @@ func TestLinkIntoAPlaceThatGetsNoNewTicketsSurvivesALostStateFile(t *testing.T) 
 			w.github().SetVisibility(w.other, "private")
 		}
 		w.run(0, "link", id, key)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.wantTickets(1)
 	}, jiraCloud, gitHub)
 }
 
 func TestUnlinkSurvivesALostStateFileAndMakesRoomForAnotherLink(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, filed := w.filed("Injection")
+		id, filed := w.addAndFile("Injection")
 		key := w.byHand("Search is broken")
 		w.routeKeys = ", hold: true"
 		wantContains(t, w.dryRun("unlink", id), "leaves "+filed)
 		w.run(0, "unlink", id, filed)
-		w.wantSaid(filed, "no longer tracks")
-		w.quiet()
+		w.wantComments(filed, "no longer tracks")
+		w.wantNoMoreWrites()
 		w.wantUnrouted(map[string]int{"held": 1})
 		w.run(0, "link", id, key)
 		w.routeKeys = ""
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.settle(id, "REMEDIATED")
 		w.wantClosed(key, sandbox.Fixed)
 		w.wantClosed(filed, open)
@@ -132,17 +133,17 @@ func TestUnlinkedFindingIsRoutedAgain(t *testing.T) {
 		w.run(0, "unlink", id)
 		w.once()
 		w.ticketOf(t, id)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.wantTickets(2)
 	}, jiraDC, gitHub)
 }
 
 func TestRefileByRouteMovesTicketsAndSurvivesALostStateFile(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, old := w.filed("Injection")
-		_, stays := w.filed("Weak cipher")
+		id, old := w.addAndFile("Injection")
+		_, stays := w.addAndFile("Weak cipher")
 		w.routes = fmt.Sprintf("  - {name: moved, match: {title: inj*}, into: %s}\n  - {into: %s}", w.other, w.place)
-		w.sync()
+		w.fullCycle()
 		w.wantTickets(2)
 		wantContains(t, w.dryRun("refile", "--route", "moved"), id, "leaves "+old, w.other)
 		w.run(0, "refile", "--route", "moved")
@@ -150,23 +151,23 @@ func TestRefileByRouteMovesTicketsAndSurvivesALostStateFile(t *testing.T) {
 		if w.Ticket(old).Closed == open || w.Ticket(old).Closed == sandbox.Fixed {
 			t.Errorf("the old ticket is closed as %q", w.Ticket(old).Closed)
 		}
-		w.wantSaid(stays)
-		w.quiet()
+		w.wantComments(stays)
+		w.wantNoMoreWrites()
 		wantContains(t, w.run(0, "refile", "--route", "moved"), "where the routes want")
 		w.settle(id, "REMEDIATED")
 		w.wantClosed(w.Tickets()[2].Key, sandbox.Fixed)
-		w.wantSaid(old, "filed again")
+		w.wantComments(old, "filed again")
 		w.retests(0)
 	})
 }
 
 func TestRefileThereAndBackAgain(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, _ := w.filed("Injection")
+		id, _ := w.addAndFile("Injection")
 		for _, place := range []string{w.other, w.place} {
 			w.place = place
 			w.run(0, "refile", id)
-			w.quiet()
+			w.wantNoMoreWrites()
 		}
 		w.wantTickets(3)
 		w.wantClosed(w.Tickets()[2].Key, open)
@@ -175,37 +176,37 @@ func TestRefileThereAndBackAgain(t *testing.T) {
 
 func TestRefileReplacesADeletedTicket(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.Delete(key)
 		wantContains(t, w.dryRun("refile", id), "leaves "+key)
 		w.run(0, "refile", id)
 		w.ticketOf(t, id)
 		w.wantAttention()
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestRefileGivesUpNoTicketForADestinationThatCannotBeUsed(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		_, key := w.filed("Injection")
+		_, key := w.addAndFile("Injection")
 		w.place = w.other
 		w.github().SetVisibility(w.other, "public")
 		wantContains(t, w.run(1, "refile", "--route", "to-github"), "allow_public")
-		w.wantSaid(key)
+		w.wantComments(key)
 		w.wantTickets(1)
 	}, gitHub)
 }
 
 func TestRefileGivesUpNoTicketWhereNoNewOneWouldBeFiled(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.useProject(jirasim.CompanyManaged("CORP"))
 		wantContains(t, w.run(1, "refile", id), "Team")
 		w.place, w.routeKeys = w.other, ", hold: true"
 		wantContains(t, w.run(1, "refile", id), "on hold")
 		w.routeKeys, w.platformKeys = "", ", import_since: "+inDays(2)
 		wantContains(t, w.run(1, "refile", id), "import_since")
-		w.wantSaid(key)
+		w.wantComments(key)
 		w.wantTickets(1)
 	}, jiraCloud)
 }

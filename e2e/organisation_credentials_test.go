@@ -37,7 +37,8 @@ func TestGitHubAppFilesAndKnowsItsOwnTickets(t *testing.T) {
 		w.once()
 		w.loseState()
 		w.settle(id, "REMEDIATED")
-		if w.wantTickets(1); w.Tickets()[0].Author != "findingsync[bot]" || w.Tickets()[0].Closed != sandbox.Fixed {
+		w.wantTickets(1)
+		if w.Tickets()[0].Author != "findingsync[bot]" || w.Tickets()[0].Closed != sandbox.Fixed {
 			t.Errorf("%+v", w.Tickets()[0])
 		}
 	}, gitHub)
@@ -50,9 +51,9 @@ func TestScopedTokenGoesThroughTheGatewayAndLinksPointAtTheSite(t *testing.T) {
 		_, gateway := serve(t, w.jira())
 		w.keys += ", cloud_id: c10ud, gateway_url: " + gateway
 		w.run(0, "check")
-		_, key := w.filed("Injection")
+		_, key := w.addAndFile("Injection")
 		wantContains(t, w.run(0, "export"), w.url+"/browse/"+key)
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud)
 }
 
@@ -64,7 +65,7 @@ func TestCAFileTrustsAPrivateAuthority(t *testing.T) {
 		w.wantChecked(1, "failure", "ca_file")
 		w.put("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 		w.keys += ", ca_file: ca.pem"
-		w.filed("Injection")
+		w.addAndFile("Injection")
 	}, jiraCloud, gitHub)
 }
 
@@ -82,7 +83,7 @@ func TestRequestsGoThroughTheProxy(t *testing.T) {
 		}))
 		w.platformURL, w.platformKeys, w.env = "http://platform.test", ", allow_http: true", []string{"HTTP_PROXY=" + proxy}
 		w.replaceKeys(w.url+`"`, `http://tracker.test", allow_http: true`)
-		w.filed("Injection")
+		w.addAndFile("Injection")
 	}, jiraCloud, gitHub)
 }
 
@@ -102,7 +103,7 @@ func TestRotatedSecretFileNeedsNoRestart(t *testing.T) {
 		})
 		eventuallyHolds(t, "the token is rejected", func() bool { return strings.Contains(w.try("status", "--json").stdout, `"credential_rejected": true`) })
 		w.put("token", sandbox.Token(sandbox.Bot)+"\n")
-		w.sync()
+		w.fullCycle()
 		w.ticketOf(t, id)
 		w.wantAttention()
 	}, jiraCloud, gitHub)
@@ -116,7 +117,7 @@ func TestKnownExpiryIsWarnedOf(t *testing.T) {
 			w.keys += ", token_expires: " + inDays(3)
 		}
 		w.wantChecked(0, "warning", inDays(3))
-		w.filed("Injection")
+		w.addAndFile("Injection")
 		wantContains(t, w.run(0, "status"), inDays(3))
 	}, jiraCloud, gitHub)
 }

@@ -20,7 +20,8 @@ func (w *world) addIn(project string, metadata map[string]any, title string) str
 func (w *world) wantUnrouted(want map[string]int) {
 	w.t.Helper()
 	got := w.status().Unrouted
-	if maps.DeleteFunc(got, func(_ string, n int) bool { return n == 0 }); !maps.Equal(got, want) {
+	maps.DeleteFunc(got, func(_ string, n int) bool { return n == 0 })
+	if !maps.Equal(got, want) {
 		w.t.Fatalf("without a ticket: %v, want %v", got, want)
 	}
 }
@@ -55,7 +56,7 @@ func TestRoutesMatchOnMetadataAndTitleAndTemplatesStayInsideTheOwner(t *testing.
 		}
 		w.wantTickets(len(want))
 		w.wantAttention("bad_destination")
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, gitHub)
 }
 
@@ -73,7 +74,7 @@ func TestHoldFilesNothingUntilItIsLifted(t *testing.T) {
 		w.once()
 		w.routeKeys = ", hold: true"
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "patched")
-		w.sync()
+		w.fullCycle()
 		w.wantClosed(w.ticketOf(t, id).Key, sandbox.Fixed)
 	}, jiraCloud)
 }
@@ -89,7 +90,7 @@ func TestMaxNewPerDayFilesTheMostSevereFirstAndSurvivesALostStateFile(t *testing
 		w.ticketOf(t, worst)
 		w.wantTickets(2)
 		wantContains(t, w.run(0, "export"), "max_new_per_day")
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.routeKeys = ", max_new_per_day: 4"
 		w.once()
 		w.wantTickets(4)
@@ -109,7 +110,7 @@ func TestImportSinceGoesByTheSessionsLastUpdateAndListsWhatItLeavesOut(t *testin
 		w.wantTickets(1)
 		w.wantUnrouted(map[string]int{"before_import_since": 1})
 		wantContains(t, w.run(0, "export"), left, "before_import_since")
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.platformKeys = ""
 		w.once()
 		w.ticketOf(t, left)
@@ -121,7 +122,7 @@ func (w *world) dueOf(key string) string {
 	if w.dialect != gitHub {
 		return w.Ticket(key).Due
 	}
-	_, due, _ := strings.Cut(plain(w.Ticket(key).Body), "Due:** ")
+	_, due, _ := strings.Cut(unescape(w.Ticket(key).Body), "Due:** ")
 	return due[:min(len(due), len(time.DateOnly))]
 }
 
@@ -150,19 +151,20 @@ func TestSLACountsFromTheEarliestFindingAndARegressionRestartsIt(t *testing.T) {
 		w.once()
 		w.wantTickets(1)
 		w.wantDue(key, -10)
-		w.quiet()
+		w.wantNoMoreWrites()
 
 		for _, id := range []string{first, repeat} {
 			w.platform.SetStatus(id, "REMEDIATED", "tester", "patched")
 		}
-		if w.sync(); slices.Contains(w.Ticket(key).Labels, "overdue") || w.status().Overdue != 0 {
+		w.fullCycle()
+		if slices.Contains(w.Ticket(key).Labels, "overdue") || w.status().Overdue != 0 {
 			t.Error("a fixed finding is overdue")
 		}
 		w.addAged("Injection", 0)
 		w.once()
 		w.wantClosed(key, open)
 		w.wantDue(key, 30)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.wantDue(key, 30)
 	})
 }
@@ -181,7 +183,7 @@ func TestNotesAreOnePerProjectKeptCurrentAndNeverDoubled(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.platformKeys = ", notes: true"
 		race := w.addIn("Payments", nil, "Race")
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		wantNote := func(parts ...string) {
 			t.Helper()
 			notes := w.platform.Documents()
@@ -192,16 +194,17 @@ func TestNotesAreOnePerProjectKeptCurrentAndNeverDoubled(t *testing.T) {
 			wantContains(t, asJSON(notes[i].Content), parts...)
 		}
 		wantNote(id, key, "OPEN")
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "patched")
 		w.loseState()
 		w.once()
 		wantNote(key, "REMEDIATED", "done")
-		_, second := w.filed("Another")
+		_, second := w.addAndFile("Another")
 		wantNote(key, second)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.platform.DeleteFinding(race)
-		if w.sync(); strings.Contains(asJSON(w.platform.Documents()), race) {
+		w.fullCycle()
+		if strings.Contains(asJSON(w.platform.Documents()), race) {
 			t.Error("a note lists a deleted finding")
 		}
 	}, jiraCloud, gitHub)

@@ -13,7 +13,7 @@ import (
 )
 
 func asJSON(v any) string {
-	text, _ := json.Marshal(v) // of values that came from JSON
+	text, _ := json.Marshal(v) // cannot fail: the values came from JSON
 	return string(text)
 }
 
@@ -26,13 +26,13 @@ func (w *world) useProject(project jirasim.Project) {
 func (w *world) settle(finding, status string) {
 	w.t.Helper()
 	w.platform.SetStatus(finding, status, "tester", "decided")
-	w.sync()
+	w.fullCycle()
 }
 
 func (w *world) wantIn(key, status string) {
 	w.t.Helper()
 	if got := w.Ticket(key).Status; got != status {
-		w.t.Fatalf("%s is in %q, want %q; comments: %q", key, got, status, w.said(key))
+		w.t.Fatalf("%s is in %q, want %q; comments: %q", key, got, status, w.botComments(key))
 	}
 }
 
@@ -45,31 +45,32 @@ func TestTicketShapeFollowsTheRouteAndInsertedTextStaysInert(t *testing.T) {
 			w.routeKeys += ", milestone: Backlog"
 		}
 		w.run(0, "check")
-		_, key := w.filed("[x](https://evil.example) [~approver]")
+		_, key := w.addAndFile("[x](https://evil.example) [~approver]")
 		got := w.Ticket(key)
-		wantContains(t, plain(got.Title+got.Body), "[HIGH] [x]", "Please mend", "Bind the parameter")
+		wantContains(t, unescape(got.Title+got.Body), "[HIGH] [x]", "Please mend", "Bind the parameter")
 		if strings.Contains(got.Body, "exploitcanary") || w.dialect != jiraCloud && strings.Contains(got.Body, " [x](https://evil.example) [~approver]") {
 			t.Errorf("body:\n%s", got.Body)
 		}
 		if !slices.Contains(got.Labels, "repo-shop") || slices.Contains(got.Labels, "security") || got.Assignee != sandbox.Engineer || w.dialect != gitHub && got.Priority != "Highest" {
 			t.Errorf("labels %q, assignee %q, priority %q", got.Labels, got.Assignee, got.Priority)
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestDepartedAssigneeNeverCostsTheTicket(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		if w.routeKeys = ", assignee: engineer"; w.dialect == gitHub {
+		w.routeKeys = ", assignee: engineer"
+		if w.dialect == gitHub {
 			w.github().SetPermission(w.place, sandbox.Engineer, githubsim.None)
 		} else {
 			w.jira().SetProject(w.place, func(p *jirasim.Project) { p.Unassignable = []string{sandbox.Engineer} })
 		}
 		w.wantChecked(0, "warning", "assignee")
-		if _, key := w.filed("Injection"); w.Ticket(key).Assignee != "" {
+		if _, key := w.addAndFile("Injection"); w.Ticket(key).Assignee != "" {
 			t.Error("the ticket is assigned")
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
@@ -104,7 +105,7 @@ func TestCompanyManagedProjectWorksOnceCheckHasSaidWhatToAdd(t *testing.T) {
 		w.settle(id, "OPEN")
 		w.settle(id, "FALSE_POSITIVE")
 		w.wantClosed(key, sandbox.NotPlanned)
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud, jiraDC)
 }
 
@@ -116,31 +117,31 @@ func TestGermanTeamManagedProjectWorksOnceCheckHasSaidWhatToAdd(t *testing.T) {
 		w.wantChecked(1, "failure", "workflow.not_planned", "Wird nicht umgesetzt")
 		w.routeKeys = ", issue_type: Fehler, workflow: {not_planned: Wird nicht umgesetzt, not_planned_on: [Wird nicht umgesetzt]}"
 		w.run(0, "check")
-		id, key := w.claimed("Injection")
+		id, key := w.fileAndClaim("Injection")
 		w.conclude(platformsim.StillOpen)
 		w.once()
 		w.wantIn(key, "Zu erledigen")
 		w.settle(id, "ACCEPTED_RISK")
 		w.wantIn(key, "Wird nicht umgesetzt")
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud)
 }
 
 func TestNoFittingTransitionIsSaidOnceAndAConfiguredPathIsWalked(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.useProject(jirasim.MultiHop("HOP"))
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.wantChecked(1, "failure", "workflow.done", "In Progress")
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "patched")
 		w.try("once", "--full")
 		w.try("once", "--full")
 		w.wantIn(key, "To Do")
-		w.wantSaid(key, "patched", "close it by hand")
+		w.wantComments(key, "patched", "close it by hand")
 		w.wantAttention("no_transition")
 		wantContains(t, w.run(0, "status"), "In Progress", "workflow.done")
 		w.loseState()
 		w.try("once")
-		w.wantSaid(key, "patched", "close it by hand")
+		w.wantComments(key, "patched", "close it by hand")
 
 		w.routeKeys = ", workflow: {done: [In Progress, In Review, Done], reopened: Reopened}"
 		w.once()
@@ -149,7 +150,7 @@ func TestNoFittingTransitionIsSaidOnceAndAConfiguredPathIsWalked(t *testing.T) {
 		w.settle(id, "OPEN")
 		w.wantIn(key, "Reopened")
 		w.retests(0)
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud, jiraDC)
 }
 
@@ -160,7 +161,7 @@ func TestTransitionScreensAreFilledFromTheWorkflow(t *testing.T) {
 		closing := &project.Transitions[3]
 		closing.Screen, closing.Required = []string{"resolution", "customfield_1"}, []string{"customfield_1"}
 		w.useProject(project)
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.wantChecked(1, "failure", "Root Cause", "workflow.fields", "Config")
 		w.routeKeys = ", workflow: {fields: {Root Cause: Code}}"
 		w.settle(id, "REMEDIATED")

@@ -13,7 +13,7 @@ import (
 
 const critical = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"
 
-// keepInStep is the main job, from the first import to a reopened ticket.
+// keepInStep tests the main job, from the first import to a reopened ticket.
 func keepInStep(t *testing.T, w *world, findings int) {
 	var ids []string
 	for i := range findings {
@@ -27,35 +27,36 @@ func keepInStep(t *testing.T, w *world, findings int) {
 		t.Fatalf("%d tickets, want %d", got, findings)
 	}
 	w.writes()
-	if w.once(); w.writes() != 0 {
+	w.once()
+	if w.writes() != 0 {
 		t.Fatal("a second cycle wrote")
 	}
 	edited, retitled, fixed := w.ticketOf(t, ids[0]).Key, w.ticketOf(t, ids[1]).Key, w.ticketOf(t, ids[findings-1]).Key
-	wantContains(t, plain(w.Ticket(edited).Body), "exploitcanary", "Bind the parameter")
+	wantContains(t, unescape(w.Ticket(edited).Body), "exploitcanary", "Bind the parameter")
 
 	w.SetTitle(sandbox.Engineer, retitled, "Ours now")
 	for _, id := range ids[:2] {
 		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Title, f.Impact = f.Title+" revised", "Worse than thought." })
 	}
 	w.platform.SetStatus(ids[findings-1], "REMEDIATED", "tester", "patched in release five")
-	w.sync()
-	wantContains(t, w.Ticket(edited).Title+plain(w.Ticket(edited).Body), "number 0 revised", "Worse than thought")
-	if got := w.Ticket(retitled); got.Title != "Ours now" || !strings.Contains(plain(got.Body), "Worse than thought") {
+	w.fullCycle()
+	wantContains(t, w.Ticket(edited).Title+unescape(w.Ticket(edited).Body), "number 0 revised", "Worse than thought")
+	if got := w.Ticket(retitled); got.Title != "Ours now" || !strings.Contains(unescape(got.Body), "Worse than thought") {
 		t.Errorf("the title is %q, and the text:\n%s", got.Title, got.Body)
 	}
-	w.wantSaid(edited)
-	w.wantSaid(retitled, "number 1 revised")
+	w.wantComments(edited)
+	w.wantComments(retitled, "number 1 revised")
 	w.wantClosed(fixed, sandbox.Fixed)
 
 	w.platform.SetStatus(ids[findings-1], "OPEN", "tester", "the patch was rolled back")
-	w.sync()
+	w.fullCycle()
 	w.wantClosed(fixed, open)
-	w.wantSaid(fixed, "patched in release five", "the patch was rolled back")
-	if strings.Contains(w.said(fixed)[1], "release five") {
+	w.wantComments(fixed, "patched in release five", "the patch was rolled back")
+	if strings.Contains(w.botComments(fixed)[1], "release five") {
 		t.Error("a reason was told twice")
 	}
 	w.retests(0)
-	w.quiet()
+	w.wantNoMoreWrites()
 }
 
 func TestTwoHundredFindingsStayInStep(t *testing.T) {
@@ -68,11 +69,11 @@ func TestEveryPositionOfThePlatformGivesTheSameResult(t *testing.T) {
 	}
 	t.Parallel()
 	for i, position := range platformsim.Positions() {
-		// The trackers take turns, since nothing about the platform reaches an adapter.
+		// One tracker per position is enough, because no adapter sees how the platform presents its data.
 		t.Run(position.Name, func(t *testing.T) {
 			each(t, func(t *testing.T, w *world) {
 				w.platform.Set(position.Apply)
-				keepInStep(t, w, 23) // over a default page
+				keepInStep(t, w, 23) // more than the default page size
 			}, simulated[i%len(simulated)])
 		})
 	}
@@ -86,13 +87,13 @@ func TestOpenOrInRetestIsCreatedAndEarlierHistoryIsNotReplayed(t *testing.T) {
 		w.platform.SetStatus(retesting, "IN_RETEST", "tester", "by hand")
 		w.once()
 		ticket := w.ticketOf(t, old)
-		wantContains(t, plain(ticket.Body), "7.5", high, "www.shop.example", w.session)
+		wantContains(t, unescape(ticket.Body), "7.5", high, "www.shop.example", w.session)
 		if !slices.Contains(ticket.Labels, "severity:high") || w.dialect != gitHub && ticket.Priority != "High" {
 			t.Errorf("labels %q, priority %q", ticket.Labels, ticket.Priority)
 		}
 		w.wantWaiting(w.ticketOf(t, retesting).Key, "awaiting-retest")
-		w.quiet()
-		w.wantSaid(ticket.Key)
+		w.wantNoMoreWrites()
+		w.wantComments(ticket.Key)
 	})
 }
 
@@ -109,9 +110,9 @@ func TestUnknownSeverityPassesEveryMinimumAndAnEmptyTitleGetsAStandIn(t *testing
 		wantContains(t, w.run(0, "explain", lower[:8]), "no_route", "the severity is high")
 
 		w.platform.EditFinding(lower, func(f *platformsim.Finding) { f.Vector = critical })
-		w.sync()
+		w.fullCycle()
 		w.ticketOf(t, lower)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
@@ -120,7 +121,8 @@ func TestSettledWithNoTicketGetsNothing(t *testing.T) {
 		for _, status := range []string{"REMEDIATED", "FALSE_POSITIVE", "ACCEPTED_RISK"} {
 			w.platform.AddFinding(w.session, platformsim.Finding{Title: status, Status: status})
 		}
-		if w.once(); w.writes() != 0 {
+		w.once()
+		if w.writes() != 0 {
 			t.Error("a settled finding caused a write")
 		}
 	})
@@ -128,28 +130,28 @@ func TestSettledWithNoTicketGetsNothing(t *testing.T) {
 
 func TestEditedScoreMovesPriorityAndLabel(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Vector = critical })
-		w.sync()
+		w.fullCycle()
 		got := w.Ticket(key)
 		if !slices.Contains(got.Labels, "severity:critical") || slices.Contains(got.Labels, "severity:high") || w.dialect != gitHub && got.Priority != "Highest" {
 			t.Errorf("labels %q, priority %q", got.Labels, got.Priority)
 		}
-		w.wantSaid(key)
-		w.quiet()
-		// The fields are still ours after the state file was lost.
+		w.wantComments(key)
+		w.wantNoMoreWrites()
+		// After the state file is lost, the fields that no person edited are still updated.
 		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Title, f.Vector = "Milder", high })
-		w.sync()
+		w.fullCycle()
 		if got := w.Ticket(key); got.Title != "Milder" || slices.Contains(got.Labels, "severity:critical") {
 			t.Errorf("title %q, labels %q", got.Title, got.Labels)
 		}
-		w.wantSaid(key)
+		w.wantComments(key)
 	})
 }
 
 func TestEditedContentGoesInACommentWhereAPersonChangedTheTicket(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.AppendBody(sandbox.Engineer, key, "My own notes.")
 		w.RemoveLabel(sandbox.Engineer, key, "severity:high")
 		w.RemoveLabel(sandbox.Engineer, key, "security")
@@ -159,10 +161,10 @@ func TestEditedContentGoesInACommentWhereAPersonChangedTheTicket(t *testing.T) {
 		before := w.Ticket(key)
 		for _, impact := range []string{"First change.", "Second change.", "First change."} {
 			w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Impact, f.Vector = impact, critical })
-			w.sync()
+			w.fullCycle()
 		}
-		w.wantSaid(key, "First change", "Second change", "First change")
-		w.quiet()
+		w.wantComments(key, "First change", "Second change", "First change")
+		w.wantNoMoreWrites()
 		if after := w.Ticket(key); after.Body != before.Body || after.Priority != before.Priority || len(after.Labels) != 0 {
 			t.Errorf("a person's edits did not stay: %+v", after)
 		}
@@ -171,70 +173,70 @@ func TestEditedContentGoesInACommentWhereAPersonChangedTheTicket(t *testing.T) {
 
 func TestNewHistoryItemsShareOneCommentEvenWhenTheStatusChangesBack(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.platform.SetStatus(id, "FALSE_POSITIVE", "first-tester", "looked harmless")
 		w.platform.SetStatus(id, "OPEN", "second-tester", "it is not")
-		w.sync()
-		w.wantSaid(key, "looked harmless")
-		wantContains(t, w.said(key)[0], "FALSE_POSITIVE", "first-tester", "it is not", "UTC")
+		w.fullCycle()
+		w.wantComments(key, "looked harmless")
+		wantContains(t, w.botComments(key)[0], "FALSE_POSITIVE", "first-tester", "it is not", "UTC")
 		w.wantClosed(key, open)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestRemediatedClosesAsDoneAndOpenReopens(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.platformKeys = ", recheck: 1ms" // the session's updated_at does not move
-		w.sync()
+		w.fullCycle()
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "fixed")
 		w.once()
 		w.wantClosed(key, sandbox.Fixed)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.platform.SetStatus(id, "OPEN", "tester", "back")
-		w.sync()
+		w.fullCycle()
 		w.wantClosed(key, open)
 		w.retests(0)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestFalsePositiveAndAcceptedRiskCloseAsNotPlanned(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		for _, status := range []string{"FALSE_POSITIVE", "ACCEPTED_RISK"} {
-			id, key := w.filed(status)
+			id, key := w.addAndFile(status)
 			w.platform.SetStatus(id, status, "tester", "decided")
-			w.sync()
+			w.fullCycle()
 			w.wantClosed(key, sandbox.NotPlanned)
-			w.wantSaid(key, "decided")
+			w.wantComments(key, "decided")
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestGoneFindingGetsOneCommentAndIsNeverClosed(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.platform.DeleteFinding(id)
-		w.sync()
-		w.wantSaid(key, "no longer on the pentest platform")
+		w.fullCycle()
+		w.wantComments(key, "no longer on the pentest platform")
 		w.wantClosed(key, open)
 		w.wantAttention("finding_gone")
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 		w.run(0, "unlink", id)
 		w.wantAttention()
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestUnknownStatusChangesNothing(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Status = "TRIAGED" })
-		w.sync()
+		w.fullCycle()
 		w.wantClosed(key, open)
 		w.wantAttention("unknown_status")
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, gitHub)
 }
 
@@ -252,12 +254,12 @@ func TestMalformedFindingIsReportedAndStopsNoOther(t *testing.T) {
 
 func TestChangedRoutesNeitherMoveNorAddTickets(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.routes = fmt.Sprintf("  - {into: %s, continue: true}\n  - {into: %s}\n", w.other, w.place)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.routes = fmt.Sprintf("  - {into: %s}\n", w.other)
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "fixed")
-		w.sync()
+		w.fullCycle()
 		w.wantClosed(key, sandbox.Fixed)
 		w.ticketOf(t, id)
 	})
@@ -265,7 +267,7 @@ func TestChangedRoutesNeitherMoveNorAddTickets(t *testing.T) {
 
 func TestPublicRepositoryIsRefusedWithoutAllowPublic(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		first, key := w.filed("First")
+		first, key := w.addAndFile("First")
 		for _, visibility := range []string{"public", "internal"} {
 			w.github().SetVisibility(w.place, visibility)
 			w.add("Found while " + visibility)
@@ -278,7 +280,8 @@ func TestPublicRepositoryIsRefusedWithoutAllowPublic(t *testing.T) {
 		}
 		w.routeKeys = ", allow_public: true"
 		w.once()
-		if wantContains(t, w.Ticket(key).Body, "internal"); len(w.Tickets()) != 3 {
+		wantContains(t, w.Ticket(key).Body, "internal")
+		if len(w.Tickets()) != 3 {
 			t.Errorf("%d tickets, want 3", len(w.Tickets()))
 		}
 		w.wantAttention()

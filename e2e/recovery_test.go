@@ -41,13 +41,13 @@ func TestHundredDroppedCreateRepliesUnderLaggingSearchEndAsHundredTickets(t *tes
 		w.run(1, "once")
 		w.gate.Inject(nil)
 		for w.status().Tickets < 100 {
-			w.sync()
+			w.fullCycle()
 			w.wantTickets(100)
 		}
 		w.platform.EditFinding(w.platform.Findings()[0].ID, func(f *platformsim.Finding) { f.Title = "Still ours to edit" })
-		w.sync()
+		w.fullCycle()
 		wantContains(t, w.ticketOf(t, w.platform.Findings()[0].ID).Title, "Still ours")
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
@@ -57,7 +57,7 @@ func TestCreateThatNeverArrivedIsSentAgainOnlyAfterTwoMissesAndTheLag(t *testing
 		breakWrites(w.gate, sandbox.Answer(http.StatusBadGateway, ""))
 		w.run(1, "once")
 		w.gate.Inject(nil)
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 		wantContains(t, w.run(0, "explain", id), "create_unanswered")
 		w.keys += ", index_lag: 1ms"
 		w.once()
@@ -67,38 +67,38 @@ func TestCreateThatNeverArrivedIsSentAgainOnlyAfterTwoMissesAndTheLag(t *testing
 
 func TestRenamedConnectionKeepsItsTickets(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.name = "renamed"
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "fixed")
-		w.sync()
+		w.fullCycle()
 		w.wantClosed(key, sandbox.Fixed)
 	})
 }
 
 func TestChangedAccountKeepsItsMarkersThroughPreviousAccounts(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		_, key := w.claimed("Injection")
+		_, key := w.fileAndClaim("Injection")
 		w.conclude(platformsim.StillOpen)
 		w.once()
 		w.keys = strings.ReplaceAll(w.keys, sandbox.Bot, "newbot")
 		w.File("newbot", w.other, "So that the account exists", "")
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 		wantContains(t, w.run(0, "check"), "add secbot to previous_accounts")
 		w.keys += ", previous_accounts: [secbot]"
-		w.quiet()
-		w.wantSaid(key, "not fixed")
+		w.wantNoMoreWrites()
+		w.wantComments(key, "not fixed")
 	})
 }
 
 func TestClonedQuotedAndForgedMarkersDoNotCount(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		clone := w.Clone(sandbox.Engineer, key)
 		w.Close(sandbox.Engineer, clone, sandbox.Fixed)
 		w.RemoveLabel(sandbox.Engineer, key, "security")
 		w.RemoveLabel(sandbox.Engineer, key, "severity:high")
-		w.quiet()
+		w.wantNoMoreWrites()
 
 		victim := w.add("Forged")
 		forged := strings.ReplaceAll(w.Ticket(key).Body, id, victim)
@@ -107,15 +107,15 @@ func TestClonedQuotedAndForgedMarkersDoNotCount(t *testing.T) {
 		w.Comment(sandbox.Engineer, key, strings.Replace(first, " ticket ", " join ", 1))
 		w.once()
 		w.ticketOf(t, victim)
-		w.wantSaid(clone)
-		w.quiet()
+		w.wantComments(clone)
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestYoungerTwinIsClosedAsADuplicateOfTheOlder(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.lagSearch(time.Hour)
-		id, older := w.filed("Injection")
+		id, older := w.addAndFile("Injection")
 		w.loseState() // while search does not show the ticket yet
 		w.once()
 		w.wantTickets(2)
@@ -124,12 +124,12 @@ func TestYoungerTwinIsClosedAsADuplicateOfTheOlder(t *testing.T) {
 		w.once()
 		w.wantClosed(older, open)
 		w.wantClosed(younger, sandbox.Duplicate)
-		w.wantSaid(younger, "Duplicate of")
-		w.quiet()
+		w.wantComments(younger, "Duplicate of")
+		w.wantNoMoreWrites()
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "fixed")
-		w.sync()
+		w.fullCycle()
 		w.wantClosed(older, sandbox.Fixed)
-		w.wantSaid(younger, "Duplicate of")
+		w.wantComments(younger, "Duplicate of")
 	})
 }
 
@@ -140,18 +140,20 @@ func TestShardsLeaveEachOthersTicketsAloneAndAdoptAMovedSession(t *testing.T) {
 		cycle := func(project string) {
 			t.Helper()
 			w.dir, w.platformKeys = shards[project], ", projects: ["+project+"]"
-			w.sync()
+			w.fullCycle()
 		}
 		id := w.add("Injection")
 		cycle("Storefront")
 		key := w.ticketOf(t, id).Key
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		w.writes()
-		if cycle("Backoffice"); w.writes() != 0 {
+		cycle("Backoffice")
+		if w.writes() != 0 {
 			t.Fatal("a shard acted on another's ticket")
 		}
 		w.platform.MoveSession(w.session, other)
-		if cycle("Storefront"); w.writes() != 0 {
+		cycle("Storefront")
+		if w.writes() != 0 {
 			t.Fatal("a shard acted on a session that has left it")
 		}
 		cycle("Backoffice")

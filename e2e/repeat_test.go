@@ -7,8 +7,8 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
-// again reports a finding in a new session.
-func (w *world) again(title string) string { return w.addTo(w.addSession(), title) }
+// addInNewSession reports a finding in a new session.
+func (w *world) addInNewSession(title string) string { return w.addTo(w.addSession(), title) }
 
 func (w *world) wantTickets(n int) {
 	w.t.Helper()
@@ -21,14 +21,15 @@ func TestBugInTwelveWeeklySessionsHasOneTicketAndOneRetest(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		ids := []string{w.add("SQL injection in search")}
 		for week := 1; week < 12; week++ {
-			if ids = append(ids, w.again("sql  Injection in SEARCH ")); week > 5 {
+			ids = append(ids, w.addInNewSession("sql  Injection in SEARCH "))
+			if week > 5 {
 				w.once() // the first six arrive in one import
 			}
 		}
 		w.wantTickets(1)
 		key := w.ticketOf(t, ids[0]).Key
-		w.wantSaid(key, ids[1:]...)
-		w.quiet()
+		w.wantComments(key, ids[1:]...)
+		w.wantNoMoreWrites()
 
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		w.once()
@@ -39,51 +40,51 @@ func TestBugInTwelveWeeklySessionsHasOneTicketAndOneRetest(t *testing.T) {
 		w.once()
 		w.wantStatus("REMEDIATED", ids...)
 		w.wantClosed(key, sandbox.Fixed)
-		w.wantSaid(key, append(ids[1:], "result: fixed")...)
+		w.wantComments(key, append(ids[1:], "result: fixed")...)
 		w.retests(1)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestRepeatOfARemediatedFindingIsARegression(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		first, key := w.claimed("Injection")
+		first, key := w.fileAndClaim("Injection")
 		w.conclude(platformsim.Fixed)
 		w.once()
-		second := w.again("Injection")
+		second := w.addInNewSession("Injection")
 		w.once()
 		w.wantClosed(key, open)
-		w.wantSaid(key, "result: fixed", "Regression")
-		wantContains(t, w.said(key)[1], second, "exploitcanary")
+		w.wantComments(key, "result: fixed", "Regression")
+		wantContains(t, w.botComments(key)[1], second, "exploitcanary")
 		w.wantStatus("REMEDIATED", first)
 		w.retests(1)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestRepeatOfADecidedFindingNeedsADecision(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		_, key := w.filed("Injection")
+		_, key := w.addAndFile("Injection")
 		w.approve(key, "/accept-risk fine")
-		second := w.again("Injection")
+		second := w.addInNewSession("Injection")
 		w.once()
 		w.wantStatus("OPEN", second)
 		w.wantClosed(key, sandbox.NotPlanned)
 		w.wantWaiting(key, "needs-decision")
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.approve(key, "/accept-risk still fine")
 		w.wantStatus("ACCEPTED_RISK", second)
 		w.wantWaiting(key)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestRepeatInheritsADecisionUnlessTheSeverityHasRisen(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.routeKeys = ", inherit_decisions: true"
-		_, key := w.filed("Injection")
+		_, key := w.addAndFile("Injection")
 		w.approve(key, "/false-positive test data")
-		same := w.again("Injection")
+		same := w.addInNewSession("Injection")
 		w.once()
 		w.wantStatus("FALSE_POSITIVE", same)
 		w.wantWaiting(key)
@@ -91,27 +92,27 @@ func TestRepeatInheritsADecisionUnlessTheSeverityHasRisen(t *testing.T) {
 		w.once()
 		w.wantStatus("OPEN", worse)
 		w.wantWaiting(key, "needs-decision")
-		w.wantSaid(key, "Done", "carries over", "needs one of its own")
-		w.quiet()
+		w.wantComments(key, "Done", "carries over", "needs one of its own")
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestCommandCoversOnlyTheFindingsThatTheTicketShowed(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		first, key := w.filed("Injection")
+		first, key := w.addAndFile("Injection")
 		w.Comment(sandbox.Approver, key, "/accept-risk fine")
-		second := w.again("Injection")
+		second := w.addInNewSession("Injection")
 		w.once()
 		w.wantStatus("ACCEPTED_RISK", first)
 		w.wantStatus("OPEN", second)
 		w.wantWaiting(key, "needs-decision")
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestNothingMergesOnAGuess(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		_, key := w.filed("Injection")
+		_, key := w.addAndFile("Injection")
 		twice := w.addSession()
 		w.addTo(twice, "Injection")
 		w.addTo(twice, "Injection")
@@ -120,13 +121,13 @@ func TestNothingMergesOnAGuess(t *testing.T) {
 		w.once()
 		w.wantTickets(5)
 		w.Delete(key)
-		w.again("Injection")
+		w.addInNewSession("Injection")
 		w.once()
 		w.wantTickets(5)
 		w.routeKeys = ", dedupe: false"
-		w.again("Injection")
+		w.addInNewSession("Injection")
 		w.once()
 		w.wantTickets(6)
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 	})
 }

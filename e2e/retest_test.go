@@ -16,7 +16,7 @@ const evidence = "curl"
 
 func TestVerdictWhenThePlatformMovesTheFinding(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		_, key := w.claimed("Injection")
+		_, key := w.fileAndClaim("Injection")
 		w.conclude(platformsim.StillOpen)
 		w.once()
 		w.wantClosed(key, open)
@@ -27,25 +27,25 @@ func TestVerdictWhenThePlatformMovesTheFinding(t *testing.T) {
 		w.once()
 		w.wantClosed(key, sandbox.Fixed)
 		w.wantWaiting(key)
-		w.wantSaid(key, "result: not fixed", "result: fixed")
-		wantContains(t, w.said(key)[0], evidence)
+		w.wantComments(key, "result: not fixed", "result: fixed")
+		wantContains(t, w.botComments(key)[0], evidence)
 		wantContains(t, w.run(0, "export", "--events"), "platform,REMEDIATED")
 		w.retests(2)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestVerdictWhenReportedAgainUnderANewID(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.routeKeys = ", dedupe: false"
-		id, key := w.claimed("Injection")
+		id, key := w.fileAndClaim("Injection")
 		w.conclude(platformsim.ReportedAgain)
 		w.once()
 		duplicate := w.platform.Findings()[1].ID
 		w.wantStatus("OPEN", id, duplicate)
 		w.wantClosed(key, open)
-		w.wantSaid(key, duplicate, "not fixed")
-		w.quiet()
+		w.wantComments(key, duplicate, "not fixed")
+		w.wantNoMoreWrites()
 
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		w.once()
@@ -54,24 +54,25 @@ func TestVerdictWhenReportedAgainUnderANewID(t *testing.T) {
 		}
 		w.conclude(platformsim.Fixed)
 		w.once()
-		if w.wantStatus("REMEDIATED", id, duplicate); len(w.Tickets()) != 1 {
+		w.wantStatus("REMEDIATED", id, duplicate)
+		if len(w.Tickets()) != 1 {
 			t.Errorf("%d tickets", len(w.Tickets()))
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestSilenceOrTheOldIDIsNeverAFix(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		for i, outcome := range []platformsim.Outcome{platformsim.Silent, platformsim.ListedAgain} {
-			id, key := w.claimed(fmt.Sprint("Injection ", i))
+			id, key := w.fileAndClaim(fmt.Sprint("Injection ", i))
 			w.conclude(outcome)
 			w.once()
-			w.quiet()
+			w.wantNoMoreWrites()
 			w.wantStatus("IN_RETEST", id)
 			w.wantWaiting(key, "needs-verification")
-			w.wantSaid(key, "/verified")
-			wantContains(t, w.said(key)[0], evidence)
+			w.wantComments(key, "/verified")
+			wantContains(t, w.botComments(key)[0], evidence)
 		}
 		w.retests(2)
 	})
@@ -79,17 +80,17 @@ func TestSilenceOrTheOldIDIsNeverAFix(t *testing.T) {
 
 func TestFailedOrHaltedRetestGivesNoVerdictAndANewClaimIsAccepted(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.claimed("Injection")
+		id, key := w.fileAndClaim("Injection")
 		for i, status := range []string{"failed", "halted"} {
 			w.platform.SetSessionStatus(w.retests(i + 1)[i].ID, status)
 			w.once()
 			w.wantStatus("IN_RETEST", id)
 			w.wantAttention("retest_failed")
 			w.wantWaiting(key)
-			w.quiet()
+			w.wantNoMoreWrites()
 			w.Reopen(sandbox.Engineer, key)
 			w.Close(sandbox.Engineer, key, sandbox.Fixed)
-			w.sync()
+			w.fullCycle()
 			w.wantAttention()
 		}
 		for _, s := range w.retests(3) {
@@ -97,14 +98,14 @@ func TestFailedOrHaltedRetestGivesNoVerdictAndANewClaimIsAccepted(t *testing.T) 
 				t.Errorf("a session was started %d times", s.Starts)
 			}
 		}
-		w.wantSaid(key, "failed", "halted part-way")
-		w.quiet()
+		w.wantComments(key, "failed", "halted part-way")
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestRetestThatFindsSomethingElseGivesANewTicket(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, _ := w.claimed("Injection")
+		id, _ := w.fileAndClaim("Injection")
 		other := w.addTo(w.retests(1)[0].ID, "Open redirect")
 		w.conclude(platformsim.Fixed)
 		w.once()
@@ -114,20 +115,20 @@ func TestRetestThatFindsSomethingElseGivesANewTicket(t *testing.T) {
 		if scope := w.retests(2)[1].Scope; strings.Contains(scope, id) || strings.Count(scope, "findingsync/") != 1 {
 			t.Errorf("the earlier retest's orders are in the scope:\n%s", scope)
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestLaterDecisionVoidsAVerdict(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.claimed("Injection")
+		id, key := w.fileAndClaim("Injection")
 		w.approve(key, "/accept-risk not worth it")
 		w.conclude(platformsim.ReportedAgain)
 		w.once()
 		w.wantStatus("ACCEPTED_RISK", id)
 		w.wantClosed(key, sandbox.Fixed)
 		w.wantWaiting(key, "needs-decision") // of the copy
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
@@ -136,13 +137,14 @@ func TestAddressOutsideTargetsIsNeverStarted(t *testing.T) {
 		w.retest = `retest: {mode: run, delay: 0s, targets: [shop.example]}`
 		for i, address := range []string{"https://shop.example.evil.test", "https://shop.example@evil.test"} {
 			w.session = w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: address})
-			_, key := w.claimed("Injection")
+			_, key := w.fileAndClaim("Injection")
 			w.approve(key, "/retest")
-			if w.wantSaid(key, "not among the targets", "not among the targets"); w.retests(i + 1)[i].Starts != 0 {
+			w.wantComments(key, "not among the targets", "not among the targets")
+			if w.retests(i + 1)[i].Starts != 0 {
 				t.Errorf("%s was attacked", address)
 			}
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 		wantContains(t, w.run(0, "check"), "target shop.example matches no session")
 	})
 }
@@ -150,19 +152,19 @@ func TestAddressOutsideTargetsIsNeverStarted(t *testing.T) {
 func TestOverMaxPerDayClaimsWaitAlsoAfterALostStateFile(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.retest = strings.Replace(attack, "}", ", max_per_day: 1}", 1)
-		w.claimed("First")
-		_, key := w.claimed("Second")
-		w.wantSaid(key, "max_per_day")
+		w.fileAndClaim("First")
+		_, key := w.fileAndClaim("Second")
+		w.wantComments(key, "max_per_day")
 		if got := w.status().Retests; got.Spent != 1 || got.OverBudget != 1 {
 			t.Errorf("status: %+v", got)
 		}
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 		w.routeKeys = ", retest: {max_per_day: 2}"
 		w.once()
 		w.retests(2)
 		w.routeKeys = ""
-		w.claimed("Third")
-		w.quiet()
+		w.fileAndClaim("Third")
+		w.wantNoMoreWrites()
 		w.retests(2)
 	})
 }
@@ -171,9 +173,9 @@ func TestOutsideTheWindowClaimsWait(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		opens := time.Now().UTC().Add(3 * time.Hour)
 		w.routeKeys = fmt.Sprintf(`, retest: {window: "%s-%s"}`, opens.Format("15:04"), opens.Add(time.Hour).Format("15:04"))
-		_, key := w.claimed("Injection")
-		w.wantSaid(key, "allowed hours")
-		w.quiet()
+		_, key := w.fileAndClaim("Injection")
+		w.wantComments(key, "allowed hours")
+		w.wantNoMoreWrites()
 		w.retests(0)
 	})
 }
@@ -182,9 +184,9 @@ func TestWithoutLifecycleControlTheTicketSaysSoOnce(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		for i, answer := range []int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented, http.StatusOK} {
 			w.platform.Set(func(o *platformsim.Options) { o.LifecycleOff = answer })
-			_, key := w.claimed(fmt.Sprint("Injection ", i))
-			w.quietWithState()
-			w.wantSaid(key, "no lifecycle control")
+			_, key := w.fileAndClaim(fmt.Sprint("Injection ", i))
+			w.wantNoMoreWritesWithState()
+			w.wantComments(key, "no lifecycle control")
 		}
 		w.retests(5)
 	})
@@ -193,28 +195,30 @@ func TestWithoutLifecycleControlTheTicketSaysSoOnce(t *testing.T) {
 func TestWithoutBalanceTheRetestWaitsAndSaysSoOnce(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate, o.NoBalanceOnStart = 402, 422 })
-		_, key := w.claimed("Injection")
+		_, key := w.fileAndClaim("Injection")
 		w.writes()
-		if w.once(); w.writes() != 0 {
+		w.once()
+		if w.writes() != 0 {
 			t.Error("it did not back off")
 		}
 		w.wantAttention("no_balance")
 		w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate = 0 })
-		w.sync()
+		w.fullCycle()
 		w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnStart = 0 })
-		w.sync()
-		if w.wantSaid(key, "no balance"); w.retests(1)[0].Starts != 1 {
+		w.fullCycle()
+		w.wantComments(key, "no balance")
+		if w.retests(1)[0].Starts != 1 {
 			t.Error("the session was not started")
 		}
 		w.wantAttention()
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestClosingInJiraAndGitHubBuysOneRetestAndTheVerdictReachesBoth(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		hub := w.addTracker(gitHub)
-		id, _ := w.filed("Injection")
+		id, _ := w.addAndFile("Injection")
 		for round, outcome := range []platformsim.Outcome{platformsim.StillOpen, platformsim.Fixed} {
 			for _, tr := range w.trackers {
 				tr.Close(sandbox.Engineer, tr.ticketOf(t, id).Key, sandbox.Fixed)
@@ -228,28 +232,29 @@ func TestClosingInJiraAndGitHubBuysOneRetestAndTheVerdictReachesBoth(t *testing.
 			w.retests(round + 1)
 			for _, tr := range []*tracker{w.tracker, hub} {
 				ticket := tr.ticketOf(t, id)
-				said := tr.said(ticket.Key)
-				if wantContains(t, said[len(said)-1], "Retest result", evidence); (ticket.Closed == open) != (round == 0) {
+				said := tr.botComments(ticket.Key)
+				wantContains(t, said[len(said)-1], "Retest result", evidence)
+				if (ticket.Closed == open) != (round == 0) {
 					t.Errorf("round %d: %s is closed as %q", round, ticket.Key, ticket.Closed)
 				}
 			}
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud, jiraDC)
 }
 
 func TestStateFileDeletedInTheMiddleOfARetest(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.claimed("Injection")
-		w.quiet()
+		id, key := w.fileAndClaim("Injection")
+		w.wantNoMoreWrites()
 		w.conclude(platformsim.StillOpen)
 		w.loseState()
 		w.once()
 		w.wantStatus("OPEN", id)
 		w.wantClosed(key, open)
-		w.wantSaid(key, "not fixed")
+		w.wantComments(key, "not fixed")
 		w.retests(1)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
@@ -259,7 +264,7 @@ func TestWholeStoryOnRealGitea(t *testing.T) {
 	}
 	each(t, func(t *testing.T, w *world) {
 		keepInStep(t, w, 110)
-		id, key := w.claimed("Retested")
+		id, key := w.fileAndClaim("Retested")
 		w.wantWaiting(key, "awaiting-retest")
 		w.conclude(platformsim.ReportedAgain)
 		w.once()
@@ -270,7 +275,7 @@ func TestWholeStoryOnRealGitea(t *testing.T) {
 		w.approve(key, "/verified")
 		w.wantStatus("REMEDIATED", id)
 		w.wantClosed(key, sandbox.Fixed)
-		w.wantSaid(key, "reported this issue again", evidence, "Retest running", "without a verdict", "Done")
+		w.wantComments(key, "reported this issue again", evidence, "Retest running", "without a verdict", "Done")
 
 		w.session = w.addSession()
 		again := w.add("Retested")
@@ -288,6 +293,6 @@ func TestWholeStoryOnRealGitea(t *testing.T) {
 		w.once()
 		w.wantStatus("REMEDIATED", again)
 		w.retests(3)
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, gitea)
 }

@@ -18,12 +18,13 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// echo refuses a request with all of it, headers and body, in each member where some server puts its message.
+// echo refuses a request and repeats its headers and body in every JSON member that some server uses
+// for its error message.
 func echo(status int) sandbox.Fault {
 	return func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		body, _ := io.ReadAll(r.Body)
 		head, _ := httputil.DumpRequest(r, false)
-		// Credentials first, where no cut of a long message would lose them.
+		// Credentials come first, so that truncating a long message cannot hide a leak.
 		text := fmt.Sprint(r.Header.Get("Authorization"), r.Header.Get("X-Api-Key"), " ", string(body), string(head))
 		reply := map[string]any{"message": text, "detail": text, "error": text, "errorMessages": []string{text}, "errors": []any{map[string]string{"field": "body", "code": "custom", "message": text}}}
 		if strings.Contains(r.URL.Path, "/rest/") {
@@ -92,7 +93,7 @@ func TestCanariesInCredentialsAndFindingsReachNoLogErrorOrMetric(t *testing.T) {
 		}
 		for _, status := range []int{400, 401, 422, 500} {
 			settled, claimed := w.addCanaries(fmt.Sprint("Settled ", status)), w.addCanaries(fmt.Sprint("Claimed ", status))
-			w.sync()
+			w.fullCycle()
 			w.addCanaries(fmt.Sprint("New ", status))
 			w.platform.SetStatus(settled, "REMEDIATED", "tester", "reasoncanary")
 			w.Comment(sandbox.Approver, w.ticketOf(t, claimed).Key, "/accept-risk commandcanary")
@@ -142,7 +143,7 @@ func TestRedactedEvidenceIsInNeitherTheTicketNorTheState(t *testing.T) {
 		w.platform.SetSessionStatus(w.retests(1)[0].ID, "complete")
 		w.once()
 
-		tickets, state := plain(fmt.Sprint(w.Tickets())), w.stateText()
+		tickets, state := unescape(fmt.Sprint(w.Tickets())), w.stateText()
 		wantContains(t, tickets, "exploitstays", "retriedstays", "still works", "[REDACTED]")
 		if !strings.Contains(state, "exploitstays") {
 			t.Error("the finding's text was not found in the state file, so this test cannot see a leak there")
@@ -156,21 +157,21 @@ func TestRedactedEvidenceIsInNeitherTheTicketNorTheState(t *testing.T) {
 func TestEvidenceSummaryLeavesProofAndOutputOut(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.routeKeys = ", evidence: summary"
-		id, key := w.claimed("Injection")
+		id, key := w.fileAndClaim("Injection")
 		w.platform.AddEvent(w.retests(1)[0].ID, platformsim.Event{Task: "Try again", Command: "commandcanary", Output: "outputcanary", ValidateFindingID: id})
 		w.conclude(platformsim.StillOpen)
 		w.once()
 		w.SetTitle(sandbox.Engineer, key, "Ours now")
 		w.AppendBody(sandbox.Engineer, key, "A note of our own.")
 		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.PoC, f.Impact = "revisedcanary", "Worse than thought." })
-		w.sync()
+		w.fullCycle()
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "patched")
-		w.sync()
+		w.fullCycle()
 		w.addTo(w.addSession(), "Injection")
 		w.loseState()
 		w.once()
 		w.wantClosed(key, open)
-		text := plain(fmt.Sprint(w.Tickets()))
+		text := unescape(fmt.Sprint(w.Tickets()))
 		wantContains(t, text, "Bind the parameter", "not fixed")
 		wantAbsent(t, "the ticket", text, "canary", "curl")
 	})

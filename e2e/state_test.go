@@ -15,7 +15,7 @@ import (
 )
 
 func TestStateFileAndBackupHaveMode0600(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.once()
 	wantPrivate(t, w.statePath())
 	w.run(0, "state", "backup", "copy.db")
@@ -27,7 +27,7 @@ func TestStateFileAndBackupHaveMode0600(t *testing.T) {
 	}
 	w.run(0, "state", "restore", "piped.db")
 	wantPrivate(t, w.statePath())
-	w.refused(2, "the state file itself", "state", "backup", "state.db")
+	w.wantRefused(2, "the state file itself", "state", "backup", "state.db")
 }
 
 func openBolt(t *testing.T, path string) *bolt.DB {
@@ -41,8 +41,8 @@ func openBolt(t *testing.T, path string) *bolt.DB {
 }
 
 func TestANewerOrDamagedStateFileIsRefusedAndLeftUntouched(t *testing.T) {
-	w := alone(t)
-	w.filed("Injection")
+	w := gitHubWorld(t)
+	w.addAndFile("Injection")
 	sound := readFile(t, w.statePath())
 	db := openBolt(t, w.statePath())
 	if err := db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte("\x00findingsync")).SetSequence(99) }); err != nil || db.Close() != nil {
@@ -57,7 +57,7 @@ func TestANewerOrDamagedStateFileIsRefusedAndLeftUntouched(t *testing.T) {
 	} {
 		writeFile(t, w.statePath(), content)
 		for _, args := range [][]string{{"run"}, {"once"}, {"plan"}, {"check"}, {"status"}, {"export"}, {"state", "verify"}} {
-			w.refused(1, said, args...)
+			w.wantRefused(1, said, args...)
 		}
 		if !bytes.Equal(content, readFile(t, w.statePath())) || w.writes() != 0 {
 			t.Errorf("%s: the file or a remote was written to", said)
@@ -65,8 +65,8 @@ func TestANewerOrDamagedStateFileIsRefusedAndLeftUntouched(t *testing.T) {
 	}
 
 	writeFile(t, filepath.Join(w.dir, "bad.db"), sound[:3*4096])
-	w.refused(1, "damaged", "state", "verify", "bad.db")
-	w.refused(1, "damaged", "state", "restore", "bad.db")
+	w.wantRefused(1, "damaged", "state", "verify", "bad.db")
+	w.wantRefused(1, "damaged", "state", "restore", "bad.db")
 	writeFile(t, filepath.Join(w.dir, "good.db"), sound)
 	replaced := readFile(t, w.statePath())
 	if kept := decode[map[string]string](w, 0, "state", "restore", "good.db")["kept"]; !bytes.Equal(readFile(t, kept), replaced) {
@@ -99,13 +99,14 @@ func TestRestoringAnyOlderBackupCausesNoSecondTicketCommentOrSession(t *testing.
 		w.writes()
 		for ; backups > 0; backups-- {
 			w.run(0, "state", "restore", fmt.Sprint(backups, ".db"))
-			if out := w.run(0, "once") + w.run(0, "once", "--full"); w.writes() != 0 {
+			out := w.run(0, "once") + w.run(0, "once", "--full")
+			if w.writes() != 0 {
 				t.Errorf("after restoring backup %d:\n%s", backups, out)
 			}
 		}
 		w.conclude(platformsim.Fixed)
 		w.once()
-		w.wantSaid(key, "not fixed", "fixed")
+		w.wantComments(key, "not fixed", "fixed")
 		w.retests(2)
 		w.wantTickets(2)
 		w.run(0, "state", "verify")
@@ -121,9 +122,9 @@ func (p *process) limitFileSize(limit string) {
 }
 
 func TestAFullDiskStopsRemoteWritesAndAllIsCaughtUpAfterwards(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	w.extra = listening + seldom
-	claimed, key := w.filed("Injection")
+	claimed, key := w.addAndFile("Injection")
 	run := w.daemon()
 	run.limitFileSize("0")
 	w.Close(sandbox.Engineer, key, sandbox.Fixed)
@@ -146,11 +147,11 @@ func TestAFullDiskStopsRemoteWritesAndAllIsCaughtUpAfterwards(t *testing.T) {
 	w.retests(1)
 	w.wantAttention()
 	run.terminate()
-	w.quiet()
+	w.wantNoMoreWrites()
 }
 
 func TestADiskThatFillsDuringAWriteCausesNoSecondTicket(t *testing.T) {
-	w := alone(t)
+	w := gitHubWorld(t)
 	for i := range 5 {
 		w.add(fmt.Sprint("Injection ", i))
 	}
@@ -163,5 +164,5 @@ func TestADiskThatFillsDuringAWriteCausesNoSecondTicket(t *testing.T) {
 	w.wantTickets(1)
 	w.once()
 	w.wantTickets(5)
-	w.quiet()
+	w.wantNoMoreWrites()
 }

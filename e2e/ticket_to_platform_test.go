@@ -16,7 +16,7 @@ func (w *world) lastReason(finding string) string {
 	return history[len(history)-1].Reason
 }
 
-// approve has the approver comment, and makes a cycle.
+// approve posts a comment as the approver, and runs a cycle.
 func (w *world) approve(key, command string) {
 	w.t.Helper()
 	w.Comment(sandbox.Approver, key, command)
@@ -25,24 +25,25 @@ func (w *world) approve(key, command string) {
 
 func TestClaimByClosingAsFixed(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.claimed("Secret title")
+		id, key := w.fileAndClaim("Secret title")
 		wantContains(t, w.lastReason(id), sandbox.Engineer, w.Ticket(key).URL)
 		s := w.retests(1)[0]
 		if s.Type != "retest" || s.Status != "active_auto" || s.Address != address || s.ProjectID != w.project || s.TimeLimit != 3600 {
 			t.Errorf("session: %+v", s)
 		}
-		if wantContains(t, s.Scope, "without the payment provider", id); strings.Contains(s.Scope, "Secret") || strings.Contains(s.Scope, key) {
+		wantContains(t, s.Scope, "without the payment provider", id)
+		if strings.Contains(s.Scope, "Secret") || strings.Contains(s.Scope, key) {
 			t.Errorf("text of the finding or ticket is in the scope: %s", s.Scope)
 		}
 		w.wantWaiting(key, "awaiting-retest")
-		w.wantSaid(key) // not echoed to the ticket that caused it
-		w.quiet()
+		w.wantComments(key) // not echoed to the ticket that caused it
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestClaimByLabel(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.AddLabel(sandbox.Engineer, key, "retest")
 		w.once()
 		w.wantStatus("IN_RETEST", id)
@@ -50,37 +51,38 @@ func TestClaimByLabel(t *testing.T) {
 		w.once()
 		w.wantClosed(key, sandbox.Fixed)
 		w.retests(1)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestClaimByRetestOnStatus(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.routeKeys = ", workflow: {retest_on: [ready for retest]}"
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		for _, outcome := range []platformsim.Outcome{platformsim.StillOpen, platformsim.Fixed} {
 			w.jira().Transition(sandbox.Engineer, key, "Ready for Retest", "")
 			w.once()
 			w.wantStatus("IN_RETEST", id)
 			w.conclude(outcome)
-			if w.once(); w.Ticket(key).Status == "Ready for Retest" {
+			w.once()
+			if w.Ticket(key).Status == "Ready for Retest" {
 				t.Fatal("the verdict left the ticket waiting")
 			}
 		}
 		w.wantClosed(key, sandbox.Fixed)
 		w.retests(2)
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud, jiraDC)
 }
 
 func TestClaimWithModeOffDoesNothingEvenOnceSwitchedOn(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.retest = "retest: {mode: off, delay: 0s}"
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.retest = attack
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 		w.wantStatus("OPEN", id)
 	})
 }
@@ -88,10 +90,10 @@ func TestClaimWithModeOffDoesNothingEvenOnceSwitchedOn(t *testing.T) {
 func TestClaimByAnIgnoredActorDoesNothing(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.keys += ", ignore_actors: [Stalebot]"
-		_, key := w.filed("Injection")
+		_, key := w.addAndFile("Injection")
 		w.Close("stalebot", key, sandbox.Fixed)
 		w.Comment("stalebot", key, "/retest")
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
@@ -120,19 +122,19 @@ func TestFiveTicketsClosedWithinTheDelayBuyOneSession(t *testing.T) {
 		w.once()
 		w.wantStatus("IN_RETEST", ids...)
 		wantContains(t, w.retests(1)[0].Scope, ids...)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestClaimTakenBackWithinTheDelayBuysNothing(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.retest = strings.Replace(attack, "0s", "1h", 1)
-		_, key := w.filed("Injection")
+		_, key := w.addAndFile("Injection")
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		w.once()
 		w.Reopen(sandbox.Engineer, key)
 		w.retest = attack
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.retests(0)
 	})
 }
@@ -140,8 +142,8 @@ func TestClaimTakenBackWithinTheDelayBuysNothing(t *testing.T) {
 func TestClaimTakenBackBeforeTheRetestStartsLeavesTheBatch(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.retest = request
-		kept, keptKey := w.filed("Kept")
-		back, backKey := w.filed("Taken back")
+		kept, keptKey := w.addAndFile("Kept")
+		back, backKey := w.addAndFile("Taken back")
 		w.Close(sandbox.Engineer, keptKey, sandbox.Fixed)
 		w.Close(sandbox.Engineer, backKey, sandbox.Fixed)
 		w.once()
@@ -152,18 +154,18 @@ func TestClaimTakenBackBeforeTheRetestStartsLeavesTheBatch(t *testing.T) {
 		if scope := w.retests(1)[0].Scope; strings.Contains(scope, back) || !strings.Contains(scope, kept) {
 			t.Errorf("scope: %s", scope)
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestCloseReopenAndCloseBetweenTwoPollsEachCountOnce(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.claimed("Injection")
+		id, key := w.fileAndClaim("Injection")
 		w.conclude(platformsim.Fixed)
 		w.once()
 		w.Reopen(sandbox.Engineer, key)
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
-		w.sync()
+		w.fullCycle()
 		var statuses []string
 		for _, item := range w.platform.Finding(id).History {
 			statuses = append(statuses, item.Status)
@@ -172,47 +174,49 @@ func TestCloseReopenAndCloseBetweenTwoPollsEachCountOnce(t *testing.T) {
 			t.Errorf("history: %s", got)
 		}
 		w.retests(2)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestRetestCommandActsAtOnceAndStartsAWaitingSession(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.retest = `retest: {mode: request, delay: 1h, targets: ["*.shop.example"]}`
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.approve(key, "  /ReTest  please")
 		w.wantStatus("IN_RETEST", id)
-		if w.wantSaid(key, "started by a person"); w.retests(1)[0].Starts != 0 {
+		w.wantComments(key, "started by a person")
+		if w.retests(1)[0].Starts != 0 {
 			t.Fatal("a requested session was started")
 		}
 		w.approve(key, "/retest")
-		if w.wantSaid(key, "started by a person", "Retest running"); w.retests(1)[0].Starts != 1 {
+		w.wantComments(key, "started by a person", "Retest running")
+		if w.retests(1)[0].Starts != 1 {
 			t.Fatal("the waiting session was not started")
 		}
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestClosedAsNotPlannedSettlesNothing(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		for _, how := range []sandbox.Closure{sandbox.NotPlanned, sandbox.Duplicate} {
-			id, key := w.filed(string(how))
+			id, key := w.addAndFile(string(how))
 			w.Close(sandbox.Approver, key, how)
 			w.once()
 			w.wantStatus("OPEN", id)
-			w.wantSaid(key, "/accept-risk")
+			w.wantComments(key, "/accept-risk")
 			w.wantWaiting(key, "needs-decision")
 			w.wantClosed(key, how)
 		}
 		w.retests(0)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestLateResolutionReclassifiesTheSameClose(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.retest = request
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.jira().Transition(sandbox.Engineer, key, "Done", "") // no resolution: fixed
 		w.once()
 		w.wantStatus("IN_RETEST", id)
@@ -221,15 +225,15 @@ func TestLateResolutionReclassifiesTheSameClose(t *testing.T) {
 		w.wantStatus("OPEN", id)
 		w.wantClosed(key, sandbox.NotPlanned)
 		w.wantWaiting(key, "needs-decision")
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud, jiraDC)
 }
 
 func TestAcceptRiskAndFalsePositiveByAnApprover(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.extra = "accept_risk_max: 30d"
-		accepted, acceptedKey := w.filed("Accepted")
-		harmless, harmlessKey := w.filed("Harmless")
+		accepted, acceptedKey := w.addAndFile("Accepted")
+		harmless, harmlessKey := w.addAndFile("Harmless")
 		w.approve(acceptedKey, "/accept-risk")
 		w.approve(acceptedKey, "/accept-risk until tomorrow it is fine")
 		w.approve(acceptedKey, "/accept-risk until 2001-01-01 it was fine")
@@ -240,11 +244,11 @@ func TestAcceptRiskAndFalsePositiveByAnApprover(t *testing.T) {
 		w.wantStatus("ACCEPTED_RISK", accepted)
 		w.wantStatus("FALSE_POSITIVE", harmless)
 		wantContains(t, w.lastReason(accepted), sandbox.Approver, "behind the VPN", limit)
-		w.wantSaid(acceptedKey, "needs a reason", "YYYY-MM-DD", "not in the future", limit)
-		w.wantSaid(harmlessKey, "Done")
+		w.wantComments(acceptedKey, "needs a reason", "YYYY-MM-DD", "not in the future", limit)
+		w.wantComments(harmlessKey, "Done")
 		w.wantClosed(acceptedKey, sandbox.NotPlanned)
 		w.wantClosed(harmlessKey, sandbox.NotPlanned)
-		w.quiet()
+		w.wantNoMoreWrites()
 		wantContains(t, w.run(0, "explain", acceptedKey), "expires on "+limit)
 	})
 }
@@ -252,9 +256,9 @@ func TestAcceptRiskAndFalsePositiveByAnApprover(t *testing.T) {
 func TestMappedStatusOrResolutionDecidesOnlyForAnApprover(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.routeKeys = ", workflow: {accept_risk_on: [Risk Accepted], false_positive_on: [False Positive]}"
-		accepted, acceptedKey := w.filed("Accepted")
-		harmless, harmlessKey := w.filed("Harmless")
-		tried, triedKey := w.filed("Tried")
+		accepted, acceptedKey := w.addAndFile("Accepted")
+		harmless, harmlessKey := w.addAndFile("Harmless")
+		tried, triedKey := w.addAndFile("Tried")
 		w.jira().Transition(sandbox.Approver, acceptedKey, "Risk Accepted", "")
 		w.jira().Transition(sandbox.Approver, harmlessKey, "Done", "False Positive")
 		w.jira().Transition(sandbox.Engineer, triedKey, "Risk Accepted", "")
@@ -265,13 +269,13 @@ func TestMappedStatusOrResolutionDecidesOnlyForAnApprover(t *testing.T) {
 		wantContains(t, w.lastReason(accepted), sandbox.Approver, "Risk Accepted")
 		w.wantWaiting(triedKey, "needs-decision")
 		w.retests(0)
-		w.quiet()
+		w.wantNoMoreWrites()
 	}, jiraCloud, jiraDC)
 }
 
 func TestVerifiedAndNotFixedAnswerOnlyARetest(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.approve(key, "/verified")
 		w.wantStatus("OPEN", id)
 		for _, step := range []struct {
@@ -287,15 +291,15 @@ func TestVerifiedAndNotFixedAnswerOnlyARetest(t *testing.T) {
 			w.wantClosed(key, step.closed)
 			w.wantWaiting(key)
 		}
-		w.wantSaid(key, "not IN_RETEST", "without a verdict", "is OPEN", "without a verdict", "is REMEDIATED")
+		w.wantComments(key, "not IN_RETEST", "without a verdict", "is OPEN", "without a verdict", "is REMEDIATED")
 		wantContains(t, w.run(0, "export", "--events"), "transition,decision,approver,approver,REMEDIATED")
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestCommandByAnyoneElseOrInAnEditedCommentGetsOnlyAReply(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.claimed("Injection")
+		id, key := w.fileAndClaim("Injection")
 		for _, command := range []string{"/verified", "/false-positive no", "/accept-risk no"} {
 			w.Comment(sandbox.Engineer, key, command)
 		}
@@ -305,30 +309,30 @@ func TestCommandByAnyoneElseOrInAnEditedCommentGetsOnlyAReply(t *testing.T) {
 		w.once()
 		time.Sleep(time.Second) // GitHub shows an edit only by a later second
 		w.EditComment(sandbox.Engineer, key, innocent, "/verified")
-		w.sync()
+		w.fullCycle()
 		w.wantStatus("IN_RETEST", id)
-		w.wantSaid(key, "/verified", "only an approver", "only an approver", "only an approver", "was edited")
-		w.quiet()
+		w.wantComments(key, "/verified", "only an approver", "only an approver", "only an approver", "was edited")
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestReopenedAfterRemediatedOpensTheFinding(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.platform.SetStatus(id, "REMEDIATED", "tester", "fixed")
-		w.sync()
+		w.fullCycle()
 		w.Reopen(sandbox.Engineer, key)
 		w.once()
 		w.wantStatus("OPEN", id)
 		w.wantClosed(key, open)
-		w.wantSaid(key, "fixed")
-		w.quiet()
+		w.wantComments(key, "fixed")
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestReopenedAfterADecisionNeedsAnApprover(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.approve(key, "/accept-risk for now")
 		w.Reopen(sandbox.Engineer, key)
 		w.once()
@@ -341,31 +345,31 @@ func TestReopenedAfterADecisionNeedsAnApprover(t *testing.T) {
 		w.Reopen(sandbox.Approver, key)
 		w.once()
 		w.wantStatus("OPEN", id)
-		w.wantSaid(key, "Done", "only an approver can take it back", "already")
-		w.quiet()
+		w.wantComments(key, "Done", "only an approver can take it back", "already")
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestSettledStatusNewerThanTheTicketsEventWins(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		w.Comment(sandbox.Approver, key, "/accept-risk fine")
 		time.Sleep(10 * time.Millisecond)
 		w.platform.SetStatus(id, "FALSE_POSITIVE", "tester", "was never real")
 		w.once() // the session is not due: only the read before a move can tell
 		w.wantStatus("FALSE_POSITIVE", id)
-		w.wantSaid(key, "after it was written", "was never real")
+		w.wantComments(key, "after it was written", "was never real")
 		w.retests(0)
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }
 
 func TestDeletedTicketNeedsAttentionAndIsNotFiledAgain(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		w.Delete(key)
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 		w.wantStatus("OPEN", id)
 		w.wantAttention("ticket_unreachable")
 	})
@@ -373,43 +377,43 @@ func TestDeletedTicketNeedsAttentionAndIsNotFiledAgain(t *testing.T) {
 
 func TestMovedTicketIsFollowedButGetsNoEvidence(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		key = w.Move(sandbox.Engineer, key, w.other)
 		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Title, f.PoC = "newsecret", "newsecret" })
-		w.sync()
+		w.fullCycle()
 		w.wantAttention("ticket_moved")
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		w.once()
 		w.conclude(platformsim.StillOpen)
 		w.once()
 		w.wantClosed(key, open)
-		w.wantSaid(key, "changed on the pentest platform", "not fixed")
-		if all := fmt.Sprint(w.Ticket(key).Title, w.Ticket(key).Body, w.said(key)); strings.Contains(all, "newsecret") || strings.Contains(all, "curl") {
+		w.wantComments(key, "changed on the pentest platform", "not fixed")
+		if all := fmt.Sprint(w.Ticket(key).Title, w.Ticket(key).Body, w.botComments(key)); strings.Contains(all, "newsecret") || strings.Contains(all, "curl") {
 			t.Errorf("evidence went to a place that no route names:\n%s", all)
 		}
-		w.quietWithState()
+		w.wantNoMoreWritesWithState()
 	})
 }
 
 func TestRefusedMoveIsSaidOnceAndBuysNoSession(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		w.platform.Set(func(o *platformsim.Options) { o.AllowMove = func(string, string) bool { return false } })
-		_, closed := w.filed("Closed")
-		_, commanded := w.filed("Commanded")
+		_, closed := w.addAndFile("Closed")
+		_, commanded := w.addAndFile("Commanded")
 		w.Close(sandbox.Engineer, closed, sandbox.Fixed)
 		w.approve(commanded, "/false-positive no")
-		w.wantSaid(closed, "refused")
-		w.wantSaid(commanded, "refused")
+		w.wantComments(closed, "refused")
+		w.wantComments(commanded, "refused")
 		w.wantAttention("move_refused", "move_refused")
 		w.retests(0)
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.wantAttention("move_refused", "move_refused")
 	})
 }
 
 func TestAutomationThatReclosesStopsCostingMoneyAfterThreeRounds(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
-		id, key := w.filed("Injection")
+		id, key := w.addAndFile("Injection")
 		for range 6 {
 			w.Close("automation", key, sandbox.Fixed)
 			w.once()
@@ -418,13 +422,13 @@ func TestAutomationThatReclosesStopsCostingMoneyAfterThreeRounds(t *testing.T) {
 		}
 		w.retests(3)
 		w.wantStatus("OPEN", id)
-		w.wantSaid(key, "not fixed", "not fixed", "not fixed", "three retests")
+		w.wantComments(key, "not fixed", "not fixed", "not fixed", "three retests")
 		w.wantAttention("retest_limit")
-		w.quiet()
+		w.wantNoMoreWrites()
 		w.approve(key, "/retest")
 		w.retests(4)
 		w.wantWaiting(key, "awaiting-retest")
 		w.wantAttention()
-		w.quiet()
+		w.wantNoMoreWrites()
 	})
 }

@@ -62,7 +62,7 @@ const (
 
 var simulated = []dialect{jiraCloud, jiraDC, gitHub}
 
-// each runs a test on the simulated dialects, or on those given; with -short, on one of them.
+// each runs a test on the given kinds of tracker, by default on all simulated ones. With -short it runs on only one.
 func each(t *testing.T, test func(*testing.T, *world), dialects ...dialect) {
 	t.Parallel()
 	if len(dialects) == 0 {
@@ -261,11 +261,22 @@ func decode[T any](w *world, code int, args ...string) (v T) {
 	return v
 }
 
-// once makes a cycle that reads what is due, and sync one that reads everything.
-func (w *world) once() { w.t.Helper(); w.run(0, "once") }
-func (w *world) sync() { w.t.Helper(); w.run(0, "once", "--full") }
+// once runs a cycle that reads what is due.
+func (w *world) once() {
+	w.t.Helper()
+	w.run(0, "once")
+}
 
-func (w *world) status() report.Status { w.t.Helper(); return decode[report.Status](w, 0, "status") }
+// fullCycle runs a cycle that reads everything.
+func (w *world) fullCycle() {
+	w.t.Helper()
+	w.run(0, "once", "--full")
+}
+
+func (w *world) status() report.Status {
+	w.t.Helper()
+	return decode[report.Status](w, 0, "status")
+}
 
 // writes returns how many writes all remotes have had since the last call.
 func (w *world) writes() int {
@@ -276,35 +287,38 @@ func (w *world) writes() int {
 	return n
 }
 
-// quiet checks that one more cycle writes nothing; nor does a full one, nor one that has lost the state file.
-func (w *world) quiet() {
+// wantNoMoreWrites checks that nothing is written by one more cycle, by a full cycle, or by a cycle
+// after the state file is lost.
+func (w *world) wantNoMoreWrites() {
 	w.t.Helper()
-	w.quietWithState()
+	w.wantNoMoreWritesWithState()
 	w.loseState()
-	if out := w.run(0, "once"); w.writes() != 0 {
+	out := w.run(0, "once")
+	if w.writes() != 0 {
 		w.t.Errorf("a cycle after losing the state file wrote:\n%s", out)
 	}
 }
 
-func (w *world) quietWithState() {
+func (w *world) wantNoMoreWritesWithState() {
 	w.t.Helper()
 	w.writes()
 	for _, args := range [][]string{{"once"}, {"once", "--full"}} {
-		if out := w.run(0, args...); w.writes() != 0 {
+		out := w.run(0, args...)
+		if w.writes() != 0 {
 			w.t.Errorf("one more %v wrote:\n%s", args, out)
 		}
 	}
 	w.run(0, "state", "verify")
 }
 
-// plain undoes the escaping that keeps text inert.
-var plain = strings.NewReplacer("\\", "", "\u200b", "").Replace
+// unescape removes the backslashes and zero-width spaces that keep finding text from being read as markup.
+var unescape = strings.NewReplacer("\\", "", "\u200b", "").Replace
 
 // ticketOf returns the one ticket that was filed for a finding.
 func (tr *tracker) ticketOf(t *testing.T, finding string) sandbox.Ticket {
 	t.Helper()
 	tickets := slices.DeleteFunc(tr.Tickets(), func(ticket sandbox.Ticket) bool {
-		return ticket.Author != sandbox.Bot || !strings.Contains(plain(ticket.Body), finding)
+		return ticket.Author != sandbox.Bot || !strings.Contains(unescape(ticket.Body), finding)
 	})
 	if len(tickets) != 1 {
 		t.Fatalf("finding %s has %d tickets in %s, want 1", finding, len(tickets), tr.name)
@@ -312,28 +326,28 @@ func (tr *tracker) ticketOf(t *testing.T, finding string) sandbox.Ticket {
 	return tickets[0]
 }
 
-// filed reports a finding, makes a cycle, and returns its id and its ticket's key.
-func (w *world) filed(title string) (finding, key string) {
+// addAndFile reports a finding, runs a cycle, and returns the finding's id and its ticket's key.
+func (w *world) addAndFile(title string) (finding, key string) {
 	w.t.Helper()
 	finding = w.add(title)
 	w.once()
 	return finding, w.ticketOf(w.t, finding).Key
 }
 
-// said returns our comments on a ticket.
-func (tr *tracker) said(key string) (comments []string) {
+// botComments returns the comments that findingsync posted on a ticket.
+func (tr *tracker) botComments(key string) (comments []string) {
 	for _, c := range tr.Ticket(key).Comments {
 		if c.Author == sandbox.Bot {
-			comments = append(comments, plain(c.Body))
+			comments = append(comments, unescape(c.Body))
 		}
 	}
 	return comments
 }
 
-// wantSaid checks that our comments on a ticket are as many as given, and that each has its text.
-func (w *world) wantSaid(key string, texts ...string) {
+// wantComments checks that findingsync posted one comment on a ticket for each of texts, in order, containing that text.
+func (w *world) wantComments(key string, texts ...string) {
 	w.t.Helper()
-	said := w.said(key)
+	said := w.botComments(key)
 	ok := len(said) == len(texts)
 	for i := 0; ok && i < len(texts); i++ {
 		ok = strings.Contains(said[i], texts[i])
@@ -358,11 +372,11 @@ const open sandbox.Closure = ""
 func (w *world) wantClosed(key string, how sandbox.Closure) {
 	w.t.Helper()
 	if got := w.Ticket(key).Closed; got != how {
-		w.t.Fatalf("%s is closed as %q, want %q; comments: %q", key, got, how, w.said(key))
+		w.t.Fatalf("%s is closed as %q, want %q; comments: %q", key, got, how, w.botComments(key))
 	}
 }
 
-// wantWaiting checks which of the labels that say what a ticket waits for it has.
+// wantWaiting checks which of the labels awaiting-retest, needs-verification and needs-decision a ticket has.
 func (w *world) wantWaiting(key string, want ...string) {
 	w.t.Helper()
 	got := slices.DeleteFunc(w.Ticket(key).Labels, func(label string) bool {
@@ -384,7 +398,7 @@ func (w *world) wantAttention(reasons ...string) {
 	}
 }
 
-// retests checks how many sessions have been bought, and returns them.
+// retests checks how many sessions were created through the API, and returns them.
 func (w *world) retests(want int) []platformsim.Session {
 	w.t.Helper()
 	sessions := slices.DeleteFunc(w.platform.Sessions(), func(s platformsim.Session) bool { return !s.ByAPI })
@@ -394,7 +408,7 @@ func (w *world) retests(want int) []platformsim.Session {
 	return sessions
 }
 
-// conclude plays out every retest that has not ended.
+// conclude finishes every open retest with the given outcome.
 func (w *world) conclude(outcome platformsim.Outcome) {
 	for _, s := range w.platform.Sessions() {
 		if s.ByAPI && s.Status != "complete" && s.Status != "failed" {
@@ -403,10 +417,10 @@ func (w *world) conclude(outcome platformsim.Outcome) {
 	}
 }
 
-// claimed files a ticket, closes it as fixed, and makes a cycle.
-func (w *world) claimed(title string) (finding, key string) {
+// fileAndClaim files a ticket, closes it as fixed, and runs a cycle, which moves the finding to IN_RETEST.
+func (w *world) fileAndClaim(title string) (finding, key string) {
 	w.t.Helper()
-	finding, key = w.filed(title)
+	finding, key = w.addAndFile(title)
 	w.Close(sandbox.Engineer, key, sandbox.Fixed)
 	w.once()
 	w.wantStatus("IN_RETEST", finding)

@@ -1,5 +1,6 @@
-// Package sandbox holds what the simulators share: the view that people have
-// of a tracker, faults as middleware, and a network that needs no sockets.
+// Package sandbox holds what the simulators share: Desk, through which a test acts
+// as a person in a tracker; Gate, which counts requests and injects faults; and
+// Network, which carries requests without sockets.
 //
 // The simulators live in the packages below it. They follow the vendors'
 // behaviour, share no types with the clients, and read time only from
@@ -8,8 +9,8 @@ package sandbox
 
 import "time"
 
-// Accounts that every simulated tracker knows. On Jira Cloud each name is also
-// the account id. Any other name is an account too, made when it first acts.
+// Accounts that every simulated tracker starts with. On Jira Cloud each name is also the account id.
+// Any other name becomes an account when it is first used as an actor.
 const (
 	Bot      = "secbot"
 	Engineer = "engineer"
@@ -36,7 +37,7 @@ type Ticket struct {
 	URL      string
 	Author   string
 	Title    string
-	Body     string // Markdown or wiki markup as stored; of ADF its text, a line per block
+	Body     string // Markdown or wiki markup as stored; for ADF, its plain text with a line per block
 	Priority string
 	Due      string // 2006-01-02, where the tracker has such a field
 	Assignee string
@@ -56,12 +57,11 @@ type Comment struct {
 	Created time.Time
 }
 
-// Change is one entry of a ticket's true history, whether or not the vendor's
-// API would show it.
+// Change is one edit of a ticket. Every edit is recorded, even those that the vendor's API does not show.
 type Change struct {
 	Actor string
 	Field string // state, title, body, priority, due, assignee, label+ or label-
-	Value string // of state: open or the Closure; of a label: its name; of body: nothing
+	Value string // the new value: "open" or the Closure for state, the name for a label, empty for body
 	At    time.Time
 }
 

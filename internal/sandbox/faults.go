@@ -9,8 +9,7 @@ import (
 	"time"
 )
 
-// A Fault answers a request in the server's stead. It calls next if the request
-// is to take effect.
+// A Fault answers a request in place of the server. It calls next if the request is to take effect.
 type Fault func(w http.ResponseWriter, r *http.Request, next http.Handler)
 
 // Drop closes the connection before the request takes effect.
@@ -35,7 +34,7 @@ func AfterEffect(fault Fault) Fault {
 	}
 }
 
-// Delay holds the request back, or until its sender gives up.
+// Delay waits for d before it serves the request. If the client gives up first, the request has no effect.
 func Delay(d time.Duration) Fault {
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		select {
@@ -46,7 +45,8 @@ func Delay(d time.Duration) Fault {
 	}
 }
 
-// IsWrite reports whether a request asks for a change. Jira also reads by POST.
+// IsWrite reports whether a request asks for a change. Searches, bulk reads and token requests use
+// POST, but do not count.
 func IsWrite(r *http.Request) bool {
 	if r.Method == http.MethodGet || r.Method == http.MethodHead {
 		return false
@@ -67,11 +67,11 @@ type Gate struct {
 // Counts is how many requests came, and how many of them were writes.
 type Counts struct{ Requests, Writes int }
 
-// NewGate puts a gate before a server.
+// NewGate returns a Gate in front of a server.
 func NewGate(next http.Handler) *Gate { return &Gate{next: next} }
 
-// Inject has choose pick the fault, or nil, for each request from now on.
-// Calls of choose never overlap. Inject(nil) ends the faults.
+// Inject sets the function that picks a fault for each request, or nil to serve it normally. Calls of
+// choose never overlap. Inject(nil) ends the faults.
 func (g *Gate) Inject(choose func(*http.Request) Fault) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -88,14 +88,14 @@ func (g *Gate) Take() Counts {
 }
 
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if fault := g.admit(r); fault != nil {
+	if fault := g.countAndChoose(r); fault != nil {
 		fault(w, r, g.next)
 		return
 	}
 	g.next.ServeHTTP(w, r)
 }
 
-func (g *Gate) admit(r *http.Request) Fault {
+func (g *Gate) countAndChoose(r *http.Request) Fault {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.counts.Requests++

@@ -29,13 +29,13 @@ func (s *Server) Token(account string) string {
 		}, nil)
 		s.tokens[account] = s.newToken(account, "write:issue", "read:repository", "read:user")
 		for _, team := range s.teams {
-			s.join(team, account)
+			s.addToTeam(team, account)
 		}
 	}
 	return s.tokens[account]
 }
 
-// ScopedToken returns a further token of an account, with just these scopes.
+// ScopedToken returns another token for an account, with only these scopes.
 func (s *Server) ScopedToken(account string, scopes ...string) string {
 	s.Token(account)
 	return s.newToken(account, scopes...)
@@ -64,19 +64,19 @@ func (s *Server) AddPlace(name string) {
 		}, &team)
 		s.teams[owner] = team.ID
 		for account := range s.tokens {
-			s.join(team.ID, account)
+			s.addToTeam(team.ID, account)
 		}
 	}
 	s.Call(Admin, http.MethodPost, "/orgs/"+owner+"/repos", object{"name": repository, "private": true}, nil)
 	s.places = append(s.places, name)
 }
 
-func (s *Server) join(team int64, account string) {
+func (s *Server) addToTeam(team int64, account string) {
 	s.Call(Admin, http.MethodPut, fmt.Sprintf("/teams/%d/members/%s", team, account), nil, nil)
 }
 
-// Call makes any request of the API as an account. The path starts after
-// /api/v1. It sends in and decodes the reply into out, unless they are nil.
+// Call sends an API request as an account. The path starts after /api/v1. The body is in, and the
+// reply is decoded into out; either may be nil.
 func (s *Server) Call(account, method, path string, in, out any) {
 	s.send("token "+s.Token(account), method, path, in, out)
 }

@@ -61,7 +61,7 @@ func (s *Server) Reopen(actor, key string) {
 
 // Comment posts a paragraph per line.
 func (s *Server) Comment(actor, key, text string) string {
-	var posted entry
+	var posted timelineEntry
 	s.Call(actor, http.MethodPost, issuePath(key)+"/comments", paragraphs(text), &posted)
 	return strconv.FormatInt(posted.ID, 10)
 }
@@ -86,7 +86,7 @@ func (s *Server) AppendBody(actor, key, text string) {
 
 // AddLabel makes the label if the repository lacks it.
 func (s *Server) AddLabel(actor, key, name string) {
-	labels := all[label](s, repositoryPath(key)+"/labels?")
+	labels := allPages[label](s, repositoryPath(key)+"/labels?")
 	var chosen label
 	if i := slices.IndexFunc(labels, func(l label) bool { return l.Name == name }); i >= 0 {
 		chosen = labels[i]

@@ -6,19 +6,20 @@ import (
 	"syscall"
 )
 
-// nobody runs Gitea when the test runs as root, which Gitea refuses to be.
+// nobody is the user id that Gitea runs under when the test runs as root, because Gitea refuses to run as root.
 const nobody = 65534
 
-// confine also ends Gitea with a test binary that dies without cleaning up.
-func confine(cmd *exec.Cmd) {
+// setProcessAttributes makes Gitea run as an ordinary user, and has the kernel kill it if the test
+// binary dies without cleaning up.
+func setProcessAttributes(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
 }
 
-// handOver gives files to the user that confine chooses.
-func handOver(paths ...string) error {
+// chownForGitea gives files to the user that Gitea runs as.
+func chownForGitea(paths ...string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}

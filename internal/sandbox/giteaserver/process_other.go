@@ -6,6 +6,6 @@ import "os/exec"
 
 // Outside Linux, Gitea runs as the user who runs the test.
 
-func confine(*exec.Cmd) {}
+func setProcessAttributes(*exec.Cmd) {}
 
-func handOver(...string) error { return nil }
+func chownForGitea(...string) error { return nil }

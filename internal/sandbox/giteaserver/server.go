@@ -114,7 +114,7 @@ func freePort(t testing.TB) int {
 	return listener.Addr().(*net.TCPAddr).Port
 }
 
-// installation is a work directory of Gitea's.
+// installation is the gitea program and a work directory for it.
 type installation struct {
 	t           testing.TB
 	binary, dir string
@@ -122,7 +122,7 @@ type installation struct {
 
 func install(t testing.TB, binary string, port int) installation {
 	t.Helper()
-	// Not t.TempDir, whose parent another user cannot enter.
+	// t.TempDir will not do: Gitea may run as another user, who cannot enter its parent folder.
 	dir, err := os.MkdirTemp("", "gitea")
 	if err != nil {
 		t.Fatalf("make a folder for gitea: %v", err)
@@ -131,7 +131,7 @@ func install(t testing.TB, binary string, port int) installation {
 	if err := os.WriteFile(filepath.Join(dir, "app.ini"), fmt.Appendf(nil, settings, port), 0o600); err != nil {
 		t.Fatalf("configure gitea: %v", err)
 	}
-	if err := handOver(dir, filepath.Join(dir, "app.ini")); err != nil {
+	if err := chownForGitea(dir, filepath.Join(dir, "app.ini")); err != nil {
 		t.Fatalf("give gitea its folder: %v", err)
 	}
 	return installation{t, binary, dir}
@@ -142,11 +142,11 @@ func (i installation) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir = i.dir
 	cmd.Env = []string{"GITEA_WORK_DIR=" + i.dir, "HOME=" + i.dir, "USER=gitea", "PATH=" + os.Getenv("PATH")}
 	cmd.WaitDelay = time.Second
-	confine(cmd)
+	setProcessAttributes(cmd)
 	return cmd
 }
 
-// run returns the last line that a command of Gitea's printed.
+// run runs a gitea subcommand, and returns the last line that it printed.
 func (i installation) run(args ...string) string {
 	i.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
@@ -161,7 +161,7 @@ func (i installation) run(args ...string) string {
 
 func (i installation) serve(healthy func() bool) {
 	i.t.Helper()
-	// Not the test's context, which ends before its own clean-ups have run.
+	// The test's context is cancelled before its clean-up functions run, and those may still need Gitea.
 	ctx, cancel := context.WithCancel(context.Background())
 	var log strings.Builder
 	cmd := i.command(ctx, "web")

@@ -35,8 +35,8 @@ type issue struct {
 
 func (i issue) key() string { return fmt.Sprintf("%s#%d", i.Repository.Name, i.Number) }
 
-// entry is a comment, or anything else on an issue's timeline.
-type entry struct {
+// timelineEntry is a comment, or anything else on an issue's timeline.
+type timelineEntry struct {
 	ID             int64
 	Type, Body     string
 	User, Assignee user
@@ -46,27 +46,28 @@ type entry struct {
 	Created        time.Time `json:"created_at"`
 }
 
-// all reads every page of a list. The path ends in ? or &.
-func all[T any](s *Server, path string) []T {
+// allPages reads every page of a list. The path ends in ? or &.
+func allPages[T any](s *Server, path string) []T {
 	const pageSize = 50
 	var items []T
 	for number := 1; ; number++ {
 		var page []T
 		s.Call(Admin, http.MethodGet, fmt.Sprintf("%slimit=%d&page=%d", path, pageSize, number), nil, &page)
-		if items = append(items, page...); len(page) < pageSize {
+		items = append(items, page...)
+		if len(page) < pageSize {
 			return items
 		}
 	}
 }
 
-// Tickets returns the issues of every place from AddPlace, at a request each.
+// Tickets returns the issues of every repository that AddPlace made. It costs one request per issue.
 func (s *Server) Tickets() []sandbox.Ticket {
 	s.mu.Lock()
 	places := slices.Clone(s.places)
 	s.mu.Unlock()
 	var issues []issue
 	for _, place := range places {
-		issues = append(issues, all[issue](s, "/repos/"+place+"/issues?state=all&type=issues&")...)
+		issues = append(issues, allPages[issue](s, "/repos/"+place+"/issues?state=all&type=issues&")...)
 	}
 	slices.SortFunc(issues, func(a, b issue) int { return cmp.Compare(a.ID, b.ID) })
 	tickets := make([]sandbox.Ticket, len(issues))
@@ -95,7 +96,7 @@ func (s *Server) ticket(i issue) sandbox.Ticket {
 		t.Closed = closure(t.Labels)
 	}
 	labels := map[string]bool{}
-	for _, e := range all[entry](s, issuePath(t.Key)+"/timeline?") {
+	for _, e := range allPages[timelineEntry](s, issuePath(t.Key)+"/timeline?") {
 		change := sandbox.Change{Actor: e.User.Login, At: e.Created}
 		switch e.Type {
 		case "comment":
@@ -112,7 +113,8 @@ func (s *Server) ticket(i issue) sandbox.Ticket {
 		case "removed_deadline":
 			change.Field = "due"
 		case "assignees":
-			if change.Field = "assignee"; !e.Unassigned {
+			change.Field = "assignee"
+			if !e.Unassigned {
 				change.Value = e.Assignee.Login
 			}
 		case "label":

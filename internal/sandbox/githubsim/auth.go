@@ -26,20 +26,20 @@ type App struct {
 type app struct {
 	App
 	bot   *account
-	usage usage // of calls with a JWT
+	usage usage // the rate limit of requests that carry the App's JWT
 }
 
 type account struct {
 	id      int64
 	login   string
-	app     *app // of a bot
+	app     *app // set if this is an App's bot account
 	revoked bool
 	deleted bool
 	usage   usage
 }
 
-// grant is an installation token.
-type grant struct {
+// installationToken is what the server knows of a token that it issued to an App.
+type installationToken struct {
 	bot     *account
 	expires time.Time
 }
@@ -68,9 +68,9 @@ func (s *Server) RevokeToken(login string) {
 	defer s.lock()()
 	a := s.account(login)
 	a.revoked = true
-	for token, g := range s.grants {
+	for token, g := range s.installationTokens {
 		if g.bot == a {
-			delete(s.grants, token)
+			delete(s.installationTokens, token)
 		}
 	}
 }
@@ -95,7 +95,7 @@ func (c *call) authenticate() reply {
 		return badCredentials()
 	}
 	c.token = token
-	if g, known := c.grants[token]; known && c.now.Before(g.expires) {
+	if g, known := c.installationTokens[token]; known && c.now.Before(g.expires) {
 		c.user = g.bot
 		return reply{}
 	}
@@ -197,7 +197,7 @@ func (c *call) createToken() reply {
 	}
 	sum := sha256.Sum256(strconv.AppendInt(nil, next(&c.last.token), 10))
 	token := fmt.Sprintf("ghs_%d_eyJhbGciOiJFUzI1NiJ9.%x.sand-box_%x", c.app.ID, sum[:24], sum[24:])
-	g := grant{c.app.bot, c.now.Add(time.Hour).Truncate(time.Second)}
-	c.grants[token] = g
-	return reply{http.StatusCreated, object{"token": token, "expires_at": stamp(g.expires), "permissions": c.appPermissions()}}
+	g := installationToken{c.app.bot, c.now.Add(time.Hour).Truncate(time.Second)}
+	c.installationTokens[token] = g
+	return reply{http.StatusCreated, object{"token": token, "expires_at": timestamp(g.expires), "permissions": c.appPermissions()}}
 }

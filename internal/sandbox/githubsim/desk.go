@@ -12,9 +12,9 @@ import (
 
 var _ sandbox.Desk = (*Server)(nil)
 
-func (s *Server) find(key string) *issue {
+func (s *Server) mustIssue(key string) *issue {
 	place, digits, _ := strings.Cut(key, "#")
-	r := s.place(place)
+	r := s.mustRepo(place)
 	number, _ := strconv.Atoi(digits)
 	if number < 1 || number > len(r.issues) || !r.issues[number-1].present() {
 		panic("githubsim: no issue " + key)
@@ -22,8 +22,8 @@ func (s *Server) find(key string) *issue {
 	return r.issues[number-1]
 }
 
-// typed returns text as the web editor sends it.
-func (s *Server) typed(text string) string {
+// typedText returns text as the web editor sends it.
+func (s *Server) typedText(text string) string {
 	if s.opts.WebEditorCRLF {
 		return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
 	}
@@ -45,7 +45,7 @@ func (s *Server) Tickets() []sandbox.Ticket {
 // Ticket returns a copy of an issue.
 func (s *Server) Ticket(key string) sandbox.Ticket {
 	defer s.lock()()
-	return s.ticket(s.find(key))
+	return s.ticket(s.mustIssue(key))
 }
 
 func (s *Server) ticket(i *issue) sandbox.Ticket {
@@ -65,14 +65,14 @@ func (s *Server) ticket(i *issue) sandbox.Ticket {
 // File opens an issue and returns its key.
 func (s *Server) File(actor, place, title, body string) string {
 	defer s.lock()()
-	return s.open(s.place(place), s.account(actor), title, s.typed(body), false).key()
+	return s.addIssue(s.mustRepo(place), s.account(actor), title, s.typedText(body), false).key()
 }
 
 // AddPullRequest opens a pull request, which takes the next number, and returns
 // its key. It can be commented on, labelled and closed like an issue.
 func (s *Server) AddPullRequest(actor, place, title, body string) string {
 	defer s.lock()()
-	return s.open(s.place(place), s.account(actor), title, s.typed(body), true).key()
+	return s.addIssue(s.mustRepo(place), s.account(actor), title, s.typedText(body), true).key()
 }
 
 func reasonFor(how sandbox.Closure) string {
@@ -87,7 +87,7 @@ func reasonFor(how sandbox.Closure) string {
 // Close closes an open issue.
 func (s *Server) Close(actor, key string, how sandbox.Closure) {
 	defer s.lock()()
-	if i := s.find(key); !i.closed {
+	if i := s.mustIssue(key); !i.closed {
 		s.close(i, s.account(actor), reasonFor(how))
 	}
 }
@@ -95,7 +95,7 @@ func (s *Server) Close(actor, key string, how sandbox.Closure) {
 // CloseByCommit closes an open issue as a pushed "Fixes #n" does.
 func (s *Server) CloseByCommit(actor, key string) {
 	defer s.lock()()
-	if i := s.find(key); !i.closed {
+	if i := s.mustIssue(key); !i.closed {
 		e := s.close(i, s.account(actor), "completed")
 		e.details["commit_id"] = fmt.Sprintf("%040x", e.id)
 	}
@@ -105,7 +105,7 @@ func (s *Server) CloseByCommit(actor, key string) {
 // can do. It shows as a second closed event with no reopening before it.
 func (s *Server) ChangeClosure(actor, key string, how sandbox.Closure) {
 	defer s.lock()()
-	i := s.find(key)
+	i := s.mustIssue(key)
 	if !i.closed {
 		panic("githubsim: " + key + " is open")
 	}
@@ -115,7 +115,7 @@ func (s *Server) ChangeClosure(actor, key string, how sandbox.Closure) {
 // Reopen reopens a closed issue.
 func (s *Server) Reopen(actor, key string) {
 	defer s.lock()()
-	if i := s.find(key); i.closed {
+	if i := s.mustIssue(key); i.closed {
 		s.reopen(i, s.account(actor))
 	}
 }
@@ -123,19 +123,19 @@ func (s *Server) Reopen(actor, key string) {
 // Comment posts a comment and returns its id.
 func (s *Server) Comment(actor, key, text string) string {
 	defer s.lock()()
-	return strconv.FormatInt(s.post(s.find(key), s.account(actor), s.typed(text)).id, 10)
+	return strconv.FormatInt(s.addComment(s.mustIssue(key), s.account(actor), s.typedText(text)).id, 10)
 }
 
 // EditComment replaces a comment's text. Its author stays, and the API does not show the editor.
 func (s *Server) EditComment(_, key, commentID, text string) {
 	defer s.lock()()
-	i := s.find(key)
+	i := s.mustIssue(key)
 	at := slices.IndexFunc(i.comments, func(m *comment) bool { return strconv.FormatInt(m.id, 10) == commentID })
 	if at < 0 {
 		panic("githubsim: no comment " + commentID + " on " + key)
 	}
 	m := i.comments[at]
-	m.body, m.updated = s.stored(s.typed(text)), time.Now()
+	m.body, m.updated = s.storedBody(s.typedText(text)), time.Now()
 	i.repo.commentsByUpdate = append(without(i.repo.commentsByUpdate, m), m)
 	if s.opts.CommentEditsMoveUpdatedAt {
 		i.revise(true)
@@ -145,63 +145,63 @@ func (s *Server) EditComment(_, key, commentID, text string) {
 // SetTitle renames an issue.
 func (s *Server) SetTitle(actor, key, title string) {
 	defer s.lock()()
-	s.retitle(s.find(key), s.account(actor), title)
+	s.setTitle(s.mustIssue(key), s.account(actor), title)
 }
 
 // AppendBody adds a paragraph to an issue's text.
 func (s *Server) AppendBody(actor, key, text string) {
 	defer s.lock()()
-	i := s.find(key)
+	i := s.mustIssue(key)
 	if i.body != "" {
 		text = i.body + "\n\n" + text
 	}
-	s.rewrite(i, s.account(actor), s.typed(text))
+	s.setBody(i, s.account(actor), s.typedText(text))
 }
 
 // AddLabel attaches a label, making it if need be.
 func (s *Server) AddLabel(actor, key, name string) {
 	defer s.lock()()
-	i := s.find(key)
-	s.relabel(i, s.account(actor), union(i.labels, s.label(i.repo, name)))
+	i := s.mustIssue(key)
+	s.setLabels(i, s.account(actor), union(i.labels, s.label(i.repo, name)))
 }
 
 // RemoveLabel takes a label off, if the issue has it.
 func (s *Server) RemoveLabel(actor, key, name string) {
 	defer s.lock()()
-	i := s.find(key)
-	s.relabel(i, s.account(actor), without(i.labels, i.repo.labelsByName[strings.ToLower(name)]))
+	i := s.mustIssue(key)
+	s.setLabels(i, s.account(actor), without(i.labels, i.repo.labelsByName[strings.ToLower(name)]))
 }
 
 // Assign makes one account the only assignee.
 func (s *Server) Assign(actor, key, login string) {
 	defer s.lock()()
-	s.reassign(s.find(key), s.account(actor), []*account{s.account(login)})
+	s.setAssignees(s.mustIssue(key), s.account(actor), []*account{s.account(login)})
 }
 
 // Clone copies title, text and labels to a new issue of the actor's.
 func (s *Server) Clone(actor, key string) string {
 	defer s.lock()()
-	original := s.find(key)
-	i := s.open(original.repo, s.account(actor), original.title, original.body, false)
-	s.relabel(i, i.author, original.labels)
+	original := s.mustIssue(key)
+	i := s.addIssue(original.repo, s.account(actor), original.title, original.body, false)
+	s.setLabels(i, i.author, original.labels)
 	i.changes = nil
 	return i.key()
 }
 
-// Lock leaves commenting to those with push access.
+// Lock locks an issue, so that only accounts with push access can comment.
 func (s *Server) Lock(actor, key string) {
 	defer s.lock()()
-	if i := s.find(key); !i.locked {
+	if i := s.mustIssue(key); !i.locked {
 		i.revise(true)
 		i.locked = true
-		s.record(i, s.account(actor), "locked", object{"lock_reason": nil})
+		s.addEvent(i, s.account(actor), "locked", object{"lock_reason": nil})
 	}
 }
 
-// CrossReference mentions an issue from elsewhere: a timeline entry with no id.
+// CrossReference records that another issue mentions this one. Its timeline entry has no id.
 func (s *Server) CrossReference(actor, key string) {
 	defer s.lock()()
-	i := s.find(key)
+	i := s.mustIssue(key)
 	i.timeline = append(i.timeline, &event{issue: i, name: "cross-referenced", actor: s.account(actor), at: time.Now()})
 }
 

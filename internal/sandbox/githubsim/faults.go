@@ -8,7 +8,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
-// SubmittedTooQuickly is the limiter that answers 422, like a validation error.
+// SubmittedTooQuickly is the rate limit that GitHub reports as a validation error, with 422.
 func SubmittedTooQuickly() sandbox.Fault {
 	return answer(invalid("Issue", "base", "custom", "message", "was submitted too quickly"))
 }

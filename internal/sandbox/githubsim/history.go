@@ -28,12 +28,12 @@ func (c *call) createComment() reply {
 	case oversize(*in.Body, c.opts.LargeBodies):
 		return bodyTooLong("IssueComment")
 	}
-	body := c.commentJSON(c.post(c.issue, c.user, *in.Body)).(object)
+	body := c.commentJSON(c.addComment(c.issue, c.user, *in.Body)).(object)
 	c.header.Set("Location", body["url"].(string))
 	return reply{http.StatusCreated, body}
 }
 
-// upTo cuts the items after a moment off the end of a list in order of time.
+// upTo returns the items up to and including a moment. They must be sorted by time.
 func upTo[T any](items []T, moment time.Time, at func(T) time.Time) []T {
 	n := len(items)
 	for n > 0 && at(items[n-1]).After(moment) {

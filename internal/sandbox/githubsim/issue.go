@@ -14,15 +14,15 @@ import (
 // issue is an issue or a pull request. Its embedded revision is the current one.
 type issue struct {
 	*revision
-	id      int64
-	repo    *repo
-	number  int
-	pull    bool
-	author  *account
-	created time.Time
-	slot    int // in Server.tickets
-	deleted bool
-	movedTo *issue
+	id          int64
+	repo        *repo
+	number      int
+	pull        bool
+	author      *account
+	created     time.Time
+	ticketIndex int // its index in Server.tickets
+	deleted     bool
+	movedTo     *issue
 
 	comments []*comment
 	timeline []*event
@@ -32,7 +32,7 @@ type issue struct {
 // revision is an issue's fields from one write to the next. Lagging lists serve
 // past revisions, so its slices are replaced and never changed in place.
 type revision struct {
-	of          *issue
+	issue       *issue
 	previous    *revision
 	from, until time.Time
 
@@ -78,7 +78,8 @@ func (r *revision) currentAt(t time.Time) bool {
 	return !r.from.After(t) && (r.until.IsZero() || r.until.After(t))
 }
 
-// revise starts a new revision, to be filled in by the caller. With touch it moves updated_at.
+// revise starts a new revision, as a copy of the current one, for the caller to change. If touch is
+// set, updated_at becomes now.
 func (i *issue) revise(touch bool) {
 	now := time.Now()
 	r := &revision{}
@@ -86,44 +87,44 @@ func (i *issue) revise(touch bool) {
 		i.until = now
 		*r = *i.revision
 	}
-	r.of, r.previous, r.from, r.until = i, i.revision, now, time.Time{}
+	r.issue, r.previous, r.from, r.until = i, i.revision, now, time.Time{}
 	if touch {
 		r.updated = now.Truncate(time.Second)
 	}
 	i.revision = r
-	log := i.repo.revisions
-	at := sort.Search(len(log), func(n int) bool {
-		return cmp.Or(log[n].updated.Compare(r.updated), cmp.Compare(log[n].of.number, i.number)) > 0
+	revisions := i.repo.revisions
+	at := sort.Search(len(revisions), func(n int) bool {
+		return cmp.Or(revisions[n].updated.Compare(r.updated), cmp.Compare(revisions[n].issue.number, i.number)) > 0
 	})
-	i.repo.revisions = slices.Insert(log, at, r)
+	i.repo.revisions = slices.Insert(revisions, at, r)
 }
 
-func (s *Server) open(r *repo, author *account, title, body string, pull bool) *issue {
+func (s *Server) addIssue(r *repo, author *account, title, body string, pull bool) *issue {
 	i := &issue{id: next(&s.last.issue), repo: r, number: len(r.issues) + 1, pull: pull, author: author, created: time.Now()}
 	i.revise(true)
-	i.title, i.body = title, s.stored(body)
+	i.title, i.body = title, s.storedBody(body)
 	r.issues = append(r.issues, i)
 	if !pull {
-		i.slot, s.tickets = len(s.tickets), append(s.tickets, i)
+		i.ticketIndex, s.tickets = len(s.tickets), append(s.tickets, i)
 	}
 	return i
 }
 
-func (s *Server) stored(body string) string {
+func (s *Server) storedBody(body string) string {
 	if s.opts.TrimBodies {
 		return strings.TrimSpace(body)
 	}
 	return body
 }
 
-func (s *Server) record(i *issue, actor *account, name string, details object) *event {
+func (s *Server) addEvent(i *issue, actor *account, name string, details object) *event {
 	e := &event{id: next(&s.last.event), issue: i, name: name, actor: actor, at: time.Now(), details: details}
 	i.timeline = append(i.timeline, e)
 	i.repo.events = append(i.repo.events, e)
 	return e
 }
 
-func (i *issue) note(actor *account, field, value string) {
+func (i *issue) recordChange(actor *account, field, value string) {
 	i.changes = append(i.changes, sandbox.Change{Actor: actor.login, Field: field, Value: value, At: time.Now()})
 }
 
@@ -132,34 +133,34 @@ var closures = map[string]sandbox.Closure{"completed": sandbox.Fixed, "not_plann
 func (s *Server) close(i *issue, actor *account, reason string) *event {
 	i.revise(true)
 	i.closed, i.reason, i.closedAt, i.closedBy = true, reason, time.Now(), actor
-	i.note(actor, "state", string(closures[reason]))
-	return s.record(i, actor, "closed", object{"state_reason": s.reasonJSON(reason)})
+	i.recordChange(actor, "state", string(closures[reason]))
+	return s.addEvent(i, actor, "closed", object{"state_reason": s.reasonJSON(reason)})
 }
 
 // reopen leaves closedBy as it was, like GitHub.
 func (s *Server) reopen(i *issue, actor *account) {
 	i.revise(true)
 	i.closed, i.reason, i.closedAt = false, "reopened", time.Time{}
-	i.note(actor, "state", "open")
-	s.record(i, actor, "reopened", object{"state_reason": "reopened"})
+	i.recordChange(actor, "state", "open")
+	s.addEvent(i, actor, "reopened", object{"state_reason": "reopened"})
 }
 
-func (s *Server) retitle(i *issue, actor *account, title string) {
+func (s *Server) setTitle(i *issue, actor *account, title string) {
 	if title == i.title {
 		return
 	}
-	s.record(i, actor, "renamed", object{"rename": object{"from": i.title, "to": title}})
+	s.addEvent(i, actor, "renamed", object{"rename": object{"from": i.title, "to": title}})
 	i.revise(true)
 	i.title = title
-	i.note(actor, "title", title)
+	i.recordChange(actor, "title", title)
 }
 
-// rewrite leaves no event: the API does not show edits of a body.
-func (s *Server) rewrite(i *issue, actor *account, body string) {
-	if body = s.stored(body); body != i.body {
+// setBody adds no event, because the API does not show edits of a body.
+func (s *Server) setBody(i *issue, actor *account, body string) {
+	if body = s.storedBody(body); body != i.body {
 		i.revise(true)
 		i.body = body
-		i.note(actor, "body", "")
+		i.recordChange(actor, "body", "")
 	}
 }
 
@@ -178,7 +179,7 @@ func union[T comparable](all []T, more ...T) []T {
 	return all
 }
 
-func (s *Server) relabel(i *issue, actor *account, labels []*label) {
+func (s *Server) setLabels(i *issue, actor *account, labels []*label) {
 	removed, added := without(i.labels, labels...), without(labels, i.labels...)
 	if len(removed)+len(added) == 0 {
 		return
@@ -186,28 +187,28 @@ func (s *Server) relabel(i *issue, actor *account, labels []*label) {
 	i.revise(!s.opts.LabelsKeepUpdatedAt)
 	i.labels = labels
 	for _, l := range removed {
-		i.note(actor, "label-", l.name)
-		s.record(i, actor, "unlabeled", object{"label": object{"name": l.name, "color": l.color}})
+		i.recordChange(actor, "label-", l.name)
+		s.addEvent(i, actor, "unlabeled", object{"label": object{"name": l.name, "color": l.color}})
 	}
 	for _, l := range added {
-		i.note(actor, "label+", l.name)
-		s.record(i, actor, "labeled", object{"label": object{"name": l.name, "color": l.color}})
+		i.recordChange(actor, "label+", l.name)
+		s.addEvent(i, actor, "labeled", object{"label": object{"name": l.name, "color": l.color}})
 	}
 }
 
-func (s *Server) reassign(i *issue, actor *account, assignees []*account) {
+func (s *Server) setAssignees(i *issue, actor *account, assignees []*account) {
 	removed, added := without(i.assignees, assignees...), without(assignees, i.assignees...)
 	if len(removed)+len(added) == 0 {
 		return
 	}
 	i.revise(true)
 	i.assignees = assignees
-	i.note(actor, "assignee", i.assignee())
+	i.recordChange(actor, "assignee", i.assignee())
 	for _, a := range removed {
-		s.record(i, actor, "unassigned", object{"assignee": s.userJSON(a)})
+		s.addEvent(i, actor, "unassigned", object{"assignee": s.userJSON(a)})
 	}
 	for _, a := range added {
-		s.record(i, actor, "assigned", object{"assignee": s.userJSON(a)})
+		s.addEvent(i, actor, "assigned", object{"assignee": s.userJSON(a)})
 	}
 }
 
@@ -218,9 +219,9 @@ func (i *issue) assignee() string {
 	return i.assignees[0].login
 }
 
-func (s *Server) post(i *issue, author *account, body string) *comment {
+func (s *Server) addComment(i *issue, author *account, body string) *comment {
 	now := time.Now()
-	m := &comment{next(&s.last.comment), i, author, s.stored(body), now, now}
+	m := &comment{next(&s.last.comment), i, author, s.storedBody(body), now, now}
 	i.revise(!s.opts.CommentsKeepUpdatedAt)
 	i.commentCount++
 	i.comments = append(i.comments, m)

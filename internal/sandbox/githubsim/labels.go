@@ -110,7 +110,7 @@ func (c *call) addLabels() reply {
 	if len(in.Labels) == 0 {
 		return malformed("At least 1 label is required.")
 	}
-	c.relabel(c.issue, c.user, union(c.issue.labels, c.labelsNamed(in.Labels, c.canPush())...))
+	c.setLabels(c.issue, c.user, union(c.issue.labels, c.labelsNamed(in.Labels, c.canPush())...))
 	return ok(each(c.issue.labels, labelJSON))
 }
 
@@ -122,6 +122,6 @@ func (c *call) removeLabel() reply {
 	if !slices.Contains(c.issue.labels, l) {
 		return fail(http.StatusNotFound, "Label does not exist")
 	}
-	c.relabel(c.issue, c.user, without(c.issue.labels, l))
+	c.setLabels(c.issue, c.user, without(c.issue.labels, l))
 	return ok(each(c.issue.labels, labelJSON))
 }

@@ -22,7 +22,7 @@ const (
 	secondaryDocs = primaryDocs + "#about-secondary-rate-limits"
 )
 
-// usage is what one account has spent.
+// usage is how much of its rate limits one account has used.
 type usage struct {
 	used    int
 	reset   time.Time
@@ -30,10 +30,10 @@ type usage struct {
 	content window
 }
 
-// window holds the moment of each unit spent, oldest first.
+// window is a sliding rate limit. It holds the time at which each unit was spent, oldest first.
 type window []time.Time
 
-// wait returns how long it is until cost more units keep the last span within limit.
+// wait returns how long a request that costs so many units must wait, if at most limit units are allowed in any span.
 func (w window) wait(now time.Time, span time.Duration, limit, cost int) time.Duration {
 	if blocking := len(w) + cost - limit - 1; blocking >= 0 {
 		return w[blocking].Add(span).Sub(now)
@@ -113,8 +113,8 @@ func (c *call) checkLimits(r *route) reply {
 
 func seconds(d time.Duration) string { return strconv.Itoa(int((d + time.Second - 1) / time.Second)) }
 
-// charge books a request. Without EnforceLimits nothing is booked, or the
-// headers would make a client wait for a limit that is not there.
+// charge counts a request against the rate limits. Without EnforceLimits it counts nothing, because
+// the headers would make a client wait for a limit that is not enforced.
 func (c *call) charge(r *route, status int) {
 	if !c.opts.EnforceLimits {
 		return
@@ -186,8 +186,8 @@ func SecondaryLimit(status int, wait time.Duration) sandbox.Fault {
 	return refusal(status, secondaryText, secondaryDocs, "Retry-After", seconds(wait))
 }
 
-// SecondaryLimitWithQuota answers 403 without Retry-After, but with the headers
-// of a primary limit that has quota left and a reset that is beside the point.
+// SecondaryLimitWithQuota answers 403 without Retry-After. Its headers describe the primary limit,
+// which has quota left, so their reset time says nothing about how long to wait.
 func SecondaryLimitWithQuota(reset time.Duration) sandbox.Fault {
 	return withQuota(100, reset, SecondaryLimitBare())
 }
@@ -197,7 +197,7 @@ func SecondaryLimitBare() sandbox.Fault {
 	return refusal(http.StatusForbidden, contentText, secondaryDocs)
 }
 
-// RetryAfterOnly answers 403 where nothing but Retry-After speaks of a limit.
+// RetryAfterOnly answers 403 with a Retry-After header, and no other sign of a rate limit.
 func RetryAfterOnly(wait time.Duration) sandbox.Fault {
 	return refusal(http.StatusForbidden, "Forbidden", "https://docs.github.com/rest", "Retry-After", seconds(wait))
 }
@@ -205,16 +205,16 @@ func RetryAfterOnly(wait time.Duration) sandbox.Fault {
 // LastOfQuota lets the request through and reports no quota left until reset has passed.
 func LastOfQuota(reset time.Duration) sandbox.Fault {
 	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		next.ServeHTTP(exhausted{w, time.Now().Add(reset)}, r)
+		next.ServeHTTP(noQuotaWriter{w, time.Now().Add(reset)}, r)
 	}
 }
 
-type exhausted struct {
+type noQuotaWriter struct {
 	http.ResponseWriter
 	reset time.Time
 }
 
-func (e exhausted) WriteHeader(status int) {
+func (e noQuotaWriter) WriteHeader(status int) {
 	setRateHeaders(e.Header(), 5000, 5000, e.reset)
 	e.ResponseWriter.WriteHeader(status)
 }

@@ -97,19 +97,19 @@ func (c *call) issueOrder(since time.Time) issueOrder {
 			},
 		}
 	}
-	log := c.repo.revisions
-	log = log[sort.Search(len(log), func(n int) bool { return !log[n].updated.Before(since) }):]
-	place := func(r *revision) position { return position{r.updated.Unix(), int64(r.of.number)} }
+	revisions := c.repo.revisions
+	revisions = revisions[sort.Search(len(revisions), func(n int) bool { return !revisions[n].updated.Before(since) }):]
+	place := func(r *revision) position { return position{r.updated.Unix(), int64(r.issue.number)} }
 	if sortBy == "comments" {
-		place = func(r *revision) position { return position{int64(r.commentCount), int64(r.of.number)} }
-		log = slices.SortedFunc(slices.Values(log), func(a, b *revision) int { return place(a).compare(place(b)) })
+		place = func(r *revision) position { return position{int64(r.commentCount), int64(r.issue.number)} }
+		revisions = slices.SortedFunc(slices.Values(revisions), func(a, b *revision) int { return place(a).compare(place(b)) })
 	}
 	return issueOrder{
-		len(log),
-		func(n int) position { return place(log[n]) },
+		len(revisions),
+		func(n int) position { return place(revisions[n]) },
 		func(n int) *revision {
-			if log[n].currentAt(asOf) {
-				return log[n]
+			if revisions[n].currentAt(asOf) {
+				return revisions[n]
 			}
 			return nil
 		},
@@ -133,7 +133,7 @@ func (c *call) walk(order issueOrder, after *position, since time.Time) iter.Seq
 	return func(yield func(position, *revision) bool) {
 		for ; n >= 0 && n < order.length; n += step {
 			r := order.at(n)
-			if r == nil || !r.of.present() || r.updated.Before(since) || (c.repo.issuesOff && !r.of.pull) {
+			if r == nil || !r.issue.present() || r.updated.Before(since) || (c.repo.issuesOff && !r.issue.pull) {
 				continue
 			}
 			if slices.ContainsFunc(filters, func(passes filter) bool { return !passes(r) }) {
@@ -154,17 +154,18 @@ func (c *call) issueFilters() []filter {
 		filters = append(filters, func(r *revision) bool { return r.state() == state })
 	}
 	for name := range strings.SplitSeq(c.query.Get("labels"), ",") {
-		if l := c.repo.labelsByName[strings.ToLower(strings.TrimSpace(name))]; name != "" {
+		if name != "" {
+			l := c.repo.labelsByName[strings.ToLower(strings.TrimSpace(name))]
 			filters = append(filters, func(r *revision) bool { return slices.Contains(r.labels, l) })
 		}
 	}
 	if login := c.query.Get("creator"); login != "" {
-		filters = append(filters, func(r *revision) bool { return strings.EqualFold(r.of.author.login, login) })
+		filters = append(filters, func(r *revision) bool { return strings.EqualFold(r.issue.author.login, login) })
 	}
 	if login := c.query.Get("mentioned"); login != "" {
 		mentions := func(m *comment) bool { return strings.Contains(m.body, "@"+login) }
 		filters = append(filters, func(r *revision) bool {
-			return strings.Contains(r.body, "@"+login) || slices.ContainsFunc(r.of.comments, mentions)
+			return strings.Contains(r.body, "@"+login) || slices.ContainsFunc(r.issue.comments, mentions)
 		})
 	}
 	// These take a value, * for any, or none.

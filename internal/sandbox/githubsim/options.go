@@ -12,8 +12,8 @@ const (
 	PageNumbers                 // page alone, with a last link and no limit on depth
 )
 
-// Options holds the switches. The zero value is a well-behaved github.com; most
-// switches select the other reading of something that GitHub does not document.
+// Options holds the switches. The zero value is a well-behaved github.com. Most switches select
+// another possible behaviour where GitHub documents none.
 type Options struct {
 	// Prefix is "/api/v3" for an Enterprise Server, which sends no rate headers
 	// unless EnforceLimits is set.
@@ -29,15 +29,15 @@ type Options struct {
 	Paging              Paging
 	DeepPage            int  // the first page number refused without a cursor; by default 100
 	ListCap             int  // where repository-wide comments and events stop; by default 30,000
-	SinceExclusive      bool // since leaves out its own second
+	SinceExclusive      bool // since excludes items updated in that very second
 	ReverseEvents       bool // an issue's events come newest first, a repository's oldest first
 
 	CommentsKeepUpdatedAt     bool // a new comment does not move its issue's updated_at
-	LabelsKeepUpdatedAt       bool // nor does a change of labels
-	CommentEditsMoveUpdatedAt bool // an edit of a comment does
+	LabelsKeepUpdatedAt       bool // a change of labels does not move the issue's updated_at
+	CommentEditsMoveUpdatedAt bool // an edit of a comment moves its issue's updated_at
 
-	NoClosedByInLists bool // the member is absent from lists
-	NullClosedBy      bool // it is null everywhere
+	NoClosedByInLists bool // closed_by is absent from lists
+	NullClosedBy      bool // closed_by is null everywhere
 	NullCloseReason   bool // "completed" shows as null, as on very old closures
 
 	DropUnknownLabels      bool // creating an issue does not create its labels
@@ -66,8 +66,8 @@ type Options struct {
 
 	// EnforceLimits applies GitHub's primary and secondary rate limits.
 	EnforceLimits      bool
-	LimitsAnswer429    bool // with 429, not 403
+	LimitsAnswer429    bool // a rate limit gives 429, not 403
 	NoRetryAfter       bool // a secondary limit does not say how long to wait
 	EditsCreateContent bool // every write counts as creating content, not only a POST
-	Free304            bool // a 304 is free of the secondary limits too
+	Free304            bool // a 304 does not count against the secondary limits either
 }

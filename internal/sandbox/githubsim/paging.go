@@ -22,7 +22,8 @@ func (c *call) pageParams() (number, size int) {
 func (c *call) link(rel, page, after string) string {
 	query := maps.Clone(c.query)
 	for name, value := range map[string]string{"page": page, "after": after} {
-		if query.Set(name, value); value == "" {
+		query.Set(name, value)
+		if value == "" {
 			query.Del(name)
 		}
 	}
@@ -62,7 +63,8 @@ func (c *call) since() (time.Time, reply) {
 	if err != nil {
 		return t, invalid("Issue", "since", "invalid")
 	}
-	if t = t.Truncate(time.Second); c.opts.SinceExclusive {
+	t = t.Truncate(time.Second)
+	if c.opts.SinceExclusive {
 		t = t.Add(time.Second)
 	}
 	return t, reply{}

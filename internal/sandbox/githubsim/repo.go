@@ -29,7 +29,7 @@ type repo struct {
 	issuesOff  bool
 	roles      map[*account]Role
 
-	issues           []*issue    // by number, pull requests and the departed included
+	issues           []*issue    // by number; includes pull requests, and deleted and transferred issues
 	revisions        []*revision // by updated_at, then number
 	comments         []*comment  // by id
 	commentsByUpdate []*comment
@@ -53,7 +53,7 @@ func (r *repo) readableBy(a *account) bool {
 	return r.visibility == "public" || r.role(a) > None || (r.visibility == "internal" && a != nil && a.app == nil)
 }
 
-func (s *Server) place(name string) *repo {
+func (s *Server) mustRepo(name string) *repo {
 	r := s.repos[strings.ToLower(name)]
 	if r == nil || !strings.EqualFold(r.name, name) {
 		panic("githubsim: no repository " + name)
@@ -61,8 +61,8 @@ func (s *Server) place(name string) *repo {
 	return r
 }
 
-// claim gives a repository a name, which ends any redirect from it.
-func (s *Server) claim(r *repo, name string) {
+// setName gives a repository a name. If that was the former name of another repository, it stops redirecting there.
+func (s *Server) setName(r *repo, name string) {
 	holder := s.repos[strings.ToLower(name)]
 	if strings.Count(name, "/") != 1 || (holder != nil && holder != r && strings.EqualFold(holder.name, name)) {
 		panic("githubsim: not a free owner/name: " + name)
@@ -74,7 +74,7 @@ func (s *Server) claim(r *repo, name string) {
 func (s *Server) AddPlace(name string) {
 	defer s.lock()()
 	r := &repo{id: next(&s.last.repo), visibility: "private", roles: map[*account]Role{}, labelsByName: map[string]*label{}}
-	s.claim(r, name)
+	s.setName(r, name)
 	s.reposByID[strconv.FormatInt(r.id, 10)] = r
 }
 
@@ -82,7 +82,7 @@ func (s *Server) AddPlace(name string) {
 // name redirects until another repository takes it.
 func (s *Server) Rename(place, name string) {
 	defer s.lock()()
-	s.claim(s.place(place), name)
+	s.setName(s.mustRepo(place), name)
 }
 
 // SetVisibility makes a repository public, private or internal.
@@ -91,31 +91,31 @@ func (s *Server) SetVisibility(place, visibility string) {
 	if !slices.Contains([]string{"public", "private", "internal"}, visibility) {
 		panic("githubsim: no visibility " + visibility)
 	}
-	s.place(place).visibility = visibility
+	s.mustRepo(place).visibility = visibility
 }
 
 // Archive makes a repository read-only, or writable again.
 func (s *Server) Archive(place string, archived bool) {
 	defer s.lock()()
-	s.place(place).archived = archived
+	s.mustRepo(place).archived = archived
 }
 
 // DisableIssues turns a repository's issues off, or on again.
 func (s *Server) DisableIssues(place string, disabled bool) {
 	defer s.lock()()
-	s.place(place).issuesOff = disabled
+	s.mustRepo(place).issuesOff = disabled
 }
 
 // SetPermission sets an account's role on a repository.
 func (s *Server) SetPermission(place, login string, role Role) {
 	defer s.lock()()
-	s.place(place).roles[s.account(login)] = role
+	s.mustRepo(place).roles[s.account(login)] = role
 }
 
 // AddMilestone makes an open milestone and returns its number.
 func (s *Server) AddMilestone(place, title string) int {
 	defer s.lock()()
-	r := s.place(place)
+	r := s.mustRepo(place)
 	r.milestones = append(r.milestones, title)
 	return len(r.milestones)
 }

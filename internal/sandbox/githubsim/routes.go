@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// route is a pattern and its handler. In a pattern * is any segment, # an
-// issue's number, and a first segment "repo" either address of a repository.
+// route is a path pattern and its handler. In a pattern, * matches any segment and # an issue's
+// number. A first segment "repo" matches both repos/{owner}/{name} and repositories/{id}.
 type route struct {
 	method   string
 	segments []string
@@ -66,14 +66,14 @@ func (c *call) match() *route {
 		c.repo, c.path = c.reposByID[p[1]], append([]string{"repo"}, p[2:]...)
 	}
 	for _, r := range routes {
-		if r.method == c.req.Method && c.fits(r.segments) {
+		if r.method == c.req.Method && c.matches(r.segments) {
 			return r
 		}
 	}
 	return unknownRoute
 }
 
-func (c *call) fits(pattern []string) bool {
+func (c *call) matches(pattern []string) bool {
 	if len(pattern) != len(c.path) {
 		return false
 	}
@@ -97,11 +97,11 @@ func (c *call) dispatch(r *route) reply {
 	case !forApps && c.app != nil:
 		return badCredentials()
 	case r.segments[0] == "repo":
-		if refusal := c.enterRepo(); refusal.refused() {
+		if refusal := c.checkRepo(); refusal.refused() {
 			return refusal
 		}
 		if len(r.segments) > 2 && r.segments[2] == "#" {
-			if refusal := c.enterIssue(); refusal.refused() {
+			if refusal := c.findIssue(); refusal.refused() {
 				return refusal
 			}
 		}
@@ -109,7 +109,7 @@ func (c *call) dispatch(r *route) reply {
 	return r.serve(c)
 }
 
-func (c *call) enterRepo() reply {
+func (c *call) checkRepo() reply {
 	viewer := c.user
 	if c.app != nil {
 		viewer = c.app.bot
@@ -136,7 +136,7 @@ func (c *call) enterRepo() reply {
 	return reply{}
 }
 
-func (c *call) enterIssue() reply {
+func (c *call) findIssue() reply {
 	number, _ := strconv.Atoi(c.path[2])
 	if number < 1 || number > len(c.repo.issues) {
 		return notFound()

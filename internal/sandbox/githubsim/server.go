@@ -30,29 +30,30 @@ const (
 type Server struct {
 	inFlight atomic.Int32
 
-	mu        sync.Mutex
-	opts      Options
-	accounts  map[string]*account // by lower-case login
-	repos     map[string]*repo    // by lower-case name, former names included
-	reposByID map[string]*repo
-	tickets   []*issue
-	apps      map[string]*app // by id
-	grants    map[string]grant
-	anonymous usage
-	limited   int
-	// Each kind of id has its own sequence, so ids do not order comments among events.
+	mu                 sync.Mutex
+	opts               Options
+	accounts           map[string]*account // by lower-case login
+	repos              map[string]*repo    // by lower-case name, former names included
+	reposByID          map[string]*repo
+	tickets            []*issue
+	apps               map[string]*app // by id
+	installationTokens map[string]installationToken
+	anonymous          usage
+	limited            int
+	// last has the latest id of each kind. The sequences are separate, so ids cannot tell whether a
+	// comment came before an event.
 	last struct{ request, repo, issue, comment, event, label, token int64 }
 }
 
 // New returns a GitHub with the sandbox's accounts and no repository.
 func New(opts Options) *Server {
 	s := &Server{
-		opts:      opts,
-		accounts:  map[string]*account{},
-		repos:     map[string]*repo{},
-		reposByID: map[string]*repo{},
-		apps:      map[string]*app{},
-		grants:    map[string]grant{},
+		opts:               opts,
+		accounts:           map[string]*account{},
+		repos:              map[string]*repo{},
+		reposByID:          map[string]*repo{},
+		apps:               map[string]*app{},
+		installationTokens: map[string]installationToken{},
 	}
 	s.last.repo, s.last.issue, s.last.comment = 700_000_000, 3_000_000_000, 4_000_000_000
 	s.last.label, s.last.event = 8_000_000_000, 20_000_000_000
@@ -80,7 +81,7 @@ func next(sequence *int64) int64 {
 
 type object = map[string]any
 
-// call is one request and what has been resolved of it so far.
+// call is the state of one request.
 type call struct {
 	*Server
 	req    *http.Request
@@ -89,18 +90,18 @@ type call struct {
 	body   []byte
 	now    time.Time
 	api    string   // the API's root, as the caller reaches it
-	path   []string // escaped segments; below the repository, once there is one
+	path   []string // escaped segments, with "repo" in place of the repository's address
 	arg    string   // the last wildcard of the route
 
 	token   string
 	user    *account // nil for an anonymous caller and for a JWT
 	app     *app     // set for a JWT
 	repo    *repo
-	renamed bool // the request used a former name of it
+	renamed bool // the request used a former name of the repository
 	issue   *issue
 }
 
-// reply is an answer. The zero value stands for "no objection" in checks.
+// reply is the status and body of a response. A check that passes returns the zero value.
 type reply struct {
 	status int
 	body   any
@@ -174,7 +175,8 @@ func (c *call) serve() (int, []byte) {
 }
 
 func (c *call) checkHeaders() reply {
-	// Off a socket there is no transport to add Go's default User-Agent.
+	// A request over sandbox.Network has no RemoteAddr, and is excused: no transport has added Go's
+	// default User-Agent to it.
 	if c.req.UserAgent() == "" && c.req.RemoteAddr != "" {
 		return fail(http.StatusForbidden, "Request forbidden by administrative rules. Please make sure your request has a User-Agent header.")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
-// transcript records the replies in a story that meets every plain switch.
+// transcript returns the replies to a series of requests on which every boolean switch has an effect.
 func transcript(t *testing.T, opts Options) string {
 	var all strings.Builder
 	simulate(t, opts, func(c caller) {
@@ -22,7 +22,7 @@ func transcript(t *testing.T, opts Options) string {
 		c.AddMilestone(shop, "v1")
 		c.SetVisibility(shop, "internal")
 		c.RegisterApp(App{ID: 7, Slug: "sync"})
-		c.grants["ghs_7"] = grant{c.account("sync[bot]"), time.Now().Add(time.Hour)}
+		c.installationTokens["ghs_7"] = installationToken{c.account("sync[bot]"), time.Now().Add(time.Hour)}
 		id := c.Comment(sandbox.Engineer, first, "a\nb")
 		note("GET /repos/acme/shop", "")
 		note("GET /users/sync[bot]", "")
@@ -64,7 +64,7 @@ func transcript(t *testing.T, opts Options) string {
 	return all.String()
 }
 
-func TestEachSwitchShowsAndRunsRepeat(t *testing.T) {
+func TestEachSwitchChangesTheRepliesDeterministically(t *testing.T) {
 	base := Options{EnforceLimits: true}
 	plain := transcript(t, base)
 	if transcript(t, base) != plain {
@@ -83,7 +83,7 @@ func TestEachSwitchShowsAndRunsRepeat(t *testing.T) {
 	}
 }
 
-func TestTheDeskKeepsTheTrueHistory(t *testing.T) {
+func TestTheDeskRecordsEveryChange(t *testing.T) {
 	simulate(t, Options{}, func(c caller) {
 		c.want(201, "POST "+issues, `{"title":"t","body":"b","labels":["a"]}`)
 		const key = "acme/shop#2"

@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// Move transfers an issue. Comments, events and assignees follow; labels and
-// the milestone only where the target has matching ones. GitHub's own rules (an
-// open issue, the same owner, never private to public) are left to the caller.
+// Move transfers an issue with its comments, events and assignees. Labels and the milestone are kept
+// only where the target has matching ones. GitHub's own conditions (an open issue, the same owner,
+// never private to public) are not checked.
 func (s *Server) Move(actor, key, place string) string {
 	defer s.lock()()
-	old, target := s.find(key), s.place(place)
+	old, target := s.mustIssue(key), s.mustRepo(place)
 	if target == old.repo {
 		panic("githubsim: " + key + " is already in " + place)
 	}
@@ -30,16 +30,16 @@ func (s *Server) Move(actor, key, place string) string {
 	if old.milestone != 0 {
 		i.milestone = slices.Index(target.milestones, old.repo.milestones[old.milestone-1]) + 1
 	}
-	old.repo.forget(old)
-	s.adopt(&i)
+	old.repo.removeHistory(old)
+	s.addHistory(&i)
 	target.issues = append(target.issues, &i)
-	old.movedTo, s.tickets[i.slot] = &i, &i
-	s.record(&i, s.account(actor), "transferred", nil)
+	old.movedTo, s.tickets[i.ticketIndex] = &i, &i
+	s.addEvent(&i, s.account(actor), "transferred", nil)
 	return i.key()
 }
 
-// adopt enters a transferred issue's history in its new repository's lists.
-func (s *Server) adopt(i *issue) {
+// addHistory adds a transferred issue's comments and events to its new repository's lists.
+func (s *Server) addHistory(i *issue) {
 	r := i.repo
 	for _, e := range i.timeline {
 		e.issue = i
@@ -67,18 +67,18 @@ func insert[T any](sorted []T, v T, compare func(a, b T) int) []T {
 	return slices.Insert(sorted, at, v)
 }
 
-// forget takes an issue's history out of the repository's lists.
-func (r *repo) forget(i *issue) {
-	its := func(m *comment) bool { return m.issue == i }
-	r.comments = slices.DeleteFunc(r.comments, its)
-	r.commentsByUpdate = slices.DeleteFunc(r.commentsByUpdate, its)
+// removeHistory takes an issue's comments and events out of the repository's lists.
+func (r *repo) removeHistory(i *issue) {
+	onIssue := func(m *comment) bool { return m.issue == i }
+	r.comments = slices.DeleteFunc(r.comments, onIssue)
+	r.commentsByUpdate = slices.DeleteFunc(r.commentsByUpdate, onIssue)
 	r.events = slices.DeleteFunc(r.events, func(e *event) bool { return e.issue == i })
 }
 
 // Delete deletes an issue. Its number is not used again.
 func (s *Server) Delete(key string) {
 	defer s.lock()()
-	i := s.find(key)
+	i := s.mustIssue(key)
 	i.deleted = true
-	i.repo.forget(i)
+	i.repo.removeHistory(i)
 }

@@ -10,7 +10,7 @@ import (
 // webRoot starts the address of every web page.
 const webRoot = "https://github.example/"
 
-func stamp(t time.Time) any {
+func timestamp(t time.Time) any {
 	if t.IsZero() {
 		return nil
 	}
@@ -64,7 +64,8 @@ func (c *call) appJSON(a *account) any {
 	return object{"id": a.app.ID, "slug": a.app.Slug, "name": a.app.Slug, "permissions": c.appPermissions()}
 }
 
-// association says little about rights: private members show as contributors.
+// association returns author_association. It says little about rights, because GitHub shows private
+// members of an organisation as contributors.
 func (r *repo) association(a *account) string {
 	if a.app != nil || r.role(a) == None {
 		return "NONE"
@@ -105,7 +106,7 @@ func (r *revision) state() string {
 }
 
 func (c *call) issueJSON(r *revision) object {
-	i := r.of
+	i := r.issue
 	o := object{
 		"id": i.id, "node_id": fmt.Sprint("I_", i.id), "number": i.number,
 		"url": c.issueURL(i), "html_url": issuePage(i), "repository_url": c.repoURL(i.repo),
@@ -113,7 +114,7 @@ func (c *call) issueJSON(r *revision) object {
 		"user": c.userJSON(i.author), "labels": each(r.labels, labelJSON), "assignees": each(r.assignees, c.userJSON),
 		"milestone": i.repo.milestoneJSON(r.milestone), "type": typeJSON(r.issueType),
 		"locked": r.locked, "active_lock_reason": nil, "comments": r.commentCount,
-		"created_at": stamp(i.created), "updated_at": stamp(r.updated), "closed_at": stamp(r.closedAt), "closed_by": c.userJSON(r.closedBy),
+		"created_at": timestamp(i.created), "updated_at": timestamp(r.updated), "closed_at": timestamp(r.closedAt), "closed_by": c.userJSON(r.closedBy),
 		"author_association": i.repo.association(i.author), "performed_via_github_app": c.appJSON(i.author),
 	}
 	if c.opts.NullClosedBy {
@@ -142,7 +143,7 @@ func (c *call) listedIssueJSON(r *revision) any {
 func (c *call) commentJSON(m *comment) any {
 	return object{
 		"id": m.id, "node_id": fmt.Sprint("IC_", m.id), "body": m.body, "user": c.userJSON(m.author),
-		"created_at": stamp(m.created), "updated_at": stamp(m.updated), "issue_url": c.issueURL(m.issue),
+		"created_at": timestamp(m.created), "updated_at": timestamp(m.updated), "issue_url": c.issueURL(m.issue),
 		"url":                fmt.Sprintf("%s/issues/comments/%d", c.repoURL(m.issue.repo), m.id),
 		"html_url":           fmt.Sprintf("%s#issuecomment-%d", issuePage(m.issue), m.id),
 		"author_association": m.issue.repo.association(m.author), "performed_via_github_app": c.appJSON(m.author),
@@ -155,10 +156,10 @@ func (c *call) eventJSON(e *event) any {
 	case e.comment != nil:
 		o = c.commentJSON(e.comment).(object)
 	case e.id == 0:
-		o = object{"created_at": stamp(e.at), "updated_at": stamp(e.at), "source": object{"type": "issue"}}
+		o = object{"created_at": timestamp(e.at), "updated_at": timestamp(e.at), "source": object{"type": "issue"}}
 	default:
 		o = object{
-			"id": e.id, "node_id": fmt.Sprint("E_", e.id), "created_at": stamp(e.at),
+			"id": e.id, "node_id": fmt.Sprint("E_", e.id), "created_at": timestamp(e.at),
 			"commit_id": nil, "commit_url": nil, "performed_via_github_app": c.appJSON(e.actor),
 		}
 		maps.Copy(o, e.details)

@@ -11,7 +11,7 @@ import (
 
 const maxAssignees = 10
 
-// member is a member of a request that may be absent; null gives the zero value.
+// member is a JSON member of a request that may be absent. A null counts as given, with the zero value.
 type member[T any] struct {
 	given bool
 	value T
@@ -108,20 +108,20 @@ func (c *call) resolveMilestoneAndType(in *issueInput) reply {
 	return reply{}
 }
 
-// classify replaces the labels, assignees, milestone and type that the input names.
-func (c *call) classify(i *issue, in *issueInput, createLabels bool) {
+// setMetadata replaces the labels, assignees, milestone and type that the input names.
+func (c *call) setMetadata(i *issue, in *issueInput, createLabels bool) {
 	if in.Labels.given {
-		c.relabel(i, c.user, c.labelsNamed(in.Labels.value, createLabels))
+		c.setLabels(i, c.user, c.labelsNamed(in.Labels.value, createLabels))
 	}
 	if in.Assignees.given {
-		c.reassign(i, c.user, in.assignees)
+		c.setAssignees(i, c.user, in.assignees)
 	}
 	if in.Milestone.given && in.milestone != i.milestone {
 		name, number := "milestoned", in.milestone
 		if number == 0 {
 			name, number = "demilestoned", i.milestone
 		}
-		c.record(i, c.user, name, object{"milestone": object{"title": i.repo.milestones[number-1]}})
+		c.addEvent(i, c.user, name, object{"milestone": object{"title": i.repo.milestones[number-1]}})
 		i.revise(true)
 		i.milestone = in.milestone
 	}
@@ -146,9 +146,9 @@ func (c *call) createIssue() reply {
 	case oversize(in.Body.value, false):
 		return bodyTooLong("Issue")
 	}
-	i := c.open(c.repo, c.user, in.Title.value, in.Body.value, false)
-	c.classify(i, in, !c.opts.DropUnknownLabels)
-	i.changes = nil // what an issue starts with has events, but is no change
+	i := c.addIssue(c.repo, c.user, in.Title.value, in.Body.value, false)
+	c.setMetadata(i, in, !c.opts.DropUnknownLabels)
+	i.changes = nil // the first labels and assignees have events on the timeline, but are not edits
 	c.header.Set("Location", c.issueURL(i))
 	return reply{http.StatusCreated, c.issueJSON(i.revision)}
 }
@@ -175,12 +175,12 @@ func (c *call) editIssue() reply {
 		return bodyTooLong("Issue")
 	}
 	if in.Title.given {
-		c.retitle(i, c.user, in.Title.value)
+		c.setTitle(i, c.user, in.Title.value)
 	}
 	if in.Body.given && !tooLong {
-		c.rewrite(i, c.user, in.Body.value)
+		c.setBody(i, c.user, in.Body.value)
 	}
-	c.classify(i, in, true)
+	c.setMetadata(i, in, true)
 	switch {
 	case !in.State.given || in.State.value == i.state():
 	case i.closed:
@@ -188,7 +188,7 @@ func (c *call) editIssue() reply {
 	case closing:
 		c.close(i, c.user, in.StateReason)
 		if in.StateReason == "duplicate" && in.DuplicateIssueID != 0 {
-			c.record(i, c.user, "marked_as_duplicate", nil)
+			c.addEvent(i, c.user, "marked_as_duplicate", nil)
 		}
 	default:
 		c.close(i, c.user, "completed")
@@ -210,6 +210,6 @@ func (c *call) addAssignees() reply {
 			assignees = union(assignees, a)
 		}
 	}
-	c.reassign(c.issue, c.user, assignees)
+	c.setAssignees(c.issue, c.user, assignees)
 	return reply{http.StatusCreated, c.issueJSON(c.issue.revision)}
 }

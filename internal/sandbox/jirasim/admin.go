@@ -7,7 +7,7 @@ import (
 
 // AddProject adds a project of any shape.
 func (s *Server) AddProject(config Project) {
-	defer s.changing()()
+	defer s.lockForChange()()
 	must(s.findProject(config.Key) == nil, "project %s exists", config.Key)
 	p := &project{Project: config, id: s.id("project", config.Key)}
 	s.register(p)
@@ -16,13 +16,14 @@ func (s *Server) AddProject(config Project) {
 
 // SetProject changes a project's configuration, other than its key, while the site runs.
 func (s *Server) SetProject(key string, change func(*Project)) {
-	defer s.changing()()
+	defer s.lockForChange()()
 	p := s.mustProject(key)
 	change(&p.Project)
 	s.register(p)
 }
 
-// register checks a project and gives out its ids, so that they do not depend on the order of requests.
+// register validates a project and assigns ids to its statuses, options and the like at once, so that
+// the ids do not depend on the order of requests.
 func (s *Server) register(p *project) {
 	must(len(p.Statuses) > 0 && len(p.IssueTypes) > 0, "project %s needs statuses and issue types", p.Key)
 	for _, t := range p.Transitions {
@@ -37,7 +38,7 @@ func (s *Server) register(p *project) {
 		}
 	}
 	for _, field := range []string{"resolution", "status", "issuetype", "priority"} {
-		number(p.catalog(field))
+		number(p.fieldValues(field))
 	}
 	number("security", p.levelNames())
 	number("component@"+p.id, p.Components)
@@ -49,7 +50,7 @@ func (s *Server) register(p *project) {
 
 // Transition puts an issue in a status with a resolution, or with none, whatever the workflow.
 func (s *Server) Transition(actor, key, status, resolution string) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		to, ok := v.project.status(status)
 		must(ok, "no status %q in %s", status, v.project.Key)
 		v.status = to
@@ -59,7 +60,7 @@ func (s *Server) Transition(actor, key, status, resolution string) {
 
 // SetResolution changes or clears the resolution and leaves the status.
 func (s *Server) SetResolution(actor, key, resolution string) {
-	s.act(actor, key, func(v *version) { v.resolve(resolution) })
+	s.editAs(actor, key, func(v *version) { v.resolve(resolution) })
 }
 
 func (v *version) resolve(name string) {
@@ -69,21 +70,21 @@ func (v *version) resolve(name string) {
 
 // SetPriority changes the priority.
 func (s *Server) SetPriority(actor, key, name string) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		must(slices.Contains(v.project.Priorities, name), "no priority %q in %s", name, v.project.Key)
 		v.priority = name
 	})
 }
 
-// Hide takes an issue out of every API caller's sight, or brings it back.
+// Hide makes an issue invisible to every API caller, or visible again.
 func (s *Server) Hide(key string, hidden bool) {
-	defer s.changing()()
+	defer s.lockForChange()()
 	s.mustIssue(key).hidden = hidden
 }
 
 // Archive makes an issue read-only and takes it out of search.
 func (s *Server) Archive(key string) {
-	defer s.changing()()
+	defer s.lockForChange()()
 	s.mustIssue(key).archived = true
 }
 

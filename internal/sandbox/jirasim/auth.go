@@ -14,13 +14,13 @@ import (
 const (
 	mailDomain  = "@sandbox.example"
 	loginReason = "X-Seraph-LoginReason"
-	captchaAt   = 3 // failed passwords in a row
+	captchaAt   = 3 // Data Center demands a CAPTCHA after so many wrong passwords in a row
 )
 
 type account struct {
-	revoked  bool
-	grace    int // requests that a revoked token still passes
-	failures int
+	revoked      bool
+	requestsLeft int // how many more requests a revoked token is accepted for
+	failures     int
 }
 
 // grant is an OAuth access token.
@@ -36,29 +36,29 @@ func (s *Server) account(name string) *account {
 	return s.accounts[name]
 }
 
-// Revoke makes an account's token bad.
+// Revoke makes an account's token invalid.
 func (s *Server) Revoke(name string) { s.RevokeAfter(name, 0) }
 
-// RevokeAfter makes an account's token bad after so many more requests.
+// RevokeAfter makes an account's token invalid after so many more requests.
 func (s *Server) RevokeAfter(name string, requests int) {
-	defer s.changing()()
-	*s.account(name) = account{revoked: true, grace: requests}
+	defer s.lockForChange()()
+	*s.account(name) = account{revoked: true, requestsLeft: requests}
 }
 
 // Restore undoes Revoke, and clears a CAPTCHA lock.
 func (s *Server) Restore(name string) {
-	defer s.changing()()
+	defer s.lockForChange()()
 	*s.account(name) = account{}
 }
 
-// accepts reports whether a token is the account's and still good.
+// accepts reports whether a token belongs to the account and is still valid.
 func (c *call) accepts(name, token string) bool {
 	if name == "" || token != sandbox.Token(name) {
 		return false
 	}
 	a := c.account(name)
-	if a.revoked && a.grace > 0 {
-		a.grace--
+	if a.revoked && a.requestsLeft > 0 {
+		a.requestsLeft--
 		return true
 	}
 	return !a.revoked
@@ -67,26 +67,26 @@ func (c *call) accepts(name, token string) bool {
 // identify returns the account that the request's credential proves, if any.
 func (c *call) identify() string {
 	name, token, basic := c.r.BasicAuth()
-	var fits bool
+	var accepted bool
 	switch {
 	case basic && c.opt.DataCenter:
-		fits = true
+		accepted = true
 	case basic:
-		name, fits = strings.CutSuffix(name, mailDomain)
-		fits = fits && (c.gateway || !c.opt.ScopedTokens)
+		name, accepted = strings.CutSuffix(name, mailDomain)
+		accepted = accepted && (c.gateway || !c.opt.ScopedTokens)
 	default:
-		token, fits = strings.CutPrefix(c.r.Header.Get("Authorization"), "Bearer ")
+		token, accepted = strings.CutPrefix(c.r.Header.Get("Authorization"), "Bearer ")
 		if g, ok := c.grants[token]; ok && time.Now().Before(g.expires) {
 			token = sandbox.Token(g.account)
 		}
 		name = strings.TrimPrefix(token, sandbox.Token(""))
-		fits = fits && (c.opt.DataCenter || c.gateway)
+		accepted = accepted && (c.opt.DataCenter || c.gateway)
 	}
-	return pick(fits && c.accepts(name, token), name, "")
+	return pick(accepted && c.accepts(name, token), name, "")
 }
 
 func (c *call) authenticate(route *endpoint) reply {
-	unauthorized := reply{http.StatusUnauthorized, page("Client must be authenticated to access this resource.")}
+	unauthorized := reply{http.StatusUnauthorized, htmlPage("Client must be authenticated to access this resource.")}
 	c.caller = c.identify()
 	if name, _, basic := c.r.BasicAuth(); basic && c.opt.DataCenter {
 		if refusal := c.checkPassword(name); refusal.failed() {
@@ -106,7 +106,7 @@ func (c *call) authenticate(route *endpoint) reply {
 		return pick(route.traits&public == 0 || tried && c.opt.RejectBadTokens, unauthorized, reply{})
 	}
 	c.header.Set(loginReason, "OK")
-	scope := pick(route.traits&writes != 0, "write:jira-work", pick(route.traits&personal != 0, "read:jira-user", "read:jira-work"))
+	scope := pick(route.traits&writes != 0, "write:jira-work", pick(route.traits&readsUsers != 0, "read:jira-user", "read:jira-work"))
 	if slices.Contains(c.opt.MissingScopes, scope) {
 		return reply{http.StatusUnauthorized, object{"code": 401, "message": "Unauthorized; scope does not match"}}
 	}
@@ -120,7 +120,7 @@ func (c *call) checkPassword(name string) reply {
 		return reply{http.StatusForbidden, object{"message": "Basic Authentication has been disabled on this instance."}}
 	case a != nil && a.failures >= captchaAt:
 		c.header.Set(loginReason, "AUTHENTICATION_DENIED")
-		return reply{http.StatusForbidden, page("<html><body>Forbidden (403): CAPTCHA_CHALLENGE</body></html>")}
+		return reply{http.StatusForbidden, htmlPage("<html><body>Forbidden (403): CAPTCHA_CHALLENGE</body></html>")}
 	case c.caller != "":
 		a.failures = 0
 		return reply{}
@@ -128,14 +128,15 @@ func (c *call) checkPassword(name string) reply {
 		a.failures++
 	}
 	c.header.Set(loginReason, "AUTHENTICATED_FAILED")
-	return reply{http.StatusUnauthorized, page("<html><body>Unauthorized (401)</body></html>")}
+	return reply{http.StatusUnauthorized, htmlPage("<html><body>Unauthorized (401)</body></html>")}
 }
 
-// entrance serves what lies outside the REST API: logging in, and finding the site.
-func (c *call) entrance(path string) (reply, bool) {
+// serveOutsideAPI serves the login page, OAuth tokens and the look-up of the cloud id. It returns
+// false for any other path.
+func (c *call) serveOutsideAPI(path string) (reply, bool) {
 	switch {
 	case path == "/login.jsp":
-		return okay(page("<html><body><form>Log in to continue</form></body></html>")), true
+		return okay(htmlPage("<html><body><form>Log in to continue</form></body></html>")), true
 	case c.opt.LoginRedirect:
 		c.header.Set("Location", c.opt.ContextPath+"/login.jsp")
 		return reply{status: http.StatusFound}, true
@@ -153,7 +154,8 @@ func (c *call) entrance(path string) (reply, bool) {
 	return reply{}, false
 }
 
-// grantToken takes an account as the client id, and its token as the secret.
+// grantToken serves OAuth client credentials. The client id is an account's name, and the secret is
+// that account's token.
 func (c *call) grantToken() reply {
 	asked := map[string]string{}
 	if json.Unmarshal(c.body, &asked) != nil {

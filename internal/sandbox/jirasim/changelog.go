@@ -5,7 +5,7 @@ import (
 )
 
 func (c *call) entryJSON(e entry) object {
-	out := object{"id": e.id, "created": c.stamp(e.at), "items": each(e.items, func(it item) object {
+	out := object{"id": e.id, "created": c.timestamp(e.at), "items": each(e.items, func(it item) object {
 		change := object{
 			"field": it.field, "fieldtype": pick(strings.HasPrefix(it.fieldID, "customfield_"), "custom", "jira"),
 			"from": orNull(it.from), "fromString": orNull(it.fromString), "to": orNull(it.to), "toString": orNull(it.toString),
@@ -21,11 +21,12 @@ func (c *call) entryJSON(e entry) object {
 	return out
 }
 
-// embeddedChangelog is whole and oldest first on Data Center; Cloud shows the newest entries, newest first.
+// embeddedChangelog is the result of expand=changelog. Data Center gives every entry, oldest first.
+// Cloud gives only the newest entries, newest first.
 func (c *call) embeddedChangelog(v *version, listed bool) object {
 	shown := v.history
 	if !c.opt.DataCenter {
-		shown = span(reversed(shown), 0, c.opt.page(pick(listed, 40, 100)))
+		shown = pageOf(reversed(shown), 0, c.opt.pageSize(pick(listed, 40, 100)))
 	}
 	return object{"startAt": 0, "maxResults": len(shown), "total": len(v.history), "histories": each(shown, c.entryJSON)}
 }

@@ -46,11 +46,12 @@ func (f *form) acceptComment(raw json.RawMessage) comment {
 	return f.addComment(f.caller, f.v, in)
 }
 
-// takeComments removes the comments from an edit or transition, and adds them if it has a place for them.
+// takeComments removes the comments from the body of an edit or a transition. It adds them to the
+// issue only if keep is set: Jira silently drops the comment of a transition that has no screen.
 func (f *form) takeComments(in update, keep bool) {
 	for _, operation := range in.Update["comment"] {
 		if keep && !f.v.project.permits("ADD_COMMENTS") {
-			f.reject("comment", offScreen, "comment")
+			f.reject("comment", notOnScreen, "comment")
 		} else if keep {
 			f.acceptComment(operation["add"])
 		}
@@ -78,7 +79,7 @@ func (c *call) commentJSON(is *issue, m comment, withProperties bool) object {
 	out := object{
 		"id": m.id, "self": c.root + "/issue/" + is.id + "/comment/" + m.id, "body": c.richText(m.Body),
 		"author": c.user(m.author), "updateAuthor": c.user(m.editor),
-		"created": c.stamp(m.created), "updated": c.stamp(m.updated),
+		"created": c.timestamp(m.created), "updated": c.timestamp(m.updated),
 	}
 	if len(m.Visibility) > 0 {
 		out["visibility"] = m.Visibility
@@ -102,14 +103,14 @@ func (c *call) listComments(is *issue) reply {
 	return okay(paged(c, "comments", all, most, most, func(m comment) object { return c.commentJSON(is, m, expand) }))
 }
 
-// embeddedComments is the field comment, of which Cloud shows only a part.
+// embeddedComments is the value of an issue's "comment" field, in which Cloud shows only some of the comments.
 func (c *call) embeddedComments(is *issue, v *version, listed bool) object {
 	size := len(v.comments)
 	if !c.opt.DataCenter {
-		size = min(size, c.opt.page(pick(listed, 20, 100)))
+		size = min(size, c.opt.pageSize(pick(listed, 20, 100)))
 	}
 	start := pick(c.opt.EmbedOldestComments, 0, len(v.comments)-size)
-	shown := each(span(v.comments, start, size), func(m comment) object { return c.commentJSON(is, m, false) })
+	shown := each(pageOf(v.comments, start, size), func(m comment) object { return c.commentJSON(is, m, false) })
 	return object{"comments": shown, "startAt": start, "maxResults": size, "total": len(v.comments)}
 }
 

@@ -12,7 +12,7 @@ import (
 
 var _ sandbox.Desk = (*Server)(nil)
 
-// must panics on a mistake of the caller's.
+// must panics unless ok. It reports a mistake in the test that drives the simulator.
 func must(ok bool, format string, args ...any) {
 	if !ok {
 		panic(fmt.Sprintf("jirasim: "+format, args...))
@@ -31,9 +31,9 @@ func (s *Server) mustProject(key string) *project {
 	return p
 }
 
-// act commits what a person does to an issue.
-func (s *Server) act(actor, key string, change func(*version)) {
-	defer s.changing()()
+// editAs applies a change to an issue as a person does in the browser, and records it in the changelog.
+func (s *Server) editAs(actor, key string, change func(*version)) {
+	defer s.lockForChange()()
 	is := s.mustIssue(key)
 	v := is.draft()
 	change(v)
@@ -72,20 +72,20 @@ func (s *Server) ticket(is *issue) sandbox.Ticket {
 
 // File implements sandbox.Desk.
 func (s *Server) File(actor, place, title, body string) string {
-	defer s.changing()()
+	defer s.lockForChange()()
 	p := s.mustProject(place)
-	v := blank(p, p.IssueTypes[0], actor)
+	v := newVersion(p, p.IssueTypes[0], actor)
 	v.summary = title
 	if body != "" {
-		v.values["description"] = s.typed(body)
+		v.values["description"] = s.typedText(body)
 	}
 	return s.insert(actor, v).key
 }
 
-// Close goes straight to a done status, whatever the workflow. The resolution
-// says how; in a project with too few resolutions for that, the status does.
+// Close sets a done status, even where the workflow has no such transition. It expresses the closure
+// as a resolution, or as the status in a project that has too few resolutions.
 func (s *Server) Close(actor, key string, how sandbox.Closure) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		if v.closure() != "" {
 			return
 		}
@@ -108,7 +108,7 @@ func (s *Server) Close(actor, key string, how sandbox.Closure) {
 
 // Reopen goes to the first status and clears the resolution.
 func (s *Server) Reopen(actor, key string) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		if v.closure() != "" {
 			v.status, v.resolution = v.project.Statuses[0], ""
 		}
@@ -117,35 +117,35 @@ func (s *Server) Reopen(actor, key string) {
 
 // Comment implements sandbox.Desk.
 func (s *Server) Comment(actor, key, text string) (id string) {
-	s.act(actor, key, func(v *version) { id = s.addComment(actor, v, commentInput{Body: s.typed(text)}).id })
+	s.editAs(actor, key, func(v *version) { id = s.addComment(actor, v, commentInput{Body: s.typedText(text)}).id })
 	return id
 }
 
 // EditComment implements sandbox.Desk. The comment's updated time is later
 // than its created time even on a clock that has stood still.
 func (s *Server) EditComment(actor, key, commentID, text string) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		at := slices.IndexFunc(v.comments, func(m comment) bool { return m.id == commentID })
 		must(at >= 0, "no comment %s on %s", commentID, key)
 		v.comments, v.updated = slices.Clone(v.comments), s.now()
 		m := &v.comments[at]
-		m.Body, m.editor = s.typed(text), actor
+		m.Body, m.editor = s.typedText(text), actor
 		m.updated = pick(v.updated.After(m.updated), v.updated, m.updated.Add(time.Millisecond))
 	})
 }
 
 // SetTitle implements sandbox.Desk.
 func (s *Server) SetTitle(actor, key, title string) {
-	s.act(actor, key, func(v *version) { v.summary = title })
+	s.editAs(actor, key, func(v *version) { v.summary = title })
 }
 
 // AppendBody implements sandbox.Desk.
 func (s *Server) AppendBody(actor, key, text string) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		var doc object
 		switch old := v.values["description"]; {
 		case old == nil:
-			v.values["description"] = s.typed(text)
+			v.values["description"] = s.typedText(text)
 		case json.Unmarshal(old, &doc) == nil:
 			doc["content"] = append(doc["content"].([]any), paragraphs(text)...)
 			v.values["description"] = encode(doc)
@@ -157,21 +157,21 @@ func (s *Server) AppendBody(actor, key, text string) {
 
 // AddLabel implements sandbox.Desk.
 func (s *Server) AddLabel(actor, key, label string) {
-	s.act(actor, key, func(v *version) { v.labels = sortedSet(append([]string{label}, v.labels...)) })
+	s.editAs(actor, key, func(v *version) { v.labels = sortedSet(append([]string{label}, v.labels...)) })
 }
 
 // RemoveLabel implements sandbox.Desk.
 func (s *Server) RemoveLabel(actor, key, label string) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		v.labels = slices.DeleteFunc(slices.Clone(v.labels), func(l string) bool { return l == label })
 	})
 }
 
 // Clone implements sandbox.Desk. The actor is the clone's creator, but its reporter is copied.
 func (s *Server) Clone(actor, key string) string {
-	defer s.changing()()
+	defer s.lockForChange()()
 	is := s.mustIssue(key)
-	v := blank(is.project, is.issueType, is.reporter)
+	v := newVersion(is.project, is.issueType, is.reporter)
 	v.summary, v.priority, v.due, v.assignee, v.security = is.summary, is.priority, is.due, is.assignee, is.security
 	v.labels, v.values = is.labels, maps.Clone(is.values)
 	if !s.opt.CloneDropsProperties {
@@ -182,7 +182,7 @@ func (s *Server) Clone(actor, key string) string {
 
 // Move implements sandbox.Desk. The id stays, and the old key still leads to the issue.
 func (s *Server) Move(actor, key, place string) (moved string) {
-	s.act(actor, key, func(v *version) {
+	s.editAs(actor, key, func(v *version) {
 		p := s.mustProject(place)
 		status, ok := p.status(v.status.Name)
 		if !ok {
@@ -203,6 +203,6 @@ func (s *Server) Move(actor, key, place string) (moved string) {
 
 // Delete implements sandbox.Desk.
 func (s *Server) Delete(key string) {
-	defer s.changing()()
+	defer s.lockForChange()()
 	s.mustIssue(key).deleted = true
 }

@@ -10,7 +10,7 @@ import (
 	"unicode"
 )
 
-// row is an issue as the index has it.
+// row is an issue in the version that the search index holds, which may be out of date.
 type row struct {
 	is *issue
 	v  *version
@@ -20,17 +20,17 @@ type predicate func(row) bool
 
 func never(row) bool { return false }
 
-// compiler turns clauses into predicates, and gathers what Jira would object to.
+// compiler turns JQL clauses into predicates, and collects the errors that Jira would report.
 type compiler struct {
 	*call
-	at       time.Time
-	problems []string
-	dead     []string // complaints about keys and ids, which can be waived
-	relative bool     // the meaning depends on the time
+	at            time.Time
+	problems      []string
+	unknownIssues []string // errors about issue keys and ids that do not exist, which Cloud ignores by default
+	relative      bool     // the query has a time such as -5m, so its result depends on the clock
 }
 
-func (k *compiler) object(format string, args ...any) predicate {
-	k.problems = append(k.problems, k.say(format, args...))
+func (k *compiler) reject(format string, args ...any) predicate {
+	k.problems = append(k.problems, k.message(format, args...))
 	return never
 }
 
@@ -55,7 +55,7 @@ func (k *compiler) compile(cl *clause, negated bool) predicate {
 		cl = &clause{op: opposites[cl.op], field: cl.field, values: cl.values}
 	}
 	if strings.HasPrefix(cl.op, "is") && !cl.values[0].empty() {
-		return k.object("Operator '%s' supports only EMPTY or NULL.", cl.op)
+		return k.reject("Operator '%s' supports only EMPTY or NULL.", cl.op)
 	}
 	switch cl.field {
 	case "created", "updated":
@@ -78,17 +78,18 @@ func (cl *clause) includes() bool { return cl.op == "=" || cl.op == "in" || cl.o
 func (cl *clause) excludes() bool { return cl.op == "!=" || cl.op == "not in" || cl.op == "is not" }
 
 func (k *compiler) unsupported(cl *clause) predicate {
-	return k.object("The operator '%s' is not supported by the '%s' field.", cl.op, cl.field)
+	return k.reject("The operator '%s' is not supported by the '%s' field.", cl.op, cl.field)
 }
 
-// signs gives, for each operator, whether it holds for less, equal and greater.
-var signs = map[string][3]bool{
+// operatorResults gives the result of each operator when the left side is less than, equal to and
+// greater than the right.
+var operatorResults = map[string][3]bool{
 	"<": {true, false, false}, "<=": {true, true, false}, "=": {false, true, false},
 	">": {false, false, true}, ">=": {false, true, true}, "!=": {true, false, true},
 }
 
 func (k *compiler) ordered(cl *clause, compare func(row) int) predicate {
-	holds, ok := signs[cl.op]
+	holds, ok := operatorResults[cl.op]
 	if !ok {
 		return k.unsupported(cl)
 	}
@@ -101,7 +102,7 @@ var (
 	periodUnit = map[string]time.Duration{"w": 168 * time.Hour, "d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "": time.Minute}
 )
 
-func (k *compiler) instant(t token) (time.Time, bool) {
+func (k *compiler) parseTime(t token) (time.Time, bool) {
 	if millis, err := strconv.ParseInt(t.text, 10, 64); err == nil && t.kind == word {
 		return time.UnixMilli(millis).Truncate(pick(k.opt.RoundEpoch, time.Minute, time.Millisecond)), true
 	}
@@ -126,9 +127,9 @@ func (k *compiler) compareTime(cl *clause) predicate {
 	if cl.values[0].empty() {
 		return func(row) bool { return cl.excludes() }
 	}
-	at, ok := k.instant(cl.values[0])
+	at, ok := k.parseTime(cl.values[0])
 	if !ok {
-		return k.object("Date value '%s' for field '%s' is invalid.", cl.values[0].text, cl.field)
+		return k.reject("Date value '%s' for field '%s' is invalid.", cl.values[0].text, cl.field)
 	}
 	created := cl.field == "created"
 	return k.ordered(cl, func(r row) int { return pick(created, r.is.created, r.v.updated).Compare(at) })
@@ -152,7 +153,7 @@ func (k *compiler) compareIssue(cl *clause) predicate {
 			listed[is] = true
 		case value.empty(), notID == nil && k.opt.SkipDeadIDs:
 		default:
-			k.dead = append(k.dead, k.say("An issue with key '%s' does not exist for field '%s'.", value.text, cl.field))
+			k.unknownIssues = append(k.unknownIssues, k.message("An issue with key '%s' does not exist for field '%s'.", value.text, cl.field))
 		}
 	}
 	includes := cl.includes()
@@ -170,7 +171,7 @@ func (k *compiler) compareText(cl *clause) predicate {
 		return k.unsupported(cl)
 	}
 	if len(wanted) == 0 || strings.ContainsAny(sought[:1], "*?") {
-		return k.object("The text query '%s' for field '%s' is not valid.", sought, cl.field)
+		return k.reject("The text query '%s' for field '%s' is not valid.", sought, cl.field)
 	}
 	if sought[0] == '"' {
 		wanted = []string{strings.Join(wanted, " ")}
@@ -189,7 +190,7 @@ func (k *compiler) compareText(cl *clause) predicate {
 	}
 }
 
-// namesOf reads the fields that hold one name.
+// namesOf has a getter for each JQL field whose value is a single name.
 var namesOf = map[string]func(row) string{
 	"project":        func(r row) string { return r.v.project.Key },
 	"status":         func(r row) string { return r.v.status.Name },
@@ -205,7 +206,7 @@ var namesOf = map[string]func(row) string{
 func (k *compiler) compareName(cl *clause) predicate {
 	nameOf := namesOf[cl.field]
 	if nameOf == nil && cl.field != "labels" {
-		return k.object("Field '%s' does not exist or you do not have permission to view it.", cl.field)
+		return k.reject("Field '%s' does not exist or you do not have permission to view it.", cl.field)
 	}
 	includes := cl.includes()
 	if !includes && !cl.excludes() {
@@ -215,7 +216,7 @@ func (k *compiler) compareName(cl *clause) predicate {
 	for _, value := range cl.values {
 		name, ok := k.resolve(cl.field, value)
 		if !ok {
-			return k.object("The value '%s' does not exist for the field '%s'.", value.text, cl.field)
+			return k.reject("The value '%s' does not exist for the field '%s'.", value.text, cl.field)
 		}
 		listed[name] = true
 	}
@@ -256,7 +257,7 @@ func (k *compiler) resolve(field string, t token) (string, bool) {
 		if field == "project" && (t.text == p.id || strings.EqualFold(t.text, p.Key) || strings.EqualFold(t.text, p.Name)) {
 			return p.Key, true
 		}
-		kind, names := p.catalog(field)
+		kind, names := p.fieldValues(field)
 		for _, name := range names {
 			if strings.EqualFold(t.text, name) || t.text == k.id(kind, name) {
 				return name, true
@@ -266,8 +267,8 @@ func (k *compiler) resolve(field string, t token) (string, bool) {
 	return "", false
 }
 
-// catalog lists the values that a field has in the project, and the kind of their ids.
-func (p *project) catalog(field string) (kind string, names []string) {
+// fieldValues lists the values that a field can have in the project, and the kind to pass to Server.id for their ids.
+func (p *project) fieldValues(field string) (kind string, names []string) {
 	switch field {
 	case "status":
 		return p.scope(field), each(p.Statuses, func(s Status) string { return s.Name })
@@ -302,7 +303,7 @@ func (k *compiler) sorter(order []ordering) func(a, b row) int {
 		case nameOf != nil:
 			return func(a, b row) int { return cmp.Compare(nameOf(a), nameOf(b)) }
 		}
-		k.object("Not able to sort using field '%s'.", o.field)
+		k.reject("Not able to sort using field '%s'.", o.field)
 		return func(row, row) int { return 0 }
 	})
 	return func(a, b row) int {

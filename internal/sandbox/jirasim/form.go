@@ -28,14 +28,14 @@ type property struct {
 
 func (f *form) checkProperty(p property) {
 	switch {
-	case p.Key == "" || units(p.Key) > 255:
-		f.general = f.say("The property key must have 1 to 255 characters.")
-	case !json.Valid(p.Value) || units(string(p.Value)) > 32768:
-		f.general = f.say("The property value must be JSON of at most 32768 characters.")
+	case p.Key == "" || javaLength(p.Key) > 255:
+		f.general = f.message("The property key must have 1 to 255 characters.")
+	case !json.Valid(p.Value) || javaLength(string(p.Value)) > 32768:
+		f.general = f.message("The property value must be JSON of at most 32768 characters.")
 	}
 }
 
-// reference is any of the ways to point at a thing.
+// reference is how a request names a project, user, option or the like: by id, key, name or value.
 type reference struct {
 	ID        string     `json:"id"`
 	Key       string     `json:"key"`
@@ -53,17 +53,17 @@ func asReference(raw json.RawMessage) (ref reference) {
 	return ref
 }
 
-// choose resolves an id, or a name in the caller's language.
+// choose returns the one of names that ref refers to, by its id, its name or its translated name.
 func (c *call) choose(kind string, names []string, ref reference) (string, bool) {
 	for _, name := range names {
-		if c.id(kind, name) == ref.ID || ref.ID == "" && (ref.Name == name || ref.Name == c.display(name)) {
+		if c.id(kind, name) == ref.ID || ref.ID == "" && (ref.Name == name || ref.Name == c.localName(name)) {
 			return name, true
 		}
 	}
 	return "", false
 }
 
-// form applies a request to a draft and gathers what is wrong with it.
+// form applies the fields of a request to a draft of an issue, and collects the validation errors.
 type form struct {
 	*call
 	v        *version
@@ -74,7 +74,7 @@ type form struct {
 
 func (c *call) form(v *version) *form { return &form{call: c, v: v, errors: object{}} }
 
-func (f *form) reject(id, format string, args ...any) { f.errors[id] = f.say(format, args...) }
+func (f *form) reject(id, format string, args ...any) { f.errors[id] = f.message(format, args...) }
 
 func (f *form) refusal() reply {
 	switch {
@@ -90,7 +90,7 @@ func (f *form) refusal() reply {
 func (f *form) fill(screen []Field, in update) {
 	for _, id := range slices.Concat(slices.Collect(maps.Keys(in.Fields)), slices.Collect(maps.Keys(in.Update))) {
 		if !slices.ContainsFunc(screen, func(field Field) bool { return field.ID == id }) {
-			f.reject(id, offScreen, id)
+			f.reject(id, notOnScreen, id)
 		}
 	}
 	for _, field := range screen {
@@ -102,7 +102,7 @@ func (f *form) fill(screen []Field, in update) {
 		case set:
 			f.set(field, raw)
 		case updated:
-			f.operate(field, operations)
+			f.applyOperations(field, operations)
 		case f.creating && field.Default != "":
 			f.set(field, json.RawMessage(field.Default))
 		}
@@ -120,8 +120,8 @@ func (f *form) fill(screen []Field, in update) {
 
 func (f *form) require(field Field) {
 	empty := f.v.values[field.ID] == nil
-	if slot := f.v.slot(field.ID); slot != nil {
-		empty = strings.TrimSpace(*slot) == ""
+	if target := f.v.stringField(field.ID); target != nil {
+		empty = strings.TrimSpace(*target) == ""
 	} else if field.ID == "labels" {
 		empty = len(f.v.labels) == 0
 	}
@@ -130,8 +130,8 @@ func (f *form) require(field Field) {
 	}
 }
 
-// slot returns the place of a field that is kept as a plain name.
-func (v *version) slot(id string) *string {
+// stringField returns a pointer to a field that is stored as a plain string, or nil for any other field.
+func (v *version) stringField(id string) *string {
 	switch id {
 	case "summary":
 		return &v.summary
@@ -151,7 +151,7 @@ func (v *version) slot(id string) *string {
 	return nil
 }
 
-func (f *form) operate(field Field, operations []map[string]json.RawMessage) {
+func (f *form) applyOperations(field Field, operations []map[string]json.RawMessage) {
 	for _, operation := range operations {
 		for _, verb := range slices.Sorted(maps.Keys(operation)) {
 			raw := operation[verb]
@@ -174,13 +174,13 @@ func (f *form) operate(field Field, operations []map[string]json.RawMessage) {
 }
 
 func (f *form) set(field Field, raw json.RawMessage) {
-	slot := f.v.slot(field.ID)
+	target := f.v.stringField(field.ID)
 	delete(f.v.values, field.ID)
 	switch {
-	case slot != nil && isNull(raw) && field.ID != "priority":
-		*slot = ""
-	case slot != nil:
-		*slot = f.acceptName(field, raw)
+	case target != nil && isNull(raw) && field.ID != "priority":
+		*target = ""
+	case target != nil:
+		*target = f.acceptName(field, raw)
 	case field.isList():
 		f.setList(field, raw)
 	case isNull(raw):
@@ -241,7 +241,7 @@ func (f *form) accept(field Field, raw json.RawMessage) any {
 	return f.acceptName(field, raw)
 }
 
-// acceptName validates a value that comes down to a string.
+// acceptName validates a value that is stored as a string: a text, a user or an option.
 func (f *form) acceptName(field Field, raw json.RawMessage) string {
 	ref := asReference(raw)
 	if field.Type == UserPicker {
@@ -265,13 +265,13 @@ func (f *form) acceptName(field Field, raw json.RawMessage) string {
 	switch {
 	case !ok:
 		f.reject(field.ID, "Operation value must be a string")
-	case field.ID == "summary" && units(text) > 255:
+	case field.ID == "summary" && javaLength(text) > 255:
 		f.reject(field.ID, "Summary can't exceed 255 characters.")
 	case field.ID == "summary" && strings.ContainsAny(text, "\r\n"):
 		f.reject(field.ID, "The summary is invalid because it contains newline characters.")
 	case field.Type == Labels && strings.ContainsFunc(text, unicode.IsSpace):
 		f.reject(field.ID, "The label '%s' contains spaces which is invalid.", text)
-	case units(text) > 255:
+	case javaLength(text) > 255:
 		f.reject(field.ID, "The entered text is too long. It exceeds the allowed limit of 255 characters.")
 	case !f.wellFormed(field.Type, text):
 		f.reject(field.ID, "The value is not valid for %s.", field.Name)

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// result is the latest search, kept so that paging through it costs only the pages.
-type result struct {
+// cachedSearch is the result of the latest search. Its later pages reuse it and do not search again.
+type cachedSearch struct {
 	key  string
 	rows []row
 }
@@ -30,7 +30,7 @@ func (s *Server) indexed(is *issue, at time.Time) *version {
 	return v
 }
 
-// journalFrom is the position of the first write at or after a time.
+// journalFrom returns the index in the journal of the first write at or after a time.
 func (s *Server) journalFrom(at time.Time) int {
 	return sort.Search(len(s.journal), func(i int) bool { return !s.journal[i].at.Before(at) })
 }
@@ -55,7 +55,8 @@ func (c *call) prepare(jql string) (*search, reply) {
 	return s, reply{}
 }
 
-// candidates narrows the issues to test, by a list of ids or by the journal.
+// candidates returns the issues that can match, to avoid testing all: those in the list of ids that
+// the query names, or those written since the time that it names.
 func (s *search) candidates() []*issue {
 	from := 0
 	for _, cl := range s.clauses {
@@ -63,7 +64,7 @@ func (s *search) candidates() []*issue {
 		case (cl.field == "id" || cl.field == "key") && cl.includes():
 			return s.visibleIssues(each(cl.values, func(t token) string { return t.text }))
 		case (cl.field == "updated" || cl.field == "created") && cl.op[0] == '>':
-			since, _ := s.instant(cl.values[0])
+			since, _ := s.parseTime(cl.values[0])
 			from = max(from, s.journalFrom(since))
 		}
 	}
@@ -73,10 +74,11 @@ func (s *search) candidates() []*issue {
 	return s.issues
 }
 
-// rows runs the search. Issues with the given ids are read fresh.
+// rows runs the search. The issues whose ids are in fresh are read in their newest version, without
+// the index lag, as reconcileIssues asks.
 func (s *search) rows(fresh []int) []row {
-	after := s.takeKeyset()
-	if key := s.fingerprint(fresh); key != s.latest.key {
+	after := s.takeIDBound()
+	if key := s.cacheKey(fresh); key != s.cached.key {
 		var rows []row
 		for _, is := range s.candidates() {
 			r := row{is, pick(slices.Contains(fresh, is.number), is.version, s.indexed(is, s.at))}
@@ -85,19 +87,19 @@ func (s *search) rows(fresh []int) []row {
 			}
 		}
 		slices.SortFunc(rows, s.compare)
-		s.latest = result{key, rows}
+		s.cached = cachedSearch{key, rows}
 	}
-	rows := s.latest.rows
+	rows := s.cached.rows
 	return rows[sort.Search(len(rows), func(i int) bool { return rows[i].is.number > after }):]
 }
 
 func (c *call) searchable(is *issue) bool {
-	return c.sees(is) && (!is.archived || c.opt.SearchArchived)
+	return c.canSee(is) && (!is.archived || c.opt.SearchArchived)
 }
 
-// takeKeyset removes the bound from "id > n ORDER BY id" and returns it, so
-// that all pages of such a scan share one result.
-func (s *search) takeKeyset() int {
+// takeIDBound removes the clause "id > n" from a query that is ordered by id, and returns n. Clients
+// page that way, and without the clause all their pages share one cached result.
+func (s *search) takeIDBound() int {
 	if len(s.query.order) == 0 || s.query.order[0] != (ordering{field: "id"}) {
 		return 0
 	}
@@ -117,8 +119,8 @@ func (cl *clause) String() string {
 	return fmt.Sprintf("(%q %s %#v %v)", cl.field, cl.op, cl.values, cl.parts)
 }
 
-// fingerprint is equal for two searches only if their results are.
-func (s *search) fingerprint(fresh []int) string {
+// cacheKey is equal for two searches only if their results are.
+func (s *search) cacheKey(fresh []int) string {
 	var moment int64
 	if n := len(s.journal); s.relative || n > 0 && s.at.Sub(s.journal[n-1].at) < s.opt.IndexLag+2*s.opt.Flicker {
 		moment = s.at.UnixMilli()

@@ -18,7 +18,7 @@ type issue struct {
 	*version // the newest
 
 	id      string
-	number  int // the id
+	number  int // the id as a number
 	creator string
 	created time.Time
 	changes []sandbox.Change
@@ -45,8 +45,8 @@ type version struct {
 	history    []entry
 
 	written time.Time
-	lag     time.Duration // of the index, when it was written
-	before  *version      // kept while the index may still show it
+	lag     time.Duration // the IndexLag in force when this version was written
+	before  *version      // the previous version, which a lagging search may still show
 }
 
 // entry is one entry of a changelog.
@@ -58,7 +58,7 @@ type entry struct {
 
 type item struct{ field, fieldID, from, fromString, to, toString string }
 
-// write says that an issue was written at some time.
+// write is an entry of the journal: an issue was written at this time.
 type write struct {
 	at    time.Time
 	issue *issue
@@ -73,7 +73,8 @@ func (s *Server) now() time.Time {
 	return at
 }
 
-// draft returns a copy to change. Its slices may be appended to or replaced, but not altered.
+// draft returns a copy to change. Its slices are shared with the original, so append to them or
+// replace them, but do not set their elements.
 func (v *version) draft() *version {
 	next := *v
 	next.values, next.properties = maps.Clone(v.values), maps.Clone(v.properties)
@@ -102,7 +103,7 @@ func (v *version) closure() sandbox.Closure {
 	return sandbox.NotPlanned
 }
 
-func blank(p *project, issueType, reporter string) *version {
+func newVersion(p *project, issueType, reporter string) *version {
 	v := &version{project: p, issueType: issueType, status: p.Statuses[0], reporter: reporter, values: map[string]json.RawMessage{}}
 	if len(p.Priorities) > 0 {
 		v.priority = p.Priorities[len(p.Priorities)/2]
@@ -144,7 +145,7 @@ func (s *Server) commit(actor string, is *issue, v *version) {
 	at, items := s.now(), s.differences(is.version, v)
 	if len(items) > 0 {
 		v.history = append(v.history, entry{s.nextSerial(), actor, at, items})
-		is.note(actor, at, v)
+		is.recordChanges(actor, at, v)
 	}
 	if v.resolution != is.resolution {
 		v.resolved = pick(v.resolution == "", time.Time{}, at)
@@ -189,8 +190,8 @@ func (s *Server) differences(old, v *version) []item {
 	return items
 }
 
-// note adds to the true history what differs between the issue and its next version.
-func (is *issue) note(actor string, at time.Time, v *version) {
+// recordChanges appends a sandbox.Change for each difference between the issue and its next version.
+func (is *issue) recordChanges(actor string, at time.Time, v *version) {
 	add := func(changed bool, field, value string) {
 		if changed {
 			is.changes = append(is.changes, sandbox.Change{Actor: actor, Field: field, Value: value, At: at})
@@ -231,10 +232,10 @@ func (s *Server) findProject(ref string) *project {
 	return nil
 }
 
-func (c *call) browses(p *project) bool { return c.caller != "" && p.permits("BROWSE_PROJECTS") }
+func (c *call) canBrowse(p *project) bool { return c.caller != "" && p.permits("BROWSE_PROJECTS") }
 
-func (c *call) sees(is *issue) bool {
-	if is.deleted || is.hidden || !c.browses(is.project) {
+func (c *call) canSee(is *issue) bool {
+	if is.deleted || is.hidden || !c.canBrowse(is.project) {
 		return false
 	}
 	return !slices.ContainsFunc(is.project.SecurityLevels, func(l SecurityLevel) bool {
@@ -243,19 +244,19 @@ func (c *call) sees(is *issue) bool {
 }
 
 func (c *call) visibleIssue(ref string) *issue {
-	if is := c.findIssue(ref); is != nil && c.sees(is) {
+	if is := c.findIssue(ref); is != nil && c.canSee(is) {
 		return is
 	}
 	return nil
 }
 
 func (c *call) visibleProject(ref string) *project {
-	if p := c.findProject(ref); p != nil && c.browses(p) {
+	if p := c.findProject(ref); p != nil && c.canBrowse(p) {
 		return p
 	}
 	return nil
 }
 
 func (c *call) visibleProjects() []*project {
-	return slices.DeleteFunc(slices.Clone(c.projects), func(p *project) bool { return !c.browses(p) })
+	return slices.DeleteFunc(slices.Clone(c.projects), func(p *project) bool { return !c.canBrowse(p) })
 }

@@ -58,7 +58,7 @@ var reservedWords = strings.Fields(`a an abort access add after alias all alter 
 	synonym table then to trans transaction trigger true uid union unique update user validate values view when whenever
 	where while with`)
 
-// parser keeps the first error, after which it has no tokens left.
+// parser parses JQL. On the first error it records the error and drops the remaining tokens, which ends the parse.
 type parser struct {
 	tokens []token
 	err    error

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// window counts use within one period of the clock.
+// window counts the use of a rate limit in one fixed period, such as the current minute.
 type window struct {
 	ends time.Time
 	used int
@@ -44,7 +44,7 @@ func (c *call) spend(w *window, limit int, reason string) reply {
 		}
 	}
 	if c.opt.DataCenter {
-		return reply{http.StatusTooManyRequests, page("<html><body>Too Many Requests</body></html>")}
+		return reply{http.StatusTooManyRequests, htmlPage("<html><body>Too Many Requests</body></html>")}
 	}
 	c.header.Set("RateLimit-Reason", reason)
 	return c.fail(http.StatusTooManyRequests, "Rate limit exceeded.")
@@ -70,7 +70,8 @@ func (c *call) throttle(route *endpoint) reply {
 	return reply{}
 }
 
-// chargePoints adds the cost of what a request read to the one point that admitted it.
+// chargePoints charges the hourly quota for what a request read. throttle has already charged one
+// point for the request itself.
 func (c *call) chargePoints() {
 	if c.opt.HourlyPoints > 0 {
 		c.window("points", time.Hour).used += c.points

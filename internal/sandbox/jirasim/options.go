@@ -2,14 +2,14 @@ package jirasim
 
 import "time"
 
-// Options shape a site. The zero value is a well-behaved Jira Cloud. Switches
-// stand for what differs between sites, or what Atlassian leaves unsaid.
+// Options configure a site. The zero value is a well-behaved Jira Cloud. Each switch selects a
+// behaviour that differs between sites, or that Atlassian does not document.
 type Options struct {
 	DataCenter  bool
 	ContextPath string         // such as /jira
 	CloudID     string         // also serves the API under /ex/jira/<CloudID>
 	BaseURL     string         // for links; by default the address of the latest request
-	Zone        *time.Location // of every account: of timestamps, and of dates in JQL
+	Zone        *time.Location // every account's time zone, used for timestamps and for dates in JQL
 	German      bool           // errors and the usual names are translated; changelogs are not
 
 	// Search.
@@ -25,15 +25,15 @@ type Options struct {
 	StrictJQL       bool          // Cloud: unknown fields, values, keys and ids give 400
 	SkipDeadIDs     bool          // Data Center: an unknown id, unlike a key, is no error
 	RoundEpoch      bool          // epoch milliseconds in JQL are cut to the minute
-	ResultWindow    int           // Data Center: the deepest row of a search; by default 10,000
-	EmptyPastWindow bool          // Data Center: deeper pages are empty instead of 500
+	ResultWindow    int           // Data Center: how many results of a search can be paged through; by default 10,000
+	EmptyPastWindow bool          // Data Center: pages past ResultWindow are empty instead of giving 500
 	SearchArchived  bool          // archived issues stay in search
 
 	// Reading.
 	StaleBulkFetch      bool     // bulkfetch lags as search does
 	BulkFetchFails      []string // ids that bulkfetch lists under issueErrors
 	FailingFields       []string // Cloud: fields left out silently, or 500 with failFast
-	EmbedOldestComments bool     // Cloud: a cut list of comments keeps the oldest, not the newest
+	EmbedOldestComments bool     // Cloud: a truncated list of comments keeps the oldest, not the newest
 	NoCommentProperties bool     // expand=properties is ignored on comments
 	NoHistoryAuthor     bool
 
@@ -47,9 +47,9 @@ type Options struct {
 	TextLimit             int  // by default 32,767
 	LengthErrorInMessages bool // CONTENT_LIMIT_EXCEEDED comes with no field
 	RefuseNotifyUsers     bool // Cloud: notifyUsers=false needs an administrator, as on Data Center
-	ArchivedWrite403      bool // instead of 400
-	TransitionConflicts   int  // so many transitions lose to a simultaneous one
-	WrongTransition500    bool // instead of 400
+	ArchivedWrite403      bool // a write to an archived issue gives 403 instead of 400
+	TransitionConflicts   int  // so many transitions are refused, as if another were in progress
+	WrongTransition500    bool // a transition that is not available gives 500 instead of 400
 
 	// Authentication.
 	NoLoginReason   bool     // a bad token runs as anonymous with no header that says so
@@ -63,12 +63,12 @@ type Options struct {
 	BurstLimits       bool // Cloud: the limits per endpoint and per issue apply
 	HourlyPoints      int  // Cloud: the quota of points
 	TenantQuota       bool // the quota is the site's, not the app's
-	RequestsPerMinute int  // Data Center: each account's bucket
+	RequestsPerMinute int  // Data Center: each account's rate limit
 	NoRetryAfter      bool // a 429 says nothing about how long to wait
 }
 
-// page applies PageSize to the size that a list would otherwise have.
-func (o *Options) page(size int) int {
+// pageSize returns size, capped by PageSize if that is set.
+func (o *Options) pageSize(size int) int {
 	if o.PageSize > 0 {
 		return min(size, o.PageSize)
 	}

@@ -6,9 +6,8 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
-// Project is the configuration of a project. Start from Standard,
-// CompanyManaged or TeamManagedGerman. Things are named here; the site gives
-// them ids.
+// Project is the configuration of a project. Start from Standard, CompanyManaged or TeamManagedGerman.
+// Statuses, options and the like are given by name; the server assigns their ids.
 type Project struct {
 	Key, Name   string
 	TeamManaged bool // its statuses and issue types have ids of their own
@@ -39,7 +38,7 @@ type Project struct {
 type Status struct {
 	Name     string
 	Category string          // new, indeterminate or done
-	Means    sandbox.Closure // of a done status; if empty, the resolution tells
+	Means    sandbox.Closure // the closure that a done status stands for; if empty, the resolution decides
 }
 
 // Transition is an edge of a workflow. Entering a status that is not done
@@ -185,14 +184,15 @@ func MultiHop(key string) Project {
 	return p
 }
 
-// project is a Project that a site holds.
+// project is a Project that has been added to a Server.
 type project struct {
 	Project
 	id      string
 	counter int
 }
 
-// scope qualifies the kinds of thing that a team-managed project does not share.
+// scope returns the kind to pass to Server.id for a status or an issue type. A team-managed project
+// has ids of its own for these; other projects share theirs.
 func (p *project) scope(kind string) string {
 	if p.TeamManaged {
 		return kind + "@" + p.id

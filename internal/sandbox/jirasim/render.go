@@ -8,7 +8,7 @@ import (
 
 const stampLayout = "2006-01-02T15:04:05.000-0700"
 
-func (s *Server) stamp(at time.Time) any {
+func (s *Server) timestamp(at time.Time) any {
 	if at.IsZero() {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (c *call) entity(kind, name string) object {
 	if name == "" {
 		return nil
 	}
-	return object{"id": c.id(kind, name), "name": c.display(name)}
+	return object{"id": c.id(kind, name), "name": c.localName(name)}
 }
 
 func (c *call) issueTypeJSON(p *project, name string) object {
@@ -48,7 +48,7 @@ var categories = map[string]struct {
 
 func (c *call) statusJSON(p *project, status Status) object {
 	out, category := c.entity(p.scope("status"), status.Name), categories[status.Category]
-	out["statusCategory"] = object{"id": category.id, "key": status.Category, "name": c.display(category.name)}
+	out["statusCategory"] = object{"id": category.id, "key": status.Category, "name": c.localName(category.name)}
 	if p.TeamManaged {
 		out["scope"] = object{"type": "PROJECT", "project": object{"id": p.id}}
 	}
@@ -63,10 +63,10 @@ func (c *call) projectJSON(p *project) object {
 	return out
 }
 
-// view is what a request wants to see of an issue.
+// view is the fields, properties and expansions of an issue that a request asks for.
 type view struct {
 	fields, properties, expand []string
-	listed                     bool // in a list of issues, where Cloud embeds less
+	listed                     bool // the issue is part of a list, where Cloud embeds fewer comments and changelog entries
 }
 
 // readOnlyFields are shown beside systemFields.
@@ -100,17 +100,17 @@ func (c *call) field(is *issue, v *version, id string, listed bool) (any, bool) 
 	case "status":
 		return c.statusJSON(v.project, v.status), true
 	case "priority", "resolution", "security":
-		return c.entity(id, *v.slot(id)), id != "priority" || len(v.project.Priorities) > 0
+		return c.entity(id, *v.stringField(id)), id != "priority" || len(v.project.Priorities) > 0
 	case "assignee", "reporter":
-		return c.user(*v.slot(id)), true
+		return c.user(*v.stringField(id)), true
 	case "creator":
 		return c.user(is.creator), true
 	case "created":
-		return c.stamp(is.created), true
+		return c.timestamp(is.created), true
 	case "updated":
-		return c.stamp(v.updated), true
+		return c.timestamp(v.updated), true
 	case "resolutiondate":
-		return c.stamp(v.resolved), true
+		return c.timestamp(v.resolved), true
 	case "duedate":
 		return orNull(v.due), true
 	case "labels":
@@ -122,7 +122,7 @@ func (c *call) field(is *issue, v *version, id string, listed bool) (any, bool) 
 	case "softArchived":
 		return is.archived, !c.opt.DataCenter
 	case "archiveddate":
-		return pick(is.archived, c.stamp(v.updated), nil), c.opt.DataCenter
+		return pick(is.archived, c.timestamp(v.updated), nil), c.opt.DataCenter
 	}
 	for _, fields := range [][]Field{systemFields, v.project.Fields} {
 		for _, f := range fields {
@@ -215,7 +215,7 @@ func (c *call) bulkFetch() reply {
 			v = c.indexed(is, at)
 		}
 		if slices.Contains(c.opt.BulkFetchFails, is.id) {
-			failures = append(failures, object{"id": is.id, "errorMessage": c.say("The issue could not be loaded. Try again.")})
+			failures = append(failures, object{"id": is.id, "errorMessage": c.message("The issue could not be loaded. Try again.")})
 		} else if v != nil {
 			issues = append(issues, c.issueJSON(is, v, w))
 		}

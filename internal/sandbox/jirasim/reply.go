@@ -9,11 +9,11 @@ import (
 )
 
 type (
-	object = map[string]any
-	page   string // a body that is not JSON
+	object   = map[string]any
+	htmlPage string // a body that is not JSON
 )
 
-// reply is an answer. Its zero value stands for "nothing is wrong so far".
+// reply is the status and body of a response. A check that passes returns the zero value.
 type reply struct {
 	status int
 	body   any
@@ -26,7 +26,7 @@ func okay(body any) reply { return reply{http.StatusOK, body} }
 var noContent = reply{status: http.StatusNoContent}
 
 func (c *call) fail(status int, format string, args ...any) reply {
-	return errorMessages(status, c.say(format, args...))
+	return errorMessages(status, c.message(format, args...))
 }
 
 func errorMessages(status int, messages ...string) reply {
@@ -47,10 +47,10 @@ func (c *call) decode(into any) reply {
 	return reply{}
 }
 
-// paged cuts the page that startAt and maxResults ask for, and lists it under a member.
+// paged returns the page that startAt and maxResults ask for, with its items under the given JSON member.
 func paged[T any](c *call, member string, all []T, usual, most int, render func(T) object) object {
-	start, size := c.number("startAt", 0), c.opt.page(min(c.number("maxResults", usual), most))
-	rows := span(all, start, size)
+	start, size := c.number("startAt", 0), c.opt.pageSize(min(c.number("maxResults", usual), most))
+	rows := pageOf(all, start, size)
 	body := object{"startAt": start, "maxResults": size, "total": len(all), member: each(rows, render)}
 	if member == "values" && !c.opt.NoIsLast {
 		body["isLast"] = start+len(rows) >= len(all)
@@ -58,12 +58,13 @@ func paged[T any](c *call, member string, all []T, usual, most int, render func(
 	return body
 }
 
-func span[T any](all []T, start, size int) []T {
+// pageOf returns at most size elements, from start on.
+func pageOf[T any](all []T, start, size int) []T {
 	rest := all[min(start, len(all)):]
 	return rest[:min(size, len(rest))]
 }
 
-// each never returns nil, which would be encoded as null.
+// each converts every element. It never returns nil, which JSON would encode as null.
 func each[T, U any](in []T, convert func(T) U) []U {
 	out := make([]U, len(in))
 	for i, v := range in {
@@ -72,6 +73,7 @@ func each[T, U any](in []T, convert func(T) U) []U {
 	return out
 }
 
+// pick is the conditional operator. Both values are evaluated.
 func pick[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
@@ -97,8 +99,8 @@ func asString(raw json.RawMessage) (text string, ok bool) {
 
 func isNull(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }
 
-// say words a message in the caller's language.
-func (c *call) say(format string, args ...any) string {
+// message formats an error message in the caller's language.
+func (c *call) message(format string, args ...any) string {
 	if !c.german {
 		return fmt.Sprintf(format, args...)
 	}
@@ -108,8 +110,8 @@ func (c *call) say(format string, args ...any) string {
 	return "Die Anfrage ist ungültig oder nicht erlaubt."
 }
 
-// display is the name of a status, type, priority, resolution or transition in the caller's language.
-func (s *Server) display(name string) string {
+// localName returns the name of a status, type, priority, resolution or transition in the caller's language.
+func (s *Server) localName(name string) string {
 	if s.opt.German {
 		return cmp.Or(inGerman[name], name)
 	}
@@ -117,10 +119,10 @@ func (s *Server) display(name string) string {
 }
 
 const (
-	offScreen = "Field '%s' cannot be set. It is not on the appropriate screen, or unknown."
-	required  = "%s is required."
-	tooLong   = "The entered text is too long. It exceeds the allowed limit of 32,767 characters."
-	removed   = "The requested API has been removed. Please migrate to the /rest/api/3/search/jql API. See CHANGE-2046."
+	notOnScreen = "Field '%s' cannot be set. It is not on the appropriate screen, or unknown."
+	required    = "%s is required."
+	tooLong     = "The entered text is too long. It exceeds the allowed limit of 32,767 characters."
+	removed     = "The requested API has been removed. Please migrate to the /rest/api/3/search/jql API. See CHANGE-2046."
 )
 
 var inGerman = map[string]string{
@@ -129,10 +131,10 @@ var inGerman = map[string]string{
 	"Highest": "Höchste", "High": "Hoch", "Medium": "Mittel", "Low": "Niedrig", "Lowest": "Niedrigste",
 	"Close": "Schließen", "Reopen": "Erneut öffnen", "Start work": "Arbeit beginnen",
 
-	offScreen: "Das Feld '%s' kann nicht festgelegt werden. Es ist nicht in der Bildschirmmaske oder unbekannt.",
-	required:  "%s ist erforderlich.",
-	tooLong:   "Der eingegebene Text ist zu lang. Er überschreitet das Limit von 32.767 Zeichen.",
-	removed:   "Die angeforderte API wurde entfernt. Verwenden Sie /rest/api/3/search/jql. Siehe CHANGE-2046.",
+	notOnScreen: "Das Feld '%s' kann nicht festgelegt werden. Es ist nicht in der Bildschirmmaske oder unbekannt.",
+	required:    "%s ist erforderlich.",
+	tooLong:     "Der eingegebene Text ist zu lang. Er überschreitet das Limit von 32.767 Zeichen.",
+	removed:     "Die angeforderte API wurde entfernt. Verwenden Sie /rest/api/3/search/jql. Siehe CHANGE-2046.",
 
 	"The priority selected is invalid.":                             "Die ausgewählte Priorität ist ungültig.",
 	"The label '%s' contains spaces which is invalid.":              "Das Stichwort '%s' enthält Leerzeichen und ist ungültig.",

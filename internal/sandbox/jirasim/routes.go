@@ -9,11 +9,11 @@ import (
 type trait int
 
 const (
-	cloud      trait = 1 << iota // only there
-	dataCenter                   // only there
+	cloud      trait = 1 << iota // exists only on Cloud
+	dataCenter                   // exists only on Data Center
 	public                       // an anonymous caller gets an answer, not 401
 	writes                       // needs the scope write:jira-work
-	personal                     // needs the scope read:jira-user
+	readsUsers                   // needs the scope read:jira-user
 )
 
 type endpoint struct {
@@ -25,9 +25,9 @@ type endpoint struct {
 // endpoints are tried in order.
 var endpoints = []endpoint{
 	{"GET", "serverInfo", public, (*call).serverInfo},
-	{"GET", "myself", personal, (*call).myself},
+	{"GET", "myself", readsUsers, (*call).myself},
 	{"GET", "mypermissions", public, (*call).myPermissions},
-	{"GET", "user/assignable/search", personal, (*call).searchAssignable},
+	{"GET", "user/assignable/search", readsUsers, (*call).searchAssignable},
 	{"GET", "project/*", public, inProject((*call).getProject)},
 	{"GET", "project/*/statuses", public, inProject((*call).projectStatuses)},
 	{"GET", "status", public, (*call).listStatuses},
@@ -48,14 +48,14 @@ var endpoints = []endpoint{
 	{"GET", "issue/createmeta/*/issuetypes/*", public, (*call).createMeta},
 	{"POST", "issue", writes, (*call).create},
 	{"POST", "issue/bulk", writes, (*call).bulkCreate},
-	{"GET", "issue/*", public, reading((*call).getIssue)},
-	{"PUT", "issue/*", public | writes, writing("EDIT_ISSUES", 400, (*call).edit)},
-	{"GET", "issue/*/editmeta", public, reading((*call).getEditMeta)},
-	{"GET", "issue/*/changelog", cloud | public, reading((*call).getChangelog)},
-	{"GET", "issue/*/transitions", public, reading((*call).getTransitions)},
-	{"POST", "issue/*/transitions", public | writes, writing("TRANSITION_ISSUES", 400, (*call).doTransition)},
-	{"GET", "issue/*/comment", public, reading((*call).listComments)},
-	{"POST", "issue/*/comment", public | writes, writing("ADD_COMMENTS", 400, (*call).postComment)},
+	{"GET", "issue/*", public, readsIssue((*call).getIssue)},
+	{"PUT", "issue/*", public | writes, writesIssue("EDIT_ISSUES", 400, (*call).edit)},
+	{"GET", "issue/*/editmeta", public, readsIssue((*call).getEditMeta)},
+	{"GET", "issue/*/changelog", cloud | public, readsIssue((*call).getChangelog)},
+	{"GET", "issue/*/transitions", public, readsIssue((*call).getTransitions)},
+	{"POST", "issue/*/transitions", public | writes, writesIssue("TRANSITION_ISSUES", 400, (*call).doTransition)},
+	{"GET", "issue/*/comment", public, readsIssue((*call).listComments)},
+	{"POST", "issue/*/comment", public | writes, writesIssue("ADD_COMMENTS", 400, (*call).postComment)},
 }
 
 // match finds the endpoint and fills c.args, or returns the refusal.
@@ -102,8 +102,9 @@ func inProject(handle func(*call, *project) reply) func(*call) reply {
 	}
 }
 
-// reading gives the same 404 for an issue that is deleted, hidden or asked for anonymously.
-func reading(handle func(*call, *issue) reply) func(*call) reply {
+// readsIssue wraps a handler of the issue that the path names. An issue that is deleted, hidden or
+// asked for anonymously gives the same 404.
+func readsIssue(handle func(*call, *issue) reply) func(*call) reply {
 	return func(c *call) reply {
 		is := c.visibleIssue(c.args[0])
 		if is == nil && c.opt.DataCenter {
@@ -116,9 +117,9 @@ func reading(handle func(*call, *issue) reply) func(*call) reply {
 	}
 }
 
-// writing refuses with the given status a caller who lacks the permission.
-func writing(permission string, status int, handle func(*call, *issue) reply) func(*call) reply {
-	return reading(func(c *call, is *issue) reply {
+// writesIssue is readsIssue for a write. A caller who lacks the permission gets the given status.
+func writesIssue(permission string, status int, handle func(*call, *issue) reply) func(*call) reply {
+	return readsIssue(func(c *call, is *issue) reply {
 		switch {
 		case is.archived:
 			return c.fail(pick(c.opt.ArchivedWrite403, 403, 400), "You cannot change an archived issue.")

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// systemFields have their own id as their type, unless they behave like a custom field.
+// systemFields are Jira's built-in fields. Those that are validated like a type of custom field have
+// that type; the others have a type of their own.
 var systemFields = []Field{
 	{ID: "summary", Name: "Summary", Type: "summary", Required: true},
 	{ID: "description", Name: "Description", Type: TextArea},
@@ -24,7 +25,7 @@ var systemFields = []Field{
 	{ID: "resolution", Name: "Resolution", Type: "resolution"},
 }
 
-// fieldPermissions take a field off every screen of a caller who lacks them.
+// fieldPermissions has the permission that a field needs. For a caller who lacks it, the field is on no screen.
 var fieldPermissions = map[string]string{
 	"assignee": "ASSIGN_ISSUES", "duedate": "SCHEDULE_ISSUES", "security": "SET_ISSUE_SECURITY",
 	"reporter": "MODIFY_REPORTER", "fixVersions": "RESOLVE_ISSUES",
@@ -42,7 +43,7 @@ func (f Field) custom() bool { return strings.HasPrefix(f.ID, "customfield_") }
 
 func (f Field) isList() bool { return itemTypes[f.Type] != "" }
 
-// kind names the ids of the field's options.
+// kind returns the kind to pass to Server.id for the field's options.
 func (f Field) kind(p *project) string {
 	if f.Type == "component" || f.Type == "version" {
 		return string(f.Type) + "@" + p.id

@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	tokenLife = 7 * 24 * time.Hour
-	keptWalks = 64
-	badToken  = "The provided next page token is invalid or expired."
+	tokenLife    = 7 * 24 * time.Hour
+	keptSearches = 64
+	badToken     = "The provided next page token is invalid or expired."
 )
 
-// walk is the result that the page tokens of one search point into.
-type walk struct {
+// pagedSearch is the result of a Cloud search, kept for the page tokens that refer to it.
+type pagedSearch struct {
 	id, request string
 	began       time.Time
 	rows        []row
@@ -27,16 +27,17 @@ type walk struct {
 
 // cursor is what a page token holds.
 type cursor struct {
-	Walk   string
+	Walk   string // the id of a pagedSearch
 	Offset int
-	Paused bool // its empty page has been served
+	Paused bool // with EmptyPages: the empty page before this offset has been served
 }
 
 func (cur cursor) token() string { return base64.RawURLEncoding.EncodeToString(encode(cur)) }
 
 func (c *call) searchRemoved() reply { return c.fail(http.StatusGone, removed) }
 
-// cloudRows runs JQL as Cloud does: a query that parses but makes no sense finds nothing.
+// cloudRows runs JQL as Cloud does: a query that parses but names an unknown field or value finds
+// nothing, with no error.
 func (c *call) cloudRows(jql string, fresh []int) ([]row, reply) {
 	s, refusal := c.prepare(jql)
 	switch {
@@ -46,8 +47,8 @@ func (c *call) cloudRows(jql string, fresh []int) ([]row, reply) {
 		return nil, c.fail(400, "Unbounded JQL queries are not allowed here. Please add a search restriction to your query.")
 	case len(s.query.order) > 7:
 		return nil, c.fail(400, "The query may be ordered by at most 7 fields.")
-	case c.opt.StrictJQL && len(s.problems)+len(s.dead) > 0:
-		return nil, errorMessages(400, append(s.problems, s.dead...)...)
+	case c.opt.StrictJQL && len(s.problems)+len(s.unknownIssues) > 0:
+		return nil, errorMessages(400, append(s.problems, s.unknownIssues...)...)
 	case len(s.problems) > 0:
 		return nil, reply{}
 	}
@@ -84,12 +85,12 @@ func (c *call) readTokenSearch() (tokenSearch, reply) {
 	return in, reply{}
 }
 
-// resume finds the walk of a page token, or begins one.
-func (c *call) resume(in tokenSearch) (walk, cursor, reply) {
+// startOrResume runs a new search, or finds the one that the page token refers to.
+func (c *call) startOrResume(in tokenSearch) (pagedSearch, cursor, reply) {
 	request := fmt.Sprint(in.JQL, in.ReconcileIssues)
 	if in.NextPageToken == nil {
 		rows, refusal := c.cloudRows(in.JQL, in.ReconcileIssues)
-		w := walk{request: request, began: c.now(), rows: rows}
+		w := pagedSearch{request: request, began: c.now(), rows: rows}
 		if most := c.opt.TruncateSearch; most > 0 && len(rows) > most {
 			w.rows, w.truncated = rows[:most], true
 		}
@@ -98,13 +99,13 @@ func (c *call) resume(in tokenSearch) (walk, cursor, reply) {
 	var cur cursor
 	token, _ := asString(in.NextPageToken)
 	if raw, err := base64.RawURLEncoding.DecodeString(token); err == nil && json.Unmarshal(raw, &cur) == nil && cur.Offset >= 0 {
-		for _, w := range c.walks {
+		for _, w := range c.pagedSearches {
 			if w.id == cur.Walk && w.request == request && time.Since(w.began) < tokenLife {
 				return w, cur, reply{}
 			}
 		}
 	}
-	return walk{}, cur, c.fail(400, badToken)
+	return pagedSearch{}, cur, c.fail(400, badToken)
 }
 
 func (c *call) searchByToken() reply {
@@ -115,13 +116,13 @@ func (c *call) searchByToken() reply {
 	if in.MaxResults < 1 || in.MaxResults > 5000 || len(in.Properties) > 5 || len(in.ReconcileIssues) > 50 {
 		return c.fail(400, "A search takes 1 to 5000 results, at most 5 properties and at most 50 issues to reconcile.")
 	}
-	w, cur, refusal := c.resume(in)
+	w, cur, refusal := c.startOrResume(in)
 	if refusal.failed() {
 		return refusal
 	}
 	want := view{splitCommas(in.Fields...), in.Properties, splitCommas(in.Expand), true}
-	light := len(want.properties)+len(want.expand) == 0 && !slices.ContainsFunc(want.fields, func(id string) bool { return id != "id" && id != "key" })
-	rows := span(w.rows, cur.Offset, c.opt.page(min(in.MaxResults, pick(light, 5000, 100))))
+	idsOnly := len(want.properties)+len(want.expand) == 0 && !slices.ContainsFunc(want.fields, func(id string) bool { return id != "id" && id != "key" })
+	rows := pageOf(w.rows, cur.Offset, c.opt.pageSize(min(in.MaxResults, pick(idsOnly, 5000, 100))))
 	next := cursor{Offset: cur.Offset + len(rows)}
 	switch {
 	case len(rows) == 0:
@@ -136,7 +137,7 @@ func (c *call) searchByToken() reply {
 	for _, r := range rows {
 		switch {
 		case !c.searchable(r.is):
-		case light && !slices.Contains(want.fields, "key"):
+		case idsOnly && !slices.Contains(want.fields, "key"):
 			issues = append(issues, object{"id": r.is.id})
 		default:
 			issues = append(issues, c.issueJSON(r.is, r.v, want))
@@ -146,7 +147,7 @@ func (c *call) searchByToken() reply {
 	if !last {
 		if w.id == "" {
 			w.id = c.nextSerial()
-			c.walks = append(c.walks[max(0, len(c.walks)-keptWalks):], w)
+			c.pagedSearches = append(c.pagedSearches[max(0, len(c.pagedSearches)-keptSearches):], w)
 		}
 		next.Walk = w.id
 		body["nextPageToken"] = next.token()
@@ -157,7 +158,7 @@ func (c *call) searchByToken() reply {
 		body["isLast"] = last
 	}
 	if w.truncated {
-		body["warnings"] = []object{{"type": "CLAUSE_LIMIT_EXCEEDED", "message": c.say("The results may be incomplete.")}}
+		body["warnings"] = []object{{"type": "CLAUSE_LIMIT_EXCEEDED", "message": c.message("The results may be incomplete.")}}
 	}
 	return okay(body)
 }
@@ -184,7 +185,7 @@ func (c *call) parseQueries() reply {
 		out := object{"query": jql}
 		if s, refusal := c.prepare(jql); s == nil {
 			out["errors"] = refusal.body.(object)["errorMessages"]
-		} else if problems := slices.Concat(s.problems, s.dead); len(problems) > 0 && validation != "none" {
+		} else if problems := slices.Concat(s.problems, s.unknownIssues); len(problems) > 0 && validation != "none" {
 			out[pick(validation == "warn", "warnings", "errors")] = problems
 		}
 		return out
@@ -208,13 +209,13 @@ func (c *call) searchByOffset() reply {
 	if s == nil {
 		return refusal
 	}
-	problems := slices.Concat(s.problems, s.dead)
+	problems := slices.Concat(s.problems, s.unknownIssues)
 	if in.ValidateQuery && len(problems) > 0 {
 		return errorMessages(400, problems...)
 	}
 	all := s.rows(nil)
-	start, size := max(in.StartAt, 0), c.opt.page(pick(in.MaxResults < 0, 1000, min(in.MaxResults, 1000)))
-	rows := span(all, start, size)
+	start, size := max(in.StartAt, 0), c.opt.pageSize(pick(in.MaxResults < 0, 1000, min(in.MaxResults, 1000)))
+	rows := pageOf(all, start, size)
 	if len(rows) > 0 && start+len(rows) > cmp.Or(c.opt.ResultWindow, 10000) {
 		if !c.opt.EmptyPastWindow {
 			return c.fail(500, "Result window is too large.")

@@ -32,13 +32,13 @@ type Server struct {
 	grants   map[string]grant
 	windows  map[string]*window
 
-	issues   []*issue          // by id - firstIssueID
-	byKey    map[string]*issue // also by former keys
-	journal  []write           // oldest first
-	serial   int               // of comments, history entries, links and attachments
-	revision int               // rises with whatever may change the result of a search
-	latest   result
-	walks    []walk
+	issues        []*issue          // by id - firstIssueID
+	byKey         map[string]*issue // also by former keys
+	journal       []write           // oldest first
+	serial        int               // the last id given to a comment, a changelog entry, a search or an access token
+	revision      int               // rises with whatever may change the result of a search
+	cached        cachedSearch
+	pagedSearches []pagedSearch
 }
 
 // named identifies a status, priority, option or the like.
@@ -58,12 +58,13 @@ func New(opt Options) *Server {
 
 // Set changes switches while the site runs.
 func (s *Server) Set(change func(*Options)) {
-	defer s.changing()()
+	defer s.lockForChange()()
 	change(&s.opt)
 }
 
-// changing takes the lock for a change made from outside the API, and returns its release.
-func (s *Server) changing() func() {
+// lockForChange locks the server for a change made outside the API, and invalidates the cached search.
+// It returns the function that unlocks.
+func (s *Server) lockForChange() func() {
 	s.mu.Lock()
 	s.revision++
 	return s.mu.Unlock
@@ -94,7 +95,7 @@ func (s *Server) zone() *time.Location { return cmp.Or(s.opt.Zone, time.UTC) }
 
 func (s *Server) site() string { return cmp.Or(s.opt.BaseURL, s.origin+s.opt.ContextPath) }
 
-// call is one request, or one act of a person.
+// call is the state of one request.
 type call struct {
 	*Server
 	r       *http.Request
@@ -103,11 +104,11 @@ type call struct {
 	args    []string // what the wildcards of the route matched
 	body    []byte
 	caller  string // empty if anonymous
-	root    string // of self links
+	root    string // the API's root URL, for self links
 	v3      bool
-	gateway bool
-	german  bool // of errors
-	points  int
+	gateway bool // the request came through /ex/jira/<CloudID>
+	german  bool // error messages are in German
+	points  int  // what the request costs of the hourly quota
 }
 
 // ServeHTTP implements http.Handler.
@@ -125,7 +126,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch body := answer.body.(type) {
 	case nil:
 		w.WriteHeader(answer.status)
-	case page:
+	case htmlPage:
 		w.Header().Set("Content-Type", "text/html;charset=UTF-8")
 		w.WriteHeader(answer.status)
 		_, _ = io.WriteString(w, string(body))
@@ -138,7 +139,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-var deadLink = reply{http.StatusNotFound, page("<html><body>Oops, you've found a dead link.</body></html>")}
+var deadLink = reply{http.StatusNotFound, htmlPage("<html><body>Oops, you've found a dead link.</body></html>")}
 
 func (c *call) serve() reply {
 	c.mu.Lock()
@@ -158,7 +159,7 @@ func (c *call) serve() reply {
 	if !ok {
 		return deadLink
 	}
-	if answer, ok := c.entrance(path); ok {
+	if answer, ok := c.serveOutsideAPI(path); ok {
 		return answer
 	}
 	rest, _ := strings.CutPrefix(path, "/rest/api/")

@@ -139,7 +139,8 @@ func TestPagingSeesEveryIssue(t *testing.T) {
 			t.Fatal(err)
 		}
 		ids = append(ids, fmt.Sprint(got.Issues))
-		if next = "&nextPageToken=" + got.NextPageToken; got.NextPageToken == "" {
+		next = "&nextPageToken=" + got.NextPageToken
+		if got.NextPageToken == "" {
 			break
 		}
 	}

@@ -16,7 +16,7 @@ func (c *call) serverInfo() reply {
 		info["deploymentType"], info["version"], info["versionNumbers"] = "Server", "10.3.24", []int{10, 3, 24}
 	}
 	if c.caller != "" {
-		info["serverTime"] = c.stamp(c.now())
+		info["serverTime"] = c.timestamp(c.now())
 	}
 	return okay(info)
 }
@@ -49,7 +49,7 @@ func (c *call) myPermissions() reply {
 	permissions := object{}
 	for _, key := range keys {
 		if !slices.Contains(permissionKeys, key) {
-			return fieldErrors(object{key: c.say("Unrecognized permission")})
+			return fieldErrors(object{key: c.message("Unrecognized permission")})
 		}
 		c.points += 2
 		have := slices.ContainsFunc(projects, func(p *project) bool { return p.permits(key) })
@@ -77,7 +77,7 @@ func (c *call) searchAssignable() reply {
 		return slices.Contains(p.Unassignable, name) || id != "" && id != name ||
 			!strings.HasPrefix(strings.ToLower(name+mailDomain), strings.ToLower(prefix))
 	})
-	names = span(names, c.number("startAt", 0), c.number("maxResults", 50))
+	names = pageOf(names, c.number("startAt", 0), c.number("maxResults", 50))
 	c.points += 2 * len(names)
 	return okay(each(names, c.user))
 }
@@ -106,8 +106,8 @@ func (c *call) projectStatuses(p *project) reply {
 	}))
 }
 
-// gather lists what the visible projects have, once for each id.
-func (c *call) gather(of func(*project) []object) []object {
+// fromAllProjects collects objects from every visible project, each id once.
+func (c *call) fromAllProjects(of func(*project) []object) []object {
 	all, seen := []object{}, map[any]bool{}
 	for _, p := range c.visibleProjects() {
 		for _, one := range of(p) {
@@ -120,10 +120,10 @@ func (c *call) gather(of func(*project) []object) []object {
 	return all
 }
 
-func (c *call) listStatuses() reply { return okay(c.gather(c.statusesOf)) }
+func (c *call) listStatuses() reply { return okay(c.fromAllProjects(c.statusesOf)) }
 
 func (c *call) listResolutions() reply {
-	all := c.gather(func(p *project) []object {
+	all := c.fromAllProjects(func(p *project) []object {
 		return each(p.Resolutions, func(name string) object { return c.entity("resolution", name) })
 	})
 	if strings.HasSuffix(c.r.URL.Path, "/search") {

@@ -13,7 +13,7 @@ import (
 type nodeRule struct {
 	children []string
 	nonEmpty bool
-	attr     string // that it must have
+	attr     string // an attribute that the node must have
 }
 
 var (
@@ -111,12 +111,12 @@ func validMarks(value any, parent string) bool {
 	return ok && (!code || !styled)
 }
 
-// blocks appends the text of each paragraph, heading and code block.
-func blocks(lines []string, node object) []string {
+// appendBlockTexts appends the text of each paragraph, heading and code block in an ADF node.
+func appendBlockTexts(lines []string, node object) []string {
 	content, _ := node["content"].([]any)
 	if kind := node["type"]; kind != "paragraph" && kind != "heading" && kind != "codeBlock" {
 		for _, child := range content {
-			lines = blocks(lines, child.(object))
+			lines = appendBlockTexts(lines, child.(object))
 		}
 		return lines
 	}
@@ -135,7 +135,7 @@ func plainText(raw json.RawMessage) string {
 	}
 	var doc object
 	if json.Unmarshal(raw, &doc) == nil && doc["type"] == "doc" {
-		return strings.Join(blocks(nil, doc), "\n")
+		return strings.Join(appendBlockTexts(nil, doc), "\n")
 	}
 	return string(raw)
 }
@@ -153,16 +153,16 @@ func document(text string) json.RawMessage {
 	return encode(object{"type": "doc", "version": 1, "content": paragraphs(text)})
 }
 
-// typed is what the site stores when a person types text.
-func (s *Server) typed(text string) json.RawMessage {
+// typedText returns what the site stores when a person types text: ADF on Cloud, a string on Data Center.
+func (s *Server) typedText(text string) json.RawMessage {
 	if s.opt.DataCenter {
 		return encode(text)
 	}
 	return document(text)
 }
 
-// richText shows stored text as the API's version does. Between wiki markup
-// and ADF only the text carries over, not its formatting.
+// richText returns stored text in the form of the request's API version: ADF in version 3, wiki markup
+// in version 2. A conversion keeps the text and drops the formatting.
 func (c *call) richText(raw json.RawMessage) any {
 	switch {
 	case raw == nil:
@@ -175,8 +175,8 @@ func (c *call) richText(raw json.RawMessage) any {
 	return plainText(raw)
 }
 
-// units is a length as Java counts it.
-func units(text string) (n int) {
+// javaLength counts UTF-16 code units, as Jira's length limits do.
+func javaLength(text string) (n int) {
 	for _, r := range text {
 		n += utf16.RuneLen(r)
 	}
@@ -192,7 +192,7 @@ func (f *form) acceptText(id string, raw json.RawMessage) json.RawMessage {
 	case !f.v3 && !isString:
 		f.reject(id, "Operation value must be a string")
 	case !f.v3:
-		length = units(text)
+		length = javaLength(text)
 		if f.opt.NormalizeText {
 			raw = encode(strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(strings.TrimSpace(text)))
 		}
@@ -201,7 +201,7 @@ func (f *form) acceptText(id string, raw json.RawMessage) json.RawMessage {
 	case doc["type"] != "doc" || !validNode(doc, ""):
 		f.general = "INVALID_INPUT"
 	default:
-		length = units(pick(f.opt.CountADFAsJSON, string(raw), strings.Join(blocks(nil, doc), "\n\n")))
+		length = javaLength(pick(f.opt.CountADFAsJSON, string(raw), strings.Join(appendBlockTexts(nil, doc), "\n\n")))
 		if f.opt.NormalizeText {
 			addLocalIDs(doc)
 			raw = encode(doc)

@@ -18,16 +18,16 @@ func (c *call) createOne(in update) reply {
 	ref := asReference(in.Fields["project"])
 	p := c.visibleProject(cmp.Or(ref.ID, ref.Key))
 	if p == nil || !p.permits("CREATE_ISSUES") {
-		return fieldErrors(object{"project": c.say("Specify a valid project ID or key")})
+		return fieldErrors(object{"project": c.message("Specify a valid project ID or key")})
 	}
 	c.german = c.opt.German || p.German
 	issueType, ok := c.choose(p.scope("issuetype"), p.IssueTypes, asReference(in.Fields["issuetype"]))
 	if !ok {
-		return fieldErrors(object{"issuetype": c.say("Specify a valid issue type")})
+		return fieldErrors(object{"issuetype": c.message("Specify a valid issue type")})
 	}
 	delete(in.Fields, "project")
 	delete(in.Fields, "issuetype")
-	f := c.form(blank(p, issueType, c.caller))
+	f := c.form(newVersion(p, issueType, c.caller))
 	f.creating = true
 	f.fill(c.createScreen(p), in)
 	for _, id := range p.Validated {
@@ -89,7 +89,7 @@ func (f *form) submit(is *issue) reply {
 	return noContent
 }
 
-func (c *call) available(is *issue) []Transition {
+func (c *call) availableTransitions(is *issue) []Transition {
 	if is.archived || !is.project.permits("TRANSITION_ISSUES") {
 		return nil
 	}
@@ -100,9 +100,9 @@ func (c *call) available(is *issue) []Transition {
 }
 
 func (c *call) transitions(is *issue, withFields bool) []object {
-	return each(c.available(is), func(t Transition) object {
+	return each(c.availableTransitions(is), func(t Transition) object {
 		to, _ := is.project.status(t.To)
-		out := object{"id": t.ID, "name": c.display(t.Name), "to": c.statusJSON(is.project, to)}
+		out := object{"id": t.ID, "name": c.localName(t.Name), "to": c.statusJSON(is.project, to)}
 		if !c.opt.DataCenter {
 			out["hasScreen"], out["isGlobal"], out["isAvailable"] = len(t.Screen) > 0, t.From == nil, true
 		}
@@ -122,7 +122,7 @@ func (c *call) doTransition(is *issue) reply {
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
 	}
-	available := c.available(is)
+	available := c.availableTransitions(is)
 	at := slices.IndexFunc(available, func(t Transition) bool { return t.ID == in.Transition.ID })
 	if at < 0 {
 		return c.fail(pick(c.opt.WrongTransition500, 500, 400), "Transition id '%s' is not valid for this issue.", in.Transition.ID)

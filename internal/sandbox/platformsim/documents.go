@@ -22,10 +22,10 @@ type document struct {
 	content               json.RawMessage
 }
 
-// AddDocument stores a document and returns its id. Only this way makes a report.
+// AddDocument stores a document and returns its id. It is the only way to make a report: the API creates only notes.
 func (s *Server) AddDocument(in Document) string {
 	defer s.lock()()
-	return s.addDocument(document{sortable{in.Title, in.Created, in.Updated}, in.ID, in.Description, in.Type, freeze(in.Content)}).id
+	return s.addDocument(document{sortable{in.Title, in.Created, in.Updated}, in.ID, in.Description, in.Type, encodeObject(in.Content)}).id
 }
 
 func (s *Server) addDocument(d document) *document {
@@ -38,7 +38,7 @@ func (s *Server) addDocument(d document) *document {
 	return &d
 }
 
-// Documents returns copies of all documents, in the order of their making.
+// Documents returns copies of all documents, in the order they were added.
 func (s *Server) Documents() []Document {
 	defer s.lock()()
 	var copies []Document
@@ -51,14 +51,14 @@ func (s *Server) Documents() []Document {
 }
 
 func (c *call) documentJSON(d *document) any {
-	return c.record(object{
+	return c.withUnknownMembers(object{
 		"id": d.id, "title": d.name, "description": c.text(d.description), "content": d.content,
-		"document_type": d.kind, "created_at": c.stamp(d.created), "updated_at": c.stamp(d.updated),
+		"document_type": d.kind, "created_at": c.timestamp(d.created), "updated_at": c.timestamp(d.updated),
 	})
 }
 
 func (c *call) listDocuments() reply {
-	skip, limit := c.window()
+	skip, limit := c.pageParams()
 	by, order := c.queryEnum("sort_by", "created_at", "updated_at", "title"), c.queryEnum("sort_order", "desc", "asc")
 	kind := c.queryEnum("document_type", "note", "report")
 	if c.failed() {
@@ -81,7 +81,7 @@ func (c *call) readDocument(d document) document {
 
 func (c *call) createDocument() reply {
 	c.require("title")
-	in := c.readDocument(document{content: freeze(nil)})
+	in := c.readDocument(document{content: encodeObject(nil)})
 	if c.failed() {
 		return c.invalid()
 	}

@@ -52,10 +52,10 @@ func (s *Server) addFinding(n *session, in Finding) string {
 	f := &finding{Finding: in, updated: in.Created}
 	f.History = nil
 	if s.opts.OpenHistoryItem {
-		s.remember(f, HistoryItem{Status: "OPEN", ActorType: "agent", Actor: agentName, Reason: "Finding created", At: in.Created})
+		s.addHistoryItem(f, HistoryItem{Status: "OPEN", ActorType: "agent", Actor: agentName, Reason: "Finding created", At: in.Created})
 	}
 	for _, item := range in.History {
-		s.remember(f, item)
+		s.addHistoryItem(f, item)
 	}
 	s.findings.add(f.ID, f)
 	n.findings = append(n.findings, f)
@@ -63,8 +63,8 @@ func (s *Server) addFinding(n *session, in Finding) string {
 	return f.ID
 }
 
-// AddRawFinding lists text among a session's findings exactly as given. If it
-// has an id, the API serves it under that id too, but cannot change it.
+// AddRawFinding adds text to a session's list of findings exactly as given, even if it is not JSON. If
+// it has an id, the API serves it under that id too, but cannot change it.
 func (s *Server) AddRawFinding(sessionID, text string) {
 	defer s.lock()()
 	n := s.sessions.must(sessionID)
@@ -78,7 +78,7 @@ func (s *Server) AddRawFinding(sessionID, text string) {
 	s.touch(n)
 }
 
-func (s *Server) remember(f *finding, item HistoryItem) {
+func (s *Server) addHistoryItem(f *finding, item HistoryItem) {
 	if item.ID == "" {
 		item.ID = s.newID()
 	}
@@ -86,7 +86,7 @@ func (s *Server) remember(f *finding, item HistoryItem) {
 	f.History = append(f.History, item)
 }
 
-func (s *Server) changed(f *finding) {
+func (s *Server) markChanged(f *finding) {
 	f.updated = time.Now()
 	if s.opts.FindingsTouchSession {
 		s.touch(s.sessions.must(f.SessionID))
@@ -95,11 +95,11 @@ func (s *Server) changed(f *finding) {
 
 func (s *Server) setStatus(f *finding, item HistoryItem) {
 	f.Status = item.Status
-	s.remember(f, item)
-	s.changed(f)
+	s.addHistoryItem(f, item)
+	s.markChanged(f)
 }
 
-// SetStatus is a person's change of status, to any at all, with its history item.
+// SetStatus changes a finding's status as a person does, and adds a history item. Any status is accepted.
 func (s *Server) SetStatus(id, status, actor, reason string) {
 	defer s.lock()()
 	s.setStatus(s.findings.must(id), HistoryItem{Status: status, ActorType: "user", Actor: actor, Reason: reason})
@@ -114,15 +114,15 @@ func (s *Server) EditFinding(id string, edit func(*Finding)) {
 	edit(&edited)
 	edited.ID, edited.SessionID = f.ID, f.SessionID
 	f.Finding = edited
-	s.changed(f)
+	s.markChanged(f)
 }
 
-// DeleteFinding deletes a finding, which counts as changing it.
+// DeleteFinding deletes a finding. With FindingsTouchSession, its session's updated_at moves.
 func (s *Server) DeleteFinding(id string) {
 	defer s.lock()()
 	f := s.findings.must(id)
 	s.remove(f)
-	s.changed(f)
+	s.markChanged(f)
 }
 
 func (s *Server) remove(f *finding) {
@@ -138,7 +138,7 @@ func (s *Server) Finding(id string) Finding {
 	return s.findings.must(id).snapshot()
 }
 
-// Findings returns copies of all findings but the raw, in the order of their making.
+// Findings returns copies of all findings, except those of AddRawFinding, in the order they were added.
 func (s *Server) Findings() []Finding {
 	defer s.lock()()
 	copies := make([]Finding, 0, len(s.findings.byID))

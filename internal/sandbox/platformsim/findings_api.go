@@ -16,16 +16,16 @@ func (c *call) findingJSON(f *finding) any {
 		return f.raw
 	}
 	o := object{
-		"id": f.ID, "status": f.Status, "created_at": c.stamp(f.Created), "title": c.text(f.Title), "description": c.text(f.Description),
+		"id": f.ID, "status": f.Status, "created_at": c.timestamp(f.Created), "title": c.text(f.Title), "description": c.text(f.Description),
 		c.pocField(): c.text(f.PoC), "impact": c.text(f.Impact), "remediation": c.text(f.Remediation),
 	}
 	if f.Severity != "" {
 		o["severity"] = f.Severity
 	}
 	c.putVector(o, f.Vector)
-	c.opts.FindingUpdatedAt.put(o, "updated_at", c.stamp(f.updated))
+	c.opts.FindingUpdatedAt.put(o, "updated_at", c.timestamp(f.updated))
 	c.opts.FindingSessionID.put(o, "session_id", f.SessionID)
-	return c.record(o)
+	return c.withUnknownMembers(o)
 }
 
 func (c *call) putVector(o object, vector string) {
@@ -54,14 +54,14 @@ func (c *call) putVector(o object, vector string) {
 
 func (c *call) listFindings(n *session) reply {
 	n.findings = slices.DeleteFunc(n.findings, func(f *finding) bool { return f.deleted })
-	return nested(c, n.findings, c.findingJSON)
+	return childList(c, n.findings, c.findingJSON)
 }
 
 func (c *call) getFinding(f *finding) reply { return ok(c.findingJSON(f)) }
 
-func unreadable() reply { return fail(http.StatusInternalServerError, "Internal Server Error") }
+func internalError() reply { return fail(http.StatusInternalServerError, "Internal Server Error") }
 
-// editFinding ignores a status, as it does any member that is not content.
+// editFinding changes the texts and the vector. It silently ignores other members, such as status.
 func (c *call) editFinding(f *finding) reply {
 	edited := f.Finding
 	c.readNonEmpty("title", &edited.Title)
@@ -74,10 +74,10 @@ func (c *call) editFinding(f *finding) reply {
 	case c.failed():
 		return c.invalid()
 	case f.raw != "":
-		return unreadable()
+		return internalError()
 	}
 	f.Finding = edited
-	c.changed(f)
+	c.markChanged(f)
 	return c.getFinding(f)
 }
 
@@ -86,10 +86,10 @@ func (c *call) listHistory(f *finding) reply {
 	if c.opts.HistoryNewestFirst {
 		slices.Reverse(history)
 	}
-	return nested(c, history, func(h HistoryItem) any {
-		return c.record(object{
+	return childList(c, history, func(h HistoryItem) any {
+		return c.withUnknownMembers(object{
 			"id": h.ID, "status": h.Status, "actor_type": h.ActorType, "actor_username": c.text(h.Actor),
-			"reason": c.text(h.Reason), "session_id": orNull(h.SessionID), "created_at": c.stamp(h.At),
+			"reason": c.text(h.Reason), "session_id": orNull(h.SessionID), "created_at": c.timestamp(h.At),
 		})
 	})
 }
@@ -110,7 +110,7 @@ func (c *call) transition(f *finding) reply {
 	case c.failed():
 		return c.invalid()
 	case f.raw != "":
-		return unreadable()
+		return internalError()
 	case !c.allowed(f.Status, item.Status):
 		return c.refuse(cmp.Or(c.opts.RefusalStatus, http.StatusConflict), fmt.Sprintf("Cannot move a finding from %s to %s", f.Status, item.Status))
 	}

@@ -14,13 +14,13 @@ const (
 	OldestFirst
 	LastUpdatedFirst
 	LastUpdatedLast
-	ByID // as good as random
+	ByID // in effect random, since ids are UUIDs
 )
 
 // Total is what total holds when a caller sends include_total=false.
 type Total int
 
-// The values of an uncounted total.
+// The values of total in such a reply.
 const (
 	TotalZero Total = iota
 	TotalMinusOne
@@ -36,8 +36,8 @@ type Shape int
 const (
 	BareArray     Shape = iota // everything, whatever the query says
 	Envelope                   // everything, unless the query has skip or limit
-	PagedEnvelope              // a page, of the default size if need be
-	PagedArray                 // the same with no envelope to say so
+	PagedEnvelope              // one page in an envelope; without limit, of the default size
+	PagedArray                 // one page as a bare array, with no sign that more follow
 	SkipIgnored                // everything, in an envelope that echoes limit and has skip 0
 )
 
@@ -64,8 +64,8 @@ const (
 	Null
 )
 
-// Options holds the switches. The zero value is a well-behaved platform; most
-// switches select another reading of something that its specification leaves open.
+// Options holds the switches. The zero value is a well-behaved platform. Most switches select another
+// possible behaviour where its specification is silent.
 type Options struct {
 	AuthHeader string   // by default X-API-Key
 	AuthScheme string   // a word before the key, such as Bearer
@@ -73,14 +73,14 @@ type Options struct {
 	Scopes     []string // nil is all: projects, sessions, findings and documents, each :read and :write
 
 	FindingsTouchSession bool          // changing a finding moves its session's updated_at, as adding one always does
-	SinceExclusive       bool          // since leaves out its own moment
+	SinceExclusive       bool          // since excludes sessions updated at that very moment
 	CommitLag            time.Duration // a new session is missing from lists for so long
 	Order                Order
 	RowsMove             bool // before each later page the first session moves to the end, so plain offsets skip one
 	Total                Total
 	PageSize             int  // the default limit; by default 20
 	MaxLimit             int  // by default 100
-	RefuseLargeLimit     bool // a limit over it is 422, not lowered
+	RefuseLargeLimit     bool // a limit over MaxLimit gives 422 instead of being lowered
 	Lists                Shape
 	HistoryNewestFirst   bool
 	OpenHistoryItem      bool // a finding starts with an OPEN history item
@@ -100,10 +100,11 @@ type Options struct {
 	// AllowMove says which transitions the API accepts; by default any to a
 	// different status but OPEN to REMEDIATED. It must not call the Server.
 	AllowMove     func(from, to string) bool
-	RefusalStatus int // of any other transition: 409 (the default), 400 or 422
-	// LifecycleOff, if set, answers every change of a session's status: 403, 404,
-	// 405, 501, or 200 with the status unchanged.
+	RefusalStatus int // the status for a transition that is not allowed: 409 (the default), 400 or 422
+	// LifecycleOff, if set, is the HTTP status for every request to change a session's status: 403, 404,
+	// 405, 501, or 200. The session stays unchanged.
 	LifecycleOff int
-	// NoBalanceOnCreate and NoBalanceOnStart, if set, refuse a session with 402, 403 or 422.
+	// NoBalanceOnCreate and NoBalanceOnStart, if set, are the HTTP status with which creating or starting
+	// a session is refused for lack of credit: 402, 403 or 422.
 	NoBalanceOnCreate, NoBalanceOnStart int
 }

@@ -2,16 +2,16 @@ package platformsim
 
 import "net/http"
 
-// Position is one setting of the switches.
+// Position is a named combination of switches.
 type Position struct {
 	Name  string
 	Apply func(*Options)
 }
 
-// Positions lists the ways in which the platform may present the same data,
-// the default first. A reader must get the same findings out of each, except
-// that "cvss malformed" and "cvss absent" withhold the vector and "project_id
-// absent" and "project_id null" the session's project.
+// Positions lists the ways in which the platform may present the same data, the default first. A
+// client must read the same findings in each. The exceptions are "cvss malformed" and "cvss absent",
+// which give no usable vector, and "project_id absent" and "project_id null", which do not give the
+// session's project.
 func Positions() []Position {
 	return []Position{
 		{"default", func(*Options) {}},

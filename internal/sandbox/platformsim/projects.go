@@ -15,7 +15,7 @@ type project struct {
 // AddProject makes a project and returns its id.
 func (s *Server) AddProject(name string, metadata map[string]any) string {
 	defer s.lock()()
-	return s.addProject(name, freeze(metadata)).id
+	return s.addProject(name, encodeObject(metadata)).id
 }
 
 func (s *Server) addProject(name string, metadata json.RawMessage) *project {
@@ -26,14 +26,14 @@ func (s *Server) addProject(name string, metadata json.RawMessage) *project {
 }
 
 func (c *call) projectJSON(p *project) any {
-	return c.record(object{
+	return c.withUnknownMembers(object{
 		"id": p.id, "account_id": accountID, "name": p.name, "project_metadata": p.metadata, "session_count": p.sessions,
-		"created_by_user_id": userID, "created_at": c.stamp(p.created), "updated_at": c.stamp(p.updated),
+		"created_by_user_id": userID, "created_at": c.timestamp(p.created), "updated_at": c.timestamp(p.updated),
 	})
 }
 
 func (c *call) listProjects() reply {
-	skip, limit := c.window()
+	skip, limit := c.pageParams()
 	by := c.queryEnum("sort_by", "created_at", "updated_at", "name")
 	if c.failed() {
 		return c.invalid()
@@ -51,7 +51,7 @@ func (c *call) readProject(p project) project {
 
 func (c *call) createProject() reply {
 	c.require("name")
-	in := c.readProject(project{metadata: freeze(nil)})
+	in := c.readProject(project{metadata: encodeObject(nil)})
 	if c.failed() {
 		return c.invalid()
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func TestWhatMovesASession(t *testing.T) {
+func TestWhatMovesASessionsUpdatedAt(t *testing.T) {
 	simulate(t, Options{CommitLag: time.Minute}, func(c caller) {
 		const since = "/sessions?since=2000-01-01T00:01:00Z"
 		c.equal(c.get("/sessions").at("total"), "0")
@@ -28,7 +28,7 @@ func TestWhatMovesASession(t *testing.T) {
 	})
 }
 
-func TestMovingRowsSlipPastPlainOffsets(t *testing.T) {
+func TestRowsMoveMakesOffsetPagingSkipASession(t *testing.T) {
 	simulate(t, Options{RowsMove: true, MaxLimit: 2, Order: OldestFirst}, func(c caller) {
 		for _, scope := range []string{"b", "c", "d", "e"} {
 			c.AddSession(Session{Scope: scope})
@@ -75,7 +75,7 @@ func TestRawFindingsGoOutAsGiven(t *testing.T) {
 	})
 }
 
-func TestEachPositionShowsAndRepeats(t *testing.T) {
+func TestEachPositionChangesTheRepliesDeterministically(t *testing.T) {
 	transcript := func(p Position) string {
 		var opts Options
 		p.Apply(&opts)
@@ -107,7 +107,8 @@ func TestEachPositionShowsAndRepeats(t *testing.T) {
 		if twin, taken := seen[text]; taken {
 			t.Errorf("%q looks the same as %q", p.Name, twin)
 		}
-		if seen[text] = p.Name; transcript(p) != text {
+		seen[text] = p.Name
+		if transcript(p) != text {
 			t.Errorf("%q differs between two runs", p.Name)
 		}
 	}

@@ -19,7 +19,7 @@ const (
 	StillOpen                    // the platform moves it to OPEN
 	ReportedAgain                // the retest session gets a copy under a new id
 	ListedAgain                  // the retest session lists the old id
-	Silent                       // nothing but the event
+	Silent                       // the retest records its event and gives no verdict
 )
 
 // Retested returns the ids of the findings that a session's scope names as
@@ -29,12 +29,12 @@ func (s *Server) Retested(sessionID string) []string {
 	defer s.lock()()
 	var ids []string
 	seen := map[string]bool{}
-	between := func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	isSeparator := func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for line := range strings.Lines(s.sessions.must(sessionID).Scope) {
 		if strings.HasPrefix(line, "findingsync/") {
 			continue
 		}
-		for word := range strings.FieldsFuncSeq(strings.ToLower(line), between) {
+		for word := range strings.FieldsFuncSeq(strings.ToLower(line), isSeparator) {
 			if s.findings.byID[word] != nil && !seen[word] {
 				ids, seen[word] = append(ids, word), true
 			}
@@ -43,8 +43,8 @@ func (s *Server) Retested(sessionID string) []string {
 	return ids
 }
 
-// Conclude plays a retest out and completes the session. Each retested finding
-// gets an event that validates it, and then its outcome. outcome may call the Server.
+// Conclude finishes a retest session. Each retested finding gets a validation event, and then the
+// result that outcome returns for it. outcome may call the Server.
 func (s *Server) Conclude(sessionID string, outcome func(findingID string) Outcome) {
 	ids := s.Retested(sessionID)
 	outcomes := make([]Outcome, len(ids))
@@ -55,15 +55,15 @@ func (s *Server) Conclude(sessionID string, outcome func(findingID string) Outco
 	n := s.sessions.must(sessionID)
 	for i, id := range ids {
 		if f := s.findings.byID[id]; f != nil {
-			s.addEvent(n, validation(n, f, outcomes[i]))
-			s.conclude(n, f, outcomes[i])
+			s.addEvent(n, validationEvent(n, f, outcomes[i]))
+			s.applyOutcome(n, f, outcomes[i])
 		}
 	}
 	n.Status = "complete"
 	s.touch(n)
 }
 
-func (s *Server) conclude(n *session, f *finding, outcome Outcome) {
+func (s *Server) applyOutcome(n *session, f *finding, outcome Outcome) {
 	verdict := func(status, reason string) {
 		if f.Status != status {
 			s.setStatus(f, HistoryItem{Status: status, ActorType: "agent", Actor: agentName, Reason: reason, SessionID: n.ID})
@@ -86,7 +86,7 @@ func (s *Server) conclude(n *session, f *finding, outcome Outcome) {
 	}
 }
 
-func validation(n *session, f *finding, outcome Outcome) Event {
+func validationEvent(n *session, f *finding, outcome Outcome) Event {
 	e := Event{
 		Task:              "Replay the proof of concept for: " + f.Title,
 		Command:           fmt.Sprintf("curl -si --data-binary @poc-%.8s.txt %s", f.ID, n.Address),

@@ -1,5 +1,5 @@
-// Package platformsim simulates the pentest platform's integration API, and the
-// people and machines who work behind it.
+// Package platformsim simulates the pentest platform's integration API. Its Server also has methods
+// that do what the platform's users and its pentest agent do.
 package platformsim
 
 import (
@@ -86,8 +86,8 @@ type call struct {
 	problems []object // what validation has found so far
 }
 
-// reply is an answer. Its body is encoded after the lock is released, so it
-// must share nothing that changes.
+// reply is the status and body of a response. The body is encoded after the lock is released, so it
+// must not refer to data that can change.
 type reply struct {
 	status int
 	body   any
@@ -192,7 +192,7 @@ func (c *call) scopes() []string {
 }
 
 func (c *call) getMe() reply {
-	return ok(c.record(object{
+	return ok(c.withUnknownMembers(object{
 		"account_id": accountID, "api_client_id": clientID, "client_name": clientName,
 		"delegated_user_id": userID, "roles": []string{"member"}, "scopes": c.scopes(),
 	}))

@@ -24,7 +24,7 @@ type session struct {
 	Session
 	added     time.Time
 	autoTasks bool
-	findings  []*finding // those listed again and the deleted included
+	findings  []*finding // includes deleted findings, and those of other sessions that a retest listed again
 	events    []event
 }
 
@@ -47,14 +47,14 @@ func (s *Server) addSession(in Session) *session {
 	}
 	in.Type, in.Status = cmp.Or(in.Type, "pentest"), cmp.Or(in.Status, "complete")
 	in.Created, in.Updated = cmp.Or(in.Created, now), cmp.Or(in.Updated, now)
-	s.count(in.ProjectID, 1)
+	s.adjustSessionCount(in.ProjectID, 1)
 	added := &session{Session: in, added: now}
 	s.sessions.add(in.ID, added)
 	s.addresses[in.Address], s.sorted = true, nil
 	return added
 }
 
-func (s *Server) count(projectID string, sessions int) {
+func (s *Server) adjustSessionCount(projectID string, sessions int) {
 	if projectID != "" {
 		s.projects.must(projectID).sessions += sessions
 	}
@@ -68,7 +68,7 @@ func (s *Server) Session(id string) Session {
 	return s.sessions.must(id).Session
 }
 
-// Sessions returns copies of all sessions, in the order of their making.
+// Sessions returns copies of all sessions, in the order they were added.
 func (s *Server) Sessions() []Session {
 	defer s.lock()()
 	var copies []Session
@@ -99,8 +99,8 @@ func (s *Server) MoveSession(id, projectID string) {
 }
 
 func (s *Server) move(n *session, projectID string) {
-	s.count(projectID, 1)
-	s.count(n.ProjectID, -1)
+	s.adjustSessionCount(projectID, 1)
+	s.adjustSessionCount(n.ProjectID, -1)
 	n.ProjectID = projectID
 	s.touch(n)
 }
@@ -114,7 +114,7 @@ func (s *Server) DeleteSession(id string) {
 			s.remove(f)
 		}
 	}
-	s.count(n.ProjectID, -1)
+	s.adjustSessionCount(n.ProjectID, -1)
 	delete(s.sessions.byID, id)
 	s.sorted = nil
 }

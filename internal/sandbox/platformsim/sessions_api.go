@@ -15,13 +15,13 @@ func (c *call) sessionJSON(n *session) any {
 	o := object{
 		"id": n.ID, "address": n.Address, "scope": c.text(n.Scope), "session_type": n.Type, "status": n.Status,
 		"session_time_limit_seconds": nil, "allow_automatic_task_creation": n.autoTasks,
-		"created_at": c.stamp(n.Created), "updated_at": c.stamp(n.Updated),
+		"created_at": c.timestamp(n.Created), "updated_at": c.timestamp(n.Updated),
 	}
 	if n.TimeLimit != 0 {
 		o["session_time_limit_seconds"] = n.TimeLimit
 	}
 	c.opts.SessionProjectID.put(o, "project_id", orNull(n.ProjectID))
-	return c.record(o)
+	return c.withUnknownMembers(o)
 }
 
 func (s *Server) sortedSessions() []*session {
@@ -74,7 +74,7 @@ func (c *call) matchingSessions() []*session {
 }
 
 func (c *call) listSessions() reply {
-	skip, limit := c.window()
+	skip, limit := c.pageParams()
 	counted, rows := c.queryBool("include_total"), c.matchingSessions()
 	if c.failed() {
 		return c.invalid()
@@ -117,7 +117,7 @@ func (c *call) createSession() reply {
 	// An address that a session already has is valid, whatever its form.
 	if c.readText("address", &in.Address) && (in.Address == "" || !c.addresses[in.Address]) {
 		if u, err := url.Parse(in.Address); err != nil || u.Scheme == "" || u.Host == "" {
-			c.problem("url_parsing", "Input should be a valid URL", in.Address, "body", "address")
+			c.addProblem("url_parsing", "Input should be a valid URL", in.Address, "body", "address")
 		}
 	}
 	c.readEditable(&in)
@@ -141,7 +141,8 @@ func (c *call) getSession(n *session) reply { return ok(c.sessionJSON(n)) }
 
 func (c *call) editSession(n *session) reply {
 	edited := n.Session
-	if c.readEditable(&edited); c.failed() {
+	c.readEditable(&edited)
+	if c.failed() {
 		return c.invalid()
 	}
 	n.Session = edited
@@ -164,7 +165,8 @@ func (c *call) editSessionStatus(n *session) reply {
 	case start && c.opts.NoBalanceOnStart != 0:
 		return c.refuse(c.opts.NoBalanceOnStart, "Insufficient balance")
 	case start:
-		if n.Starts++; len(n.events) == 0 {
+		n.Starts++
+		if len(n.events) == 0 {
 			c.addEvent(n, Event{Task: "Check that the target answers", Command: "curl -sI " + n.Address, Output: "HTTP/1.1 200 OK", Analysis: "The target is reachable."})
 		}
 	}
@@ -187,14 +189,14 @@ func (c *call) editSessionProject(n *session) reply {
 }
 
 func (c *call) listEvents(n *session) reply {
-	return nested(c, n.events, func(e event) any {
+	return childList(c, n.events, func(e event) any {
 		words := strings.Fields(e.Task)
-		return c.record(object{
+		return c.withUnknownMembers(object{
 			"id": e.id, "session_id": n.ID, "position": e.position, "status": "complete", "parent_id": nil,
 			"task": c.text(e.Task), "short_task": c.text(strings.Join(words[:min(3, len(words))], " ")),
 			"command": c.text(e.Command), "output": c.text(e.Output), "analysis": c.text(e.Analysis),
 			"annotations": object{"tags": []string{n.Type}}, "validate_finding_id": orNull(e.ValidateFindingID),
-			"created_at": c.stamp(e.at), "updated_at": c.stamp(e.at),
+			"created_at": c.timestamp(e.at), "updated_at": c.timestamp(e.at),
 		})
 	})
 }

@@ -2,7 +2,7 @@ package platformsim
 
 import "net/http"
 
-// table holds records by id and in the order of their making.
+// table holds records by id, and remembers the order they were added in.
 type table[T any] struct {
 	byID map[string]*T
 	rows []row[T]

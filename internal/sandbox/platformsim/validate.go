@@ -15,8 +15,8 @@ import (
 
 var uuidForm = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
-// problem notes a validation error. Like FastAPI's, it echoes the input.
-func (c *call) problem(kind, msg string, input any, loc ...string) {
+// addProblem records a validation error. Like FastAPI's errors, it repeats the input.
+func (c *call) addProblem(kind, msg string, input any, loc ...string) {
 	c.problems = append(c.problems, object{"type": kind, "loc": loc, "msg": msg, "input": input})
 }
 
@@ -26,12 +26,12 @@ func (c *call) invalid() reply {
 	return reply{http.StatusUnprocessableEntity, object{"detail": c.problems}}
 }
 
-// refuse turns a well-formed request down with a status that a switch chose.
+// refuse rejects a well-formed request with the given status. A 422 has the form of a validation error.
 func (c *call) refuse(status int, why string) reply {
 	if status != http.StatusUnprocessableEntity {
 		return fail(status, why)
 	}
-	c.problem("value_error", why, c.body, "body")
+	c.addProblem("value_error", why, c.body, "body")
 	return c.invalid()
 }
 
@@ -39,11 +39,11 @@ func (c *call) parseBody() bool {
 	mediaType, _, _ := mime.ParseMediaType(c.req.Header.Get("Content-Type"))
 	switch {
 	case len(c.raw) == 0:
-		c.problem("missing", "Field required", nil, "body")
+		c.addProblem("missing", "Field required", nil, "body")
 	case mediaType == "application/json" && !json.Valid(c.raw):
-		c.problem("json_invalid", "JSON decode error", object{}, "body")
+		c.addProblem("json_invalid", "JSON decode error", object{}, "body")
 	case mediaType != "application/json" || json.Unmarshal(c.raw, &c.body) != nil || c.body == nil:
-		c.problem("model_attributes_type", "Input should be a valid dictionary or object to extract fields from", string(c.raw), "body")
+		c.addProblem("model_attributes_type", "Input should be a valid dictionary or object to extract fields from", string(c.raw), "body")
 	}
 	return !c.failed()
 }
@@ -53,7 +53,7 @@ func (c *call) given(name string) bool { return c.body[name] != nil && string(c.
 func (c *call) require(names ...string) {
 	for _, name := range names {
 		if !c.given(name) {
-			c.problem("missing", "Field required", c.body, "body", name)
+			c.addProblem("missing", "Field required", c.body, "body", name)
 		}
 	}
 }
@@ -65,7 +65,7 @@ func read[T any](c *call, name, kind string, into *T) bool {
 	}
 	var value T
 	if json.Unmarshal(c.body[name], &value) != nil {
-		c.problem(kind+"_type", "Input should be a valid "+kind, c.body[name], "body", name)
+		c.addProblem(kind+"_type", "Input should be a valid "+kind, c.body[name], "body", name)
 		return false
 	}
 	*into = value
@@ -76,7 +76,7 @@ func (c *call) readText(name string, into *string) bool { return read(c, name, "
 
 func (c *call) readNonEmpty(name string, into *string) {
 	if c.readText(name, into) && *into == "" {
-		c.problem("string_too_short", "String should have at least 1 character", "", "body", name)
+		c.addProblem("string_too_short", "String should have at least 1 character", "", "body", name)
 	}
 }
 
@@ -94,21 +94,21 @@ func (c *call) readEnum(name string, into *string, values ...string) {
 
 func (c *call) checkEnum(where, name, value string, values []string) {
 	if !slices.Contains(values, value) {
-		c.problem("enum", "Input should be '"+strings.Join(values, "', '")+"'", value, where, name)
+		c.addProblem("enum", "Input should be '"+strings.Join(values, "', '")+"'", value, where, name)
 	}
 }
 
 func (c *call) checkUUID(where, name, value string) bool {
 	valid := uuidForm.MatchString(value)
 	if !valid {
-		c.problem("uuid_parsing", "Input should be a valid UUID", value, where, name)
+		c.addProblem("uuid_parsing", "Input should be a valid UUID", value, where, name)
 	}
 	return valid
 }
 
 func (c *call) checkAtLeast(where, name string, value, least int) {
 	if value < least {
-		c.problem("greater_than_equal", fmt.Sprint("Input should be greater than or equal to ", least), value, where, name)
+		c.addProblem("greater_than_equal", fmt.Sprint("Input should be greater than or equal to ", least), value, where, name)
 	}
 }
 
@@ -127,7 +127,7 @@ func (c *call) queryInt(name string, fallback, least int) int {
 	}
 	value, err := strconv.Atoi(c.query.Get(name))
 	if err != nil {
-		c.problem("int_parsing", "Input should be a valid integer", c.query.Get(name), "query", name)
+		c.addProblem("int_parsing", "Input should be a valid integer", c.query.Get(name), "query", name)
 		return fallback
 	}
 	c.checkAtLeast("query", name, value, least)
@@ -141,7 +141,7 @@ func (c *call) queryBool(name string) bool {
 		return false
 	case "true", "1", "yes", "on":
 	default:
-		c.problem("bool_parsing", "Input should be a valid boolean", c.query.Get(name), "query", name)
+		c.addProblem("bool_parsing", "Input should be a valid boolean", c.query.Get(name), "query", name)
 	}
 	return true
 }
@@ -153,7 +153,7 @@ func (c *call) queryTime(name string) time.Time {
 		}
 	}
 	if c.query.Has(name) {
-		c.problem("datetime_from_date_parsing", "Input should be a valid datetime or date", c.query.Get(name), "query", name)
+		c.addProblem("datetime_from_date_parsing", "Input should be a valid datetime or date", c.query.Get(name), "query", name)
 	}
 	return time.Time{}
 }

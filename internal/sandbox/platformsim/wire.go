@@ -13,7 +13,7 @@ import (
 // verbatim is sent as it is, even if it is not JSON.
 type verbatim string
 
-// list is a bare array or, with members, an envelope.
+// list is encoded as a bare array or, if it has members, as an object with those and "items".
 type list struct {
 	items   []any
 	members object
@@ -48,8 +48,8 @@ func encode(buf *bytes.Buffer, value any) {
 	}
 }
 
-// freeze returns a free-form object in a form that its giver cannot change.
-func freeze(o map[string]any) json.RawMessage {
+// encodeObject returns an object as JSON, so that later changes to the map do not affect what is stored. Nil gives {}.
+func encodeObject(o map[string]any) json.RawMessage {
 	if o == nil {
 		o = object{}
 	}
@@ -58,7 +58,7 @@ func freeze(o map[string]any) json.RawMessage {
 	return buf.Bytes()
 }
 
-func (c *call) record(o object) object {
+func (c *call) withUnknownMembers(o object) object {
 	if c.opts.UnknownMembers {
 		o["beta_flags"], o["etag"], o["_links"] = []any{1, "two", nil}, 1.5, object{"id": 7, "status": object{}}
 	}
@@ -67,7 +67,7 @@ func (c *call) record(o object) object {
 
 func (c *call) layout() string { return cmp.Or(c.opts.TimeLayout, "2006-01-02T15:04:05.000000Z") }
 
-func (c *call) stamp(t time.Time) string { return t.UTC().Format(c.layout()) }
+func (c *call) timestamp(t time.Time) string { return t.UTC().Format(c.layout()) }
 
 // precision is the smallest difference that a timestamp shows.
 func (c *call) precision() time.Duration {
@@ -103,19 +103,19 @@ func (p Presence) put(o object, name string, value any) {
 	}
 }
 
-// window reads skip and limit.
-func (c *call) window() (skip, limit int) {
+// pageParams reads the parameters skip and limit.
+func (c *call) pageParams() (skip, limit int) {
 	bound := cmp.Or(c.opts.MaxLimit, 100)
 	skip, limit = c.queryInt("skip", 0, 0), c.queryInt("limit", min(cmp.Or(c.opts.PageSize, 20), bound), 1)
 	if limit > bound && c.opts.RefuseLargeLimit {
-		c.problem("less_than_equal", fmt.Sprint("Input should be less than or equal to ", bound), c.query.Get("limit"), "query", "limit")
+		c.addProblem("less_than_equal", fmt.Sprint("Input should be less than or equal to ", bound), c.query.Get("limit"), "query", "limit")
 		c.problems[len(c.problems)-1]["ctx"] = object{"le": bound}
 	}
 	return skip, min(limit, bound)
 }
 
 func envelope[T any](c *call, rows []T, skip, limit int, render func(T) any) list {
-	l := list{members: c.record(object{"total": len(rows), "skip": skip, "limit": limit})}
+	l := list{members: c.withUnknownMembers(object{"total": len(rows), "skip": skip, "limit": limit})}
 	rows = rows[min(skip, len(rows)):]
 	for _, r := range rows[:min(limit, len(rows))] {
 		l.items = append(l.items, render(r))
@@ -123,16 +123,17 @@ func envelope[T any](c *call, rows []T, skip, limit int, render func(T) any) lis
 	return l
 }
 
-// nested answers with findings, history items or events, in the shape that the switches choose.
-func nested[T any](c *call, rows []T, render func(T) any) reply {
+// childList answers with a list of findings, history items or events, in the shape that Options.Lists selects.
+func childList[T any](c *call, rows []T, render func(T) any) reply {
 	shape := c.opts.Lists
 	skip, limit := 0, max(1, len(rows))
 	if shape != BareArray {
-		from, size := c.window()
+		from, size := c.pageParams()
 		if c.failed() {
 			return c.invalid()
 		}
-		if skip = from; shape != Envelope || c.query.Has("limit") {
+		skip = from
+		if shape != Envelope || c.query.Has("limit") {
 			limit = size
 		}
 	}

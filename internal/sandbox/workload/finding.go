@@ -23,7 +23,7 @@ var (
 		"Open redirect,Mass assignment,Insecure deserialization,Verbose errors,Missing rate limit,Template injection,Cache poisoning", ",")
 	nouns = strings.Fields(`order invoice account basket coupon refund profile report export upload webhook address shipment review
 		catalog tenant voucher payment supplier message avatar subscription inventory warehouse ledger ticket`)
-	// words has the commonest first.
+	// words is ordered from common to rare, and sentence picks early ones more often.
 	words = strings.Fields(`the a of to and is in that an with by for which can this from on not be when any as it without are or
 		request application attacker user server parameter response value endpoint input data access query header account other
 		returns allows accepts checks sends reads stores renders validates exposes contains because before after every only
@@ -68,7 +68,8 @@ func (w writer) sentence() string {
 		skew := w.Float64()
 		parts[i] = words[int(skew*skew*float64(len(words)))]
 	}
-	switch at := 1 + w.IntN(len(parts)-1); w.IntN(8) {
+	at := 1 + w.IntN(len(parts)-1)
+	switch w.IntN(8) {
 	case 0:
 		parts[at] = "`" + w.pick(nouns) + "_" + parts[at] + "`"
 	case 1:
@@ -78,7 +79,7 @@ func (w writer) sentence() string {
 	return strings.ToUpper(text[:1]) + text[1:] + "."
 }
 
-// prose ends with the sentence that takes it to the given length.
+// prose returns whole sentences that are together at least so many bytes long.
 func (w writer) prose(bytes int) string {
 	text := w.sentence()
 	for sentences := 1; len(text) < bytes; sentences++ {

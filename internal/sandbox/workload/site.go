@@ -22,13 +22,13 @@ const (
 	GitHub         Dialect = "GitHub"
 )
 
-// Dialects has them all.
+// Dialects lists every Dialect.
 var Dialects = []Dialect{JiraCloud, JiraDataCenter, GitHub}
 
 // PerSession is how many findings Fill puts in a session.
 const PerSession = 20
 
-// Site is a platform and a tracker, each behind a gate.
+// Site is a simulated platform and a simulated tracker, each behind a sandbox.Gate.
 type Site struct {
 	Dialect                   Dialect
 	Platform                  *platformsim.Server
@@ -37,7 +37,8 @@ type Site struct {
 	// Findings has the ids of all that were added, and Sessions those of their sessions.
 	Findings, Sessions []string
 
-	// Into is the route's destination. PlatformKeys and TrackerKeys go into the config, each after a comma.
+	// Into is the route's destination. PlatformKeys and TrackerKeys are extra keys for the config's
+	// platform and tracker, such as ", recheck: 1ms"; each starts with a comma.
 	Into, PlatformKeys, TrackerKeys string
 
 	connection string
