@@ -1,4 +1,6 @@
-// Package marker reads and writes the line that names the cause of a write.
+// Package marker reads and writes markers. A marker is a line that findingsync
+// adds to what it writes, and that says why it was written. Reading markers back
+// prevents a second write after a crash, and rebuilds a lost state file.
 //
 // A marker is "findingsync/1", a kind, and key=value words. Markers live in
 // users' tickets and on the platform, where they cannot be migrated: a key's
@@ -14,7 +16,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 )
 
-// Kind says what carries the marker.
+// Kind says what a marker is attached to, and what it means there.
 type Kind string
 
 // The kinds of marker.
@@ -30,34 +32,35 @@ const (
 	Retest     Kind = "retest" // a retest session's scope
 )
 
-// Why is the ground for a Move or a Retire.
+// Why is the reason for a write.
 type Why string
 
-// The grounds.
+// The reasons. The last three are for a Retire or an Unlink, the others for a Transition.
 const (
-	Claimed   Why = "claim"
-	Withdrawn Why = "withdraw"
-	Reversed  Why = "reopen"
-	Decided   Why = "decide"
-	Reported  Why = "copy" // the retest reported the finding again
-	Followed  Why = "follow"
-	Inherited Why = "inherit"
-	Expired   Why = "expire"
-	Twin      Why = "twin"
-	Unlinked  Why = "unlink"
-	Refiled   Why = "refile"
+	Claimed   Why = "claim"    // someone asked for a retest, such as by closing the ticket as fixed
+	Withdrawn Why = "withdraw" // that request was taken back
+	Reversed  Why = "reopen"   // someone reopened the ticket of a settled finding
+	Decided   Why = "decide"   // an approver decided the status
+	Reported  Why = "copy"     // the retest reported the finding again
+	Followed  Why = "follow"   // the finding takes the verdict that Lead got
+	Inherited Why = "inherit"  // a repeat takes the decision made on Lead
+	Expired   Why = "expire"   // an accepted risk ran out
+	Twin      Why = "twin"     // the ticket is a second one for the same finding
+	Unlinked  Why = "unlink"   // an operator ran unlink
+	Refiled   Why = "refile"   // an operator ran refile
 )
 
 // Marker is a parsed marker. Which fields are set depends on Kind.
 type Marker struct {
 	Kind Kind
-	// Causes are the keys of the events and history items that the write answers.
+	// Causes are the keys of the ticket events and history items that led to the write.
 	Causes  []string
 	Finding string
-	// Status is Finding's, as known at At.
+	// Status is the status that Finding had at the time At.
 	Status model.Status
-	// At is, with Status, where the finding's history starts for this ticket; on
-	// a Move, the time of its cause; on a Note, the time of the latest thing told.
+	// At is a time. Together with Status, it is where the finding's history starts for this ticket. On a
+	// Transition it is the time of the cause. On a Note it is the time of the latest change that the
+	// comment reports.
 	At time.Time
 	// Fanout is the number of destinations that Finding was routed to.
 	Fanout int
@@ -67,14 +70,14 @@ type Marker struct {
 	Summary bool
 	Revision
 	Why Why
-	// Lead is the finding whose retest a claimed finding follows.
+	// Lead is another finding on the same ticket, whose retest or decision this finding follows.
 	Lead string
 	// Until is when an accepted risk expires.
 	Until time.Time
 	Refs  []RetestRef
 	// Budget is the key of the route that has a retest budget of its own.
 	Budget string
-	// Run says that the session was made to be started unattended.
+	// Run says that the retest session was created to start without a person.
 	Run bool
 }
 
@@ -91,7 +94,7 @@ type RetestRef struct {
 	Finding string `json:"finding"`
 	// Claim is the key of the ticket event that asked for the retest.
 	Claim string `json:"claim"`
-	// Item is the key of the IN_RETEST history item that the session answers.
+	// Item is the key of the IN_RETEST history item that the session was created for.
 	Item string `json:"item"`
 }
 
@@ -103,7 +106,7 @@ func (m Marker) Cause() string {
 	return m.Causes[0]
 }
 
-// Key returns the short name, as markers hold it, of whatever parts identify.
+// Key returns a short hash of parts, which is how a marker names an event, a history item or a place.
 func Key(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])

@@ -21,8 +21,8 @@ var (
 	causes   = []string{keyA}
 )
 
-// format1 has lines as they stand in users' tickets. Every later version must
-// read them so: add to the list, and never change it.
+// format1 has markers as released versions wrote them into tickets. Every later version must read them
+// the same way: add to the list, but never change an entry.
 var format1 = map[string]Marker{
 	"findingsync/1 ticket f=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11 st=IN-RETEST at=1790847000123456 n=2 in=546bffc3ded4eedf summary=1 r=b269217a53b4e6b4 t=237c8f67 sev=high due=20261231": {
 		Kind: Ticket, Finding: one, Status: model.InRetest, At: moment, Fanout: 2, PlaceKey: keyA, Summary: true,

@@ -11,12 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// mostCauses is more than one comment ever answers.
+// mostCauses is more causes than one comment ever has.
 const mostCauses = 64
 
 func oneOf[T any](r *rand.Rand, values ...T) T { return values[r.IntN(len(values))] }
 
-// anyID is text that a platform could give as an id, rich in what could end a word or a comment.
+// anyID generates ids that a platform could give, with many characters that could end a word or an HTML comment.
 func anyID(r *rand.Rand) (id string) {
 	for range 1 + r.IntN(12) {
 		id += oneOf(r, "a", "Z", "7", "-", "--", "-->", " ", "\n", ".", ",", "=", "%", "%41", "+", "_", "~", "{", "é", "😀", "\x00", "\xff", " seal=")
