@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
@@ -65,7 +64,11 @@ func rejection(op string, writes bool, resp *http.Response, body []byte) error {
 	e := &trackers.Error{Kind: trackers.Refused, Op: op, Detail: fmt.Sprintf("Gitea answered %d %s", status, http.StatusText(status))}
 	switch {
 	case status == http.StatusTooManyRequests:
-		e.Kind, e.Until = trackers.Wait, retryAfter(resp.Header.Get("Retry-After"))
+		e.Kind = trackers.Wait
+		now := time.Now()
+		if wait, ok := trackers.RetryAfter(resp.Header.Get("Retry-After"), now); ok {
+			e.Until = now.Add(wait)
+		}
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		e.Kind = doubt(writes)
 	case status < http.StatusBadRequest:
@@ -89,14 +92,6 @@ func rejection(op string, writes bool, resp *http.Response, body []byte) error {
 		e.Remedy = "look for the reason in Gitea's log"
 	}
 	return &statusError{e, status}
-}
-
-func retryAfter(value string) time.Time {
-	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
-		return time.Now().Add(time.Duration(seconds) * time.Second)
-	}
-	until, _ := http.ParseTime(value) // Zero leaves the wait to the engine.
-	return until
 }
 
 // refused reports whether Gitea turned down this one request, and would take others.

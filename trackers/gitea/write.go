@@ -78,7 +78,8 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 		if err != nil && !refused(err) {
 			return result, err
 		}
-		if fields["milestone"] = id; id == 0 {
+		fields["milestone"] = id
+		if id == 0 {
 			warn("left out the milestone, which %s does not have", repo.FullName)
 		}
 	}

@@ -82,7 +82,8 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 			mark.Newest = updated.UTC()
 		}
 		sum := crc32.ChecksumIEEE([]byte(version(issue)))
-		if mark.Head = append(mark.Head, sum); last.Head != nil && !slices.Contains(last.Head, sum) {
+		mark.Head = append(mark.Head, sum)
+		if last.Head != nil && !slices.Contains(last.Head, sum) {
 			scan.report(issue)
 		}
 	}

@@ -194,7 +194,8 @@ func TestFailedOrCirclingPageFailsTheWholeFeed(t *testing.T) {
 				return nil
 			})
 			result := w.tryFeed(time.Time{}, "")
-			if w.wantError(result.Err, trackers.Transient, "502"); result.Token != "" || result.Changes != nil {
+			w.wantError(result.Err, trackers.Transient, "502")
+			if result.Token != "" || result.Changes != nil {
 				w.Errorf("a failed feed has results: %+v", result)
 			}
 		}

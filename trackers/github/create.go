@@ -67,7 +67,8 @@ func (t *tracker) create(ctx context.Context, place trackers.Place, draft tracke
 
 // noteCreated sweeps only now and then, so that an import stays linear.
 func (t *tracker) noteCreated(id string) {
-	if t.created[id] = time.Now(); len(t.created)%1024 == 0 {
+	t.created[id] = time.Now()
+	if len(t.created)%1024 == 0 {
 		maps.DeleteFunc(t.created, func(_ string, at time.Time) bool { return time.Since(at) >= newFor })
 	}
 }

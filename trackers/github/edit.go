@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -45,10 +46,7 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 	case relabelled:
 		current, err = t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
 	}
-	if err == nil {
-		err = labelErr
-	}
-	return current.ticket, err
+	return current.ticket, cmp.Or(err, labelErr)
 }
 
 // textPatch returns the change of title and body, or nil for none. The seal is

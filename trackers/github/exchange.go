@@ -202,7 +202,8 @@ func walk[T any](ctx context.Context, t *tracker, op, address string, visit func
 		if seen[address] {
 			return &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "the list's pages run in a circle"}
 		}
-		if seen[address] = true; len(seen) > maxPages {
+		seen[address] = true
+		if len(seen) > maxPages {
 			return &trackers.Error{
 				Kind: trackers.Refused, Op: op, Detail: fmt.Sprintf("the list has more than %d pages", maxPages),
 				Remedy: "file findings in a repository of their own",

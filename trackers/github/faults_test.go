@@ -146,7 +146,8 @@ func Test301DoesNotTurnACloseIntoAGet(t *testing.T) {
 			ticket := w.create(1)
 			key := w.sim.Move(person, ticket.Key, vault)
 			stored, err := w.tracker.SetState(w.Context(), ref(ticket), trackers.Done)
-			if w.must(err); stored.Key != key || stored.Place.ID == w.place.ID || w.sim.Ticket(key).Closed != sandbox.Fixed {
+			w.must(err)
+			if stored.Key != key || stored.Place.ID == w.place.ID || w.sim.Ticket(key).Closed != sandbox.Fixed {
 				w.Errorf("stored = %+v; want %s closed", stored, key)
 			}
 		})
@@ -208,7 +209,8 @@ func TestThreeMeaningsOf410(t *testing.T) {
 	everything := func(w *world, ticket trackers.Ticket, words string) {
 		got := w.tryGet(ticket)
 		for _, err := range []error{got.Err, w.tryCreate(draft(2)).Err, w.tryFeed(time.Time{}, "").Err} {
-			if w.wantError(err, trackers.Refused, words); got.Gone {
+			w.wantError(err, trackers.Refused, words)
+			if got.Gone {
 				w.Error("the ticket counts as gone")
 			}
 		}
@@ -239,7 +241,8 @@ func TestRepositoryOutOfReachIsGoneOnceTheTokenIsSeenToWork(t *testing.T) {
 		w.sim.SetPermission(shop, sandbox.Bot, githubsim.None)
 		w.gate.Take()
 		results, err := w.tracker.Get(w.Context(), refs)
-		if w.must(err); !results[0].Gone || !results[1].Gone {
+		w.must(err)
+		if !results[0].Gone || !results[1].Gone {
 			w.Errorf("Get = %+v", results)
 		}
 		w.wantRequests("two issues, the repository and the account", 4)
@@ -290,7 +293,8 @@ func TestNoRedirectOrPagingLinkTakesTheCredentialElsewhere(t *testing.T) {
 			w.once(sandbox.Answer(http.StatusTemporaryRedirect, "", "Location", target))
 			_, err := w.tracker.SetState(w.Context(), ref(ticket), trackers.Done)
 			w.wantError(err, trackers.Refused, "points away")
-			if w.wantRequests("three refusals", 3); elsewhere.Take().Requests != 0 {
+			w.wantRequests("three refusals", 3)
+			if elsewhere.Take().Requests != 0 {
 				w.Errorf("%s was reached", target)
 			}
 		})

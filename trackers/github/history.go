@@ -93,7 +93,8 @@ func replay(entries []entry) timeline {
 			before := line.state
 			line.state = closedAs(e.StateReason)
 			event.Kind, event.Text = closeKinds[line.state], cmp.Or(e.StateReason, "completed")
-			if line.closed = event; line.state == before {
+			line.closed = event
+			if line.state == before {
 				continue // another reason that means the same
 			}
 		case "reopened":

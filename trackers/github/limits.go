@@ -45,7 +45,9 @@ func (t *tracker) checkQuota(op string) error {
 // carries it too, and usually ends much sooner.
 func rateLimit(status int, header http.Header, message string) (detail string, until time.Time) {
 	refused := status == http.StatusForbidden || status == http.StatusTooManyRequests
-	until = retryAfter(header)
+	if wait, ok := trackers.RetryAfter(header.Get("Retry-After"), serverTime(header)); ok {
+		until = time.Now().Add(wait)
+	}
 	switch {
 	case refused && header.Get("X-RateLimit-Remaining") == "0":
 		if reset := quotaReset(header); reset.After(until) {
@@ -58,17 +60,6 @@ func rateLimit(status int, header http.Header, message string) (detail string, u
 		return "GitHub's secondary rate limit was reached", until
 	}
 	return "", until
-}
-
-func retryAfter(header http.Header) time.Time {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil {
-		return time.Now().Add(time.Duration(seconds) * time.Second)
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return localTime(header, at)
-	}
-	return time.Time{}
 }
 
 // quotaReset is a second late, because the header is in whole seconds.

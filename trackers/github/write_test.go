@@ -163,7 +163,8 @@ func TestRefusedLabelDoesNotHoldUpTheText(t *testing.T) {
 		ticket := w.create(1)
 		w.sim.SetPermission(shop, sandbox.Bot, githubsim.Read)
 		_, err := w.tracker.Edit(w.Context(), ref(ticket), trackers.Edit{Content: draft(2).Content, Fields: []trackers.Field{trackers.Title}, AddLabels: []string{"overdue"}})
-		if w.wantError(err, trackers.Refused, "Write role"); w.sim.Ticket(ticket.Key).Title != "Finding 2" {
+		w.wantError(err, trackers.Refused, "Write role")
+		if w.sim.Ticket(ticket.Key).Title != "Finding 2" {
 			w.Error("the title was not written")
 		}
 	})
@@ -175,7 +176,8 @@ func TestSilentOversizePatch(t *testing.T) {
 		w.sim.AppendBody(person, ticket.Key, strings.Repeat("log ", 20_000))
 		edit := trackers.Edit{Content: draft(2).Content, Fields: []trackers.Field{trackers.Title}}
 		stored, err := w.tracker.Edit(w.Context(), ref(ticket), edit)
-		if w.must(err); stored.Values[trackers.Title] != "Finding 2" || stored.Marker != marker(1) {
+		w.must(err)
+		if stored.Values[trackers.Title] != "Finding 2" || stored.Marker != marker(1) {
 			w.Errorf("beside a person's long text, the title is %q and the marker %q", stored.Values[trackers.Title], stored.Marker)
 		}
 
@@ -193,7 +195,8 @@ func TestCloseReasons(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		set := func(ticket trackers.Ticket, state trackers.State, want sandbox.Closure) trackers.State {
 			stored, err := w.tracker.SetState(w.Context(), ref(ticket), state)
-			if w.must(err); w.sim.Ticket(ticket.Key).Closed != want {
+			w.must(err)
+			if w.sim.Ticket(ticket.Key).Closed != want {
 				w.Errorf("SetState(%s) gave %q; want %q", state, w.sim.Ticket(ticket.Key).Closed, want)
 			}
 			return stored.State

@@ -28,7 +28,8 @@ func (p *poll) readCloud(group []int) (sound []int, err error) {
 	read := func(group []int, also string) error {
 		p.sighted = ""
 		err := p.read(group, p.scope(group)+" OR "+p.strayScope(group)+also, true)
-		if p.canary = ""; err == nil && p.sighted != "" {
+		p.canary = ""
+		if err == nil && p.sighted != "" {
 			p.remember(canaryKey, p.sighted)
 		}
 		return err

@@ -139,7 +139,8 @@ func (p *poll) isolate(group []int) error {
 func (p *poll) read(group []int, jql string, strays bool) error {
 	asOf, err := p.search(jql, p.collect(group, strays))
 	for _, i := range group {
-		if p.results[i].AsOf = asOf; err != nil {
+		p.results[i].AsOf = asOf
+		if err != nil {
 			p.results[i], p.strays = trackers.FeedResult{}, nil
 		}
 	}

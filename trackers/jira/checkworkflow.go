@@ -88,9 +88,9 @@ func (in *inspection) transitions() error {
 				continue
 			}
 			in.problems.put(next.problems...)
-			if key := w.path(goal).key; goal == trackers.NotPlanned && w.NotPlanned == nil && next.outcome.state == trackers.Done {
-				in.problems.warn(key, "an accepted risk or a false positive would be closed as "+quote(next.To.label())+", like a fix",
-					"if "+in.place.Name+" has a status for that, name it in "+key+" and in workflow.not_planned_on")
+			if goal == trackers.NotPlanned && w.NotPlanned == nil && next.outcome.state == trackers.Done {
+				in.problems.warn("workflow.not_planned", "an accepted risk or a false positive would be closed as "+quote(next.To.label())+", like a fix",
+					"if "+in.place.Name+" has a status for that, name it in workflow.not_planned and in workflow.not_planned_on")
 			}
 		}
 		if !closed && w.Done == nil && w.NotPlanned == nil {

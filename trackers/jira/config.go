@@ -97,23 +97,19 @@ var goals = []trackers.State{trackers.Done, trackers.NotPlanned, trackers.Open}
 
 // path returns the configured statuses that lead to a state.
 func (w *workflow) path(state trackers.State) nameList {
-	key, value := w.target(state)
+	key, value := "workflow.not_planned", w.NotPlanned
+	switch state {
+	case trackers.Done:
+		key, value = "workflow.done", w.Done
+	case trackers.Open:
+		key, value = "workflow.reopened", w.Reopened
+	}
 	path := nameList{key: key}
 	for _, hop := range items(value) {
 		name, _ := scalar(hop)
 		path.names = append(path.names, name)
 	}
 	return path
-}
-
-func (w *workflow) target(state trackers.State) (key string, value any) {
-	switch state {
-	case trackers.Done:
-		return "workflow.done", w.Done
-	case trackers.Open:
-		return "workflow.reopened", w.Reopened
-	}
-	return "workflow.not_planned", w.NotPlanned
 }
 
 // ownFields are written from other keys, or from the finding.
@@ -165,6 +161,14 @@ func (p *problems) add(key, what, remedy string) {
 
 func (p *problems) warn(key, what, remedy string) {
 	p.put(trackers.Problem{Key: key, What: what, Remedy: remedy, Warning: true})
+}
+
+// blocking returns the first problem that is not just a warning, or nil.
+func (p *problems) blocking() *trackers.Problem {
+	if i := slices.IndexFunc(*p, func(problem trackers.Problem) bool { return !problem.Warning }); i >= 0 {
+		return &(*p)[i]
+	}
+	return nil
 }
 
 func (p *problems) put(found ...trackers.Problem) {

@@ -51,9 +51,7 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 			if optionsOf(into.Options).SecurityLevel != "" && c.fields["security"] == nil {
 				c.problems.add("security_level", "the security level is empty for this finding", "give its template a default")
 			}
-			if i := slices.IndexFunc(c.problems, func(p trackers.Problem) bool { return !p.Warning }); i >= 0 {
-				problem = &c.problems[i]
-			}
+			problem = c.problems.blocking()
 		}
 		if problem != nil {
 			c.result.Err = refusal(op, problem.What, problem.Remedy)

@@ -72,7 +72,8 @@ func (d *filling) set(key, id string, value any) {
 		d.complain(key, id, id+" is not on "+d.where(), "add the field to that screen and check the account's permissions, or remove "+key)
 		return
 	}
-	if d.keys[id] = key; d.checking && isTemplate(value) {
+	d.keys[id] = key
+	if d.checking && isTemplate(value) {
 		return
 	}
 	converted, err := d.convert(f, value)

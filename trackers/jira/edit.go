@@ -3,8 +3,6 @@ package jira
 import (
 	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -68,10 +66,10 @@ func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, e
 // dropRejected takes optional fields that Jira rejected off a screen, and reports whether there were any.
 func dropRejected(sc screen, err error) bool {
 	before := len(sc)
-	if r, ok := errors.AsType[*rejection](err); ok {
-		maps.DeleteFunc(sc, func(id string, _ field) bool {
-			return slices.Contains(r.fields, id) && (id == "priority" || id == "duedate" || id == "labels")
-		})
+	for _, id := range rejectedFields(err) {
+		if id == "priority" || id == "duedate" || id == "labels" {
+			delete(sc, id)
+		}
 	}
 	return len(sc) < before
 }
@@ -81,7 +79,8 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 	marker := cmp.Or(edit.Marker, before.Marker)
 	sealed := map[trackers.Field]string{}
 	for name := range editFields {
-		if sealed[name] = notOurs; slices.Contains(before.Sealed, name) {
+		sealed[name] = notOurs
+		if slices.Contains(before.Sealed, name) {
 			sealed[name] = before.Values[name]
 		}
 	}
@@ -114,7 +113,8 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 		if !ok {
 			continue
 		}
-		if sealed[name], written = value, true; value != before.Values[name] {
+		sealed[name], written = value, true
+		if value != before.Values[name] {
 			fields[editFields[name]] = wire
 		}
 	}

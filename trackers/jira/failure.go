@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -61,9 +60,12 @@ func overLimit(err error, field string) bool {
 	return ok && (r.tooLong || slices.Contains(r.fields, field))
 }
 
-func namesFields(err error) bool {
-	r, ok := errors.AsType[*rejection](err)
-	return ok && len(r.fields) > 0
+// rejectedFields returns the ids of the fields that Jira named in rejecting a request.
+func rejectedFields(err error) []string {
+	if r, ok := errors.AsType[*rejection](err); ok {
+		return r.fields
+	}
+	return nil
 }
 
 // classify returns nil for a successful answer to the connection's own account.
@@ -90,24 +92,23 @@ func (s *session) classify(r request, resp *http.Response, body []byte) error {
 	return nil
 }
 
-// retryAt is on our clock, and zero if the answer names no time.
+// retryAt returns the time, on this machine's clock, before which Jira wants no further request.
+// It is zero if the reply names no time in the future.
 func retryAt(header http.Header) time.Time {
-	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil && seconds > 0 {
-		return time.Now().Add(time.Duration(seconds) * time.Second)
+	jiraNow, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		jiraNow = time.Now()
 	}
-	at, err := http.ParseTime(header.Get("Retry-After"))
+	wait, _ := trackers.RetryAfter(header.Get("Retry-After"), jiraNow)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
-		if err != nil {
-			at, err = time.Parse(layout, header.Get("X-RateLimit-Reset"))
+		if reset, err := time.Parse(layout, header.Get("X-RateLimit-Reset")); err == nil && wait == 0 {
+			wait = reset.Sub(jiraNow)
 		}
 	}
-	if theirNow, dateErr := http.ParseTime(header.Get("Date")); err == nil && dateErr == nil {
-		at = time.Now().Add(at.Sub(theirNow))
-	}
-	if err != nil || !at.After(time.Now()) {
+	if wait <= 0 {
 		return time.Time{}
 	}
-	return at
+	return time.Now().Add(wait)
 }
 
 // usesPassword is true only on Data Center: a user of Cloud is an e-mail address.

@@ -27,13 +27,6 @@ func (m *move) request() object {
 	return body
 }
 
-func (m *move) obstacle() *trackers.Problem {
-	if i := slices.IndexFunc(m.problems, func(p trackers.Problem) bool { return !p.Warning }); i >= 0 {
-		return &m.problems[i]
-	}
-	return nil
-}
-
 func (m *move) explain(err error) error {
 	r, ok := errors.AsType[*rejection](err)
 	if !ok || r.status != http.StatusBadRequest {
@@ -57,13 +50,13 @@ func (s *session) choose(found *issue, w *workflow, goal trackers.State) (*move,
 		if len(path.names) > 0 && hop <= position(path.names, status) || len(path.names) == 0 && !m.suits(goal) {
 			continue
 		}
-		rank := []int{yes(m.obstacle() == nil), hop, yes(m.outcome.state == readsAs(goal)), -preference(t.To, goal), yes(t.To.StatusCategory.Key == "new")}
+		rank := []int{yes(m.problems.blocking() == nil), hop, yes(m.outcome.state == readsAs(goal)), -preference(t.To, goal), yes(t.To.StatusCategory.Key == "new")}
 		if best == nil || slices.Compare(rank, bestRank) > 0 {
 			best, bestRank = m, rank
 		}
 	}
 	if best != nil {
-		return best, best.obstacle()
+		return best, best.problems.blocking()
 	}
 	if len(found.Transitions) == 0 {
 		return nil, &trackers.Problem{
@@ -163,7 +156,7 @@ func (s *session) prepare(t transition, w *workflow, goal trackers.State) *move 
 // chooseResolution takes one that means what the close does, and among those the configured one.
 func chooseResolution(status named, allowed []named, configured string, w *workflow, goal trackers.State) named {
 	rank := func(n named) []int {
-		alone := named{StatusCategory: status.StatusCategory}
+		alone := named{StatusCategory: status.StatusCategory} // without its name, so that only the resolution decides
 		meaning := w.mean(spelling{named: alone}, spelling{named: n})
 		plainClose := meaning.kind == trackers.ClosedFixed || meaning.kind == trackers.ClosedNotPlanned
 		return []int{yes(plainClose), yes(meaning.state == readsAs(goal)), yes(n.among([]string{configured})), yes(!n.among(decisionNames)), -preference(n, goal)}

@@ -131,12 +131,11 @@ func (s *session) lookUp(catalogue, id string) (named, error) {
 		if err != nil {
 			return named{}, err
 		}
-		entry := named{ID: id}
 		if i := slices.IndexFunc(list, func(n named) bool { return n.ID == id }); i >= 0 {
 			s.learn(catalogue, list[i])
-			entry = list[i]
+			return list[i], nil
 		}
-		return entry, nil
+		return named{ID: id}, nil
 	}
 	entry := named{ID: id, Name: found.Name, UntranslatedName: found.Untranslated}
 	entry.StatusCategory.Key = found.Category

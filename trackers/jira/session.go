@@ -1,13 +1,13 @@
 package jira
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -160,15 +160,14 @@ func (s *session) send(r request) (asOf time.Time, err error) {
 		return asOf, noReply(r, err)
 	}
 	defer resp.Body.Close()
-	var body bytes.Buffer
-	body.Grow(int(max(resp.ContentLength, 0)) + bytes.MinRead)
-	if _, err := body.ReadFrom(resp.Body); err != nil {
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
 		return asOf, noReply(r, err)
 	}
-	if err := s.classify(r, resp.Response, body.Bytes()); err != nil {
+	if err := s.classify(r, resp.Response, body); err != nil {
 		return asOf, err
 	}
-	if r.into == nil && body.Len() > 0 && !json.Valid(body.Bytes()) || r.into != nil && json.Unmarshal(body.Bytes(), r.into) != nil {
+	if r.into == nil && len(body) > 0 && !json.Valid(body) || r.into != nil && json.Unmarshal(body, r.into) != nil {
 		return asOf, notJira(r)
 	}
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {

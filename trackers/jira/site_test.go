@@ -121,7 +121,8 @@ func (s *site) create(all ...trackers.Draft) trackers.Ticket {
 	s.Helper()
 	results := s.try(all...)
 	for i, result := range results {
-		if s.must(result.Err); result.Ticket.Marker != all[i].Marker {
+		s.must(result.Err)
+		if result.Ticket.Marker != all[i].Marker {
 			s.Fatalf("draft %q became the ticket of %q", all[i].Marker, result.Ticket.Marker)
 		}
 	}

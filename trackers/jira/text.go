@@ -29,27 +29,19 @@ type text struct {
 	markup string
 }
 
-// draw fits doc under a line as long as marker. Tight is for the second try,
-// after Jira has found the first too long.
+// draw converts doc to the site's format, and cuts it so that it fits below the marker's line.
+// tight chooses the lower limit for a second try, after Jira has rejected the first as too long.
 func (s *session) draw(doc trackers.Document, marker string, tight bool) text {
-	out := text{cloud: s.cloud}
-	render := func(doc trackers.Document) {
+	render := func(doc trackers.Document) text {
 		if s.cloud {
-			out.blocks = adf.Blocks(doc)
-		} else {
-			out.markup = wiki.Render(doc)
+			return text{cloud: true, blocks: adf.Blocks(doc)}
 		}
+		return text{markup: wiki.Render(doc)}
 	}
-	tries := 0
-	doc = trackers.Fit(doc, func(candidate trackers.Document) bool {
-		tries++
-		render(candidate)
-		return out.fits(marker, tight)
-	})
-	if tries > 1 {
-		render(doc)
+	if whole := render(doc); whole.fits(marker, tight) {
+		return whole
 	}
-	return out
+	return render(trackers.Fit(doc, func(cut trackers.Document) bool { return render(cut).fits(marker, tight) }))
 }
 
 func (t text) fits(marker string, tight bool) bool {

@@ -114,7 +114,8 @@ func TestSealsSurviveNormalising(t *testing.T) {
 			all[i].Body = doc
 		}
 		for i, result := range s.try(all...) {
-			if s.must(result.Err); !slices.Contains(result.Ticket.Sealed, trackers.Body) {
+			s.must(result.Err)
+			if !slices.Contains(result.Ticket.Sealed, trackers.Body) {
 				s.Errorf("body %d lost its seal: %q", i, result.Ticket.Values[trackers.Body])
 			}
 		}

@@ -72,7 +72,7 @@ func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Tick
 		}
 		if sent == nil {
 			hops++
-		} else if races++; races > maxRaces || namesFields(sent) && found.Fields.Status.ID == from {
+		} else if races++; races > maxRaces || len(rejectedFields(sent)) > 0 && found.Fields.Status.ID == from {
 			return trackers.Ticket{}, next.explain(sent)
 		}
 	}

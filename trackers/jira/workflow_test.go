@@ -94,7 +94,8 @@ func TestMultiHopPathOnlyWhereConfigured(t *testing.T) {
 		s.opts.Workflow.Done = []any{"in progress", "In Review", "Done"}
 		sent := 0
 		s.fail("POST", "/transitions", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-			if next.ServeHTTP(w, r); sent == 0 {
+			next.ServeHTTP(w, r)
+			if sent == 0 {
 				sent++
 				panic(http.ErrAbortHandler)
 			}

@@ -42,7 +42,7 @@ func fenceFor(code string) (fence string, size int) {
 	ticks, tildes := 2, 2
 	for line := range strings.Lines(code) {
 		start := strings.TrimLeft(line, " \t")
-		moreTicks, moreTildes := max(ticks, leading(start, '`')), max(tildes, leading(start, '~'))
+		moreTicks, moreTildes := max(ticks, leading(start, "`")), max(tildes, leading(start, "~"))
 		if moreTicks >= maxFence && moreTildes >= maxFence {
 			break
 		}
@@ -55,19 +55,14 @@ func fenceFor(code string) (fence string, size int) {
 	return strings.Repeat("~", tildes+1), size
 }
 
-func leading(s string, c byte) int {
-	n := 0
-	for n < len(s) && s[n] == c {
-		n++
-	}
-	return n
-}
+// leading counts how often char repeats at the start of s.
+func leading(s, char string) int { return len(s) - len(strings.TrimLeft(s, char)) }
 
 // codeSpan delimits code, which is one line and not empty.
 func codeSpan(code string) string {
 	var taken [maxDelimiter + 1]bool
 	for i := 0; i < len(code); i++ {
-		run := leading(code[i:], '`')
+		run := leading(code[i:], "`")
 		if run <= maxDelimiter {
 			taken[run] = true
 		}

@@ -67,7 +67,8 @@ func quarantine(pieces []piece, text string) []piece {
 			// The sentence's own punctuation stays outside.
 			word = strings.TrimLeft(word, `("'`)
 			from := end - len(word)
-			if word = strings.TrimRight(word, `.,;!?`); from > start {
+			word = strings.TrimRight(word, `.,;!?`)
+			if from > start {
 				word = strings.TrimRight(word, `)"'`)
 			}
 			if from > done {
@@ -87,7 +88,8 @@ func quarantine(pieces []piece, text string) []piece {
 // address, an emoji's name, mathematics or one of Gitea's [[short links]].
 func live(word string) bool {
 	for i := range len(word) {
-		switch rest := word[i+1:]; word[i] {
+		rest := word[i+1:]
+		switch word[i] {
 		case '$':
 			return true
 		case '[':

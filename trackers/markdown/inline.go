@@ -33,12 +33,12 @@ func paragraph(spans []trackers.Span) string {
 		current = current[:0]
 	}
 	for _, span := range spans {
-		for text, more := unixLines(span.Text), true; more; {
-			span.Text, text, more = strings.Cut(text, "\n")
-			current = append(current, span)
-			if more {
+		for i, text := range strings.Split(unixLines(span.Text), "\n") {
+			if i > 0 {
 				flush()
 			}
+			span.Text = text
+			current = append(current, span)
 		}
 	}
 	flush()
@@ -101,10 +101,11 @@ func line(spans []trackers.Span, where setting) string {
 		if rest, closes := strings.CutSuffix(text, "#"); closes {
 			return rest + `\#`
 		}
+		return text
 	case inCell:
 		return strings.ReplaceAll(text, "|", `\|`) // in code spans too
 	}
-	return guardStart(text, where)
+	return guardStart(text)
 }
 
 // firstByte is what the run before this one has to its right.
@@ -207,8 +208,8 @@ func destination(address string) string {
 }
 
 // guardStart keeps a paragraph's line from starting another kind of block.
-func guardStart(text string, where setting) string {
-	if text == "" || where != inParagraph {
+func guardStart(text string) string {
+	if text == "" {
 		return text
 	}
 	if strings.IndexByte("#>+-=:|", text[0]) >= 0 {

@@ -178,7 +178,8 @@ func FuzzLines(f *testing.F) {
 		if again, same := markdown.Split(markdown.Join(marker, body)); again != marker || same != body {
 			t.Errorf("%q is not canonical: it came back as %q", body, same)
 		}
-		if markdown.FirstLine(text); markdown.FirstLine("> "+text) != "" {
+		markdown.FirstLine(text) // must not panic
+		if markdown.FirstLine("> "+text) != "" {
 			t.Errorf("read a quotation of %q", text)
 		}
 	})

@@ -6,6 +6,7 @@
 package markdown
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,23 +23,13 @@ const (
 // Render returns doc as Markdown of at most limit bytes, in the canonical form
 // of [Split]. Nothing in it is live but the links that Span.URL asks for.
 func Render(doc trackers.Document, limit int) string {
-	var text string
-	found := false
-	trackers.Fit(doc, func(candidate trackers.Document) bool {
-		rendered := document(candidate)
-		if len(rendered) > limit {
-			return false
-		}
-		text, found = rendered, true // Fit settles on the last candidate that fitted.
-		return true
-	})
-	if found {
-		return text
+	text := document(doc)
+	if len(text) > limit {
+		text = document(trackers.Fit(doc, func(cut trackers.Document) bool { return len(document(cut)) <= limit }))
 	}
-	notice := document(trackers.Fit(doc, func(trackers.Document) bool { return false }))
 	switch {
-	case len(notice) <= limit:
-		return notice
+	case len(text) <= limit:
+		return text
 	case len(ellipsis) <= limit:
 		return ellipsis
 	}
@@ -47,9 +38,7 @@ func Render(doc trackers.Document, limit int) string {
 
 func document(doc trackers.Document) string {
 	var f flow
-	for _, section := range doc {
-		f.blocks(section)
-	}
+	f.blocks(slices.Concat(doc...))
 	return f.out.String()
 }
 

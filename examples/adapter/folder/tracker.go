@@ -90,7 +90,8 @@ func (t *tracker) changes(feed trackers.Feed) ([]trackers.Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		if ticket := t.ticket(r); !r.Updated.Before(feed.Since) {
+		if !r.Updated.Before(feed.Since) {
+			ticket := t.ticket(r)
 			changes = append(changes, trackers.Change{
 				ID: ticket.ID, Key: ticket.Key, Place: ticket.Place, Version: ticket.Version, Author: ticket.Author, Marker: ticket.Marker,
 				MarkedComments: slices.ContainsFunc(r.Events, func(e trackers.Event) bool { return e.Marker != "" }),

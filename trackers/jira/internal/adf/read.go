@@ -16,8 +16,8 @@ import (
 // Parse returns the marker on a stored document's first line, if there is one,
 // and the blocks without that line. Null is an empty document.
 func Parse(raw json.RawMessage) (marker string, rest []Node) {
-	doc, ok := decode(raw)
-	if len(raw) > 0 && !ok {
+	var doc Node
+	if len(raw) > 0 && json.Unmarshal(raw, &doc) != nil {
 		return "", []Node{{Type: "unreadable", Text: string(raw)}}
 	}
 	at := slices.IndexFunc(doc.Content, func(n Node) bool { return !blank(n) })
@@ -31,23 +31,40 @@ func Parse(raw json.RawMessage) (marker string, rest []Node) {
 	return marker, append(appendParagraph(nil, tail), doc.Content[at+1:]...)
 }
 
-// Marker is the first result of [Parse], at a fraction of the cost.
+// Marker returns the same marker as [Parse], but stops reading after the first block that is not blank.
+// A poll calls it for every ticket that it lists.
 func Marker(raw json.RawMessage) string {
 	if !bytes.Contains(raw, []byte("findingsync")) {
 		return ""
 	}
-	first, ok := firstBlock(raw)
-	if !ok || blank(first) {
-		_, first, _ = opening(raw)
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	// The only array among a document's members is its content.
+	for token, err := decoder.Token(); token != json.Delim('['); token, err = decoder.Token() {
+		if err != nil {
+			return ""
+		}
 	}
-	marker, _ := cutMarker(first)
-	return marker
+	for {
+		var block Node
+		if decoder.Decode(&block) != nil || !blank(block) {
+			marker, _ := cutMarker(block)
+			return marker
+		}
+	}
 }
 
 // Remark replaces the marker of a document that has one. All other blocks go
 // back as they came, with whatever a person put in them.
 func Remark(raw json.RawMessage, marker string) json.RawMessage {
-	content, first, at := opening(raw)
+	var doc struct{ Content []json.RawMessage }
+	if json.Unmarshal(raw, &doc) != nil {
+		return raw
+	}
+	var first Node
+	at := slices.IndexFunc(doc.Content, func(block json.RawMessage) bool {
+		first = Node{}
+		return json.Unmarshal(block, &first) != nil || !blank(first)
+	})
 	old, tail := cutMarker(first)
 	if old == "" {
 		return raw
@@ -56,23 +73,9 @@ func Remark(raw json.RawMessage, marker string) json.RawMessage {
 	if len(tail) > 0 {
 		first.Content = append(append(first.Content, Node{Type: "hardBreak"}), tail...)
 	}
-	content[at], _ = json.Marshal(first) // what was decoded encodes again
-	raw, _ = json.Marshal(map[string]any{"type": "doc", "version": 1, "content": content})
+	doc.Content[at], _ = json.Marshal(first) // what was decoded encodes again
+	raw, _ = json.Marshal(map[string]any{"type": "doc", "version": 1, "content": doc.Content})
 	return raw
-}
-
-// opening decodes only the first block that is not blank.
-func opening(raw json.RawMessage) (content []json.RawMessage, first Node, at int) {
-	var doc struct{ Content []json.RawMessage }
-	if json.Unmarshal(raw, &doc) == nil {
-		for i, block := range doc.Content {
-			var node Node
-			if json.Unmarshal(block, &node) != nil || !blank(node) {
-				return doc.Content, node, i
-			}
-		}
-	}
-	return nil, Node{}, 0
 }
 
 func cutMarker(block Node) (marker string, tail []Node) {

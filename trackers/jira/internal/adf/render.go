@@ -28,11 +28,7 @@ var languages = strings.Fields(`bash c cpp csharp css diff go graphql html http 
 
 // Blocks draws a document. Its text goes only into text nodes, which are literal.
 func Blocks(doc trackers.Document) []Node {
-	var out []Node
-	for _, section := range doc {
-		out = blocks(out, section, 0)
-	}
-	return out
+	return blocks(nil, slices.Concat(doc...), 0)
 }
 
 // Encode returns a whole document: the marker's line, if there is one, and the blocks.
@@ -185,12 +181,10 @@ func inline(spans []trackers.Span, bold bool) []Node {
 	for _, span := range spans {
 		span.Bold = span.Bold || bold
 		style := marks(span)
-		first := true
-		for line := range strings.SplitSeq(plain.Clean(span.Text), "\n") {
-			if !first {
+		for i, line := range strings.Split(plain.Clean(span.Text), "\n") {
+			if i > 0 {
 				out = append(out, Node{Type: "hardBreak"})
 			}
-			first = false
 			if line != "" { // one empty text node fails the whole request
 				out = append(out, Node{Type: "text", Text: line, Marks: style})
 			}

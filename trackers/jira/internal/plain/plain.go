@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"unicode"
@@ -61,11 +62,10 @@ func Link(span trackers.Span) string {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return ""
 	}
-	const hex = "0123456789ABCDEF"
 	var out []byte
 	for _, c := range []byte(u.String()) {
 		if c <= ' ' || c >= '~' || strings.IndexByte("\"<>[]{}|\\^`!*", c) >= 0 {
-			out = append(out, '%', hex[c>>4], hex[c&15])
+			out = fmt.Appendf(out, "%%%02X", c)
 		} else {
 			out = append(out, c)
 		}

@@ -31,7 +31,8 @@ func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 			if i > 0 {
 				lines = append(lines, nil)
 			}
-			if span.Text = text; inCell {
+			span.Text = text
+			if inCell {
 				// Even an escaped bar ends a cell.
 				span.Text = strings.ReplaceAll(text, "|", "¦")
 			}

@@ -2,6 +2,7 @@
 package wiki
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,9 +23,7 @@ var terminator = regexp.MustCompile(`(?i)\{(noformat)`)
 // Render draws a document so that all of its text stays text.
 func Render(doc trackers.Document) string {
 	var w writer
-	for _, section := range doc {
-		w.blocks(section, "")
-	}
+	w.blocks(slices.Concat(doc...), "")
 	return strings.Join(w.parts, "\n\n")
 }
 
@@ -128,7 +127,8 @@ func listLines(lines []string, b trackers.Block, bullets string) []string {
 		for _, paragraph := range item[:n] {
 			spans = append(append(spans, paragraph.Spans...), trackers.Span{Text: "\n"})
 		}
-		lines = append(lines, bullets+" "+visible(inline(spans, forcedBreak, false)))
+		// An empty item would merge with the markup around it.
+		lines = append(lines, bullets+" "+cmp.Or(inline(spans, forcedBreak, false), invisible))
 		for _, inner := range item[n:] {
 			lines = listLines(lines, inner, bullets)
 		}
@@ -145,19 +145,11 @@ func (w *writer) table(rows [][]trackers.Cell) {
 		}
 		cells := make([]string, len(row))
 		for j, cell := range row {
-			cells[j] = visible(inline(cell, forcedBreak, true))
+			cells[j] = cmp.Or(inline(cell, forcedBreak, true), invisible) // an empty cell would merge with the next
 		}
 		if len(cells) > 0 {
 			lines = append(lines, bar+strings.Join(cells, bar)+bar)
 		}
 	}
 	w.add("", strings.Join(lines, "\n"))
-}
-
-// visible keeps an empty cell or item from merging with the markup around it.
-func visible(text string) string {
-	if text == "" {
-		return invisible
-	}
-	return text
 }
