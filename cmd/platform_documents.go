@@ -1,16 +1,18 @@
 package cmd
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/findingsync/findingsync/internal/platform"
+	"github.com/findingsync/findingsync/internal/textfile"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+	"golang.org/x/text/encoding"
 )
 
 func (s platformShell) documents() *cobra.Command {
@@ -85,7 +87,7 @@ func (c platformCall) documentMembers() (map[string]any, error) {
 	if err != nil {
 		return nil, usageError("read --content: %v", err)
 	}
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	data = []byte(strings.TrimSpace(textfile.Decode(data, encoding.Nop)))
 	if !json.Valid(data) || data[0] != '{' {
 		return nil, usageError(`--content does not hold a JSON object; write it as {"text": "..."}`)
 	}

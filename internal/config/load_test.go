@@ -1,8 +1,11 @@
 package config
 
 import (
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,8 +14,10 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/transport"
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -176,7 +181,7 @@ func TestDigestFollowsMeaning(t *testing.T) {
 	equal(t, clean.Routes[0].Body.Source(), "Größe\n{{.PoC}}")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(head + tail)
 	for _, same := range []string{
-		wide, "\uFEFF" + head + tail, strings.ReplaceAll(head+tail, "\n", "\r\n"), "# caf\xe9\n---\n" + head + tail + "...\n",
+		wide, "\uFEFF" + head + tail, "\uFEFF\uFEFF" + head + tail + "\x1a", strings.ReplaceAll(head+tail, "\n", "\r\n"), "# caf\xe9\n---\n" + head + tail + "...\n",
 		strings.Replace(head, "token: t", "token: other", 1) + tail,
 		head + strings.NewReplacer(": ", ":\u00a0", "  ", "\u00a0 ", "- ", "-\u00a0").Replace(tail),
 	} {
@@ -282,5 +287,42 @@ func TestScheduleForms(t *testing.T) {
 		"@every 1d": day, "TZ=UTC  */5 * * * *": 5 * time.Minute, "TZ=Europe/Berlin 0 9 * * MON-FRI": 8 * time.Hour, "CRON_TZ=UTC @Hourly": time.Hour,
 	} {
 		equal(t, mustLoad(t, head+oneRoute+"schedule: '"+text+"'").Schedule.Next(start).Sub(start), wait)
+	}
+}
+
+func TestCAFileInAnyEncodingIsTrusted(t *testing.T) {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	authority := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	for name, saved := range map[string]encoding.Encoding{
+		"UTF-8":             unicode.UTF8,
+		"UTF-8 with a mark": unicode.UTF8BOM,
+		"UTF-16 LE":         unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16 BE":         unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		t.Run(name, func(t *testing.T) {
+			content, err := saved.NewEncoder().String(strings.ReplaceAll(authority, "\n", "\r\n"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			c := mustLoad(t, strings.Replace(head, "api_key: k", "api_key: k, ca_file: '"+write(t, content)+"'", 1)+oneRoute)
+			client, err := transport.New(transport.Options{Root: server.URL, CACerts: c.Platform.CACerts})
+			if err != nil {
+				t.Fatal(err)
+			}
+			resp, err := client.Get(server.URL)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer resp.Body.Close()
+			equal(t, resp.StatusCode, http.StatusNotFound)
+		})
+	}
+}
+
+func TestEveryDateLayoutIsRead(t *testing.T) {
+	for _, text := range []string{"2026-2-1", "2026/02/01", "2026-02-01T01:00:00+01:00", "2026-02-01 00:00:00Z", "2026-02-01T00:00:00", "2026-02-01 00:00:00"} {
+		got, err := parseDate(text)
+		equal(t, []any{got, err}, []any{time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC), nil})
 	}
 }

@@ -140,7 +140,7 @@ func parseSeverity(text string) (model.Severity, error) {
 }
 
 func parseDate(text string) (time.Time, error) {
-	for _, layout := range []string{"2006-1-2", "2006/1/2", time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05", time.DateTime} {
+	for _, layout := range dateLayouts {
 		if date, err := time.Parse(layout, text); err == nil {
 			return date.UTC(), nil
 		}

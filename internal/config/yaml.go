@@ -25,8 +25,6 @@ var (
 	variable      = regexp.MustCompile(`\$\{(\w+)\}`)
 	restoreBraces = strings.NewReplacer("\uFDD0", "{", "\uFDD1", "}")
 	quotedText    = regexp.MustCompile(` ?".*"`)
-	// lineStart is the indentation, dashes and key, where text from a web page has no-break spaces.
-	lineStart = regexp.MustCompile(`(?m)^[ \x{a0}-]*(\w+:[ \x{a0}]+)?`)
 )
 
 // document is a parsed file.
@@ -47,7 +45,7 @@ func parseYAML(text string) (doc *document, fatal *problem) {
 			doc, fatal = nil, &problem{1, "not valid YAML; " + quoteRemedy}
 		}
 	}()
-	text = lineStart.ReplaceAllStringFunc(text, strings.NewReplacer("\u00a0", " ").Replace)
+	text = plainIndentation(text)
 	tokens := lexer.Tokenize(variable.ReplaceAllString(text, "$$\uFDD0${1}\uFDD1") + "\n")
 	if line := tooDeep(tokens); line > 0 {
 		return nil, &problem{line, fmt.Sprintf("nested more than %d deep; close the brackets", maxNesting)}

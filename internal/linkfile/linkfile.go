@@ -2,6 +2,7 @@
 package linkfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -32,11 +33,11 @@ func Read(r io.Reader) ([]Row, error) {
 	if len(data) > maxSize {
 		return nil, fmt.Errorf("the list is over %d MiB; split it, or delete the columns other than finding and ticket", maxSize>>20)
 	}
-	text, err := decode(data)
-	if err != nil {
-		return nil, err
+	// These are the first bytes of .xlsx or .ods, and of .xls.
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
+		return nil, errors.New("this is a workbook, not text; save the sheet as CSV")
 	}
-	records, err := splitBest(text)
+	records, err := splitBest(decode(data))
 	if err != nil {
 		return nil, err
 	}

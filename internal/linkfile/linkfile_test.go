@@ -30,6 +30,7 @@ func TestReadsWhatSpreadsheetsSave(t *testing.T) {
 	}{
 		"no header":         {"<1>,SEC-7\n<2>,acme/shop#12", 1, 2},
 		"BOM and CRLF":      {"\uFEFFfinding,ticket\r\n<UPPER1>,SEC-7\r\n<2>,acme/shop#12\r\n", 2, 3},
+		"Ctrl-Z":            {"<1>,SEC-7\n<2>,acme/shop#12\x1a\x00", 1, 2},
 		"CR":                {"<1>,SEC-7\r<2>,acme/shop#12\r", 1, 2},
 		"semicolons":        {"Ticket;Note;Finding ID\nSEC-7;a, b, c;<1>\nacme/shop#12;d, e;<2>\n", 2, 3},
 		"pipes":             {"| finding | ticket |\n|---|---|\n| <1> | SEC-7 |\n| <2> | acme/shop#12 |\n", 3, 4},

@@ -1,17 +1,10 @@
 package linkfile
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // record is a row that is not blank.
@@ -29,29 +22,6 @@ func (r record) cell(i int) cell {
 
 func (r record) hasPair() bool {
 	return slices.ContainsFunc(r.cells, isFinding) && slices.ContainsFunc(r.cells, func(c cell) bool { return c.ticket() != "" })
-}
-
-var newlines = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
-
-// decode may take another 8-bit encoding for Windows-1252, which does no harm: ids and keys are ASCII.
-func decode(data []byte) (string, error) {
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
-		return "", errors.New("this is a workbook, not text; save the sheet as CSV")
-	}
-	assumed := unicode.UTF8
-	switch {
-	case len(data) >= 2 && data[0] == 0:
-		assumed = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case len(data) >= 2 && data[1] == 0:
-		assumed = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case !utf8.Valid(data):
-		assumed = charmap.Windows1252
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(assumed.NewDecoder()), data)
-	if err != nil {
-		return "", fmt.Errorf("decode the list: %w; save it as UTF-8", err)
-	}
-	return newlines.Replace(strings.TrimRight(string(data), "\x1a\x00")), nil
 }
 
 var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^\w"\n])"?[,;\t ]*\n`)

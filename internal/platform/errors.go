@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -141,16 +140,13 @@ func (k call) scopeRemedy() string {
 
 // retryAfter is by the local clock, and zero if the reply names no time.
 func retryAfter(header http.Header) time.Time {
-	now, value := time.Now(), header.Get("Retry-After")
-	var wait time.Duration
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		wait = time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
-	} else if until, err := http.ParseTime(value); err == nil {
-		wait = until.Sub(now)
-		if date, err := http.ParseTime(header.Get("Date")); err == nil {
-			wait = until.Sub(date)
-		}
+	now := time.Now()
+	// A date in Retry-After is by the platform's clock, which may differ from ours.
+	platformNow, err := http.ParseTime(header.Get("Date"))
+	if err != nil {
+		platformNow = now
 	}
+	wait, _ := trackers.RetryAfter(header.Get("Retry-After"), platformNow)
 	if wait <= 0 {
 		return time.Time{}
 	}

@@ -5,6 +5,7 @@ package redact
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ const maxPasses = 8
 // one changes nothing.
 type Redactor struct {
 	builtin  bool
-	patterns []pattern
+	patterns []*regexp.Regexp
 }
 
 // New returns a Redactor with the built-in rules, if builtin is set, and the
@@ -29,7 +30,7 @@ type Redactor struct {
 func New(builtin bool, patterns []string) (*Redactor, error) {
 	r := &Redactor{builtin: builtin}
 	for i, source := range patterns {
-		p, err := compile(source)
+		p, err := regexp.Compile(source)
 		if err != nil {
 			return nil, fmt.Errorf("redaction pattern %d: %w; write it in RE2 syntax, which has no look-around or back-references", i+1, err)
 		}
@@ -51,7 +52,7 @@ func (r *Redactor) Text(s string) (string, bool) {
 			sc.scan()
 		}
 		for _, p := range r.patterns {
-			p.find(&sc)
+			sc.pattern(p)
 		}
 		next := replace(s, sc.found)
 		if next == s {

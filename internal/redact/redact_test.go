@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/sandbox/workload"
 )
 
 // In these samples, what is between « and » must go, and all else must stay.
@@ -150,14 +151,28 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, s string) { checkIdempotent(t, r, s) })
 }
 
-func BenchmarkText(b *testing.B) {
-	text := strings.Repeat("The search endpoint at https://shop.example/search?q=1 builds its query by string concatenation, "+
-		"so an attacker can read 40 tables.\nContent-Type: application/json\n{\"id\": 42, \"name\": \"well-known\"}\n", 20) +
-		"Cookie: session=abcdef123456\nAuthorization: Bearer abcdef\n"
-	r := mustNew(b, true, `\bACME-\d+`)
-	b.SetBytes(int64(len(text)))
-	for b.Loop() {
-		r.Text(text)
+// BenchmarkFinding redacts the findings that the import benchmark files, one for each operation.
+func BenchmarkFinding(b *testing.B) {
+	var findings []model.Content
+	for n := range 100 {
+		f := workload.Finding(n)
+		findings = append(findings, model.Content{Title: f.Title, Description: f.Description, PoC: f.PoC, Impact: f.Impact, Remediation: f.Remediation})
+	}
+	for _, c := range []struct {
+		name     string
+		patterns []string
+	}{
+		{"no pattern", nil},
+		{"literal start", []string{`acme_[0-9a-f]{32}`}},
+		{"word boundary", []string{`\bACME-\d+`}},
+		{"any case", []string{`(?i)badge (\d+)`}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			r := mustNew(b, true, c.patterns...)
+			for n := 0; b.Loop(); n++ {
+				r.Content(findings[n%len(findings)])
+			}
+		})
 	}
 }
 

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // charset is a set of bytes.
 type charset [256]bool
@@ -92,5 +96,18 @@ func (sc *scanner) scan() {
 			sc.token(i + 2)
 		}
 		i = next
+	}
+}
+
+// pattern marks the matches of a user's regular expression, or only its groups if it has any.
+func (sc *scanner) pattern(re *regexp.Regexp) {
+	for _, match := range re.FindAllStringSubmatchIndex(sc.text, -1) {
+		// If no group took part, as in one arm of an alternation, the whole match is the secret.
+		if slices.ContainsFunc(match[2:], func(i int) bool { return i >= 0 }) {
+			match = match[2:]
+		}
+		for group := range slices.Chunk(match, 2) {
+			sc.add(group[0], group[1])
+		}
 	}
 }

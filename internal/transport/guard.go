@@ -41,7 +41,7 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := g.base.RoundTrip(outbound(ctx, req, write))
 	if err == nil {
 		status = resp.StatusCode
-		err = buffer(ctx, resp)
+		err = readBody(ctx, resp)
 	}
 	if g.observe != nil {
 		g.observe(write, status, time.Since(start))
@@ -106,6 +106,8 @@ func outbound(ctx context.Context, req *http.Request, write bool) *http.Request 
 		out.Header = http.Header{}
 	}
 	out.Header.Set("User-Agent", userAgent)
+	// net/http asks for gzip and decompresses the reply, but only if the caller has not asked itself.
+	out.Header.Del("Accept-Encoding")
 	if write {
 		// With either of these, net/http may send the request again by itself.
 		out.GetBody = nil

@@ -2,8 +2,9 @@ package transport
 
 import (
 	"net/http"
-	"strconv"
 	"time"
+
+	"github.com/findingsync/findingsync/trackers"
 )
 
 const (
@@ -23,12 +24,16 @@ func (p *patience) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil || resp.StatusCode != http.StatusTooManyRequests || waits == maxWaits || isWrite(req) || !p.wanted() {
 			return resp, err
 		}
-		seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
-		wait := time.Duration(max(seconds, 1)) * time.Second
-		if deadline, ok := req.Context().Deadline(); err != nil || wait > shortWait || ok && time.Until(deadline) < wait {
+		wait, ok := trackers.RetryAfter(resp.Header.Get("Retry-After"), time.Now())
+		if !ok || wait > shortWait {
 			return resp, nil
 		}
-		if req = req.Clone(req.Context()); req.Body != nil && req.Body != http.NoBody {
+		wait = max(wait, time.Second)
+		if deadline, ok := req.Context().Deadline(); ok && time.Until(deadline) < wait {
+			return resp, nil
+		}
+		req = req.Clone(req.Context())
+		if req.Body != nil && req.Body != http.NoBody {
 			if req.GetBody == nil {
 				return resp, nil
 			}

@@ -157,7 +157,8 @@ func TestUnsentWrites(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, _, err = send(ctx, client, http.MethodPost, server.URL)
-	if wantKind(t, err, trackers.Transient, "cancelled"); !errors.Is(err, context.Canceled) {
+	wantKind(t, err, trackers.Transient, "cancelled")
+	if !errors.Is(err, context.Canceled) {
 		t.Error("the context's error is lost")
 	}
 
@@ -280,4 +281,27 @@ func TestWritesArePaced(t *testing.T) {
 			t.Error("no limit must be ready while its context lasts")
 		}
 	})
+}
+
+func TestAReadIsSentAgainAfterAShortRetryAfter(t *testing.T) {
+	// The clock of synctest starts at midnight on 1 January 2000. Zero means that the 429 is returned.
+	for value, want := range map[string]time.Duration{
+		"5": 5 * time.Second, "0": time.Second, "2.5": 2500 * time.Millisecond, "Sat, 01 Jan 2000 00:00:20 GMT": 20 * time.Second,
+		"61": 0, "Sat, 01 Jan 2000 01:00:00 GMT": 0, "soon": 0, "": 0,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start, requests := time.Now(), 0
+			client := simulate(t, Options{Patient: func() bool { return true }}, func(w http.ResponseWriter, _ *http.Request) {
+				requests++
+				if requests == 1 {
+					w.Header().Set("Retry-After", value)
+					w.WriteHeader(http.StatusTooManyRequests)
+				}
+			})
+			status, _, err := send(t.Context(), client, http.MethodGet, simulated)
+			if err != nil || time.Since(start) != want || (status == http.StatusOK) != (want > 0) {
+				t.Errorf("%q: got %d, %v after %v", value, status, err, time.Since(start))
+			}
+		})
+	}
 }

@@ -1,0 +1,21 @@
+package linkfile
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/findingsync/findingsync/internal/textfile"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// decode reads what is not Unicode as Windows-1252, as Excel saves it, and drops
+// Ctrl-Z and zero bytes from the end. Another 8-bit encoding does no harm, since
+// ids and keys are ASCII. This exists for compatibility. Add no other guess.
+func decode(data []byte) string {
+	assumed := unicode.UTF8
+	if !utf8.Valid(data) {
+		assumed = charmap.Windows1252
+	}
+	return strings.TrimRight(textfile.Decode(data, assumed), "\x1a\x00")
+}
