@@ -23,6 +23,9 @@ type Store struct {
 	path string // for errors; of a copy, the original's
 	hook func() error
 
+	cache     any
+	cacheOnce sync.Once
+
 	writing sync.Mutex
 	// wrecked is set when damage stopped a commit half-way, which leaves bbolt's
 	// own books in doubt, and perhaps its lock held.
@@ -158,6 +161,13 @@ func (s *Store) Close() error {
 	return explain(s.path, s.db.Close())
 }
 
+// Cache returns the value that create made at the first call. It lets the
+// package that decodes the records keep one cache for each store.
+func (s *Store) Cache(create func() any) any {
+	s.cacheOnce.Do(func() { s.cache = create() })
+	return s.cache
+}
+
 // View calls read with a snapshot of the store, and returns its error as it is.
 func (s *Store) View(read func(*Tx) error) error {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
@@ -189,7 +199,7 @@ func (s *Store) Update(write func(*Tx) error) error {
 		}
 	}()
 	tx := &Tx{inner: inner}
-	if err := s.run(tx, write); err != nil || tx.changes == 0 {
+	if err := s.run(tx, write); err != nil || !tx.Changed() {
 		return err
 	}
 	if s.hook != nil {

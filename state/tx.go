@@ -28,6 +28,19 @@ type table struct {
 	written bool
 }
 
+// LastCommit returns the number of the last commit before this transaction. Each
+// commit adds one to it, whichever program makes it, and backups and copies keep it.
+func (tx *Tx) LastCommit() uint64 {
+	id := uint64(tx.inner.ID())
+	if tx.inner.Writable() {
+		return id - 1 // bbolt gives a writer the number that its own commit will have
+	}
+	return id
+}
+
+// Changed reports whether the transaction has anything to commit so far.
+func (tx *Tx) Changed() bool { return tx.changes > 0 }
+
 // Get returns a key's value, or nil if there is none. An empty value is not nil.
 func (tx *Tx) Get(table string, key []byte) []byte {
 	defer tx.guard(table)
@@ -85,6 +98,15 @@ func (tx *Tx) Next(table string) (uint64, error) {
 	tx.changes++
 	n, err := t.bucket.NextSequence()
 	return n, inTable(table, err)
+}
+
+// Sequence returns the last number that Next gave for a table, or 0.
+func (tx *Tx) Sequence(table string) uint64 {
+	defer tx.guard(table)
+	if bucket := tx.table(table).bucket; bucket != nil {
+		return bucket.Sequence()
+	}
+	return 0
 }
 
 // LeaveRoom keeps a quarter of each page free in what this transaction has

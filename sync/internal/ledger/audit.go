@@ -6,10 +6,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-const auditTable = "audit"
+const (
+	auditTable = "audit"
+	// blockLines is how many consecutive lines form a block. The time index lists
+	// blocks, not lines, which keeps it to a small part of the trail's size.
+	blockLines = 64
+)
+
+// dayKey is the key of a time's day in trailByDay.
+func dayKey(t time.Time) string { return timeKey(t.Truncate(24 * time.Hour)) }
 
 // Audit appends a line to the audit trail. A line without a time gets the present.
 func (tx *Tx) Audit(line record.Audit) {
@@ -20,6 +29,7 @@ func (tx *Tx) Audit(line record.Audit) {
 	seq, err := tx.tx.Next(auditTable)
 	tx.fail(err)
 	tx.save(auditTable, seqKey(seq), line)
+	tx.addEntry(entry{trailByDay, dayKey(line.At)}, seq/blockLines)
 }
 
 // Trail visits the audit trail after a sequence number, in the order written,
@@ -34,4 +44,73 @@ func (tx *Tx) Trail(after uint64, mentions []string, visit func(seq uint64, line
 		tx.decode(auditTable, data, &line)
 		return visit(binary.BigEndian.Uint64(key), line)
 	})
+}
+
+// TrailBetween visits the lines dated at or after from and earlier than before, in
+// the order written, and stops at visit's first error. A zero before is no end.
+// No transaction is open during a visit, so a slow reader cannot hold up a cycle.
+func TrailBetween(store *state.Store, from, before time.Time, visit func(record.Audit) error) error {
+	var blocks []uint64
+	if err := View(store, func(tx *Tx) { blocks = tx.blocksBetween(from, before) }); err != nil {
+		return err
+	}
+	for _, block := range blocks {
+		var lines []record.Audit
+		if err := View(store, func(tx *Tx) { lines = tx.block(block) }); err != nil {
+			return err
+		}
+		for _, line := range lines {
+			if line.At.Before(from) || !before.IsZero() && !line.At.Before(before) {
+				continue
+			}
+			if err := visit(line); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// blocksBetween returns, in order, the blocks that may have lines in a range of time.
+// Lines are not written in the order of their times, since some carry a remote's.
+func (tx *Tx) blocksBetween(from, before time.Time) (blocks []uint64) {
+	if !tx.indexesCurrent() {
+		for block := range tx.lastBlock() + 1 {
+			blocks = append(blocks, block)
+		}
+		return blocks
+	}
+	var end string
+	if !before.IsZero() {
+		end = dayKey(before) + "\xff" // after every block of that day
+	}
+	blocks = trailByDay.scan(tx, "", dayKey(from), end, NoLimit)
+	slices.Sort(blocks)
+	return slices.Compact(blocks)
+}
+
+func (tx *Tx) lastBlock() uint64 { return tx.tx.Sequence(auditTable) / blockLines }
+
+// block returns the lines of a block.
+func (tx *Tx) block(block uint64) (lines []record.Audit) {
+	tx.tx.Scan(auditTable, nil, seqKey(block*blockLines), func(key, data []byte) bool {
+		if binary.BigEndian.Uint64(key)/blockLines != block {
+			return false
+		}
+		var line record.Audit
+		tx.decode(auditTable, data, &line)
+		lines = append(lines, line)
+		return true
+	})
+	return lines
+}
+
+// blockKeys returns the entries that a block has in the time index.
+func (tx *Tx) blockKeys(block uint64) (keys indexKeys) {
+	for _, line := range tx.block(block) {
+		if day := dayKey(line.At); !slices.Contains(keys.entries, entry{trailByDay, day}) {
+			keys.list(trailByDay, day)
+		}
+	}
+	return keys
 }

@@ -4,49 +4,57 @@ import (
 	"encoding/json"
 	"reflect"
 	"sync"
+
+	"github.com/findingsync/findingsync/state"
 )
 
-// A cycle reads the same few records again and again, and copying one is several
-// times quicker than decoding it. They are found by their stored bytes, so none can be stale.
-var decoded struct {
-	sync.Mutex
-	records map[stored]reflect.Value
-	bytes   int
+// decodeCache keeps a store's recently decoded records. A cycle reads the same few
+// again and again, and copying one is several times quicker than decoding it.
+// Records are looked up by their stored bytes, so the cache is never out of date.
+type decodeCache struct {
+	mu      sync.Mutex
+	records map[cacheKey]reflect.Value
+	bytes   int // the stored size of records
 }
 
-// maxDecoded is the stored size of the records that are kept, at which all are dropped.
-const maxDecoded = 512 << 10
+// maxCachedBytes is the size at which the cache is emptied.
+const maxCachedBytes = 512 << 10
 
-type stored struct {
+type cacheKey struct {
 	as   reflect.Type
 	data string
 }
 
-// decodeRecord sets what into points at to a stored record, which it shares with nothing.
-func decodeRecord(data []byte, into any) error {
+func cacheOf(store *state.Store) *decodeCache {
+	return store.Cache(func() any { return &decodeCache{records: map[cacheKey]reflect.Value{}} }).(*decodeCache)
+}
+
+// decode is like json.Unmarshal for a stored record. The caller may change the result.
+func (c *decodeCache) decode(data []byte, into any) error {
 	target := reflect.ValueOf(into).Elem()
-	key := stored{target.Type(), string(data)}
-	decoded.Lock()
-	record, known := decoded.records[key]
-	decoded.Unlock()
+	key := cacheKey{target.Type(), string(data)}
+	c.mu.Lock()
+	record, known := c.records[key]
+	c.mu.Unlock()
 	if !known {
 		record = reflect.New(key.as).Elem()
 		if err := json.Unmarshal(expandNames(data), record.Addr().Interface()); err != nil {
 			return err
 		}
-		decoded.Lock()
-		if decoded.bytes += len(data); decoded.bytes > maxDecoded || decoded.records == nil {
-			decoded.records, decoded.bytes = map[stored]reflect.Value{}, len(data)
+		c.mu.Lock()
+		c.bytes += len(data)
+		if c.bytes > maxCachedBytes {
+			c.records, c.bytes = map[cacheKey]reflect.Value{}, len(data)
 		}
-		decoded.records[key] = record
-		decoded.Unlock()
+		c.records[key] = record
+		c.mu.Unlock()
 	}
 	target.Set(record)
 	unshare(target)
 	return nil
 }
 
-// unshare replaces all that JSON has allocated under v with copies.
+// unshare replaces the pointers, slices and maps under v with deep copies.
 func unshare(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:

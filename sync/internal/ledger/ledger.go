@@ -1,32 +1,30 @@
-// Package ledger gives the state file its records, and keeps the indexes and
-// counts that let a cycle cost what changed, not what is stored.
+// Package ledger stores records in the state file. It keeps indexes and counts
+// of them, so that a cycle need read only the records that have work to do.
 package ledger
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 
 	"github.com/findingsync/findingsync/state"
 )
 
-// Tx is a transaction. Its first error sticks: later writes do nothing, and
-// View or Update returns it.
+// Tx is a transaction. After its first error, writes do nothing, and View or
+// Update returns that error.
 type Tx struct {
 	tx     *state.Tx
+	cache  *decodeCache
 	err    error
 	counts map[string]int // changes not yet written
-	// filed has how the records that an Update has met stand in the indexes, which spares decoding them again.
-	filed map[place]filing
+	// stored has the index keys of each record that an Update has read or written, so that Put need not decode it again.
+	stored map[recordRef]indexKeys
 }
 
 // View runs read on a consistent snapshot.
 func View(store *state.Store, read func(*Tx)) error {
 	return store.View(func(raw *state.Tx) error {
-		tx := &Tx{tx: raw}
+		tx := &Tx{tx: raw, cache: cacheOf(store)}
 		read(tx)
 		return tx.err
 	})
@@ -35,9 +33,13 @@ func View(store *state.Store, read func(*Tx)) error {
 // Update commits all that change does, or nothing.
 func Update(store *state.Store, change func(*Tx)) error {
 	return store.Update(func(raw *state.Tx) error {
-		tx := &Tx{tx: raw, counts: map[string]int{}, filed: map[place]filing{}}
+		tx := &Tx{tx: raw, cache: cacheOf(store), counts: map[string]int{}, stored: map[recordRef]indexKeys{}}
+		wasCurrent := tx.indexesCurrent()
 		change(tx)
 		tx.flushCounts()
+		if wasCurrent && raw.Changed() {
+			tx.stampIndexes()
+		}
 		return tx.err
 	})
 }
@@ -61,7 +63,7 @@ func (tx *Tx) delete(table string, key []byte) {
 }
 
 func (tx *Tx) decode(table string, data []byte, into any) {
-	if decodeRecord(data, into) != nil {
+	if tx.cache.decode(data, into) != nil {
 		tx.damaged(table)
 	}
 }
@@ -77,40 +79,10 @@ func (tx *Tx) save(table string, key []byte, value any) bool {
 		tx.fail(fmt.Errorf("encode a record of the state file's table %q: %w", table, err))
 		return false
 	}
-	if data = shortenNames(data); bytes.Equal(data, tx.tx.Get(table, key)) {
+	data = shortenNames(data)
+	if bytes.Equal(data, tx.tx.Get(table, key)) {
 		return false
 	}
 	tx.put(table, key, data)
 	return true
-}
-
-const countsTable = "counts"
-
-// Count returns how many records are counted under a key.
-func (tx *Tx) Count(key string) int {
-	n, _ := strconv.Atoi(string(tx.tx.Get(countsTable, []byte(key))))
-	return n + tx.counts[key]
-}
-
-// Counts returns the committed counts whose keys have a prefix, by the rest of the key.
-func (tx *Tx) Counts(prefix string) map[string]int {
-	counts := map[string]int{}
-	tx.tx.Scan(countsTable, []byte(prefix), nil, func(key, value []byte) bool {
-		counts[string(key[len(prefix):])], _ = strconv.Atoi(string(value))
-		return true
-	})
-	return counts
-}
-
-func (tx *Tx) flushCounts() {
-	for _, key := range slices.Sorted(maps.Keys(tx.counts)) {
-		if tx.counts[key] == 0 {
-			continue
-		}
-		if n := tx.Count(key); n == 0 {
-			tx.delete(countsTable, []byte(key))
-		} else {
-			tx.put(countsTable, []byte(key), []byte(strconv.Itoa(n)))
-		}
-	}
 }

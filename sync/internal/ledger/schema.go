@@ -9,26 +9,41 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
+// indexVersion numbers the set of indexes and counts in this file. Migrate
+// rebuilds them in a state file that was last written with any other version.
+//
+// To add an index, name it below, list it in its table's indexes, add its
+// entries in the table's index function, and raise indexVersion. To add a count,
+// do the same, but list it in countTables. Never change an existing index or
+// count: older releases still use it. Until Migrate has run, a new one is
+// incomplete, which its readers can tell from Tx.indexesCurrent.
+const indexVersion = 1
+
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
 	Findings = Table[record.Finding]{
-		name: "findings", file: fileFinding, grows: true,
+		name: "findings", index: indexFinding, grows: true,
+		indexes: []Index{
+			FindingsDue, FindingsToRead, FindingsChecked, FindingsRepeat, FindingsBacklog, FindingsCreating, FindingsBuying, FindingsTroubled,
+		},
 		seq: func(f *record.Finding) *uint64 { return &f.Seq },
 		id:  func(f *record.Finding) string { return f.ID },
 	}
 	Tickets = Table[record.Ticket]{
-		name: "tickets", file: fileTicket,
-		seq: func(t *record.Ticket) *uint64 { return &t.Seq },
-		id:  func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
+		name: "tickets", index: indexTicket,
+		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled},
+		seq:     func(t *record.Ticket) *uint64 { return &t.Seq },
+		id:      func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
 	}
 	Sessions = Table[record.Session]{
-		name: "sessions", file: fileSession, grows: true,
-		seq: func(s *record.Session) *uint64 { return &s.Seq },
-		id:  func(s *record.Session) string { return s.ID },
+		name: "sessions", index: indexSession, grows: true,
+		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled},
+		seq:     func(s *record.Session) *uint64 { return &s.Seq },
+		id:      func(s *record.Session) string { return s.ID },
 	}
 )
 
-// The shelves.
+// The small tables.
 const (
 	Projects     Shelf[record.Project]     = "projects"
 	Destinations Shelf[record.Destination] = "destinations"
@@ -38,31 +53,33 @@ const (
 	Checkpoints  Shelf[record.Checkpoint]  = "checkpoints"
 )
 
-// The indexes, with their keys.
+// The indexes. Each comment says which records are listed, and by what key.
 const (
-	FindingsDue      Index = "findings.due"      // time
-	FindingsToRead   Index = "findings.stale"    // time of the next try
-	FindingsChecked  Index = "findings.checked"  // time; those unsettled that have a ticket
-	FindingsRepeat   Index = "findings.repeat"   // Repeat
-	FindingsBacklog  Index = "findings.backlog"  // BacklogKey
-	FindingsCreating Index = "findings.creating" // remote, home
-	FindingsBuying   Index = "findings.buying"
-	FindingsTroubled Index = "findings.troubled" // time
+	FindingsDue      Index = "findings.due"      // to be planned, by Due
+	FindingsToRead   Index = "findings.stale"    // history to be read, by NextHistoryRead
+	FindingsChecked  Index = "findings.checked"  // unsettled and on a ticket, by Checked
+	FindingsRepeat   Index = "findings.repeat"   // by Repeat
+	FindingsBacklog  Index = "findings.backlog"  // waiting for a ticket, by BacklogKey
+	FindingsCreating Index = "findings.creating" // ticket requested with no answer yet, by remote and place key
+	FindingsBuying   Index = "findings.buying"   // retest requested with no answer yet
+	FindingsTroubled Index = "findings.troubled" // needing attention, by since when
 
-	TicketsDue           Index = "tickets.due"   // time
-	TicketsToRead        Index = "tickets.moved" // remote, place id, slash
-	TicketsRotation      Index = "tickets.read"  // remote, time, which for a settled one is settledRest later
-	TicketsPendingRetest Index = "tickets.ordering"
-	TicketsTroubled      Index = "tickets.troubled" // time
+	TicketsDue           Index = "tickets.due"      // to be planned, by Due
+	TicketsToRead        Index = "tickets.moved"    // changed in the tracker, by FeedKey and a slash
+	TicketsRotation      Index = "tickets.read"     // read in turn, by remote and Read; see settledDelay
+	TicketsPendingRetest Index = "tickets.ordering" // with a PendingRetest
+	TicketsTroubled      Index = "tickets.troubled" // needing attention, by since when
 
-	SessionsChanged  Index = "sessions.changed" // time of creation
-	SessionsDue      Index = "sessions.due"     // time
-	SessionsMarked   Index = "sessions.marked"  // time of creation
-	SessionsLive     Index = "sessions.live"
-	SessionsTroubled Index = "sessions.troubled" // time
+	SessionsChanged  Index = "sessions.changed"  // findings to be read, by Created
+	SessionsDue      Index = "sessions.due"      // to be rechecked, by Due
+	SessionsMarked   Index = "sessions.marked"   // our retests, by Created
+	SessionsLive     Index = "sessions.live"     // our retests that have not ended
+	SessionsTroubled Index = "sessions.troubled" // needing attention, by since when
+
+	trailByDay Index = "audit.day" // blocks of the audit trail, by each day on which they have a line
 )
 
-// The counts: whole keys, or prefixes with what follows them.
+// The counts. One that ends in a slash is a prefix, and its comment says what follows.
 const (
 	CountFindings  = "findings/"  // status/severity
 	CountOpenSince = "open/"      // severity/day found
@@ -76,8 +93,16 @@ const (
 	CountRechecked = "sessions/unsettled"
 )
 
-// settledRest gives a ticket whose findings are all settled a later turn in the rotation.
-const settledRest = 18 * time.Hour
+// countTables has the table that stores each count. Give a new count a table
+// other than "counts": the first release's `state verify` and `state restore`
+// refuse a file that has a count there which they do not know.
+var countTables = map[string]string{
+	CountFindings: "counts", CountOpenSince: "counts", CountUnrouted: "counts", CountBacklog: "counts", CountAttention: "counts",
+	CountDeadlines: "counts", CountLabels: "counts", CountTickets: "counts", CountUnread: "counts", CountRechecked: "counts",
+}
+
+// settledDelay is added to the key in TicketsRotation of a ticket whose findings are all settled, so that it is read less often.
+const settledDelay = 18 * time.Hour
 
 // TicketID is a ticket's id in Tickets.
 func TicketID(remote, id string) string { return remote + "/" + id }
@@ -123,113 +148,114 @@ func withRetry(troubles []record.Trouble, retry *record.Retry) []record.Trouble 
 	return append(slices.Clip(troubles), retry.Trouble)
 }
 
-func (f *filing) troubles(index Index, troubles []record.Trouble) {
+// troubles counts each trouble by its reason, and lists the record under the time of the oldest.
+func (k *indexKeys) troubles(index Index, troubles []record.Trouble) {
 	var since time.Time
 	for _, trouble := range troubles {
-		f.count(CountAttention + trouble.Reason)
+		k.count(CountAttention + trouble.Reason)
 		since = record.Earliest(since, trouble.Since)
 	}
 	if len(troubles) > 0 {
-		f.list(index, timeKey(since))
+		k.list(index, timeKey(since))
 	}
 }
 
-func fileFinding(f *record.Finding, in *filing) {
+func indexFinding(f *record.Finding, keys *indexKeys) {
 	if !f.Ours() {
 		return
 	}
 	if !f.Due.IsZero() {
-		in.list(FindingsDue, timeKey(f.Due))
+		keys.list(FindingsDue, timeKey(f.Due))
 	}
 	switch next := f.NextHistoryRead(); {
 	case !next.IsZero():
-		in.list(FindingsToRead, timeKey(next))
+		keys.list(FindingsToRead, timeKey(next))
 	case len(f.Links) > 0 && !f.Status.Settled() && !f.Gone:
-		in.list(FindingsChecked, timeKey(f.Checked))
+		keys.list(FindingsChecked, timeKey(f.Checked))
 	}
 	if f.Repeat != "" {
-		in.list(FindingsRepeat, f.Repeat)
+		keys.list(FindingsRepeat, f.Repeat)
 	}
 	if f.Buying != nil {
-		in.list(FindingsBuying, "")
+		keys.list(FindingsBuying, "")
 	}
 	for _, want := range f.Wants {
-		in.count(CountBacklog + want.Destination())
+		keys.count(CountBacklog + want.Destination())
 		if want.Creating != nil {
-			in.list(FindingsCreating, want.Remote+want.PlaceKey)
+			keys.list(FindingsCreating, want.Remote+want.PlaceKey)
 		} else {
-			in.list(FindingsBacklog, BacklogKey(want.Destination(), f.Severity))
+			keys.list(FindingsBacklog, BacklogKey(want.Destination(), f.Severity))
 		}
 	}
-	in.troubles(FindingsTroubled, FindingTroubles(f))
+	keys.troubles(FindingsTroubled, FindingTroubles(f))
 	if f.Gone {
 		return
 	}
-	in.count(CountFindings + string(f.Status) + "/" + f.Severity.String())
+	keys.count(CountFindings + string(f.Status) + "/" + f.Severity.String())
 	if f.Status.Unsettled() {
-		in.count(CountOpenSince + f.Severity.String() + "/" + f.Found.UTC().Format(time.DateOnly))
+		keys.count(CountOpenSince + f.Severity.String() + "/" + f.Found.UTC().Format(time.DateOnly))
 	}
 	if f.Unrouted != "" {
-		in.count(CountUnrouted + f.Unrouted)
+		keys.count(CountUnrouted + f.Unrouted)
 	}
 }
 
-func fileTicket(t *record.Ticket, in *filing) {
+func indexTicket(t *record.Ticket, keys *indexKeys) {
 	if !t.Due.IsZero() {
-		in.list(TicketsDue, timeKey(t.Due))
+		keys.list(TicketsDue, timeKey(t.Due))
 	}
 	if t.NeedsRead {
-		in.list(TicketsToRead, record.FeedKey(t.Remote, t.Place.ID)+"/")
+		keys.list(TicketsToRead, record.FeedKey(t.Remote, t.Place.ID)+"/")
 	}
-	in.troubles(TicketsTroubled, TicketTroubles(t))
+	keys.troubles(TicketsTroubled, TicketTroubles(t))
 	if len(t.Members) == 0 {
 		return
 	}
 	if !t.Gone {
-		in.count(CountTickets + record.FeedKey(t.Remote, t.Place.ID))
+		keys.count(CountTickets + record.FeedKey(t.Remote, t.Place.ID))
 	}
 	switch {
 	case t.NeedsRead:
 	case t.Unsettled > 0:
-		in.list(TicketsRotation, t.Remote+timeKey(t.Read))
+		keys.list(TicketsRotation, t.Remote+timeKey(t.Read))
 	case !t.Gone:
-		in.list(TicketsRotation, t.Remote+timeKey(t.Read.Add(settledRest)))
+		keys.list(TicketsRotation, t.Remote+timeKey(t.Read.Add(settledDelay)))
 	}
 	if t.PendingRetest != nil {
-		in.list(TicketsPendingRetest, "")
+		keys.list(TicketsPendingRetest, "")
 	}
 	if !t.Agreed.Due.IsZero() {
 		for range t.Unsettled {
-			in.count(CountDeadlines + t.Agreed.Due.Format(time.DateOnly))
+			keys.count(CountDeadlines + t.Agreed.Due.Format(time.DateOnly))
 		}
 	}
 	for _, label := range t.OurLabels {
 		if !t.Gone {
-			in.count(CountLabels + label)
+			keys.count(CountLabels + label)
 		}
 	}
 }
 
-func fileSession(s *record.Session, in *filing) {
+func indexSession(s *record.Session, keys *indexKeys) {
 	if s.Retest != nil {
-		in.list(SessionsMarked, timeKey(s.Created))
+		keys.list(SessionsMarked, timeKey(s.Created))
 	}
 	if s.Outside {
 		return
 	}
 	if s.Changed {
-		in.list(SessionsChanged, timeKey(s.Created))
+		keys.list(SessionsChanged, timeKey(s.Created))
 	} else if !s.Due.IsZero() {
-		in.list(SessionsDue, timeKey(s.Due))
+		keys.list(SessionsDue, timeKey(s.Due))
 	}
-	if s.Read.IsZero() && s.Retry.Count() < 5 { // one that keeps failing is not waited for
-		in.count(CountUnread)
+	if s.Read.IsZero() && s.Retry.Count() < 5 { // a session that keeps failing must not hold up the others
+		keys.count(CountUnread)
 	}
 	if s.Unsettled {
-		in.count(CountRechecked)
+		keys.count(CountRechecked)
 	}
 	if s.Retest != nil && s.Retest.Ended.IsZero() && len(s.Retest.Refs) > 0 {
-		in.list(SessionsLive, "")
+		keys.list(SessionsLive, "")
 	}
-	in.troubles(SessionsTroubled, SessionTroubles(s))
+	keys.troubles(SessionsTroubled, SessionTroubles(s))
 }

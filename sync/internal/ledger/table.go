@@ -8,14 +8,16 @@ import (
 	"time"
 )
 
-// Table holds records under sequence numbers, so that those made together lie
-// together, and finds them by id and through indexes.
+// Table holds records under sequence numbers, so that records made at the same
+// time share pages of the file. They can also be found by id and through indexes.
 type Table[T any] struct {
 	name string
 	seq  func(*T) *uint64
 	id   func(*T) string
-	// file says under which index keys and counts a record stands.
-	file func(*T, *filing)
+	// index adds a record's index entries and counts to the keys.
+	index func(*T, *indexKeys)
+	// indexes lists every index to which index adds entries.
+	indexes []Index
 	// grows says that a record gets much longer soon after it is made.
 	grows bool
 }
@@ -28,29 +30,34 @@ type entry struct {
 	key   string
 }
 
-// place is where a record is stored.
-type place struct {
+// storedKey is the key in the index's table of the entry for a record.
+func (e entry) storedKey(seq uint64) []byte { return binary.BigEndian.AppendUint64([]byte(e.key), seq) }
+
+func (tx *Tx) addEntry(e entry, seq uint64) { tx.put(string(e.index), e.storedKey(seq), []byte{}) }
+
+// recordRef names a record in any table.
+type recordRef struct {
 	table string
 	seq   uint64
 }
 
-// filing is all that stands for a record outside its table. It is zero for no record.
-type filing struct {
+// indexKeys has the keys under which one record is found and counted. It is zero for a record that does not exist.
+type indexKeys struct {
 	exists  bool
 	id      string
 	entries []entry
 	counts  []string
 }
 
-func (f *filing) list(index Index, key string) { f.entries = append(f.entries, entry{index, key}) }
-func (f *filing) count(key string)             { f.counts = append(f.counts, key) }
+func (k *indexKeys) list(index Index, key string) { k.entries = append(k.entries, entry{index, key}) }
+func (k *indexKeys) count(key string)             { k.counts = append(k.counts, key) }
 
 func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
 
 // timeKey sorts as the time does.
 func timeKey(t time.Time) string { return string(seqKey(uint64(max(t.UnixMicro(), 0)))) }
 
-func (t Table[T]) ids() string { return t.name + ".id" }
+func (t Table[T]) idTable() string { return t.name + ".id" }
 
 // At returns the record with a sequence number, or nil.
 func (t Table[T]) At(tx *Tx, seq uint64) *T {
@@ -59,28 +66,28 @@ func (t Table[T]) At(tx *Tx, seq uint64) *T {
 		return nil
 	}
 	record := t.decode(tx, seq, data)
-	if tx.filed != nil {
-		if _, met := tx.filed[place{t.name, seq}]; !met {
-			tx.filed[place{t.name, seq}] = t.filing(record)
+	if tx.stored != nil {
+		if _, known := tx.stored[recordRef{t.name, seq}]; !known {
+			tx.stored[recordRef{t.name, seq}] = t.keys(record)
 		}
 	}
 	return record
 }
 
-func (t Table[T]) filing(record *T) (in filing) {
+func (t Table[T]) keys(record *T) (keys indexKeys) {
 	if record != nil {
-		in.exists, in.id = true, t.id(record)
-		t.file(record, &in)
+		keys.exists, keys.id = true, t.id(record)
+		t.index(record, &keys)
 	}
-	return in
+	return keys
 }
 
-// filed returns how the stored record stands in the indexes.
-func (t Table[T]) filed(tx *Tx, seq uint64) filing {
-	if in, met := tx.filed[place{t.name, seq}]; met {
-		return in
+// storedKeys returns the index keys of a record as it is stored.
+func (t Table[T]) storedKeys(tx *Tx, seq uint64) indexKeys {
+	if keys, known := tx.stored[recordRef{t.name, seq}]; known {
+		return keys
 	}
-	return t.filing(t.At(tx, seq))
+	return t.keys(t.At(tx, seq))
 }
 
 func (t Table[T]) decode(tx *Tx, seq uint64, data []byte) *T {
@@ -92,7 +99,7 @@ func (t Table[T]) decode(tx *Tx, seq uint64, data []byte) *T {
 
 // Get returns the record with an id, or nil.
 func (t Table[T]) Get(tx *Tx, id string) *T {
-	seq := tx.tx.Get(t.ids(), []byte(id))
+	seq := tx.tx.Get(t.idTable(), []byte(id))
 	if len(seq) != 8 {
 		return nil
 	}
@@ -102,7 +109,7 @@ func (t Table[T]) Get(tx *Tx, id string) *T {
 // WithPrefix returns up to limit records whose ids start with prefix.
 func (t Table[T]) WithPrefix(tx *Tx, prefix string, limit int) []*T {
 	var seqs []uint64
-	tx.tx.Scan(t.ids(), []byte(prefix), nil, func(_, seq []byte) bool {
+	tx.tx.Scan(t.idTable(), []byte(prefix), nil, func(_, seq []byte) bool {
 		seqs = append(seqs, binary.BigEndian.Uint64(seq))
 		return len(seqs) < limit
 	})
@@ -113,7 +120,7 @@ func (t Table[T]) WithPrefix(tx *Tx, prefix string, limit int) []*T {
 // which gets its sequence number.
 func (t Table[T]) Put(tx *Tx, record *T) {
 	seq := t.seq(record)
-	var before filing
+	var before indexKeys
 	if *seq == 0 {
 		var err error
 		*seq, err = tx.tx.Next(t.name)
@@ -122,10 +129,10 @@ func (t Table[T]) Put(tx *Tx, record *T) {
 			tx.tx.LeaveRoom(t.name)
 		}
 	} else {
-		before = t.filed(tx, *seq)
+		before = t.storedKeys(tx, *seq)
 	}
 	if tx.save(t.name, seqKey(*seq), record) {
-		t.refile(tx, *seq, before, t.filing(record))
+		t.updateIndexes(tx, *seq, before, t.keys(record))
 	}
 }
 
@@ -139,30 +146,30 @@ func (t Table[T]) Change(tx *Tx, seq uint64, change func(*T)) {
 
 // Delete removes a record.
 func (t Table[T]) Delete(tx *Tx, seq uint64) {
-	t.refile(tx, seq, t.filed(tx, seq), filing{})
+	t.updateIndexes(tx, seq, t.storedKeys(tx, seq), indexKeys{})
 	tx.delete(t.name, seqKey(seq))
 }
 
-func (t Table[T]) refile(tx *Tx, seq uint64, before, after filing) {
+// updateIndexes replaces the ids, index entries and counts of a record that has changed.
+func (t Table[T]) updateIndexes(tx *Tx, seq uint64, before, after indexKeys) {
 	if tx.err != nil {
 		return
 	}
-	tx.filed[place{t.name, seq}] = after
-	suffix := seqKey(seq)
+	tx.stored[recordRef{t.name, seq}] = after
 	if before.id != after.id && before.exists {
-		tx.delete(t.ids(), []byte(before.id))
+		tx.delete(t.idTable(), []byte(before.id))
 	}
 	if before.id != after.id && after.exists {
-		tx.put(t.ids(), []byte(after.id), suffix)
+		tx.put(t.idTable(), []byte(after.id), seqKey(seq))
 	}
 	for _, e := range before.entries {
 		if !slices.Contains(after.entries, e) {
-			tx.delete(string(e.index), append([]byte(e.key), suffix...))
+			tx.delete(string(e.index), e.storedKey(seq))
 		}
 	}
 	for _, e := range after.entries {
 		if !slices.Contains(before.entries, e) {
-			tx.put(string(e.index), append([]byte(e.key), suffix...), []byte{})
+			tx.addEntry(e, seq)
 		}
 	}
 	for _, key := range before.counts {
@@ -201,7 +208,7 @@ func (t Table[T]) All(tx *Tx, seqs []uint64) []*T {
 	return records
 }
 
-// NoLimit lets a look at an index return all that it finds.
+// NoLimit is the limit with which an index returns every match.
 const NoLimit = -1
 
 // List returns up to limit records whose keys start with prefix, in key order.
@@ -238,10 +245,10 @@ func (i Index) scan(tx *Tx, prefix, from, before string, limit int) []uint64 {
 	return seqs
 }
 
-// Shelf holds a few records under names, with no index.
+// Shelf is a small table whose records are found by name. It has no sequence numbers, indexes or counts.
 type Shelf[T any] string
 
-// Get returns the named record, which is zero if there is none.
+// Get returns the named record, or a zero one and false.
 func (s Shelf[T]) Get(tx *Tx, name string) (record T, found bool) {
 	data := tx.tx.Get(string(s), []byte(name))
 	if data != nil {
@@ -263,7 +270,8 @@ func (s Shelf[T]) Change(tx *Tx, name string, change func(*T)) {
 // Delete removes a record.
 func (s Shelf[T]) Delete(tx *Tx, name string) { tx.delete(string(s), []byte(name)) }
 
-// All returns the records whose names have a prefix, in order, as they are at the call.
+// All returns the records whose names have a prefix, in order. It reads
+// them all at once, so the caller may write while it iterates.
 func (s Shelf[T]) All(tx *Tx, prefix string) iter.Seq2[string, T] {
 	var names []string
 	var records []T

@@ -8,10 +8,10 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// Verify reads every record, and returns each way in which the links, indexes
-// and counts disagree with them.
+// Verify reads every record, and returns each way in which the links, indexes and counts
+// disagree with them. It skips indexes and counts that Migrate would rebuild anyway.
 func (tx *Tx) Verify() []string {
-	v := &verifier{tx: tx, counts: map[string]int{}, entries: map[Index]int{}}
+	v := &verifier{tx: tx, checkIndexes: tx.indexesCurrent(), want: newTotals()}
 	verifyTable(v, Sessions, func(*record.Session) {})
 	verifyTable(v, Findings, func(f *record.Finding) {
 		if f.Session != "" {
@@ -30,27 +30,48 @@ func (tx *Tx) Verify() []string {
 			}
 		}
 	})
-	tx.Trail(0, nil, func(uint64, record.Audit) bool { return true })
-	for _, index := range slices.Sorted(maps.Keys(v.entries)) {
-		if n := len(index.List(tx, "", NoLimit)); n != v.entries[index] {
-			v.report("index %s has %d entries for %d records", index, n, v.entries[index])
-		}
+	for block := range tx.lastBlock() + 1 {
+		v.checkEntries(fmt.Sprint("block ", block), block, tx.blockKeys(block))
 	}
-	if !maps.Equal(v.counts, tx.Counts("")) {
-		v.report("the stored counts differ from the records")
+	if v.checkIndexes {
+		v.checkTotals()
 	}
 	return v.faults
 }
 
 type verifier struct {
-	tx      *Tx
-	counts  map[string]int
-	entries map[Index]int
-	faults  []string
+	tx           *Tx
+	checkIndexes bool
+	want         totals
+	faults       []string
 }
 
 func (v *verifier) report(format string, args ...any) {
 	v.faults = append(v.faults, fmt.Sprintf(format, args...))
+}
+
+// checkEntries reports the index entries that a record lacks.
+func (v *verifier) checkEntries(name string, seq uint64, keys indexKeys) {
+	v.want.add(keys)
+	for _, e := range keys.entries {
+		if v.checkIndexes && v.tx.tx.Get(string(e.index), e.storedKey(seq)) == nil {
+			v.report("index %s lacks %s", e.index, name)
+		}
+	}
+}
+
+// checkTotals compares the indexes' sizes and the counts with all the records seen.
+func (v *verifier) checkTotals() {
+	for _, s := range sources {
+		for _, index := range s.indexes {
+			if n := index.size(v.tx); n != v.want.entries[index] {
+				v.report("index %s has %d entries for %d records", index, n, v.want.entries[index])
+			}
+		}
+	}
+	if !maps.Equal(v.want.counts, v.tx.allCounts()) {
+		v.report("the stored counts differ from the records")
+	}
 }
 
 func verifyTable[T any](v *verifier, table Table[T], check func(*T)) {
@@ -59,16 +80,7 @@ func verifyTable[T any](v *verifier, table Table[T], check func(*T)) {
 		if found := table.Get(v.tx, id); found == nil || *table.seq(found) != seq {
 			v.report("%s: %s cannot be found by its id", table.name, id)
 		}
-		in := table.filing(r)
-		for _, e := range in.entries {
-			v.entries[e.index]++
-			if len(e.index.List(v.tx, e.key+string(seqKey(seq)), 1)) == 0 {
-				v.report("index %s lacks %s", e.index, id)
-			}
-		}
-		for _, key := range in.counts {
-			v.counts[key]++
-		}
+		v.checkEntries(id, seq, table.keys(r))
 		check(r)
 		return true
 	})
