@@ -68,6 +68,7 @@ func (s *simulation) run(between func(report.Summary) bool) {
 	store, err := state.Open(cfg.State, state.WithCommitHook(func() error { return nil }))
 	s.must(err)
 	defer store.Close()
+	s.must(sync.Upgrade(store))
 	ctx, stop := context.WithCancel(s.t.Context())
 	defer stop()
 	engine, err := sync.New(cfg, store, sync.Options{

@@ -107,12 +107,13 @@ func (a *app) shortEngine(cfg *config.Config, store *state.Store) (*sync.Engine,
 	return newEngine(cfg, store, sync.Options{Log: a.log, OnProgress: a.progress.show})
 }
 
+// newEngine upgrades the store only once the config has proved usable.
 func newEngine(cfg *config.Config, store *state.Store, options sync.Options) (*sync.Engine, error) {
 	engine, err := sync.New(cfg, store, options)
 	if err != nil {
 		return nil, usageError("%s: %w", cfg.Path, err)
 	}
-	return engine, nil
+	return engine, sync.Upgrade(store)
 }
 
 func (a *app) printJSON(cmd *cobra.Command, v any) error {

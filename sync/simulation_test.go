@@ -336,7 +336,7 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 func (w *world) start() {
 	var err error
 	w.store, err = state.Open(w.statePath(), state.WithCommitHook(func() error {
-		if !w.dead && w.chance(w.deaths/2) {
+		if w.engine != nil && !w.dead && w.chance(w.deaths/2) { // Upgrade's commits draw nothing from the seed
 			w.tell("  the process dies at a commit")
 			w.die()
 		}
@@ -346,6 +346,7 @@ func (w *world) start() {
 		return nil
 	}))
 	w.must(err)
+	w.must(Upgrade(w.store))
 	w.engine, err = New(w.config(), w.store, Options{
 		Log: slog.New(slog.NewTextHandler(&w.logs, &slog.HandlerOptions{Level: slog.LevelDebug})), Transport: w.network,
 		OnAction: func(a report.Action) {

@@ -51,6 +51,9 @@ func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err er
 		return story, err
 	}
 	defer store.Close()
+	if err := sync.Upgrade(store); err != nil {
+		return story, err
+	}
 	engine, err := sync.New(cfg, store, sync.Options{Log: log})
 	if err != nil {
 		return story, err
