@@ -336,7 +336,7 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 func (w *world) start() {
 	var err error
 	w.store, err = state.Open(w.statePath(), state.WithCommitHook(func() error {
-		if w.engine != nil && !w.dead && w.chance(w.deaths/2) { // Upgrade's commits draw nothing from the seed
+		if !w.dead && w.chance(w.deaths/2) {
 			w.tell("  the process dies at a commit")
 			w.die()
 		}
