@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
@@ -41,15 +42,21 @@ trackers:
     token: %[5]s
     approvers: [%[6]s]
 routes:
-  - {name: storefront, match: {project: Storefront}, tracker: github, into: %[8]s}
-  - {name: everything-else, tracker: jira, into: %s}
+%[8]s
 defaults:
   sla: {critical: 7, high: 30, medium: 90}
-retest: {mode: run, delay: 0s, targets: ["*.shop.example"]}
+retest: {mode: run, delay: 0s, targets: ["*.example"]}
 state: state.db
 schedule: "@every 5s"
 listen: off   # the demo serves the status page
 `
+
+// The routes of the config: for the built-in findings, and for a user's own.
+const (
+	storyRoutes = "  - {name: storefront, match: {project: Storefront}, tracker: github, into: " + repository + "}\n" +
+		"  - {name: everything-else, tracker: jira, into: " + project + "}"
+	ownRoutes = "  - {name: everything, tracker: github, into: " + repository + "}"
+)
 
 // Adapters returns the types of tracker that the demo's config uses.
 func Adapters() []trackers.Adapter { return []trackers.Adapter{jira.Adapter(), github.Adapter()} }
@@ -66,12 +73,12 @@ type World struct {
 	githubURL string
 	gates     []*sandbox.Gate
 	servers   []*http.Server
-	// ids has the findings' ids by title.
+	// ids has the built-in findings' ids by title.
 	ids map[string]string
 }
 
-// Start makes a world, which must be closed.
-func Start() (*World, error) {
+// Start makes a world with the given findings, or with the built-in ones if there are none. The caller must close it.
+func Start(own []OwnFinding) (*World, error) {
 	folder, err := os.MkdirTemp("", "findingsync-demo-")
 	if err != nil {
 		return nil, fmt.Errorf("make a folder for the demo: %w; set TMPDIR to one that can be written", err)
@@ -82,8 +89,13 @@ func Start() (*World, error) {
 	}
 	w.jira.AddPlace(project)
 	w.github.AddPlace(repository)
-	w.pentest("Storefront", shopAddress, shopFindings)
-	w.pentest("Payments", paymentsAddress, paymentsFindings)
+	routes := ownRoutes
+	w.addOwn(own)
+	if len(own) == 0 {
+		routes = storyRoutes
+		w.addPentest("Storefront", shopAddress, shopFindings)
+		w.addPentest("Payments", paymentsAddress, paymentsFindings)
+	}
 
 	var urls [3]string
 	for i, handler := range []http.Handler{w.platform, w.jira, w.github} {
@@ -92,15 +104,19 @@ func Start() (*World, error) {
 		}
 	}
 	w.githubURL = urls[2]
-	w.Config = fmt.Sprintf(configFormat, urls[0], platformsim.Key, urls[1], sandbox.Bot, sandbox.Token(sandbox.Bot), sandbox.Approver, urls[2], repository, project)
+	w.Config = fmt.Sprintf(configFormat, urls[0], platformsim.Key, urls[1], sandbox.Bot, sandbox.Token(sandbox.Bot), sandbox.Approver, urls[2], routes)
 	if err := os.WriteFile(w.ConfigPath, []byte(w.Config), 0o600); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
 
-func (w *World) pentest(name, address string, findings []platformsim.Finding) {
-	session := w.platform.AddSession(platformsim.Session{ProjectID: w.platform.AddProject(name, nil), Address: address, Scope: "All of " + address + ", with test accounts."})
+func (w *World) addSession(projectID, address string) string {
+	return w.platform.AddSession(platformsim.Session{ProjectID: projectID, Address: address, Scope: "All of " + address + ", with test accounts."})
+}
+
+func (w *World) addPentest(projectName, address string, findings []platformsim.Finding) {
+	session := w.addSession(w.platform.AddProject(projectName, nil), address)
 	for _, f := range findings {
 		w.ids[f.Title] = w.platform.AddFinding(session, f)
 	}
@@ -126,15 +142,12 @@ func (w *World) Close() (err error) {
 	return errors.Join(err, os.RemoveAll(filepath.Dir(w.ConfigPath)))
 }
 
-// CloseCommand returns a shell command with which an engineer closes one of the open tickets.
+// CloseCommand returns a shell command with which an engineer closes the first
+// open ticket on GitHub. If there is none yet, it is for the first to be filed.
 func (w *World) CloseCommand() string {
-	for _, ticket := range w.github.Tickets() {
-		if ticket.Closed == "" {
-			return fmt.Sprintf(`curl -so /dev/null -X PATCH -H 'Authorization: Bearer %s' -d '{"state":"closed"}' %s/repos/%s/issues/%s`,
-				sandbox.Token(sandbox.Engineer), w.githubURL, repository, ticket.Key[len(repository+"#"):])
-		}
-	}
-	return ""
+	number := 1 + max(0, slices.IndexFunc(w.github.Tickets(), func(t sandbox.Ticket) bool { return t.Closed == "" }))
+	return fmt.Sprintf(`curl -so /dev/null -X PATCH -H 'Authorization: Bearer %s' -d '{"state":"closed"}' %s/repos/%s/issues/%d`,
+		sandbox.Token(sandbox.Engineer), w.githubURL, repository, number)
 }
 
 // PlayRetests concludes every retest within a few seconds of its start, until ctx ends.
