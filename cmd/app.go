@@ -62,8 +62,8 @@ func (a *app) start(cmd *cobra.Command) error {
 	return nil
 }
 
-// operands accepts so many arguments, and otherwise shows how the command is used.
-func operands(least, most int) cobra.PositionalArgs {
+// argCount accepts from least to most arguments, and otherwise shows how the command is used.
+func argCount(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
 			return usageError("wrong arguments; usage: %s", cmd.UseLine())
@@ -72,7 +72,7 @@ func operands(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// load finds the config file and reads it. Whatever goes wrong is the user's to mend.
+// load finds the config file and reads it. Any failure is a usage error.
 func load[T any](a *app, read func(path string) (T, error)) (loaded T, err error) {
 	path, err := config.Find(a.configFlag)
 	if err == nil {
@@ -102,8 +102,8 @@ func (a *app) platformClient() (*platform.Client, error) {
 	return platform.New(cfg.Platform, client), nil
 }
 
-// shortEngine returns an engine for a short command.
-func (a *app) shortEngine(cfg *config.Config, store *state.Store) (*sync.Engine, error) {
+// engineWithProgress returns an engine that shows its progress on the terminal, for every command but `run`.
+func (a *app) engineWithProgress(cfg *config.Config, store *state.Store) (*sync.Engine, error) {
 	return newEngine(cfg, store, sync.Options{Log: a.log, OnProgress: a.progress.show})
 }
 
@@ -119,13 +119,13 @@ func newEngine(cfg *config.Config, store *state.Store, options sync.Options) (*s
 func (a *app) printJSON(cmd *cobra.Command, v any) error {
 	text, err := json.MarshalIndent(v, "", "  ")
 	if err == nil {
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), inertJSON(text))
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), terminalSafeJSON(text))
 	}
 	return err
 }
 
-// inertJSON escapes the control and direction characters that JSON allows but a terminal obeys.
-func inertJSON(text []byte) string {
+// terminalSafeJSON escapes the control and direction characters that JSON allows but a terminal obeys.
+func terminalSafeJSON(text []byte) string {
 	var out strings.Builder
 	for _, r := range string(text) {
 		if r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
@@ -137,7 +137,7 @@ func inertJSON(text []byte) string {
 	return out.String()
 }
 
-// print writes a result as JSON, or for people. One that is not ok ends in exit code 1.
+// print writes a result as JSON, or as text through forPeople. If ok is false, the command exits with code 1.
 func (a *app) print(cmd *cobra.Command, result any, ok bool, forPeople func(*printer)) error {
 	a.progress.clear()
 	var err error

@@ -16,7 +16,7 @@ func newCheckCommand(a *app) *cobra.Command {
   findingsync check --offline -c new.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.onScratch(cmd.Context(), !offline, func(engine *sync.Engine) error {
+			return a.withScratchState(cmd.Context(), !offline, func(engine *sync.Engine) error {
 				result := engine.Check(cmd.Context(), offline)
 				return a.print(cmd, result, result.OK, func(p *printer) { p.check(result) })
 			})
@@ -30,7 +30,8 @@ func (p *printer) check(result report.Check) {
 	levels := map[string]int{}
 	for _, r := range result.Results {
 		levels[r.Level]++
-		if p.line("%-8s %s: %s", r.Level, r.Subject, r.Detail); r.Remedy != "" {
+		p.line("%-8s %s: %s", r.Level, r.Subject, r.Detail)
+		if r.Remedy != "" {
 			p.line("%-8s → %s", "", r.Remedy)
 		}
 	}

@@ -96,7 +96,7 @@ func (a *app) demo(cmd *cobra.Command, keep bool, own []demo.OwnFinding) (err er
 	return err
 }
 
-// serveDemoStatus asks for each page as `status` would, so that the state file stays free for the user's own commands.
+// serveDemoStatus serves the status page. It opens the state file only for each request, so that the user's own commands can use it too.
 func (a *app) serveDemoStatus(ctx context.Context, configPath string) (url string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:9785")
 	if err != nil {
@@ -105,11 +105,11 @@ func (a *app) serveDemoStatus(ctx context.Context, configPath string) (url strin
 	if err != nil {
 		return "", nil, fmt.Errorf("serve the status page: %w", err)
 	}
-	asker := *a
-	asker.configFlag = configPath
+	demoApp := *a
+	demoApp.configFlag = configPath
 	for _, adapter := range demo.Adapters() {
 		if _, known := a.adapter(adapter.Type); !known {
-			asker.adapters = append(slices.Clip(asker.adapters), adapter)
+			demoApp.adapters = append(slices.Clip(demoApp.adapters), adapter)
 		}
 	}
 	var oneAtATime sync.Mutex
@@ -119,7 +119,7 @@ func (a *app) serveDemoStatus(ctx context.Context, configPath string) (url strin
 		Handler: web.Handler(web.Options{Listen: address, Version: currentVersion(), Status: func() (report.Status, error) {
 			oneAtATime.Lock()
 			defer oneAtATime.Unlock()
-			return askOne[report.Status](ctx, &asker, request{Op: opStatus})
+			return askOne[report.Status](ctx, &demoApp, request{Op: opStatus})
 		}}),
 	}
 	go func() { _ = server.Serve(listener) }() // returns when the server is closed
@@ -147,7 +147,7 @@ func (p *printer) story(story *demo.Story) {
 func (p *printer) experiments(result demoResult, config string) {
 	commands := []string{"plan   # lists the tickets that it would file", "once   # files them", "export"}
 	if result.Story == nil {
-		p.line("The simulated platform holds your %s. Nothing is filed yet.", several(result.Loaded, "finding"))
+		p.line("The simulated platform holds your %s. Nothing is filed yet.", plural(result.Loaded, "finding"))
 	} else {
 		p.story(result.Story)
 		commands = []string{"status", "explain " + shellWord(result.Findings[0].Ticket)}

@@ -16,7 +16,7 @@ func newExplainCommand(a *app) *cobra.Command {
 		Example: `  findingsync explain 3fa9c1d2
   findingsync explain SEC-31
   findingsync explain https://github.com/acme/storefront/issues/7`,
-		Args: operands(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
+		Args: argCount(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			x, err := askOne[report.Explanation](cmd.Context(), a, request{Op: opExplain, Name: args[0]})
 			if err != nil {
@@ -46,7 +46,7 @@ func (p *printer) explanation(x report.Explanation) {
 	p.list("Routing by today's config", x.Routing)
 	var timeline []string
 	for _, e := range x.Timeline {
-		words := []string{minute(e.At), e.Event}
+		words := []string{formatMinute(e.At), e.Event}
 		for _, part := range [][3]string{
 			{"", e.Status, ""}, {"(", e.Reason, ")"}, {"on ", e.Ticket, ""}, {"by ", e.Actor, ""},
 			{"[basis: ", e.Basis, "]"}, {"session ", e.Session, ""}, {"- ", e.Detail, ""},

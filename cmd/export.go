@@ -34,10 +34,10 @@ with the platform's. With --events it writes the audit trail instead.`,
 				return export(cmd, a, request{Op: opFindings}, findingColumns, findingRow)
 			}
 			r := request{Op: opEvents}
-			if r.From, err = parseMoment("--from", from, 0); err != nil {
+			if r.From, err = parseTimeFlag("--from", from, 0); err != nil {
 				return err
 			}
-			if r.Before, err = parseMoment("--to", to, 24*time.Hour); err != nil {
+			if r.Before, err = parseTimeFlag("--to", to, 24*time.Hour); err != nil {
 				return err
 			}
 			if !r.Before.IsZero() && !r.From.Before(r.Before) {
@@ -52,14 +52,14 @@ with the platform's. With --events it writes the audit trail instead.`,
 	return command
 }
 
-// parseMoment reads a time, or a day, to whose start it adds ofDay.
-func parseMoment(flag, text string, ofDay time.Duration) (time.Time, error) {
+// parseTimeFlag reads an RFC 3339 time, or a date, to which it adds timeOfDay. Empty text gives the zero time.
+func parseTimeFlag(flag, text string, timeOfDay time.Duration) (time.Time, error) {
 	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day.Add(ofDay), nil
+		return day.Add(timeOfDay), nil
 	}
 	moment, err := time.Parse(time.RFC3339, text)
 	if err != nil && text != "" {
-		return moment, usageError("%s %q is neither a day, as in 2026-10-01, nor a time, as in 2026-10-01T09:00:00Z", flag, text)
+		return moment, usageError("%s %q is neither a day, as in 2026-01-31, nor a time, as in 2026-01-31T09:00:00Z", flag, text)
 	}
 	return moment, nil
 }
@@ -70,14 +70,14 @@ func export[T any](cmd *cobra.Command, a *app, r request, columns []string, row 
 	sheet := csv.NewWriter(out)
 	separator := "[\n"
 	if !a.json {
-		_ = sheet.Write(columns) // buffered: Error has it below
+		_ = sheet.Write(columns) // sheet.Error reports a failure below
 	}
 	err := ask(cmd.Context(), a, r, func(item T) error {
 		if !a.json {
 			return sheet.Write(spreadsheetSafe(row(item)))
 		}
 		text, err := json.Marshal(item)
-		_, _ = out.WriteString(separator + inertJSON(text)) // Flush has the error
+		_, _ = out.WriteString(separator + terminalSafeJSON(text)) // out.Flush reports a failure below
 		separator = ",\n"
 		return err
 	})
@@ -93,8 +93,8 @@ func export[T any](cmd *cobra.Command, a *app, r request, columns []string, row 
 	return errors.Join(sheet.Error(), out.Flush())
 }
 
-// spreadsheetSafe keeps cells from being read as formulas, also by a spreadsheet
-// that splits at semicolons, and from driving a terminal.
+// spreadsheetSafe escapes control characters, and puts an apostrophe before text that a
+// spreadsheet would run as a formula, also in one that splits cells at semicolons.
 func spreadsheetSafe(cells []string) []string {
 	for i, cell := range cells {
 		parts := strings.Split(terminal.Clean(cell), ";")

@@ -65,7 +65,7 @@ variables or files. No request is made; that is what check is for.`,
 	return command
 }
 
-// writeFirstConfig asks nothing if q is nil.
+// writeFirstConfig completes the form, with questions unless q is nil, and writes the config file.
 func (a *app) writeFirstConfig(cmd *cobra.Command, f *initForm, q *questions) error {
 	path := cmp.Or(a.configFlag, "config.yaml")
 	if _, err := os.Lstat(path); err == nil && !f.force {
@@ -169,7 +169,8 @@ func (f *initForm) askConnection(q *questions) {
 	f.Keys = append([]starter.Key{{Name: "url", Value: f.url}, {Name: "user", Value: f.user}, {Name: "token_file", Value: f.tokenFile}}, f.Keys...)
 	f.Keys = slices.DeleteFunc(f.Keys, func(key starter.Key) bool { return key.Value == "" })
 	for _, need := range starter.Required(f.Adapter) {
-		if key := (starter.Key{Name: need.Key}); q != nil && f.Get(key.Name) == "" {
+		if q != nil && f.Get(need.Key) == "" {
+			key := starter.Key{Name: need.Key}
 			q.ask(&key.Value, fmt.Sprintf("%s (%s; %s)", need.Key, need.What, need.Remedy), "", nil)
 			f.Keys = append(f.Keys, key)
 		}
@@ -185,7 +186,8 @@ func (f *initForm) missing(needsURL bool) error {
 			flags = append(flags, flag)
 		}
 	}
-	if slices.Sort(flags); len(flags) > 0 {
+	slices.Sort(flags)
+	if len(flags) > 0 {
 		return fmt.Errorf("init needs %s; on a terminal, `findingsync init` alone asks for them", strings.Join(flags, ", "))
 	}
 	return nil
@@ -199,14 +201,14 @@ type questions struct {
 	err error
 }
 
-// ask fills in an empty value, asking until check passes. A nil check takes any answer but none.
-func (q *questions) ask(value *string, question, usual string, check func(string) error) {
-	if usual != "" {
-		question += " [" + usual + "]"
+// ask fills in an empty value, asking again until check passes. With a nil check, any answer that is not empty passes.
+func (q *questions) ask(value *string, question, suggested string, check func(string) error) {
+	if suggested != "" {
+		question += " [" + suggested + "]"
 	}
 	for q != nil && q.err == nil && *value == "" {
 		fmt.Fprint(q.out, question, ": ")
-		answer := cmp.Or(strings.TrimSpace(q.read()), usual)
+		answer := cmp.Or(strings.TrimSpace(q.readAnswer()), suggested)
 		if q.err != nil || check == nil {
 			*value = answer
 		} else if err := check(answer); err != nil {
@@ -218,23 +220,29 @@ func (q *questions) ask(value *string, question, usual string, check func(string
 	}
 }
 
-// read gives way to an interrupt, which a read of a terminal does not by itself.
-func (q *questions) read() string {
+func (q *questions) readAnswer() string {
+	line := readLine(q.ctx, q.in)
+	if line == "" {
+		fmt.Fprintln(q.out)
+		q.err = errors.New("a question got no answer, so nothing was written")
+	}
+	return line
+}
+
+// readLine returns a line with its newline, or "" at the end of the input or of ctx.
+// It reads in a goroutine, because Ctrl-C does not interrupt a read from a terminal.
+func readLine(ctx context.Context, in *bufio.Reader) string {
 	lines := make(chan string, 1)
 	go func() {
-		line, _ := q.in.ReadString('\n') // empty only at the end of the input
+		line, _ := in.ReadString('\n')
 		lines <- line
 	}()
 	select {
 	case line := <-lines:
-		if line != "" {
-			return line
-		}
-	case <-q.ctx.Done():
+		return line
+	case <-ctx.Done():
+		return ""
 	}
-	fmt.Fprintln(q.out)
-	q.err = errors.New("a question got no answer, so nothing was written")
-	return ""
 }
 
 func (a *app) types() (types []string) {

@@ -53,12 +53,13 @@ func readLinks(cmd *cobra.Command, name string) ([]linkfile.Row, error) {
 
 func newUnlinkCommand(a *app) *cobra.Command {
 	command := changeCommand(a, opUnlink, func(_ *cobra.Command, args []string, r *request) error {
-		if r.Name = args[0]; len(args) > 1 {
+		r.Name = args[0]
+		if len(args) > 1 {
 			r.Ticket = args[1]
 		}
 		return nil
 	})
-	command.Use, command.Args = "unlink FINDING [TICKET]", operands(1, 2)
+	command.Use, command.Args = "unlink FINDING [TICKET]", argCount(1, 2)
 	command.Short = "Take a finding off its tickets, or off one"
 	command.Long = "Adds a comment that says so, and leaves the ticket open or closed as it is.\nAn unsettled finding is then routed again."
 	command.Example = "  findingsync unlink 3fa9c1d2 SEC-31"
@@ -68,12 +69,13 @@ func newUnlinkCommand(a *app) *cobra.Command {
 func newRefileCommand(a *app) *cobra.Command {
 	var route string
 	command := changeCommand(a, opRefile, func(_ *cobra.Command, args []string, r *request) error {
-		if r.Route, r.Name = route, strings.Join(args, ""); (r.Route == "") == (r.Name == "") {
+		r.Route, r.Name = route, strings.Join(args, "")
+		if (r.Route == "") == (r.Name == "") {
 			return usageError("give a finding, or --route NAME")
 		}
 		return nil
 	})
-	command.Use, command.Args = "refile FINDING | --route NAME", operands(0, 1)
+	command.Use, command.Args = "refile FINDING | --route NAME", argCount(0, 1)
 	command.Short = "Give findings the tickets that today's routes would give them"
 	command.Long = `Files a ticket wherever the routes now want one, also in place of a deleted one,
 and closes the tickets that were filed anywhere else. It ends with a cycle.`

@@ -15,7 +15,7 @@ func newOnceCommand(a *app) *cobra.Command {
 		Use:   "once",
 		Short: "Make one cycle, and print a summary",
 		Long: `Makes one cycle that polls every destination. Work that pacing or the timeout
-leaves over is counted as deferred. While run is up, that process makes the cycle.`,
+leaves over is formatCounts as deferred. While run is up, that process makes the cycle.`,
 		Example: `  findingsync once
   findingsync once --full --timeout 1h --json`,
 		Args: cobra.NoArgs,
@@ -43,18 +43,18 @@ func timeoutFlag(command *cobra.Command, timeout *time.Duration) {
 }
 
 func (p *printer) summary(s report.Summary, ifNothing string) {
-	p.line("Read %s in %.1f s; %s new or changed.", several(s.Sessions, "session"), s.Seconds, several(s.Findings, "finding"))
+	p.line("Read %s in %.1f s; %s new or changed.", plural(s.Sessions, "session"), s.Seconds, plural(s.Findings, "finding"))
 	if len(s.Totals)+s.Failed+s.Deferred == 0 {
 		p.line("%s", ifNothing)
 	}
 	for _, t := range s.Totals {
-		p.line("  %s: %s", strings.TrimSpace(t.Tracker+" "+t.Into), counted(t.Actions))
+		p.line("  %s: %s", strings.TrimSpace(t.Tracker+" "+t.Into), formatCounts(t.Actions))
 	}
 	if s.Deferred > 0 {
 		p.line("Deferred to a later cycle: %d.", s.Deferred)
 	}
 	if len(s.Unrouted) > 0 {
-		p.line("Without a ticket: %s. `findingsync export` lists them.", counted(s.Unrouted))
+		p.line("Without a ticket: %s. `findingsync export` lists them.", formatCounts(s.Unrouted))
 	}
 	if s.Attention > 0 {
 		p.line("Needs attention: %d. See `findingsync status`.", s.Attention)

@@ -28,7 +28,7 @@ tried before it is reloaded.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 			defer cancel()
-			return a.onScratch(ctx, true, func(engine *sync.Engine) error {
+			return a.withScratchState(ctx, true, func(engine *sync.Engine) error {
 				plan, err := engine.Plan(ctx)
 				if err != nil {
 					return err
@@ -41,8 +41,8 @@ tried before it is reloaded.`,
 	return command
 }
 
-// onScratch runs work with this process's config on a throw-away state: a copy of the real one, or an empty one.
-func (a *app) onScratch(ctx context.Context, copied bool, work func(*sync.Engine) error) error {
+// withScratchState runs work with this process's config on a temporary state: a copy of the real one, or an empty one.
+func (a *app) withScratchState(ctx context.Context, copyState bool, work func(*sync.Engine) error) error {
 	cfg, err := a.config()
 	if err != nil {
 		return err
@@ -54,20 +54,20 @@ func (a *app) onScratch(ctx context.Context, copied bool, work func(*sync.Engine
 	defer os.RemoveAll(folder)
 	snapshot := filepath.Join(folder, "state.db")
 	var store *state.Store
-	if copied {
+	if copyState {
 		if store, err = state.OpenCopy(cfg.State); errors.Is(err, state.ErrLocked) {
 			err = a.backUp(ctx, snapshot)
 		}
 	}
 	if store == nil && err == nil {
 		store, err = state.OpenCopy(snapshot)
-		_ = os.Remove(snapshot) // so that not even a kill leaves it behind
+		_ = os.Remove(snapshot) // removed while open, so that a killed process leaves no copy behind
 	}
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	engine, err := a.shortEngine(cfg, store)
+	engine, err := a.engineWithProgress(cfg, store)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,8 @@ func (p *printer) plan(plan report.Plan) {
 		what := strings.TrimSpace(a.Kind + " " + a.Status)
 		rows[i] = []string{what, a.Reason, strings.TrimSpace(a.Tracker + " " + a.Into), a.Ticket, a.Finding, a.Severity, a.Title}
 	}
-	if p.table([]string{"ACTION", "REASON", "WHERE", "TICKET", "FINDING", "SEVERITY", "TITLE"}, rows); len(rows) > 0 {
+	p.table([]string{"ACTION", "REASON", "WHERE", "TICKET", "FINDING", "SEVERITY", "TITLE"}, rows)
+	if len(rows) > 0 {
 		p.line("")
 	}
 	for _, wait := range plan.Waiting {

@@ -38,7 +38,7 @@ func newPlatformCommand(app *app) *cobra.Command {
 // platformShell makes the commands under `platform`.
 type platformShell struct{ app *app }
 
-// platformCall is one run of such a command.
+// platformCall is one run of a command under `platform`, with its API client.
 type platformCall struct {
 	*platform.Client
 	app  *app
@@ -46,15 +46,15 @@ type platformCall struct {
 	args []string
 }
 
-// leaf makes a command whose arguments are the words of use after the first.
+// leaf makes a command that calls the platform. Each word of use after the first names a required argument.
 func (s platformShell) leaf(use, short, example string, run func(context.Context, platformCall) error) *cobra.Command {
-	operands := strings.Fields(use)[1:]
+	required := strings.Fields(use)[1:]
 	return &cobra.Command{
 		Use: use, Short: short,
 		Example:           "  findingsync platform " + strings.ReplaceAll(example, "\n", "\n  findingsync platform "),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != len(operands) || slices.Contains(args, "") {
+			if len(args) != len(required) || slices.Contains(args, "") {
 				return usageError("wrong arguments; usage: %s", cmd.UseLine())
 			}
 			return nil
@@ -92,7 +92,7 @@ func (c platformCall) show(record platform.Record, err error) error {
 	var long strings.Builder
 	for _, name := range record.Names() {
 		if text := record.Text(name); len(text) > 160 || strings.Contains(text, "\n") {
-			fmt.Fprintf(&long, "\n%s:\n%s", terminal.Clean(name), platformBlock(text))
+			fmt.Fprintf(&long, "\n%s:\n%s", terminal.Clean(name), indentOutsideText(text))
 		} else {
 			rows = append(rows, []string{name, text})
 		}
@@ -104,8 +104,8 @@ func (c platformCall) show(record platform.Record, err error) error {
 	return err
 }
 
-// platformBlock indents outside text, so that none of its lines can pass for one of ours.
-func platformBlock(text string) string {
+// indentOutsideText cleans and indents the platform's text, so that none of its lines looks like our own output.
+func indentOutsideText(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimRight(terminal.CleanText(text), "\n"), "\n", "\n    ") + "\n"
 }
 
@@ -131,7 +131,7 @@ func (c platformCall) table(records []platform.Record, members ...string) error 
 	return terminal.Table(c.cmd.OutOrStdout(), header, rows)
 }
 
-// given returns the string flags that the command line sets, under the API's names for them.
+// given returns the string flags that the command line sets. names maps each flag to the API member that it is returned under.
 func (c platformCall) given(names map[string]string) map[string]any {
 	members := map[string]any{}
 	for flag, member := range names {
@@ -142,7 +142,7 @@ func (c platformCall) given(names map[string]string) map[string]any {
 	return members
 }
 
-// query is given for the parameters of a list.
+// query returns the same flags as given does, as URL parameters.
 func (c platformCall) query(names map[string]string) url.Values {
 	query := url.Values{}
 	for name, value := range c.given(names) {
@@ -159,7 +159,7 @@ func (c platformCall) update(ctx context.Context, kind platform.Kind, members ma
 	return c.show(c.Update(ctx, kind, c.args[0], members))
 }
 
-// platformPairs adds the KEY=VALUE arguments of a flag to members, which may be nil.
+// platformPairs returns a copy of members, which may be nil, with the KEY=VALUE arguments of a flag added.
 func platformPairs(members map[string]any, flag string, pairs []string) (map[string]any, error) {
 	merged := map[string]any{}
 	maps.Copy(merged, members)
@@ -173,7 +173,7 @@ func platformPairs(members map[string]any, flag string, pairs []string) (map[str
 	return merged, nil
 }
 
-// platformChoice returns the choice that value spells in any case, or with hyphens.
+// platformChoice returns the choice that value names, ignoring case and reading hyphens as underscores.
 func platformChoice[S ~string](what, value string, choices ...S) (S, error) {
 	for _, choice := range choices {
 		if strings.EqualFold(strings.ReplaceAll(value, "-", "_"), string(choice)) {

@@ -47,7 +47,7 @@ func (c platformCall) follow(ctx context.Context, interval time.Duration) error 
 	for failures := 0; ; {
 		wait := interval
 		status, err := c.pollEvents(ctx, printed)
-		class, _ := errors.AsType[*trackers.Error](err)
+		failure, _ := errors.AsType[*trackers.Error](err)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -57,11 +57,11 @@ func (c platformCall) follow(ctx context.Context, interval time.Duration) error 
 			return fmt.Errorf("session %s did not complete: its status is %s", c.args[0], status)
 		case err == nil:
 			failures = 0
-		case class == nil || class.Kind == trackers.Refused || failures+1 == platformFollowTries:
+		case failure == nil || failure.Kind == trackers.Refused || failures+1 == platformFollowTries:
 			return err
 		default:
 			failures++
-			wait = max(interval*time.Duration(failures), time.Until(class.Until))
+			wait = max(interval*time.Duration(failures), time.Until(failure.Until))
 			fmt.Fprintf(c.cmd.ErrOrStderr(), "%v; trying again in %v\n", err, wait.Round(time.Second))
 		}
 		select {
@@ -72,7 +72,8 @@ func (c platformCall) follow(ctx context.Context, interval time.Duration) error 
 	}
 }
 
-// pollEvents reads the status first, so that no event of a stopped session comes after the list.
+// pollEvents prints the new events and returns the session's status. It reads the
+// status first, so that the list of a stopped session is sure to be complete.
 func (c platformCall) pollEvents(ctx context.Context, printed map[string]bool) (model.SessionStatus, error) {
 	session, err := c.Session(ctx, c.args[0])
 	if err != nil {
@@ -99,10 +100,10 @@ func (c platformCall) printEvent(event platform.Record) error {
 	}
 	text := terminal.Clean(fmt.Sprintf("%s  %s  %s", event.Text("created_at"), event.Text("status"), cmp.Or(event.Text("short_task"), event.Text("task")))) + "\n"
 	if command := event.Text("command"); command != "" {
-		text += platformBlock("$ " + command)
+		text += indentOutsideText("$ " + command)
 	}
 	if analysis := event.Text("analysis"); analysis != "" {
-		text += platformBlock(analysis)
+		text += indentOutsideText(analysis)
 	}
 	_, err := fmt.Fprint(c.cmd.OutOrStdout(), text)
 	return err

@@ -49,7 +49,7 @@ func (s platformShell) updateFinding() *cobra.Command {
 		`findings update "$finding" --title "SQL injection in /search"`+"\n"+
 			`findings update "$finding" --set cvss_vector=CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:N/A:N`,
 		func(ctx context.Context, c platformCall) error {
-			// Only the finding itself tells what this platform calls its members.
+			// Platforms differ in what they call a finding's members, so read the names from the finding.
 			record, err := c.Get(ctx, platform.KindFinding, c.args[0])
 			if err != nil {
 				return err

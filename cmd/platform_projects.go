@@ -49,7 +49,7 @@ func (s platformShell) updateProject() *cobra.Command {
 			if len(pairs)+len(removed) == 0 {
 				return c.update(ctx, platform.KindProject, members)
 			}
-			// The platform takes the metadata whole, so the other entries are sent back.
+			// An update replaces all of the metadata, so the unchanged entries must be sent too.
 			project, err := c.Get(ctx, platform.KindProject, c.args[0])
 			if err != nil {
 				return err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/findingsync/findingsync/internal/platform"
 	"github.com/findingsync/findingsync/internal/terminal"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 )
 
 func (s platformShell) sessions() *cobra.Command {
@@ -28,7 +26,7 @@ func (s platformShell) listSessions() *cobra.Command {
 	var since, project string
 	command := s.leaf("list", "List the sessions", "sessions list --status queued,active,active_auto\nsessions list --since 2026-01-31",
 		func(ctx context.Context, c platformCall) error {
-			from, err := platformSince(since)
+			from, err := parseTimeFlag("--since", since, 0)
 			if err != nil {
 				return err
 			}
@@ -51,19 +49,7 @@ func (s platformShell) listSessions() *cobra.Command {
 	return command
 }
 
-func platformSince(text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, usageError("--since is %q; write it as 2026-01-31 or 2026-01-31T09:00:00Z", text)
-}
-
-// checkTimeLimit keeps a mistyped limit from becoming no limit.
+// checkTimeLimit refuses a limit below one second, which would be sent as no limit at all.
 func (c platformCall) checkTimeLimit(limit time.Duration) error {
 	if c.cmd.Flags().Changed("time-limit") && limit < time.Second {
 		return usageError("--time-limit is %v; give at least a second, as in 90m", limit)
@@ -127,7 +113,7 @@ func (s platformShell) startSession() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if in, ok := c.cmd.InOrStdin().(*os.File); !yes && (!ok || !term.IsTerminal(int(in.Fd()))) {
+			if !yes && !isTerminal(c.cmd.InOrStdin()) {
 				return usageError("a session attacks its target and spends balance, and there is no terminal to ask on; add --yes")
 			}
 			record, err := c.Get(ctx, platform.KindSession, c.args[0])
@@ -150,18 +136,8 @@ func (s platformShell) startSession() *cobra.Command {
 
 func platformConfirm(ctx context.Context, in io.Reader, out io.Writer, session model.Session) bool {
 	fmt.Fprintf(out, "This sends attack traffic to %s and spends balance. Start? [y/N] ", terminal.Clean(session.Address))
-	answer := make(chan string, 1)
-	// A read from a terminal cannot be interrupted. After Ctrl-C it ends with the process.
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case text := <-answer:
-		return text == "y" || text == "yes"
-	case <-ctx.Done():
-		return false
-	}
+	answer := strings.ToLower(strings.TrimSpace(readLine(ctx, bufio.NewReader(in))))
+	return answer == "y" || answer == "yes"
 }
 
 func (s platformShell) haltSession() *cobra.Command {

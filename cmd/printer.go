@@ -13,7 +13,7 @@ import (
 	"github.com/findingsync/findingsync/internal/terminal"
 )
 
-// printer writes results for people. No text reaches the terminal uncleaned.
+// printer writes results as text, with control characters escaped. It keeps the first write error in err.
 type printer struct {
 	out io.Writer
 	err error
@@ -38,7 +38,8 @@ func (p *printer) table(header []string, rows [][]string) {
 
 // problem writes what is wrong with something, and its remedy below.
 func (p *printer) problem(subject, detail, remedy string) {
-	if p.line("  %s: %s", subject, detail); remedy != "" {
+	p.line("  %s: %s", subject, detail)
+	if remedy != "" {
 		p.line("    → %s", remedy)
 	}
 }
@@ -59,15 +60,15 @@ func (p *printer) attention(all []report.Attention, total int) {
 	}
 }
 
-func several(n int, noun string) string {
+func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// counted writes counts as "3 a, 1 b".
-func counted(counts map[string]int) string {
+// formatCounts writes counts as "3 a, 1 b".
+func formatCounts(counts map[string]int) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		if counts[name] > 0 {
@@ -77,14 +78,7 @@ func counted(counts map[string]int) string {
 	return strings.Join(parts, ", ")
 }
 
-func total(counts map[string]int) (n int) {
-	for _, count := range counts {
-		n += count
-	}
-	return n
-}
-
-func minute(t time.Time) string {
+func formatMinute(t time.Time) string {
 	if t.IsZero() {
 		return "never"
 	}
@@ -120,7 +114,7 @@ func (l *progressLine) show(p report.Progress) {
 	fmt.Fprint(l.out, eraseLine, text, "…")
 }
 
-// Write passes on a line of the log.
+// Write erases the progress line, then writes a line of the log.
 func (l *progressLine) Write(line []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -133,6 +127,6 @@ func (l *progressLine) Write(line []byte) (int, error) {
 
 func (l *progressLine) clear() {
 	if l != nil {
-		_, _ = l.Write(nil) // the terminal is gone
+		_, _ = l.Write(nil) // fails only if the terminal is gone
 	}
 }

@@ -51,16 +51,16 @@ func (r request) writes() bool {
 	return !r.DryRun && (r.Op == opOnce || r.Op == opLink || r.Op == opUnlink || r.Op == opRefile)
 }
 
-// needsEngine is false for what works on the file alone, whatever is wrong with the rest of the config.
+// needsEngine is false for backup and verify, which must work even if the rest of the config is broken.
 func (r request) needsEngine() bool { return r.Op != opBackup && r.Op != opVerify }
 
-// holder is the state file in the process that has it.
-type holder struct {
+// stateOwner answers requests in the process that has the state file open.
+type stateOwner struct {
 	store  *state.Store
 	engine *sync.Engine
 }
 
-func (h holder) answer(ctx context.Context, r request, emit func(any) error) error {
+func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error) error {
 	if r.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, r.Timeout)
@@ -74,50 +74,51 @@ func (h holder) answer(ctx context.Context, r request, emit func(any) error) err
 	}
 	switch r.Op {
 	case opOnce:
-		return one(h.engine.Once(ctx, r.Full))
+		return one(o.engine.Once(ctx, r.Full))
 	case opLink:
-		return one(h.engine.Link(ctx, r.Rows, r.DryRun))
+		return one(o.engine.Link(ctx, r.Rows, r.DryRun))
 	case opUnlink:
-		return one(h.engine.Unlink(ctx, r.Name, r.Ticket, r.DryRun))
+		return one(o.engine.Unlink(ctx, r.Name, r.Ticket, r.DryRun))
 	case opRefile:
-		return one(h.engine.Refile(ctx, r.Name, r.Route, r.DryRun))
+		return one(o.engine.Refile(ctx, r.Name, r.Route, r.DryRun))
 	case opStatus:
-		return one(h.engine.Status())
+		return one(o.engine.Status())
 	case opExplain:
-		return one(h.engine.Explain(r.Name))
+		return one(o.engine.Explain(r.Name))
 	case opFindings:
-		return h.engine.Findings(func(f report.Finding) error { return emit(f) })
+		return o.engine.Findings(func(f report.Finding) error { return emit(f) })
 	case opEvents:
-		return h.engine.Events(r.From, r.Before, func(e report.Event) error { return emit(e) })
+		return o.engine.Events(r.From, r.Before, func(e report.Event) error { return emit(e) })
 	case opVerify:
-		return one(sync.Verify(h.store))
+		return one(sync.Verify(o.store))
 	case opBackup:
-		chunks := bufio.NewWriterSize(emitter(emit), 1<<20)
-		return errors.Join(h.store.Backup(chunks), chunks.Flush())
+		chunks := bufio.NewWriterSize(emitWriter(emit), 1<<20)
+		return errors.Join(o.store.Backup(chunks), chunks.Flush())
 	}
 	return fmt.Errorf("the running findingsync, version %s, has no command %q; restart it", currentVersion(), r.Op)
 }
 
-type emitter func(any) error
+// emitWriter sends each chunk written to it as one result.
+type emitWriter func(any) error
 
-func (emit emitter) Write(chunk []byte) (int, error) { return len(chunk), emit(chunk) }
+func (emit emitWriter) Write(chunk []byte) (int, error) { return len(chunk), emit(chunk) }
 
-// ask has a request answered, and passes each result to visit.
+// ask sends a request to the process that has the state file open, or else answers it here. It passes each result to visit.
 func ask[T any](ctx context.Context, a *app, r request, visit func(T) error) error {
 	path, err := a.statePath()
 	if err != nil {
-		_, all := a.configFor(r) // which has all the file's errors at once
-		return cmp.Or(all, err)
+		_, configErr := a.configFor(r) // a full load reports all of the config's errors at once
+		return cmp.Or(configErr, err)
 	}
-	begun := false
+	gotResult := false
 	for tries := 1; ; tries++ {
-		err = askOnce(ctx, a, path, r, func(result T) error {
-			begun = true
+		err = tryAsk(ctx, a, path, r, func(result T) error {
+			gotResult = true
 			return visit(result)
 		})
-		// Another short command may have the file for a moment, or `run` may be starting or stopping.
-		passing := errors.Is(err, state.ErrLocked) || errors.Is(err, control.ErrCutOff) && !r.writes()
-		if !passing || begun || tries == lockTries {
+		// Another command may have the file for a moment, or `run` may be starting or stopping.
+		temporary := errors.Is(err, state.ErrLocked) || errors.Is(err, control.ErrCutOff) && !r.writes()
+		if !temporary || gotResult || tries == lockTries {
 			return err
 		}
 		select {
@@ -133,36 +134,36 @@ const (
 	lockPause = 50 * time.Millisecond
 )
 
-func askOnce[T any](ctx context.Context, a *app, path string, r request, visit func(T) error) (err error) {
+func tryAsk[T any](ctx context.Context, a *app, path string, r request, visit func(T) error) (err error) {
 	if err := control.Call(ctx, path, r, visit); !errors.Is(err, control.ErrNobody) {
 		return err
 	}
 	var cfg *config.Config
-	var h holder
+	var o stateOwner
 	if r.needsEngine() {
 		if cfg, err = a.configFor(r); err != nil {
 			return err
 		}
 	}
-	if h.store, err = openFor(r, path); err != nil {
+	if o.store, err = openFor(r, path); err != nil {
 		return err
 	}
-	defer h.store.Close()
+	defer o.store.Close()
 	if cfg != nil {
-		if h.engine, err = a.shortEngine(cfg, h.store); err != nil {
+		if o.engine, err = a.engineWithProgress(cfg, o.store); err != nil {
 			return err
 		}
 	}
 	if r.writes() {
-		// A first import can take long, and status is how to watch it. Without a socket it works all the same.
-		if stop, err := control.Serve(ctx, path, h.answerReads); err == nil {
+		// Let `status` work during a long first import. If the socket cannot be opened, the command runs without it.
+		if stop, err := control.Serve(ctx, path, o.answerReads); err == nil {
 			defer stop()
 		}
 	}
-	return h.answer(ctx, r, func(result any) error { return visit(result.(T)) })
+	return o.answer(ctx, r, func(result any) error { return visit(result.(T)) })
 }
 
-// configFor does without the secrets for a request that reaches no remote.
+// configFor loads the config. It leaves the secrets unread for a request that contacts no platform or tracker.
 func (a *app) configFor(r request) (*config.Config, error) {
 	if r.writes() || r.DryRun {
 		return a.config()
@@ -170,11 +171,11 @@ func (a *app) configFor(r request) (*config.Config, error) {
 	return load(a, func(path string) (*config.Config, error) { return config.LoadWithoutSecrets(path, a.adapters) })
 }
 
-func (h holder) answerReads(ctx context.Context, r request, emit func(any) error) error {
+func (o stateOwner) answerReads(ctx context.Context, r request, emit func(any) error) error {
 	if r.writes() || r.DryRun {
 		return fmt.Errorf("the state file is %w, which is not `run`; wait for it to end", state.ErrLocked)
 	}
-	return h.answer(ctx, r, emit)
+	return o.answer(ctx, r, emit)
 }
 
 func askOne[T any](ctx context.Context, a *app, r request) (result T, err error) {
@@ -190,7 +191,7 @@ func openFor(r request, path string) (*state.Store, error) {
 	_, err := os.Stat(path)
 	switch {
 	case r.Op == opFindings || r.Op == opEvents:
-		return state.OpenCopy(path) // a pager on the output must not keep `run` from starting
+		return state.OpenCopy(path) // a copy, so that an export piped to a pager does not lock `run` out
 	case !errors.Is(err, os.ErrNotExist):
 		return state.Open(path)
 	case r.writes():
@@ -204,13 +205,13 @@ func openFor(r request, path string) (*state.Store, error) {
 func createState(path string) (*state.Store, error) {
 	store, err := state.Open(path)
 	if err == nil {
-		handOver(path)
+		chownToFolderOwner(path)
 	}
 	return store, err
 }
 
-// handOver gives a file that root has made to the owner of its folder, who is the service's user.
-func handOver(path string) {
+// chownToFolderOwner gives a file that root made to the owner of its folder, so that the service's user can open it.
+func chownToFolderOwner(path string) {
 	if folder, err := os.Stat(filepath.Dir(path)); err == nil && os.Geteuid() == 0 {
 		if owner, ok := folder.Sys().(*syscall.Stat_t); ok {
 			_ = os.Chown(path, int(owner.Uid), int(owner.Gid)) // the service says so if it cannot open the file

@@ -29,10 +29,10 @@ func Main(adapters ...trackers.Adapter) {
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, adapters))
 }
 
-// errReported ends a command whose result has said what failed.
+// errReported gives exit code 1 with no further message, for a command whose output already says what failed.
 var errReported = errors.New("failures have been reported")
 
-// misuse is an error in the command line or the config.
+// misuse marks an error in the command line or the config, which gives exit code 2.
 type misuse struct{ error }
 
 func usageError(format string, args ...any) error { return misuse{fmt.Errorf(format, args...)} }
@@ -81,7 +81,7 @@ Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config
 				return err
 			}
 			if cmd.Name() == "demo" && a.logLevel == "" {
-				a.logLevel = "warn" // the story says what a log of each write would
+				a.logLevel = "warn" // the demo's own output already describes each write
 			}
 			return a.start(cmd)
 		},

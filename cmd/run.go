@@ -38,13 +38,13 @@ SIGHUP reloads the config. SIGTERM lets the writes in flight finish, and exits 0
 	}
 }
 
-// daemon is a running `run`.
+// daemon is the state of the `run` command.
 type daemon struct {
 	*app
-	holder
+	stateOwner
 	cfg     atomic.Pointer[config.Config]
 	metrics *web.Metrics
-	// stateFailure is set while cycles cannot write the state file, which then cannot record that either.
+	// stateFailure is set while cycles cannot write the state file. It is kept in memory because it cannot be stored.
 	stateFailure atomic.Pointer[report.Attention]
 }
 
@@ -62,7 +62,7 @@ func (a *app) run(ctx context.Context) error {
 		return err
 	}
 	defer d.store.Close()
-	d.engine, err = newEngine(cfg, d.store, sync.Options{Log: a.log, OnRequest: d.metrics.Request, OnAction: d.metrics.Action, OnCycle: d.cycled})
+	d.engine, err = newEngine(cfg, d.store, sync.Options{Log: a.log, OnRequest: d.metrics.Request, OnAction: d.metrics.Action, OnCycle: d.afterCycle})
 	if err != nil {
 		return err
 	}
@@ -89,12 +89,12 @@ func (a *app) run(ctx context.Context) error {
 	return nil
 }
 
-func (d *daemon) cycled(s report.Summary) {
+func (d *daemon) afterCycle(s report.Summary) {
 	d.metrics.Cycle(s)
-	d.watchState(s)
+	d.trackStateFailure(s)
 	writes, level := 0, slog.LevelDebug
 	for _, t := range s.Totals {
-		writes += total(t.Actions)
+		writes += report.Sum(t.Actions)
 	}
 	if writes+s.Failed+s.Findings > 0 {
 		level = slog.LevelInfo
@@ -102,7 +102,7 @@ func (d *daemon) cycled(s report.Summary) {
 	d.log.Log(context.Background(), level, "cycle", "seconds", s.Seconds, "findings_changed", s.Findings, "writes", writes, "deferred", s.Deferred, "failed", s.Failed, "needs_attention", s.Attention)
 }
 
-func (d *daemon) watchState(s report.Summary) {
+func (d *daemon) trackStateFailure(s report.Summary) {
 	i := slices.IndexFunc(s.Failures, func(f report.Failure) bool { return f.Reason == "state_failed" })
 	if i < 0 {
 		d.stateFailure.Store(nil)
@@ -123,7 +123,7 @@ func (d *daemon) status() (report.Status, error) {
 
 func (d *daemon) answer(ctx context.Context, r request, emit func(any) error) error {
 	if r.Op != opStatus {
-		return d.holder.answer(ctx, r, emit)
+		return d.stateOwner.answer(ctx, r, emit)
 	}
 	status, err := d.status()
 	if err != nil {
@@ -160,7 +160,7 @@ func (d *daemon) serve(ctx context.Context, address string) (stop func(), err er
 	return func() { _ = server.Close() }, nil
 }
 
-// supervise talks to systemd, where there is one, and reloads on SIGHUP, until ctx ends.
+// supervise reloads the config on SIGHUP and reports to systemd, if there is one, until ctx ends.
 func (d *daemon) supervise(ctx context.Context, hangups <-chan os.Signal) {
 	var watchdog <-chan time.Time
 	if interval, _ := systemd.SdWatchdogEnabled(false); interval > 0 {

@@ -17,16 +17,16 @@ func newStateCommand(a *app) *cobra.Command {
 	command := commandGroup("state", "Back up, restore or verify the state file",
 		&cobra.Command{
 			Use: "backup FILE", Short: "Write a consistent copy, also while run is up; - is standard output",
-			Example: "  findingsync state backup /var/backups/findingsync.db", Args: operands(1, 1), RunE: a.stateBackup,
+			Example: "  findingsync state backup /var/backups/findingsync.db", Args: argCount(1, 1), RunE: a.stateBackup,
 		},
 		&cobra.Command{
 			Use: "restore FILE", Short: "Put a backup in the state file's place, keeping the file that it replaces",
 			Long:    "Stop run first. The next cycle catches up from the markers, so nothing is done twice.",
-			Example: "  findingsync state restore /var/backups/findingsync.db", Args: operands(1, 1), RunE: a.stateRestore,
+			Example: "  findingsync state restore /var/backups/findingsync.db", Args: argCount(1, 1), RunE: a.stateRestore,
 		},
 		&cobra.Command{
 			Use: "verify [FILE]", Short: "Check every page and record of the state file, or of a backup",
-			Example: "  findingsync state verify", Args: operands(0, 1), RunE: a.stateVerify,
+			Example: "  findingsync state verify", Args: argCount(0, 1), RunE: a.stateVerify,
 		},
 	)
 	command.Example = "  findingsync state backup - | gzip > state.db.gz"
@@ -63,7 +63,7 @@ func (a *app) copyState(ctx context.Context, to io.Writer) error {
 	})
 }
 
-// backUp replaces a file only with a whole copy.
+// backUp writes a temporary file and renames it, so that a failed backup leaves an older one at path intact.
 func (a *app) backUp(ctx context.Context, path string) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".findingsync-backup")
 	if err != nil {
@@ -90,9 +90,10 @@ func (a *app) stateRestore(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	handOver(path)
+	chownToFolderOwner(path)
 	return a.print(cmd, map[string]string{"state": path, "kept": kept}, true, func(p *printer) {
-		if p.line("Restored %s from %s.", path, args[0]); kept != "" {
+		p.line("Restored %s from %s.", path, args[0])
+		if kept != "" {
 			p.line("The file that it replaced is kept as %s.", kept)
 		}
 	})

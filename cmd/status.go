@@ -30,14 +30,14 @@ func newStatusCommand(a *app) *cobra.Command {
 				p.connections(append([]report.Connection{status.Platform}, status.Trackers...))
 				p.findings(status)
 				p.retests(status)
-				p.attention(status.Attention, total(status.AttentionBy))
+				p.attention(status.Attention, report.Sum(status.AttentionBy))
 			})
 		},
 	}
 }
 
-// seconds writes a duration as 15m, not 15m0s.
-func seconds(n float64) string {
+// formatSeconds writes a duration as 15m, not 15m0s.
+func formatSeconds(n float64) string {
 	text := strings.Replace((time.Duration(n) * time.Second).String(), "m0s", "m", 1)
 	if hours, whole := strings.CutSuffix(text, "h0m"); whole {
 		return hours + "h"
@@ -50,17 +50,17 @@ func (p *printer) connections(all []report.Connection) {
 	for _, c := range all {
 		var notes []string
 		if !c.PausedUntil.IsZero() {
-			notes = append(notes, "rate limited until "+minute(c.PausedUntil))
+			notes = append(notes, "rate limited until "+formatMinute(c.PausedUntil))
 		}
 		if c.BacklogSeconds > 0 {
-			notes = append(notes, fmt.Sprintf("%d to file, in about %s", c.Backlog, seconds(c.BacklogSeconds)))
+			notes = append(notes, fmt.Sprintf("%d to file, in about %s", c.Backlog, formatSeconds(c.BacklogSeconds)))
 		} else if c.Backlog > 0 {
 			notes = append(notes, fmt.Sprintf("%d to file, unpaced", c.Backlog))
 		}
 		if !c.CredentialExpires.IsZero() {
 			notes = append(notes, "credential expires "+c.CredentialExpires.Format(time.DateOnly))
 		}
-		rows = append(rows, []string{c.Name, c.State, minute(c.LastSuccess), c.Account, strings.Join(notes, "; ")})
+		rows = append(rows, []string{c.Name, c.State, formatMinute(c.LastSuccess), c.Account, strings.Join(notes, "; ")})
 	}
 	p.table([]string{"CONNECTION", "STATE", "LAST SUCCESS", "ACCOUNT", "NOTES"}, rows)
 	for _, c := range all {
@@ -83,19 +83,20 @@ func (p *printer) findings(s report.Status) {
 		for _, severity := range severities {
 			row = append(row, strconv.Itoa(s.Findings[status][severity.String()]))
 		}
-		rows = append(rows, append(row, strconv.Itoa(total(s.Findings[status]))))
+		rows = append(rows, append(row, strconv.Itoa(report.Sum(s.Findings[status]))))
 	}
-	if p.line(""); len(rows) == 0 {
+	p.line("")
+	if len(rows) == 0 {
 		p.line("No finding has been seen yet.")
 		return
 	}
 	p.table(append(header, "TOTAL"), rows)
-	p.heading(fmt.Sprintf("Tickets: %d. Overdue findings: %d. Open findings are re-read every %s.", s.Tickets, s.Overdue, seconds(s.LapSeconds)))
-	if total(s.Waiting) > 0 {
-		p.line("Waiting: %s.", counted(s.Waiting))
+	p.heading(fmt.Sprintf("Tickets: %d. Overdue findings: %d. Open findings are re-read every %s.", s.Tickets, s.Overdue, formatSeconds(s.LapSeconds)))
+	if report.Sum(s.Waiting) > 0 {
+		p.line("Waiting: %s.", formatCounts(s.Waiting))
 	}
 	if len(s.Unrouted) > 0 {
-		p.line("Without a ticket: %s.", counted(s.Unrouted))
+		p.line("Without a ticket: %s.", formatCounts(s.Unrouted))
 	}
 }
 
@@ -103,7 +104,7 @@ func (p *printer) retests(s report.Status) {
 	r := s.Retests
 	p.heading(fmt.Sprintf("Retests (mode: %s): %d of %d sessions spent in the last 24 hours.", r.Mode, r.Spent, r.MaxPerDay))
 	if r.Claims > 0 {
-		p.line("Not started yet: %s, %d for lack of budget.", several(r.Claims, "claim"), r.OverBudget)
+		p.line("Not started yet: %s, %d for lack of budget.", plural(r.Claims, "claim"), r.OverBudget)
 	}
 	var rows [][]string
 	for _, session := range r.Sessions {

@@ -29,10 +29,7 @@ func newVersionCommand(a *app) *cobra.Command {
 				Go       string   `json:"go"`
 				System   string   `json:"system"`
 				Trackers []string `json:"trackers"`
-			}{Version: currentVersion(), Go: runtime.Version(), System: runtime.GOOS + "/" + runtime.GOARCH}
-			for _, adapter := range a.adapters {
-				result.Trackers = append(result.Trackers, adapter.Type)
-			}
+			}{Version: currentVersion(), Go: runtime.Version(), System: runtime.GOOS + "/" + runtime.GOARCH, Trackers: a.types()}
 			return a.print(cmd, result, true, func(p *printer) { p.line("findingsync %s (%s, %s)", result.Version, result.Go, result.System) })
 		},
 	}

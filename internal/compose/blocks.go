@@ -15,7 +15,7 @@ const (
 	noCodeNotice   = "[Code and requests are left out here. They are on the pentest platform.]"
 )
 
-// Say returns a paragraph of our own words. In format, **bold** and `code` count.
+// Say returns a paragraph of our own words. format may use **bold** and `code`.
 // Each verb, such as %s or %d, inserts the next argument as literal text.
 func Say(format string, args ...any) trackers.Block {
 	var (
@@ -57,7 +57,7 @@ func Say(format string, args ...any) trackers.Block {
 	}
 }
 
-// note is a remark of ours amid a finding's text.
+// note returns a remark of our own, in italics to set it apart from a finding's text.
 func note(text string) trackers.Block {
 	return trackers.Block{Spans: []trackers.Span{{Text: text, Italic: true}}}
 }
@@ -66,14 +66,15 @@ func code(text, language string) trackers.Block {
 	return trackers.Block{Kind: trackers.Code, Text: text, Language: language}
 }
 
-// prose reads a finding's Markdown, and for a summary leaves out its code blocks and says so.
+// prose parses a finding's Markdown. With summary, it leaves out the code blocks and adds a note that says so.
 func prose(src string, summary bool) []trackers.Block {
 	blocks := Markdown(src)
 	if !summary {
 		return blocks
 	}
 	dropped := false
-	if blocks = withoutCode(blocks, &dropped); dropped {
+	blocks = withoutCode(blocks, &dropped)
+	if dropped {
 		blocks = append(blocks, note(noCodeNotice))
 	}
 	return blocks

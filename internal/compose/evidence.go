@@ -9,7 +9,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Together these keep evidence within the smallest limit on a comment, Jira's.
+// These limits, in bytes but for maxEvents, keep evidence within the smallest limit on a comment, which is Jira's.
 const (
 	maxEvents   = 5
 	maxTask     = 200
@@ -41,7 +41,7 @@ func Evidence(events []model.Event, r *redact.Redactor, summary bool) trackers.D
 				task = prefix(task, maxTask) + "…"
 			}
 			title = Say("**Step %d:** ", earlier+i+1)
-			title.Spans = defuse(title.Spans, trackers.Span{Text: task})
+			title.Spans = appendUnlinked(title.Spans, trackers.Span{Text: task})
 		}
 		section := trackers.Section{title}
 		for _, part := range []struct {
@@ -79,7 +79,7 @@ func Evidence(events []model.Event, r *redact.Redactor, summary bool) trackers.D
 	return doc
 }
 
-// cutMiddle keeps the end too, which is where a tool gives its verdict.
+// cutMiddle shortens s by cutting out its middle, because a tool's result is usually at the end.
 func cutMiddle(s string, limit int) string {
 	if len(s) <= limit {
 		return s

@@ -12,15 +12,15 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// The inline parsers for findings take only what a person would have meant as formatting.
+// The inline parsers for findings accept only what a person would have meant as formatting, so that payloads keep their characters.
 
 const (
-	// maxMarks is how many marks of one text may be formatting. Matching them is quadratic at worst.
+	// maxMarks is how many characters such as * and ` may count as formatting in one text. Matching them takes quadratic time at worst.
 	maxMarks = 4000
 	maxLink  = 2048
 )
 
-// inlineState lasts for one text.
+// inlineState is what the inline parsers share while they parse one text.
 type inlineState struct {
 	marks int
 	link  *linkStart
@@ -32,7 +32,7 @@ func stateOf(pc parser.Context) *inlineState {
 	return pc.ComputeIfAbsent(inlineKey, func() any { return new(inlineState) }).(*inlineState)
 }
 
-func (s *inlineState) spend() bool {
+func (s *inlineState) allowMark() bool {
 	s.marks++
 	return s.marks <= maxMarks
 }
@@ -52,13 +52,13 @@ func runLength(line []byte) int {
 	return n
 }
 
-// codeSpanParser leaves the backticks of alert`1` and ;`id`.
+// codeSpanParser keeps the backticks of payloads such as alert`1` and ;`id` as text.
 type codeSpanParser struct{ parser.InlineParser }
 
 func (p codeSpanParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	line, _ := block.PeekLine()
 	run := runLength(line)
-	if run > 4 || !stateOf(pc).spend() {
+	if run > 4 || !stateOf(pc).allowMark() {
 		return literal(block, run)
 	}
 	if strings.ContainsRune(alnumChars+";|&=$", block.PrecendingCharacter()) {
@@ -71,10 +71,10 @@ func (p codeSpanParser) Parse(parent ast.Node, block text.Reader, pc parser.Cont
 	return p.InlineParser.Parse(parent, block, pc)
 }
 
-// emphasisParser leaves the marks of /*a*/, __proto__, *)(uid=* and ~/.ssh.
+// emphasisParser keeps the *, _ and ~ of payloads such as /*a*/, __proto__, *)(uid=* and ~/.ssh as text.
 type emphasisParser struct{ parser.InlineParser }
 
-var dunder = regexp.MustCompile(`^__[A-Za-z]\w*?__`)
+var doubleUnderscoreName = regexp.MustCompile(`^__[A-Za-z]\w*?__`)
 
 func (p emphasisParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	line, _ := block.PeekLine()
@@ -82,12 +82,12 @@ func (p emphasisParser) Parse(parent ast.Node, block text.Reader, pc parser.Cont
 	if run < len(line) {
 		after, _ = utf8.DecodeRune(line[run:])
 	}
-	opens := isEdge(before, `([">`) && (run > 1 && after != '/' || strings.ContainsRune(alnumChars+"`\"[_*~", after) || after >= utf8.RuneSelf)
-	closes := isEdge(after, `.,;:!?)]"'-`) && !strings.ContainsRune("=/(", before) || run > 1 && !strings.ContainsRune("=/(", before)
-	if run > 3 || line[0] == '~' && run != 2 || !opens && !closes || !stateOf(pc).spend() {
+	opens := isWordEdge(before, `([">`) && (run > 1 && after != '/' || strings.ContainsRune(alnumChars+"`\"[_*~", after) || after >= utf8.RuneSelf)
+	closes := isWordEdge(after, `.,;:!?)]"'-`) && !strings.ContainsRune("=/(", before) || run > 1 && !strings.ContainsRune("=/(", before)
+	if run > 3 || line[0] == '~' && run != 2 || !opens && !closes || !stateOf(pc).allowMark() {
 		return literal(block, run)
 	}
-	if name := dunder.Find(line[:min(len(line), 64)]); name != nil {
+	if name := doubleUnderscoreName.Find(line[:min(len(line), 64)]); name != nil {
 		return literal(block, len(name))
 	}
 	node := p.InlineParser.Parse(parent, block, pc)
@@ -97,8 +97,8 @@ func (p emphasisParser) Parse(parent ast.Node, block text.Reader, pc parser.Cont
 	return node
 }
 
-// isEdge reports whether a word may start or end beside r. Outside ASCII, scripts have no spaces to go by.
-func isEdge(r rune, punctuation string) bool {
+// isWordEdge reports whether a word may start or end beside r. Any non-ASCII character counts, since some scripts have no spaces.
+func isWordEdge(r rune, punctuation string) bool {
 	return unicode.IsSpace(r) || r >= utf8.RuneSelf || strings.ContainsRune(punctuation, r) || strings.ContainsRune("*_~", r)
 }
 
@@ -108,7 +108,7 @@ type (
 		ast.BaseInline
 		marker []byte
 		end    *linkEnd
-		closed bool // not so if a code span swallowed the end
+		closed bool // false if the end turned out to be inside a code span
 	}
 	linkEnd struct {
 		ast.BaseInline
@@ -127,7 +127,7 @@ func (*linkEnd) Kind() ast.NodeKind                { return kindLinkEnd }
 func (n *linkStart) Dump(source []byte, level int) { ast.DumpHelper(n, source, level, nil, nil) }
 func (n *linkEnd) Dump(source []byte, level int)   { ast.DumpHelper(n, source, level, nil, nil) }
 
-// linkParser wants something like an address in the parentheses, so a["b"](1) keeps its brackets.
+// linkParser accepts a link only if the parentheses hold something like an address, so that a["b"](1) keeps its brackets.
 type linkParser struct{}
 
 var inlineLink = regexp.MustCompile(`^(!?\[)[^\[\]]*(\]\(((?:[A-Za-z][A-Za-z0-9+.-]*:|[/#.]|www\.)(?:[^\s()]|\([^\s()]*\))*)( +"[^"]*")?\))`)
@@ -145,7 +145,7 @@ func (linkParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast.No
 		block.Advance(state.link.end.size)
 		return state.link.end
 	}
-	if strings.ContainsRune(alnumChars+"])", block.PrecendingCharacter()) || !state.spend() {
+	if strings.ContainsRune(alnumChars+"])", block.PrecendingCharacter()) || !state.allowMark() {
 		return nil
 	}
 	m := inlineLink.FindSubmatchIndex(line[:min(len(line), maxLink)])

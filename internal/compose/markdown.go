@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxSource is several times what a tracker takes.
+	// maxSource is how many bytes of a text are parsed: several times what any tracker accepts.
 	maxSource     = 256 << 10
 	maxNesting    = 8
 	maxTableCells = 10_000
@@ -25,7 +25,7 @@ const (
 	ownLevel = 3
 )
 
-// findingParser has no parser for HTML or link definitions, which so stay text.
+// findingParser does not parse HTML or link definitions, so they stay plain text.
 var findingParser = newParser(
 	parser.WithBlockParsers(util.Prioritized(rawParser{}, 50)),
 	parser.WithInlineParsers(
@@ -41,22 +41,22 @@ func newParser(options ...parser.Option) parser.Parser {
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
 			util.Prioritized(parser.NewThematicBreakParser(), 200),
-			util.Prioritized(shallow{parser.NewListParser()}, 300),
+			util.Prioritized(depthLimit{parser.NewListParser()}, 300),
 			util.Prioritized(parser.NewListItemParser(), 400),
 			util.Prioritized(parser.NewCodeBlockParser(), 500),
 			util.Prioritized(parser.NewATXHeadingParser(), 600),
 			util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
+			util.Prioritized(depthLimit{parser.NewBlockquoteParser()}, 800),
 			util.Prioritized(parser.NewParagraphParser(), 1000),
 		),
 		parser.WithParagraphTransformers(util.Prioritized(smallTables{extension.NewTableParagraphTransformer()}, 200)),
 	)...)
 }
 
-// shallow opens no list or quote past maxNesting, so that its marker stays text.
-type shallow struct{ parser.BlockParser }
+// depthLimit opens no list or quote deeper than maxNesting. A deeper bullet or ">" stays text.
+type depthLimit struct{ parser.BlockParser }
 
-func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (s depthLimit) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for n := parent; n != nil; n = n.Parent() {
 		if n.Kind() == ast.KindListItem || n.Kind() == ast.KindBlockquote {
@@ -69,7 +69,7 @@ func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 	return s.BlockParser.Open(parent, reader, pc)
 }
 
-// smallTables leaves as text a table that is huge once its short rows are padded.
+// smallTables leaves a table as text if padding its short rows would make a huge number of cells.
 type smallTables struct{ parser.ParagraphTransformer }
 
 func (s smallTables) Transform(node *ast.Paragraph, reader text.Reader, pc parser.Context) {
@@ -83,9 +83,9 @@ func (s smallTables) Transform(node *ast.Paragraph, reader text.Reader, pc parse
 	}
 }
 
-// Markdown reads a finding's hostile Markdown. Where a character could be either
-// formatting or part of a payload, it stays: entities and backslashes are not
-// resolved, and HTML, HTTP messages and shell sessions are kept as they are.
+// Markdown parses a finding's untrusted Markdown. A character that could be either formatting
+// or part of an attack payload is kept: entities and backslashes are not resolved, and HTML,
+// HTTP messages and shell sessions become code blocks.
 func Markdown(src string) []trackers.Block {
 	kept := prefix(src, maxSource)
 	c := converter{source: normalize(kept)}
@@ -103,7 +103,7 @@ func Markdown(src string) []trackers.Block {
 	return blocks
 }
 
-// normalize also ends the last line, without which goldmark can drop its last character.
+// normalize returns valid UTF-8 with LF line ends and a final newline, without which goldmark can drop the last character.
 func normalize(src string) []byte {
 	src = strings.ReplaceAll(strings.ToValidUTF8(src, "\uFFFD"), "\r\n", "\n")
 	return []byte(strings.TrimSuffix(src, "\n") + "\n")
@@ -114,7 +114,7 @@ type converter struct {
 	source []byte
 	// topLevel is the level of a finding's biggest heading.
 	topLevel int
-	// mayLink is set for the operator's Markdown only, and judges a link's address.
+	// mayLink says whether an address may become a link. It is set for a body template, and nil for a finding's text.
 	mayLink func(address string) bool
 }
 
@@ -161,7 +161,7 @@ func (c *converter) fenced(n *ast.FencedCodeBlock) trackers.Block {
 	if n.Info == nil {
 		return b
 	}
-	// Whatever is more than a language's name is code that began on the fence's line.
+	// Text after the opening fence that is not a language's name is the first line of the code.
 	info := string(n.Info.Segment.Value(c.source))
 	if b.Text != "" && len(info) <= 20 && strings.Trim(info, alnumChars+"+#-_") == "" {
 		b.Language = info
@@ -189,7 +189,7 @@ func (c *converter) table(n *extast.Table) trackers.Block {
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 			spans := c.spans(cell)
 			if cell.NextSibling() == nil && cell.Lines().Len() > 0 {
-				spans = append(spans, c.surplus(cell.Lines().At(0).Stop)...)
+				spans = append(spans, c.afterLastCell(cell.Lines().At(0).Stop)...)
 			}
 			for i := range spans {
 				spans[i].Text = strings.ReplaceAll(spans[i].Text, `\|`, "|")
@@ -201,10 +201,10 @@ func (c *converter) table(n *extast.Table) trackers.Block {
 	return b
 }
 
-// surplus returns what follows a row's last cell, which Markdown would drop. It
+// afterLastCell returns what follows a row's last cell, which Markdown would drop. It
 // is most often the rest of a payload that has a pipe in it.
-func (c *converter) surplus(at int) []trackers.Span {
+func (c *converter) afterLastCell(at int) []trackers.Span {
 	line, _, _ := bytes.Cut(c.source[at:], []byte("\n"))
 	rest := strings.TrimRight(strings.TrimSuffix(strings.TrimRight(string(line), " \t"), "|"), " \t")
-	return defuse(nil, trackers.Span{Text: rest})
+	return appendUnlinked(nil, trackers.Span{Text: rest})
 }

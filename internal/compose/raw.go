@@ -14,14 +14,14 @@ type rawBlock struct {
 	ast.BaseBlock
 	language string
 	indent   int
-	// inHeaders is set from an HTTP message's first line to its blank one, and
-	// bodyDue from a header that promises a body until that body starts.
-	inHeaders, bodyDue bool
-	afterBlank         bool
+	// inHeaders is set from an HTTP message's first line to its first blank line.
+	// bodyExpected is set from a method or header that announces a body until that body starts.
+	inHeaders, bodyExpected bool
+	afterBlank              bool
 	// continued is set after a command's line that ends in a backslash.
 	continued bool
-	// closer, if set, ends a body that may hold blank lines and sentences.
-	closer string
+	// endMark, such as "</html>", ends the current body. Until then, blank lines and sentences belong to the block.
+	endMark string
 }
 
 var kindRawBlock = ast.NewNodeKind("RawBlock")
@@ -40,11 +40,11 @@ var (
 	boundary    = regexp.MustCompile(`(?i)^content-type:.*boundary="?([^\s";]+)`)
 	command     = regexp.MustCompile(`^(?:\$ \S|[\w.-]+@[\w.-]+:\S*[$#] |(?:PS )?[A-Z]:\\[^>]*>` +
 		`|(?:curl|wget|sqlmap|nmap|ffuf|nuclei|hydra|nc) +(?:-|["']|https?://))`)
-	markup    = regexp.MustCompile(`^<(?:[!?]|/?[A-Za-z][\w-]*(?::[A-Za-z]\w*)?(?:[\s/>]|$))`)
-	jsonStart = regexp.MustCompile(`^(?:\[?\{$|\[?\{\s*".*[,{\[\]}]$)`)
-	data      = regexp.MustCompile(`^(?:[{}\]<"]|\[(?:$|[{"\[\]]|[^\]]*\](?:$|[^(:]))|--+[^\s-]|[\w.%\[\]$-]+=|[0-9a-f]+$|\.\.\.$|\w+:[^\s/]\S*:)`)
-	structure = regexp.MustCompile(`^(?:#{1,6} |[-*] |\d{1,3}[.)] |\*\*\w|> |---$)`)
-	label     = regexp.MustCompile(`^[A-Z][a-z]+(?: [\w()]+){0,4}:$`)
+	markup        = regexp.MustCompile(`^<(?:[!?]|/?[A-Za-z][\w-]*(?::[A-Za-z]\w*)?(?:[\s/>]|$))`)
+	jsonStart     = regexp.MustCompile(`^(?:\[?\{$|\[?\{\s*".*[,{\[\]}]$)`)
+	bodyLine      = regexp.MustCompile(`^(?:[{}\]<"]|\[(?:$|[{"\[\]]|[^\]]*\](?:$|[^(:]))|--+[^\s-]|[\w.%\[\]$-]+=|[0-9a-f]+$|\.\.\.$|\w+:[^\s/]\S*:)`)
+	markdownStart = regexp.MustCompile(`^(?:#{1,6} |[-*] |\d{1,3}[.)] |\*\*\w|> |---$)`)
+	label         = regexp.MustCompile(`^[A-Z][a-z]+(?: [\w()]+){0,4}:$`)
 )
 
 // rawLanguage returns the language of the raw block that a line starts, or "".
@@ -95,7 +95,7 @@ func countWords(line []byte) (words, others int) {
 	return words, others
 }
 
-// isProse reports whether a line, which is not empty, is the author speaking again.
+// isProse reports whether a line, which must not be empty, is the author's own sentence or label rather than code.
 func isProse(line []byte) bool { return isUpper(line[0]) && (isSentence(line) || label.Match(line)) }
 
 // accepts reports whether a line, which is not blank, belongs to the block.
@@ -103,60 +103,60 @@ func (b *rawBlock) accepts(line []byte, indented bool) bool {
 	switch {
 	case bytes.HasPrefix(line, []byte("```")) || bytes.HasPrefix(line, []byte("~~~")):
 		return false
-	case b.continued || b.closer != "" && !b.inHeaders || indented:
+	case b.continued || b.endMark != "" && !b.inHeaders || indented:
 		return true
 	case b.inHeaders && header.Match(line):
 		return true
 	case !b.afterBlank:
-		// Tools start their lines with > and *, and write sentences; a label is the author's.
+		// Tool output has sentences and lines that start with > or *, so only a line that introduces something with a colon ends it.
 		if b.language == "shell" {
 			return !label.Match(line) && (line[len(line)-1] != ':' || !isProse(line))
 		}
-		return !isProse(line) && !structure.Match(line)
-	case rawLanguage(line) == b.language || data.Match(line) && !isSentence(line):
+		return !isProse(line) && !markdownStart.Match(line)
+	case rawLanguage(line) == b.language || bodyLine.Match(line) && !isSentence(line):
 		return true
 	}
 	words, _ := countWords(line)
-	return b.bodyDue && !structure.Match(line) && !label.Match(line) && (words < 6 || !isUpper(line[0]))
+	return b.bodyExpected && !markdownStart.Match(line) && !label.Match(line) && (words < 6 || !isUpper(line[0]))
 }
 
-// note records what an accepted line says about those after it. rest is the source from this line on.
-func (b *rawBlock) note(line, rest []byte) {
+// updateState records what an accepted line means for the lines after it. rest is the source from this line on.
+func (b *rawBlock) updateState(line, rest []byte) {
 	b.afterBlank = false
 	b.continued = b.language == "shell" && line[len(line)-1] == '\\'
-	expect := func(closer string) {
+	expect := func(endMark string) {
 		const reach = 32 << 10
-		if b.closer == "" && bytes.Contains(rest[:min(len(rest), reach)], []byte(closer)) {
-			b.closer = closer
+		if b.endMark == "" && bytes.Contains(rest[:min(len(rest), reach)], []byte(endMark)) {
+			b.endMark = endMark
 		}
 	}
 	switch {
-	case b.closer != "":
-		b.bodyDue = false
+	case b.endMark != "":
+		b.bodyExpected = false
 	case startsMessage(line):
-		b.inHeaders, b.bodyDue = true, bytes.HasPrefix(line, []byte("P"))
+		b.inHeaders, b.bodyExpected = true, bytes.HasPrefix(line, []byte("P"))
 	case b.inHeaders:
 		if !bodyHeader.Match(line) {
 			break
 		}
-		b.bodyDue = true
+		b.bodyExpected = true
 		if m := boundary.FindSubmatch(line); m != nil {
 			expect(string(m[1]) + "--")
 		}
 	default:
-		b.bodyDue = false
+		b.bodyExpected = false
 		for _, tag := range []string{"<html", "<script", "<style", "<pre"} {
 			if bytes.HasPrefix(line, []byte(tag)) {
 				expect("</" + tag[1:] + ">")
 			}
 		}
 	}
-	if b.closer != "" && bytes.Contains(line, []byte(b.closer)) {
-		b.closer = ""
+	if b.endMark != "" && bytes.Contains(line, []byte(b.endMark)) {
+		b.endMark = ""
 	}
 }
 
-// rawParser is a block parser, so that it knows about fences, lists and quotes.
+// rawParser finds rawBlocks. As a goldmark block parser it also works inside lists and quotes, and never inside a fence.
 type rawParser struct{}
 
 var rawTriggers = []byte(letterChars + "$<{[")
@@ -192,7 +192,7 @@ func (rawParser) Close(ast.Node, text.Reader, parser.Context) {}
 func (b *rawBlock) take(reader text.Reader) {
 	whole, segment := reader.PeekLine()
 	if line := bytes.TrimSpace(whole); len(line) > 0 {
-		b.note(line, reader.Source()[segment.Start:])
+		b.updateState(line, reader.Source()[segment.Start:])
 	} else {
 		b.afterBlank, b.inHeaders, b.continued = true, false, false
 	}

@@ -39,7 +39,7 @@ func (w *spanWriter) flush() {
 	if w.mayLink != nil && !span.Code {
 		span.Text = resolve(w.pending)
 	}
-	w.done, w.pending = defuse(w.done, span), w.pending[:0]
+	w.done, w.pending = appendUnlinked(w.done, span), w.pending[:0]
 }
 
 func resolve(text []byte) string {
@@ -93,7 +93,7 @@ func (w *spanWriter) text(n *ast.Text, style trackers.Span) {
 	}
 }
 
-// link draws one of the operator's links.
+// link writes a link from a body template. One that is not allowed becomes text with its address.
 func (w *spanWriter) link(n ast.Node, style trackers.Span, address string) {
 	if n.HasChildren() && w.mayLink(address) {
 		style.URL = address
@@ -104,7 +104,7 @@ func (w *spanWriter) link(n ast.Node, style trackers.Span, address string) {
 	w.address(style, []byte(address), nil)
 }
 
-// address shows where a link would have led.
+// address writes a link's address as code in parentheses, in place of a live link.
 func (w *spanWriter) address(style trackers.Span, address, title []byte) {
 	asCode := style
 	asCode.Code = true
@@ -114,8 +114,8 @@ func (w *spanWriter) address(style trackers.Span, address, title []byte) {
 	w.write(style, []byte(")"))
 }
 
-// defuse appends a span, with its URLs and e-mail addresses as code, which no tracker links.
-func defuse(out []trackers.Span, span trackers.Span) []trackers.Span {
+// appendUnlinked appends a span with its URLs and e-mail addresses marked as code, so that no tracker turns them into links.
+func appendUnlinked(out []trackers.Span, span trackers.Span) []trackers.Span {
 	for rest := span.Text; rest != ""; {
 		start, end := len(rest), len(rest)
 		if !span.Code && span.URL == "" {
@@ -140,7 +140,7 @@ const (
 	alnumChars  = letterChars + "0123456789"
 )
 
-// findAddress returns the bounds of the first URL or e-mail address, or twice the length of s.
+// findAddress returns the bounds of the first URL or e-mail address. If there is none, both are len(s).
 func findAddress(s string) (start, end int) {
 	for i := 1; i < len(s)-1; i++ {
 		switch {
@@ -163,8 +163,8 @@ func findAddress(s string) (start, end int) {
 	return len(s), len(s)
 }
 
-// urlEnd goes on to the next space, since payloads have every other character,
-// but leaves the sentence its punctuation, and a bracket or quotation its end.
+// urlEnd returns where the URL at start ends: at the next space, since a payload may hold any other
+// character. Final punctuation, and the close of a bracket or quote around the URL, are left out.
 func urlEnd(s string, start int) int {
 	stops := " \t\n"
 	if start > 0 {

@@ -16,10 +16,10 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// A body template is filled with placeholders, and parsed. Only then do the
-// values take their places, so that they have no say in the structure.
+// A body template is first filled with placeholders and parsed as Markdown. The real
+// values go in afterwards, so that text from a finding cannot change the structure.
 
-var operatorParser = newParser(
+var templateParser = newParser(
 	parser.WithInlineParsers(
 		util.Prioritized(parser.NewCodeSpanParser(), 100),
 		util.Prioritized(parser.NewLinkParser(), 200),
@@ -32,16 +32,16 @@ var operatorParser = newParser(
 )
 
 var (
-	// A placeholder is a word to Markdown, and outlives a change of case.
+	// A placeholder is a plain word to Markdown, and still matches after a template changes its case.
 	placeholder = regexp.MustCompile(`(?i)zqx(\d{1,6})xqz`)
-	// tame matches values that mean nothing to Markdown, wherever they stand.
-	tame = regexp.MustCompile(`^(?:\pL[\pL\pN]*(?:[ ._/-][\pL\pN]+)*|\d+)$`)
+	// plainValue matches values that have no Markdown syntax, wherever they are put.
+	plainValue = regexp.MustCompile(`^(?:\pL[\pL\pN]*(?:[ ._/-][\pL\pN]+)*|\d+)$`)
 )
 
-// filling is one way to fill a template.
-type filling struct {
-	// held has the values behind the placeholders. Only the long texts have blocks.
-	held []part
+// placeholders has the values behind the placeholders of one filled template.
+type placeholders struct {
+	// values is indexed by the number in a placeholder. Only the long texts have blocks.
+	values []part
 }
 
 func (t Ticket) templated() (trackers.Document, error) {
@@ -51,20 +51,20 @@ func (t Ticket) templated() (trackers.Document, error) {
 			parts[i].source = plain(parts[i].blocks)
 		}
 	}
-	fill := func(show func(part) bool) (*filling, string, error) {
-		f := new(filling)
-		source, err := t.Route.Body.Fill(f.data(t, parts, show))
+	fill := func(useReal func(part) bool) (*placeholders, string, error) {
+		f := new(placeholders)
+		source, err := t.Route.Body.Fill(f.data(t, parts, useReal))
 		return f, source, err
 	}
 	f, source, err := fill(func(part) bool { return false })
 	if err != nil {
 		return nil, err
 	}
-	// A template that compares or reshapes a value comes out differently with
-	// the real ones. It gets to see those that are harmless.
+	// A template that compares or transforms a value gives another result with placeholders than
+	// with the real values. Fill such a template again, with the real values where they are plain.
 	if _, want, err := fill(func(part) bool { return true }); err != nil || want != f.expand(source) {
 		f, source, err = fill(func(p part) bool {
-			return p.blocks == nil && tame.MatchString(p.source) && !placeholder.MatchString(p.source)
+			return p.blocks == nil && plainValue.MatchString(p.source) && !placeholder.MatchString(p.source)
 		})
 		if err != nil {
 			return nil, err
@@ -75,29 +75,29 @@ func (t Ticket) templated() (trackers.Document, error) {
 		doc     trackers.Document
 		section trackers.Section
 	)
-	f.place(c.blocks(operatorParser.Parse(text.NewReader(c.source))),
+	f.place(c.blocks(templateParser.Parse(text.NewReader(c.source))),
 		func(b trackers.Block) { section = append(section, b) },
 		func(long []trackers.Block) { doc, section = append(doc, section, long), nil })
 	return slices.DeleteFunc(append(doc, section), func(s trackers.Section) bool { return len(s) == 0 }), nil
 }
 
-func (f *filling) data(t Ticket, parts [4]part, show func(part) bool) config.BodyData {
-	hold := func(p part) string {
+func (f *placeholders) data(t Ticket, parts [4]part, useReal func(part) bool) config.BodyData {
+	standIn := func(p part) string {
 		switch {
 		case strings.TrimSpace(p.source) == "":
 			return ""
-		case show(p):
+		case useReal(p):
 			return p.source
 		}
-		f.held = append(f.held, p)
-		return "zqx" + strconv.Itoa(len(f.held)-1) + "xqz"
+		f.values = append(f.values, p)
+		return "zqx" + strconv.Itoa(len(f.values)-1) + "xqz"
 	}
-	short := func(value string) string { return hold(part{source: oneLine(value)}) }
+	short := func(value string) string { return standIn(part{source: oneLine(value)}) }
 	s := t.Subject
 	data := config.BodyData{
 		ID: short(s.ID), Title: short(Title(nil, s)), Severity: short(s.Severity.String()), Score: short(score(s)),
 		Vector: short(s.Vector), Address: short(s.Address), Host: short(s.Host), SessionID: short(s.SessionID),
-		Description: hold(parts[0]), PoC: hold(parts[1]), Impact: hold(parts[2]), Remediation: hold(parts[3]),
+		Description: standIn(parts[0]), PoC: standIn(parts[1]), Impact: standIn(parts[2]), Remediation: standIn(parts[3]),
 	}
 	data.Project.ID, data.Project.Name = short(s.Project.ID), short(s.Project.Name)
 	data.Project.Metadata = make(map[string]string, len(s.Project.Metadata))
@@ -112,24 +112,24 @@ func (f *filling) data(t Ticket, parts [4]part, show func(part) bool) config.Bod
 	return data
 }
 
-// mayLink allows the web addresses that stand in the template, whole.
+// mayLink allows a link only to a web address that is written out in full in the template.
 func (t Ticket) mayLink(address string) bool {
 	return (strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")) &&
 		strings.Contains(resolve([]byte(t.Route.Body.Source())), address)
 }
 
-// next cuts s around its first placeholder. Without one, the value is nil.
-func (f *filling) next(s string) (before string, value *part, after string) {
+// next splits s around its first placeholder. If there is none, value is nil.
+func (f *placeholders) next(s string) (before string, value *part, after string) {
 	if m := placeholder.FindStringSubmatchIndex(s); m != nil {
-		if i, _ := strconv.Atoi(s[m[2]:m[3]]); i < len(f.held) {
-			return s[:m[0]], &f.held[i], s[m[1]:]
+		if i, _ := strconv.Atoi(s[m[2]:m[3]]); i < len(f.values) {
+			return s[:m[0]], &f.values[i], s[m[1]:]
 		}
 	}
 	return s, nil, ""
 }
 
 // expand puts in the values as plain text.
-func (f *filling) expand(s string) string {
+func (f *placeholders) expand(s string) string {
 	var out strings.Builder
 	for s != "" {
 		before, value, after := f.next(s)
@@ -142,8 +142,9 @@ func (f *filling) expand(s string) string {
 	return out.String()
 }
 
-// place hands each of the operator's blocks, with its values in, to own, and each long text between them to long.
-func (f *filling) place(blocks []trackers.Block, own func(trackers.Block), long func([]trackers.Block)) {
+// place replaces the placeholders in a template's blocks. It passes the template's own blocks
+// to own, and the blocks of each long text, such as the description, to long.
+func (f *placeholders) place(blocks []trackers.Block, own func(trackers.Block), long func([]trackers.Block)) {
 	for _, b := range blocks {
 		if b.Kind == trackers.Paragraph {
 			f.placeParagraph(b.Spans, own, long)
@@ -163,21 +164,21 @@ func (f *filling) place(blocks []trackers.Block, own func(trackers.Block), long 
 	}
 }
 
-func (f *filling) nested(blocks []trackers.Block) (out []trackers.Block) {
+func (f *placeholders) nested(blocks []trackers.Block) (out []trackers.Block) {
 	f.place(blocks, func(b trackers.Block) { out = append(out, b) }, func(long []trackers.Block) { out = append(out, long...) })
 	return out
 }
 
-func (f *filling) expandSpans(spans []trackers.Span) (out []trackers.Span) {
+func (f *placeholders) expandSpans(spans []trackers.Span) (out []trackers.Span) {
 	for _, span := range spans {
 		span.Text = f.expand(span.Text)
-		out = defuse(out, span)
+		out = appendUnlinked(out, span)
 	}
 	return out
 }
 
 // placeParagraph splits a paragraph at each long text that is not in a code span.
-func (f *filling) placeParagraph(spans []trackers.Span, own func(trackers.Block), long func([]trackers.Block)) {
+func (f *placeholders) placeParagraph(spans []trackers.Span, own func(trackers.Block), long func([]trackers.Block)) {
 	var run []trackers.Span
 	flush := func() {
 		if strings.TrimSpace(plainSpans(run)) != "" {

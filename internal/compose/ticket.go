@@ -42,7 +42,7 @@ func Title(route *config.Route, s model.Subject) string {
 	return s.Title
 }
 
-// oneLine also drops the marks that would make text read in another order than it has.
+// oneLine collapses white space and control characters into single spaces, also the Unicode marks that reorder text.
 func oneLine(s string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(s, "\uFFFD"), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
@@ -54,16 +54,16 @@ func Body(t Ticket) trackers.Document {
 	if t.Route != nil && t.Route.Body != nil {
 		if doc, err := t.templated(); err == nil {
 			// Whatever the template leaves out, a ticket shows what it is about and when it is due.
-			return append(t.noteRedaction(doc), t.closing(t.target(), t.due()))
+			return append(t.noteRedaction(doc), t.footer(t.target(), t.due()))
 		}
 	}
-	return append(Details(t), t.closing())
+	return append(Details(t), t.footer())
 }
 
-// Details returns the facts and the four texts, for a comment that carries a change or a regression.
+// Details returns a finding's severity, target and long texts. A comment about a change or a regression uses it too.
 func Details(t Ticket) trackers.Document {
 	doc := trackers.Document{{lines(t.severity(), t.target(), t.project(), t.due())}}
-	// The note on redaction follows the last text that it is about, lest it be read as part of the remediation.
+	// The note on redaction follows the last redacted text. At the end it would read as part of the remediation.
 	noteAt := 0
 	for _, part := range t.parts() {
 		if len(part.blocks) > 0 {
@@ -112,7 +112,7 @@ func (t Ticket) noteRedaction(doc trackers.Document) trackers.Document {
 	return append(doc, trackers.Section{note(redactedNotice)})
 }
 
-// lines makes one paragraph of those that are not empty.
+// lines joins the paragraphs that are not empty into one, with a line for each.
 func lines(paragraphs ...trackers.Block) trackers.Block {
 	var out trackers.Block
 	for _, p := range paragraphs {
@@ -124,7 +124,7 @@ func lines(paragraphs ...trackers.Block) trackers.Block {
 	return out
 }
 
-// fact is empty if its value is.
+// fact returns a labelled value, or an empty block if the value is empty.
 func fact(format, value string) trackers.Block {
 	if value = oneLine(value); value == "" {
 		return trackers.Block{}
@@ -156,7 +156,7 @@ func (t Ticket) target() trackers.Block { return fact("**Target:** `%s`", t.Subj
 func (t Ticket) project() trackers.Block {
 	b := fact("**Project:** %s", t.Subject.Project.Name)
 	if last := len(b.Spans) - 1; last >= 0 {
-		b.Spans = defuse(b.Spans[:last], b.Spans[last])
+		b.Spans = appendUnlinked(b.Spans[:last], b.Spans[last])
 	}
 	return b
 }
@@ -168,7 +168,7 @@ func (t Ticket) due() trackers.Block {
 	return Say("**Due:** %s", t.Due.UTC().Format(time.DateOnly))
 }
 
-func (t Ticket) closing(facts ...trackers.Block) trackers.Section {
+func (t Ticket) footer(facts ...trackers.Block) trackers.Section {
 	section := trackers.Section{{Kind: trackers.Rule}}
 	if t.Route != nil {
 		section = append(section, whatClosingDoes(t.Route.Retest, t.Subject.Address))
@@ -187,7 +187,7 @@ func whatClosingDoes(retest config.Retest, address string) trackers.Block {
 	)
 	when := "Then"
 	if retest.Delay > 0 {
-		when = "After " + spell(retest.Delay)
+		when = "After " + durationInWords(retest.Delay)
 	}
 	switch {
 	case retest.Mode == config.RetestRun && retest.Targets.Allow(address):
@@ -198,8 +198,8 @@ func whatClosingDoes(retest config.Retest, address string) trackers.Block {
 	return Say(lead + "That starts no retest: the finding stays open on the pentest platform until the security team settles it.")
 }
 
-// spell writes a duration in the largest unit that divides it.
-func spell(d time.Duration) string {
+// durationInWords writes a duration in the largest unit that divides it.
+func durationInWords(d time.Duration) string {
 	for _, unit := range []struct {
 		size time.Duration
 		name string

@@ -158,7 +158,8 @@ func TestTitle(t *testing.T) {
 		{routeWith(t, "title", "[{{.Severity}}] {{.Title}}"), "a\nb", "[high] a b"},
 		{routeWith(t, "title", "{{.Project.Metadata.none}}"), "a", "a"},
 	} {
-		if s.Title = c.title; Title(c.route, s) != c.want {
+		s.Title = c.title
+		if Title(c.route, s) != c.want {
 			t.Errorf("got %q, want %q", Title(c.route, s), c.want)
 		}
 	}

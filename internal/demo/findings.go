@@ -9,7 +9,7 @@ import (
 const (
 	shopAddress     = "https://www.shop.example"
 	paymentsAddress = "https://pay.shop.example"
-	// leakedKey stands in the evidence of the finding titled leaking, and must not reach its ticket.
+	// leakedKey is a secret in the evidence of one finding. The demo shows that it does not reach the ticket.
 	leakedKey = "9f2c41d7be0a4c3e8d15"
 )
 

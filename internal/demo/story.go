@@ -14,10 +14,10 @@ import (
 	"github.com/findingsync/findingsync/sync"
 )
 
-// Story is what happened, as the simulators have it.
+// Story is what happened in the demo, as read back from the simulators.
 type Story struct {
 	Steps []Step `json:"steps"`
-	// Findings is how they stand at the end.
+	// Findings has the state of each finding at the end.
 	Findings []Finding `json:"findings"`
 }
 
@@ -40,7 +40,7 @@ type Finding struct {
 	State    string `json:"ticket_state"`
 }
 
-// Play takes the findings through their lifecycle. It lets go of the state file before it returns.
+// Play takes the built-in findings through their lifecycle. It closes the state file before it returns.
 func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err error) {
 	cfg, err := config.Load(w.ConfigPath, Adapters())
 	if err != nil {
@@ -80,7 +80,7 @@ func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err er
 			count := gate.Take()
 			step.Reads, step.Writes = step.Reads+count.Requests-count.Writes, step.Writes+count.Writes
 		}
-		if story.Findings, err = w.standing(); err != nil {
+		if story.Findings, err = w.currentFindings(); err != nil {
 			return story, err
 		}
 		step.Seen = scene.look()
@@ -147,7 +147,7 @@ func (w *World) decision() []string {
 	return seen
 }
 
-// outcome says how a finding and its ticket stand, and quotes the lines of the last comment that have the given words.
+// outcome describes a finding and its ticket, and quotes the lines of the ticket's last comment that have the given words.
 func (w *World) outcome(title string, words ...string) []string {
 	ticket := w.ticket(title)
 	seen := []string{fmt.Sprintf("%s is %s, and its finding is %s.", ticket.Key, stateOf(ticket), w.platform.Finding(w.ids[title]).Status)}
@@ -159,7 +159,7 @@ func (w *World) outcome(title string, words ...string) []string {
 	return seen
 }
 
-func (w *World) standing() (all []Finding, err error) {
+func (w *World) currentFindings() (all []Finding, err error) {
 	for _, f := range w.platform.Findings() {
 		ticket := w.ticket(f.Title)
 		if ticket.Key == "" {
@@ -196,13 +196,13 @@ func stateOf(ticket sandbox.Ticket) string {
 	return "open"
 }
 
-var unmark = strings.NewReplacer("**", "", `\`, "").Replace
+var stripMarkup = strings.NewReplacer("**", "", `\`, "").Replace
 
 // lineWith returns the first line of text that has a word, without its markup.
 func lineWith(text, word string) string {
 	for line := range strings.Lines(text) {
 		if strings.Contains(line, word) {
-			return unmark(strings.TrimSpace(line))
+			return stripMarkup(strings.TrimSpace(line))
 		}
 	}
 	return ""

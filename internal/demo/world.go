@@ -162,7 +162,7 @@ func (w *World) PlayRetests(ctx context.Context) {
 	}
 }
 
-// concludeRetests finds every fix good, but for the first one of badlyFixed.
+// concludeRetests ends the running retests. Each confirms its fix, except the first retest of badlyFixed.
 func (w *World) concludeRetests() {
 	for _, session := range w.platform.Sessions() {
 		if !session.ByAPI || session.Starts == 0 || session.Status == "complete" {

@@ -74,7 +74,7 @@ type Finding struct {
 	Content
 }
 
-// Content is the part of a finding that can be edited. It is hostile and secret.
+// Content is the part of a finding that can be edited. Its text may hold attack payloads and secrets: escape it, and never log it.
 type Content struct {
 	Title       string
 	Description string
@@ -82,7 +82,7 @@ type Content struct {
 	Impact      string
 	Remediation string
 	Severity    Severity
-	Score       float64 // of Vector
+	Score       float64 // the CVSS score of Vector
 	Vector      string  // a valid CVSS vector in canonical form, or empty
 	// Redacted says that secrets were taken out of the text.
 	Redacted bool

@@ -15,8 +15,8 @@ const (
 	Critical
 )
 
-// Severities lists them in the order in which work is done. A finding of
-// unknown severity may be anything, so it does not wait behind the minor ones.
+// Severities lists them in the order in which findings are handled. Unknown
+// comes before Medium, because an unrated finding may be a serious one.
 var Severities = []Severity{Critical, High, Unknown, Medium, Low, Info}
 
 func (s Severity) String() string {

@@ -1,7 +1,7 @@
 package model
 
-// Subject is a finding in its setting: what a route matches on, and what its
-// templates can insert. The field names are part of the config format.
+// Subject is a finding with its session and project: what a route matches on, and
+// what its templates can insert. The field names are part of the config format.
 type Subject struct {
 	ID        string
 	Title     string

@@ -24,7 +24,7 @@ type Action struct {
 	Session string `json:"session,omitempty"`
 }
 
-// Platform stands where a connection's name would, for the pentest platform.
+// Platform is the connection name used for the pentest platform.
 const Platform = "platform"
 
 // Total counts the actions in one destination by kind.
@@ -65,7 +65,7 @@ type Summary struct {
 type Plan struct {
 	Summary
 	Actions []Action `json:"actions"`
-	// Waiting has the claims whose retest is not due yet, or is held back.
+	// Waiting has the tickets reported as fixed whose retest is not due yet, or is held back.
 	Waiting []Wait `json:"waiting"`
 }
 

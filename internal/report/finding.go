@@ -23,7 +23,7 @@ type Finding struct {
 	NoTicket string `json:"no_ticket,omitempty"`
 }
 
-// Placed is a ticket and where it stands.
+// Placed is a ticket with its tracker, route and state.
 type Placed struct {
 	Ticket
 	Tracker string `json:"tracker"`
@@ -38,7 +38,7 @@ type Event struct {
 	Event  string    `json:"event"`
 	Reason string    `json:"reason,omitempty"`
 	Actor  string    `json:"actor,omitempty"`
-	// Basis says on whose word a status changed: platform, approver, ticket or policy.
+	// Basis says who or what decided a change of status: platform, approver, ticket or policy.
 	Basis   string `json:"basis,omitempty"`
 	Status  string `json:"status,omitempty"`
 	Finding string `json:"finding,omitempty"`
@@ -47,11 +47,11 @@ type Event struct {
 	Detail  string `json:"detail,omitempty"`
 }
 
-// Explanation says how findings came to stand as they do.
+// Explanation is the result of the explain command.
 type Explanation struct {
 	// Findings has the one asked for, or those of the ticket asked for.
 	Findings []Finding `json:"findings"`
-	// Routing says, route by route, what the config makes of the first finding.
+	// Routing says for each route whether it matches the first finding, and why.
 	Routing   []string    `json:"routing"`
 	Timeline  []Event     `json:"timeline"`
 	Next      []string    `json:"next"`

@@ -2,14 +2,14 @@ package report
 
 import "time"
 
-// Status is the state of the whole at a glance.
+// Status is what the status command, the status page and the gauges show.
 type Status struct {
 	At time.Time `json:"at"`
-	// Healthy is unset while the platform or a tracker is failing.
+	// Healthy is false while the platform or a tracker is failing.
 	Healthy  bool         `json:"healthy"`
 	Platform Connection   `json:"platform"`
 	Trackers []Connection `json:"trackers"`
-	// LapSeconds is how long it really takes to re-read every session with unsettled findings.
+	// LapSeconds is how long it takes to re-read every session with unsettled findings once.
 	LapSeconds float64 `json:"recheck_lap_seconds"`
 
 	// Findings counts them by status, then by severity.
@@ -24,9 +24,17 @@ type Status struct {
 	Waiting map[string]int `json:"waiting"`
 	Retests Retests        `json:"retests"`
 
-	// Attention has the oldest hundred of the things that need it; AttentionBy counts all by reason.
+	// Attention has the hundred oldest items that need a person. AttentionBy counts all of them by reason.
 	Attention   []Attention    `json:"needs_attention"`
 	AttentionBy map[string]int `json:"needs_attention_by_reason"`
+}
+
+// Sum adds up counts such as Status.AttentionBy.
+func Sum(counts map[string]int) (total int) {
+	for _, count := range counts {
+		total += count
+	}
+	return total
 }
 
 // The values of Connection.State.
@@ -69,7 +77,7 @@ type Retests struct {
 	// Spent is how many sessions were created in the last 24 hours.
 	Spent     int `json:"spent"`
 	MaxPerDay int `json:"max_per_day"`
-	// Claims counts those with no started session yet, and OverBudget those of them that wait for budget.
+	// Claims counts the reported fixes whose retest has not started. OverBudget counts those that wait because MaxPerDay is reached.
 	Claims     int `json:"claims"`
 	OverBudget int `json:"over_budget"`
 	// Sessions has those that are running, or waiting to be started.

@@ -20,7 +20,7 @@ import (
 type Answers struct {
 	PlatformURL, AuthHeader, AuthScheme, APIKeyFile string
 	Adapter                                         trackers.Adapter
-	// Keys has the connection's keys, in order. A secret's is taken only in its _file form.
+	// Keys has the connection's keys, in order. A secret may be given only as a file, such as token_file.
 	Keys      []Key
 	Approvers []string
 	Into      string
@@ -48,14 +48,15 @@ func Settings(adapter trackers.Adapter) (all, secrets []string) {
 		if name == "" || name == "-" || !field.IsExported() {
 			continue
 		}
-		if all = append(all, name); field.Type == reflect.TypeFor[trackers.Secret]() {
+		all = append(all, name)
+		if field.Type == reflect.TypeFor[trackers.Secret]() {
 			secrets = append(secrets, name)
 		}
 	}
 	return all, secrets
 }
 
-// Required returns the keys, secrets aside, whose absence an adapter objects to.
+// Required returns a problem for each key that an adapter cannot do without, other than its secrets.
 func Required(adapter trackers.Adapter) (problems []trackers.Problem) {
 	all, secrets := Settings(adapter)
 	if len(all) == 0 {
@@ -77,7 +78,8 @@ type Config struct {
 
 var (
 	keyForm = regexp.MustCompile(`^\w+$`)
-	place   = regexp.MustCompile(`(?m)^.*config\.yaml(:\d+)?: `)
+	// errorPosition matches the file name and line at the start of the loader's errors.
+	errorPosition = regexp.MustCompile(`(?m)^.*config\.yaml(:\d+)?: `)
 )
 
 // Make returns a config that the loader accepts once its secrets exist.
@@ -101,12 +103,12 @@ func Make(a Answers) (Config, error) {
 		return Config{}, fmt.Errorf("check the config: %w", err)
 	}
 	if _, err := config.Load(trial, []trackers.Adapter{a.Adapter}); err != nil {
-		return Config{}, errors.New(place.ReplaceAllString(err.Error(), ""))
+		return Config{}, errors.New(errorPosition.ReplaceAllString(err.Error(), ""))
 	}
 	return a.render(false), nil
 }
 
-// writer builds a config. In a trial it puts stand-ins for the secrets, which need not exist yet.
+// writer builds a config. With trial set it writes dummy secrets, so that the config can be loaded before the real ones exist.
 type writer struct {
 	Config
 	trial bool
@@ -184,7 +186,7 @@ func (a Answers) connection(w *writer, indent string) {
 	}
 }
 
-// absolute keeps a path's meaning, since one in a config starts at the config's folder.
+// absolute resolves a path from the working folder, because a relative path in a config would start at the config's folder.
 func absolute(path string) string {
 	if full, err := filepath.Abs(path); err == nil && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, "${") {
 		return full
@@ -192,10 +194,10 @@ func absolute(path string) string {
 	return path
 }
 
-var bare = regexp.MustCompile(`^[\w/]([\w./@:-]*[\w/])?$`)
+var needsNoQuotes = regexp.MustCompile(`^[\w/]([\w./@:-]*[\w/])?$`)
 
 func quote(value string) string {
-	if bare.MatchString(value) && !strings.EqualFold(value, "null") {
+	if needsNoQuotes.MatchString(value) && !strings.EqualFold(value, "null") {
 		return value
 	}
 	return strconv.Quote(value)

@@ -29,7 +29,7 @@ func escape(s, keep string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&out, `\x%02x`, s[0])
-		case hidden(r) && !strings.ContainsRune(keep, r):
+		case isInvisible(r) && !strings.ContainsRune(keep, r):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteString(s[:size])
@@ -39,11 +39,11 @@ func escape(s, keep string) string {
 	return out.String()
 }
 
-func hidden(r rune) bool {
+func isInvisible(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsControl(r)
 	}
-	// The joiners belong to emoji and to ordinary Persian and Indic words.
+	// Zero-width joiners are kept, because emoji and ordinary Persian and Indic words need them.
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !unicode.Is(unicode.Join_Control, r)
 }
 
@@ -62,7 +62,7 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 			if column == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[column] = max(widths[column], columns(cell))
+			widths[column] = max(widths[column], displayWidth(cell))
 		}
 	}
 	out := bufio.NewWriter(w) // keeps the first error for Flush
@@ -71,7 +71,7 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 		for column, cell := range row {
 			line.WriteString(cell)
 			if column < len(row)-1 {
-				line.WriteString(strings.Repeat(" ", widths[column]-columns(cell)+2))
+				line.WriteString(strings.Repeat(" ", widths[column]-displayWidth(cell)+2))
 			}
 		}
 		_, _ = out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
@@ -79,8 +79,8 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 	return out.Flush()
 }
 
-// columns is how wide a terminal draws s.
-func columns(s string) int {
+// displayWidth is how many columns a terminal uses to draw s.
+func displayWidth(s string) int {
 	n := 0
 	for _, r := range s {
 		switch kind := width.LookupRune(r).Kind(); {

@@ -11,7 +11,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// guard keeps the status page, which names vulnerabilities, from strangers.
+// guard restricts the status page, which names vulnerabilities, to those with the password, or to loopback if none is set.
 func guard(opts Options, page http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var password trackers.Secret
@@ -23,7 +23,7 @@ func guard(opts Options, page http.Handler) http.HandlerFunc {
 			if authenticate(w, r, password) {
 				page.ServeHTTP(w, r)
 			}
-		// The Host header tells a local browser from a web site whose name was pointed at 127.0.0.1.
+		// Checking the Host header stops DNS rebinding, where a web site points its own name at 127.0.0.1.
 		case isLoopback(opts.Listen) && isLoopback(r.Host):
 			page.ServeHTTP(w, r)
 		default:
@@ -32,7 +32,7 @@ func guard(opts Options, page http.Handler) http.HandlerFunc {
 	}
 }
 
-// authenticate takes any user name. Where it returns false it has answered the request.
+// authenticate checks the password and accepts any user name. If it returns false, it has already sent the error reply.
 func authenticate(w http.ResponseWriter, r *http.Request, password trackers.Secret) bool {
 	want, err := password()
 	if err != nil || want == "" {

@@ -32,19 +32,19 @@ type cell struct {
 func newChart(bands []report.AgeBand) chart {
 	totals, longest := map[string]int{}, 1
 	for _, band := range bands {
-		longest = max(longest, sum(band.BySeverity))
+		longest = max(longest, report.Sum(band.BySeverity))
 		for severity, count := range band.BySeverity {
 			totals[severity] += count
 		}
 	}
-	// Most platforms rate every finding, so the last column is there only when it is needed.
+	// Most platforms rate every finding, so the last column, "unknown", is left out when it is empty.
 	columns := slices.Clone(severities)
 	if last := len(columns) - 1; totals[columns[last]] == 0 {
 		columns = columns[:last]
 	}
 	percent := func(count int) string { return fmt.Sprintf("%.2f%%", 100*float64(count)/float64(longest)) }
 
-	c := chart{Total: sum(totals)}
+	c := chart{Total: report.Sum(totals)}
 	for _, severity := range columns {
 		c.Totals = append(c.Totals, cell{Severity: severity, Count: totals[severity]})
 	}

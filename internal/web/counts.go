@@ -8,7 +8,7 @@ var severities = []string{
 	model.Low.String(), model.Info.String(), model.Unknown.String(),
 }
 
-// otherStatus stands for every status that the platform does not document: those are its text, and unbounded.
+// otherStatus groups all undocumented statuses, so that the platform cannot create any number of metric labels.
 const otherStatus = "OTHER"
 
 type statusCounts struct {
@@ -32,12 +32,4 @@ func byStatus(findings map[string]map[string]int) []statusCounts {
 		}
 	}
 	return append(rows, statusCounts{otherStatus, other})
-}
-
-func sum(counts map[string]int) int {
-	total := 0
-	for _, count := range counts {
-		total += count
-	}
-	return total
 }

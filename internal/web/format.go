@@ -19,10 +19,10 @@ var pageFuncs = template.FuncMap{
 	"count":   count,
 	"words":   words,
 	"stamp":   func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") },
-	"seconds": func(s float64) string { return span(time.Duration(s * float64(time.Second))) },
+	"seconds": func(s float64) string { return roughDuration(time.Duration(s * float64(time.Second))) },
 }
 
-// link returns an address that came from a tracker if it is a web page's, and else nothing.
+// link returns a tracker's address if it is a plain http or https URL, and otherwise "".
 func link(address string) string {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil {
@@ -51,8 +51,8 @@ func words(code string) string {
 	return terminal.Clean(strings.ToLower(strings.ReplaceAll(code, "_", " ")))
 }
 
-// span gives a length of time in the largest unit that it has two of.
-func span(d time.Duration) string {
+// roughDuration writes a duration in the largest unit that fits into it at least twice.
+func roughDuration(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
 	case d >= 2*day:
@@ -70,8 +70,8 @@ func relative(t, now time.Time) string {
 	case d.Abs() < time.Second:
 		return "just now"
 	case d < 0:
-		return "in " + span(-d)
+		return "in " + roughDuration(-d)
 	default:
-		return span(d) + " ago"
+		return roughDuration(d) + " ago"
 	}
 }

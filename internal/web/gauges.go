@@ -16,8 +16,8 @@ func (statusCollector) Describe(chan<- *prometheus.Desc) {}
 func (read statusCollector) Collect(out chan<- prometheus.Metric) {
 	status, err := read()
 	g := gauges(out)
-	// The scrape itself succeeds, since the counters matter most when the state is in trouble.
-	g.set("state_readable", "1 if the state could be read for this scrape.", flag(err == nil))
+	// An unreadable state does not fail the scrape, because the counters are needed most at such a time.
+	g.set("state_readable", "1 if the state could be read for this scrape.", oneIf(err == nil))
 	if err != nil {
 		return
 	}
@@ -36,7 +36,7 @@ func (read statusCollector) Collect(out chan<- prometheus.Metric) {
 	g.each("unrouted_findings", "Unsettled findings that have no ticket.", "reason", status.Unrouted)
 	g.each("waiting_tickets", "Tickets by the label that says what they wait for.", "label", status.Waiting)
 
-	g.set("attention_items", "Things that need a person.", float64(sum(status.AttentionBy)))
+	g.set("attention_items", "Things that need a person.", float64(report.Sum(status.AttentionBy)))
 	g.each("attention_items_by_reason", "Things that need a person, by reason.", "reason", status.AttentionBy)
 	g.set("attention_oldest_age_seconds", "Age of the oldest thing that needs a person, or 0 for none.", oldestAttention(status).Seconds())
 
@@ -50,7 +50,7 @@ func (read statusCollector) Collect(out chan<- prometheus.Metric) {
 
 type gauges chan<- prometheus.Metric
 
-// set takes labels as a name and a value in turn.
+// set sends one gauge. labels alternates between names and values.
 func (g gauges) set(name, help string, value float64, labels ...string) {
 	var names, values []string
 	for i := 0; i < len(labels); i += 2 {
@@ -71,9 +71,9 @@ func (g gauges) each(name, help, label string, counts map[string]int) {
 }
 
 func (g gauges) connection(name string, c report.Connection) {
-	g.set("connection_failing", "1 while requests to the remote fail.", flag(c.State == report.Failing), "connection", name)
-	g.set("connection_paused", "1 while the remote has asked for a pause.", flag(c.State == report.Paused), "connection", name)
-	g.set("credential_rejected", "1 while the remote rejects the credential.", flag(c.CredentialRejected), "connection", name)
+	g.set("connection_failing", "1 while requests to the remote fail.", oneIf(c.State == report.Failing), "connection", name)
+	g.set("connection_paused", "1 while the remote has asked for a pause.", oneIf(c.State == report.Paused), "connection", name)
+	g.set("credential_rejected", "1 while the remote rejects the credential.", oneIf(c.CredentialRejected), "connection", name)
 	if !c.LastSuccess.IsZero() {
 		g.set("connection_last_success_timestamp_seconds", "When the remote was last read with success.", float64(c.LastSuccess.Unix()), "connection", name)
 	}
@@ -101,7 +101,7 @@ func oldestAttention(status report.Status) time.Duration {
 	return oldest
 }
 
-func flag(set bool) float64 {
+func oneIf(set bool) float64 {
 	if set {
 		return 1
 	}

@@ -61,7 +61,7 @@ func NewMetrics(version string) *Metrics {
 		lastSuccess: gauge("last_success_timestamp_seconds", "When the last cycle with no failure ended, or 0 before the first."),
 		deferred:    gauge("deferred_actions", "Work that the last cycle left for a later one."),
 	}
-	// A series that first appears at 1 shows no increase.
+	// Start these series at 0, because Prometheus sees no increase in one that first appears at 1.
 	m.cycles.WithLabelValues("ok")
 	m.cycles.WithLabelValues("failed")
 	m.failures.WithLabelValues()
@@ -78,7 +78,7 @@ func (m *Metrics) Request(connection string, write bool, status int, took time.D
 	m.requestSeconds.WithLabelValues(connection, access).Observe(took.Seconds())
 }
 
-// codeLabel keeps the statuses that an operator acts on, and groups the rest, since a remote may send any.
+// codeLabel keeps the HTTP statuses that an operator acts on, and groups the rest to limit the number of labels.
 func codeLabel(status int) string {
 	switch {
 	case status == 0:

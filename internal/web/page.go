@@ -27,7 +27,7 @@ var (
 		"'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
-// expiryNotice is how long before its end a credential is pointed out, as in the alert rules.
+// expiryNotice is how long before a credential expires the page warns of it. The alert rules use the same time.
 const expiryNotice = 14 * 24 * time.Hour
 
 func statusPage(opts Options) http.HandlerFunc {
@@ -77,24 +77,24 @@ func newView(status report.Status) view {
 		Status:         status,
 		Connections:    append([]report.Connection{status.Platform}, status.Trackers...),
 		Chart:          newChart(status.Ages),
-		AttentionTotal: sum(status.AttentionBy),
-		UnroutedTotal:  sum(status.Unrouted),
+		AttentionTotal: report.Sum(status.AttentionBy),
+		UnroutedTotal:  report.Sum(status.Unrouted),
 	}
 	for _, tracker := range status.Trackers {
 		v.Backlog += tracker.Backlog
 	}
 	for _, row := range byStatus(status.Findings) {
-		if total := sum(row.counts); total > 0 || row.status != otherStatus {
+		if total := report.Sum(row.counts); total > 0 || row.status != otherStatus {
 			v.Statuses = append(v.Statuses, statusTotal{row.status, total})
 		}
 	}
-	v.Tone, v.Headline = v.verdict()
+	v.Tone, v.Headline = v.headline()
 	return v
 }
 
-// verdict says in a line what matters most.
-func (v view) verdict() (tone, headline string) {
-	failing, paused := v.named(report.Failing), v.named(report.Paused)
+// headline returns the page's top line, which names the worst problem, and its tone.
+func (v view) headline() (tone, text string) {
+	failing, paused := v.connectionsIn(report.Failing), v.connectionsIn(report.Paused)
 	switch {
 	case failing != "":
 		return "bad", "Cannot sync with " + failing
@@ -114,7 +114,7 @@ func (v view) verdict() (tone, headline string) {
 	return "good", "Running, and nothing needs attention"
 }
 
-func (v view) named(state string) string {
+func (v view) connectionsIn(state string) string {
 	var names []string
 	for _, c := range v.Connections {
 		if c.State == state {
@@ -124,7 +124,7 @@ func (v view) named(state string) string {
 	return strings.Join(names, ", ")
 }
 
-// moment is a time with its distance from the status's own.
+// moment is a time, with words such as "2 hours ago" that count from when the status was read.
 type moment struct {
 	Time     time.Time
 	Relative string
@@ -133,5 +133,5 @@ type moment struct {
 // When prepares a time for the template "time".
 func (v view) When(t time.Time) moment { return moment{t, relative(t, v.At)} }
 
-// Expiring reports whether a credential's end is near, or past.
+// Expiring reports whether a credential expires soon, or has expired.
 func (v view) Expiring(end time.Time) bool { return end.Sub(v.At) < expiryNotice }

@@ -86,7 +86,7 @@ func TestPasswordIsReadForEachRequest(t *testing.T) {
 			t.Errorf("password %q: challenge sent: %v", given, asked)
 		}
 	}
-	try("", 401) // loopback is no excuse once a password is set
+	try("", 401) // once a password is set, loopback needs it too
 	opts.Listen = ":9785"
 	try("first", 200)
 	try("firs", 401)
