@@ -34,7 +34,7 @@ func OpenCopy(path string) (*Store, error) {
 func (s *Store) Copy() (*Store, error) { return filledCopy(s.path, s.snapshot) }
 
 func emptyCopy(path string) (*Store, error) {
-	file, err := nameless("")
+	file, err := unlinkedTempFile("")
 	if err != nil {
 		return nil, explain(path, err)
 	}
@@ -48,7 +48,7 @@ func emptyCopy(path string) (*Store, error) {
 func filledCopy(path string, fill func(io.Writer) error) (s *Store, err error) {
 	// In a container the temporary folder is often small or read-only, while the state's is not.
 	for _, folder := range []string{"", filepath.Dir(path)} {
-		file, failure := nameless(folder)
+		file, failure := unlinkedTempFile(folder)
 		if failure == nil {
 			if failure = fill(file); failure == nil {
 				s = &Store{path: path}
@@ -66,8 +66,8 @@ func filledCopy(path string, fill func(io.Writer) error) (s *Store, err error) {
 	return nil, explain(path, err)
 }
 
-// nameless makes a file that lasts only as long as it is open.
-func nameless(folder string) (*os.File, error) {
+// unlinkedTempFile makes a file that lasts only as long as it is open.
+func unlinkedTempFile(folder string) (*os.File, error) {
 	file, err := os.CreateTemp(folder, "findingsync-scratch-*")
 	if err != nil {
 		return nil, fmt.Errorf("make a scratch copy (TMPDIR says where): %w", err)

@@ -48,7 +48,7 @@ type storedTable struct {
 
 type meta struct{ root, freelist, pages, txid uint64 }
 
-// inspect checks what bbolt reads on opening, and the format. The work does not grow with the records.
+// inspect checks what bbolt reads on opening, and the format. Its cost does not depend on the number of records.
 func inspect(file *os.File) (*image, error) {
 	m, err := readMeta(file)
 	if err != nil {
@@ -78,13 +78,14 @@ func inspect(file *os.File) (*image, error) {
 	return im, im.claimFree(m.freelist)
 }
 
-// isBucket also wants an inline page to have no id, or bbolt would free that page at the next write.
+// isBucket reports whether value is a sound bucket. An inline page must have no id, or bbolt would free that page at the next write.
 func isBucket(value []byte) bool {
 	return len(value) >= headerSize && order.Uint64(value) != 0 ||
 		len(value) >= 2*headerSize && order.Uint64(value[headerSize:]) == 0
 }
 
-// readMeta wants both headers sound. bbolt would fall back to the older one, and silently lose a commit.
+// readMeta returns the newer of the two headers. Both must be sound, because bbolt
+// would fall back to the older one, and silently lose a commit.
 func readMeta(file *os.File) (meta, error) {
 	info, err := file.Stat()
 	if err != nil {
@@ -237,7 +238,7 @@ func entriesOf(page []byte) ([]entry, bool) {
 		if kind == leafPage {
 			at, keySize, valueSize = field(1), field(2), field(3)
 		}
-		// The data starts right after the elements, which gives away a wrong count.
+		// The data starts right after the elements, so a wrong count shows here.
 		if at+keySize+valueSize > uint64(len(element)) || i == 0 && at != uint64(count)*headerSize {
 			return nil, false
 		}
@@ -255,7 +256,7 @@ func entriesOf(page []byte) ([]entry, bool) {
 func (im *image) verify() error {
 	for _, t := range im.tables {
 		visit := func(flags uint32, key, stored []byte) error {
-			if _, ok := unseal(t.name, key, stored); !ok || flags != 0 {
+			if _, ok := stripChecksum(t.name, key, stored); !ok || flags != 0 {
 				return damagef("a record of table %q has a wrong checksum", t.name)
 			}
 			return nil

@@ -27,9 +27,9 @@ type Store struct {
 	cacheOnce sync.Once
 
 	writing sync.Mutex
-	// wrecked is set when damage stopped a commit half-way, which leaves bbolt's
-	// own books in doubt, and perhaps its lock held.
-	wrecked error
+	// commitPanic is set when damage stopped a commit half-way. bbolt's state in
+	// memory may then be wrong, and it may still hold its lock.
+	commitPanic error
 }
 
 // Option changes how [Open] works.
@@ -63,7 +63,7 @@ func Open(path string, options ...Option) (*Store, error) {
 	if err != nil {
 		return nil, explain(path, err)
 	}
-	// Some volumes have no modes, or another owner; the file serves all the same.
+	// Some volumes have no modes, or another owner; the file works all the same.
 	_ = file.Chmod(0o600)
 	return s, nil
 }
@@ -82,7 +82,7 @@ func create(path string, durable bool) error {
 	if err := db.Close(); err != nil {
 		return err
 	}
-	// If another process was quicker, its lock decides.
+	// If another process made the file first, use that one: whoever locks it owns it.
 	if err := publish(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -92,7 +92,7 @@ func create(path string, durable bool) error {
 	return syncFolder(filepath.Dir(path))
 }
 
-// initialize writes an empty store into an empty file, which it takes over.
+// initialize writes an empty store into an empty file, which the result then owns.
 func initialize(file *os.File, durable bool) (*bolt.DB, error) {
 	db, err := openBolt(file, durable)
 	if err != nil {
@@ -111,7 +111,7 @@ func initialize(file *os.File, durable bool) (*bolt.DB, error) {
 	return db, nil
 }
 
-// attach checks a file before bbolt, which trusts what it maps, gets to see it. It takes the file over.
+// attach checks a file before bbolt, which trusts what it maps, gets to see it. The store then owns the file.
 func (s *Store) attach(file *os.File, durable bool) error {
 	_, err := inspect(file)
 	if err != nil {
@@ -154,7 +154,7 @@ func openBolt(file *os.File, durable bool) (*bolt.DB, error) {
 func (s *Store) Close() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if s.wrecked != nil {
+	if s.commitPanic != nil {
 		release(s.file)
 		return nil
 	}
@@ -186,15 +186,15 @@ func (s *Store) Update(write func(*Tx) error) error {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if s.wrecked != nil {
-		return s.wrecked
+	if s.commitPanic != nil {
+		return s.commitPanic
 	}
 	inner, err := s.begin(true)
 	if err != nil {
 		return explain(s.path, err)
 	}
 	defer func() {
-		if s.wrecked == nil {
+		if s.commitPanic == nil {
 			_ = inner.Rollback() // after a commit there is nothing to undo
 		}
 	}()
@@ -210,8 +210,8 @@ func (s *Store) Update(write func(*Tx) error) error {
 	return s.commit(inner)
 }
 
-// begin first reads the end of the headers the safe way. If they were cut off
-// under it, bbolt would fault while it holds its locks.
+// begin starts a transaction. It first checks with a plain read that the file still has its
+// headers: on a truncated file, bbolt would hit a memory fault while it holds its locks.
 func (s *Store) begin(writable bool) (*bolt.Tx, error) {
 	var last [1]byte
 	if _, err := s.file.ReadAt(last[:], 2*pageSize-1); errors.Is(err, io.EOF) {
@@ -234,11 +234,11 @@ func (s *Store) run(tx *Tx, use func(*Tx) error) (err error) {
 func (s *Store) commit(inner *bolt.Tx) (err error) {
 	defer func() {
 		if recover() != nil {
-			s.wrecked = explain(s.path, damage("a commit met a page that makes no sense"))
-			err = s.wrecked
+			s.commitPanic = explain(s.path, damage("a commit met a page that makes no sense"))
+			err = s.commitPanic
 		}
 	}()
-	// Each growth costs an fsync, and each byte of it counts as the file's size.
+	// Grow in proportion to the file: small steps cost an fsync each, and large ones waste space.
 	s.db.AllocSize = int(min(max(inner.Size()/growthDivisor, leastGrowth), mostGrowth))
 	if err := inner.Commit(); err != nil {
 		return explain(s.path, fmt.Errorf("commit: %w", err))

@@ -23,7 +23,7 @@ type Tx struct {
 
 type table struct {
 	bucket *bolt.Bucket // nil if the table does not exist
-	// lastKey is the highest key from before the first write. It is known once written is set.
+	// lastKey is the highest key before this transaction's first write to the table, which sets written.
 	lastKey []byte
 	written bool
 }
@@ -52,7 +52,7 @@ func (tx *Tx) Get(table string, key []byte) []byte {
 	if stored == nil {
 		return nil
 	}
-	return bytes.Clone(mustUnseal(table, key, stored))
+	return bytes.Clone(mustStripChecksum(table, key, stored))
 }
 
 // Put sets a key's value, and makes the table if need be. A key has 1 to 32,768 bytes.
@@ -62,15 +62,15 @@ func (tx *Tx) Put(table string, key, value []byte) error {
 	if err != nil {
 		return err
 	}
-	sealed := seal(table, key, value)
-	if bytes.Equal(t.bucket.Get(key), sealed) {
+	stored := appendChecksum(table, key, value)
+	if bytes.Equal(t.bucket.Get(key), stored) {
 		return nil
 	}
 	if bytes.Compare(key, t.lastKey) <= 0 {
 		t.bucket.FillPercent = bolt.DefaultFillPercent
 	}
 	tx.changes++
-	return inTable(table, t.bucket.Put(key, sealed))
+	return inTable(table, t.bucket.Put(key, stored))
 }
 
 // Delete removes a key, if it is there.
@@ -143,10 +143,12 @@ func (tx *Tx) Scan(table string, prefix, from []byte, visit func(key, value []by
 		default:
 			at, value = cursor.Next()
 		}
-		if changes = tx.changes; at == nil {
+		changes = tx.changes
+		if at == nil {
 			return nil, nil
 		}
-		if value = mustUnseal(table, at, value); bytes.Compare(at, previous) <= 0 {
+		value = mustStripChecksum(table, at, value)
+		if bytes.Compare(at, previous) <= 0 {
 			panic("keys out of order")
 		}
 		if !bytes.HasPrefix(at, prefix) {
@@ -174,8 +176,8 @@ func (tx *Tx) table(name string) *table {
 	return t
 }
 
-// writable readies a table for a write. Its pages are packed full until a write
-// turns out not to be an append: nothing will come between appended keys.
+// writable prepares a table for a write. As long as a transaction only appends, pages
+// are filled completely, since no key will be inserted between those later.
 func (tx *Tx) writable(name string) (*table, error) {
 	t := tx.table(name)
 	switch {
@@ -225,12 +227,12 @@ func checksum(table string, key, value []byte) uint32 {
 	return crc32.Update(crc32.Update(sum, castagnoli, key), castagnoli, value)
 }
 
-func seal(table string, key, value []byte) []byte {
+func appendChecksum(table string, key, value []byte) []byte {
 	stored := append(make([]byte, 0, len(value)+crc32.Size), value...)
 	return binary.LittleEndian.AppendUint32(stored, checksum(table, key, value))
 }
 
-func unseal(table string, key, stored []byte) (value []byte, ok bool) {
+func stripChecksum(table string, key, stored []byte) (value []byte, ok bool) {
 	n := len(stored) - crc32.Size
 	if n < 0 {
 		return nil, false
@@ -238,8 +240,8 @@ func unseal(table string, key, stored []byte) (value []byte, ok bool) {
 	return stored[:n], binary.LittleEndian.Uint32(stored[n:]) == checksum(table, key, stored[:n])
 }
 
-func mustUnseal(table string, key, stored []byte) []byte {
-	value, ok := unseal(table, key, stored)
+func mustStripChecksum(table string, key, stored []byte) []byte {
+	value, ok := stripChecksum(table, key, stored)
 	if !ok {
 		panic("wrong checksum")
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Finding returns the finding with an id. One that has not been seen yet comes
-// back as a new record with nothing but that id, for markers to be noted on.
+// back as a new record with only that id, because a marker can name a finding before it is read.
 func (tx *Tx) Finding(id string) *record.Finding {
 	if f := Findings.Get(tx, id); f != nil {
 		return f
@@ -16,15 +16,15 @@ func (tx *Tx) Finding(id string) *record.Finding {
 	return &record.Finding{ID: id}
 }
 
-// PutTicket stores a ticket, and brings its findings' links into line with its
-// members. A finding that gains a link this way has its history read, unless
-// the ticket is one that we have just filed for it.
-func (tx *Tx) PutTicket(t *record.Ticket, filed bool) {
+// PutTicket stores a ticket, and adds or removes its findings' links to match
+// its members. A finding that gains a link is marked to have its history read,
+// unless justFiled says that the ticket was just created for it.
+func (tx *Tx) PutTicket(t *record.Ticket, justFiled bool) {
 	old := Tickets.At(tx, t.Seq)
 	Tickets.Put(tx, t)
 	for _, m := range t.Members {
 		if old == nil || old.Member(m.Finding) == nil {
-			tx.link(t, m, filed)
+			tx.link(t, m, justFiled)
 		}
 	}
 	if old == nil {
@@ -41,12 +41,12 @@ func (tx *Tx) PutTicket(t *record.Ticket, filed bool) {
 	}
 }
 
-func (tx *Tx) link(t *record.Ticket, m record.Member, filed bool) {
+func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 	f := tx.Finding(m.Finding)
-	if !filed {
+	if !justFiled {
 		f.NeedsHistory = true
 		f.MarkDue()
-		tx.WakeTickets(f) // one of them may now have a twin
+		tx.WakeTickets(f) // the new ticket may duplicate one of them
 	}
 	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, PlaceKey: t.FiledIn})
 	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return w.Remote == t.Remote && w.PlaceKey == t.FiledIn })
@@ -66,9 +66,9 @@ func (tx *Tx) WakeTickets(f *record.Finding) {
 
 // WakeRetested makes the tickets of a retest session's findings due.
 func (tx *Tx) WakeRetested(s *record.Session) {
-	for _, order := range s.Retest.Refs {
-		for _, link := range tx.Finding(order.Finding).Links {
-			// The findings that follow this one may have other tickets.
+	for _, ref := range s.Retest.Refs {
+		for _, link := range tx.Finding(ref.Finding).Links {
+			// The ticket's other findings take over this one's verdict, and may have other tickets too.
 			for _, m := range Tickets.At(tx, link.Ticket).Members {
 				tx.WakeTickets(tx.Finding(m.Finding))
 			}

@@ -6,11 +6,10 @@ import (
 	"strings"
 )
 
-// Records are stored as JSON in which the commonest members' names take two
-// bytes each, for they would be a third of a record: a mark, which JSON never
-// has unescaped, and a position in memberNames.
-//
-// The mark is the position in openers of what comes before the name.
+// Records are stored as JSON with the commonest member names shortened, since
+// they would be a third of a record. `{"name":` or `,"name":` becomes two bytes:
+// a mark, which is the first character's position in openers, and the name's
+// position in memberNames. JSON never has the bytes 0 and 1 unescaped.
 const openers = "{,"
 
 // memberNames is part of the file's format: only append to it. Any other name is stored in full.
@@ -36,7 +35,8 @@ func shortenNames(data []byte) []byte {
 	short := make([]byte, 0, len(data))
 	for {
 		before, after, found := bytes.Cut(data, []byte(`"`))
-		if short = append(short, before...); !found {
+		short = append(short, before...)
+		if !found {
 			return short
 		}
 		mark := -1

@@ -18,7 +18,7 @@ type Table[T any] struct {
 	index func(*T, *indexKeys)
 	// indexes lists every index to which index adds entries.
 	indexes []Index
-	// grows says that a record gets much longer soon after it is made.
+	// grows says that a record gets much longer soon after it is made, so its page needs free space.
 	grows bool
 }
 

@@ -14,8 +14,8 @@ import (
 
 const (
 	textTable = "findings.text"
-	// textPiece is the most that one key holds. Whole texts are about half a
-	// page long, and two that just miss a page would take a page each.
+	// textPiece is the most bytes stored under one key. A whole text is about half
+	// a page, so unsplit texts would often leave half of each page empty.
 	textPiece = 640
 )
 
@@ -27,7 +27,7 @@ var (
 	inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
 )
 
-// Pack returns a finding's text as it is stored.
+// Pack compresses a finding's text for PutText.
 func Pack(text record.Text) []byte {
 	var packed bytes.Buffer
 	w := deflaters.Get().(*flate.Writer)

@@ -12,7 +12,7 @@ type Audit struct {
 	Event  EventType `json:"event"`
 	Reason string    `json:"reason,omitempty"`
 	Actor  string    `json:"actor,omitempty"`
-	// Basis says on whose word a finding's status changed.
+	// Basis says who decided a change of a finding's status, such as the platform or an approver.
 	Basis   string `json:"basis,omitempty"`
 	Status  string `json:"status,omitempty"`
 	Finding string `json:"finding,omitempty"`

@@ -13,10 +13,10 @@ type Place struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Key returns the place's name in markers.
+// Key returns the hash by which markers name the place.
 func (p Place) Key() string { return marker.Key("place", p.ID) }
 
-// Destination is what a route's `into` was found to be.
+// Destination is a route's `into`, with the place that the tracker resolved it to.
 type Destination struct {
 	Remote string `json:"remote"`
 	Into   string `json:"into"`
@@ -25,7 +25,7 @@ type Destination struct {
 	// Place has no ID until the tracker has been asked.
 	Place Place  `json:"place,omitzero"`
 	Retry *Retry `json:"retry,omitempty"`
-	// RouteBlocked has why a route, by its name, may not write to the place.
+	// RouteBlocked has, by route name, why that route may not write to the place.
 	RouteBlocked map[string]*Retry `json:"unfit,omitempty"`
 }
 
@@ -40,7 +40,7 @@ func (d Destination) Blocker(route string) *Retry {
 // DestinationKey names a Destination record.
 func DestinationKey(remote, into string) string { return remote + "/" + strings.ToLower(into) }
 
-// Feed is how far a place's changes have been read.
+// Feed records how far the list of a place's changed tickets has been read.
 type Feed struct {
 	Remote string `json:"remote"`
 	Place  Place  `json:"place"`
@@ -51,7 +51,7 @@ type Feed struct {
 	AsOf   time.Time `json:"as_of,omitzero"`
 	Token  string    `json:"token,omitempty"`
 	Polled time.Time `json:"polled,omitzero"`
-	// Active is when one of its tickets last moved.
+	// Active is when one of its tickets last changed.
 	Active time.Time `json:"active,omitzero"`
 	Retry  *Retry    `json:"retry,omitempty"`
 }
@@ -59,13 +59,13 @@ type Feed struct {
 // FeedKey names a Feed record.
 func FeedKey(remote, placeID string) string { return remote + "/" + placeID }
 
-// Health is how a connection, or the platform, has been doing.
+// Health has the recent successes and failures of a tracker connection, or of the platform.
 type Health struct {
 	Succeeded time.Time `json:"succeeded,omitzero"`
 	Failure   *Retry    `json:"failure,omitempty"`
 	// Credential says that Failure is a rejected credential.
 	Credential bool `json:"credential,omitempty"`
-	// Paused is until when the remote asked to be left alone.
+	// Paused is when the remote's rate limit ends.
 	Paused time.Time `json:"paused,omitzero"`
 	// Pauses counts rate limits in a row.
 	Pauses int `json:"pauses,omitempty"`
@@ -75,7 +75,7 @@ type Health struct {
 	Memory   map[string]string `json:"memory,omitempty"`
 }
 
-// Quota has when a route filed tickets in the last day, by their Birth.
+// Quota has when a route filed tickets in the last day, by each ticket's StableKey.
 type Quota struct {
 	Filed map[string]time.Time `json:"filed,omitempty"`
 }

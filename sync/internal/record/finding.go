@@ -20,7 +20,7 @@ type Finding struct {
 	Score    float64        `json:"score,omitempty"`
 	Vector   string         `json:"vector,omitempty"`
 	Status   model.Status   `json:"status,omitempty"`
-	// Rev is the key of the content.
+	// Rev is a hash of the content.
 	Rev     string    `json:"rev,omitempty"`
 	Found   time.Time `json:"found,omitzero"`
 	Updated time.Time `json:"updated,omitzero"`
@@ -35,7 +35,7 @@ type Finding struct {
 	// Outside is set while the session belongs to another shard's projects.
 	Outside bool `json:"outside,omitempty"`
 
-	// Elsewhere is how a finding that is not ours stood when it was last asked for.
+	// Elsewhere is the last status read of a finding that belongs to another shard.
 	Elsewhere *Elsewhere `json:"elsewhere,omitempty"`
 
 	History []Item `json:"history,omitempty"`
@@ -43,14 +43,15 @@ type Finding struct {
 	NeedsHistory bool `json:"stale,omitempty"`
 	// Checked is when History was last read, or the first ticket filed.
 	Checked time.Time `json:"checked,omitzero"`
-	// HistoryRead says that History has been read at all.
+	// HistoryRead says that History has been read at least once.
 	HistoryRead bool   `json:"heard,omitempty"`
 	ReadRetry   *Retry `json:"reading,omitempty"`
-	// Retests has the ids of the marked sessions that name the finding.
-	Retests       []string `json:"retests,omitempty"`
-	Transitioning *Intent  `json:"moving,omitempty"`
-	Buying        *Intent  `json:"buying,omitempty"`
-	// Refused is the cause of an expiry that the platform would not have.
+	// Retests has the ids of our retest sessions that name the finding.
+	Retests []string `json:"retests,omitempty"`
+	// Transitioning is a status change, and Buying a retest, whose outcome on the platform is not known yet.
+	Transitioning *Intent `json:"moving,omitempty"`
+	Buying        *Intent `json:"buying,omitempty"`
+	// Refused is the cause key of an expiry of accepted risk that the platform refused.
 	Refused string `json:"refused,omitempty"`
 
 	Links []Link `json:"links,omitempty"`
@@ -70,7 +71,7 @@ func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
 // MarkDue has the finding planned again as soon as possible.
 func (f *Finding) MarkDue() { f.Due = longAgo }
 
-// NextHistoryRead returns when the finding's history must be read next, or zero if no read is owed.
+// NextHistoryRead returns when the finding's history must be read next, or zero if it need not be.
 func (f *Finding) NextHistoryRead() time.Time {
 	switch {
 	case f.NeedsHistory && f.ReadRetry != nil:
@@ -100,7 +101,7 @@ func (f *Finding) Want(destination string) *Want {
 	return nil
 }
 
-// Elsewhere is what a shard knows of another's finding on one of its tickets.
+// Elsewhere is what a shard knows of another shard's finding that is on one of its tickets.
 type Elsewhere struct {
 	// Unsettled is unset for a finding that is settled or gone.
 	Unsettled bool      `json:"unsettled,omitempty"`
@@ -117,24 +118,24 @@ type Text struct {
 	Redacted    bool   `json:"redacted,omitempty"`
 }
 
-// Item is a history item.
+// Item is one change of status in a finding's history on the platform.
 type Item struct {
-	// Key is the item's name in markers. Our own moves are named by their cause,
-	// so that the key is known before the platform lists them.
+	// Key names the item in markers. For our own transitions it comes from their
+	// cause, so that it is known before the platform lists them.
 	Key    string       `json:"key"`
 	Status model.Status `json:"status"`
 	At     time.Time    `json:"at"`
 	Actor  string       `json:"actor,omitempty"`
-	// Reason is without its marker.
+	// Reason is the reason given, with our marker taken out and kept in Marker.
 	Reason string `json:"reason,omitempty"`
 	Marker string `json:"marker,omitempty"`
 	// After is the local time of the last read of the history that did not have the item, if there was one.
 	After time.Time `json:"after,omitzero"`
-	// Unlisted is set on a move of ours that the platform has confirmed but not yet listed.
+	// Unlisted is set on a transition of ours that the platform has confirmed but not yet listed.
 	Unlisted bool `json:"unlisted,omitempty"`
 }
 
-// TransitionKey returns the Key of the history item that a move with this marker makes.
+// TransitionKey returns the Key of the history item that a transition with this marker makes.
 func TransitionKey(m marker.Marker) string { return marker.Key("move", string(m.Why), m.Cause()) }
 
 // Link is a ticket that carries a finding.

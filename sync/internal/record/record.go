@@ -13,9 +13,9 @@ type Intent struct {
 	Misses int       `json:"misses,omitempty"`
 }
 
-// Missed counts a complete look, begun at the given time, that did not find the
-// write. It returns nil once the write may be sent again: after two misses, the
-// second at least lag after the send.
+// Missed records that a complete search, begun at the given time, did not find the
+// write. It returns nil once the write may be sent again: after two or more misses,
+// the last at least lag after the write was sent.
 func (i *Intent) Missed(began time.Time, lag time.Duration) *Intent {
 	if i == nil || began.Before(i.Sent) {
 		return i
@@ -26,7 +26,7 @@ func (i *Intent) Missed(began time.Time, lag time.Duration) *Intent {
 	return &Intent{Cause: i.Cause, Sent: i.Sent, Misses: i.Misses + 1}
 }
 
-// NextSearch returns when looking for the write is next worth a request.
+// NextSearch returns when to search for the write next.
 func (i *Intent) NextSearch(lag time.Duration) time.Time {
 	if i.Misses == 0 {
 		return i.Sent
@@ -76,7 +76,7 @@ func (r *Retry) Count() int {
 	return r.Tries
 }
 
-// Waiting reports whether the back-off is still running. A nil Retry never holds.
+// Waiting reports whether the back-off is still running. It is false for a nil Retry.
 func (r *Retry) Waiting(now time.Time) bool { return r != nil && r.At.After(now) }
 
 // Earliest returns the earlier of two times, where zero means never.
@@ -101,5 +101,5 @@ var longAgo = time.Unix(1, 0).UTC()
 // ShownFromStart is Member.Shown for the finding that a ticket was filed for.
 var ShownFromStart = longAgo
 
-// PlatformLag is how long a write to the platform with no answer is looked for before it is sent again.
+// PlatformLag is how long a write to the platform with no answer is searched for before it is sent again.
 const PlatformLag = time.Minute

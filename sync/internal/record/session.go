@@ -18,14 +18,14 @@ type Session struct {
 	Updated time.Time           `json:"updated,omitzero"`
 	Outside bool                `json:"outside,omitempty"`
 
-	// Changed says that its findings are to be read in the next cycle.
+	// Changed says that the session's findings are to be read in the next cycle.
 	Changed bool `json:"changed,omitempty"`
 	// Read is the platform's time just before they were last read.
 	Read time.Time `json:"read,omitzero"`
 	// Due is the local time of the next recheck.
 	Due    time.Time `json:"due,omitzero"`
 	Digest string    `json:"digest,omitempty"`
-	// Findings has the sequence numbers of those that belong to this session.
+	// Findings has the sequence numbers of the findings that belong to this session.
 	Findings  []uint64  `json:"findings,omitempty"`
 	Unsettled bool      `json:"unsettled,omitempty"`
 	Retry     *Retry    `json:"retry,omitempty"`
@@ -37,8 +37,9 @@ type Session struct {
 
 // Retest is what is known of a retest session of ours.
 type Retest struct {
-	Refs   []marker.RetestRef `json:"orders,omitempty"`
-	Budget string             `json:"budget,omitempty"`
+	Refs []marker.RetestRef `json:"orders,omitempty"`
+	// Budget is the key of the route whose own retest budget paid for the session, if any.
+	Budget string `json:"budget,omitempty"`
 	// Run is set while the session may be started unattended: it was made for
 	// that, and nobody else has touched it.
 	Run      bool      `json:"run,omitempty"`
@@ -48,9 +49,9 @@ type Retest struct {
 	Blocked *Retry `json:"blocked,omitempty"`
 	// Asked is the key of the last /retest for which a start was tried.
 	Asked string `json:"asked,omitempty"`
-	// Ended is set only once all that the session left behind has been read.
+	// Ended is set only once the session has ended and all its results have been read.
 	Ended time.Time `json:"ended,omitzero"`
-	// Copies has the id under which a retested finding was reported again, by its own id.
+	// Copies maps a retested finding's id to the id under which the retest reported it again.
 	Copies map[string]string `json:"copies,omitempty"`
 }
 
@@ -69,7 +70,7 @@ type Project struct {
 	CreatingNote *Intent `json:"noting,omitempty"`
 }
 
-// Checkpoint is how far the platform has been observed.
+// Checkpoint records how far the platform has been read.
 type Checkpoint struct {
 	// Since is the platform's time before the last complete list of sessions.
 	Since time.Time `json:"since,omitzero"`

@@ -19,7 +19,7 @@ type Ticket struct {
 	Place  Place  `json:"place"`
 	// FiledIn is the key of the place that it was filed or linked in.
 	FiledIn string `json:"home,omitempty"`
-	// StableKey goes into the keys of its events, and outlasts a move.
+	// StableKey is part of the keys of the ticket's events. It stays the same when the ticket moves to another place.
 	StableKey string    `json:"birth,omitempty"`
 	Route     string    `json:"route,omitempty"`
 	Summary   bool      `json:"summary,omitempty"`
@@ -27,7 +27,8 @@ type Ticket struct {
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
 
-	// Version is empty after a write of ours, which may hide a person's.
+	// Version is the tracker's version as last read. A write of ours clears it, since
+	// the version that our write returns may include a person's unread change.
 	Version string `json:"version,omitempty"`
 	// Read is zero until the ticket has been read once.
 	Read time.Time `json:"read,omitzero"`
@@ -37,27 +38,28 @@ type Ticket struct {
 	HasNewMarkers bool           `json:"marked,omitempty"`
 	Gone          bool           `json:"gone,omitempty"`
 	State         trackers.State `json:"state,omitempty"`
-	// Labels has those present that the engine manages.
+	// Labels has those of the ticket's labels that findingsync manages.
 	Labels  []string `json:"labels,omitempty"`
 	Log     []Entry  `json:"log,omitempty"`
 	Members []Member `json:"members,omitempty"`
 
 	// MarkerKey is the key of the marker last seen in the ticket's text.
-	MarkerKey string          `json:"stamp,omitempty"`
-	Agreed    marker.Revision `json:"agreed,omitzero"`
-	// Baseline has the key of each field as read back after our last write to it.
+	MarkerKey string `json:"stamp,omitempty"`
+	// Agreed is the revision that the ticket was last brought up to.
+	Agreed marker.Revision `json:"agreed,omitzero"`
+	// Baseline has a hash of each field as read back after our last write to it.
 	Baseline map[trackers.Field]string `json:"base,omitempty"`
 	// PeopleEdited has the fields that a person has changed.
 	PeopleEdited []trackers.Field `json:"theirs,omitempty"`
-	// OurLabels has the labels that we last put on, whether or not they still are.
+	// OurLabels has the labels that we last applied, even if a person has removed them since.
 	OurLabels []string `json:"applied,omitempty"`
-	// LabelEvents is how many of our own label events Applied has taken in.
+	// LabelEvents is how many of our own label events are reflected in OurLabels.
 	LabelEvents int `json:"labelings,omitempty"`
 
 	Commenting *Intent `json:"commenting,omitempty"`
-	// Refused has, by cause, why the platform would not move a finding.
+	// Refused has, by cause key, why the platform refused to change a finding's status.
 	Refused map[string]string `json:"refused,omitempty"`
-	// Stuck is the state that the tracker's workflow has no way to, and why.
+	// Stuck is set while the tracker's workflow does not allow the state that the ticket should have.
 	Stuck         *Stuck         `json:"stuck,omitempty"`
 	PendingRetest *PendingRetest `json:"order,omitempty"`
 
@@ -100,12 +102,12 @@ type Member struct {
 	Leaving marker.Why `json:"leaving,omitempty"`
 }
 
-// Entry is a ticket event that the planner has a use for.
+// Entry is a ticket event that matters to the planner.
 type Entry struct {
 	Key  string             `json:"key"`
 	Kind trackers.EventKind `json:"kind"`
-	// At is the tracker's time, raised where needed so that it rises strictly
-	// along the log and lies after all that our earlier comments had told.
+	// At is the tracker's time, moved later where needed, so that each entry is later
+	// than the one before it, and than everything that our earlier comments reported.
 	At time.Time `json:"at"`
 	// Seen is the local time of the first read that had it.
 	Seen  time.Time `json:"seen"`
@@ -126,7 +128,7 @@ type Stuck struct {
 	Retry
 }
 
-// PendingRetest is a claim of this ticket's that is on its way to a started retest.
+// PendingRetest is a claim of a fix on this ticket whose retest has not started yet.
 type PendingRetest struct {
 	Claim string `json:"claim"`
 	// Wait is why there is no session yet.
