@@ -9,7 +9,7 @@ platform:
   auth_header: X-API-Key          # or Authorization, with auth_scheme: Bearer
   api_key: ${PLATFORM_API_KEY}    # or api_key_file: /run/secrets/platform
   # projects: [Storefront]        # names or ids; all if left out
-  # import_since: 2026-01-01      # leave out sessions that were last updated before this
+  # import_since: 2026-01-01      # skip sessions last updated before this date
   # recheck: 15m                  # how often a session with unsettled findings is re-read
   # notes: false                  # keep a note per project that lists its tickets
 
@@ -27,7 +27,7 @@ trackers:
     token: ${JIRA_TOKEN}
     # Who may settle a finding from its ticket: account ids, or user names on Data Center.
     # approvers: [5b10ac8d82e05b22cc7d4ef5]
-    # token_expires: 2027-06-30   # to be warned in time
+    # token_expires: 2027-06-30   # warns before the token expires
   github:
     type: github
     token: ${GITHUB_TOKEN}
@@ -41,7 +41,7 @@ trackers:
 defaults:
   labels: [security]
   sla: {critical: 7, high: 30, medium: 90}   # days until a finding is due
-  # hold: true                    # file nothing yet, for a look at a first import
+  # hold: true                    # file nothing yet; see docs/import.md
   # max_new_per_day: 50
 
 # The first route that matches takes the finding, unless it says continue: true.
