@@ -18,7 +18,7 @@ var (
 	networkSize  = regexp.MustCompile(`^/[0-9.]+$`)
 )
 
-// parseAddress is not url.Parse because targets come with no scheme, and patterns with wildcards.
+// parseAddress splits a target. url.Parse will not do, because targets may lack a scheme and patterns have wildcards.
 func parseAddress(text string) (address, bool) {
 	text, _, _ = strings.Cut(text, "#")
 	text, _, _ = strings.Cut(text, "?")
@@ -57,14 +57,14 @@ func parseAddressPattern(text string) (address, bool) {
 }
 
 // Host returns the host of a session's address, which may lack a scheme: in lower
-// case, with no port or trailing dot. It is empty where there is no one host.
+// case, with no port or trailing dot. It is empty unless the address names exactly one host.
 func Host(address string) string {
 	a, _ := parseAddress(address)
 	return a.host
 }
 
-// Hosts are those that may be attacked unattended. Each is a host in lower case,
-// or "*." and a domain, which stands for its subdomains only.
+// Hosts lists the hosts that a retest may attack without approval. Each is a host in lower case, or "*."
+// and a domain, which stands for its subdomains only.
 type Hosts []string
 
 // Allow reports whether address is one of the hosts beyond doubt. It refuses

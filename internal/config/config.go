@@ -14,7 +14,7 @@ import (
 type Config struct {
 	// Path is the file that it was read from.
 	Path string
-	// Digest differs whenever the file's meaning, secrets aside, may differ.
+	// Digest is a hash of the settings. Comments, layout and secrets do not affect it.
 	Digest string
 
 	Platform Platform

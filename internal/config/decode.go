@@ -21,7 +21,7 @@ type decoder struct {
 	dir      string // where relative paths start
 	problems []problem
 	digest   hash.Hash
-	// templates, while it is not nil, gathers the strings that are templates.
+	// templates, if not nil, collects the decoded strings that are templates, by their source.
 	templates map[string]*Template
 }
 
@@ -38,19 +38,19 @@ func (d *decoder) fail(line int, key, format string, args ...any) {
 	d.problems = append(d.problems, problem{line, text})
 }
 
-// told reports whether a key has a problem already.
-func (d *decoder) told(line int, key string) bool {
+// hasProblem reports whether a problem has been recorded for a key.
+func (d *decoder) hasProblem(line int, key string) bool {
 	return slices.ContainsFunc(d.problems, func(p problem) bool { return p.line == line && strings.HasPrefix(p.text, key+": ") })
 }
 
-// check reports err, if there is one, at n.
+// check records err, if there is one, as a problem on n's line.
 func (d *decoder) check(n *node, key string, err error) {
 	if err != nil {
 		d.fail(n.line, key, "%v", err)
 	}
 }
 
-// require reports a key that is absent.
+// require records a problem if a key is absent.
 func (d *decoder) require(n *node, path, key, remedy string) {
 	if (n.kind == mapping || n.kind == null) && !n.has(key) {
 		d.fail(n.line, join(path, key), "missing; %s", remedy)
@@ -59,7 +59,7 @@ func (d *decoder) require(n *node, path, key, remedy string) {
 
 func join(path, key string) string { return strings.Trim(path+"."+key, ".") }
 
-// isMapping reports a value that is neither a mapping nor null.
+// isMapping reports whether n is a mapping, and records a problem if it is a scalar or a list.
 func (d *decoder) isMapping(n *node, path string) bool {
 	if n.kind == scalar || n.kind == list {
 		d.fail(n.line, path, "needs keys with values; write each as key: value, on an indented line with no dash")
@@ -67,7 +67,7 @@ func (d *decoder) isMapping(n *node, path string) bool {
 	return n.kind == mapping
 }
 
-// fields maps the keys of the structs that targets point to. A nil target has none.
+// fields returns the fields of the structs that targets point to, by YAML key. It skips nil targets.
 func fields(targets ...any) map[string]reflect.Value {
 	byKey := map[string]reflect.Value{}
 	for _, target := range targets {
@@ -94,7 +94,7 @@ func addFields(byKey map[string]reflect.Value, v reflect.Value) {
 	}
 }
 
-// block fills several structs from one mapping, and reports the keys that none of them has.
+// block fills several structs from one mapping, and records a problem for each key that none of them has.
 func (d *decoder) block(n *node, path string, targets ...any) {
 	if !d.isMapping(n, path) {
 		return
@@ -122,7 +122,7 @@ func (d *decoder) block(n *node, path string, targets ...any) {
 func (d *decoder) unknown(e entry, path string, known []string) {
 	shown := shownKey(e.key)
 	if e.value.kind == null && nearest(e.key, known) == "" {
-		shown = "" // perhaps the tail of a secret that has a comma in it
+		shown = "" // this may be the part of an unquoted secret that follows a comma
 	}
 	d.fail(e.line, path, "unknown key%s; %s", shown, suggest(e.key, known))
 }
@@ -167,7 +167,7 @@ func (d *decoder) value(n *node, path string, v reflect.Value) {
 	}
 }
 
-// items takes a single value for a list of one.
+// items returns the entries of a list. A single value counts as a list of one.
 func (d *decoder) items(n *node, path string) []*node {
 	if n.kind == null {
 		return nil
@@ -233,7 +233,7 @@ func (d *decoder) untyped(n *node, path string, v reflect.Value) {
 	}
 }
 
-// validate lets an adapter's struct check itself. Warnings are for the check command, which asks the tracker.
+// validate calls the Validate method of an adapter's struct. It skips warnings, which the check command shows.
 func (d *decoder) validate(n *node, path string, target any) {
 	checker, ok := target.(interface{ Validate() []trackers.Problem })
 	if !ok {
@@ -245,8 +245,8 @@ func (d *decoder) validate(n *node, path string, target any) {
 			at = file
 		}
 		key := join(path, p.Key)
-		// A value that could not be read looks absent to the adapter.
-		if !p.Warning && !d.told(at.line, key) {
+		// A value that could not be decoded looks absent to the adapter. Do not report it twice.
+		if !p.Warning && !d.hasProblem(at.line, key) {
 			d.fail(at.line, key, "%s", strings.TrimSuffix(p.What+"; "+p.Remedy, "; "))
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 )
 
-// Destination returns where the route files a finding, as the adapter spells it.
-// Whoever edits a project's metadata cannot lead it out of the owner that the config fixes.
+// Destination returns where the route files a finding, as the adapter spells it. The result is always
+// under the owner written in the config, whatever a project's metadata holds.
 func (r *Route) Destination(s model.Subject) (string, error) {
 	if r.Into == nil {
 		return "", errors.New("the defaults have no destination")
@@ -89,11 +89,12 @@ func (r *Route) setInto(source string) error {
 
 	owner := literalOwner(into.source)
 	slashes := 0
-	eachOutput(into.parsed.Root, func(n parse.Node) {
+	for _, n := range into.outputs {
 		if text, ok := n.(*parse.TextNode); ok {
 			slashes += strings.Count(string(text.Text), "/")
 		}
-	})
+	}
+	// Try two sample names to learn whether this tracker's destinations have an owner.
 	_, bareErr := place("NAME")
 	_, ownedErr := place("owner/name")
 	needsOwner := bareErr != nil && ownedErr == nil

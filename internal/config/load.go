@@ -96,7 +96,7 @@ func LoadState(path string) (string, error) {
 	return c.State, nil
 }
 
-// load reads the top-level keys in wanted, or all if it is nil, and leaves the blocks to finish.
+// load decodes the top-level keys in wanted, or all if it is nil, and then calls finish to decode the nested blocks.
 func (d *decoder) load(path string, wanted []string, finish func(*node, *fileKeys, *Config)) (*Config, error) {
 	text, err := readText(path)
 	if err != nil {

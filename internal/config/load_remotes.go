@@ -3,13 +3,13 @@ package config
 import (
 	"crypto/x509"
 	"errors"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/transport"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -71,7 +71,7 @@ func (r *remoteURL) set(text string) error {
 
 func (d *decoder) network(n *node, path string, keys networkKeys) Network {
 	network := Network{URL: string(keys.URL), AllowHTTP: keys.AllowHTTP}
-	if strings.HasPrefix(network.URL, "http://") && !keys.AllowHTTP && !isLoopback(Host(network.URL)) {
+	if strings.HasPrefix(network.URL, "http://") && !keys.AllowHTTP && !transport.IsLoopback(Host(network.URL)) {
 		d.fail(n.get("url").line, path+".url", "plain http would expose the credential and the findings; use https, or set allow_http: true")
 	}
 	if keys.CAFile != "" {
@@ -87,11 +87,6 @@ func (d *decoder) network(n *node, path string, keys networkKeys) Network {
 	return network
 }
 
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
-}
-
 var apiVersion = regexp.MustCompile(`[^/]/v\d+$`)
 
 func (d *decoder) platform(n *node) Platform {
@@ -104,7 +99,7 @@ func (d *decoder) platform(n *node) Platform {
 	d.require(n, "platform", "url", "give the platform's address, like https://pentest.example.com")
 	const headerRemedy = "name the header that carries the key: X-API-Key, or Authorization with auth_scheme: Bearer"
 	d.require(n, "platform", "auth_header", headerRemedy)
-	if header := n.get("auth_header"); header.kind == scalar && keys.AuthHeader == "" && !d.told(header.line, "platform.auth_header") {
+	if header := n.get("auth_header"); header.kind == scalar && keys.AuthHeader == "" && !d.hasProblem(header.line, "platform.auth_header") {
 		d.fail(header.line, "platform.auth_header", "is empty; %s", headerRemedy)
 	}
 	if keys.APIKey == nil {
@@ -129,7 +124,7 @@ func (d *decoder) platform(n *node) Platform {
 	return p
 }
 
-// trackers also returns the connections that have problems, so that routes can name them.
+// trackers returns every connection, even one with problems, so that a route that names it gets no second error.
 func (d *decoder) trackers(n *node, adapters []trackers.Adapter) []*Tracker {
 	if n.kind == null || d.isMapping(n, "trackers") && len(n.entries) == 0 {
 		d.fail(n.line, "trackers", "missing; add a connection under a name of your choice, with its type and token")
@@ -149,7 +144,7 @@ func (d *decoder) tracker(e entry, adapters []trackers.Adapter) *Tracker {
 	if e.value.kind != null && !d.isMapping(e.value, path) {
 		return t
 	}
-	// What is missing is told at the connection's name.
+	// A missing key is reported on the line of the connection's name.
 	n := &node{kind: mapping, line: e.line, entries: e.value.entries}
 	keys := trackerKeys{IndexLag: 10 * time.Minute}
 	adapter, ok := d.adapter(n, path, adapters)

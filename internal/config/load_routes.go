@@ -25,6 +25,7 @@ type ownKeys struct {
 	} `yaml:"match"`
 }
 
+// sharedKeys are the keys that both a route and the defaults can have.
 type sharedKeys struct {
 	Tracker          word                    `yaml:"tracker"`
 	Into             word                    `yaml:"into"`
@@ -63,7 +64,7 @@ func (k retestKeys) retest() Retest {
 	}
 }
 
-// routeReader reads routes, each laid over the defaults and those over the top-level keys.
+// routeReader reads routes. A route's keys override the defaults, which override the top-level keys.
 type routeReader struct {
 	*decoder
 	root, defaults *node
@@ -111,6 +112,7 @@ func (r routeReader) newKeys() sharedKeys {
 	}
 }
 
+// keyOf returns a test for whether one of the structs has a key.
 func keyOf(targets ...any) func(key string) bool {
 	byKey := fields(targets...)
 	return func(key string) bool { return byKey[key].IsValid() }
@@ -134,7 +136,7 @@ func (r routeReader) readDefaults() *Route {
 		}
 	}
 	r.block(r.defaults.only(keyOf(&keys)), "", &keys)
-	route := r.shape(keys)
+	route := r.newRoute(keys)
 	route.Name, route.Line, route.Retest = "defaults", r.defaults.line, r.file.Retest.retest()
 	return route
 }
@@ -154,7 +156,7 @@ func (r routeReader) read(written *node, number int) *Route {
 	n := overlay(r.defaults.only(keyOf(&keys)), written, 2)
 	r.block(n.only(keyOf(&own, &keys)), "", &own, &keys)
 
-	route := r.shape(keys)
+	route := r.newRoute(keys)
 	route.Name, route.Line = cmp.Or(string(own.Name), fmt.Sprintf("#%d", number)), written.line
 	route.Match, route.Continue = r.match(written.get("match"), own), own.Continue
 	route.Retest.OwnBudget = n.has("retest.max_per_day")
@@ -182,8 +184,8 @@ func (r routeReader) read(written *node, number int) *Route {
 	return route
 }
 
-// shape makes the part of a route that the defaults have too.
-func (r routeReader) shape(keys sharedKeys) *Route {
+// newRoute returns a route with only the shared keys set.
+func (r routeReader) newRoute(keys sharedKeys) *Route {
 	route := &Route{
 		AllowPublic: keys.AllowPublic, Hold: keys.Hold, MaxNewPerDay: int(keys.MaxNewPerDay), Dedupe: keys.Dedupe,
 		InheritDecisions: keys.InheritDecisions, Title: keys.Title.template, Body: keys.Body.template,

@@ -114,7 +114,7 @@ func TestBuiltInDefaults(t *testing.T) {
 	}
 }
 
-func TestRoutesLieOverDefaults(t *testing.T) {
+func TestRoutesOverrideDefaults(t *testing.T) {
 	c := mustLoad(t, head+`
 accept_risk_max: 2w
 retest: {mode: Run, targets: "*.Shop.example", delay: 1d12h}

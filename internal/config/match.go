@@ -10,14 +10,14 @@ import (
 )
 
 // Match says which findings a route takes: those that meet every condition that
-// is set. A condition is a list of globs (* and ?, any case), of which one must fit.
+// is set. A condition is a list of globs (* and ?, any case), of which one must match.
 type Match struct {
-	// Project fits a project's name or its id.
+	// Project matches a project's name or its id.
 	Project     []string
 	Address     []string
 	Title       []string
 	MinSeverity model.Severity
-	// Metadata fits only keys that have a value.
+	// Metadata never matches a key that is absent or empty.
 	Metadata map[string][]string
 }
 
@@ -45,7 +45,7 @@ func (r *Route) Matches(s model.Subject) bool {
 	return !r.incomplete(s)
 }
 
-// metadataValue prefers the key as it is written to the same in another case.
+// metadataValue looks a key up exactly, and failing that without regard to case.
 func metadataValue(metadata map[string]string, key string) string {
 	if value, ok := metadata[key]; ok {
 		return strings.TrimSpace(value)
@@ -71,7 +71,7 @@ func addressFits(pattern, text string) bool {
 	return p.fits(a, false)
 }
 
-// fits compares the parts that the pattern has. A path takes what is below it too.
+// fits reports whether a matches the parts that the pattern p has. A path also matches every path below it.
 func (p address) fits(a address, isPattern bool) bool {
 	return glob(p.host, a.host, isPattern) &&
 		(p.scheme == "" || glob(p.scheme, a.scheme, isPattern)) &&
@@ -79,8 +79,8 @@ func (p address) fits(a address, isPattern bool) bool {
 		glob(strings.TrimSuffix(p.path, "/*")+"/*", a.path+"/", isPattern)
 }
 
-// glob matches in time proportional to the product of the lengths. With
-// isPattern, text is a glob too, and the answer holds for all that it fits.
+// glob reports whether text matches pattern, in time proportional to the product of their lengths. With
+// isPattern, text is a glob too, and everything that it matches must match pattern.
 func glob(pattern, text string, isPattern bool) bool {
 	p, t := []rune(strings.ToLower(pattern)), []rune(strings.ToLower(text))
 	i, j, star, resume := 0, 0, -1, 0
@@ -120,6 +120,7 @@ func (r *Route) Shadows(later *Route) bool {
 		covers(m.Address, l.Address, addressCovers)
 }
 
+// covers reports whether everything that matches a narrow pattern also matches a wide one.
 func covers(wide, narrow []string, one func(wide, narrow string) bool) bool {
 	if len(wide) == 0 {
 		return true

@@ -66,8 +66,8 @@ func (n *node) only(keep func(key string) bool) *node {
 	return &out
 }
 
-// overlay returns the mapping over with what it lacks taken from base. Mappings
-// under the same key are joined likewise, down to depth levels.
+// overlay returns the mapping over, plus the keys of base that it lacks. Mappings under the same key are
+// merged in the same way, down to depth levels.
 func overlay(base, over *node, depth int) *node {
 	if base.kind != mapping || over.kind != mapping || depth == 0 {
 		return over

@@ -37,7 +37,7 @@ func (f *optionFiller) copy(v reflect.Value) reflect.Value {
 	return out
 }
 
-// fill replaces what v shares with the original by copies.
+// fill fills the templates in v. It first copies any pointer, slice or map, so that the original is not changed.
 func (f *optionFiller) fill(v reflect.Value) {
 	if v.IsZero() || !v.CanSet() && v.Kind() != reflect.Struct {
 		return

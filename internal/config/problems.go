@@ -16,7 +16,7 @@ type problem struct {
 }
 
 // joinProblems makes one error with a line per problem, in the order of the file.
-// A mistake in the defaults is met once for each route, and told once.
+// A mistake in the defaults is found once for each route, and reported once.
 func joinProblems(path string, problems []problem) error {
 	slices.SortFunc(problems, func(a, b problem) int { return cmp.Or(a.line-b.line, cmp.Compare(a.text, b.text)) })
 	var errs []error
@@ -34,7 +34,7 @@ func suggest(name string, known []string) string {
 	return "use one of " + strings.Join(slices.Sorted(slices.Values(known)), ", ")
 }
 
-// nearest returns the known name that name is likely a slip for, if there is one.
+// nearest returns the known name that name is probably a typo of, or "".
 func nearest(name string, known []string) string {
 	name = strings.ToLower(name)
 	best, least := "", min(len(name)/3+1, 4)+1
@@ -51,7 +51,7 @@ func nearest(name string, known []string) string {
 	return best
 }
 
-// distance is Levenshtein's, in bytes.
+// distance returns the Levenshtein edit distance, counted in bytes.
 func distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {

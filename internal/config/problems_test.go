@@ -17,7 +17,7 @@ func problemsOf(t *testing.T, text string) []string {
 	return strings.Split(strings.ReplaceAll(err.Error(), path+":", ""), "\n")
 }
 
-func TestEachMistakeIsToldOnceWithItsLine(t *testing.T) {
+func TestEachMistakeIsReportedOnceWithItsLine(t *testing.T) {
 	top := func(text string) string { return head + text + "\n" + oneRoute }
 	route := func(text string) string { return head + "routes: [{tracker: board, into: a, " + text + "}]" }
 	into := func(text string) string { return head + "routes: [{tracker: forge, into: '" + text + "'}]" }

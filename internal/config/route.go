@@ -63,7 +63,7 @@ type SLA struct {
 	NotBefore time.Time
 }
 
-// RetestMode is how far a claim goes without a person.
+// RetestMode says how much of a retest happens without a person when a ticket is closed as fixed.
 type RetestMode string
 
 // The retest modes.

@@ -16,7 +16,7 @@ import (
 
 const day = 24 * time.Hour
 
-// settable is a type of ours that reads itself from trimmed text.
+// settable is a type that parses and checks its own value. It is given trimmed text.
 type settable interface{ set(text string) error }
 
 var reference = regexp.MustCompile(`\$\$|\$\{(?:[A-Za-z_]\w*\})?`)
@@ -48,7 +48,7 @@ func (d *decoder) expand(n *node, path string) (string, bool) {
 	return text, len(d.problems) == before
 }
 
-// text is expand for what is not a secret, and so counts toward the digest.
+// text is like expand, and adds the value to the digest. It is not for secrets.
 func (d *decoder) text(n *node, path string) (string, bool) {
 	text, ok := d.expand(n, path)
 	fmt.Fprintf(d.digest, "%q\n", text)

@@ -11,7 +11,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// secret is not nil even where it reports a problem, so that nothing goes on to call the key missing.
+// secret reads a secret from the config, or from the file that it names. It never returns nil, even after
+// a problem, so that the key is not also reported as missing.
 func (d *decoder) secret(n *node, path string, fromFile bool) trackers.Secret {
 	if d.noSecrets {
 		return func() (string, error) {
@@ -36,8 +37,8 @@ func (d *decoder) secret(n *node, path string, fromFile bool) trackers.Secret {
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return func() (string, error) { return first, nil }
 	}
-	// Reading it for each request costs little, and sees what a comparison of
-	// times misses: a swapped symlink, or two writes within one tick of the clock.
+	// Read the file for each request. That costs little, and a check of its modification time would miss a
+	// swapped symlink, or two writes within one tick of the clock.
 	return func() (string, error) {
 		value, err := readSecret(file)
 		if err != nil {

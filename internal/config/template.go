@@ -23,7 +23,9 @@ var (
 type Template struct {
 	source string
 	parsed *template.Template // nil for plain text
-	// readsProject is set where more than the project's id may be inserted.
+	// outputs are the nodes that write text, in all branches.
+	outputs []parse.Node
+	// readsProject is set if the template may use more of the project than its id.
 	readsProject bool
 }
 
@@ -118,7 +120,7 @@ func newTemplate(source string, sample any) (*Template, error) {
 	if check.err != nil {
 		return nil, check.err
 	}
-	t.readsProject = check.readsProject
+	t.outputs, t.readsProject = check.outputs, check.readsProject
 	if _, err := t.Fill(sample); err != nil {
 		return nil, templateError(err)
 	}
@@ -138,10 +140,10 @@ func (t *Template) requireValues() {
 		}
 		return "", errIncomplete
 	}})
-	eachOutput(t.parsed.Root, func(n parse.Node) {
+	for _, n := range t.outputs {
 		if action, ok := n.(*parse.ActionNode); ok && len(action.Pipe.Decl) == 0 {
 			call := &parse.CommandNode{NodeType: parse.NodeCommand, Args: []parse.Node{parse.NewIdentifier("required")}}
 			action.Pipe.Cmds = append(action.Pipe.Cmds, call)
 		}
-	})
+	}
 }

@@ -10,14 +10,16 @@ import (
 
 var errNestedTemplate = errors.New("define, block and template are not supported; write the text in place, or share it with a YAML anchor")
 
-// fieldCheck finds misspelt fields, also in branches that the sample data does not reach.
+// fieldCheck walks a template and finds misspelt fields, also in branches that the sample data does not
+// reach. On the way it collects the Template fields of the same names.
 type fieldCheck struct {
 	root         reflect.Type
+	outputs      []parse.Node
 	readsProject bool
 	err          error
 }
 
-// node checks n. Inside with and range, the dot is no longer the root, and is left to the sample run.
+// node checks n. Inside with and range the dot is another value, whose fields only the run on sample data checks.
 func (c *fieldCheck) node(n parse.Node, dotIsRoot bool) {
 	switch n := n.(type) {
 	case *parse.ListNode:
@@ -26,7 +28,10 @@ func (c *fieldCheck) node(n parse.Node, dotIsRoot bool) {
 				c.node(child, dotIsRoot)
 			}
 		}
+	case *parse.TextNode:
+		c.outputs = append(c.outputs, n)
 	case *parse.ActionNode:
+		c.outputs = append(c.outputs, n)
 		c.node(n.Pipe, dotIsRoot)
 	case *parse.PipeNode:
 		for _, command := range n.Cmds {
@@ -93,28 +98,5 @@ func (c *fieldCheck) chain(names []string) {
 			return
 		}
 		at = field.Type
-	}
-}
-
-// eachOutput visits the text and the actions of a template, in every branch.
-func eachOutput(list *parse.ListNode, visit func(parse.Node)) {
-	if list == nil {
-		return
-	}
-	for _, n := range list.Nodes {
-		var branch *parse.BranchNode
-		switch n := n.(type) {
-		case *parse.IfNode:
-			branch = &n.BranchNode
-		case *parse.WithNode:
-			branch = &n.BranchNode
-		case *parse.RangeNode:
-			branch = &n.BranchNode
-		default:
-			visit(n)
-			continue
-		}
-		eachOutput(branch.List, visit)
-		eachOutput(branch.ElseList, visit)
 	}
 }

@@ -101,7 +101,7 @@ func (m *RetestMode) set(text string) error {
 	switch mode := RetestMode(strings.ToLower(text)); mode {
 	case RetestOff, RetestRequest, RetestRun:
 		*m = mode
-	case "false": // what tools that follow YAML 1.1, Helm among them, make of off
+	case "false": // Helm and other YAML 1.1 tools turn off into false
 		*m = RetestOff
 	default:
 		return errors.New("is not a mode; use off, request or run")
@@ -206,7 +206,7 @@ func (s *schedule) set(text string) error {
 	return nil
 }
 
-// timeLimit is sent in whole seconds, and the platform may take zero for no limit.
+// timeLimit is at least a second: it is sent in whole seconds, and the platform may take zero for no limit.
 type timeLimit time.Duration
 
 func (t *timeLimit) set(text string) error {

@@ -28,7 +28,7 @@ func (w Window) Next(now time.Time) time.Time {
 	if w.zone == nil || w.open(now) {
 		return now
 	}
-	// Walking the clock is exact where daylight saving skips or repeats the opening hour.
+	// Stepping by the minute stays correct where daylight saving skips or repeats the opening hour.
 	at := now.Truncate(time.Minute)
 	for !w.open(at) {
 		at = at.Add(time.Minute)

@@ -19,7 +19,7 @@ const (
 	quoteRemedy = "check the indentation, and put quotes around a value that starts with one of * @ & ! % { [ or holds \": \""
 )
 
-// The braces of ${NAME} are hidden from the parser as two noncharacters, so
+// The braces of ${NAME} are hidden from the parser as two Unicode noncharacters, so
 // that {password: ${NAME}} needs no quotes.
 var (
 	variable      = regexp.MustCompile(`\$\{(\w+)\}`)
@@ -32,12 +32,12 @@ type document struct {
 	root *node
 	// problems are by top-level key, so that a command can ignore the blocks that it does not use.
 	problems map[string][]problem
-	block    string
+	block    string // the top-level key that is being built
 	anchors  map[string]*node
-	expanded int
+	expanded int // the total size of all aliases so far
 }
 
-// parseYAML returns a problem where nothing can be read at all.
+// parseYAML returns fatal if the text cannot be parsed at all. Lesser problems are in the document.
 func parseYAML(text string) (doc *document, fatal *problem) {
 	defer func() {
 		// The library panics on some malformed input, and a reload must survive that.
@@ -88,7 +88,7 @@ func syntaxProblem(err error) *problem {
 	return &problem{syntax.GetToken().Position.Line, fmt.Sprintf("not valid YAML (%s); %s", message, remedy)}
 }
 
-// tooDeep finds nesting on which the parser would spend quadratic time and memory.
+// tooDeep returns the first line that is nested too deeply, or 0. The parser would spend quadratic time and memory on it.
 func tooDeep(tokens token.Tokens) (line int) {
 	brackets, dashes := 0, 0
 	for _, t := range tokens {

@@ -10,21 +10,22 @@ import (
 const (
 	// maxAddress is the longest address that a Unix socket has room for on every system.
 	maxAddress = 100
-	// maxName leaves room for a short way to the folder.
+	// maxName is the longest file name that still fits after its folder has been shortened.
 	maxName = 48
 )
 
-// path is the state file's with .sock added. A long name gives way to its digest.
-func path(state string) string {
+// socketPath is the state file's path with .sock added. A long file name is replaced by its hash.
+func socketPath(state string) string {
 	if name := filepath.Base(state); len(name) > maxName {
 		return filepath.Join(filepath.Dir(state), fmt.Sprintf("findingsync-%.8x.sock", sha256.Sum256([]byte(name))))
 	}
 	return state + ".sock"
 }
 
-// at calls use with an address of the socket that is short enough.
-func at[T any](state string, use func(address string) (T, error)) (T, error) {
-	address := path(state)
+// withAddress calls use with the socket's address. If its path is too long for one, the folder is reached
+// through a shorter path.
+func withAddress[T any](state string, use func(address string) (T, error)) (T, error) {
+	address := socketPath(state)
 	if len(address) > maxAddress {
 		for _, shorten := range []func(string) (string, func(), error){byDescriptor, byLink} {
 			if folder, release, err := shorten(filepath.Dir(address)); err == nil {
@@ -36,7 +37,7 @@ func at[T any](state string, use func(address string) (T, error)) (T, error) {
 	return use(address)
 }
 
-// byDescriptor names a folder through /proc, which needs nothing writable.
+// byDescriptor gives a folder a short path under /proc, which needs no writable directory.
 func byDescriptor(folder string) (short string, release func(), err error) {
 	file, err := os.Open(folder)
 	if err != nil {
@@ -50,7 +51,8 @@ func byDescriptor(folder string) (short string, release func(), err error) {
 	return short, func() { _ = file.Close() }, nil
 }
 
-// byLink names a folder by a link, for systems without /proc. On macOS, TMPDIR is itself too long.
+// byLink gives a folder a short path through a symbolic link, for systems without /proc. It uses /tmp
+// because on macOS TMPDIR is itself too long.
 func byLink(folder string) (short string, release func(), err error) {
 	private, err := os.MkdirTemp("/tmp", "findingsync")
 	if err != nil {

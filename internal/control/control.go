@@ -21,29 +21,30 @@ import (
 // ErrNobody says that no process listens beside the state file.
 var ErrNobody = errors.New("no running process has the state file")
 
-// ErrCutOff says that the process ended, or began to stop, before its answer was whole.
+// ErrCutOff says that the process ended, or began to stop, before its answer was complete.
 var ErrCutOff = errors.New("the running findingsync broke off its answer")
 
 // Handler answers a request by calling emit for each result.
 type Handler[R any] func(ctx context.Context, request R, emit func(any) error) error
 
-type line struct {
-	Result json.RawMessage `json:"result,omitempty"`
-	End    bool            `json:"end,omitempty"`
-	Error  string          `json:"error,omitempty"`
+// replyLine is one line of an answer: a result, or the last line.
+type replyLine[T any] struct {
+	Result T      `json:"result,omitempty"`
+	End    bool   `json:"end,omitempty"`
+	Error  string `json:"error,omitempty"`
 }
 
-// Serve answers requests until stop is called, which waits for those under
-// way. The caller holds the state file's lock, so a socket that is there is a leftover.
+// Serve answers requests until stop is called, which waits for those under way. The caller must hold the
+// state file's lock, so an existing socket is stale and is removed.
 func Serve[R any](ctx context.Context, state string, handle Handler[R]) (stop func(), err error) {
-	_ = os.Remove(path(state)) // Listen reports what matters
+	_ = os.Remove(socketPath(state)) // if this fails for a socket that exists, so does ListenUnix
 	mask := syscall.Umask(0o177)
-	listener, err := at(state, func(address string) (*net.UnixListener, error) {
+	listener, err := withAddress(state, func(address string) (*net.UnixListener, error) {
 		return net.ListenUnix("unix", &net.UnixAddr{Name: address, Net: "unix"})
 	})
 	syscall.Umask(mask)
 	if err != nil {
-		return nil, fmt.Errorf("open the control socket %s: %w", path(state), err)
+		return nil, fmt.Errorf("open the control socket %s: %w", socketPath(state), err)
 	}
 	listener.SetUnlinkOnClose(false)
 	ctx, cancel := context.WithCancel(ctx)
@@ -53,7 +54,7 @@ func Serve[R any](ctx context.Context, state string, handle Handler[R]) (stop fu
 			switch conn, err := listener.Accept(); {
 			case errors.Is(err, net.ErrClosed):
 				return
-			case err != nil: // out of descriptors, for now
+			case err != nil: // usually a passing lack of file descriptors
 				time.Sleep(100 * time.Millisecond)
 			default:
 				running.Go(func() { answer(ctx, conn, handle) })
@@ -63,7 +64,7 @@ func Serve[R any](ctx context.Context, state string, handle Handler[R]) (stop fu
 	return func() {
 		cancel()
 		_ = listener.Close()
-		_ = os.Remove(path(state))
+		_ = os.Remove(socketPath(state))
 		running.Wait()
 	}, nil
 }
@@ -76,56 +77,53 @@ func answer[R any](ctx context.Context, conn net.Conn, handle Handler[R]) {
 	err := json.NewDecoder(conn).Decode(&request)
 	out := json.NewEncoder(conn)
 	if err == nil {
-		go func() { // the caller has hung up
+		go func() { // cancel the work when the caller disconnects
 			_, _ = io.Copy(io.Discard, conn)
 			cancel()
 		}()
-		err = handle(ctx, request, func(result any) error {
-			return out.Encode(struct {
-				Result any `json:"result"`
-			}{result})
-		})
+		err = handle(ctx, request, func(result any) error { return out.Encode(replyLine[any]{Result: result}) })
 	}
 	if ctx.Err() != nil {
-		return // what was emitted may be only a part
+		return // with no last line, the caller knows that the results are incomplete
 	}
-	last := line{End: true}
+	last := replyLine[any]{End: true}
 	if err != nil {
 		last.Error = err.Error()
 	}
-	_ = out.Encode(last) // nobody is left to tell
+	_ = out.Encode(last) // this fails only if the caller has gone
 }
 
 // Call sends a request, and passes each result to visit.
 func Call[T any](ctx context.Context, state string, request any, visit func(T) error) error {
-	conn, err := at(state, func(address string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", address) })
+	conn, err := withAddress(state, func(address string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", address) })
 	if errors.Is(err, os.ErrPermission) {
-		return fmt.Errorf("open %s: permission denied; run this as the daemon's user, or as root", path(state))
+		return fmt.Errorf("open %s: permission denied; run this as the daemon's user, or as root", socketPath(state))
 	} else if err != nil {
 		return ErrNobody
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	in := json.NewDecoder(conn)
-	for err = json.NewEncoder(conn).Encode(request); err == nil; {
-		var next line
-		var result T
-		switch err = in.Decode(&next); {
+	cutOff := func(err error) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return fmt.Errorf("%w on %s (%w); try again", ErrCutOff, socketPath(state), err)
+	}
+	if err := json.NewEncoder(conn).Encode(request); err != nil {
+		return cutOff(err)
+	}
+	for in := json.NewDecoder(conn); ; {
+		var next replyLine[T]
+		switch err := in.Decode(&next); {
 		case err != nil:
+			return cutOff(err)
 		case next.Error != "":
 			return errors.New(next.Error)
 		case next.End:
 			return nil
-		default:
-			if err = json.Unmarshal(next.Result, &result); err == nil {
-				if err := visit(result); err != nil {
-					return err
-				}
-			}
+		}
+		if err := visit(next.Result); err != nil {
+			return err
 		}
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return fmt.Errorf("%w on %s (%w); try again", ErrCutOff, path(state), err)
 }

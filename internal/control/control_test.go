@@ -37,7 +37,7 @@ func TestResultsArriveInOrderAndThenTheError(t *testing.T) {
 	}
 }
 
-func TestAnAnswerThatAStopCutsShortIsNeverWhole(t *testing.T) {
+func TestAnAnswerInterruptedByAStopIsAnError(t *testing.T) {
 	state := filepath.Join(t.TempDir(), "state.db")
 	stop := serve(t, state, func(ctx context.Context, n int, emit func(any) error) error {
 		err := emit(n)

@@ -11,17 +11,17 @@ import (
 type cell struct{ text, link string }
 
 const (
-	uuid      = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
-	projectNo = `[a-z]\w*-[1-9]\d*`
+	uuid     = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
+	issueKey = `[a-z]\w*-[1-9]\d*`
 )
 
 var (
 	findingID = regexp.MustCompile(`(?i)^\{?(` + uuid + `)\}?$`)
-	ticketKey = regexp.MustCompile(`(?i)^(` + projectNo + `|[\w.-]+(/[\w.-]+)+#[1-9]\d*)$`)
+	ticketKey = regexp.MustCompile(`(?i)^(` + issueKey + `|[\w.-]+(/[\w.-]+)+#[1-9]\d*)$`)
 	webURL    = regexp.MustCompile(`(?i)^https?://[^\s/@]+/\S+$`)
-	// ticketURL tells a ticket's address from that of a target in another column.
-	ticketURL = regexp.MustCompile(`(?i)/issues/\d+\b|[/=]` + projectNo + `/?([?#&]|$)`)
-	// The function's name is translated with the spreadsheet, and so is the comma.
+	// ticketURL tells a ticket's URL from the URL of a pentest target in another column.
+	ticketURL = regexp.MustCompile(`(?i)/issues/\d+\b|[/=]` + issueKey + `/?([?#&]|$)`)
+	// Spreadsheets translate the function's name, and some languages use a semicolon for the comma.
 	hyperlink   = regexp.MustCompile(`(?i)^=\s*(?:HYPERLINK|HYPERLÄNK|HIPERLINK|HIPERVINCULO|LIEN_HYPERTEXTE)\(\s*"([^"]*)"\s*(?:[,;]\s*"((?:[^"]|"")*)"\s*)?\)$`)
 	textFormula = regexp.MustCompile(`^="([^"]*)"$`)
 	credentials = regexp.MustCompile(`//[^/\s]*@`)
@@ -42,7 +42,7 @@ func newCell(text string) cell {
 	return cell{text: dashes.Replace(trim(strings.Trim(text, "'")))}
 }
 
-// trim also takes off what cannot be seen, such as a zero-width space from a web page.
+// trim removes spaces and invisible characters, such as a zero-width space from a web page.
 func trim(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }
@@ -66,7 +66,7 @@ func (c cell) findingID() string {
 	return strings.ToLower(strings.Trim(c.text, "{}"))
 }
 
-// ticket is empty where the cell holds none. A link's address wins, as it names the tracker too.
+// ticket is empty where the cell holds none. A link's URL is preferred to its text, since it also names the tracker.
 func (c cell) ticket() string {
 	switch {
 	case isOneURL(c.link):
@@ -79,8 +79,8 @@ func (c cell) ticket() string {
 
 func isOneURL(text string) bool { return strings.Count(text, "://") == 1 && webURL.MatchString(text) }
 
-// misleads reports a link that shows one ticket and leads to another, as after copying a cell down.
-func (c cell) misleads() bool {
+// linksElsewhere reports whether a link shows one ticket and leads to another, as after copying a cell down.
+func (c cell) linksElsewhere() bool {
 	if !isOneURL(c.link) || !ticketKey.MatchString(c.text) {
 		return false
 	}
@@ -90,7 +90,7 @@ func (c cell) misleads() bool {
 
 func isFinding(c cell) bool { return c.findingID() != "" }
 
-// isTicket is stricter than ticket, because it judges columns that nobody has named.
+// isTicket is stricter than ticket, because it is used to guess what a column without a heading holds.
 func isTicket(c cell) bool {
 	ticket := c.ticket()
 	if strings.Contains(ticket, "://") {

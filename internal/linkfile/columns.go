@@ -9,29 +9,29 @@ import (
 	"unicode"
 )
 
-// table is a file's rows, and which columns matter.
+// table is a file's rows, and the indexes of its finding and ticket columns.
 type table struct {
 	header          *record // nil where no row names a column that we know
 	body            []record
 	finding, ticket int
-	isExport        bool
+	isExport        bool // it has the columns that the export command writes
 }
 
-// role is one of the two columns that are wanted.
+// role describes how to recognise the finding column or the ticket column.
 type role struct {
 	name  string
 	holds func(cell) bool
-	// headings go from the vaguest to the surest.
+	// headings are ordered from the least to the most specific.
 	headings []*regexp.Regexp
-	// foreign are the headings of columns that only look like it.
-	foreign *regexp.Regexp
+	// unrelated matches the headings of other columns that hold similar values.
+	unrelated *regexp.Regexp
 }
 
 var (
 	findingRole = role{
 		name: "finding", holds: isFinding,
-		headings: []*regexp.Regexp{regexp.MustCompile(`^(id|uuid)$`), regexp.MustCompile(`^findings?(id|uuid)?$`)},
-		foreign:  regexp.MustCompile(`session|project|account|user|client|duplicate|parent`),
+		headings:  []*regexp.Regexp{regexp.MustCompile(`^(id|uuid)$`), regexp.MustCompile(`^findings?(id|uuid)?$`)},
+		unrelated: regexp.MustCompile(`session|project|account|user|client|duplicate|parent`),
 	}
 	ticketRole = role{
 		name: "ticket", holds: isTicket,
@@ -40,9 +40,9 @@ var (
 			regexp.MustCompile(`^(key|(ticket|issue|jira|github|gitea)+(s|key|id)?)$`),
 			regexp.MustCompile(`^ticket$`),
 		},
-		foreign: regexp.MustCompile(`epic|parent|duplicate|address|target`),
+		unrelated: regexp.MustCompile(`epic|parent|duplicate|address|target`),
 	}
-	// idLike is a finding's id, whole or damaged.
+	// idLike matches a finding's id, even a damaged one.
 	idLike = regexp.MustCompile(`(?i)^[0-9a-f]{8}|[0-9a-f]{8}-[0-9a-f]{4}`)
 )
 
@@ -55,7 +55,7 @@ func heading(c cell) string {
 	}, c.text)
 }
 
-// rank is zero for a heading that does not name the role, and higher the surer it is.
+// rank is zero for a heading that does not name the role, and higher the more specific it is.
 func (r role) rank(c cell) int {
 	if isTicket(c) {
 		return 0 // KEY-7 is no heading
@@ -69,6 +69,7 @@ func (r role) rank(c cell) int {
 	return 0
 }
 
+// headerScore is zero for a row that cannot be the header, and higher the better it names both columns.
 func headerScore(rec record) int {
 	filled, finding, ticket := 0, 0, 0
 	for _, c := range rec.cells {
@@ -98,7 +99,7 @@ func newTable(records []record) (table, error) {
 		}
 	}
 	if t.header == nil {
-		// Titles end at the first row with anything like data in it, so a damaged first row is not lost.
+		// Skip title rows, up to the first row with anything like data. A damaged first row is then reported, not skipped.
 		if first := slices.IndexFunc(records, func(rec record) bool {
 			return slices.ContainsFunc(rec.cells, func(c cell) bool { return idLike.MatchString(c.text) || isTicket(c) })
 		}); first >= 0 {
@@ -122,7 +123,8 @@ func newTable(records []record) (table, error) {
 	return t, nil
 }
 
-// column goes by the header, and by what the cells hold where the header leaves it open.
+// column finds a role's column. Best is one whose heading and cells both fit, then one with the most
+// specific heading, then one whose cells fit. A tie is an error.
 func (t table) column(r role) (int, error) {
 	examples := map[int]cell{}
 	width := 0
@@ -150,7 +152,7 @@ func (t table) column(r role) (int, error) {
 			score = 10 + rank
 		case rank == len(r.headings):
 			score = 2
-		case holds && !r.foreign.MatchString(heading(header.cell(i))):
+		case holds && !r.unrelated.MatchString(heading(header.cell(i))):
 			score = 1
 		}
 		if score > best {

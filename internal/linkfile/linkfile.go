@@ -24,7 +24,7 @@ type Row struct {
 
 // Read returns every row, or no row and an error with a line for each problem.
 // In a file with the columns of the export command, a finding that has no
-// ticket is passed over; anywhere else that is a problem.
+// ticket is skipped; anywhere else that is a problem.
 func Read(r io.Reader) ([]Row, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
 	if err != nil {
@@ -81,7 +81,7 @@ func (t table) row(rec record) (row Row, wrong []string) {
 	switch {
 	case ticket.empty():
 		wrong = append(wrong, fmt.Sprintf("column %d has no ticket for %s; fill in its key or URL, or delete the row", t.ticket+1, finding))
-	case ticket.misleads():
+	case ticket.linksElsewhere():
 		wrong = append(wrong, fmt.Sprintf("the link shows %s but leads to %s; keep the right one as plain text", ticket, cell{text: ticket.link}))
 	case row.Ticket == "":
 		wrong = append(wrong, fmt.Sprintf("%s is not a ticket; write one key, like SEC-7 or owner/repo#7, or its URL", ticket))
@@ -96,7 +96,7 @@ func (t table) row(rec record) (row Row, wrong []string) {
 	return row, wrong
 }
 
-// ticketCell falls back on a column such as "url" where the ticket's own is empty.
+// ticketCell returns the cell in the ticket column or, if that is empty, a ticket from a column such as "url".
 func (t table) ticketCell(rec record) cell {
 	if rec.cell(t.ticket).empty() && t.header != nil {
 		for i, c := range rec.cells {
@@ -108,12 +108,12 @@ func (t table) ticketCell(rec record) cell {
 	return rec.cell(t.ticket)
 }
 
-// repeatsHeader is true where files were joined end to end.
+// repeatsHeader reports whether a row is the header again, as where files were joined end to end.
 func (t table) repeatsHeader(rec record) bool {
 	return t.header != nil && slices.EqualFunc(rec.cells, t.header.cells, func(a, b cell) bool { return strings.EqualFold(a.text, b.text) })
 }
 
-// unfiled reports a row of an export that lists a finding with no ticket.
+// unfiled reports whether a row is from an export and lists a finding with no ticket.
 func (t table) unfiled(rec record) bool {
 	return t.isExport && isFinding(rec.cell(t.finding)) && t.ticketCell(rec).empty() && len(rec.cells) <= len(t.header.cells)
 }

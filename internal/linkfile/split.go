@@ -54,8 +54,9 @@ func splitBest(text string) ([]record, error) {
 	return best, bestErr
 }
 
-// split is not encoding/csv, which either refuses a bare quote, as in =HYPERLINK("…"),
-// or lets an unclosed one swallow the rows below. With an error it returns the rows above.
+// split cuts text into rows and cells. With an error, it returns the rows above the error. It exists
+// because encoding/csv either refuses a bare quote, as in =HYPERLINK("…"), or lets an unclosed one swallow
+// the rows below.
 func split(text, separator string) ([]record, error) {
 	var records []record
 	for line := 1; text != ""; line++ {
@@ -67,7 +68,7 @@ func split(text, separator string) ([]record, error) {
 			}
 			c := newCell(value)
 			rec.cells = append(rec.cells, c)
-			// Markdown's rules and fences are as good as blank.
+			// Markdown's table rules and code fences count as blank rows.
 			blank = blank && (strings.Trim(c.text, "-=: `") == "" || c.text == "```csv") && c.link == ""
 			line += strings.Count(value, "\n")
 			text = rest
@@ -82,7 +83,7 @@ func split(text, separator string) ([]record, error) {
 
 var formula = regexp.MustCompile(`^=\s*\pL[\pL_]*\((?:"[^"\n]*"|[^"()\n])*\)`)
 
-// cutCell leaves rest at a separator, a line's end or the end of the text.
+// cutCell returns the first cell, and the rest from the next separator or line end on. It fails on an unclosed quote.
 func cutCell(text, separator string) (value, rest string, ok bool) {
 	padding := strings.ReplaceAll(" \t\u00a0", separator, "")
 	text = strings.TrimLeft(text, padding)

@@ -1,5 +1,5 @@
 // Package platform is the client of the pentest platform's API. The API's
-// specification leaves much open, so the client takes every likely shape of a
+// specification leaves much open, so the client accepts every likely form of a
 // reply; docs/platform.md lists them.
 //
 // Every error wraps a *trackers.Error, and holds no text of a request or reply.
@@ -7,6 +7,7 @@ package platform
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,7 @@ import (
 )
 
 // Client is safe for concurrent use. Keep one for the life of the process: it
-// learns the platform's clock and the shape of its lists.
+// learns the platform's clock and how its lists are paged.
 type Client struct {
 	http   *http.Client
 	root   string
@@ -32,7 +33,7 @@ type Client struct {
 	fields fieldNames
 
 	clock  clock
-	shapes [len(lists)]shape
+	paging [len(lists)]paging
 	// historyOrder is negative once a history has come newest first, positive for oldest first.
 	historyOrder atomic.Int32
 }
@@ -53,16 +54,17 @@ type authForm struct{ header, scheme string }
 
 // call is one request.
 type call struct {
-	op     string // as in "list the sessions"
-	kind   Kind   // whose scope gates it, if any
-	method string
-	path   []string
-	query  url.Values
-	body   any
-	accept string    // if not JSON
-	auth   *authForm // if not the configured one
-	spends bool      // it needs a balance
-	// borrowed, if set, gets the body of each 2xx reply, which is valid until the caller closes it.
+	op           string // as in "list the sessions"
+	kind         Kind   // the resource whose scope the API key needs, if any
+	method       string
+	path         []string
+	query        url.Values
+	body         any
+	accept       string   // if not JSON
+	auth         authForm // if not the configured one
+	needsBalance bool     // the platform refuses it if the account has no balance
+	// borrowed, if set, avoids a copy of each 2xx body: the body is added to it, and its bytes are valid
+	// until the caller closes it.
 	borrowed *[]io.Closer
 }
 
@@ -77,7 +79,7 @@ func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
 	sent := time.Now()
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return nil, k.unanswered(err)
+		return nil, k.noReply(err)
 	}
 	body, err := transport.BorrowBody(resp)
 	if k.borrowed != nil && resp.StatusCode/100 == 2 {
@@ -87,7 +89,7 @@ func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
 		_ = resp.Body.Close()
 	}
 	if err != nil {
-		return nil, k.unanswered(err)
+		return nil, k.noReply(err)
 	}
 	if resp.StatusCode/100 != 2 {
 		return nil, k.rejected(resp, body)
@@ -128,15 +130,9 @@ func (c *Client) request(ctx context.Context, k call) (*http.Request, error) {
 		failed.class.Credential = true
 		return nil, failed
 	}
-	auth := c.auth
-	if k.auth != nil {
-		auth = *k.auth
-	}
+	auth := cmp.Or(k.auth, c.auth)
 	req.Header.Set(auth.header, strings.TrimSpace(auth.scheme+" "+key))
-	req.Header.Set("Accept", "application/json")
-	if k.accept != "" {
-		req.Header.Set("Accept", k.accept)
-	}
+	req.Header.Set("Accept", cmp.Or(k.accept, "application/json"))
 	if k.body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
@@ -154,8 +150,8 @@ func isWord(s string, limit int, extra string) bool {
 	})
 }
 
-// named words a resource for an error's Op.
-func named(kind Kind, id string) string {
+// describe names a resource for an error message. An id that is unsafe to print is left out.
+func describe(kind Kind, id string) string {
 	if !usableID(id) {
 		return "a " + string(kind)
 	}

@@ -39,7 +39,7 @@ func connect(server http.Handler, fields map[string]string) *Client {
 	return connectTo("http://127.0.0.1:1", sandbox.Network{"127.0.0.1:1": server}, fields)
 }
 
-// always is a platform with one answer to everything.
+// always returns a platform that gives the same answer to every request.
 func always(status int, body string, header ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) { sandbox.Answer(status, body, header...)(w, r, nil) }
 }
@@ -50,7 +50,7 @@ func simulate(opts platformsim.Options) (*platformsim.Server, *sandbox.Gate, *Cl
 	return sim, gate, connect(gate, nil)
 }
 
-// wantError also checks that err matches no sentinel but the one given, and quotes nothing.
+// wantError also checks that err matches no sentinel but the one given, and quotes neither request nor reply.
 func wantError(t *testing.T, err error, kind trackers.ErrorKind, sentinel error) trackers.Error {
 	t.Helper()
 	class, ok := errors.AsType[*trackers.Error](err)
@@ -166,7 +166,8 @@ func TestSlowReplyEnds(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		_, err = client.Transition(ctx, "f", model.Open, "canary")
-		if wantError(t, err, trackers.Unknown, nil); !errors.Is(err, context.DeadlineExceeded) {
+		wantError(t, err, trackers.Unknown, nil)
+		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Error("the context's error is lost")
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// clock bounds how far the platform's clock is ahead of the local one.
+// clock holds the lowest and highest possible offset of the platform's clock from the local one.
 type clock struct {
 	mu        sync.Mutex
 	seen      bool
@@ -30,8 +30,8 @@ func (c *clock) observe(header string, sent, received time.Time) {
 	c.seen, c.low, c.high = true, low, high
 }
 
-// Now is the platform's time: the local time, shifted by the least offset that
-// agrees with the Date headers seen.
+// Now returns the platform's time: the local time, shifted by the smallest offset that agrees with the
+// Date headers seen so far.
 func (c *Client) Now() time.Time {
 	c.clock.mu.Lock()
 	defer c.clock.mu.Unlock()

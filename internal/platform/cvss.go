@@ -16,7 +16,7 @@ type vector struct {
 	text    string
 	version int // 20, 30, 31 or 40
 	score   float64
-	member  string
+	member  string // the dotted path of the JSON member that holds it
 }
 
 func (v vector) severity() model.Severity {
@@ -35,7 +35,7 @@ func (v vector) severity() model.Severity {
 	return model.Info
 }
 
-// bestVector takes the newest version, and of that the highest score.
+// bestVector returns the finding's vector of the newest CVSS version, and among those the one with the highest score.
 func (f *fieldNames) bestVector(o object) vector {
 	var best vector
 	if f.cvss != "" {
@@ -47,14 +47,15 @@ func (f *fieldNames) bestVector(o object) vector {
 	return best
 }
 
-// search improves v from a value, of which strings count once a name on their path has cvss in it.
-func (v *vector) search(path string, value any, counts bool, depth int) {
+// search replaces v with any better vector inside value. Strings are tried only if inCVSS is set, which it
+// is below any member with cvss in its name.
+func (v *vector) search(path string, value any, inCVSS bool, depth int) {
 	if depth > maxDepth {
 		return
 	}
 	switch value := value.(type) {
 	case string:
-		if !counts {
+		if !inCVSS {
 			return
 		}
 		found := parseVector(value)
@@ -64,14 +65,14 @@ func (v *vector) search(path string, value any, counts bool, depth int) {
 		}
 	case []any:
 		for _, item := range value {
-			v.search(path, item, counts, depth+1)
+			v.search(path, item, inCVSS, depth+1)
 		}
 	case map[string]any:
 		if path != "" {
 			path += "."
 		}
 		for name, inner := range value {
-			v.search(path+name, inner, counts || strings.Contains(strings.ToLower(name), "cvss"), depth+1)
+			v.search(path+name, inner, inCVSS || strings.Contains(strings.ToLower(name), "cvss"), depth+1)
 		}
 	}
 }
@@ -82,7 +83,7 @@ var (
 	mixedCase40 = strings.NewReplacer("/U:CLEAR", "/U:Clear", "/U:GREEN", "/U:Green", "/U:AMBER", "/U:Amber", "/U:RED", "/U:Red")
 )
 
-// parseVector takes any case, spaces, brackets and a missing prefix.
+// parseVector accepts any letter case, spaces, brackets and a missing CVSS prefix.
 func parseVector(text string) vector {
 	if len(text) > 512 {
 		return vector{}

@@ -66,7 +66,7 @@ func (c *Client) SaveNote(ctx context.Context, note Note) (Note, error) {
 // PDF returns a document as the platform renders it.
 func (c *Client) PDF(ctx context.Context, id string) ([]byte, error) {
 	k := call{
-		op: "render " + named(KindDocument, id), kind: KindDocument,
+		op: "render " + describe(KindDocument, id), kind: KindDocument,
 		method: http.MethodGet, path: []string{"documents", id, "view-pdf"}, accept: "application/pdf, */*;q=0.1",
 	}
 	body, err := c.do(ctx, k)

@@ -32,7 +32,7 @@ const maxRetryAfter = 24 * time.Hour
 // failure is the type of all the package's errors.
 type failure struct {
 	class   *trackers.Error
-	matches []error
+	matches []error  // what errors.Is finds in it
 	status  int      // of the reply, if one came
 	invalid []string // the parameters and members that a validation error names
 }
@@ -44,7 +44,7 @@ func refusal(op, detail, remedy string, matches ...error) *failure {
 	return &failure{class: &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}, matches: matches}
 }
 
-// inconclusive is a failure that says nothing about the request's effect.
+// inconclusive returns a failure after which a read can be retried, and a write may or may not have taken effect.
 func (k call) inconclusive(detail, remedy string, matches ...error) *failure {
 	failed := refusal(k.op, detail, remedy, matches...)
 	failed.class.Kind = trackers.Transient
@@ -54,8 +54,8 @@ func (k call) inconclusive(detail, remedy string, matches ...error) *failure {
 	return failed
 }
 
-// unanswered rewords the transport's error, without the URL that net/http puts around it.
-func (k call) unanswered(err error) *failure {
+// noReply wraps the transport's error, without the URL that net/http puts around it.
+func (k call) noReply(err error) *failure {
 	failed := k.inconclusive("the platform gave no complete reply", "")
 	if class, ok := errors.AsType[*trackers.Error](err); ok {
 		*failed.class = *class
@@ -82,7 +82,7 @@ func (k call) unexpected(body []byte) *failure {
 func (k call) rejected(resp *http.Response, body []byte) *failure {
 	status := resp.StatusCode
 	answered := strings.TrimSpace(fmt.Sprintf("the platform answered %d %s", status, http.StatusText(status)))
-	said := readComplaint(body)
+	reply := readErrorBody(body)
 	var failed *failure
 	switch {
 	case status == http.StatusUnauthorized:
@@ -91,7 +91,7 @@ func (k call) rejected(resp *http.Response, body []byte) *failure {
 	case status == http.StatusTooManyRequests:
 		failed = refusal(k.op, answered, "")
 		failed.class.Kind, failed.class.Until = trackers.Wait, retryAfter(resp.Header)
-	case status == http.StatusPaymentRequired, k.spends && status/100 == 4 && said.lacksBalance():
+	case status == http.StatusPaymentRequired, k.needsBalance && status/100 == 4 && reply.lacksBalance():
 		failed = refusal(k.op, answered+": the account has no balance", "add balance to the account on the platform", ErrNoBalance)
 	case status == http.StatusForbidden:
 		failed = refusal(k.op, answered, k.scopeRemedy(), ErrPermission)
@@ -100,8 +100,8 @@ func (k call) rejected(resp *http.Response, body []byte) *failure {
 	case status == http.StatusConflict:
 		failed = refusal(k.op, answered, "the present status does not allow this; look at it on the platform", ErrConflict)
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
-		if len(said.faults) > 0 {
-			answered += " for " + strings.Join(said.faults, ", ")
+		if len(reply.faults) > 0 {
+			answered += " for " + strings.Join(reply.faults, ", ")
 		}
 		failed = refusal(k.op, answered, "correct the request, or make the change on the platform", ErrValidation)
 	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusSeeOther && k.write():
@@ -111,12 +111,12 @@ func (k call) rejected(resp *http.Response, body []byte) *failure {
 	default:
 		failed = refusal(k.op, answered, "check that platform.url names the API")
 	}
-	failed.status, failed.invalid = status, said.names
+	failed.status, failed.invalid = status, reply.names
 	return failed
 }
 
-// notFound does not take a web page for the API's word that something is gone:
-// a proxy with no route to the platform answers so to everything.
+// notFound returns ErrNotFound unless the reply is a web page: a proxy that cannot reach the platform
+// answers every request with such a 404.
 func (k call) notFound(answered string, body []byte) *failure {
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
 		return refusal(k.op, answered+" with a web page", "check that platform.url names the API")
@@ -138,7 +138,7 @@ func (k call) scopeRemedy() string {
 	return "give the API client the scope " + k.kind.collection() + ":" + action
 }
 
-// retryAfter is by the local clock, and zero if the reply names no time.
+// retryAfter returns the local time at which to try again, or zero if the reply names none.
 func retryAfter(header http.Header) time.Time {
 	now := time.Now()
 	// A date in Retry-After is by the platform's clock, which may differ from ours.
@@ -153,19 +153,19 @@ func retryAfter(header http.Header) time.Time {
 	return now.Add(min(wait, maxRetryAfter))
 }
 
-// complaint is what an error's body says.
-type complaint struct {
+// errorBody is what the body of an error reply says.
+type errorBody struct {
 	names  []string // of invalid parameters and members
-	faults []string // the same with the type of fault, fit to show
-	words  string   // may echo the request: only for matching
+	faults []string // each name with the type of fault; safe to print
+	words  string   // the messages, which may quote the request and must not be printed
 }
 
-func readComplaint(body []byte) complaint {
+func readErrorBody(body []byte) errorBody {
 	top, ok := decodeObject(body)
 	if !ok {
-		return complaint{}
+		return errorBody{}
 	}
-	var said complaint
+	var reply errorBody
 	entries := []any{map[string]any(top), top["detail"], top["error"]}
 	if details, ok := top["detail"].([]any); ok {
 		entries = append(entries, details[:min(len(details), 5)]...)
@@ -173,33 +173,34 @@ func readComplaint(body []byte) complaint {
 	for _, entry := range entries {
 		members, _ := entry.(map[string]any)
 		for _, key := range []string{"detail", "error", "message", "msg", "code", "type"} {
-			said.words += " " + scalar(members[key])
+			reply.words += " " + scalar(members[key])
 		}
-		// Below its second step, a location may name the caller's own keys.
+		// Only the second element of loc is used: later ones may be keys from our own request.
 		if loc, _ := members["loc"].([]any); len(loc) >= 2 && isWord(scalar(loc[1]), 40, "_") {
 			fault := scalar(loc[1])
-			said.names = append(said.names, fault)
+			reply.names = append(reply.names, fault)
 			if kind := scalar(members["type"]); isWord(kind, 40, "_.") {
 				fault += " (" + kind + ")"
 			}
-			said.faults = append(said.faults, fault)
+			reply.faults = append(reply.faults, fault)
 		}
 	}
-	return said
+	return reply
 }
 
 var (
-	echoed       = regexp.MustCompile(`\S+://\S+|\w+(\.\w+)+`)
+	urlsAndHosts = regexp.MustCompile(`\S+://\S+|\w+(\.\w+)+`)
 	balanceWords = regexp.MustCompile(`(?i)\b(balance|credits?|funds|top.?up|payment required)\b`)
 )
 
-func (c complaint) lacksBalance() bool {
-	words := strings.ReplaceAll(echoed.ReplaceAllString(c.words, " "), "_", " ")
+// lacksBalance ignores URLs and host names, since a target that the message quotes may contain "balance".
+func (c errorBody) lacksBalance() bool {
+	words := strings.ReplaceAll(urlsAndHosts.ReplaceAllString(c.words, " "), "_", " ")
 	return balanceWords.MatchString(words)
 }
 
-// objectsTo reports whether err is a validation error that may be about the query parameter.
-func objectsTo(err error, parameter string) bool {
+// rejectsParameter reports whether err is a validation error that may be about the query parameter.
+func rejectsParameter(err error, parameter string) bool {
 	failed, ok := errors.AsType[*failure](err)
 	return ok && errors.Is(err, ErrValidation) && (len(failed.invalid) == 0 || slices.Contains(failed.invalid, parameter))
 }

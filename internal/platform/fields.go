@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -33,14 +34,11 @@ type fieldNames struct {
 	text     [len(textFields)][]string
 	severity string
 	cvss     string // empty for every member with cvss in its name
-	salt     []byte // makes a digest differ when the names do
+	salt     []byte // hashed with each page, so that a change of platform.fields changes Listing.Digest
 }
 
 func newFieldNames(configured map[string]string) fieldNames {
-	f := fieldNames{severity: "severity", cvss: configured["cvss"], salt: fmt.Appendf(nil, "%q", configured)}
-	if name := configured["severity"]; name != "" {
-		f.severity = name
-	}
+	f := fieldNames{severity: cmp.Or(configured["severity"], "severity"), cvss: configured["cvss"], salt: fmt.Appendf(nil, "%q", configured)}
 	for i, field := range textFields {
 		f.text[i] = field.usual
 		if name := configured[field.name]; name != "" {
@@ -50,7 +48,7 @@ func newFieldNames(configured map[string]string) fieldNames {
 	return f
 }
 
-// lookup takes a member's name, or a dotted path to a nested one.
+// lookup finds a member by its name, or a nested one by a dotted path.
 func (o object) lookup(path string) (any, bool) {
 	if value, ok := o[path]; ok {
 		return value, true
@@ -66,7 +64,7 @@ func (o object) lookup(path string) (any, bool) {
 func (o object) firstText(names []string) (text, member string) {
 	for _, name := range names {
 		value, present := o.lookup(name)
-		if text := prose(value); text != "" {
+		if text := anyAsText(value); text != "" {
 			return text, name
 		}
 		if present && member == "" {
@@ -78,7 +76,7 @@ func (o object) firstText(names []string) (text, member string) {
 
 func (o object) status() model.Status { return model.Status(strings.ToUpper(o.word("status"))) }
 
-// read returns a finding, or its problem and no Content.
+// read converts a JSON object to a finding. If it cannot, it says why, and the finding has no Content.
 func (f *fieldNames) read(o object) (finding model.Finding, problem string) {
 	finding = model.Finding{
 		ID: o.id(KindFinding), SessionID: o.ref("session_id"), Status: o.status(),
@@ -118,7 +116,7 @@ type Survey struct {
 	Findings int
 	// Recognised maps keys of platform.fields to the members found for them.
 	Recognised map[string]string
-	// Unused has the other members, sorted. The names are the platform's text.
+	// Unused has the other members, sorted. The names come from the platform, so escape them before printing.
 	Unused []string
 }
 
@@ -139,7 +137,8 @@ func (c *Client) Survey(ctx context.Context, sessionID string) (Survey, error) {
 			if _, found := survey.Recognised[field]; !found {
 				survey.Recognised[field] = member
 			}
-			if outer, _, _ := strings.Cut(member, "."); !slices.Contains(used, member) {
+			if !slices.Contains(used, member) {
+				outer, _, _ := strings.Cut(member, ".")
 				used = append(used, member, outer)
 			}
 		}

@@ -14,9 +14,9 @@ import (
 
 // Listing is the findings of one session.
 type Listing struct {
-	// Digest stands for the list's bytes and platform.fields. It grows by about 40 bytes a page.
+	// Digest changes whenever the list's bytes or platform.fields do. It has about 40 bytes for each page.
 	Digest string
-	// Unchanged says that Digest is the known one. Findings and Malformed are then empty.
+	// Unchanged says that Digest equals the one passed to Findings. Findings and Malformed are then empty.
 	Unchanged bool
 	// Findings is in the platform's order.
 	Findings  []model.Finding
@@ -33,7 +33,7 @@ type Malformed struct {
 // Listing and the platform sends the same bytes again, none are parsed.
 func (c *Client) Findings(ctx context.Context, sessionID, known string) (Listing, error) {
 	w := c.newWalk(ListFindings, sessionID, nil)
-	// Most lists are only hashed, so they are not copied.
+	// Most lists are unchanged and only hashed, so their bodies are not copied.
 	var bodies []io.Closer
 	w.call.borrowed = &bodies
 	defer func() {
@@ -46,11 +46,11 @@ func (c *Client) Findings(ctx context.Context, sessionID, known string) (Listing
 	if err != nil {
 		return Listing{}, err
 	}
-	digest := strings.Join(reader.prints, " ")
+	digest := strings.Join(reader.pageDigests, " ")
 	if digest == known {
 		return Listing{Digest: digest, Unchanged: true}, nil
 	}
-	reader.catchUp()
+	reader.parseUnchanged()
 	listing := reader.listing
 	listing.Digest = digest
 	if skipIgnored && reader.total > reader.rows {
@@ -61,60 +61,61 @@ func (c *Client) Findings(ctx context.Context, sessionID, known string) (Listing
 	return listing, nil
 }
 
-// findingReader reads the pages of one list. A digest is a print for each page:
-// its hash and its extent, so that a walk can go on from a known page unparsed.
+// findingReader reads the pages of one list of findings. A list's digest joins the digests of its pages.
+// Each has the form hash/rows/limit, so that paging can continue past an unchanged page without parsing
+// it.
 type findingReader struct {
-	fields *fieldNames
-	call   call
-	known  []string
-	prints []string
-	held   [][]byte // known pages, which are parsed only if another one differs
+	fields      *fieldNames
+	call        call
+	known       []string // the page digests of the earlier listing
+	pageDigests []string // the page digests of this listing
+	unchanged   [][]byte // unchanged pages, which are parsed only if another page has changed
 
 	seen        map[string]bool
 	rows, total int
 	listing     Listing
 }
 
-func (r *findingReader) visit(body []byte) (extent, bool, error) {
+func (r *findingReader) visit(body []byte) (pageInfo, bool, error) {
 	hash := sha256.New()
 	hash.Write(r.fields.salt)
 	hash.Write(body)
 	sum := fmt.Sprintf("%.16x", hash.Sum(nil))
 
-	if i := len(r.prints); i < len(r.known) {
-		var e extent
+	if i := len(r.pageDigests); i < len(r.known) {
+		var e pageInfo
 		if rest, same := strings.CutPrefix(r.known[i], sum); same {
 			if _, err := fmt.Sscanf(rest, "/%d/%d", &e.rows, &e.limit); err == nil {
-				r.prints, r.held = append(r.prints, r.known[i]), append(r.held, body)
+				r.pageDigests, r.unchanged = append(r.pageDigests, r.known[i]), append(r.unchanged, body)
 				return e, true, nil
 			}
 		}
 	}
 	p, ok := readPage(body)
 	if !ok {
-		return extent{}, false, r.call.unexpected(body)
+		return pageInfo{}, false, r.call.unexpected(body)
 	}
 	if len(p.rows) > 0 {
-		r.catchUp()
+		r.parseUnchanged()
 	}
-	// A page that only shows where the list ends is not always asked for, so it has no print.
-	fresh := r.parse(p)
-	if fresh || len(r.prints) == 0 {
-		r.prints = append(r.prints, fmt.Sprintf("%s/%d/%d", sum, len(p.rows), p.limit))
+	// A last page with no new rows is not requested every time, so it is left out of the digest.
+	hasNewRows := r.parse(p)
+	if hasNewRows || len(r.pageDigests) == 0 {
+		r.pageDigests = append(r.pageDigests, fmt.Sprintf("%s/%d/%d", sum, len(p.rows), p.limit))
 	}
-	return extent{len(p.rows), p.limit}, fresh, nil
+	return pageInfo{len(p.rows), p.limit}, hasNewRows, nil
 }
 
-func (r *findingReader) catchUp() {
-	for _, body := range r.held {
-		p, _ := readPage(body) // it was read when its print was made
+func (r *findingReader) parseUnchanged() {
+	for _, body := range r.unchanged {
+		p, _ := readPage(body) // the same bytes were readable in the earlier listing
 		r.parse(p)
 	}
-	r.held = nil
+	r.unchanged = nil
 }
 
-// parse reports whether the page had a row that was not seen before.
-func (r *findingReader) parse(p page) (fresh bool) {
+// parse adds the rows of a page to the listing, and reports whether any was new.
+func (r *findingReader) parse(p page) (hasNewRows bool) {
 	if r.rows == 0 {
 		r.rows, r.total = len(p.rows), p.total
 	}
@@ -127,17 +128,17 @@ func (r *findingReader) parse(p page) (fresh bool) {
 		if r.seen[key] {
 			continue
 		}
-		r.seen[key], fresh = true, true
+		r.seen[key], hasNewRows = true, true
 		if problem != "" {
 			r.listing.Malformed = append(r.listing.Malformed, Malformed{finding.ID, problem})
 		} else {
 			r.listing.Findings = append(r.listing.Findings, finding)
 		}
 	}
-	return fresh
+	return hasNewRows
 }
 
-// decode is read for a row that may not even be JSON.
+// decode reads a row as a finding. If the row is not valid JSON, it still tries to find its id.
 func (f *fieldNames) decode(row []byte) (model.Finding, string) {
 	if o, ok := decodeObject(row); ok {
 		return f.read(o)
@@ -165,30 +166,30 @@ func (c *Client) Finding(ctx context.Context, id string) (model.Finding, error) 
 func (c *Client) ReadFinding(record Record) (model.Finding, error) {
 	finding, problem := c.fields.read(record.members)
 	if problem != "" {
-		return model.Finding{}, refusal("read "+named(KindFinding, finding.ID), problem, "correct the finding on the platform")
+		return model.Finding{}, refusal("read "+describe(KindFinding, finding.ID), problem, "correct the finding on the platform")
 	}
 	return finding, nil
 }
 
-// Transition moves a finding to a status. A second call adds a second history
-// item. A move that the platform refuses, in whatever way, is ErrConflict or ErrValidation.
+// Transition sets a finding's status. A second call adds a second history item. A change that the platform
+// refuses, in whatever way, is ErrConflict or ErrValidation.
 func (c *Client) Transition(ctx context.Context, id string, to model.Status, reason string) (model.Finding, error) {
 	record, err := c.TransitionRecord(ctx, id, to, reason)
 	if err != nil {
 		return model.Finding{}, err
 	}
-	// The move is made even if the content has outgrown its limit, which only leaves it empty.
+	// The status has changed even if the content is too large to read. The content is then empty.
 	finding, _ := c.fields.read(record.members)
 	return finding, nil
 }
 
-// TransitionRecord is Transition in the platform's own form.
+// TransitionRecord is like Transition, but returns the platform's own JSON.
 func (c *Client) TransitionRecord(ctx context.Context, id string, to model.Status, reason string) (Record, error) {
 	k := call{
-		op: "move " + named(KindFinding, id) + " to " + string(to), kind: KindFinding,
+		op: "move " + describe(KindFinding, id) + " to " + string(to), kind: KindFinding,
 		method: http.MethodPost, path: []string{"findings", id, "transition"}, body: map[string]any{"status": to, "reason": reason},
 	}
-	record, err := c.one(ctx, k)
+	record, err := c.doRecord(ctx, k)
 	switch status := record.members.status(); {
 	case err != nil:
 		return Record{}, err

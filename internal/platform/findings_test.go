@@ -206,7 +206,7 @@ func TestSurvey(t *testing.T) {
 	})
 }
 
-// FuzzSplit holds the page splitter to encoding/json.
+// FuzzSplit checks that the page splitter agrees with encoding/json on valid arrays.
 func FuzzSplit(f *testing.F) {
 	for _, seed := range []string{`[]`, ` [ "a\\", "\"],", {"b":[1,{}]} , null ] `, `[1,]`, `{"items":[{}],"limit":2}`, `{"`, `[{]}`} {
 		f.Add([]byte(seed))

@@ -11,34 +11,34 @@ import (
 )
 
 // History returns the changes of a finding's status, oldest first. An item that
-// came without an id gets one that depends only on what it says.
+// came without an id gets one that is derived from its content.
 func (c *Client) History(ctx context.Context, id string) ([]model.HistoryItem, error) {
 	records, err := c.HistoryRecords(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	items := make([]model.HistoryItem, 0, len(records))
-	twins := map[string]int{}
+	occurrences := map[string]int{}
 	for _, record := range records {
 		o := record.members
 		item := model.HistoryItem{
 			ID: o.id(""), Status: o.status(), ActorType: o.text("actor_type"), Actor: o.text("actor_username"),
-			Reason: prose(o["reason"]), SessionID: o.ref("session_id"), At: o.time("created_at"),
+			Reason: anyAsText(o["reason"]), SessionID: o.ref("session_id"), At: o.time("created_at"),
 		}
 		if item.Status == "" {
 			continue
 		}
 		if item.ID == "" {
-			said := fmt.Sprintf("%q", []string{id, string(item.Status), item.Reason, item.At.Format(time.RFC3339Nano)})
-			twins[said]++
-			item.ID = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, said, twins[said])))
+			content := fmt.Sprintf("%q", []string{id, string(item.Status), item.Reason, item.At.Format(time.RFC3339Nano)})
+			occurrences[content]++
+			item.ID = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, content, occurrences[content])))
 		}
 		items = append(items, item)
 	}
 	return items, nil
 }
 
-// HistoryRecords is History in the platform's own form.
+// HistoryRecords is like History, but returns the platform's own JSON.
 func (c *Client) HistoryRecords(ctx context.Context, id string) ([]Record, error) {
 	records, err := c.Records(ctx, ListHistory, id, nil)
 	if err != nil || len(records) < 2 {
@@ -69,9 +69,9 @@ func (c *Client) HistoryRecords(ctx context.Context, id string) ([]Record, error
 	return records, nil
 }
 
-// listedNewestFirst finds the direction of a history, which decides the order
-// of items with the same time. Where its own times do not tell, earlier
-// histories do, or else the finding: its status is that of the newest item.
+// listedNewestFirst reports whether the platform listed a history newest first, which decides the order of
+// items with the same time. It goes by the times of the first and last item; failing that, by earlier
+// histories; and failing that, by the finding's status, which is that of the newest item.
 func (c *Client) listedNewestFirst(ctx context.Context, id string, records []Record) (bool, error) {
 	first, last := records[0].members, records[len(records)-1].members
 	if from, to := first.time("created_at"), last.time("created_at"); !from.IsZero() && !to.IsZero() && !from.Equal(to) {

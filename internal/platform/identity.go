@@ -11,7 +11,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Identity is whom the platform takes the API key for.
+// Identity is the account and client that the API key belongs to.
 type Identity struct {
 	AccountID, ClientID, ClientName, UserID string
 	// Scopes is nil where the platform sends no list.
@@ -29,10 +29,10 @@ func (c *Client) Me(ctx context.Context) (Identity, error) {
 	}, err
 }
 
-// MeRecord is Me in the platform's own form.
-func (c *Client) MeRecord(ctx context.Context) (Record, error) { return c.me(ctx, nil) }
+// MeRecord is like Me, but returns the platform's own JSON.
+func (c *Client) MeRecord(ctx context.Context) (Record, error) { return c.me(ctx, c.auth) }
 
-func (c *Client) me(ctx context.Context, auth *authForm) (Record, error) {
+func (c *Client) me(ctx context.Context, auth authForm) (Record, error) {
 	k := call{op: "identify the API key", method: http.MethodGet, path: []string{"me"}, auth: auth}
 	body, err := c.do(ctx, k)
 	if err != nil {
@@ -45,9 +45,9 @@ func (c *Client) me(ctx context.Context, auth *authForm) (Record, error) {
 	return Record{bytes.TrimSpace(body), me}, nil
 }
 
-// Missing returns those of the scopes, written as findings:read, that the key
-// surely lacks. With no list of scopes, or one in a naming that is not known,
-// nothing is sure, and a 403 will tell.
+// Missing returns those of the scopes, written as findings:read, that the key certainly lacks. It returns
+// none if the platform sent no list of scopes, or only names of an unknown form. A missing scope then
+// shows later, as a 403.
 func (id Identity) Missing(scopes ...string) []string {
 	understood := func(held string) bool {
 		resource, _ := splitScope(held)
@@ -82,7 +82,7 @@ func grants(held, scope string) bool {
 	case heldAction == action || heldAction == "*" || heldAction == "":
 		return true
 	}
-	// The vendor does not publish these two names, so their likely kin count too.
+	// The vendor does not publish the names of these two scopes, so similar names are accepted.
 	return scope == "findings:write" && heldAction != "read" || scope == "documents:read"
 }
 
@@ -95,7 +95,7 @@ var usualAuthForms = []authForm{
 // names the first that works. The client keeps its configured form.
 func (c *Client) GuessAuth(ctx context.Context) (header, scheme string, ok bool) {
 	for _, form := range usualAuthForms {
-		_, err := c.me(ctx, &form)
+		_, err := c.me(ctx, form)
 		if err == nil {
 			return form.header, form.scheme, true
 		}

@@ -10,13 +10,13 @@ import (
 // page is one reply to a list request, cut into rows that are not yet decoded.
 type page struct {
 	rows [][]byte
-	// limit and total are an envelope's, or zero.
+	// limit and total are zero unless the reply is an object that states them.
 	limit, total int
 }
 
 var rowMembers = []string{"items", "data", "results", "findings", "history", "events"}
 
-// readPage takes a bare array or an envelope.
+// readPage accepts a JSON array of rows, or an object with that array in one of rowMembers.
 func readPage(body []byte) (page, bool) {
 	var p page
 	array := body
@@ -64,9 +64,9 @@ func splitObject(data []byte) ([]member, bool) {
 	return members, true
 }
 
-// split cuts an array or object at its own commas, into parts that are not
-// empty and not checked. encoding/json would scan every byte twice more to do
-// this, and refuse a whole page for one row that is nested too deeply.
+// split cuts a JSON array or object at its top-level commas. The parts are not empty, and are not checked.
+// It exists because encoding/json refuses a whole page for one bad row, and docs/platform.md promises that
+// the other rows are read.
 func split(data []byte, opening, closing byte) (parts [][]byte, ok bool) {
 	data = bytes.TrimSpace(data)
 	if len(data) < 2 || data[0] != opening || data[len(data)-1] != closing {

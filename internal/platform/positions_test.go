@@ -15,6 +15,8 @@ import (
 
 const critical31 = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"
 
+// inEveryPosition runs a test once for each setting of the simulator's switches, which cover what the
+// API's specification leaves open.
 func inEveryPosition(t *testing.T, test func(t *testing.T, position string, opts platformsim.Options)) {
 	for _, position := range platformsim.Positions() {
 		t.Run(position.Name, func(t *testing.T) {
@@ -96,7 +98,8 @@ func TestFindingsInEveryPosition(t *testing.T) {
 		for _, i := range []int{0, 100} {
 			sim.EditFinding(want[i].ID, func(f *platformsim.Finding) { f.Impact = "Worse" })
 			listing := must(client.Findings(t.Context(), session, digest))
-			if digest = listing.Digest; len(listing.Findings) != 101 || listing.Findings[i].Impact != "Worse" {
+			digest = listing.Digest
+			if len(listing.Findings) != 101 || listing.Findings[i].Impact != "Worse" {
 				t.Fatalf("the edit of finding %d was missed", i)
 			}
 			equal(t, must(client.Finding(t.Context(), want[i].ID)), listing.Findings[i])

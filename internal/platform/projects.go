@@ -10,7 +10,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 )
 
-// maxDepth is how far into nested members metadata and CVSS vectors are looked for.
+// maxDepth limits how deep metadata and CVSS vectors are searched for in nested JSON.
 const maxDepth = 8
 
 // Projects returns all projects, sorted by id.

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Record is a resource as the platform sent it, which is also its JSON form.
+// Record is a resource as the platform sent it.
 type Record struct {
 	raw     []byte
 	members object
@@ -60,7 +60,7 @@ func encode(value any) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// scalar is empty for null, objects and arrays.
+// scalar returns a string, number or boolean as text, and "" for anything else.
 func scalar(value any) string {
 	switch value := value.(type) {
 	case string:
@@ -73,8 +73,9 @@ func scalar(value any) string {
 	return ""
 }
 
-// prose reads a member that should be text, without losing what another type holds.
-func prose(value any) string {
+// anyAsText reads a member that should be text. A list of strings becomes paragraphs, and any other list
+// or object becomes JSON, so that nothing is lost.
+func anyAsText(value any) string {
 	switch value := value.(type) {
 	case map[string]any:
 		if len(value) == 0 {
@@ -105,7 +106,7 @@ func (o object) ref(name string) string {
 	return o.text(name)
 }
 
-// id takes the name that the API's paths use, too: session_id for a session.
+// id returns the member id or, if that is absent, the one named after the kind, such as session_id.
 func (o object) id(kind Kind) string {
 	if _, present := o["id"]; present || kind == "" {
 		return o.ref("id")
@@ -131,14 +132,14 @@ func (o object) list(name string) []string {
 	case []any:
 		texts := make([]string, len(value))
 		for i, item := range value {
-			texts[i] = prose(item)
+			texts[i] = anyAsText(item)
 		}
 		return texts
 	}
 	return nil
 }
 
-// Parsing takes a fraction after the seconds whatever the layout, and no zone as UTC.
+// With any of these, time.Parse also accepts a fraction of a second. A time with no zone is UTC.
 var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"}
 
 // time is zero for a member that is not a timestamp.

@@ -37,7 +37,7 @@ const (
 
 var lists = [...]struct {
 	name   string
-	row    Kind // empty for rows that cannot be addressed
+	row    Kind // empty if the rows have no URL of their own
 	parent Kind
 }{
 	ListProjects:  {"projects", KindProject, ""},
@@ -52,7 +52,7 @@ func (l List) call(parent string, query url.Values) call {
 	list := lists[l]
 	k := call{op: "list the " + list.name, kind: list.row, method: http.MethodGet, path: []string{list.name}, query: query}
 	if list.parent != "" {
-		k.op += " of " + named(list.parent, parent)
+		k.op += " of " + describe(list.parent, parent)
 		k.path = []string{list.parent.collection(), parent, list.name}
 	}
 	if k.kind == "" {
@@ -61,15 +61,15 @@ func (l List) call(parent string, query url.Values) call {
 	return k
 }
 
-// maxPasses ends the repeated walks of a list that never stops growing.
+// maxPasses limits how often Records reads a list that keeps growing.
 const maxPasses = 6
 
 // Records returns a whole list in the platform's order, each row once. The
 // parent is the id of the session or finding that the list belongs to, if any.
 // Rows that are not objects are left out.
 //
-// Projects, sessions and documents move while they are paged, which can hide
-// one, so a list of several pages is walked until a pass finds nothing new.
+// Projects, sessions and documents can change order between two pages, which can hide one. So a list of
+// several pages is read again until a pass finds nothing new.
 func (c *Client) Records(ctx context.Context, list List, parent string, query url.Values) ([]Record, error) {
 	records := []Record{}
 	index := map[string]int{}
@@ -77,11 +77,11 @@ func (c *Client) Records(ctx context.Context, list List, parent string, query ur
 	for range maxPasses {
 		before, pages := len(records), 0
 		seen := map[string]bool{}
-		_, err := w.run(ctx, func(body []byte) (extent, bool, error) {
+		_, err := w.run(ctx, func(body []byte) (pageInfo, bool, error) {
 			p, ok := readPage(body)
 			rows, keys := decodeRows(p.rows, lists[list].row)
 			if !ok || len(rows) == 0 && len(p.rows) > 0 && len(records) == 0 {
-				return extent{}, false, w.call.unexpected(body)
+				return pageInfo{}, false, w.call.unexpected(body)
 			}
 			count := len(seen)
 			for i, key := range keys {
@@ -95,7 +95,7 @@ func (c *Client) Records(ctx context.Context, list List, parent string, query ur
 			if len(seen) > count {
 				pages++
 			}
-			return extent{len(p.rows), p.limit}, len(seen) > count, nil
+			return pageInfo{len(p.rows), p.limit}, len(seen) > count, nil
 		})
 		if err != nil {
 			return nil, err
@@ -107,9 +107,9 @@ func (c *Client) Records(ctx context.Context, list List, parent string, query ur
 	return records, nil
 }
 
-// decodeRows returns the usable rows, and what tells each from the others.
+// decodeRows returns the usable rows and a unique key for each: its id, or else a hash of its content.
 func decodeRows(raw [][]byte, kind Kind) (rows []Record, keys []string) {
-	twins := map[[sha256.Size]byte]int{}
+	occurrences := map[[sha256.Size]byte]int{}
 	for _, row := range raw {
 		members, ok := decodeObject(row)
 		key := members.id(kind)
@@ -118,8 +118,8 @@ func decodeRows(raw [][]byte, kind Kind) (rows []Record, keys []string) {
 		}
 		if key == "" {
 			sum := sha256.Sum256(row)
-			twins[sum]++
-			key = fmt.Sprintf("%x %d", sum, twins[sum])
+			occurrences[sum]++
+			key = fmt.Sprintf("%x %d", sum, occurrences[sum])
 		}
 		rows, keys = append(rows, Record{row, members}), append(keys, key)
 	}
@@ -128,27 +128,27 @@ func decodeRows(raw [][]byte, kind Kind) (rows []Record, keys []string) {
 
 // Get reads one resource.
 func (c *Client) Get(ctx context.Context, kind Kind, id string) (Record, error) {
-	return c.one(ctx, call{op: "read " + named(kind, id), kind: kind, method: http.MethodGet, path: []string{kind.collection(), id}})
+	return c.doRecord(ctx, call{op: "read " + describe(kind, id), kind: kind, method: http.MethodGet, path: []string{kind.collection(), id}})
 }
 
 // Create makes a project, session or document from the API's own members.
 func (c *Client) Create(ctx context.Context, kind Kind, members map[string]any) (Record, error) {
-	return c.one(ctx, call{
-		op: "create a " + string(kind), kind: kind, spends: kind == KindSession,
+	return c.doRecord(ctx, call{
+		op: "create a " + string(kind), kind: kind, needsBalance: kind == KindSession,
 		method: http.MethodPost, path: []string{kind.collection()}, body: members,
 	})
 }
 
 // Update changes the named members of a resource.
 func (c *Client) Update(ctx context.Context, kind Kind, id string, members map[string]any) (Record, error) {
-	return c.one(ctx, call{
-		op: "update " + named(kind, id), kind: kind,
+	return c.doRecord(ctx, call{
+		op: "update " + describe(kind, id), kind: kind,
 		method: http.MethodPatch, path: []string{kind.collection(), id}, body: members,
 	})
 }
 
-// one makes a call that answers with a resource of the call's kind.
-func (c *Client) one(ctx context.Context, k call) (Record, error) {
+// doRecord sends a call whose reply is one resource of the call's kind.
+func (c *Client) doRecord(ctx context.Context, k call) (Record, error) {
 	body, err := c.do(ctx, k)
 	if err != nil {
 		return Record{}, err

@@ -24,9 +24,9 @@ func SessionQuery(since time.Time) url.Values {
 	return query
 }
 
-// Sessions returns those updated since a time by the platform's clock, or all
-// for the zero time, sorted by Created and then ID. The bound may be exclusive,
-// and a row may commit late, so the caller's polls must overlap.
+// Sessions returns the sessions updated since a time by the platform's clock, or all for the zero time,
+// sorted by Created and then ID. The platform may exclude that very time, and may show an update late, so
+// the caller's polls must overlap.
 func (c *Client) Sessions(ctx context.Context, since time.Time) ([]model.Session, error) {
 	records, err := c.Records(ctx, ListSessions, "", SessionQuery(since))
 	if err != nil {
@@ -47,7 +47,7 @@ func (r Record) Session() model.Session {
 	o := r.members
 	return model.Session{
 		ID: o.id(KindSession), ProjectID: o.ref("project_id"),
-		Address: o.text("address"), Scope: prose(o["scope"]),
+		Address: o.text("address"), Scope: anyAsText(o["scope"]),
 		Type:    strings.ToLower(cmp.Or(o.word("session_type"), o.word("type"))),
 		Status:  model.SessionStatus(strings.ToLower(o.word("status"))),
 		Created: o.time("created_at"), Updated: o.time("updated_at"),
@@ -68,8 +68,7 @@ type NewSession struct {
 	TimeLimit                 time.Duration
 }
 
-// Members returns the session as Create takes it. A retest is kept to its
-// scope: it may not make up tasks of its own.
+// Members returns the session as Create takes it. A retest may not create tasks of its own, which keeps it within its scope.
 func (s NewSession) Members() map[string]any {
 	members := map[string]any{"address": s.Address}
 	for name, value := range map[string]string{"scope": s.Scope, "project_id": s.ProjectID, "session_type": s.Type} {
@@ -98,8 +97,8 @@ func (c *Client) SetScope(ctx context.Context, id, scope string) (model.Session,
 
 // Move puts a session in another project.
 func (c *Client) Move(ctx context.Context, id, projectID string) (Record, error) {
-	return c.one(ctx, call{
-		op: "move " + named(KindSession, id), kind: KindSession,
+	return c.doRecord(ctx, call{
+		op: "move " + describe(KindSession, id), kind: KindSession,
 		method: http.MethodPatch, path: []string{"sessions", id, "project"}, body: map[string]any{"project_id": projectID},
 	})
 }
@@ -109,12 +108,11 @@ func (c *Client) Start(ctx context.Context, id string) (model.Session, error) {
 	return asSession(c.SetStatus(ctx, id, model.ActiveAuto))
 }
 
-// SetStatus starts or stops a session, and reads it back: without lifecycle
-// control the platform may refuse in many ways, or agree and do nothing. All of
-// them are ErrNoControl.
+// SetStatus starts or stops a session, and reads it back. With lifecycle control off, the platform may
+// refuse with various statuses, or answer 2xx and do nothing. Each of these is ErrNoControl.
 func (c *Client) SetStatus(ctx context.Context, id string, to model.SessionStatus) (Record, error) {
 	k := call{
-		op: "set " + named(KindSession, id) + " to " + string(to), kind: KindSession, spends: to.Running(),
+		op: "set " + describe(KindSession, id) + " to " + string(to), kind: KindSession, needsBalance: to.Running(),
 		method: http.MethodPatch, path: []string{"sessions", id, "status"}, body: map[string]any{"status": to},
 	}
 	noControl := func(detail string) error {
@@ -159,15 +157,15 @@ func (c *Client) Events(ctx context.Context, sessionID string) ([]model.Event, e
 	for i, record := range records {
 		o := record.members
 		events[i] = model.Event{
-			ID: o.number("id"), Task: cmp.Or(prose(o["task"]), prose(o["short_task"])),
-			Command: prose(o["command"]), Output: prose(o["output"]), Analysis: prose(o["analysis"]),
+			ID: o.number("id"), Task: cmp.Or(anyAsText(o["task"]), anyAsText(o["short_task"])),
+			Command: anyAsText(o["command"]), Output: anyAsText(o["output"]), Analysis: anyAsText(o["analysis"]),
 			Validates: o.ref("validate_finding_id"), At: o.time("created_at"),
 		}
 	}
 	return events, nil
 }
 
-// EventRecords is Events in the platform's own form.
+// EventRecords is like Events, but returns the platform's own JSON.
 func (c *Client) EventRecords(ctx context.Context, sessionID string) ([]Record, error) {
 	records, err := c.Records(ctx, ListEvents, sessionID, nil)
 	slices.SortStableFunc(records, func(a, b Record) int {

@@ -9,16 +9,17 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"github.com/findingsync/findingsync/internal/transport"
 )
 
-// The bounds of one walk through a list.
+// The limits of one pass through a list.
 const (
 	maxPages     = 10_000
 	maxRows      = 1_000_000
 	maxListBytes = 512 << 20
-	// maxStalePages is how many pages may only repeat rows, because new ones pushed them along.
+	// maxStalePages is how many pages may hold only rows already seen, as happens when new rows are inserted before them.
 	maxStalePages = 2
 )
 
@@ -28,73 +29,74 @@ var pageSizes = []int{500, 200, 100, 50, 20, 10, 5, 1, 0}
 // smallPage is asked for after a reply that was too large.
 const smallPage = 10
 
-// shape is what replies have proved about one kind of list.
-type shape struct {
-	mu          sync.Mutex
-	rung        int  // the first of pageSizes that was not refused
-	longest     int  // the most rows of any page: a bound that the server keeps silent is no lower
-	skipIgnored bool // there is never a second page
+// paging is what earlier replies have shown about how the platform pages one kind of list.
+type paging struct {
+	sizeIndex   atomic.Int64 // of the first of pageSizes that was not refused
+	skipIgnored atomic.Bool  // the platform ignores skip, so there is never a second page
+
+	mu      sync.Mutex
+	longest int // the most rows seen on a page; the platform's own page limit is at least this
 }
 
-// extent is what a walk must know of a page.
-type extent struct {
+// pageInfo is what decides whether another page follows.
+type pageInfo struct {
 	rows  int
-	limit int // as echoed, or zero
+	limit int // as the reply states it, or zero
 }
 
-// ends records a page that was asked for with size, and reports whether it is provably the last.
-func (s *shape) ends(e extent, size int) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.longest = max(s.longest, e.rows)
+// isLast reports whether a page that was asked for with size is certainly the last, and remembers its length.
+func (p *paging) isLast(info pageInfo, size int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.longest = max(p.longest, info.rows)
 	switch {
-	case e.rows == 0, s.skipIgnored:
+	case info.rows == 0, p.skipIgnored.Load():
 		return true
-	case e.limit > 0:
-		return e.rows < e.limit
+	case info.limit > 0:
+		return info.rows < info.limit
 	}
-	return e.rows < s.longest && (size == 0 || e.rows < size)
+	return info.rows < p.longest && (size == 0 || info.rows < size)
 }
 
 // walk is one pass through a list.
 type walk struct {
 	client *Client
-	shape  *shape
+	paging *paging
 	call   call
-	// overlap starts each page a little before the end of the last.
-	overlap bool
-	rung    int
+	// overlap makes each page start a little before the end of the previous one, in case rows move.
+	overlap   bool
+	sizeIndex int // into pageSizes
 }
 
 func (c *Client) newWalk(list List, parent string, query url.Values) *walk {
-	w := &walk{client: c, shape: &c.shapes[list], call: list.call(parent, query), overlap: lists[list].parent == ""}
-	w.shape.mu.Lock()
-	defer w.shape.mu.Unlock()
-	w.rung = w.shape.rung
+	w := &walk{client: c, paging: &c.paging[list], call: list.call(parent, query), overlap: lists[list].parent == ""}
+	w.sizeIndex = int(w.paging.sizeIndex.Load())
 	return w
 }
 
-// run gives visit each page, until one is provably the last or visit keeps
-// finding nothing fresh. It reports whether the platform ignores skip on this list.
-func (w *walk) run(ctx context.Context, visit func(body []byte) (e extent, fresh bool, err error)) (skipIgnored bool, err error) {
+// run passes each page to visit, until one is certainly the last or visit keeps finding no new rows. It
+// reports whether the platform ignores skip on this list.
+func (w *walk) run(ctx context.Context, visit func(body []byte) (e pageInfo, hasNewRows bool, err error)) (skipIgnored bool, err error) {
 	var skip, size, stale int
 	for range maxPages {
 		body, err := w.fetch(ctx, skip)
-		if skip > 0 && pageSizes[w.rung] == 0 && objectsTo(err, "skip") {
-			return w.learnSkipIgnored(), nil // the list takes no parameters at all
+		if skip > 0 && pageSizes[w.sizeIndex] == 0 && rejectsParameter(err, "skip") {
+			w.paging.skipIgnored.Store(true) // the list takes no parameters at all
+			return true, nil
 		}
 		if err != nil {
 			return false, err
 		}
-		e, fresh, err := visit(body)
+		e, hasNewRows, err := visit(body)
 		if err != nil {
 			return false, err
 		}
-		if w.shape.ends(e, pageSizes[w.rung]) {
-			return w.skipIgnored(), nil
+		if w.paging.isLast(e, pageSizes[w.sizeIndex]) {
+			return w.paging.skipIgnored.Load(), nil
 		}
-		if !fresh {
-			if stale++; stale > maxStalePages {
+		if !hasNewRows {
+			stale++
+			if stale > maxStalePages {
 				return false, nil
 			}
 			if ignored, err := w.probeSkip(ctx); ignored || err != nil {
@@ -114,22 +116,20 @@ func (w *walk) run(ctx context.Context, visit func(body []byte) (e extent, fresh
 		"tell the platform's operator", ErrServer)
 }
 
-// fetch gets one page, and asks for fewer rows if that is what it takes.
+// fetch gets one page. It asks for fewer rows if the platform refuses the page size, or the reply is too large.
 func (w *walk) fetch(ctx context.Context, skip int) ([]byte, error) {
 	refused := false
 	for {
-		size := pageSizes[w.rung]
+		size := pageSizes[w.sizeIndex]
 		body, err := w.client.do(ctx, w.paged(skip, size))
 		switch {
-		case size > 0 && objectsTo(err, "limit"):
-			w.rung, refused = w.rung+1, true
+		case size > 0 && rejectsParameter(err, "limit"):
+			w.sizeIndex, refused = w.sizeIndex+1, true
 		case size > smallPage && errors.Is(err, transport.ErrTooLarge):
-			w.rung, refused = slices.Index(pageSizes, smallPage), false
+			w.sizeIndex, refused = slices.Index(pageSizes, smallPage), false
 		default:
 			if err == nil && refused {
-				w.shape.mu.Lock()
-				w.shape.rung = w.rung
-				w.shape.mu.Unlock()
+				w.paging.sizeIndex.Store(int64(w.sizeIndex))
 			}
 			return body, err
 		}
@@ -149,11 +149,11 @@ func (w *walk) paged(skip, size int) call {
 	return k
 }
 
-// probeSkip follows a page that only repeated rows. That is no proof that skip
-// is ignored, for new rows may have pushed the old ones along. Rows from far
-// past the end are.
+// probeSkip finds out whether the platform ignores skip, after a page that only repeated rows. New rows
+// can cause such a page too, so it asks for a page far past the end: only a platform that ignores skip has
+// rows there.
 func (w *walk) probeSkip(ctx context.Context) (skipIgnored bool, err error) {
-	body, err := w.client.do(ctx, w.paged(maxRows, pageSizes[w.rung]))
+	body, err := w.client.do(ctx, w.paged(maxRows, pageSizes[w.sizeIndex]))
 	if errors.Is(err, ErrValidation) {
 		return false, nil
 	}
@@ -164,18 +164,9 @@ func (w *walk) probeSkip(ctx context.Context) (skipIgnored bool, err error) {
 	if !ok {
 		return false, w.call.unexpected(body)
 	}
-	return len(p.rows) > 0 && w.learnSkipIgnored(), nil
-}
-
-func (w *walk) learnSkipIgnored() bool {
-	w.shape.mu.Lock()
-	defer w.shape.mu.Unlock()
-	w.shape.skipIgnored = true
-	return true
-}
-
-func (w *walk) skipIgnored() bool {
-	w.shape.mu.Lock()
-	defer w.shape.mu.Unlock()
-	return w.shape.skipIgnored
+	if len(p.rows) == 0 {
+		return false, nil
+	}
+	w.paging.skipIgnored.Store(true)
+	return true, nil
 }

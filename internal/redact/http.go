@@ -2,18 +2,18 @@ package redact
 
 import "strings"
 
-// authorization takes the credential of an Authorization header, and leaves its scheme.
+// authorization marks the credential of an Authorization header, and leaves its scheme.
 func (sc *scanner) authorization(at int) int {
 	s := sc.text
-	first := sc.bareEnd(at, inWord)
+	first := sc.unquotedEnd(at, inWord)
 	start := blanks.skip(s, first)
-	end := trimTail(s, start, sc.bareEnd(start, inWord))
+	end := trimTail(s, start, sc.unquotedEnd(start, inWord))
 	switch strings.ToLower(s[at:first]) {
 	case "bearer", "basic", "token", "ntlm", "negotiate", "apikey":
 		if proseWords[strings.ToLower(s[start:end])] {
 			return start
 		}
-		return sc.bare(start, end)
+		return sc.unquoted(start, end)
 	case "digest", "oauth", "hawk", "signature", "aws4-hmac-sha256":
 		if strings.Contains(s[start:end], "=") {
 			end = inLine.skip(s, start)
@@ -23,21 +23,21 @@ func (sc *scanner) authorization(at int) int {
 		}
 	}
 	if stop := trimTail(s, at, first); looksRandom(s[at:stop]) && !looksRandom(s[start:end]) {
-		return sc.bare(at, stop)
+		return sc.unquoted(at, stop)
 	}
 	if start > first && looksRandom(s[start:end]) {
 		if looksRandom(s[at:first]) && !strings.Contains(s[at:first], "-") {
 			sc.add(at, first)
 		}
-		return sc.bare(start, end)
+		return sc.unquoted(start, end)
 	}
 	return first
 }
 
 var cookieName = setOf(alnumChars + "_-.%[]$!~|:@")
 
-// cookies takes the values of a Cookie header, or the one of a Set-Cookie,
-// whose attributes are often the finding.
+// cookies marks the values in a Cookie header. With firstOnly, for Set-Cookie, it leaves the attributes
+// after the first value, which are often what the finding is about.
 func (sc *scanner) cookies(at int, firstOnly bool) int {
 	s := sc.text
 	for {
@@ -46,13 +46,13 @@ func (sc *scanner) cookies(at int, firstOnly bool) int {
 			return sign
 		}
 		start := sign + 1
-		end := sc.bareEnd(start, inCookie)
+		end := sc.unquotedEnd(start, inCookie)
 		if mark := openQuote(s, start); strings.HasSuffix(mark, `"`) && inWord.has(s, start+len(mark)) {
 			sc.quoted(start, mark)
 			end, _ = closeQuote(s, start+len(mark), mark)
 			end = min(len(s), end+len(mark))
-		} else if kept := sc.bare(start, end); kept < end || strings.HasPrefix(s[end:], "' ") {
-			// The cookies after a payload are secrets all the same.
+		} else if kept := sc.unquoted(start, end); kept < end || strings.HasPrefix(s[end:], "' ") {
+			// This value holds an attack payload. Skip to the next cookie, which is still a secret.
 			rest := s[end:inLine.skip(s[:min(len(s), end+payloadReach)], end)]
 			end += max(0, strings.IndexByte(rest, ';'))
 		}
@@ -65,12 +65,12 @@ func (sc *scanner) cookies(at int, firstOnly bool) int {
 
 var inAuthority = setWithout(" \t\r\n/?\"`<>\\")
 
-// userinfo takes the password in a URL whose authority starts at an offset.
+// userinfo marks the password in a URL whose authority starts at an offset.
 func (sc *scanner) userinfo(at int) {
 	authority := sc.text[at:inAuthority.skip(sc.text, at)]
 	sign := strings.LastIndexByte(authority, '@')
 	if colon := strings.IndexByte(authority, ':'); colon >= 0 && colon < sign {
-		// A host and port before the sign is a trick on a URL parser, and the finding itself.
+		// A host and port before the @ is no password, but an attack on a URL parser that the reader needs to see.
 		if strings.Contains(authority[:colon], ".") && digits.skip(authority, colon+1) >= sign-1 && sign-colon <= len(":65535") {
 			return
 		}
@@ -78,7 +78,7 @@ func (sc *scanner) userinfo(at int) {
 	}
 }
 
-// option takes a credential that is the argument of a command's option.
+// option marks a credential that is the argument of a command's option.
 func (sc *scanner) option(at int) int {
 	s := sc.text
 	if !blanks.has(s, at-1) {
@@ -99,7 +99,7 @@ func (sc *scanner) option(at int) int {
 	if !login && (!strings.HasPrefix(name, "--") || kind != password && kind != apiKey) {
 		return at
 	}
-	end := sc.bareEnd(start, inWord)
+	end := sc.unquotedEnd(start, inWord)
 	if mark != "" {
 		end, _ = closeQuote(s, start, mark)
 	}

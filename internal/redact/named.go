@@ -1,8 +1,11 @@
 package redact
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
-// role is what a name says about its value.
+// role is the kind of secret that a name suggests for its value.
 type role int
 
 const (
@@ -14,7 +17,7 @@ const (
 	setCookie
 )
 
-// roles is by how a name ends, in lower case and without punctuation.
+// roles maps the ending of a name, in lower case and with letters only, to its role.
 var roles = []struct {
 	ending string
 	role   role
@@ -30,18 +33,17 @@ var roles = []struct {
 const longestName = 64
 
 func roleOf(name string) role {
-	var buffer [longestName]byte
-	folded := buffer[:0]
+	if name == "PWD" || name == "OLDPWD" { // the shell's working directory
+		return ordinary
+	}
+	var folded []byte
 	for i := range min(len(name), longestName) {
 		if letters[name[i]] {
-			folded = append(folded, name[i]|0x20)
+			folded = append(folded, name[i]|0x20) // in lower case
 		}
 	}
 	for _, r := range roles {
-		if n := len(folded) - len(r.ending); n >= 0 && folded[len(folded)-1] == r.ending[len(r.ending)-1] && string(folded[n:]) == r.ending {
-			if name == "PWD" || name == "OLDPWD" { // the shell's working directory
-				return ordinary
-			}
+		if bytes.HasSuffix(folded, []byte(r.ending)) {
 			return r.role
 		}
 	}
@@ -73,8 +75,8 @@ func nameBefore(s string, sign int) (start, end int) {
 	return start, end
 }
 
-// assignment takes the value of a header, a form field, a JSON member or a
-// setting, if its name marks it as a secret.
+// assignment marks the value of a header, a form field, a JSON member or a
+// setting, if its name suggests a secret.
 func (sc *scanner) assignment(sign int) int {
 	s := sc.text
 	nameStart, nameEnd := nameBefore(s, sign)
@@ -86,8 +88,9 @@ func (sc *scanner) assignment(sign int) int {
 	if kind == ordinary || strings.HasPrefix(s[at:], "=") || strings.HasPrefix(s[at:], ":") {
 		return at
 	}
-	tight := s[sign] == '=' && !blanks.has(s, sign-1) && !strings.HasPrefix(s[at:], ">")
-	if !tight {
+	// In name=value with no space before the sign, as in a form or a URL, the value starts at once.
+	unspaced := s[sign] == '=' && !blanks.has(s, sign-1) && !strings.HasPrefix(s[at:], ">")
+	if !unspaced {
 		for _, closer := range []string{">", "** "} {
 			if strings.HasPrefix(s[at:], closer) {
 				at += len(closer)
@@ -102,26 +105,26 @@ func (sc *scanner) assignment(sign int) int {
 	case kind == cookies || kind == setCookie:
 		return sc.cookies(at+len(mark), kind == setCookie)
 	case mark != "":
-		// The mark may as well close a quotation that ends in an empty value, or start a payload.
+		// This quotation mark may not open a value: it may close a quotation such as "password=", or start a payload.
 		start := at + len(mark)
 		if end, closed := closeQuote(s, start, mark); start < len(s) && !blanks[s[start]] && (closed || alnums[s[start]]) {
-			if tight && !alnums[s[start]] && payload.MatchString(s[at:min(end+1, at+payloadReach)]) {
+			if unspaced && !alnums[s[start]] && payload.MatchString(s[at:min(end+1, at+payloadReach)]) {
 				return at
 			}
 			return sc.quoted(at, mark)
 		}
 		return at
-	case tight:
-		return sc.bare(at, trimTail(s, at, sc.bareEnd(at, inField)))
+	case unspaced:
+		return sc.unquoted(at, trimTail(s, at, sc.unquotedEnd(at, inField)))
 	}
-	end := trimTail(s, at, sc.bareEnd(at, inWord))
+	end := trimTail(s, at, sc.unquotedEnd(at, inWord))
 	if isSetting(s, nameStart, sign, at, end) || looksRandom(s[at:end]) {
-		return sc.bare(at, end)
+		return sc.unquoted(at, end)
 	}
 	return end
 }
 
-// trimTail leaves the text around a value its punctuation.
+// trimTail moves end back over punctuation that belongs to the surrounding sentence.
 func trimTail(s string, start, end int) int {
 	return start + len(strings.TrimRight(s[start:end], ".,;)}"))
 }
@@ -149,7 +152,7 @@ var proseWords = map[string]bool{
 	"token": true, "tokens": true, "header": true, "scheme": true, "auth": true, "authentication": true, "credentials": true,
 }
 
-// formField takes the value that follows name="password" in HTML or in a multipart body.
+// formField marks the value that follows name="password" in HTML or in a multipart body.
 func (sc *scanner) formField(at int) int {
 	s := sc.text
 	mark := openQuote(s, at)
@@ -174,7 +177,7 @@ func (sc *scanner) formField(at int) int {
 
 var inElement = setWithout("<\r\n")
 
-// element takes the text of an XML element such as <password>.
+// element marks the text of an XML element such as <password>.
 func (sc *scanner) element(at int) {
 	s := sc.text
 	nameEnd := nameChars.skip(s, at+1)

@@ -12,10 +12,10 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 )
 
-const standIn = "[REDACTED]"
+const redacted = "[REDACTED]"
 
-// maxPasses bounds the search for text that a further pass leaves alone. Taking
-// one secret out can lay another bare, but not again and again.
+// maxPasses limits how often Text scans again. Replacing one secret can make another recognisable, so it
+// repeats until nothing changes.
 const maxPasses = 8
 
 // Redactor finds and replaces secrets. It is safe for concurrent use, and a nil
@@ -26,7 +26,7 @@ type Redactor struct {
 }
 
 // New returns a Redactor with the built-in rules, if builtin is set, and the
-// user's regular expressions. Of one with capture groups, only the groups go.
+// user's regular expressions. If one has capture groups, only the groups are redacted.
 func New(builtin bool, patterns []string) (*Redactor, error) {
 	r := &Redactor{builtin: builtin}
 	for i, source := range patterns {
@@ -40,7 +40,7 @@ func New(builtin bool, patterns []string) (*Redactor, error) {
 }
 
 // Text returns s with [REDACTED] for each secret, and whether that changed it.
-// Its result comes through a second call unchanged.
+// Redacting the result again changes nothing.
 func (r *Redactor) Text(s string) (string, bool) {
 	if r == nil {
 		return s, false
@@ -63,7 +63,7 @@ func (r *Redactor) Text(s string) (string, bool) {
 	return s, changed
 }
 
-// Content redacts all of c's text, and sets Redacted if anything went.
+// Content redacts all of c's text, and sets Redacted if anything was replaced.
 func (r *Redactor) Content(c model.Content) model.Content {
 	for _, field := range []*string{&c.Title, &c.Description, &c.PoC, &c.Impact, &c.Remediation} {
 		if text, changed := r.Text(*field); changed {
@@ -76,19 +76,19 @@ func (r *Redactor) Content(c model.Content) model.Content {
 // span is a range of bytes.
 type span struct{ start, end int }
 
-// replace puts one stand-in for each run of overlapping secrets. A stand-in
-// that a secret reaches into is part of the run, so it is never torn or nested.
+// replace puts one [REDACTED] for each run of overlapping secrets. A [REDACTED] already in the text joins
+// any run that overlaps it, so it is never split or nested.
 func replace(s string, secrets []span) string {
 	if len(secrets) == 0 {
 		return s
 	}
 	for at := 0; ; {
-		i := strings.Index(s[at:], standIn)
+		i := strings.Index(s[at:], redacted)
 		if i < 0 {
 			break
 		}
-		at += i + len(standIn)
-		secrets = append(secrets, span{at - len(standIn), at})
+		at += i + len(redacted)
+		secrets = append(secrets, span{at - len(redacted), at})
 	}
 	slices.SortFunc(secrets, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
@@ -97,7 +97,7 @@ func replace(s string, secrets []span) string {
 	for _, secret := range secrets {
 		if secret.start >= done {
 			out.WriteString(s[done:secret.start])
-			out.WriteString(standIn)
+			out.WriteString(redacted)
 		}
 		done = max(done, secret.end)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox/workload"
 )
 
-// In these samples, what is between « and » must go, and all else must stay.
+// In these samples, what is between « and » must be redacted, and all else must stay.
 var samples = []string{
 	"GET / HTTP/1.1\r\nAuthorization: Bearer «abc.def»\r\nHost: a\r\n",
 	"Proxy-Authorization: Basic «YWRtaW46YWRtaW4=»",
@@ -77,7 +77,7 @@ func mustNew(t testing.TB, builtin bool, patterns ...string) *Redactor {
 
 func checkSample(t *testing.T, r *Redactor, sample string) {
 	t.Helper()
-	want := secretPart.ReplaceAllLiteralString(sample, standIn)
+	want := secretPart.ReplaceAllLiteralString(sample, redacted)
 	got, changed := r.Text(unmark.Replace(sample))
 	if got != want || changed != (want != sample) {
 		t.Errorf("got %q, %v\nwant %q", got, changed, want)
@@ -111,7 +111,7 @@ func TestUserPatterns(t *testing.T) {
 }
 
 func TestContent(t *testing.T) {
-	const raw, clean = "password=x", "password=" + standIn
+	const raw, clean = "password=x", "password=" + redacted
 	r := mustNew(t, true)
 	got := r.Content(model.Content{Title: raw, Description: raw, PoC: raw, Impact: raw, Remediation: raw, Score: 5})
 	want := model.Content{Title: clean, Description: clean, PoC: clean, Impact: clean, Remediation: clean, Score: 5, Redacted: true}

@@ -53,14 +53,15 @@ var (
 	inLine    = setWithout("\r\n")
 )
 
-// scanner makes one pass over a text. Each rule is given the offset of a cheap
-// hint, and returns where the pass may go on, so that long values are read once.
+// scanner finds the secrets in a text, in one pass. Each rule is a method that is called at a character
+// where its kind of secret may start. It marks what it finds with add. Most return the offset at which the
+// pass continues, so that long values are read only once.
 type scanner struct {
 	text  string
 	found []span
-	// measured has the last long bare value of each kind. One that stays is
-	// scanned for more names, whose values all end where it does.
-	measured map[*charset]span
+	// longValues remembers the last long unquoted value for each set of characters. Names inside it have
+	// values that end where it does, so measuring each again would take quadratic time.
+	longValues map[*charset]span
 }
 
 func (sc *scanner) add(start, end int) {
@@ -76,12 +77,7 @@ func (sc *scanner) scan() {
 		switch {
 		case alnums[c]:
 			next = alnums.skip(s, next)
-			switch {
-			case digits[c]:
-				next = max(next, sc.card(i))
-			case i+1 < len(s) && tokenStarts[c][s[i+1]]:
-				next = max(next, sc.token(i))
-			}
+			next = max(next, sc.card(i), sc.token(i))
 		case c == ':' && strings.HasPrefix(s[i:], "://"):
 			sc.userinfo(i + len("://"))
 		case c == ':' || c == '=':

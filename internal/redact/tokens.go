@@ -2,7 +2,7 @@ package redact
 
 import "strings"
 
-// tokenFormat is a credential that can be told by how it starts.
+// tokenFormat is a kind of credential that is recognised by its prefix.
 type tokenFormat struct {
 	prefixes string
 	chars    *charset
@@ -30,58 +30,42 @@ var tokenFormats = []tokenFormat{
 
 type tokenPrefix struct {
 	prefix string
-	*tokenFormat
+	tokenFormat
 }
 
-var tokensByInitial = func() (index [256][]tokenPrefix) {
-	for i := range tokenFormats {
-		for prefix := range strings.FieldsSeq(tokenFormats[i].prefixes) {
-			index[prefix[0]] = append(index[prefix[0]], tokenPrefix{prefix, &tokenFormats[i]})
+// tokensByStart indexes the prefixes by their first two bytes, so that most words need only one look-up.
+var tokensByStart = func() map[string][]tokenPrefix {
+	index := map[string][]tokenPrefix{}
+	for _, format := range tokenFormats {
+		for prefix := range strings.FieldsSeq(format.prefixes) {
+			index[prefix[:2]] = append(index[prefix[:2]], tokenPrefix{prefix, format})
 		}
-	}
-	for _, prefix := range []string{jwtPrefix, bearerPrefix, webhookPrefix} {
-		index[prefix[0]] = append(index[prefix[0]], tokenPrefix{prefix: prefix})
 	}
 	return index
 }()
 
-// tokenStarts, by a word's first two bytes, lets the scanner pass over most words after one look-up.
-var tokenStarts = func() (starts [128]charset) {
-	for _, tokens := range tokensByInitial {
-		for _, t := range tokens {
-			starts[t.prefix[0]][t.prefix[1]] = true
-		}
-	}
-	return starts
-}()
+const jwtPrefix = "eyJ"
 
-// These start secrets that have rules of their own.
-const (
-	jwtPrefix     = "eyJ"
-	bearerPrefix  = "Bearer "
-	webhookPrefix = "hooks.slack.com/services/"
-)
-
+// token marks a credential that is recognised by how it starts.
 func (sc *scanner) token(at int) int {
 	s := sc.text
-	if at+1 >= len(s) {
-		return at
+	if strings.HasPrefix(s[at:], jwtPrefix) {
+		return sc.jwt(at)
 	}
-	for _, t := range tokensByInitial[s[at]] {
-		if t.prefix[1] != s[at+1] || !strings.HasPrefix(s[at:], t.prefix) {
-			continue
-		}
-		body := at + len(t.prefix)
-		switch t.prefix {
-		case jwtPrefix:
-			return sc.jwt(at)
-		case bearerPrefix, webhookPrefix:
+	// After these two, the prefix stays and only the rest is secret.
+	for _, prefix := range []string{"Bearer ", "hooks.slack.com/services/"} {
+		if strings.HasPrefix(s[at:], prefix) {
+			body := at + len(prefix)
 			end := trimDots(s, bearerChars.skip(s, body))
-			if end-body >= 16 && (t.prefix == webhookPrefix || looksRandom(s[body:end])) {
+			if end-body >= 16 && (prefix != "Bearer " || looksRandom(s[body:end])) {
 				sc.add(body, end)
 				return end
 			}
-		default:
+		}
+	}
+	for _, t := range tokensByStart[s[at:min(at+2, len(s))]] {
+		if strings.HasPrefix(s[at:], t.prefix) {
+			body := at + len(t.prefix)
 			if end := trimDots(s, t.chars.skip(s, body)); end-body >= t.least {
 				sc.add(at, end)
 				return end
@@ -91,10 +75,10 @@ func (sc *scanner) token(at int) int {
 	return at
 }
 
-// trimDots leaves a sentence its full stop.
+// trimDots moves end back over any dots, so that a sentence keeps its full stop.
 func trimDots(s string, end int) int { return len(strings.TrimRight(s[:end], ".")) }
 
-// jwt takes signed, unsigned and encrypted tokens, but not plain base64 of JSON.
+// jwt marks signed, unsigned and encrypted tokens, but not plain base64 of JSON.
 func (sc *scanner) jwt(at int) int {
 	s := sc.text
 	dot := nameChars.skip(s, at)
@@ -110,19 +94,19 @@ func (sc *scanner) jwt(at int) int {
 }
 
 var (
-	armourLabel = setOf(upperChars + digitChars + " ")
+	pemLabel    = setOf(upperChars + digitChars + " ")
 	keyMaterial = setOf(alnumChars + "+/=")
 	keySpacing  = setOf(" \t\r\n>")
 )
 
-// privateKey takes what is between the BEGIN and END lines of a private key.
+// privateKey marks what is between the BEGIN and END lines of a private key.
 func (sc *scanner) privateKey(at int) int {
 	const begin, dashes = "-----BEGIN ", "-----"
 	s := sc.text
 	if !strings.HasPrefix(s[at:], begin) {
 		return at
 	}
-	body := armourLabel.skip(s, at+len(begin))
+	body := pemLabel.skip(s, at+len(begin))
 	if !strings.Contains(s[at:body], "PRIVATE KEY") || !strings.HasPrefix(s[body:], dashes) {
 		return at
 	}
@@ -152,7 +136,7 @@ func (sc *scanner) privateKey(at int) int {
 	}
 }
 
-// hasKeyMaterial tells a key from prose that names both of its lines.
+// hasKeyMaterial tells a key from prose that only mentions the BEGIN and END lines.
 func hasKeyMaterial(s string) bool {
 	for at := 0; at < len(s); at++ {
 		start := at
@@ -164,7 +148,7 @@ func hasKeyMaterial(s string) bool {
 }
 
 // cardRanges has the leading digits and the lengths that card networks issue.
-// Nothing shorter than 14 digits, or that starts with 1, is here: those are times.
+// Nothing shorter than 14 digits, or that starts with 1, is listed: such numbers are usually timestamps.
 var cardRanges = []struct {
 	low, high         string
 	shortest, longest int
@@ -174,7 +158,7 @@ var cardRanges = []struct {
 	{"3528", "3589", 16, 16}, {"6011", "6011", 16, 19}, {"644", "659", 16, 16}, {"62", "62", 16, 19},
 }
 
-// card takes a card number: one run of digits, or groups as they are printed.
+// card marks a card number: one run of digits, or groups as they are printed.
 func (sc *scanner) card(at int) int {
 	s := sc.text
 	if s[at] < '2' || s[at] > '6' || joined(s, at-1, at-2) {
@@ -198,7 +182,7 @@ func (sc *scanner) card(at int) int {
 	return end
 }
 
-// joined reports whether a number goes on past a mark, as in a UUID or a fraction.
+// joined reports whether a number continues past the hyphen or dot at mark, as in a UUID or a fraction.
 func joined(s string, mark, beyond int) bool {
 	return alnums.has(s, beyond) && s[mark] == '-' || digits.has(s, beyond) && s[mark] == '.'
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A payload is told by its grammar and not by its characters, because a good
-// password has those too. Each piece also matches its URL-encoded form.
+// An attack payload is recognised by its grammar, since a good password has the same special characters.
+// Each piece also matches its URL-encoded form.
 const (
 	reQuote = `(?:\\?['"]|%27|%22)(?:\)|%29)*`
 	reGap   = `(?:\s|\+|%20|/\*\*/)`
@@ -18,7 +18,7 @@ const (
 		`|(?:\.\.(?:/|\\|%2f)){2}|\*\)\(|\{\\?"\$[a-z]+|\bO:\d+:|%0d%0a|[;|]\s*(?:id|whoami|cat|sleep|ping|nslookup)(?:$|[\s+;|&]|%20)`
 	// payloadReach is how far past a value's start a payload is looked for.
 	payloadReach = 256
-	// payloadTail is how much of what follows a value may show that it is one.
+	// payloadTail is how many bytes after a value's end may help to recognise it as a payload.
 	payloadTail = 40
 )
 
@@ -30,18 +30,18 @@ var (
 	plainValue = setOf(alnumChars + "_-=/")
 )
 
-// value takes the secret between two offsets, unless it only stands for one or
-// is an attack. A payload has spaces and quotes, so it may run on to limit. A
-// long lead before it is a real session that the attack rides on, and goes.
+// value marks the text from start to end as a secret, unless it is a placeholder or an attack payload. A
+// payload can hold spaces and quotes, so it is looked for up to limit. Long or random text before a
+// payload is marked, since it is usually a real session id with the attack appended.
 func (sc *scanner) value(start, end, limit int) int {
 	s := sc.text
 	if start >= end || isPlaceholder(s[start:end]) {
 		return start
 	}
 	window := s[start:max(end, min(limit, end+payloadTail))]
-	if odd := plainValue.skip(window, 0); odd <= end-start && mayBePayload(window[odd:], end-start-odd) {
-		from := max(0, odd-len("benchmark"))
-		if at := payload.FindStringIndex(window[from:min(len(window), odd+payloadReach)]); at != nil && start+from+at[0] <= end {
+	if special := plainValue.skip(window, 0); special <= end-start && mayBePayload(window[special:], end-start-special) {
+		from := max(0, special-len("benchmark"))
+		if at := payload.FindStringIndex(window[from:min(len(window), special+payloadReach)]); at != nil && start+from+at[0] <= end {
 			lead := from + at[0]
 			if lead >= 16 || looksRandom(window[:lead]) {
 				sc.add(start, start+lead)
@@ -53,15 +53,15 @@ func (sc *scanner) value(start, end, limit int) int {
 	return end
 }
 
-// mayBePayload spares the usual cookie or form field the large expression. rest
-// starts at the first odd byte, and left of its bytes are still the value.
+// mayBePayload is a quick test that saves running the payload expression on ordinary values. rest starts
+// at the value's first special character, and its first left bytes belong to the value.
 func mayBePayload(rest string, left int) bool {
 	return left > 0 && strings.ContainsAny(rest[:left], "'\"%<{$(|;:\\/+ ") || payloadAfter.MatchString(rest[left:])
 }
 
 func isPlaceholder(v string) bool {
 	switch v {
-	case standIn, "true", "false", "null", "undefined", "None", "deleted":
+	case redacted, "true", "false", "null", "undefined", "None", "deleted":
 		return true
 	}
 	return len(v) <= 64 && placeholder.MatchString(v)
@@ -79,8 +79,7 @@ func looksRandom(v string) bool {
 	return len(v) >= 20 && bearerChars.skip(v, 0) == len(v) && !strings.Contains(v, ".")
 }
 
-// openQuote returns the quotation mark at an offset, with the backslash that it
-// has in JSON inside a string, or "".
+// openQuote returns the quotation mark at an offset, or "". The mark is \" in JSON that is itself inside a string.
 func openQuote(s string, at int) string {
 	switch {
 	case quotes.has(s, at):
@@ -104,17 +103,17 @@ func closeQuote(s string, at int, mark string) (end int, closed bool) {
 	return at, false
 }
 
-// quoted takes the value in the quotation marks that open at an offset.
+// quoted marks the value in the quotation marks that open at an offset.
 func (sc *scanner) quoted(at int, mark string) int {
 	start := at + len(mark)
 	end, _ := closeQuote(sc.text, start, mark)
 	return sc.value(start, end, end)
 }
 
-// bareEnd returns where a value without quotation marks ends. A quotation mark
-// inside a word belongs to it; any other closes what the value stands in.
-func (sc *scanner) bareEnd(at int, chars *charset) int {
-	if last := sc.measured[chars]; last.start <= at && at < last.end {
+// unquotedEnd returns where a value without quotation marks ends. A quotation mark inside a word belongs
+// to the value; any other closes a quotation around it.
+func (sc *scanner) unquotedEnd(at int, chars *charset) int {
+	if last := sc.longValues[chars]; last.start <= at && at < last.end {
 		return last.end
 	}
 	s, start := sc.text, at
@@ -124,10 +123,10 @@ func (sc *scanner) bareEnd(at int, chars *charset) int {
 		}
 	}
 	if at-start > payloadReach {
-		if sc.measured == nil {
-			sc.measured = map[*charset]span{}
+		if sc.longValues == nil {
+			sc.longValues = map[*charset]span{}
 		}
-		sc.measured[chars] = span{start, at}
+		sc.longValues[chars] = span{start, at}
 	}
 	return at
 }
@@ -139,8 +138,8 @@ var (
 	inCookie   = setWithout(" \t\r\n;")
 )
 
-// bare takes a value without quotation marks, or the <placeholder> in its stead.
-func (sc *scanner) bare(start, end int) int {
+// unquoted marks a value without quotation marks, unless it is a placeholder such as <your token>.
+func (sc *scanner) unquoted(start, end int) int {
 	s := sc.text
 	limit := inLine.skip(s[:min(len(s), end+payloadReach)], end)
 	if strings.HasPrefix(s[start:], "<") {

@@ -35,8 +35,8 @@ func isDialError(err error) bool {
 	return ok && (op.Op == "dial" || op.Op == "proxyconnect")
 }
 
-// classify words a failed exchange. It repeats the cause's own text only where
-// that cannot quote the reply, as net/http's parsing errors do.
+// classify turns a failed request into a *trackers.Error. It includes the cause's own text only where that
+// is safe: net/http's parsing errors quote the reply.
 func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect bool) error {
 	failure := &trackers.Error{Kind: trackers.Transient, Op: operation(req)}
 	certificate, badCertificate := errors.AsType[*tls.CertificateVerificationError](cause)

@@ -12,7 +12,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// guard is the RoundTripper of a client from New.
+// guard is the RoundTripper that applies the limits of a client from New.
 type guard struct {
 	origin  string
 	base    http.RoundTripper
@@ -47,11 +47,11 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 		g.observe(write, status, time.Since(start))
 	}
 	if err != nil {
+		// The request certainly was not sent if no connection was ever made.
 		unsent := status == 0 && !connected.Load() && (dialling.Load() || isDialError(err))
 		return nil, classify(ctx, req, err, write && !unsent)
 	}
-	// The client parses Location before it asks whether to follow, and would
-	// answer a bad one with an error of its own.
+	// http.Client parses Location before it calls CheckRedirect, and would turn a malformed one into an error of its own.
 	if _, err := url.Parse(resp.Header.Get("Location")); err != nil {
 		resp.Header.Del("Location")
 	}
@@ -59,7 +59,7 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// admit returns nil once the request may be sent.
+// admit refuses a request that must not be sent, and makes a write wait for its turn.
 func (g *guard) admit(req *http.Request, write bool) error {
 	if origin(req.URL) != g.origin {
 		return &trackers.Error{
@@ -91,6 +91,7 @@ func (g *guard) admit(req *http.Request, write bool) error {
 
 func isControl(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }
 
+// isWrite goes by the method, except that trackers.MarkRead marks a read with an X-Idempotency-Key that has no values.
 func isWrite(req *http.Request) bool {
 	switch req.Method {
 	case "", http.MethodGet, http.MethodHead, http.MethodOptions:

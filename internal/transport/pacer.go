@@ -23,8 +23,8 @@ func NewPacer(writesPerHour int) *Pacer {
 	return &Pacer{rate.NewLimiter(rate.Every(interval), 1), interval}
 }
 
-// Ready waits until a write could go at once, without taking the turn. It
-// returns false when ctx ends, and at once if the turn lies past ctx's deadline.
+// Ready waits until the next write may be sent, without using up that turn. It returns false when ctx
+// ends, and at once if the turn comes after ctx's deadline.
 func (p *Pacer) Ready(ctx context.Context) bool {
 	for p != nil {
 		now := time.Now()
@@ -39,8 +39,8 @@ func (p *Pacer) Ready(ctx context.Context) bool {
 	return ctx.Err() == nil
 }
 
-// take waits for the next turn and uses it. If ctx does not last that long, the
-// turn stays free, and take tells when it is.
+// take waits for the next turn and uses it. If ctx does not last that long, the turn stays free, and take
+// returns its time and false.
 func (p *Pacer) take(ctx context.Context) (turn time.Time, ok bool) {
 	if p == nil {
 		return time.Time{}, true

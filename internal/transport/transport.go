@@ -1,6 +1,6 @@
-// Package transport makes the HTTP client for every remote: pinned to one
-// origin, paced, bounded in time and size, and with failures classified by
-// whether the request may have taken effect.
+// Package transport makes the HTTP client for every remote. A client reaches one origin only, spaces its
+// writes, limits the time and size of replies, and says of each failure whether the request may have taken
+// effect.
 package transport
 
 import (
@@ -37,9 +37,9 @@ type Options struct {
 	Base http.RoundTripper
 	// Pacer spaces the writes. It may be nil.
 	Pacer *Pacer
-	// Patient, if set, says whether a read is to sit out a short Retry-After and be sent again.
+	// Patient, if set, says whether a read that gets a 429 with a short Retry-After should wait and be sent again.
 	Patient func() bool
-	// Observe, if set, hears of every request that was attempted. The status is 0 for no reply.
+	// Observe, if set, is called for every request that was attempted. The status is 0 for no reply.
 	Observe func(write bool, status int, took time.Duration)
 }
 
@@ -52,7 +52,7 @@ func New(opts Options) (*http.Client, error) {
 	if err != nil || root.Hostname() == "" || root.Scheme != "http" && root.Scheme != "https" {
 		return nil, errors.New("the url is not an http or https address; write it as https://host/path")
 	}
-	if root.Scheme == "http" && !opts.AllowHTTP && !isLoopback(root.Hostname()) {
+	if root.Scheme == "http" && !opts.AllowHTTP && !IsLoopback(root.Hostname()) {
 		return nil, fmt.Errorf("plain http would show the credential on the way to %s; use https, or set allow_http: true", root.Host)
 	}
 	base := opts.Base
@@ -61,7 +61,7 @@ func New(opts Options) (*http.Client, error) {
 	}
 	var guarded http.RoundTripper = &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe}
 	if opts.Patient != nil {
-		guarded = &patience{next: guarded, wanted: opts.Patient}
+		guarded = &readRetrier{next: guarded, wanted: opts.Patient}
 	}
 	return &http.Client{
 		Transport:     guarded,
@@ -80,7 +80,7 @@ func network(roots *x509.CertPool) *http.Transport {
 		MaxIdleConnsPerHost:    idleConns,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		// Many load balancers drop a connection after a minute's silence, and a
-		// write that meets the drop has an unknown outcome.
+		// write sent just as that happens has an unknown outcome.
 		IdleConnTimeout: 45 * time.Second,
 	}
 }
@@ -99,7 +99,8 @@ func trustedRoots(pem string) *x509.CertPool {
 	return roots
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether host is localhost or a loopback address.
+func IsLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && addr.Unmap().IsLoopback()
 }

@@ -12,13 +12,13 @@ const (
 	maxWaits  = 3 // for one request
 )
 
-// patience sends a read again after a short Retry-After. Any other 429 goes to the caller.
-type patience struct {
+// readRetrier sends a read again after a 429 with a short Retry-After. Any other 429 goes to the caller.
+type readRetrier struct {
 	next   http.RoundTripper
 	wanted func() bool
 }
 
-func (p *patience) RoundTrip(req *http.Request) (*http.Response, error) {
+func (p *readRetrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	for waits := 0; ; waits++ {
 		resp, err := p.next.RoundTrip(req)
 		if err != nil || resp.StatusCode != http.StatusTooManyRequests || waits == maxWaits || isWrite(req) || !p.wanted() {
