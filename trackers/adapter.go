@@ -20,9 +20,9 @@ type Adapter struct {
 	NewSettings func() any
 	// NewOptions does the same for its own keys of a route. It may be nil.
 	NewOptions func() any
-	// Place checks a route's `into` and returns its canonical spelling.
+	// Place checks a route's `into`, the name of a project or repository, and returns its canonical spelling.
 	Place func(into string) (string, error)
-	// Open makes no request.
+	// Open returns the tracker for a connection. It makes no request.
 	Open func(Connection) (Tracker, Traits, error)
 }
 
@@ -46,7 +46,7 @@ type Connection struct {
 	Memory Memory
 }
 
-// Memory is an adapter's own corner of the state file.
+// Memory is a small key-value store that the state file keeps for one connection.
 type Memory interface {
 	// Recall returns the value of a key, or the empty string.
 	Recall(key string) string
@@ -68,7 +68,7 @@ type Traits struct {
 	Locate func(keyOrURL string) (Ref, bool)
 }
 
-// MarkRead tells the connection's client that a request changes nothing
-// although its method is not GET, so it is not paced and never of unknown
-// outcome. It uses net/http's own convention, and adds nothing on the wire.
+// MarkRead tells the connection's client that a request changes nothing although
+// its method is not GET. The client then does not pace it, and never reports its
+// outcome as unknown. The header is net/http's own convention, and is not sent.
 func MarkRead(req *http.Request) { req.Header["X-Idempotency-Key"] = nil }

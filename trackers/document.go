@@ -1,15 +1,15 @@
 package trackers
 
-// Document is formatted text that no tracker has a say in. Every string in it
-// is literal and hostile, and only Span.URL may become a link. A renderer
-// accepts any nesting, and flattens what its tracker cannot draw.
+// Document is formatted text, in no tracker's own format. Every string in it is
+// untrusted and must be shown literally; only Span.URL may become a link. A
+// renderer accepts any nesting, and flattens what its tracker cannot show.
 type Document []Section
 
 // Section is a run of blocks that [Fit] shortens on its own, so that one long
 // part does not push out those after it.
 type Section []Block
 
-// BlockKind says which fields of a Block count.
+// BlockKind says which fields of a Block are used.
 type BlockKind int
 
 // The kinds of block.
@@ -29,7 +29,7 @@ type Block struct {
 	Level int // 1 to 6
 	Spans []Span
 	Text  string
-	// Language is a hint, as hostile as the rest: pick from a list of your own.
+	// Language is as untrusted as the rest: use it only if it is on a list of your own.
 	Language string
 	// Start is the first number of a numbered list, and zero for bullets.
 	Start  int

@@ -7,7 +7,7 @@ type ErrorKind int
 
 // The kinds of failure.
 const (
-	// Transient had no effect and may pass: try again, with back-off.
+	// Transient had no effect and may be temporary: try again, with back-off.
 	Transient ErrorKind = iota
 	// Wait had no effect, and nothing is to be sent on the connection before Until.
 	Wait

@@ -14,9 +14,9 @@ func Fit(doc Document, fits func(Document) bool) Document {
 	}
 	longest := 0
 	for _, section := range doc {
-		longest = max(longest, weigh(section))
+		longest = max(longest, uncutSize(section))
 	}
-	// Escaping makes rendered size uneven, so only a candidate that was seen to fit is kept.
+	// A binary search. Because of escaping, a shorter text may render longer, so keep only a candidate that did fit.
 	var best Document
 	for low, high := 0, longest-1; low <= high; {
 		allowance := low + (high-low)/2
@@ -46,16 +46,15 @@ func cutSections(doc Document, allowance int) Document {
 	return out
 }
 
-// weigh returns the least allowance at which blocks are not cut.
-func weigh(blocks []Block) int {
+// uncutSize returns the smallest allowance at which blocks are not cut.
+func uncutSize(blocks []Block) int {
 	const plenty = 1 << 30
 	c := cutter{left: plenty}
 	c.blocks(blocks)
 	return plenty - c.left
 }
 
-// cutter copies content until its allowance, in bytes of text and one for each
-// element, is spent.
+// cutter copies content until its allowance is used up. Each byte of text costs one, and so does each element.
 type cutter struct {
 	left int
 	cut  bool

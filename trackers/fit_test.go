@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// flatten is a renderer whose escaping makes sizes uneven.
+// flatten is a renderer whose escaping makes some characters longer than others.
 func flatten(blocks []Block) string {
 	var out strings.Builder
 	spans := func(spans []Span) {

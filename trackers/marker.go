@@ -26,10 +26,9 @@ func IsMarker(line string) bool {
 	return len(line) <= markerLimit && markerLine.MatchString(line) && !strings.Contains(line, "--")
 }
 
-// Seal returns the line to write for a ticket's marker: the marker and a short
-// digest of each field, given as Ticket.Values would have it once stored. The
-// digests tell our text from a person's when the reply to a write was lost, or
-// the state file was. Comments' markers are not sealed.
+// Seal returns the line to write for a ticket's marker: the marker and its seal, which is a short digest
+// of each field. Pass the values as Ticket.Values will have them once stored. The seal tells our text from
+// a person's after the reply to a write, or the state file, was lost. Comments' markers are not sealed.
 func Seal(marker string, values map[Field]string) string {
 	sums := make([]string, len(sealOrder))
 	for i, field := range sealOrder {
@@ -38,8 +37,8 @@ func Seal(marker string, values map[Field]string) string {
 	return marker + sealKey + strings.Join(sums, ".")
 }
 
-// Unseal takes the line at a ticket's fixed place and its present values. It
-// returns Ticket.Marker and Ticket.Sealed, both empty if the line is no marker.
+// Unseal takes a ticket's marker line and its current values. It returns the marker and the fields that
+// still match the seal, for Ticket.Marker and Ticket.Sealed. Both are empty if the line is not a marker.
 func Unseal(line string, values map[Field]string) (marker string, sealed []Field) {
 	if !IsMarker(line) {
 		return "", nil

@@ -44,13 +44,13 @@ type Ticket struct {
 	Key   string // for people: SEC-7, acme/shop#7
 	URL   string
 	Place Place
-	// Version is short, and differs whenever the ticket has moved. Where times
-	// are whole seconds it also covers state, labels, title and comment count.
+	// Version is short, and differs whenever the ticket has changed. If the tracker's
+	// times are whole seconds, it must also cover state, labels, title and comment count.
 	Version string
 	Created time.Time
-	// Author made this very ticket. Of a clone, that is who cloned it.
+	// Author created the ticket. For a clone, that is whoever cloned it.
 	Author Actor
-	// Marker is what stands at the marker's fixed place, whoever put it there.
+	// Marker is the marker on the body's first line, or wherever the adapter keeps it, whoever put it there.
 	Marker string
 	State  State
 	Labels []string
@@ -93,18 +93,18 @@ type Event struct {
 	// first line that is not blank, as plain text, and empty if that line is
 	// quoted or code.
 	Text string
-	// Marker is what stands at a comment's fixed place, whoever put it there.
+	// Marker is the marker on a comment's first line, or wherever the adapter keeps it, whoever put it there.
 	Marker string
 	// Edited is set on a comment that was changed after it was posted.
 	Edited bool
 }
 
-// Content is what the engine wants a ticket's fields to be. All text in it is
-// hostile: the adapter makes it inert, and cuts it to the tracker's limits.
+// Content is what the engine wants a ticket's fields to be. All text in it is untrusted: the adapter
+// escapes it so that it cannot act as markup, a mention or a link, and cuts it to the tracker's limits.
 type Content struct {
 	Title string
 	Body  Document
-	// Marker goes to the fixed place in the body, through [Seal].
+	// Marker identifies the ticket as ours. Pass it through [Seal], and store the result as the body's first line.
 	Marker string
 	// Severity is critical, high, medium, low, info or unknown. A tracker with
 	// priorities picks one by it, unless Priority names one.

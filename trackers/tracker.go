@@ -1,8 +1,8 @@
-// Package trackers is the contract between the sync engine and an issue
-// tracker. An adapter translates and classifies: it never sees a finding,
-// never retries a write whose outcome is unknown, and never sleeps.
+// Package trackers is the contract between the sync engine and an issue tracker. An adapter translates
+// requests and classifies errors. It never sees a finding, never retries a write whose outcome is unknown, and
+// never sleeps.
 //
-// The contract grows by struct fields, so write struct literals with keys.
+// Later versions may add fields to its structs, so write struct literals with keys.
 package trackers
 
 import (
@@ -24,8 +24,8 @@ type Tracker interface {
 	// the absence of a ticket as evidence that it was not created.
 	Changes(ctx context.Context, feeds []Feed) ([]FeedResult, error)
 
-	// Get returns a result per ref, in order, never from a lagging index.
-	// It follows a ticket that has moved.
+	// Get returns a result per ref, in order, never from a search index that may lag.
+	// It follows a ticket that has moved to another place.
 	Get(ctx context.Context, refs []Ref) ([]Result, error)
 
 	// Create returns a result per draft, in order; each ticket is what the
@@ -37,7 +37,7 @@ type Tracker interface {
 	// stored, without events.
 	Edit(ctx context.Context, ref Ref, edit Edit) (Ticket, error)
 
-	// Comment posts a comment with the marker at its fixed place, and returns it.
+	// Comment posts a comment, with the marker where Event.Marker is read from, and returns it.
 	Comment(ctx context.Context, ref Ref, body Document, marker string) (Event, error)
 
 	// SetState closes or reopens a ticket; [Open] also takes it out of a status
@@ -100,11 +100,11 @@ type Problem struct {
 	Warning bool
 }
 
-// Feed asks which tickets of one place have moved.
+// Feed asks which tickets of one place have changed.
 type Feed struct {
 	Place Place
-	// Since is on the tracker's clock and already includes an overlap. The zero
-	// time asks for every ticket, open or closed.
+	// Since is on the tracker's clock, and already reaches back a little before the
+	// last poll. The zero time asks for every ticket, open or closed.
 	Since time.Time
 	// Token is from the last result that the engine has stored, or empty.
 	Token string
@@ -112,9 +112,8 @@ type Feed struct {
 
 // FeedResult answers a Feed.
 type FeedResult struct {
-	// Changes has every ticket that moved at or after Since, ours or not. It may
-	// leave out those that the result with the feed's Token already reported,
-	// and when Since is zero, those with neither Marker nor MarkedComments.
+	// Changes has every ticket that changed at or after Since, ours or not. It may leave out those that the result
+	// with the feed's Token already reported and, when Since is zero, those with neither Marker nor MarkedComments.
 	Changes []Change
 	// AsOf is the tracker's time before the first page was read.
 	AsOf time.Time
@@ -123,7 +122,7 @@ type FeedResult struct {
 	Err   error
 }
 
-// Change is a ticket that has moved.
+// Change is a ticket that has changed.
 type Change struct {
 	ID      string
 	Key     string
@@ -131,9 +130,8 @@ type Change struct {
 	Version string // as Ticket.Version
 	Author  Actor  // as Ticket.Author
 	Marker  string // as Ticket.Marker
-	// MarkedComments must be set if one of the ticket's comments has a marker and
-	// was written at or after Since. The engine reads a ticket that it does not
-	// know on this hint, so it should be rare on tickets without a Marker.
+	// MarkedComments must be set if one of the ticket's comments has a marker and was written at or after Since.
+	// It makes the engine read a ticket that it does not know, so it should be rare on tickets without a Marker.
 	MarkedComments bool
 }
 

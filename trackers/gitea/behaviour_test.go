@@ -36,7 +36,7 @@ func (s *site) setState(ref trackers.Ref, state trackers.State, wantLabels ...st
 	}
 }
 
-func labelsSayWhy(s *site) {
+func labelsGiveTheCloseReason(s *site) {
 	ref := s.create(draft())
 	s.Close(person, ref.Key, sandbox.Fixed)
 	s.AddLabel(person, ref.Key, "Reviewed/Won't Fix")
@@ -172,8 +172,8 @@ func renamedRepository(s *site) {
 	}
 }
 
-// drawn returns a body as Gitea's own renderer draws it.
-func (s *site) drawn(body string) string {
+// renderedHTML returns the HTML that Gitea's own renderer makes of a body.
+func (s *site) renderedHTML(body string) string {
 	s.Helper()
 	c := client{api: s.URL + apiPath, token: func() (string, error) { return s.Token(admin), nil }}
 	req, err := c.request(s.Context(), "draw", http.MethodPost, "/markup", object{"Mode": "comment", "Context": "/" + s.repo, "Text": body})
@@ -209,7 +209,7 @@ func textIsInert(s *site) {
 	ref := s.create(d)
 
 	live := regexp.MustCompile(`<(a|img|video|input|details|dl|sup)\b|class="[^"]*(math|mermaid|emoji|attention)|id="user-content-id"|findingsync/`)
-	page := s.drawn(s.Ticket(ref.Key).Body)
+	page := s.renderedHTML(s.Ticket(ref.Key).Body)
 	if at := live.FindStringIndex(page); at != nil || strings.Count(page, "<table") != len(attacks) {
 		s.Errorf("Gitea drew something live at %v in\n%s", at, page)
 	}
@@ -223,9 +223,9 @@ func textIsInert(s *site) {
 	if references() != 0 || len(mentions) != 0 {
 		s.Errorf("the ticket made %d references and %d mentions", references(), len(mentions))
 	}
-	// The same words from a person do come alive, so the checks above can fail.
+	// The same words from a person do become markup, which shows that the checks above can fail.
 	s.File(person, s.repo, "Raw", "see #1")
-	if references() != 1 || !live.MatchString(s.drawn("#1")) {
+	if references() != 1 || !live.MatchString(s.renderedHTML("#1")) {
 		s.Error("a person's reference is not live")
 	}
 }

@@ -78,7 +78,7 @@ func (t *tracker) repository(ctx context.Context, place trackers.Place) (reposit
 	}
 	header, err := t.get(ctx, op, path, &repo)
 	if err == nil && !placeForm.MatchString(repo.FullName) {
-		err = foreign(op, false)
+		err = notGitea(op, false)
 	}
 	return repo, header, err
 }

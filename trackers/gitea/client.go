@@ -73,7 +73,7 @@ func (c *client) exchange(ctx context.Context, op, method, path string, in, out 
 			return nil, rejection(op, writes, resp, body)
 		}
 		if out != nil && json.Unmarshal(body, out) != nil {
-			return nil, foreign(op, writes)
+			return nil, notGitea(op, writes)
 		}
 		return resp.Header, nil
 	}
@@ -90,7 +90,7 @@ func (c *client) request(ctx context.Context, op, method, path string, in any) (
 			return nil, refusal(op, "a value cannot be written as JSON", "report this as a bug")
 		}
 	}
-	req, err := http.NewRequestWithContext(ctx, method, c.api+path, bytes.NewReader(ascii(body)))
+	req, err := http.NewRequestWithContext(ctx, method, c.api+path, bytes.NewReader(escapeNonASCII(body)))
 	if err != nil {
 		return nil, refusal(op, "the request's address is not valid", "check url and into")
 	}
@@ -102,9 +102,9 @@ func (c *client) request(ctx context.Context, op, method, path string, in any) (
 	return req, nil
 }
 
-// ascii escapes every other character in JSON text. Gitea reads a request in
-// chunks, and garbles a character whose bytes fall into two of them.
-func ascii(text []byte) []byte {
+// escapeNonASCII writes each non-ASCII character of JSON text as \uXXXX. Gitea reads
+// a request in chunks, and garbles a character whose bytes fall into two of them.
+func escapeNonASCII(text []byte) []byte {
 	out := make([]byte, 0, len(text))
 	for _, r := range string(text) {
 		if r < utf8.RuneSelf {
@@ -118,8 +118,7 @@ func ascii(text []byte) []byte {
 	return out
 }
 
-// renamed returns the new path if a reply says that a repository or its owner
-// has another name now.
+// renamed returns the new path if a reply redirects because a repository or its owner was renamed.
 func (c *client) renamed(resp *http.Response) (string, bool) {
 	target, err := resp.Location()
 	if err != nil || resp.StatusCode/100 != 3 {
@@ -163,9 +162,9 @@ func list[T interface{ identity() int64 }](ctx context.Context, c *client, op, p
 		}
 		lastTotal = total
 	}
-	return nil, endless(op)
+	return nil, tooManyPages(op)
 }
 
-func endless(op string) error {
+func tooManyPages(op string) error {
 	return refusal(op, fmt.Sprintf("the list has more than %d pages", maxPages), "raise MAX_RESPONSE_ITEMS in Gitea's [api] settings")
 }

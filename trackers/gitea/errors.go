@@ -37,26 +37,27 @@ func refusal(op, detail, remedy string) error {
 	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}
 }
 
-func doubt(writes bool) trackers.ErrorKind {
+// kindWhenUnanswered is the kind of failure for a request with no usable reply: a write may have taken effect.
+func kindWhenUnanswered(writes bool) trackers.ErrorKind {
 	if writes {
 		return trackers.Unknown
 	}
 	return trackers.Transient
 }
 
-// unanswered keeps the client's verdict, without the URL that net/http puts around it.
+// unanswered returns the error of the connection's client, without the URL that net/http wraps around it.
 func unanswered(op string, writes bool, err error) error {
 	if cause, ok := errors.AsType[*trackers.Error](err); ok {
 		failure := *cause
 		failure.Op = op
 		return &failure
 	}
-	return &trackers.Error{Kind: doubt(writes), Op: op, Detail: "no complete reply"}
+	return &trackers.Error{Kind: kindWhenUnanswered(writes), Op: op, Detail: "no complete reply"}
 }
 
-// foreign is a success that did not come from Gitea's API.
-func foreign(op string, writes bool) error {
-	return &trackers.Error{Kind: doubt(writes), Op: op, Detail: "the reply is not from Gitea's API", Remedy: urlRemedy}
+// notGitea is the error for a successful reply that did not come from Gitea's API.
+func notGitea(op string, writes bool) error {
+	return &trackers.Error{Kind: kindWhenUnanswered(writes), Op: op, Detail: "the reply is not from Gitea's API", Remedy: urlRemedy}
 }
 
 func rejection(op string, writes bool, resp *http.Response, body []byte) error {
@@ -70,7 +71,7 @@ func rejection(op string, writes bool, resp *http.Response, body []byte) error {
 			e.Until = now.Add(wait)
 		}
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		e.Kind = doubt(writes)
+		e.Kind = kindWhenUnanswered(writes)
 	case status < http.StatusBadRequest:
 		e.Remedy = urlRemedy
 	case status == http.StatusUnauthorized:

@@ -18,12 +18,12 @@ func (e entry) comment() trackers.Event {
 	return event
 }
 
-// isLabel leaves out the entries of labels that have been deleted since.
+// isLabel reports whether the entry adds or removes a label that still exists.
 func (e entry) isLabel() bool   { return e.Type == "label" && e.Label.ID != 0 }
 func (e entry) addsLabel() bool { return e.isLabel() && e.Body == "1" }
 
-// events replays a timeline. Gitea has no reason for a close, so the labels
-// that are on at the time stand for one.
+// events converts a timeline. Gitea records no reason for a close, so a close
+// counts as not planned if the issue had one of the not-planned labels at the time.
 func events(of issue, entries []entry, opts options) []trackers.Event {
 	// The labels at the start are found by undoing the timeline, because an
 	// imported issue has labels that no entry added.
@@ -48,20 +48,20 @@ func events(of issue, entries []entry, opts options) []trackers.Event {
 
 	var out []trackers.Event
 	closed := false
-	// The label of our own close stays on when a person reopens the issue, and
-	// says nothing about their next close. We are known by our markers.
-	marking, addedBy := map[string]bool{}, map[int64]string{}
+	// The label that we added for our own close stays on when a person reopens the issue, and must not
+	// count for their next close. Our account is recognised as one that has posted a comment with a marker.
+	postedMarker, addedBy := map[string]bool{}, map[int64]string{}
 	for _, e := range entries {
 		actor := e.User.actor().ID
 		switch {
 		case e.Type == "comment":
 			out = append(out, e.comment())
-			marking[actor] = marking[actor] || out[len(out)-1].Marker != ""
+			postedMarker[actor] = postedMarker[actor] || out[len(out)-1].Marker != ""
 		case e.Type == "close":
 			closed, out = true, append(out, closing(e))
 		case e.Type == "reopen":
 			closed, out = false, append(out, e.event(trackers.Reopened, "open"))
-			reasons = slices.DeleteFunc(reasons, func(l label) bool { return marking[addedBy[l.ID]] })
+			reasons = slices.DeleteFunc(reasons, func(l label) bool { return postedMarker[addedBy[l.ID]] })
 		case e.isLabel():
 			kind, wasFixed := trackers.Unlabeled, len(reasons) == 0
 			if e.addsLabel() {

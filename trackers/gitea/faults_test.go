@@ -23,7 +23,7 @@ func (p proxy) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (s *site) through(p proxy) { s.tracker, _ = connect(s.T, s.URL, s.Token(sandbox.Bot), p) }
 
-// answering replaces the replies to requests of one method whose path ends so.
+// answering replaces the reply to each request that has this method and whose path ends in suffix.
 func (s *site) answering(method, suffix string, status int, body string) {
 	s.through(func(req *http.Request) *http.Response {
 		if req.Method != method || !strings.HasSuffix(req.URL.Path, suffix) {
@@ -92,7 +92,7 @@ func listsAreWholeOrFail(s *site) {
 			onSecondPage()
 			onSecondPage = nil
 		}
-		// As a server would that allows only small pages, and always pages.
+		// Imitate a server that always pages, and allows only small pages.
 		query.Set("limit", "2")
 		query.Add("page", "1")
 		req.URL.RawQuery = query.Encode()

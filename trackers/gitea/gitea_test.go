@@ -42,7 +42,7 @@ func TestRealGitea(t *testing.T) {
 		name string
 		run  func(*site)
 	}{
-		{"LabelsSayWhyAnIssueWasClosed", labelsSayWhy},
+		{"LabelsSayWhyAnIssueWasClosed", labelsGiveTheCloseReason},
 		{"OnlyOurReasonIsTakenOff", onlyOurReasonIsTakenOff},
 		{"OptionalValues", optionalValues},
 		{"Exposure", exposure},

@@ -17,8 +17,8 @@ const (
 	plainColour = "#d4d4d8"
 )
 
-// looks has the colour and description of the labels that the engine uses.
-var looks = map[string]struct{ colour, description string }{
+// labelStyles has the colour and description of the labels that the engine uses.
+var labelStyles = map[string]struct{ colour, description string }{
 	"severity:critical":  {"#8b0000", "Critical severity"},
 	"severity:high":      {"#d93f0b", "High severity"},
 	"severity:medium":    {"#f5a623", "Medium severity"},
@@ -55,7 +55,7 @@ func (t *tracker) labelIDs(ctx context.Context, repo repositoryName, names []str
 	if len(names) == 0 {
 		return nil, nil
 	}
-	// Never cached: Gitea drops the id of a deleted label without a word.
+	// The list is not cached, because Gitea silently ignores the id of a label that has been deleted.
 	labels, err := list[label](ctx, &t.client, "list the labels of "+repo.FullName, repo.path()+"/labels", url.Values{})
 	if err != nil {
 		return nil, err
@@ -68,13 +68,13 @@ func (t *tracker) labelIDs(ctx context.Context, repo repositoryName, names []str
 			ids = append(ids, labels[i].ID)
 		} else if err == nil {
 			var made label
-			fields := map[string]string{"name": name, "color": cmp.Or(looks[name].colour, plainColour), "description": looks[name].description}
+			fields := map[string]string{"name": name, "color": cmp.Or(labelStyles[name].colour, plainColour), "description": labelStyles[name].description}
 			if err = t.write(ctx, "create a label in "+repo.FullName, http.MethodPost, repo.path()+"/labels", fields, &made); err == nil {
 				ids = append(ids, made.ID)
 			}
 		}
 	}
-	// Whatever became of a label, no ticket was touched, and the next try lists them again.
+	// Even if a label may have been created, no ticket was changed and the next try lists the labels again.
 	return ids, reclassify(err, trackers.Unknown, trackers.Transient)
 }
 

@@ -69,9 +69,9 @@ func since(from time.Time) url.Values {
 }
 
 // markedComments returns the numbers of the issues with a marked comment since from.
-func (t *tracker) markedComments(ctx context.Context, repo repository, from time.Time, moved []issue) (map[string]bool, error) {
+func (t *tracker) markedComments(ctx context.Context, repo repository, from time.Time, changed []issue) (map[string]bool, error) {
 	comments := 0
-	for _, found := range moved {
+	for _, found := range changed {
 		comments += found.Comments
 	}
 	if comments == 0 {
@@ -120,7 +120,7 @@ func (t *tracker) result(ctx context.Context, ref trackers.Ref) (trackers.Result
 	return trackers.Result{Ticket: ticket}, nil
 }
 
-// issue reads the very issue that ref names, under its repository's present name.
+// issue reads the issue that ref names, even if its repository has been renamed.
 func (t *tracker) issue(ctx context.Context, ref trackers.Ref) (issue, error) {
 	key := keyForm.FindStringSubmatch(ref.Key)
 	if key == nil {
@@ -150,7 +150,7 @@ func (t *tracker) issueAt(ctx context.Context, ref trackers.Ref, repository, num
 	case err != nil:
 		return issue{}, err
 	case !keyForm.MatchString(found.key()):
-		return issue{}, foreign(op, false)
+		return issue{}, notGitea(op, false)
 	case found.PullRequest != nil, ref.ID != "" && ref.ID != found.id():
 		return issue{}, &statusError{status: http.StatusNotFound, failure: &trackers.Error{
 			Kind: trackers.Refused, Op: op, Detail: "a pull request or another issue has that key", Remedy: "link or refile the finding",
@@ -159,9 +159,8 @@ func (t *tracker) issueAt(ctx context.Context, ref trackers.Ref, repository, num
 	return found, nil
 }
 
-// timeline asks for no page first, to which Gitea answers with everything. Its
-// pages drop hidden entries and carry no total, so they are only the fallback
-// for a server that pages regardless.
+// timeline reads an issue's whole history. The first request names no page, and Gitea answers it with everything.
+// Pages are only for a server that pages anyway, since they leave out hidden entries and have no total.
 func (t *tracker) timeline(ctx context.Context, of issue) ([]entry, error) {
 	op := "read the history of " + of.key()
 	var entries []entry
@@ -183,5 +182,5 @@ func (t *tracker) timeline(ctx context.Context, of issue) ([]entry, error) {
 		}
 		query = "?page=" + strconv.Itoa(number+1)
 	}
-	return nil, endless(op)
+	return nil, tooManyPages(op)
 }

@@ -63,8 +63,8 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 	return ticket, err
 }
 
-// setReason adds the label for a close that is no fix, or takes off those that
-// we added. A person's label stays.
+// setReason adds the label that marks a close as not planned, or removes such
+// labels if we added them. A label that a person added stays.
 func (t *tracker) setReason(ctx context.Context, of issue, state trackers.State, opts options) error {
 	labelled := slices.ContainsFunc(of.labelNames(), opts.notPlanned)
 	wanted := state == trackers.NotPlanned || state == trackers.Duplicate
@@ -95,7 +95,7 @@ func (t *tracker) patch(ctx context.Context, verb string, target issue, fields m
 	return t.write(ctx, verb+" "+target.key(), http.MethodPatch, target.path(), fields, &issue{})
 }
 
-// readBack follows writes, so its failure cannot claim that nothing happened.
+// readBack reads an issue after a write. If that fails the outcome is Unknown, because the write may have worked.
 func (t *tracker) readBack(ctx context.Context, ref trackers.Ref) (trackers.Ticket, error) {
 	found, err := t.issue(ctx, ref)
 	if err != nil {

@@ -121,7 +121,7 @@ func (i issue) ticket(opts options) trackers.Ticket {
 			t.State = trackers.NotPlanned
 		}
 	}
-	// Gitea's times are whole seconds.
+	// Gitea's times are whole seconds, so the version also covers the content.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %q %q %s", i.State, i.Comments, i.Due.Unix(), t.Labels, i.Title, i.Body))
 	t.Version = fmt.Sprintf("%d-%x", i.Updated.Unix(), sum[:6])
 	return t
@@ -147,5 +147,5 @@ func storedDue(due time.Time) string {
 	if due.IsZero() || due.Equal(sentDue(due)) {
 		return wantedDue(due)
 	}
-	return due.Format(time.DateOnly) // a person's, in the server's zone
+	return due.Format(time.DateOnly) // set by a person, in the server's time zone
 }

@@ -93,7 +93,7 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 		err = t.write(ctx, op, http.MethodPost, repo.path()+"/issues", fields, &made)
 	}
 	if err == nil && made.ID == 0 {
-		err = foreign(op, true)
+		err = notGitea(op, true)
 	}
 	if err != nil {
 		return trackers.Result{}, err
@@ -188,8 +188,7 @@ func editedFields(found issue, edit trackers.Edit) map[string]any {
 
 // Comment implements [trackers.Tracker].
 func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.Document, marker string) (trackers.Event, error) {
-	// Posting blindly would get a 500 from a deleted issue, and could reach a
-	// repository that has taken over the name.
+	// Read the issue first: a comment on a deleted issue gets a 500, and another repository may have taken the name.
 	found, err := t.issue(ctx, ref)
 	if err != nil {
 		return trackers.Event{}, err
@@ -201,7 +200,7 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 		return trackers.Event{}, err
 	}
 	if posted.ID == 0 {
-		return trackers.Event{}, foreign(op, true)
+		return trackers.Event{}, notGitea(op, true)
 	}
 	return posted.comment(), nil
 }

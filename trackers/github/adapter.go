@@ -81,7 +81,7 @@ type tracker struct {
 
 	login      login
 	sunset     time.Time            // when the API version ends, if GitHub has said
-	created    map[string]time.Time // our newest issues, by id
+	created    map[string]time.Time // when we created each of our newest issues, by id
 	milestones map[string]milestoneList
 }
 

@@ -19,12 +19,12 @@ import (
 
 const (
 	accountKey = "account"
-	// renewAhead leaves an App's token time to outlast a write that waits for its turn.
+	// renewAhead is how early an App's token is renewed, so that it stays valid while a write waits to be sent.
 	renewAhead = 5 * time.Minute
 	appRemedy  = "check app_id, installation_id and private_key, that the App is installed and not suspended, and this machine's clock"
 )
 
-// login is all that belongs to one value of the credential, and ends with it.
+// login is the state that goes with one token or private key. It is replaced when the secret is rotated.
 type login struct {
 	fingerprint string
 	token       string
@@ -74,8 +74,8 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-// token returns the personal token, or the installation's, which it renews when due.
-// ghinstallation's own token cache cannot be emptied after a 401, so it only signs.
+// token returns the personal token, or the App installation's token, which it renews when due.
+// ghinstallation is used only for signing, because its own token cache cannot be emptied after a 401.
 func (t *tracker) token(ctx context.Context) (string, error) {
 	if t.login.app == nil || time.Now().Before(t.login.renewAt) {
 		return t.login.token, nil
@@ -146,7 +146,8 @@ func (t *tracker) whoAmI(ctx context.Context, op string) (*gh.User, error) {
 		return user, err
 	}
 
-	// /user refuses an installation. It acts as the user slug[bot].
+	// An App's installation may not call /user. Its account is the user named after the
+	// App's slug, with "[bot]" added.
 	var app *gh.App
 	x := &exchange{op: op, asApp: true}
 	err := t.run(x, func(api *gh.Client) (err error) {
@@ -162,7 +163,7 @@ func (t *tracker) whoAmI(ctx context.Context, op string) (*gh.User, error) {
 	bot := app.GetSlug() + "[bot]"
 	user, err := t.user(ctx, op, bot)
 	if statusOf(err) == http.StatusNotFound {
-		return &gh.User{Login: &bot}, nil // no person can have such a login, so it is enough
+		return &gh.User{Login: &bot}, nil // no person can have such a login, so it identifies us without an id
 	}
 	return user, err
 }

@@ -17,20 +17,20 @@ import (
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
-// issueList has no since, so that its address, and with it the ETag, stays the
-// same from poll to poll. Newest first, a change during the walk only repeats items.
+// issueList has no "since" parameter, so that its URL, and with it the ETag, stays the same from poll
+// to poll. It is sorted newest first, so a change while it is read can repeat issues but not hide one.
 const issueList = "/issues?state=all&sort=updated&direction=desc&per_page=100"
 
-// bookmark is a feed's token.
+// bookmark is what one poll passes to the next, as JSON in Feed.Token.
 type bookmark struct {
 	ETag string `json:"etag,omitempty"` // of the first page
 	// From is how far back issues have been reported.
 	From time.Time `json:"from,omitzero"`
-	// Newest is the latest change that the list showed. The next walk goes back
-	// to it, whatever Since is by then, so a list that lags loses nothing.
+	// Newest is the latest change that the list showed. The next poll reads back at least
+	// this far, even if Feed.Since is later, so nothing is lost when the list lags.
 	Newest time.Time `json:"newest,omitzero"`
-	// Head has a checksum of each version on the first page. GitHub does not
-	// promise that a comment or a label moves updated_at.
+	// Head has a checksum of the version of each issue on the first page, because
+	// GitHub does not promise that a comment or a label changes updated_at.
 	Head []uint32 `json:"head,omitempty"`
 }
 
@@ -43,12 +43,12 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 
 func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedResult, error) {
 	since := feed.Since.Truncate(time.Second).UTC()
-	floor := since
+	cutoff := since
 	var last bookmark
 	if json.Unmarshal([]byte(feed.Token), &last) != nil || since.Before(last.From) {
-		last = bookmark{} // a rewound feed asks for more than the token stands for
-	} else if last.Newest.Before(floor) {
-		floor = last.Newest
+		last = bookmark{} // Since is earlier than the token covers, or there is no token
+	} else if last.Newest.Before(cutoff) {
+		cutoff = last.Newest
 	}
 
 	x := &exchange{op: "list the issues of " + feed.Place.Name, etag: last.ETag}
@@ -72,10 +72,10 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 		feed.Place = placeOf(repository)
 	}
 
-	scan := scanner{repositoryID: feed.Place.ID, floor: floor, byNumber: map[int]int{}}
-	mark := bookmark{ETag: x.header.Get("ETag"), From: floor}
+	collected := collector{repositoryID: feed.Place.ID, cutoff: cutoff, byNumber: map[int]int{}}
+	mark := bookmark{ETag: x.header.Get("ETag"), From: cutoff}
 	for _, issue := range head {
-		if !scan.accept(issue) {
+		if !collected.accept(issue) {
 			continue
 		}
 		if updated := issue.GetUpdatedAt(); updated.After(mark.Newest) {
@@ -84,52 +84,52 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 		sum := crc32.ChecksumIEEE([]byte(version(issue)))
 		mark.Head = append(mark.Head, sum)
 		if last.Head != nil && !slices.Contains(last.Head, sum) {
-			scan.report(issue)
+			collected.report(issue)
 		}
 	}
 	if next != "" && len(head) > 0 && !head[len(head)-1].GetUpdatedAt().Before(result.AsOf) {
-		mark.ETag = "" // this second fills the page, so a further change in it may not show there
+		mark.ETag = "" // the whole page changed in this second, so a further change may not alter its ETag
 	}
-	if err := walk(ctx, t, x.op, scan.page(head, next), scan.page); err != nil {
+	if err := walk(ctx, t, x.op, collected.page(head, next), collected.page); err != nil {
 		return result, err
 	}
-	if scan.malformed {
+	if collected.malformed {
 		return result, x.unreadable()
 	}
-	if scan.commented {
-		if err := t.findMarkedComments(ctx, feed.Place, &scan); err != nil {
+	if collected.commented {
+		if err := t.findMarkedComments(ctx, feed.Place, &collected); err != nil {
 			return result, err
 		}
 	}
 	token, err := json.Marshal(mark)
-	result.Changes, result.Token = scan.changes, string(token)
+	result.Changes, result.Token = collected.changes, string(token)
 	return result, err
 }
 
 func isIssue(item *gh.Issue) bool { return item != nil && !item.IsPullRequest() }
 
-// scanner gathers the changes of one feed.
-type scanner struct {
+// collector gathers the changes of one feed.
+type collector struct {
 	repositoryID string
-	floor        time.Time
+	cutoff       time.Time
 	changes      []trackers.Change
 	byNumber     map[int]int // index in changes
 	commented    bool        // one of them has comments
 	malformed    bool
 }
 
-func (s *scanner) accept(issue *gh.Issue) bool {
+func (s *collector) accept(issue *gh.Issue) bool {
 	s.malformed = s.malformed || !wellFormed(issue)
 	return !s.malformed
 }
 
-// page takes the issues down to the floor, and returns next if there may be more.
-func (s *scanner) page(issues []*gh.Issue, next string) string {
+// page collects the issues that changed at or after the cutoff. It returns next if a further page may have more.
+func (s *collector) page(issues []*gh.Issue, next string) string {
 	for _, issue := range issues {
 		if !s.accept(issue) {
 			return ""
 		}
-		if issue.GetUpdatedAt().Before(s.floor) {
+		if issue.GetUpdatedAt().Before(s.cutoff) {
 			next = ""
 		} else {
 			s.report(issue)
@@ -138,7 +138,7 @@ func (s *scanner) page(issues []*gh.Issue, next string) string {
 	return next
 }
 
-func (s *scanner) report(issue *gh.Issue) {
+func (s *collector) report(issue *gh.Issue) {
 	if _, seen := s.byNumber[issue.GetNumber()]; seen || issue.IsPullRequest() {
 		return
 	}
@@ -150,10 +150,9 @@ func (s *scanner) report(issue *gh.Issue) {
 	})
 }
 
-// findMarkedComments reads the whole repository's comments since the floor.
-// That list ends at a fixed depth, so it is read oldest first, and each page
-// starts a new list where it can.
-func (t *tracker) findMarkedComments(ctx context.Context, place trackers.Place, scan *scanner) error {
+// findMarkedComments reads the repository's comments since the cutoff. GitHub serves only so many pages of
+// that list, so it is read oldest first, and where possible each page starts a new list from the time reached.
+func (t *tracker) findMarkedComments(ctx context.Context, place trackers.Place, collected *collector) error {
 	address := func(since time.Time) string {
 		query := url.Values{"sort": {"updated"}, "direction": {"asc"}, "per_page": {"100"}}
 		if !since.IsZero() {
@@ -161,13 +160,13 @@ func (t *tracker) findMarkedComments(ctx context.Context, place trackers.Place, 
 		}
 		return repositoryPath(place) + "/issues/comments?" + query.Encode()
 	}
-	from := scan.floor
+	from := collected.cutoff
 	return walk(ctx, t, "list the comments of "+place.Name, address(from), func(comments []entry, next string) string {
 		for _, comment := range comments {
 			number, _ := strconv.Atoi(path.Base(comment.IssueURL))
-			if i, moved := scan.byNumber[number]; moved && !scan.changes[i].MarkedComments {
+			if i, changed := collected.byNumber[number]; changed && !collected.changes[i].MarkedComments {
 				marker, _ := markdown.Split(comment.Body)
-				scan.changes[i].MarkedComments = marker != ""
+				collected.changes[i].MarkedComments = marker != ""
 			}
 		}
 		if next == "" || len(comments) == 0 {

@@ -188,7 +188,8 @@ func TestFailedOrCirclingPageFailsTheWholeFeed(t *testing.T) {
 		for failing := range 3 {
 			n := -1
 			w.gate.Inject(func(*http.Request) sandbox.Fault {
-				if n++; n == failing {
+				n++
+				if n == failing {
 					return githubsim.HTMLError(http.StatusBadGateway)
 				}
 				return nil

@@ -82,7 +82,7 @@ func (t *tracker) checkDestination(ctx context.Context, probe trackers.Probe, re
 			report.Problems = append(report.Problems, problem)
 		}
 	}
-	// For some tokens every permission reads false, which says nothing.
+	// GitHub reports every permission as false for some tokens, so trust them only if "pull" is true.
 	if can := repository.GetPermissions(); t.login.app == nil && can["pull"] && !can["push"] {
 		warn("into", "give "+report.Account.Login+" the Write role there", "GitHub will drop labels, assignees and milestones in %s", place.Name)
 	}
@@ -151,7 +151,7 @@ func placeOf(repository *gh.Repository) trackers.Place {
 	return trackers.Place{ID: strconv.FormatInt(repository.GetID(), 10), Name: repository.GetFullName()}
 }
 
-// exposure fails closed: a repository is private only if nothing says otherwise.
+// exposure errs on the safe side: a repository counts as private only if no field says otherwise.
 func exposure(repository *gh.Repository) string {
 	switch visibility := repository.GetVisibility(); {
 	case visibility == "internal":

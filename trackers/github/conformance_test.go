@@ -36,8 +36,8 @@ func TestConformance(t *testing.T) {
 	trackertest.Run(t, func(t *testing.T) trackertest.Fixture { return newWorld(t, githubsim.Options{}).fixture() })
 }
 
-// The other reading of each thing that GitHub leaves undocumented, under /api/v3.
-func TestConformanceOnAContraryEnterpriseServer(t *testing.T) {
+// The simulator is served under /api/v3, and takes the opposite choice wherever GitHub's behaviour is undocumented.
+func TestConformanceWithTheOppositeUndocumentedBehaviour(t *testing.T) {
 	t.Parallel()
 	opts := githubsim.Options{
 		Prefix: "/api/v3", Paging: githubsim.PageNumbers, SinceExclusive: true, ReverseEvents: true,

@@ -17,11 +17,11 @@ import (
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
-// milestonesFor is how long a repository's milestones are trusted.
-const milestonesFor = 10 * time.Minute
+// milestoneCacheLife is how long a repository's milestones are cached.
+const milestoneCacheLife = 10 * time.Minute
 
-// Create implements trackers.Tracker. The reply is the read-back, so no later
-// failure can hide an issue that was made.
+// Create implements trackers.Tracker. It takes each ticket from GitHub's reply and
+// does not read it again, so no later failure can hide an issue that was created.
 func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts []trackers.Draft) ([]trackers.Result, error) {
 	place := trackers.Place{ID: into.ID, Name: into.Name}
 	if place.ID == "" {
@@ -45,13 +45,13 @@ func (t *tracker) create(ctx context.Context, place trackers.Place, draft tracke
 	if err != nil {
 		return trackers.Result{}, err
 	}
-	extra := extras{labels: fitLabels(draft.Labels), assignee: assigneeLogin(draft.Assignee), milestone: milestone}
+	optional := optionalValues{labels: fitLabels(draft.Labels), assignee: assigneeLogin(draft.Assignee), milestone: milestone}
 	for {
-		x, issue := &exchange{op: op, stay: true}, &gh.Issue{}
-		request := extra.request(values[trackers.Title], markdown.Join(line, values[trackers.Body]))
+		x, issue := &exchange{op: op, noRedirect: true}, &gh.Issue{}
+		request := optional.request(values[trackers.Title], markdown.Join(line, values[trackers.Body]))
 		err := t.request(ctx, x, http.MethodPost, repositoryPath(place)+"/issues", request, issue)
-		if refused, ok := errors.AsType[*refusal](err); ok && statusOf(err) == http.StatusUnprocessableEntity && extra.drop(refused.invalid) {
-			continue // a 422 made nothing
+		if refused, ok := errors.AsType[*refusal](err); ok && statusOf(err) == http.StatusUnprocessableEntity && optional.drop(refused.invalid) {
+			continue // after a 422 no issue exists, so it is safe to send again
 		}
 		if err != nil {
 			return trackers.Result{}, err
@@ -65,23 +65,23 @@ func (t *tracker) create(ctx context.Context, place trackers.Place, draft tracke
 	}
 }
 
-// noteCreated sweeps only now and then, so that an import stays linear.
+// noteCreated records a new issue. It removes old entries only now and then, to keep a large import fast.
 func (t *tracker) noteCreated(id string) {
 	t.created[id] = time.Now()
 	if len(t.created)%1024 == 0 {
-		maps.DeleteFunc(t.created, func(_ string, at time.Time) bool { return time.Since(at) >= newFor })
+		maps.DeleteFunc(t.created, func(_ string, at time.Time) bool { return time.Since(at) >= replicaLag })
 	}
 }
 
-// extras are the values that an issue can do without.
-type extras struct {
+// optionalValues are the values that an issue can be created without.
+type optionalValues struct {
 	labels        []string
 	assignee      string
 	milestone     int
 	labelsRetried bool
 }
 
-func (e *extras) request(title, body string) *gh.IssueRequest {
+func (e *optionalValues) request(title, body string) *gh.IssueRequest {
 	request := &gh.IssueRequest{Title: &title, Body: &body}
 	if len(e.labels) > 0 {
 		request.Labels = &e.labels
@@ -96,7 +96,7 @@ func (e *extras) request(title, body string) *gh.IssueRequest {
 }
 
 // drop takes out what a 422 objects to, and reports whether to send again.
-func (e *extras) drop(invalid []invalidValue) bool {
+func (e *optionalValues) drop(invalid []invalidValue) bool {
 	for _, entry := range invalid {
 		name, _ := entry.Value.(string)
 		switch {
@@ -153,7 +153,7 @@ func (t *tracker) milestone(ctx context.Context, place trackers.Place, name stri
 		return 0, nil
 	}
 	known := t.milestones[place.ID]
-	if time.Since(known.read) >= milestonesFor {
+	if time.Since(known.read) >= milestoneCacheLife {
 		all, err := list[*gh.Milestone](ctx, t, "list the milestones of "+place.Name, repositoryPath(place)+"/milestones?state=all&per_page=100")
 		if err != nil && statusOf(err) == 0 {
 			return 0, err

@@ -14,7 +14,7 @@ import (
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
-// notOurs is sealed in place of a field that a person has changed. No field can equal it.
+// notOurs stands in the seal for a field that a person wrote. No value equals it, so the field stays unsealed.
 const notOurs = "\xff"
 
 // Edit implements trackers.Tracker. Labels go first: they are safe to repeat,
@@ -40,7 +40,7 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 	case labelErr != nil && (patch == nil || statusOf(labelErr) == 0):
 		return trackers.Ticket{}, labelErr
 	case patch != nil: // a refused label does not hold up the text
-		if current, err = t.issue(ctx, &exchange{op: op, stay: true}, http.MethodPatch, ref, patch); err == nil && !applied(patch, current.issue) {
+		if current, err = t.issue(ctx, &exchange{op: op, noRedirect: true}, http.MethodPatch, ref, patch); err == nil && !applied(patch, current.issue) {
 			err = &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "GitHub reported success and kept the old text", Remedy: "shorten the issue's text"}
 		}
 	case relabelled:
@@ -51,7 +51,7 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 
 // textPatch returns the change of title and body, or nil for none. The seal is
 // in the body, so a new title rewrites the first line of a body that is still ours.
-func textPatch(op string, current found, edit trackers.Edit) (*gh.IssueRequest, error) {
+func textPatch(op string, current fetchedIssue, edit trackers.Edit) (*gh.IssueRequest, error) {
 	newTitle, newBody := slices.Contains(edit.Fields, trackers.Title), slices.Contains(edit.Fields, trackers.Body)
 	if !newTitle && !newBody {
 		return nil, nil
@@ -86,20 +86,20 @@ func textPatch(op string, current found, edit trackers.Edit) (*gh.IssueRequest, 
 	return &patch, nil
 }
 
-// applied catches GitHub answering 200 to a body that it did not store.
+// applied reports whether GitHub stored the patch's body. It can answer 200 and keep the old one.
 func applied(patch *gh.IssueRequest, stored *gh.Issue) bool {
 	sent, _ := markdown.Split(patch.GetBody())
 	kept, _ := markdown.Split(stored.GetBody())
 	return patch.Body == nil || sent == kept
 }
 
-// relabel adds and removes labels one way each: a PATCH would replace people's labels too.
-func (t *tracker) relabel(ctx context.Context, current found, edit trackers.Edit) (changed bool, err error) {
+// relabel adds and removes labels through the label endpoints, because a PATCH would replace people's labels too.
+func (t *tracker) relabel(ctx context.Context, current fetchedIssue, edit trackers.Edit) (changed bool, err error) {
 	op, has, wanted := "label "+current.ticket.Key, current.ticket.Labels, fitLabels(edit.AddLabels)
 	if add := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return hasFold(has, name) }); len(add) > 0 {
 		err := t.request(ctx, &exchange{op: op}, http.MethodPost, current.path()+"/labels", map[string][]string{"labels": add}, nil)
 		if refused, ok := errors.AsType[*refusal](err); ok && statusOf(err) == http.StatusUnprocessableEntity {
-			refused.Kind = trackers.Transient // the names fit, so someone else was creating one
+			refused.Kind = trackers.Transient // the names are valid, so someone else was creating one of the labels
 		}
 		if err != nil {
 			return false, err
@@ -122,7 +122,7 @@ func (t *tracker) relabel(ctx context.Context, current found, edit trackers.Edit
 // Comment implements trackers.Tracker.
 func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.Document, marker string) (trackers.Event, error) {
 	// Addressed by its repository's id, an issue redirects only if it was transferred.
-	x := &exchange{op: "comment on " + ref.Key, stay: ref.Place.ID != ""}
+	x := &exchange{op: "comment on " + ref.Key, noRedirect: ref.Place.ID != ""}
 	path, err := refPath(x.op, ref)
 	if err == nil {
 		err = checkMarker(x.op, marker, marker)

@@ -20,12 +20,13 @@ const (
 	writeRemedy     = "give the token or the App the permission Issues: read and write"
 )
 
-// identifier is all of a reply that an error may repeat: the rest can echo a finding.
+// identifier matches the only parts of a reply that an error may repeat. The rest could quote a finding.
 var identifier = regexp.MustCompile(`^[a-z_]{1,30}$`)
 
+// classified lets refusal embed a trackers.Error. A field named Error would hide the method of that name.
 type classified = trackers.Error
 
-// refusal is a classified reply, with what a caller needs to find another way.
+// refusal is a failed reply, with the status and the invalid values, from which a caller may decide to retry.
 type refusal struct {
 	*classified
 	status  int
@@ -40,7 +41,7 @@ type invalidValue struct {
 	Value                          any
 }
 
-// knownRefusals has the refusals that only their wording tells apart, first match first.
+// knownRefusals are the refusals that differ only in GitHub's wording. The first match wins.
 var knownRefusals = []struct {
 	status                 int
 	phrase, detail, remedy string
@@ -57,7 +58,7 @@ var knownRefusals = []struct {
 	{http.StatusGone, "", "GitHub no longer serves the API version that this program uses", "upgrade findingsync"},
 }
 
-// classify words a reply that is no success.
+// classify turns a reply that is not a success into an error.
 func (x *exchange) classify(resp *http.Response) *refusal {
 	var body struct {
 		Message string
@@ -116,8 +117,8 @@ func explain(status int, message string, invalid []invalidValue) (detail, remedy
 	return detail, "run findingsync check, and report a bug if it finds nothing"
 }
 
-// statusOf returns the status of a final refusal, and 0 for any other error.
-// A refusal of the credential is not about what was asked for.
+// statusOf returns the HTTP status if GitHub refused this one request for good. It
+// returns 0 for any other error, including a rejected credential.
 func statusOf(err error) int {
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.Kind == trackers.Refused && !refused.Credential {
 		return refused.status

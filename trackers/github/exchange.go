@@ -23,23 +23,23 @@ const (
 
 var nextLink = regexp.MustCompile(`<([^>]*)>\s*;\s*rel="?next\b`)
 
-// exchange is one request of go-github's, with its redirects. As the client's
-// transport it classifies every failure before go-github sees it.
+// exchange is one API request with its redirects, and the last reply. Every failure
+// is classified and kept here before go-github sees it.
 type exchange struct {
-	op    string
-	asApp bool   // sign as the App, not as its installation
-	stay  bool   // the request holds a finding's text, so it follows no redirect
-	etag  string // makes the request conditional
+	op         string
+	asApp      bool   // sign as the App, not as its installation
+	noRedirect bool   // the request holds a finding's text, so it follows no redirect
+	etag       string // makes the request conditional
 
 	write   bool
-	url     *url.URL // that gave the last reply
+	url     *url.URL // the address that gave the last reply
 	status  int
 	header  http.Header
 	failure error
 }
 
-// run hands call a client for one request. go-github blocks a client by itself
-// after a rate limit, at times for an hour too long; a new client knows of none.
+// run gives call a new go-github client for one request. A client that is kept
+// would block itself after a rate limit, sometimes for an hour too long.
 func (t *tracker) run(x *exchange, call func(*gh.Client) error) error {
 	api := gh.NewClient(&http.Client{Transport: roundTripper(func(req *http.Request) (resp *http.Response, err error) {
 		resp, x.failure = t.follow(x, req)
@@ -74,7 +74,7 @@ func (t *tracker) request(ctx context.Context, x *exchange, method, path string,
 // through a 301, which net/http would turn into a GET that reports success.
 func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error) {
 	x.url, x.write = req.URL, req.Method != http.MethodGet && !x.asApp
-	if !x.asApp { // the App signs only for a caller that has loaded its key
+	if !x.asApp { // for a request as the App, the caller has loaded the key already
 		if err := t.loadCredential(x.op); err != nil {
 			return nil, err
 		}
@@ -92,7 +92,8 @@ func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error)
 		switch x.status {
 		case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 			location := x.header.Get("Location")
-			if redirects++; location == "" || x.stay || redirects > maxRedirects {
+			redirects++
+			if location == "" || x.noRedirect || redirects > maxRedirects {
 				return nil, failure
 			}
 			if x.url, err = x.resolve(location); err != nil {
@@ -122,7 +123,7 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 	if x.etag != "" {
 		req.Header.Set("If-None-Match", x.etag)
 	}
-	carrier := t.login.app
+	sender := t.login.app
 	if x.asApp {
 		trackers.MarkRead(req)
 	} else {
@@ -134,9 +135,9 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 			return nil, err
 		}
 		req.Header.Set("Authorization", "Bearer "+token)
-		carrier = roundTripper(t.client.Do)
+		sender = roundTripper(t.client.Do)
 	}
-	if resp, err = carrier.RoundTrip(req); err != nil {
+	if resp, err = sender.RoundTrip(req); err != nil {
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err
 		}
@@ -144,12 +145,12 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 	}
 	x.status, x.header = resp.StatusCode, resp.Header
 	if !x.asApp {
-		t.observe(resp.Header)
+		t.noteHeaders(resp.Header)
 	}
 	return resp, nil
 }
 
-// resolve reads a link of the last reply, which must not take the credential elsewhere.
+// resolve parses a link in the last reply. It refuses another origin, which would be sent the credential.
 func (x *exchange) resolve(link string) (*url.URL, error) {
 	target, err := x.url.Parse(link)
 	if err != nil || origin(target) != origin(x.url) || target.User != nil {
@@ -166,7 +167,7 @@ func origin(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usualPort)
 }
 
-// unreadable is a success whose content is not what the API sends, such as a login page.
+// unreadable is the error for a successful reply that is not from the API, such as a login page.
 func (x *exchange) unreadable() error {
 	failure := &trackers.Error{Kind: trackers.Transient, Op: x.op, Detail: "the reply is not that of GitHub's API", Remedy: rootRemedy}
 	if x.write {
@@ -195,8 +196,8 @@ func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (
 	return items, target.String(), nil
 }
 
-// walk reads a list from an address on. For each page, visit is offered the
-// next address and returns the one to read, or nothing to stop.
+// walk reads a list page by page. visit gets each page and the next page's address,
+// and returns the address to read next, or "" to stop.
 func walk[T any](ctx context.Context, t *tracker, op, address string, visit func(items []T, next string) string) error {
 	for seen := map[string]bool{}; address != ""; {
 		if seen[address] {

@@ -282,7 +282,7 @@ func TestNoRedirectOrPagingLinkTakesTheCredentialElsewhere(t *testing.T) {
 			ticket := w.create(1)
 			elsewhere := sandbox.NewGate(http.NotFoundHandler())
 			w.network[other] = elsewhere
-			// The adapter has to hold this by itself, even with a client that reaches anything.
+			// The adapter must refuse by itself, even with a client that is not limited to one origin.
 			w.tracker.(*tracker).client.Transport = w.network
 			w.gate.Take()
 

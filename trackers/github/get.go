@@ -12,19 +12,19 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// newFor is how long a 404 for an issue that we made is put down to a lagging replica.
-const newFor = time.Minute
+// replicaLag is how long after we create an issue a 404 for it is taken to come from a replica that lags.
+const replicaLag = time.Minute
 
 var pathByID = regexp.MustCompile(`/repositories/([0-9]+)/issues/[0-9]+$`)
 
-// found is an issue as a reply showed it, wherever it has moved.
-type found struct {
+// fetchedIssue is an issue as a reply showed it, which may be in another repository than the one asked for.
+type fetchedIssue struct {
 	issue  *gh.Issue
 	ticket trackers.Ticket
 	asOf   time.Time
 }
 
-func (f found) path() string {
+func (f fetchedIssue) path() string {
 	return fmt.Sprintf("%s/issues/%d", repositoryPath(f.ticket.Place), f.issue.GetNumber())
 }
 
@@ -37,30 +37,30 @@ func refPath(op string, ref trackers.Ref) (string, error) {
 }
 
 // issue sends a request that is answered with the issue itself.
-func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref trackers.Ref, body any) (found, error) {
+func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref trackers.Ref, body any) (fetchedIssue, error) {
 	path, err := refPath(x.op, ref)
 	if err != nil {
-		return found{}, err
+		return fetchedIssue{}, err
 	}
 	issue := &gh.Issue{}
 	if err := t.request(ctx, x, method, path, body, issue); err != nil {
-		return found{}, err
+		return fetchedIssue{}, err
 	}
 	if !wellFormed(issue) {
-		return found{}, x.unreadable()
+		return fetchedIssue{}, x.unreadable()
 	}
 	if issue.IsPullRequest() {
-		return found{}, &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "it is a pull request", Remedy: "name an issue"}
+		return fetchedIssue{}, &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "it is a pull request", Remedy: "name an issue"}
 	}
 	asOf := serverTime(x.header)
 	if id := pathByID.FindStringSubmatch(x.url.Path); id != nil {
-		return found{issue, ticketOf(issue, id[1]), asOf}, nil
+		return fetchedIssue{issue, ticketOf(issue, id[1]), asOf}, nil
 	}
 	repository, err := t.repository(ctx, trackers.Place{Name: repositoryOf(issue)})
 	if err != nil && x.write {
-		return found{}, &trackers.Error{Kind: trackers.Unknown, Op: x.op, Detail: "the change was accepted, but then: " + err.Error()}
+		return fetchedIssue{}, &trackers.Error{Kind: trackers.Unknown, Op: x.op, Detail: "the change was accepted, but then: " + err.Error()}
 	}
-	return found{issue, ticketOf(issue, placeOf(repository).ID), asOf}, err
+	return fetchedIssue{issue, ticketOf(issue, placeOf(repository).ID), asOf}, err
 }
 
 // Get implements trackers.Tracker, with two requests a ticket: the issue and its timeline.
@@ -78,7 +78,7 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 		if status != http.StatusNotFound && status != http.StatusGone {
 			return trackers.Result{}, err
 		}
-		if status == http.StatusNotFound && time.Since(t.created[ref.ID]) < newFor {
+		if status == http.StatusNotFound && time.Since(t.created[ref.ID]) < replicaLag {
 			return trackers.Result{}, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "GitHub does not show the new issue yet"}
 		}
 		if _, done := confirmed[ref.Place]; !done {
@@ -88,9 +88,8 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 	}, failedResult)
 }
 
-// confirmGone returns nil if a 404 or a 410 in a repository is about the issue.
-// A 410 also means that issues are off or that the API version has ended, and
-// anything on the way can answer 404.
+// confirmGone returns nil if a 404 or a 410 really means that the issue is gone. A 410 can also mean
+// that issues are turned off or that the API version has ended, and a 404 can come from a proxy.
 func (t *tracker) confirmGone(ctx context.Context, place trackers.Place) error {
 	repository, err := t.repository(ctx, place)
 	if statusOf(err) == http.StatusNotFound {

@@ -14,9 +14,8 @@ import (
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
-// For this long after an issue's last change, a timeline that disagrees with it
-// is taken to lag. It may also disagree for good: over a hidden comment, an
-// imported close or, more often, a renamed label.
+// For this long after an issue's last change, a timeline that disagrees with the issue is taken to lag. After that
+// it is accepted, because a hidden comment, an imported close or a renamed label makes them disagree for good.
 const (
 	timelineLag = 10 * time.Minute
 	labelLag    = time.Minute
@@ -43,15 +42,14 @@ var closeKinds = map[trackers.State]trackers.EventKind{
 	trackers.NotPlanned: trackers.ClosedNotPlanned,
 }
 
-// eventID is made of what happened, its second, and its rank among its like in
-// that second. GitHub's own ids need not survive the transfer of an issue, and
-// an old command under a new id would be answered again.
+// eventID is made of the kind of event, its second, and its position among the events of that kind in that second.
+// GitHub's own ids may change when an issue is transferred, and an old command with a new id would run again.
 func eventID(name string, at time.Time, rank int) string {
 	return fmt.Sprintf("%s-%d-%d", name, at.Unix(), rank)
 }
 
-// commentEvent names a marked comment by its marker rather than by its rank,
-// which the reply to posting it does not show.
+// commentEvent converts a comment. One with a marker gets an id made from the marker,
+// because the reply to posting it does not show the position that eventID needs.
 func commentEvent(comment entry, id string) trackers.Event {
 	marker, body := markdown.Split(comment.Body)
 	if marker != "" {
@@ -75,7 +73,7 @@ type timeline struct {
 
 func replay(entries []entry) timeline {
 	slices.SortStableFunc(entries, func(a, b entry) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	line := timeline{state: trackers.Open}
+	replayed := timeline{state: trackers.Open}
 	ranks, taken := map[string]int{}, map[string]bool{}
 	for _, e := range entries {
 		first := eventID(e.Event, e.CreatedAt, 1)
@@ -88,62 +86,62 @@ func replay(entries []entry) timeline {
 				event.ID = id
 			}
 			taken[event.ID] = true
-			line.comments++
+			replayed.comments++
 		case "closed":
-			before := line.state
-			line.state = closedAs(e.StateReason)
-			event.Kind, event.Text = closeKinds[line.state], cmp.Or(e.StateReason, "completed")
-			line.closed = event
-			if line.state == before {
-				continue // another reason that means the same
+			before := replayed.state
+			replayed.state = closedAs(e.StateReason)
+			event.Kind, event.Text = closeKinds[replayed.state], cmp.Or(e.StateReason, "completed")
+			replayed.closed = event
+			if replayed.state == before {
+				continue // closed again, with a reason that means the same
 			}
 		case "reopened":
-			event.Kind, line.state = trackers.Reopened, trackers.Open
+			event.Kind, replayed.state = trackers.Reopened, trackers.Open
 		case "labeled":
 			event.Kind, event.Text = trackers.Labeled, e.Label.GetName()
-			line.labels = append(line.labels, event.Text)
+			replayed.labels = append(replayed.labels, event.Text)
 		case "unlabeled":
 			event.Kind, event.Text = trackers.Unlabeled, e.Label.GetName()
-			line.labels = slices.DeleteFunc(line.labels, func(name string) bool { return name == event.Text })
+			replayed.labels = slices.DeleteFunc(replayed.labels, func(name string) bool { return name == event.Text })
 		default:
 			continue
 		}
-		line.events = append(line.events, event)
+		replayed.events = append(replayed.events, event)
 	}
-	return line
+	return replayed
 }
 
 // lags reports whether the timeline lacks something that the issue already shows.
-func (line timeline) lags(current found) bool {
+func (l timeline) lags(current fetchedIssue) bool {
 	issue := current.issue
 	age := current.asOf.Sub(issue.GetUpdatedAt().Time)
 	closed := current.ticket.State != trackers.Open
-	if age < timelineLag && (line.comments < issue.GetComments() || closed != (line.state != trackers.Open) ||
-		closed && issue.GetClosedAt().Sub(line.closed.At) > closeSkew) {
+	if age < timelineLag && (l.comments < issue.GetComments() || closed != (l.state != trackers.Open) ||
+		closed && issue.GetClosedAt().Sub(l.closed.At) > closeSkew) {
 		return true
 	}
 	// The events of the labels that an issue starts with always come late, and mean nothing.
 	return age < labelLag && issue.GetUpdatedAt().After(current.ticket.Created) &&
-		slices.ContainsFunc(current.ticket.Labels, func(name string) bool { return !hasFold(line.labels, name) })
+		slices.ContainsFunc(current.ticket.Labels, func(name string) bool { return !hasFold(l.labels, name) })
 }
 
-func (t *tracker) history(ctx context.Context, current found) ([]trackers.Event, error) {
+func (t *tracker) history(ctx context.Context, current fetchedIssue) ([]trackers.Event, error) {
 	op := "read the timeline of " + current.ticket.Key
 	entries, err := list[entry](ctx, t, op, current.path()+"/timeline?per_page=100")
 	if err != nil {
 		return nil, err
 	}
-	line := replay(entries)
-	if line.lags(current) {
+	replayed := replay(entries)
+	if replayed.lags(current) {
 		return nil, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "it does not show the issue's latest change yet"}
 	}
-	if state := current.ticket.State; state != trackers.Open && line.state != trackers.Open && state != line.state {
-		// The reason was changed and left no event, so there is no time or actor but the close's.
-		change := line.closed
+	if state := current.ticket.State; state != trackers.Open && replayed.state != trackers.Open && state != replayed.state {
+		// The close's reason was changed without an event, so use the time and the actor of the close.
+		change := replayed.closed
 		change.ID, change.Kind = change.ID+"-changed", closeKinds[state]
 		change.Text = cmp.Or(current.issue.GetStateReason(), "completed")
-		line.events = append(line.events, change)
-		slices.SortStableFunc(line.events, func(a, b trackers.Event) int { return a.At.Compare(b.At) })
+		replayed.events = append(replayed.events, change)
+		slices.SortStableFunc(replayed.events, func(a, b trackers.Event) int { return a.At.Compare(b.At) })
 	}
-	return line.events, nil
+	return replayed.events, nil
 }

@@ -13,8 +13,8 @@ import (
 // hundredth of it if that is less. The account's other tokens share the quota.
 const maxReserve = 20
 
-// observe notes what any reply says about the credential and the API.
-func (t *tracker) observe(header http.Header) {
+// noteHeaders records what a reply says about the quota, the token's expiry and the end of the API version.
+func (t *tracker) noteHeaders(header http.Header) {
 	limit, _ := strconv.Atoi(header.Get("X-RateLimit-Limit"))
 	if remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining")); err == nil && remaining <= min(maxReserve, limit/100) {
 		t.login.pausedUntil = quotaReset(header)
@@ -62,7 +62,7 @@ func rateLimit(status int, header http.Header, message string) (detail string, u
 	return "", until
 }
 
-// quotaReset is a second late, because the header is in whole seconds.
+// quotaReset returns when the hourly quota is renewed. It adds a second, because the header is in whole seconds.
 func quotaReset(header http.Header) time.Time {
 	seconds, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64)
 	if err != nil {
@@ -79,7 +79,7 @@ func serverTime(header http.Header) time.Time {
 	return time.Now().UTC().Truncate(time.Second)
 }
 
-// localTime takes a time from GitHub's clock to this machine's.
+// localTime converts a time from GitHub's clock to this machine's.
 func localTime(header http.Header, at time.Time) time.Time {
 	return time.Now().Add(at.Sub(serverTime(header)))
 }

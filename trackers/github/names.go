@@ -40,7 +40,7 @@ func parseRepository(into string) (string, error) {
 	return strings.ToLower(name), nil
 }
 
-// hostedSite returns the host of the web pages if GitHub itself runs a host, and else nothing.
+// hostedSite returns the host of the web pages for a host that GitHub itself runs, and "" for an Enterprise Server.
 func hostedSite(host string) string {
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	switch {
@@ -111,7 +111,7 @@ func fitLabels(labels []string) []string {
 	return names
 }
 
-// hasFold compares as GitHub does labels and logins.
+// hasFold reports whether names has name, ignoring case as GitHub does for labels and logins.
 func hasFold(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

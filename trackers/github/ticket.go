@@ -45,7 +45,7 @@ func actor(user *gh.User) trackers.Actor {
 	return trackers.Actor{ID: strconv.FormatInt(user.GetID(), 10), Login: user.GetLogin()}
 }
 
-// wellFormed tells an issue from what an empty or foreign reply decodes to.
+// wellFormed reports whether a reply was really an issue, and not empty or some other JSON.
 func wellFormed(issue *gh.Issue) bool {
 	return issue.GetID() != 0 && issue.GetNumber() != 0 && issue.UpdatedAt != nil && repositoryOf(issue) != ""
 }
@@ -84,7 +84,7 @@ func stateOf(issue *gh.Issue) trackers.State {
 	return trackers.Open
 }
 
-// version covers more than updated_at, which has whole seconds.
+// version hashes the issue's content with updated_at, because two changes can fall in the same second.
 func version(issue *gh.Issue) string {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%d %d %q %q %d %q %q %d ", issue.GetID(), issue.GetUpdatedAt().Unix(), issue.GetState(), issue.GetStateReason(),

@@ -74,7 +74,7 @@ func (w *world) open(keys *settings, m memory) trackers.Tracker {
 	return tracker
 }
 
-// restart is a new process with the old state.
+// restart opens the tracker again with the same Memory, as a new process would.
 func (w *world) restart() {
 	w.tracker = w.open(&settings{Token: secret(sandbox.Token(sandbox.Bot))}, w.memory)
 }
@@ -154,7 +154,7 @@ func (w *world) tryFeed(since time.Time, token string) trackers.FeedResult {
 	return results[0]
 }
 
-// poll reads the feed after last, with an overlap of a minute. After nothing, it reads everything.
+// poll reads the feed since the result last, with an overlap of a minute. An empty last reads everything.
 func (w *world) poll(last trackers.FeedResult) trackers.FeedResult {
 	w.Helper()
 	var since time.Time
@@ -175,7 +175,7 @@ func changed(result trackers.FeedResult, key string) (trackers.Change, bool) {
 	return trackers.Change{}, false
 }
 
-// once has the next request fail.
+// once makes the next request fail.
 func (w *world) once(fault sandbox.Fault) {
 	w.gate.Inject(func(*http.Request) sandbox.Fault {
 		next := fault
@@ -188,7 +188,7 @@ func (w *world) always(fault sandbox.Fault) {
 	w.gate.Inject(func(*http.Request) sandbox.Fault { return fault })
 }
 
-// wantError wants an error of a kind whose text has the words.
+// wantError checks that err is of this kind, and that its text contains words.
 func (w *world) wantError(err error, kind trackers.ErrorKind, words string) trackers.Error {
 	w.Helper()
 	failure, ok := errors.AsType[*trackers.Error](err)

@@ -15,7 +15,7 @@ import (
 )
 
 func TestFirstImportOf1000Tickets(t *testing.T) {
-	virtually(t, jirasim.Options{}, func(s *site) {
+	onVirtualClock(t, jirasim.Options{}, func(s *site) {
 		s.gate.Inject(func(*http.Request) sandbox.Fault { return sandbox.Delay(50 * time.Millisecond) })
 		start, place := time.Now(), s.place("SEC")
 		s.into.ID = place.ID
@@ -35,7 +35,7 @@ func TestIdleChangesAndShallowCheck(t *testing.T) {
 	for i := range 40 {
 		projects = append(projects, jirasim.Standard(fmt.Sprintf("P%d", i)))
 	}
-	virtually(t, jirasim.Options{}, func(s *site) {
+	onVirtualClock(t, jirasim.Options{}, func(s *site) {
 		s.into.ID = s.create(draft(1)).Place.ID
 		time.Sleep(time.Hour)
 		var feeds []trackers.Feed

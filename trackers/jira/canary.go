@@ -7,16 +7,16 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Cloud may answer a query that names one unknown project with 200 and no
-// tickets at all, just as it does when nothing has changed. So each poll also
-// asks for one ticket that is known to exist, the canary. Only when that stays
-// away too are the projects checked, and an idle poll costs no extra request.
+// Jira Cloud may answer a query that names one unknown project with 200 and no tickets at all, just as it
+// does when nothing has changed. So each poll also asks for one ticket that is known to exist, called the
+// canary. The projects are checked only if the canary is missing too, so an idle poll costs no extra request.
 const (
 	canaryKey = "canary"
-	// noCanary is remembered while the account has no ticket that could serve.
+	// noCanary is remembered in place of an id while the account has created no ticket.
 	noCanary = "none"
 )
 
+// offerCanary remembers id as the canary, unless there is one already.
 func (t *tracker) offerCanary(id string) {
 	if t.cloud && !numeric.MatchString(t.memory.Recall(canaryKey)) {
 		t.remember(canaryKey, id)
@@ -24,25 +24,25 @@ func (t *tracker) offerCanary(id string) {
 }
 
 // readCloud reads a group of feeds, and returns those whose project exists.
-func (p *poll) readCloud(group []int) (sound []int, err error) {
+func (p *poll) readCloud(group []int) (existing []int, err error) {
 	read := func(group []int, also string) error {
-		p.sighted = ""
-		err := p.read(group, p.scope(group)+" OR "+p.strayScope(group)+also, true)
+		p.foundID = ""
+		err := p.read(group, p.scope(group)+" OR "+p.outsideScope(group)+also, true)
 		p.canary = ""
-		if err == nil && p.sighted != "" {
-			p.remember(canaryKey, p.sighted)
+		if err == nil && p.foundID != "" {
+			p.remember(canaryKey, p.foundID)
 		}
 		return err
 	}
 	known := p.memory.Recall(canaryKey)
 	if p.feeds[group[0]].Since.IsZero() {
-		if sound, err = p.sift(group); err == nil && len(sound) > 0 {
-			err = read(sound, "")
+		if existing, err = p.dropUnknownProjects(group); err == nil && len(existing) > 0 {
+			err = read(existing, "")
 		}
 		if err == nil {
 			p.offerCanary(noCanary)
 		}
-		return sound, err
+		return existing, err
 	}
 
 	also := ""
@@ -50,26 +50,27 @@ func (p *poll) readCloud(group []int) (sound []int, err error) {
 		p.canary, also = known, " OR id = "+known
 	}
 	err = read(group, also)
-	if err == nil && (p.sighted != "" || known == noCanary) || err != nil && !divisible(err) {
+	if err == nil && (p.foundID != "" || known == noCanary) || err != nil && !mayBeOneProject(err) {
 		return group, err
 	}
 	rejected := err != nil
-	if sound, err = p.sift(group); err == nil && len(sound) > 0 && (rejected || len(sound) < len(group)) {
-		err = read(sound, "")
+	if existing, err = p.dropUnknownProjects(group); err == nil && len(existing) > 0 && (rejected || len(existing) < len(group)) {
+		err = read(existing, "")
 	}
-	if err == nil && p.sighted == "" {
+	if err == nil && p.foundID == "" {
 		err = p.findCanary()
 	}
-	return sound, err
+	return existing, err
 }
 
-// met notes a search's result, and reports whether it came only as the canary.
-func (p *poll) met(found *issue, group []int) bool {
+// noteFound records a ticket that a search found. It reports true if the ticket has
+// not changed, and is in the results only because it is the canary.
+func (p *poll) noteFound(found *issue, group []int) bool {
 	if found.ID != p.canary {
-		p.sighted = cmp.Or(p.sighted, found.ID)
+		p.foundID = cmp.Or(p.foundID, found.ID)
 		return false
 	}
-	p.sighted = found.ID
+	p.foundID = found.ID
 	feeds := slices.Concat(p.feedsOf[found.Fields.Project.ID], p.feedsOf[found.Fields.Project.Key])
 	if len(feeds) == 0 {
 		feeds = group
@@ -77,8 +78,8 @@ func (p *poll) met(found *issue, group []int) bool {
 	return !slices.ContainsFunc(feeds, func(i int) bool { return found.Fields.Updated.UnixMilli() >= millis(p.feeds[i].Since) })
 }
 
-// sift fails the feeds whose project Jira does not know, and returns the others.
-func (p *poll) sift(group []int) (sound []int, err error) {
+// dropUnknownProjects gives an error to each feed whose project Jira does not know, and returns the others.
+func (p *poll) dropUnknownProjects(group []int) (existing []int, err error) {
 	queries := make([]string, len(group))
 	for n, i := range group {
 		queries[n] = "project = " + projectTerm(p.feeds[i].Place)
@@ -92,14 +93,15 @@ func (p *poll) sift(group []int) (sound []int, err error) {
 	}
 	for n, i := range group {
 		if len(reply.Queries[n].Errors) == 0 {
-			sound = append(sound, i)
+			existing = append(existing, i)
 		} else {
 			p.results[i] = trackers.FeedResult{Err: noProject(searchOp, p.feeds[i].Place.Name)}
 		}
 	}
-	return sound, nil
+	return existing, nil
 }
 
+// findCanary makes the account's oldest ticket the canary.
 func (p *poll) findCanary() error {
 	var page searchPage
 	if _, err := p.query(searchOp, "search/jql", object{"jql": "creator = currentUser() ORDER BY created ASC", "maxResults": 1}, &page); err != nil {
@@ -109,8 +111,8 @@ func (p *poll) findCanary() error {
 	case len(page.Issues) > 0:
 		p.remember(canaryKey, page.Issues[0].ID)
 	case page.NextPageToken == "":
-		// A dead token finds nothing either.
-		if err := p.confirm(); err != nil {
+		// A search with an expired token finds nothing too.
+		if err := p.checkCredential(); err != nil {
 			return err
 		}
 		p.remember(canaryKey, noCanary)

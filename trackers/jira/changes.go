@@ -14,17 +14,18 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// poll is one call of Changes.
+// poll is the state of one call of Changes. Its methods take a group of feeds as a list of indexes into feeds.
 type poll struct {
 	*session
 	feeds   []trackers.Feed
 	results []trackers.FeedResult
 	// feedsOf has the feeds of each project, by its id or else its key.
 	feedsOf map[string][]int
-	// strays are our account's tickets in projects that no feed names.
-	strays []trackers.Change
-	// canary is in the present search's query, and sighted is what that search found: the canary if it could.
-	canary, sighted string
+	// outside has the tickets that our account created and that are in projects which no feed names.
+	outside []trackers.Change
+	// canary is the ticket that the current search also asks for (see canary.go), and
+	// foundID is a ticket that it found, the canary for preference.
+	canary, foundID string
 }
 
 // Changes makes one search for the feeds that have a time, and one for those
@@ -39,34 +40,34 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 		return nil, err
 	}
 	p := &poll{session: s, feeds: feeds, results: make([]trackers.FeedResult, len(feeds)), feedsOf: map[string][]int{}}
-	var recent, whole []int
+	var recent, fromStart []int
 	for i, feed := range feeds {
 		name := cmp.Or(feed.Place.ID, feed.Place.Name)
 		p.feedsOf[name] = append(p.feedsOf[name], i)
 		if feed.Since.IsZero() {
-			whole = append(whole, i)
+			fromStart = append(fromStart, i)
 		} else {
 			recent = append(recent, i)
 		}
 	}
-	if len(whole) > 0 {
+	if len(fromStart) > 0 {
 		if err := s.identify(); err != nil {
 			return nil, err
 		}
 	}
-	for _, group := range [][]int{recent, whole} {
+	for _, group := range [][]int{recent, fromStart} {
 		if err := p.readGroup(group); err != nil {
 			return nil, err
 		}
 	}
-	// Last, so that a token that died part-way is noticed.
-	if err := s.confirm(); err != nil {
+	// The credential is checked last, so that a token that expired during the searches is noticed.
+	if err := s.checkCredential(); err != nil {
 		return nil, err
 	}
 	for i := range p.results {
 		result := &p.results[i]
 		if result.Err == nil {
-			result.Err = p.complete(result)
+			result.Err = p.fetchMissing(result)
 		}
 		if stopsAll(result.Err) {
 			return nil, result.Err
@@ -78,23 +79,23 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 	return p.results, nil
 }
 
-// readGroup returns only an error that ends the whole call.
+// readGroup fills in the results of a group of feeds. It returns only errors that end the whole call.
 func (p *poll) readGroup(group []int) error {
 	if len(group) == 0 {
 		return nil
 	}
-	p.strays = nil
+	p.outside = nil
 	var err error
 	if p.cloud {
 		group, err = p.readCloud(group)
 	} else {
-		err = p.read(group, p.scope(group)+" OR "+p.strayScope(group), true)
+		err = p.read(group, p.scope(group)+" OR "+p.outsideScope(group), true)
 	}
-	if divisible(err) && len(group) > 0 {
-		if err := cmp.Or(p.confirm(), p.isolate(group)); err != nil {
+	if mayBeOneProject(err) && len(group) > 0 {
+		if err := cmp.Or(p.checkCredential(), p.isolate(group)); err != nil {
 			return err
 		}
-		_, err = p.search(p.strayScope(group), p.collect(nil, true))
+		_, err = p.search(p.outsideScope(group), p.collect(nil, true))
 	}
 	if stopsAll(err) {
 		return err
@@ -102,18 +103,19 @@ func (p *poll) readGroup(group []int) error {
 	for _, i := range group {
 		result := &p.results[i]
 		if result.Err = cmp.Or(result.Err, err); result.Err == nil {
-			result.Changes, p.strays = append(result.Changes, p.strays...), nil
+			result.Changes, p.outside = append(result.Changes, p.outside...), nil
 		}
 	}
 	return nil
 }
 
-// divisible reports whether one project alone may be at fault.
-func divisible(err error) bool {
+// mayBeOneProject reports whether a search may have failed because of just one of its projects.
+func mayBeOneProject(err error) bool {
 	return statusOf(err) == http.StatusBadRequest || errors.Is(err, errTruncated)
 }
 
-// isolate searches by halves, because Data Center fails a whole query for one unknown project.
+// isolate finds the failing project by searching each half of the group: Data
+// Center fails a whole query for one unknown project.
 func (p *poll) isolate(group []int) error {
 	p.canary = ""
 	for half := range slices.Chunk(group, (len(group)+1)/2) {
@@ -121,7 +123,7 @@ func (p *poll) isolate(group []int) error {
 		switch {
 		case stopsAll(err):
 			return err
-		case divisible(err) && len(half) > 1:
+		case mayBeOneProject(err) && len(half) > 1:
 			if err := p.isolate(half); err != nil {
 				return err
 			}
@@ -136,18 +138,18 @@ func (p *poll) isolate(group []int) error {
 	return nil
 }
 
-func (p *poll) read(group []int, jql string, strays bool) error {
-	asOf, err := p.search(jql, p.collect(group, strays))
+func (p *poll) read(group []int, jql string, outside bool) error {
+	asOf, err := p.search(jql, p.collect(group, outside))
 	for _, i := range group {
 		p.results[i].AsOf = asOf
 		if err != nil {
-			p.results[i], p.strays = trackers.FeedResult{}, nil
+			p.results[i], p.outside = trackers.FeedResult{}, nil
 		}
 	}
 	return err
 }
 
-// scope has a clause for each time. Milliseconds are the one form that no time zone affects.
+// scope returns the JQL for a group of feeds. Times are in milliseconds, the one form that no time zone affects.
 func (p *poll) scope(group []int) string {
 	projects := map[int64][]string{}
 	for _, i := range group {
@@ -161,8 +163,8 @@ func (p *poll) scope(group []int) string {
 	return strings.Join(clauses, " OR ")
 }
 
-// strayScope leaves out the projects that this call has read already.
-func (p *poll) strayScope(group []int) string {
+// outsideScope returns the JQL for our account's tickets in the projects that this call has not read yet.
+func (p *poll) outsideScope(group []int) string {
 	var read []string
 	for i, result := range p.results {
 		if !result.AsOf.IsZero() {
@@ -189,9 +191,9 @@ func since(clause string, ms int64) string {
 }
 
 // collect returns a visitor that keeps what the engine needs of a ticket, and none of its text.
-func (p *poll) collect(group []int, strays bool) func(*issue) {
+func (p *poll) collect(group []int, outside bool) func(*issue) {
 	return func(found *issue) {
-		if p.met(found, group) {
+		if p.noteFound(found, group) {
 			return
 		}
 		change := trackers.Change{
@@ -200,23 +202,23 @@ func (p *poll) collect(group []int, strays bool) func(*issue) {
 		}
 		change.Marker, _ = trackers.Unseal(found.markerLine(markerOf(found.Fields.Description)), nil)
 		feeds := slices.Concat(p.feedsOf[change.Place.ID], p.feedsOf[change.Place.Name])
-		if len(feeds) == 0 && strays {
+		if len(feeds) == 0 && outside {
 			change.MarkedComments = markedComments(found, time.Time{})
-			p.strays = append(p.strays, change)
+			p.outside = append(p.outside, change)
 		}
 		for _, i := range feeds {
 			if _, wanted := slices.BinarySearch(group, i); !wanted {
 				continue
 			}
 			change.MarkedComments = markedComments(found, p.feeds[i].Since)
-			if !p.feeds[i].Since.IsZero() || change.Marker != "" || change.MarkedComments || p.doubtful(change) {
+			if !p.feeds[i].Since.IsZero() || change.Marker != "" || change.MarkedComments || p.needsFetch(change) {
 				p.results[i].Changes = append(p.results[i].Changes, change)
 			}
 		}
 	}
 }
 
-// markedComments errs towards true where the search lists only some of the comments.
+// markedComments reports whether a comment since then has a marker, or might: a search may list only some comments.
 func markedComments(found *issue, since time.Time) bool {
 	page := found.Fields.Comment
 	return page.Comments == nil || page.Total > len(page.Comments) || slices.ContainsFunc(page.Comments, func(c comment) bool {
@@ -224,20 +226,20 @@ func markedComments(found *issue, since time.Time) bool {
 	})
 }
 
-// doubtful reports whether a search may have missed a ticket's marker or author.
-// Data Center's cannot return properties, and Cloud's leaves out fields that fail to load.
-func (p *poll) doubtful(change trackers.Change) bool {
+// needsFetch reports whether a search result may lack the ticket's marker or author. Data
+// Center's search cannot return properties, and Cloud's leaves out fields that fail to load.
+func (p *poll) needsFetch(change trackers.Change) bool {
 	if change.Marker == "" {
 		return !p.cloud && change.Author.ID == p.account.ID
 	}
 	return change.Author.ID == ""
 }
 
-// complete settles what the search left open.
-func (p *poll) complete(result *trackers.FeedResult) error {
+// fetchMissing reads each ticket whose marker or author the search may have left out.
+func (p *poll) fetchMissing(result *trackers.FeedResult) error {
 	for i := range result.Changes {
 		change := &result.Changes[i]
-		if !p.doubtful(*change) {
+		if !p.needsFetch(*change) {
 			continue
 		}
 		if marker, known := p.properties[change.ID]; known && change.Marker == "" {
@@ -245,7 +247,7 @@ func (p *poll) complete(result *trackers.FeedResult) error {
 			continue
 		}
 		found, err := p.fetch(change.ID, "")
-		if err = p.blame(err); statusOf(err) == http.StatusNotFound {
+		if err = p.orBadCredential(err); statusOf(err) == http.StatusNotFound {
 			continue
 		} else if err != nil {
 			return err
@@ -260,5 +262,5 @@ func (p *poll) complete(result *trackers.FeedResult) error {
 	return nil
 }
 
-// maxProperties bounds tracker.properties, which only spares asking again while a ticket stays in the overlap.
+// maxProperties bounds the cache tracker.properties. Emptying it only costs a few repeated reads.
 const maxProperties = 1000

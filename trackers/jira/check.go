@@ -17,7 +17,7 @@ import (
 // deep: an id is never reused, and Jira has no visibility that could change.
 func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Report, error) {
 	if probe.Deep {
-		t.accountOf, t.screens = [len(t.accountOf)]byte{}, screenCache{}
+		t.credentialHash, t.screens = [len(t.credentialHash)]byte{}, screenCache{}
 	}
 	s, err := t.begin(ctx)
 	if err == nil {
@@ -38,7 +38,7 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Rep
 		return report, nil
 	}
 	found, err := s.findProject(report.Place)
-	if err = s.blame(err); statusOf(err) == http.StatusNotFound {
+	if err = s.orBadCredential(err); statusOf(err) == http.StatusNotFound {
 		missing := noProject("", report.Place.Name)
 		return trackers.Report{Account: s.account, Problems: []trackers.Problem{{Key: "into", What: missing.Detail, Remedy: missing.Remedy}}}, nil
 	} else if err != nil {
@@ -68,7 +68,7 @@ type inspection struct {
 
 func (in *inspection) run() error {
 	for _, step := range []func() error{in.permissions, in.createScreen, in.parent, in.assignees, in.workflow, in.exposure} {
-		err := in.blame(step())
+		err := in.orBadCredential(step())
 		if failure, ok := errors.AsType[*trackers.Error](err); ok && failure.Kind == trackers.Refused && !failure.Credential {
 			in.problems.put(trackers.Problem{Key: "into", What: failure.Op + ": " + failure.Detail, Remedy: failure.Remedy, Warning: statusOf(err) != 0})
 		} else if err != nil {
@@ -173,7 +173,7 @@ func (in *inspection) assignees() error {
 		var users []user
 		err := in.get("look up the assignee", "user/assignable/search?"+query.Encode(), &users)
 		if statusOf(err) != 0 {
-			continue // the look-up takes permissions that assigning does not
+			continue // the account may be able to assign without being allowed this search
 		} else if err != nil {
 			return err
 		}
@@ -184,11 +184,11 @@ func (in *inspection) assignees() error {
 	return nil
 }
 
-// exposure asks for the project with no credential. Any failure means that it cannot be told.
+// exposure warns if the project can be read with no credential. If that request fails, it says nothing.
 func (in *inspection) exposure() error {
-	stranger := *in.session
-	stranger.authorization = ""
-	if found, err := stranger.findProject(in.place); err == nil && found.ID == in.place.ID && in.opts.SecurityLevel == "" {
+	anonymous := *in.session
+	anonymous.authorization = ""
+	if found, err := anonymous.findProject(in.place); err == nil && found.ID == in.place.ID && in.opts.SecurityLevel == "" {
 		in.problems.warn("into", in.place.Name+" can be read without logging in", "take Browse Projects away from the public, or set security_level")
 	}
 	return nil

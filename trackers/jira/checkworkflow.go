@@ -9,7 +9,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// workflow checks the route's names and, as far as existing tickets show them, the transitions.
+// workflow checks the statuses and resolutions that the route names, and then the transitions.
 func (in *inspection) workflow() error {
 	w := &in.opts.Workflow
 	known, err := in.projectStatuses()
@@ -24,7 +24,7 @@ func (in *inspection) workflow() error {
 		for _, name := range list.names {
 			if _, ok := pick(slices.Concat(known, outcomes), name); !ok {
 				in.problems.add(list.key, quote(name)+" is no status or resolution in "+in.place.Name,
-					"use one of the statuses "+listing(known)+", or of the resolutions "+listing(outcomes))
+					"use one of the statuses "+quoteAll(known)+", or of the resolutions "+quoteAll(outcomes))
 			}
 		}
 	}
@@ -32,20 +32,20 @@ func (in *inspection) workflow() error {
 		path := w.path(goal)
 		for i, name := range path.names {
 			status, ok := pick(known, name)
-			state := w.mean(spelling{named: status}, spelling{}).state
+			state := w.interpret(knownNames{named: status}, knownNames{}).state
 			switch {
 			case !ok:
-				in.problems.add(path.key, quote(name)+" is no status in "+in.place.Name, "use one of "+listing(known))
+				in.problems.add(path.key, quote(name)+" is no status in "+in.place.Name, "use one of "+quoteAll(known))
 			case i == len(path.names)-1 && (state == trackers.Ready || (state == trackers.Open) != (goal == trackers.Open)):
 				fitting := slices.DeleteFunc(slices.Clone(known), func(n named) bool { return n.closed() == (goal == trackers.Open) || n.among(w.RetestOn) })
-				in.problems.add(path.key, fmt.Sprintf("a ticket in %s counts as %s", quote(name), state), "end with one of "+listing(fitting))
+				in.problems.add(path.key, fmt.Sprintf("a ticket in %s counts as %s", quote(name), state), "end with one of "+quoteAll(fitting))
 			}
 		}
 	}
 	return in.transitions()
 }
 
-// projectStatuses returns those of the route's issue type.
+// projectStatuses returns the statuses of the route's issue type, or of every type if that is not known.
 func (in *inspection) projectStatuses() ([]named, error) {
 	var types []struct {
 		ID       string
@@ -68,7 +68,7 @@ func (in *inspection) projectStatuses() ([]named, error) {
 func (in *inspection) transitions() error {
 	w := &in.opts.Workflow
 	for _, closed := range []bool{false, true} {
-		found, err := in.specimen(closed)
+		found, err := in.sampleTicket(closed)
 		if err != nil {
 			return err
 		}
@@ -109,8 +109,8 @@ func (in *inspection) unusedFields(found *issue) {
 	}
 }
 
-// specimen returns a recent ticket with its transitions, or nil. Of the open ones it prefers one that nobody has started.
-func (in *inspection) specimen(closed bool) (*issue, error) {
+// sampleTicket returns a recent open or closed ticket with its transitions, or nil. It prefers one not yet started.
+func (in *inspection) sampleTicket(closed bool) (*issue, error) {
 	jql := "project = " + projectTerm(in.place)
 	if numeric.MatchString(in.issueType.ID) {
 		jql += " AND issuetype = " + in.issueType.ID

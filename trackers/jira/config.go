@@ -93,6 +93,7 @@ func (w *workflow) meanings() []nameList {
 	}
 }
 
+// goals are the states that a route can configure a path to.
 var goals = []trackers.State{trackers.Done, trackers.NotPlanned, trackers.Open}
 
 // path returns the configured statuses that lead to a state.
@@ -105,14 +106,14 @@ func (w *workflow) path(state trackers.State) nameList {
 		key, value = "workflow.reopened", w.Reopened
 	}
 	path := nameList{key: key}
-	for _, hop := range items(value) {
-		name, _ := scalar(hop)
+	for _, step := range items(value) {
+		name, _ := scalar(step)
 		path.names = append(path.names, name)
 	}
 	return path
 }
 
-// ownFields are written from other keys, or from the finding.
+// ownFields maps the fields that cannot be set under `fields` to the config key that sets each.
 var ownFields = map[string]string{
 	"project": "into", "issuetype": "issue_type", "summary": "title", "description": "body", "labels": "labels",
 	"priority": "priority", "duedate": "sla", "assignee": "assignee", "security": "security_level",
@@ -137,10 +138,10 @@ func (o *options) Validate() []trackers.Problem {
 	listed := map[string]string{}
 	for _, list := range o.Workflow.meanings() {
 		for _, name := range list.names {
-			if other := listed[fold(name)]; other != "" && other != list.key {
+			if other := listed[normalizeName(name)]; other != "" && other != list.key {
 				found.add(list.key, fmt.Sprintf("%q is also in %s", name, other), "keep it in one of them")
 			}
-			listed[fold(name)] = list.key
+			listed[normalizeName(name)] = list.key
 		}
 	}
 	// The workflow is also needed where there is no finding to fill a template from.

@@ -55,8 +55,8 @@ func fixture(s *site) trackertest.Fixture {
 	}
 }
 
-// virtually runs a test on each dialect with a virtual clock.
-func virtually(t *testing.T, opt jirasim.Options, test func(*site), projects ...jirasim.Project) {
+// onVirtualClock runs a test on Cloud and on Data Center, with a virtual clock.
+func onVirtualClock(t *testing.T, opt jirasim.Options, test func(*site), projects ...jirasim.Project) {
 	t.Helper()
 	eachDialect(t, opt, func(outer *site) {
 		synctest.Test(outer.T, func(t *testing.T) { test(newSite(t, outer.opt, projects...)) })

@@ -36,7 +36,7 @@ func (s *session) convert(f field, value any) (any, error) {
 }
 
 func (s *session) convertOne(f field, kind string, value any) (any, error) {
-	if raw, ok := value.(map[string]any); ok { // Jira's own form, for the types of apps
+	if raw, ok := value.(map[string]any); ok { // already in Jira's own form, as fields of apps need
 		return raw, nil
 	}
 	if kind == "option-with-child" {
@@ -84,7 +84,7 @@ var errNotAllowed = errors.New("does not allow the value")
 func (s *session) convertText(f field, text string) any {
 	switch {
 	case strings.HasSuffix(f.Schema.Custom, ":textarea") || f.Schema.System == "environment":
-		return s.draw(trackers.Document{{{Spans: []trackers.Span{{Text: text}}}}}, "", false).encode("")
+		return s.render(trackers.Document{{{Spans: []trackers.Span{{Text: text}}}}}, "", false).encode("")
 	case f.Schema.Type == "array": // labels
 		return strings.Join(fitLabels([]string{text}), "")
 	}
@@ -102,7 +102,7 @@ func convertTime(kind, text string) (any, error) {
 	return nil, errors.New("takes a date such as 2027-01-24, or a time such as 2027-01-24T10:00:00Z")
 }
 
-// cascade reads "Parent > Child", or a list of the two.
+// cascade converts the value of a cascading select: "Parent > Child", or a list of the two.
 func cascade(f field, value any) (any, error) {
 	var levels []string
 	for _, item := range items(value) {
@@ -120,7 +120,7 @@ func cascade(f field, value any) (any, error) {
 	if len(levels) == 2 {
 		child, ok := pick(parent.Children, levels[1])
 		if !ok {
-			return nil, fmt.Errorf("allows only %s under %s", listing(parent.Children), quote(parent.label()))
+			return nil, fmt.Errorf("allows only %s under %s", quoteAll(parent.Children), quote(parent.label()))
 		}
 		out["child"] = byID(child.ID)
 	}
@@ -156,7 +156,7 @@ func scalar(value any) (text string, ok bool) {
 	return strings.TrimSpace(fmt.Sprint(value)), true
 }
 
-// blankValue reports whether a value says nothing, as a template's may for some findings.
+// blankValue reports whether a value is empty, as a template's result may be for some findings.
 func blankValue(value any) bool {
 	for _, item := range items(value) {
 		if text, ok := scalar(item); item != nil && (!ok || text != "") {

@@ -14,24 +14,25 @@ import (
 
 const (
 	bulkCreateLimit = 50
-	// createRounds bounds how often a draft is sent, each time with less, since Jira may name one fault at a time.
+	// createRounds is how often a draft is sent at most. Each retry leaves out what
+	// Jira rejected, and Jira may name only one fault at a time.
 	createRounds = 5
 )
 
 // creation is one draft on its way to Jira.
 type creation struct {
-	*filling
+	*filledForm
 	draft  *trackers.Draft
 	opts   *options
 	result *trackers.Result
-	// line is the sealed marker as last sent, by which the stored ticket is recognised.
-	line  string
-	tight bool
-	// err is Jira's answer to the last send, and nil if that made a ticket.
+	// line is the marker's line as last sent, which identifies the stored ticket.
+	line    string
+	shorter bool
+	// err is the outcome of the last request for this draft, and nil if that created a ticket.
 	err error
 }
 
-// Create sends bulk requests side by side, and reads back what they made.
+// Create sends bulk requests in parallel, and reads back the tickets that they created.
 func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts []trackers.Draft) ([]trackers.Result, error) {
 	s, err := t.begin(ctx)
 	if err != nil {
@@ -44,10 +45,10 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 		c := &creation{draft: &drafts[i], opts: optionsOf(drafts[i].Options, into.Options), result: &results[i]}
 		f, problem, err := s.form(trackers.Place{ID: into.ID, Name: into.Name}, c.opts.IssueType)
 		if err != nil {
-			return nil, s.blame(err)
+			return nil, s.orBadCredential(err)
 		}
 		if problem == nil {
-			c.filling = s.fill(f, c.draft, c.opts, false)
+			c.filledForm = s.fill(f, c.draft, c.opts, false)
 			if optionsOf(into.Options).SecurityLevel != "" && c.fields["security"] == nil {
 				c.problems.add("security_level", "the security level is empty for this finding", "give its template a default")
 			}
@@ -62,8 +63,8 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 	s.createAll(op, s.tryLevels(op, ready))
 
 	if slices.ContainsFunc(results, func(r trackers.Result) bool { return kindOf(r.Err) == trackers.Refused && !stopsAll(r.Err) }) {
-		s.screens = screenCache{} // the screen may have changed, or be about to
-		if err := s.confirm(); err != nil {
+		s.screens = screenCache{} // the create screen may have changed, or an administrator is about to correct it
+		if err := s.checkCredential(); err != nil {
 			for i := range results {
 				if kindOf(results[i].Err) == trackers.Refused {
 					results[i].Err = err
@@ -75,11 +76,11 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 }
 
 func (s *session) createAll(op string, all []*creation) {
-	var made []handle
+	var made []createdIssue
 	for round, pending := 1, all; len(pending) > 0; round++ {
 		chunks := slices.Collect(slices.Chunk(pending, bulkCreateLimit))
-		answers := make([][]handle, len(chunks))
-		sideBySide(len(chunks), createBatch/bulkCreateLimit, func(i int) { answers[i] = s.sendBulk(op, chunks[i]) })
+		answers := make([][]createdIssue, len(chunks))
+		inParallel(len(chunks), createBatch/bulkCreateLimit, func(i int) { answers[i] = s.sendBulk(op, chunks[i]) })
 		made = append(made, slices.Concat(answers...)...)
 		stopped := slices.ContainsFunc(pending, func(c *creation) bool { return stopsAll(c.err) })
 		pending = slices.DeleteFunc(slices.Clone(pending), func(c *creation) bool { return stopped || round == createRounds || !c.amend() })
@@ -98,7 +99,7 @@ func (s *session) createAll(op string, all []*creation) {
 	s.readBack(op, accepted, made)
 }
 
-// values are those that the stored ticket will have.
+// values returns what Ticket.Values will be once the ticket is stored.
 func (c *creation) values(body text) map[trackers.Field]string {
 	values := map[trackers.Field]string{trackers.Title: fitTitle(c.draft.Title), trackers.Body: body.canonical()}
 	if priority, ok := c.fields["priority"].(object); ok {
@@ -111,19 +112,19 @@ func (c *creation) values(body text) map[trackers.Field]string {
 }
 
 func (c *creation) encode() object {
-	body := c.draw(c.draft.Body, seal(c.draft.Marker, nil), c.tight)
+	body := c.render(c.draft.Body, seal(c.draft.Marker, nil), c.shorter)
 	values := c.values(body)
 	c.line = seal(c.draft.Marker, values)
 	c.fields["summary"], c.fields["description"] = values[trackers.Title], body.encode(c.line)
 	return object{"fields": c.fields, "properties": markerProperties(c.line)}
 }
 
-// handle names a ticket that was just made.
-type handle struct{ ID, Key string }
+// createdIssue is how a bulk reply names a new ticket.
+type createdIssue struct{ ID, Key string }
 
 type bulkReply struct {
 	// Issues has the successes, in no promised order.
-	Issues []handle
+	Issues []createdIssue
 	Errors []struct {
 		FailedElementNumber, Status int
 		ElementErrors               json.RawMessage
@@ -131,7 +132,7 @@ type bulkReply struct {
 }
 
 // sendBulk sets each creation's err, and returns the tickets that were made.
-func (s *session) sendBulk(op string, chunk []*creation) []handle {
+func (s *session) sendBulk(op string, chunk []*creation) []createdIssue {
 	updates := make([]object, len(chunk))
 	for i, c := range chunk {
 		updates[i] = c.encode()
@@ -141,11 +142,11 @@ func (s *session) sendBulk(op string, chunk []*creation) []handle {
 	if statusOf(err) == http.StatusRequestEntityTooLarge && len(chunk) > 1 { // a proxy's limit
 		return append(s.sendBulk(op, chunk[:len(chunk)/2]), s.sendBulk(op, chunk[len(chunk)/2:])...)
 	}
-	// Where every element fails, the same shape comes with a 400.
+	// If every draft fails, Jira sends the usual reply with the status 400.
 	if r, ok := errors.AsType[*rejection](err); ok && json.Unmarshal(r.body, &reply) == nil && len(reply.Errors) == len(chunk) {
 		err = nil
 	}
-	if err == nil && (len(reply.Issues)+len(reply.Errors) != len(chunk) || slices.ContainsFunc(reply.Issues, func(h handle) bool { return !numeric.MatchString(h.ID) })) {
+	if err == nil && (len(reply.Issues)+len(reply.Errors) != len(chunk) || slices.ContainsFunc(reply.Issues, func(h createdIssue) bool { return !numeric.MatchString(h.ID) })) {
 		err = notJira(request{op: op, write: true})
 	}
 	for _, c := range chunk {
@@ -170,12 +171,12 @@ func (c *creation) amend() bool {
 	if !ok {
 		return false
 	}
-	shorten := overLimit(r, "description") && !c.tight
+	shorten := overLimit(r, "description") && !c.shorter
 	drop := slices.DeleteFunc(slices.Clone(r.fields), func(id string) bool { return id == "description" && shorten })
 	if slices.ContainsFunc(drop, func(id string) bool { return c.keys[id] == "" || c.fields[id] == nil || !c.optional(id) }) {
 		return false
 	}
-	c.tight = c.tight || shorten
+	c.shorter = c.shorter || shorten
 	for _, id := range drop {
 		delete(c.fields, id)
 		c.problems.warn(c.keys[id], "Jira rejected the value of "+c.screen.title(id), "correct "+c.keys[id])
@@ -183,7 +184,7 @@ func (c *creation) amend() bool {
 	return shorten || len(drop) > 0
 }
 
-// explain words a rejection in terms of the config.
+// explain rewrites a rejection so that it names the config keys to correct.
 func (c *creation) explain() error {
 	r, ok := errors.AsType[*rejection](c.err)
 	if !ok || len(r.fields) == 0 {

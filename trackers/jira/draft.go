@@ -10,22 +10,22 @@ import (
 
 const epicLinkType = "com.pyxis.greenhopper.jira:gh-epic-link"
 
-// filling is a create screen being filled in, but for title and description.
-// Create and a deep Check both use it, so that the one finds what would stop the other.
-type filling struct {
+// filledForm is a create screen with a draft's values, apart from title and description.
+// Create and a deep Check both use it, so that Check finds whatever would stop Create.
+type filledForm struct {
 	*session
 	form
 	fields object
 	// keys has the key of the config that each field came from.
 	keys map[string]string
-	// problems has what was left out, as warnings, and what stops the ticket.
+	// problems has a warning for each value that was left out, and an error for each that prevents the ticket.
 	problems problems
-	// checking leaves templates alone, and reports what a ticket passes over in silence.
+	// checking is set by Check. It skips templates, and reports a due date that Create would silently leave out.
 	checking bool
 }
 
-func (s *session) fill(f form, draft *trackers.Draft, opts *options, checking bool) *filling {
-	d := &filling{session: s, form: f, keys: map[string]string{}, checking: checking}
+func (s *session) fill(f form, draft *trackers.Draft, opts *options, checking bool) *filledForm {
+	d := &filledForm{session: s, form: f, keys: map[string]string{}, checking: checking}
 	d.fields = object{"project": byID(f.project.ID), "issuetype": byID(f.issueType.ID)}
 	if f.project.ID == "" {
 		d.fields["project"] = object{"key": f.project.Name}
@@ -51,25 +51,25 @@ func (s *session) fill(f form, draft *trackers.Draft, opts *options, checking bo
 	return d
 }
 
-func (d *filling) where() string {
+func (d *filledForm) where() string {
 	return "the create screen of " + quote(d.issueType.label()) + " in " + d.project.Name
 }
 
-// optional reports whether a ticket may be made without a field. A security level fails closed.
-func (d *filling) optional(id string) bool { return id != "security" && !d.screen[id].needed() }
+// optional reports whether a ticket may be created without a field. It never may without its security level.
+func (d *filledForm) optional(id string) bool { return id != "security" && !d.screen[id].needed() }
 
-func (d *filling) complain(key, id, what, remedy string) {
+func (d *filledForm) addProblem(key, id, what, remedy string) {
 	d.keys[id] = key
 	d.problems.put(trackers.Problem{Key: key, What: what, Remedy: remedy, Warning: d.optional(id)})
 }
 
-func (d *filling) set(key, id string, value any) {
+func (d *filledForm) set(key, id string, value any) {
 	if blankValue(value) {
 		return
 	}
 	f, ok := d.screen[id]
 	if !ok {
-		d.complain(key, id, id+" is not on "+d.where(), "add the field to that screen and check the account's permissions, or remove "+key)
+		d.addProblem(key, id, id+" is not on "+d.where(), "add the field to that screen and check the account's permissions, or remove "+key)
 		return
 	}
 	d.keys[id] = key
@@ -78,13 +78,13 @@ func (d *filling) set(key, id string, value any) {
 	}
 	converted, err := d.convert(f, value)
 	if err != nil {
-		d.complain(key, id, d.screen.title(id)+" "+err.Error(), "correct "+key+f.choices())
+		d.addProblem(key, id, d.screen.title(id)+" "+err.Error(), "correct "+key+f.choices())
 		return
 	}
 	d.fields[id] = converted
 }
 
-func (d *filling) setNamed(name string, value any) {
+func (d *filledForm) setNamed(name string, value any) {
 	key := "fields." + name
 	switch ids := d.screen.find(name); {
 	case len(ids) == 0:
@@ -94,18 +94,18 @@ func (d *filling) setNamed(name string, value any) {
 				others = append(others, named{Name: d.screen.key(id)})
 			}
 		}
-		d.problems.warn(key, quote(name)+" is not on "+d.where(), "add the field to that screen, or use one of "+listing(others))
+		d.problems.warn(key, quote(name)+" is not on "+d.where(), "add the field to that screen, or use one of "+quoteAll(others))
 	case len(ids) > 1:
 		d.problems.warn(key, "several fields are called "+quote(name), "use its id: "+strings.Join(ids, " or "))
 	case ownFields[ids[0]] != "":
-		d.complain(key, ids[0], quote(name)+" has a key of its own", "use "+ownFields[ids[0]])
+		d.addProblem(key, ids[0], quote(name)+" has a key of its own", "use "+ownFields[ids[0]])
 	default:
 		d.set(key, ids[0], value)
 	}
 }
 
-// setPriority falls back on the severity, and passes over a project without priorities.
-func (d *filling) setPriority(content trackers.Content) {
+// setPriority uses the named priority, or else picks one by severity. A project may have no priorities.
+func (d *filledForm) setPriority(content trackers.Content) {
 	if usual, ok := priorityFor(content.Severity, d.screen["priority"].AllowedValues); ok {
 		d.fields["priority"], d.keys["priority"] = byID(usual.ID), "priority"
 	}
@@ -116,8 +116,8 @@ func (d *filling) setPriority(content trackers.Content) {
 	}
 }
 
-// setComponents keeps the good ones.
-func (d *filling) setComponents(names []string) {
+// setComponents sets the components that the project has, and warns of the rest.
+func (d *filledForm) setComponents(names []string) {
 	f := d.screen["components"]
 	known := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, ok := pick(f.AllowedValues, name)
@@ -130,7 +130,7 @@ func (d *filling) setComponents(names []string) {
 	}
 }
 
-func (d *filling) setParent(key string) {
+func (d *filledForm) setParent(key string) {
 	key = strings.ToUpper(strings.TrimSpace(key))
 	if key == "" {
 		return
@@ -147,7 +147,7 @@ func (d *filling) setParent(key string) {
 	d.set("parent", id, value)
 }
 
-func (d *filling) findMissing() {
+func (d *filledForm) findMissing() {
 	for _, id := range d.screen.ids() {
 		f := d.screen[id]
 		if _, tried := d.keys[id]; tried || !f.needed() || d.fields[id] != nil || id == "summary" || id == "description" {
@@ -155,7 +155,7 @@ func (d *filling) findMissing() {
 		}
 		key := ownFields[id]
 		switch id {
-		case "reporter": // Jira takes the caller
+		case "reporter": // Jira fills in the calling account
 			continue
 		case "components", "parent":
 			key = id

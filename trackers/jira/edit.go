@@ -9,7 +9,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// notOurs is sealed in place of a value that a person wrote. No field can equal it.
+// notOurs stands in the seal for a field that a person wrote. No value equals it, so the field stays unsealed.
 const notOurs = "\x00"
 
 // editFields are the ids of the fields that an edit may name.
@@ -24,7 +24,7 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 		return trackers.Ticket{}, err
 	}
 	ticket, err := s.edit(ref, edit)
-	return ticket, s.blame(err)
+	return ticket, s.orBadCredential(err)
 }
 
 func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
@@ -41,9 +41,9 @@ func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, e
 	if found.EditMeta == nil || len(found.EditMeta.Fields) == 0 {
 		return trackers.Ticket{}, refusal(op, "the account can edit none of its fields", "give it Edit Issues, and see that the ticket is not archived or locked by its status")
 	}
-	before, tight := s.ticket(found, opts), false
+	before, shorter := s.ticket(found, opts), false
 	for {
-		body := s.editBody(found, before, edit, tight)
+		body := s.editBody(found, before, edit, shorter)
 		if len(body) == 0 {
 			return before, nil
 		}
@@ -51,14 +51,14 @@ func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, e
 		if err == nil {
 			break
 		}
-		if !tight && slices.Contains(edit.Fields, trackers.Body) && overLimit(err, "description") {
-			tight = true
+		if !shorter && slices.Contains(edit.Fields, trackers.Body) && overLimit(err, "description") {
+			shorter = true
 		} else if !dropRejected(found.EditMeta.Fields, err) {
 			return trackers.Ticket{}, err
 		}
 	}
 	if found, err = s.fetch(found.ID, ""); err != nil {
-		return trackers.Ticket{}, unread(op, err)
+		return trackers.Ticket{}, readBackFailed(op, err)
 	}
 	return s.ticket(found, opts), nil
 }
@@ -74,7 +74,7 @@ func dropRejected(sc screen, err error) bool {
 	return len(sc) < before
 }
 
-func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.Edit, tight bool) object {
+func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.Edit, shorter bool) object {
 	sc, fields, body := found.EditMeta.Fields, object{}, object{}
 	marker := cmp.Or(edit.Marker, before.Marker)
 	sealed := map[trackers.Field]string{}
@@ -96,7 +96,7 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 			wire = value
 		case trackers.Body:
 			if ok {
-				description = new(s.draw(edit.Body, seal(marker, nil), tight))
+				description = new(s.render(edit.Body, seal(marker, nil), shorter))
 				value = description.canonical()
 			}
 		case trackers.Priority:
@@ -119,14 +119,14 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 		}
 	}
 
-	// The seals follow every edit, but a person's text is never sent back for their sake.
+	// Every edit updates the seal in the description, unless that would mean sending back text that a person wrote.
 	line, oldLine := seal(marker, sealed), markerOf(found.Fields.Description)
 	_, changed := fields["description"]
 	_, editable := sc["description"]
 	if description != nil && (changed || line != oldLine) {
 		fields["description"] = description.encode(line)
 	} else if written && editable && sealed[trackers.Body] != notOurs && oldLine != "" && line != oldLine {
-		fields["description"] = remark(found.Fields.Description, line)
+		fields["description"] = replaceMarker(found.Fields.Description, line)
 	}
 	if written && line != found.markerLine(oldLine) && (before.Marker != "" || description != nil) {
 		body["properties"] = markerProperties(line)
@@ -157,8 +157,8 @@ func labelSteps(present []string, edit trackers.Edit) (steps []object) {
 	return steps
 }
 
-// internalComment keeps a comment from a service desk's customers. Other
-// projects store the property and ignore it, so no request is spent on asking.
+// internalComment hides a comment from a service desk's customers. It is always sent:
+// other kinds of project ignore it, and asking for the kind would cost a request.
 var internalComment = []property{{Key: "sd.public.comment", Value: object{"internal": true}}}
 
 // Comment makes one request, and a second only if Jira finds the text too long.
@@ -169,9 +169,9 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 	}
 	op := "comment on " + cmp.Or(ref.Key, ref.ID)
 	var posted comment
-	for _, tight := range []bool{false, true} {
+	for _, shorter := range []bool{false, true} {
 		err = s.write(op, http.MethodPost, issuePath(idOf(ref))+"/comment",
-			object{"body": s.draw(body, marker, tight).encode(marker), "properties": internalComment}, &posted)
+			object{"body": s.render(body, marker, shorter).encode(marker), "properties": internalComment}, &posted)
 		if !overLimit(err, "comment") {
 			break
 		}
@@ -180,7 +180,7 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 		err = notJira(request{op: op, write: true})
 	}
 	if err != nil {
-		return trackers.Event{}, s.blame(err)
+		return trackers.Event{}, s.orBadCredential(err)
 	}
 	return posted.event(), nil
 }

@@ -9,47 +9,47 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// notPlannedNames always mean that a close is no claim of a fix, unless the
-// route gives them another meaning. They are in the order that we close with.
+// notPlannedNames are the statuses and resolutions that close a ticket without a fix, unless the route
+// gives them another meaning. When we close a ticket as not planned, we prefer the earlier ones.
 var notPlannedNames = []string{
 	"Won't Do", "Won't Fix", "Wontfix", "Not Planned", "Declined", "Rejected", "Cancelled", "Invalid", "Not a Bug",
 	"Obsolete", "Abandoned", "Verworfen", "Works as Designed", "Duplicate", "Cannot Reproduce", "Incomplete",
 }
 
-// decisionNames are no claim of a fix either. We close with one only where the
-// route says so, because SetState is not told which decision was made.
+// decisionNames also close a ticket without a fix. We close with one only if the route says
+// so, because SetState is not told whether the risk was accepted or the finding was false.
 var decisionNames = []string{"Risk Accepted", "Accepted Risk", "False Positive"}
 
-// standing is what a status and a resolution mean together.
-type standing struct {
+// statusMeaning is what a status and a resolution mean together.
+type statusMeaning struct {
 	state trackers.State
-	// kind is the event of arriving here, and empty for a plain open status.
+	// kind is the event for a ticket that reaches this status, and empty for an ordinary open status.
 	kind trackers.EventKind
 	// name is that of the status or, if byResolution, of the resolution that decides.
 	name         string
 	byResolution bool
 }
 
-// spelling is an entry of a catalogue with the names that a ticket's changelog
-// has for it, which may be in English or from before a renaming.
-type spelling struct {
+// knownNames is a status or a resolution, with the other names that a ticket's
+// changelog has for it. Those may be in English, or from before it was renamed.
+type knownNames struct {
 	named
 	logged []string
 }
 
-func (s spelling) among(names []string) bool {
+func (s knownNames) among(names []string) bool {
 	return s.named.among(names) || slices.ContainsFunc(s.logged, func(name string) bool { return named{Name: name}.among(names) })
 }
 
-func (s spelling) label() string {
+func (s knownNames) label() string {
 	if s.Name == "" && len(s.logged) > 0 {
 		return s.logged[0]
 	}
 	return s.Name
 }
 
-// spellings returns the names in a ticket's changelog, by catalogue and id.
-func (i *issue) spellings() map[[2]string][]string {
+// changelogNames returns the names that a ticket's changelog uses, by catalogue and id.
+func (i *issue) changelogNames() map[[2]string][]string {
 	if i.Changelog == nil {
 		return nil
 	}
@@ -68,13 +68,14 @@ func (i *issue) spellings() map[[2]string][]string {
 	return names
 }
 
-func (w *workflow) standing(found *issue) standing {
-	f, logged := &found.Fields, found.spellings()
-	return w.mean(spelling{f.Status, logged[[2]string{statuses, f.Status.ID}]}, spelling{f.Resolution.value, logged[[2]string{resolutions, f.Resolution.value.ID}]})
+func (w *workflow) meaningOf(found *issue) statusMeaning {
+	f, logged := &found.Fields, found.changelogNames()
+	return w.interpret(knownNames{f.Status, logged[[2]string{statuses, f.Status.ID}]}, knownNames{f.Resolution.value, logged[[2]string{resolutions, f.Resolution.value.ID}]})
 }
 
-// mean ignores the resolution of an open ticket, which some workflows never clear.
-func (w *workflow) mean(status, resolution spelling) standing {
+// interpret says what a status and a resolution mean. It ignores an open ticket's
+// resolution, which some workflows never clear.
+func (w *workflow) interpret(status, resolution knownNames) statusMeaning {
 	state := trackers.Open
 	if status.closed() {
 		state = trackers.NotPlanned
@@ -89,24 +90,24 @@ func (w *workflow) mean(status, resolution spelling) standing {
 		{w.FalsePositiveOn, state, trackers.MarkedFalse},
 	} {
 		if status.among(rule.names) {
-			return standing{rule.state, rule.kind, status.label(), false}
+			return statusMeaning{rule.state, rule.kind, status.label(), false}
 		}
 		if status.closed() && resolution.among(rule.names) {
-			return standing{rule.state, rule.kind, resolution.label(), true}
+			return statusMeaning{rule.state, rule.kind, resolution.label(), true}
 		}
 	}
 	switch {
 	case !status.closed():
-		return standing{state: trackers.Open, name: status.label()}
+		return statusMeaning{state: trackers.Open, name: status.label()}
 	case status.among(w.NotPlannedOn) || status.among(notPlannedNames) || status.among(decisionNames):
-		return standing{state, trackers.ClosedNotPlanned, status.label(), false}
+		return statusMeaning{state, trackers.ClosedNotPlanned, status.label(), false}
 	case resolution.among(w.NotPlannedOn) || resolution.among(notPlannedNames) || resolution.among(decisionNames):
-		return standing{state, trackers.ClosedNotPlanned, resolution.label(), true}
+		return statusMeaning{state, trackers.ClosedNotPlanned, resolution.label(), true}
 	}
-	return standing{trackers.Done, trackers.ClosedFixed, status.label(), false}
+	return statusMeaning{trackers.Done, trackers.ClosedFixed, status.label(), false}
 }
 
-// historyEvents replays a changelog.
+// historyEvents turns a changelog into events: it undoes the entries to find the first status, then replays them.
 func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, error) {
 	histories := slices.SortedStableFunc(slices.Values(found.Changelog.Histories), func(a, b history) int {
 		return cmp.Or(a.Created.Compare(b.Created.Time), compareIDs(a.ID, b.ID))
@@ -122,17 +123,17 @@ func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, er
 			}
 		}
 	}
-	logged := found.spellings()
-	current := func() (standing, error) {
+	logged := found.changelogNames()
+	current := func() (statusMeaning, error) {
 		status, err := s.lookUp(statuses, at[statuses])
 		if err != nil {
-			return standing{}, err
+			return statusMeaning{}, err
 		}
 		resolution, err := s.lookUp(resolutions, at[resolutions])
 		if status.StatusCategory.Key == "" && resolution.ID != "" {
 			status.StatusCategory.Key = "done" // the status was deleted since
 		}
-		return w.mean(spelling{status, logged[[2]string{statuses, status.ID}]}, spelling{resolution, logged[[2]string{resolutions, resolution.ID}]}), err
+		return w.interpret(knownNames{status, logged[[2]string{statuses, status.ID}]}, knownNames{resolution, logged[[2]string{resolutions, resolution.ID}]}), err
 	}
 	was, err := current()
 	if err != nil {
@@ -140,7 +141,8 @@ func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, er
 	}
 
 	var events []trackers.Event
-	// resolver set the present resolution, and is nobody once the ticket has been reopened with it.
+	// resolver is who set the current resolution. It is nil once the ticket is reopened
+	// with that resolution still on it.
 	var resolver *trackers.Actor
 	for _, h := range histories {
 		event := trackers.Event{ID: "h" + h.ID, At: h.Created.Time, Actor: h.Author.actor()}
@@ -162,7 +164,7 @@ func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, er
 		}
 		if decides := now.kind == trackers.MarkedAccepted || now.kind == trackers.MarkedFalse; decides && now.byResolution {
 			if resolver == nil {
-				now.kind = trackers.ClosedNotPlanned // a leftover is nobody's decision
+				now.kind = trackers.ClosedNotPlanned // the resolution is left over from an earlier close, so nobody decided this
 			} else {
 				event.Actor = *resolver
 			}
@@ -180,7 +182,7 @@ func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, er
 	return events, nil
 }
 
-// labelEvents compares the whole lists of labels that a changelog gives.
+// labelEvents finds added and removed labels. A changelog gives only the whole list, before and after.
 func labelEvents(base trackers.Event, items []historyItem) (events []trackers.Event) {
 	add := func(kind trackers.EventKind, labels, without string) {
 		others := strings.Fields(without)

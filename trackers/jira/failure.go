@@ -68,7 +68,7 @@ func rejectedFields(err error) []string {
 	return nil
 }
 
-// classify returns nil for a successful answer to the connection's own account.
+// classify returns the error for a reply, or nil if it is a success and Jira did not treat us as anonymous.
 func (s *session) classify(r request, resp *http.Response, body []byte) error {
 	status, reason := resp.StatusCode, resp.Header.Get("X-Seraph-LoginReason")
 	loginFailed := strings.Contains(reason, "FAILED") || strings.Contains(reason, "DENIED")
@@ -82,7 +82,7 @@ func (s *session) classify(r request, resp *http.Response, body []byte) error {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && !r.write && !retryAt(resp.Header).IsZero():
 		return &trackers.Error{Kind: trackers.Wait, Op: r.op, Detail: fmt.Sprintf("Jira answered %d and asks for a pause", status), Until: retryAt(resp.Header)}
 	case status >= 500:
-		return &trackers.Error{Kind: uncertain(r), Op: r.op, Detail: fmt.Sprintf("Jira answered %d", status)}
+		return &trackers.Error{Kind: kindWhenUnanswered(r), Op: r.op, Detail: fmt.Sprintf("Jira answered %d", status)}
 	case status >= 400:
 		return reject(r.op, status, body)
 	case status >= 300:
@@ -111,7 +111,7 @@ func retryAt(header http.Header) time.Time {
 	return time.Now().Add(wait)
 }
 
-// usesPassword is true only on Data Center: a user of Cloud is an e-mail address.
+// usesPassword reports whether the login is a Data Center user name and password. Cloud's users are e-mail addresses.
 func (s *session) usesPassword() bool {
 	return s.settings.User != "" && (!strings.Contains(s.settings.User, "@") || s.dialect == dialectDataCenter)
 }
@@ -136,11 +136,11 @@ func incomplete(op, detail string) *trackers.Error {
 }
 
 func notJira(r request) error {
-	return &trackers.Error{Kind: uncertain(r), Op: r.op, Detail: "the answer is not what Jira's API sends", Remedy: "check url, and let /rest past any login page"}
+	return &trackers.Error{Kind: kindWhenUnanswered(r), Op: r.op, Detail: "the answer is not what Jira's API sends", Remedy: "check url, and let /rest past any login page"}
 }
 
-// unread is the error of a write that worked, but whose result could not be read.
-func unread(op string, cause error) error {
+// readBackFailed is the error of a write that succeeded, but whose result could not be read.
+func readBackFailed(op string, cause error) error {
 	failure := &trackers.Error{Kind: trackers.Unknown, Op: op, Detail: "Jira accepted it, but the ticket could not be read back"}
 	if known, ok := errors.AsType[*trackers.Error](cause); ok {
 		failure.Detail += ": " + known.Detail
@@ -148,7 +148,8 @@ func unread(op string, cause error) error {
 	return failure
 }
 
-func uncertain(r request) trackers.ErrorKind {
+// kindWhenUnanswered is the kind of failure for a request with no usable reply: a write may have taken effect.
+func kindWhenUnanswered(r request) trackers.ErrorKind {
 	if r.write {
 		return trackers.Unknown
 	}

@@ -153,7 +153,7 @@ func TestOneBrokenProjectFailsOnlyItsFeed(t *testing.T) {
 
 func TestCanaryIsNoChangeAndIsReplacedWhenDeleted(t *testing.T) {
 	for _, opt := range []jirasim.Options{{}, {StrictJQL: true}} {
-		virtually(t, opt, func(s *site) {
+		onVirtualClock(t, opt, func(s *site) {
 			first := s.create(drafts(2)...)
 			time.Sleep(time.Hour)
 			for _, before := range []func(){func() {}, func() { s.sim.Delete(first.Key) }} {
@@ -168,7 +168,7 @@ func TestCanaryIsNoChangeAndIsReplacedWhenDeleted(t *testing.T) {
 }
 
 func TestIndexLagAndFlickerLoseNothing(t *testing.T) {
-	virtually(t, jirasim.Options{IndexLag: time.Minute, Flicker: time.Second, StaleBulkFetch: true}, func(s *site) {
+	onVirtualClock(t, jirasim.Options{IndexLag: time.Minute, Flicker: time.Second, StaleBulkFetch: true}, func(s *site) {
 		start := time.Now()
 		ticket := s.create(drafts(30)...)
 		time.Sleep(5 * time.Minute)
@@ -250,7 +250,7 @@ func TestErrorsQuoteNothingThatWasSent(t *testing.T) {
 }
 
 func TestRateLimitsSayHowLongToWait(t *testing.T) {
-	virtually(t, jirasim.Options{}, func(s *site) {
+	onVirtualClock(t, jirasim.Options{}, func(s *site) {
 		ticket := s.create(draft(1))
 		theirs := time.Now().Add(72 * time.Hour).UTC()
 		for want, header := range map[time.Duration][]string{
@@ -268,7 +268,7 @@ func TestRateLimitsSayHowLongToWait(t *testing.T) {
 
 func TestLimitWithNoRetryAfter(t *testing.T) {
 	// Every success under this limit carries Retry-After: 0.
-	virtually(t, jirasim.Options{RequestsPerMinute: 8, NoRetryAfter: true}, func(s *site) {
+	onVirtualClock(t, jirasim.Options{RequestsPerMinute: 8, NoRetryAfter: true}, func(s *site) {
 		place := s.create(draft(1)).Place
 		s.must(s.poll(place, recently()).Err)
 		s.want("until", s.wantError(s.poll(place, recently()).Err, trackers.Wait).Until, time.Time{})

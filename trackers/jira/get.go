@@ -25,13 +25,13 @@ const (
 	embeddedHistories = 40
 )
 
-// reading is a stored ticket, or the reason that there is none.
-type reading struct {
+// fetchResult is a stored ticket, or the reason that it could not be read.
+type fetchResult struct {
 	issue *issue
 	err   error
 }
 
-// Get reads tickets one by one, or on Cloud in searches that are reconciled with the database.
+// Get reads tickets one by one or, on Cloud, in searches with reconcileIssues, which makes the results up to date.
 func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Result, error) {
 	s, err := t.begin(ctx)
 	if err != nil {
@@ -57,7 +57,7 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 		}
 	}
 	if slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Gone || kindOf(r.Err) == trackers.Refused }) {
-		if err := s.confirm(); err != nil {
+		if err := s.checkCredential(); err != nil {
 			return nil, err
 		}
 	}
@@ -85,10 +85,10 @@ func (s *session) fetch(id, expand string) (*issue, error) {
 	return &found, nil
 }
 
-// fetchAll asks list for all the tickets at once, and reads by itself each one that it
-// leaves out, or all of them if it fails.
-func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error)) []reading {
-	readings := make([]reading, len(ids))
+// fetchAll reads the tickets with one call of list. It then reads, one by one,
+// those that are missing or incomplete in the list, or all of them if list failed.
+func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error)) []fetchResult {
+	fetched := make([]fetchResult, len(ids))
 	var listed []issue
 	var err error
 	if len(ids) > 1 {
@@ -99,9 +99,9 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 		at := slices.IndexFunc(listed, func(found issue) bool { return found.ID == id })
 		switch {
 		case stopsAll(err):
-			readings[i].err = err
-		case err == nil && at >= 0 && s.whole(&listed[at]):
-			readings[i].issue = &listed[at]
+			fetched[i].err = err
+		case err == nil && at >= 0 && s.isComplete(&listed[at]):
+			fetched[i].issue = &listed[at]
 		default:
 			missing = append(missing, i)
 		}
@@ -112,8 +112,8 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 	}
 	var stop atomic.Pointer[error]
 	var failures atomic.Int32
-	sideBySide(len(missing), width, func(n int) {
-		read := &readings[missing[n]]
+	inParallel(len(missing), width, func(n int) {
+		read := &fetched[missing[n]]
 		if err := stop.Load(); err != nil {
 			read.err = *err
 			return
@@ -125,18 +125,18 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 			stop.Store(&read.err)
 		}
 	})
-	return readings
+	return fetched
 }
 
-// whole reports whether a ticket from a batch has all that a single read would give.
-func (s *session) whole(found *issue) bool {
+// isComplete reports whether a ticket from a list has everything that reading it alone would give.
+func (s *session) isComplete(found *issue) bool {
 	f := &found.Fields
 	return f.Status.ID != "" && f.Project.ID != "" && f.Creator != user{} && f.Description != nil && f.Summary != "" &&
 		f.Resolution.present && f.Labels != nil && f.Comment.Comments != nil && (s.cloud || markerOf(f.Description) != "")
 }
 
-// listFresh lists nothing on Data Center, whose every list may lag. Cloud's bulk
-// fetch is not promised to be fresh either, but a reconciled search is.
+// listFresh lists tickets in their current state. On Data Center, where every list may lag, it lists
+// none. On Cloud it searches with reconcileIssues, because the bulk fetch is not promised to be current.
 func (s *session) listFresh(ids []string) ([]issue, error) {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !numeric.MatchString(id) })
 	if !s.cloud || len(ids) == 0 {
@@ -154,7 +154,7 @@ func (s *session) listFresh(ids []string) ([]issue, error) {
 	return page.Issues, err
 }
 
-// listNew is for tickets that were just made, which are either up to date or missing.
+// listNew lists tickets that were just created. A list that lags leaves those out, and cannot show an older state.
 func (s *session) listNew(ids []string) ([]issue, error) {
 	path, body := "issue/bulkfetch", object{"issueIdsOrKeys": ids, "properties": []string{markerProperty}}
 	if !s.cloud {
@@ -166,11 +166,11 @@ func (s *session) listNew(ids []string) ([]issue, error) {
 	return page.Issues, err
 }
 
-// ticket translates a stored ticket, but for its events.
+// ticket converts a stored ticket, without its events.
 func (s *session) ticket(found *issue, opts *options) trackers.Ticket {
 	f := &found.Fields
-	s.learn(statuses, f.Status)
-	s.learn(resolutions, f.Resolution.value)
+	s.rememberEntry(statuses, f.Status)
+	s.rememberEntry(resolutions, f.Resolution.value)
 	line, body := parseText(f.Description)
 	values := map[trackers.Field]string{trackers.Title: f.Summary, trackers.Body: body.canonical()}
 	if f.Priority.present {
@@ -182,7 +182,7 @@ func (s *session) ticket(found *issue, opts *options) trackers.Ticket {
 	ticket := trackers.Ticket{
 		ID: found.ID, Key: found.Key, URL: s.site + "/browse/" + found.Key, Place: f.Project.place(),
 		Version: found.version(), Created: f.Created.Time, Author: f.Creator.actor(),
-		State: opts.Workflow.standing(found).state, Labels: f.Labels, Values: values,
+		State: opts.Workflow.meaningOf(found).state, Labels: f.Labels, Values: values,
 	}
 	ticket.Marker, ticket.Sealed = trackers.Unseal(found.markerLine(line), values)
 	return ticket

@@ -18,7 +18,7 @@ import (
 
 const (
 	defaultGateway = "https://api.atlassian.com"
-	// createBatch is four bulk requests, which are sent side by side.
+	// createBatch is four bulk requests, which are sent in parallel.
 	createBatch = 4 * bulkCreateLimit
 )
 
@@ -55,16 +55,16 @@ type tracker struct {
 	memory   trackers.Memory
 
 	cloud bool
-	// account belongs to the credential whose digest is accountOf.
-	account     trackers.Actor
-	accountOf   [sha256.Size]byte
-	failedLogin atomic.Pointer[failedLogin]
+	// account is who the credential belongs to, and credentialHash is the hash of that credential.
+	account        trackers.Actor
+	credentialHash [sha256.Size]byte
+	failedLogin    atomic.Pointer[failedLogin]
 
-	terms   map[string]term
-	screens screenCache
-	// witnesses has, by project and security level, the first ticket made with that level.
-	witnesses map[string]witness
-	// properties has the marker, or none, in the property of each ticket that had to be asked.
+	catalogueEntries map[string]catalogueEntry
+	screens          screenCache
+	// levelTrials has, by project and security level, the result of creating the first ticket with that level.
+	levelTrials map[string]levelTrial
+	// properties caches, by ticket id, the marker in the issue property, which Data Center's search does not return.
 	properties map[string]string
 }
 
@@ -87,7 +87,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	}
 	t := &tracker{
 		site: conn.URL, settings: keys, client: client, memory: conn.Memory,
-		terms: map[string]term{}, witnesses: map[string]witness{}, properties: map[string]string{},
+		catalogueEntries: map[string]catalogueEntry{}, levelTrials: map[string]levelTrial{}, properties: map[string]string{},
 	}
 	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate}, nil
 }

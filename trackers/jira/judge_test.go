@@ -21,8 +21,8 @@ const (
 	ourLink = "https://platform.example/findings/1?a=b"
 )
 
-// judge has Atlassian's parsers answer each case.
-func judge[Result, Case any](t *testing.T, mode string, cases []Case) []Result {
+// askAtlassian runs each case through Atlassian's own parsers, and returns their results.
+func askAtlassian[Result, Case any](t *testing.T, mode string, cases []Case) []Result {
 	t.Helper()
 	_, noNode := exec.LookPath("node")
 	if _, err := os.Stat(judges + "/node_modules"); err != nil || noNode != nil {
@@ -115,7 +115,8 @@ type content struct {
 	styles map[string]bool
 }
 
-// add leaves out what a renderer may add or exchange: spacing, and the signs of a flattened list, table or link.
+// add appends text without what a renderer may add or replace: spacing, and the
+// punctuation of a flattened list, table or link.
 func (c *content) add(text string) {
 	c.prose.WriteString(strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.IsDigit(r) || strings.ContainsRune("\u200b\ufeff|¦•.↗", r) {
@@ -156,8 +157,9 @@ func (c *content) source(blocks []trackers.Block) {
 	}
 }
 
-// drawn collects content, and returns the first node or mark that the source gives no cause for.
-func (c *content) drawn(nodes []adf.Node, allowed map[string]bool) (alive string) {
+// addRendered collects the content of rendered nodes. It returns the first node or
+// mark that the source did not ask for.
+func (c *content) addRendered(nodes []adf.Node, allowed map[string]bool) (unexpected string) {
 	for _, n := range nodes {
 		switch {
 		case n.Type == "codeBlock":
@@ -172,8 +174,8 @@ func (c *content) drawn(nodes []adf.Node, allowed map[string]bool) (alive string
 			return n.Type
 		}
 		c.add(n.Text)
-		if alive = c.drawn(n.Marks, allowed) + c.drawn(n.Content, allowed); alive != "" {
-			return alive
+		if unexpected = c.addRendered(n.Marks, allowed) + c.addRendered(n.Content, allowed); unexpected != "" {
+			return unexpected
 		}
 	}
 	return ""
@@ -185,9 +187,9 @@ func wantInert(t *testing.T, doc trackers.Document, rendered string, meaning adf
 	for _, section := range doc {
 		want.source(section)
 	}
-	switch alive := got.drawn(meaning.Content, want.styles); {
-	case alive != "":
-		t.Errorf("a %s came alive in %q", alive, rendered)
+	switch unexpected := got.addRendered(meaning.Content, want.styles); {
+	case unexpected != "":
+		t.Errorf("a %s came alive in %q", unexpected, rendered)
 	case got.prose.String() != want.prose.String():
 		t.Errorf("%q reads\n%q; want\n%q", rendered, got.prose.String(), want.prose.String())
 	case strings.Join(got.code, "\x00") != strings.Join(want.code, "\x00"):
@@ -201,7 +203,7 @@ func judgeADF(t *testing.T, docs []trackers.Document) {
 	for i, doc := range docs {
 		encoded[i] = adf.Encode("", adf.Blocks(doc))
 	}
-	for i, complaint := range judge[string](t, "validate", encoded) {
+	for i, complaint := range askAtlassian[string](t, "validate", encoded) {
 		var meaning adf.Node
 		if err := json.Unmarshal(encoded[i], &meaning); err != nil || complaint != "" {
 			t.Fatalf("%s is invalid: %v %s", encoded[i], err, complaint)
@@ -216,7 +218,7 @@ func judgeWiki(t *testing.T, docs []trackers.Document) {
 	for i, doc := range docs {
 		markup[i] = wiki.Render(doc)
 	}
-	for i, meaning := range judge[adf.Node](t, "parse", markup) {
+	for i, meaning := range askAtlassian[adf.Node](t, "parse", markup) {
 		wantInert(t, docs[i], markup[i], meaning)
 	}
 }
@@ -246,7 +248,7 @@ func TestWikiMarkupDrawsStructureNatively(t *testing.T) {
 		{Kind: trackers.Rule},
 		{Kind: trackers.Code, Text: "GET /?q={code} HTTP/1.1\r\nHost: shop.example"},
 	}}
-	viaWiki := adf.Canonical(judge[adf.Node](t, "parse", []string{wiki.Render(doc)})[0].Content)
+	viaWiki := adf.Canonical(askAtlassian[adf.Node](t, "parse", []string{wiki.Render(doc)})[0].Content)
 	// The parser makes a header cell bold, and keeps the spaces around a forced break.
 	viaWiki = strings.NewReplacer("<:strong>Name", "Name", " <hardBreak></> ", "<hardBreak></>").Replace(viaWiki)
 	if direct := adf.Canonical(adf.Blocks(doc)); viaWiki != direct {
@@ -257,21 +259,21 @@ func TestWikiMarkupDrawsStructureNatively(t *testing.T) {
 func TestMarkerSurvivesConversionBetweenFormats(t *testing.T) {
 	t.Parallel()
 	markers := []string{trackers.Seal("findingsync/1 ticket f=a-b,%2F%20", nil), "findingsync/1 a=b- -c- d=-1"}
-	docs := judge[json.RawMessage](t, "parse", []string{wiki.Join(markers[0], "Text"), wiki.Join(markers[1], "Text")})
+	docs := askAtlassian[json.RawMessage](t, "parse", []string{wiki.Join(markers[0], "Text"), wiki.Join(markers[1], "Text")})
 	for _, marker := range markers {
 		docs = append(docs, adf.Encode(marker, adf.Blocks(prose("Text"))))
 	}
-	if complaint := judge[string](t, "validate", docs[2:])[0]; complaint != "" {
+	if complaint := askAtlassian[string](t, "validate", docs[2:])[0]; complaint != "" {
 		t.Errorf("the marker's line is invalid: %s", complaint)
 	}
-	for i, markup := range judge[string](t, "encode", docs) {
+	for i, markup := range askAtlassian[string](t, "encode", docs) {
 		if got, rest := wiki.Split(markup); got != markers[i%2] || adf.Marker(docs[i]) != got || rest != "Text" {
 			t.Errorf("%s becomes %q, which splits into %q and %q", docs[i], markup, got, rest)
 		}
 	}
 }
 
-// FuzzJudged starts Node twice for each input, so each is tried in many places at once.
+// FuzzJudged puts each input in many places of one document, because every input costs two starts of Node.js.
 func FuzzJudged(f *testing.F) {
 	f.Add("\\{code:x}[~admin]\nh1. {noformat}", uint64(1))
 	f.Fuzz(func(t *testing.T, text string, seed uint64) {

@@ -38,14 +38,14 @@ var english = func() map[string]string {
 	index := map[string]string{}
 	for _, group := range stockNames {
 		for _, name := range group {
-			index[fold(name)] = fold(group[0])
+			index[normalizeName(name)] = normalizeName(group[0])
 		}
 	}
 	return index
 }()
 
-// fold takes out what people vary when they type a name: case, spacing and the apostrophe.
-func fold(name string) string {
+// normalizeName removes the differences in how people type a name: case, spacing and the kind of apostrophe.
+func normalizeName(name string) string {
 	return strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(name, "’", "'")), " "))
 }
 
@@ -53,26 +53,26 @@ func (n named) label() string { return cmp.Or(n.Name, n.Value, n.ID) }
 
 func (n named) closed() bool { return n.StatusCategory.Key == "done" }
 
-// called reports whether name is the id, or the name as Jira gives it.
-func (n named) called(name string) bool {
-	name = fold(name)
-	return name != "" && (name == n.ID || name == fold(n.label()) || name == fold(n.UntranslatedName))
+// hasName reports whether name is the entry's id, or its name as Jira gives it.
+func (n named) hasName(name string) bool {
+	name = normalizeName(name)
+	return name != "" && (name == n.ID || name == normalizeName(n.label()) || name == normalizeName(n.UntranslatedName))
 }
 
 // translates reports whether name is the same stock name, in any language.
 func (n named) translates(name string) bool {
-	stock := english[fold(name)]
-	return stock != "" && (stock == english[fold(n.label())] || stock == english[fold(n.UntranslatedName)])
+	stock := english[normalizeName(name)]
+	return stock != "" && (stock == english[normalizeName(n.label())] || stock == english[normalizeName(n.UntranslatedName)])
 }
 
 func (n named) among(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return n.called(name) || n.translates(name) })
+	return slices.ContainsFunc(names, func(name string) bool { return n.hasName(name) || n.translates(name) })
 }
 
 // pick returns the entry for the first of the names that has one.
 func pick(list []named, names ...string) (named, bool) {
 	for _, name := range names {
-		for _, matches := range []func(named, string) bool{named.called, named.translates} {
+		for _, matches := range []func(named, string) bool{named.hasName, named.translates} {
 			if i := slices.IndexFunc(list, func(n named) bool { return matches(n, name) }); i >= 0 {
 				return list[i], true
 			}
@@ -83,8 +83,8 @@ func pick(list []named, names ...string) (named, bool) {
 
 func quote(name string) string { return strconv.Quote(plain.Line(name, 80)) }
 
-// listing spells out entries for a message.
-func listing(list []named) string {
+// quoteAll lists the names of entries for a message.
+func quoteAll(list []named) string {
 	const most = 40
 	var names []string
 	for _, n := range list {
@@ -98,26 +98,26 @@ func listing(list []named) string {
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
-// The catalogues, by the name that is both their field's and their endpoint's.
+// A catalogue is the site's list of statuses or of resolutions. Each value names both its field and its endpoint.
 const (
 	statuses    = "status"
 	resolutions = "resolution"
 )
 
-// term is what is remembered of a status or a resolution. A changelog gives
+// catalogueEntry is what is remembered of a status or a resolution. A changelog gives
 // only an id and an old name, and neither says whether a status is a closed one.
-type term struct {
+type catalogueEntry struct {
 	Name         string `json:"name,omitempty"`
 	Untranslated string `json:"untranslated,omitempty"`
 	Category     string `json:"category,omitempty"`
 }
 
-func (t *tracker) learn(catalogue string, n named) {
-	key, now := catalogue+"/"+n.ID, term{n.Name, n.UntranslatedName, n.StatusCategory.Key}
-	if old, known := t.terms[key]; n.ID == "" || known && old == now {
+func (t *tracker) rememberEntry(catalogue string, n named) {
+	key, now := catalogue+"/"+n.ID, catalogueEntry{n.Name, n.UntranslatedName, n.StatusCategory.Key}
+	if old, known := t.catalogueEntries[key]; n.ID == "" || known && old == now {
 		return
 	}
-	t.terms[key] = now
+	t.catalogueEntries[key] = now
 	value, _ := json.Marshal(now) // strings always encode
 	t.remember(key, string(value))
 }
@@ -125,14 +125,14 @@ func (t *tracker) learn(catalogue string, n named) {
 // lookUp returns an entry of a catalogue. One that was deleted has only its id.
 func (s *session) lookUp(catalogue, id string) (named, error) {
 	key := catalogue + "/" + id
-	found, known := s.terms[key]
+	found, known := s.catalogueEntries[key]
 	if !known && id != "" && json.Unmarshal([]byte(s.memory.Recall(key)), &found) != nil {
 		list, err := s.catalogue(catalogue)
 		if err != nil {
 			return named{}, err
 		}
 		if i := slices.IndexFunc(list, func(n named) bool { return n.ID == id }); i >= 0 {
-			s.learn(catalogue, list[i])
+			s.rememberEntry(catalogue, list[i])
 			return list[i], nil
 		}
 		return named{ID: id}, nil
@@ -142,7 +142,7 @@ func (s *session) lookUp(catalogue, id string) (named, error) {
 	return entry, nil
 }
 
-// catalogue lists the site's statuses or resolutions, once in a call.
+// catalogue lists the site's statuses or resolutions. It asks Jira at most once in a session.
 func (s *session) catalogue(name string) (list []named, err error) {
 	if list, ok := s.catalogues[name]; ok {
 		return list, nil

@@ -9,21 +9,21 @@ import (
 
 // readBack gives each accepted draft its stored ticket. A bulk reply does not
 // say which draft became which ticket, so they are matched by marker.
-func (s *session) readBack(op string, accepted []*creation, made []handle) {
+func (s *session) readBack(op string, accepted []*creation, made []createdIssue) {
 	ids := make([]string, len(made))
 	for i, ticket := range made {
 		ids[i] = ticket.ID
 	}
 	chunks := slices.Collect(slices.Chunk(ids, bulkFetchLimit))
-	readings := make([][]reading, len(chunks))
-	sideBySide(len(chunks), 2, func(i int) { readings[i] = s.fetchAll(chunks[i], s.listNew) })
+	fetched := make([][]fetchResult, len(chunks))
+	inParallel(len(chunks), 2, func(i int) { fetched[i] = s.fetchAll(chunks[i], s.listNew) })
 
 	waiting := map[string][]*creation{}
 	for _, c := range accepted {
 		waiting[c.line] = append(waiting[c.line], c)
 	}
 	var cause error
-	for _, read := range slices.Concat(readings...) {
+	for _, read := range slices.Concat(fetched...) {
 		if read.err != nil {
 			cause = read.err
 			continue
@@ -43,17 +43,17 @@ func (s *session) readBack(op string, accepted []*creation, made []handle) {
 	}
 	for _, c := range accepted {
 		if c.result.Ticket.ID == "" {
-			c.result.Err = unread(op, cause)
+			c.result.Err = readBackFailed(op, cause)
 		}
 	}
-	if len(accepted) == 1 && len(made) == 1 && accepted[0].level() != "" && statusOf(cause) == http.StatusNotFound && s.confirm() == nil {
+	if len(accepted) == 1 && len(made) == 1 && accepted[0].level() != "" && statusOf(cause) == http.StatusNotFound && s.checkCredential() == nil {
 		s.reportHidden(accepted[0], made[0])
 	}
 }
 
-// witness is a ticket that shows whether a security level admits our own account.
-type witness struct {
-	ticket handle
+// levelTrial says whether a security level hid a ticket from our own account, and which ticket.
+type levelTrial struct {
+	ticket createdIssue
 	hidden bool
 }
 
@@ -68,18 +68,17 @@ func (c *creation) level() string {
 	return c.project.Name + "/" + id + name
 }
 
-// tryLevels makes the first ticket of each security level by itself, and returns
-// the drafts that are left. A level that shuts out our account would make every
-// ticket look lost, and so have it filed again and again.
+// tryLevels creates the first ticket of each security level alone, and returns the drafts that are
+// left. If a level hid tickets from our account, each would look lost and be filed again and again.
 func (s *session) tryLevels(op string, all []*creation) (rest []*creation) {
 	asked := map[string]bool{}
 	for _, c := range all {
 		level := c.level()
-		seen, tried := s.witnesses[level]
+		seen, tried := s.levelTrials[level]
 		if seen.hidden && !asked[level] {
 			if _, err := s.fetch(seen.ticket.ID, ""); err == nil {
 				seen.hidden = false
-				s.witnesses[level] = seen
+				s.levelTrials[level] = seen
 			}
 			asked[level] = true
 		}
@@ -92,8 +91,8 @@ func (s *session) tryLevels(op string, all []*creation) (rest []*creation) {
 			c.result.Err = incomplete(op, "not sent, because the first ticket with this security level failed")
 		default:
 			s.createAll(op, []*creation{c})
-			if _, hidden := s.witnesses[level]; !hidden && c.result.Err == nil {
-				s.witnesses[level] = witness{}
+			if _, hidden := s.levelTrials[level]; !hidden && c.result.Err == nil {
+				s.levelTrials[level] = levelTrial{}
 			}
 			asked[level] = c.result.Err == nil || kindOf(c.result.Err) != trackers.Refused || stopsAll(c.result.Err)
 		}
@@ -101,9 +100,9 @@ func (s *session) tryLevels(op string, all []*creation) (rest []*creation) {
 	return rest
 }
 
-// reportHidden returns a ticket that we made and cannot see, so that it is linked and not made again.
-func (s *session) reportHidden(c *creation, made handle) {
-	s.witnesses[c.level()] = witness{ticket: made, hidden: true}
+// reportHidden records a ticket that we created and cannot see as a success, so that it is not created again.
+func (s *session) reportHidden(c *creation, made createdIssue) {
+	s.levelTrials[c.level()] = levelTrial{ticket: made, hidden: true}
 	c.result.Err = nil
 	c.result.Ticket = trackers.Ticket{
 		ID: made.ID, Key: made.Key, URL: s.site + "/browse/" + made.Key, Place: c.project,

@@ -63,7 +63,7 @@ func TestGermanTeamManagedProjectFromOptionsAlone(t *testing.T) {
 		s.must(s.setState(ticket, trackers.State(step[0])))
 		s.want("status", s.sim.Ticket(ticket.Key).Status, step[1])
 	}
-	s.wantStory(ticket, trackers.Open, "closed_not_planned secbot", "closed_fixed secbot", "reopened secbot")
+	s.wantHistory(ticket, trackers.Open, "closed_not_planned secbot", "closed_fixed secbot", "reopened secbot")
 }
 
 func TestBadOptionalValuesNeverCostTheTicket(t *testing.T) {

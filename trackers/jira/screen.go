@@ -13,7 +13,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// screenLife is how long a project's issue types and create screens are trusted.
+// screenLife is how long a project's issue types and create screens are cached.
 const screenLife = 10 * time.Minute
 
 // screen has the fields that one form accepts, by id. Any other field fails the request.
@@ -46,7 +46,7 @@ func (sc screen) find(name string) []string {
 			return []string{id}
 		}
 	}
-	return slices.DeleteFunc(sc.ids(), func(id string) bool { return fold(sc[id].Name) != fold(name) })
+	return slices.DeleteFunc(sc.ids(), func(id string) bool { return normalizeName(sc[id].Name) != normalizeName(name) })
 }
 
 // key is how a config should name a field.
@@ -74,7 +74,7 @@ func (f field) choices() string {
 	if len(f.AllowedValues) == 0 {
 		return ""
 	}
-	return " (allowed: " + listing(f.AllowedValues) + ")"
+	return " (allowed: " + quoteAll(f.AllowedValues) + ")"
 }
 
 type screenCache struct {
@@ -107,7 +107,7 @@ func (s *session) findProject(p trackers.Place) (trackers.Place, error) {
 	return found.place(), err
 }
 
-// form returns a problem, and no error, for an issue type that the project lacks.
+// form reads a create screen. If the project lacks the issue type, it returns a problem and no error.
 func (s *session) form(p trackers.Place, typeName string) (form, *trackers.Problem, error) {
 	cache := &s.screens
 	if cache.types == nil || time.Since(cache.read) > screenLife {
@@ -129,7 +129,7 @@ func (s *session) form(p trackers.Place, typeName string) (form, *trackers.Probl
 	}
 	issueType, ok := chooseType(types, typeName)
 	if !ok {
-		return form{}, &trackers.Problem{Key: "issue_type", What: p.Name + " has no such issue type", Remedy: "set issue_type to one of " + listing(types)}, nil
+		return form{}, &trackers.Problem{Key: "issue_type", What: p.Name + " has no such issue type", Remedy: "set issue_type to one of " + quoteAll(types)}, nil
 	}
 	path += "/" + url.PathEscape(issueType.ID)
 	if cache.screens[path] == nil {

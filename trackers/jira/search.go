@@ -30,8 +30,8 @@ type searchPage struct {
 	Warnings      []struct{ Type string }
 }
 
-// walk is one search, read page by page so that no more than a page of bodies is held.
-type walk struct {
+// pagedSearch is one search, read page by page so that only one page of descriptions is in memory.
+type pagedSearch struct {
 	*session
 	visit func(*issue)
 	seen  map[string]struct{}
@@ -42,7 +42,7 @@ type walk struct {
 
 // search visits each ticket that jql finds once, and returns Jira's time before the first page.
 func (s *session) search(jql string, visit func(*issue)) (asOf time.Time, err error) {
-	w := &walk{session: s, visit: visit, seen: map[string]struct{}{}, size: pageSize}
+	w := &pagedSearch{session: s, visit: visit, seen: map[string]struct{}{}, size: pageSize}
 	if s.cloud {
 		err = w.byToken(jql)
 	} else {
@@ -51,8 +51,9 @@ func (s *session) search(jql string, visit func(*issue)) (asOf time.Time, err er
 	return w.asOf, err
 }
 
-func (w *walk) page(path string, body object) (searchPage, error) {
-	if w.pages++; w.pages > maxPages {
+func (w *pagedSearch) page(path string, body object) (searchPage, error) {
+	w.pages++
+	if w.pages > maxPages {
 		return searchPage{}, incomplete(searchOp, "the pages do not end")
 	}
 	var page searchPage
@@ -94,7 +95,7 @@ func tooLarge(err error) bool {
 }
 
 // byToken follows Cloud's cursor. Only a missing token ends it: a short or empty page does not.
-func (w *walk) byToken(jql string) error {
+func (w *pagedSearch) byToken(jql string) error {
 	body := object{"jql": "(" + jql + ") ORDER BY created ASC, key ASC", "properties": []string{markerProperty}}
 	tokens := map[string]bool{}
 	for {
@@ -109,12 +110,12 @@ func (w *walk) byToken(jql string) error {
 	}
 }
 
-// byID pages Data Center by id, because offsets shift and stop at 10,000.
-// Some versions take "id >" to mean later keys of that ticket's project, so a
-// walk that comes up short goes on with the projects that it has not met.
-func (w *walk) byID(jql string) error {
-	var met []string
-	for scope := "(" + jql + ")"; ; scope = "(" + jql + ") AND project not in (" + strings.Join(met, ", ") + ")" {
+// byID pages through Data Center's results by id, because offsets shift and stop at 10,000. Some
+// versions take "id >" to mean later keys in that ticket's project only. So if fewer tickets
+// arrive than Jira counted, the search goes on with the projects that it has not seen yet.
+func (w *pagedSearch) byID(jql string) error {
+	var seenProjects []string
+	for scope := "(" + jql + ")"; ; scope = "(" + jql + ") AND project not in (" + strings.Join(seenProjects, ", ") + ")" {
 		expected, before, after := -1, len(w.seen), ""
 		for more := true; more; {
 			known := len(w.seen)
@@ -126,8 +127,8 @@ func (w *walk) byID(jql string) error {
 				expected = page.Total
 			}
 			for i := range page.Issues {
-				if project := projectTerm(page.Issues[i].Fields.Project.place()); !slices.Contains(met, project) {
-					met = append(met, project)
+				if project := projectTerm(page.Issues[i].Fields.Project.place()); !slices.Contains(seenProjects, project) {
+					seenProjects = append(seenProjects, project)
 				}
 			}
 			if more = len(page.Issues) < page.Total; more && len(w.seen) == known {
@@ -150,7 +151,7 @@ func projectTerm(p trackers.Place) string {
 	return strconv.Quote(p.Name)
 }
 
-// allPages reads a list that is paged by offset, under whichever name the dialect gives it.
+// allPages reads a list that is paged by offset. The member that holds the items differs from endpoint to endpoint.
 func allPages[T any](s *session, op, path string) ([]T, error) {
 	var all []T
 	for range maxListPages {

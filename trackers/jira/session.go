@@ -16,20 +16,21 @@ import (
 )
 
 const (
+	// The dialect is which Jira this is, Cloud or Data Center. It is detected once, and remembered.
 	dialectKey        = "dialect"
 	dialectCloud      = "cloud"
 	dialectDataCenter = "datacenter"
 )
 
-// session is one call of a Tracker's method. It keeps to one credential, so
-// that what /myself proves holds for the call's other requests too.
+// session is one call of a Tracker's method. It reads the credential once, so that
+// a successful check of the credential holds for all of the call's requests.
 type session struct {
 	*tracker
 	ctx           context.Context
 	authorization string
 	// dialect is as remembered when the call began.
 	dialect string
-	// catalogues has those that this call has already read.
+	// catalogues has the lists of statuses and resolutions that this call has already read.
 	catalogues map[string][]named
 }
 
@@ -56,18 +57,17 @@ func (t *tracker) begin(ctx context.Context) (*session, error) {
 		return nil, s.badCredential("log in to Jira")
 	}
 	if s.dialect = t.memory.Recall(dialectKey); s.dialect == "" {
-		return s, s.confirm()
+		return s, s.checkCredential()
 	}
 	t.cloud = s.dialect == dialectCloud
 	return s, nil
 }
 
-// confirm proves the credential. Jira runs most requests of a dead token as
-// anonymous, so an empty answer or a refusal means nothing before this. The
-// answer also tells the dialect: only Cloud has account ids.
-func (s *session) confirm() error {
+// checkCredential reads the account. Jira treats most requests with an expired token as anonymous, so an empty reply
+// or a refusal can be trusted only after this check. The reply also tells the dialect: only Cloud has account ids.
+func (s *session) checkCredential() error {
 	const op = "read the Jira account"
-	s.accountOf = [sha256.Size]byte{}
+	s.credentialHash = [sha256.Size]byte{}
 	var me user
 	_, err := s.send(request{op: op, method: http.MethodGet, path: "rest/api/2/myself", into: &me})
 	switch {
@@ -80,7 +80,7 @@ func (s *session) confirm() error {
 	case err != nil:
 		return err
 	}
-	s.account, s.accountOf, s.cloud = me.actor(), sha256.Sum256([]byte(s.authorization)), me.AccountID != ""
+	s.account, s.credentialHash, s.cloud = me.actor(), sha256.Sum256([]byte(s.authorization)), me.AccountID != ""
 	if s.cloud {
 		s.remember(dialectKey, dialectCloud)
 	} else {
@@ -91,16 +91,16 @@ func (s *session) confirm() error {
 
 // identify learns the account, unless it is known for this credential.
 func (s *session) identify() error {
-	if s.accountOf == sha256.Sum256([]byte(s.authorization)) {
+	if s.credentialHash == sha256.Sum256([]byte(s.authorization)) {
 		return nil
 	}
-	return s.confirm()
+	return s.checkCredential()
 }
 
-// blame returns err, unless it is a refusal that a dead credential explains.
-func (s *session) blame(err error) error {
+// orBadCredential returns err or, if err is a refusal and the credential turns out not to work, that error instead.
+func (s *session) orBadCredential(err error) error {
 	if kindOf(err) == trackers.Refused && !stopsAll(err) {
-		return cmp.Or(s.confirm(), err)
+		return cmp.Or(s.checkCredential(), err)
 	}
 	return err
 }
@@ -177,7 +177,7 @@ func (s *session) send(r request) (asOf time.Time, err error) {
 }
 
 func noReply(r request, err error) error {
-	failure := &trackers.Error{Kind: uncertain(r), Op: r.op, Detail: "no complete reply"}
+	failure := &trackers.Error{Kind: kindWhenUnanswered(r), Op: r.op, Detail: "no complete reply"}
 	if known, ok := errors.AsType[*trackers.Error](err); ok {
 		*failure = *known
 		failure.Op = r.op
@@ -185,8 +185,8 @@ func noReply(r request, err error) error {
 	return failure
 }
 
-// sideBySide calls do for 0 to n-1, at most width at a time, and returns when all have.
-func sideBySide(n, width int, do func(i int)) {
+// inParallel calls do for 0 to n-1, at most width at a time, and returns when all calls have ended.
+func inParallel(n, width int, do func(i int)) {
 	var group sync.WaitGroup
 	slots := make(chan struct{}, width)
 	for i := range n {

@@ -79,7 +79,7 @@ func (s *site) open(keys *settings, kept memory) trackers.Tracker {
 	return tracker
 }
 
-// restart is a new process with the same state file.
+// restart opens the tracker again with the same Memory, as a new process would.
 func (s *site) restart() { s.Tracker = s.open(s.settings(sandbox.Token(sandbox.Bot)), s.memory) }
 
 func (s *site) must(err error) {
@@ -214,8 +214,8 @@ func (s *site) want(what string, got, want any) {
 	}
 }
 
-// wantStory compares a ticket's state, and its events as "kind actor".
-func (s *site) wantStory(ticket trackers.Ticket, state trackers.State, events ...string) {
+// wantHistory checks a ticket's state, and its events, each written as "kind actor".
+func (s *site) wantHistory(ticket trackers.Ticket, state trackers.State, events ...string) {
 	s.Helper()
 	ticket = s.get(ticket)
 	var got []string

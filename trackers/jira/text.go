@@ -18,40 +18,40 @@ const (
 	textLimit = 32_767
 	// adfLimit leaves room, because Atlassian does not say what structure costs.
 	adfLimit = 30_000
-	// tightWikiLimit is for a Data Center whose administrator has lowered the limit.
-	tightWikiLimit = 8_000
+	// lowWikiLimit is for a Data Center whose administrator has lowered the limit.
+	lowWikiLimit = 8_000
 )
 
-// text is a document that was cut to fit and drawn in the site's format.
+// text is a document that was cut to fit and converted to the site's format: ADF on Cloud, else wiki markup.
 type text struct {
 	cloud  bool
 	blocks []adf.Node
 	markup string
 }
 
-// draw converts doc to the site's format, and cuts it so that it fits below the marker's line.
-// tight chooses the lower limit for a second try, after Jira has rejected the first as too long.
-func (s *session) draw(doc trackers.Document, marker string, tight bool) text {
-	render := func(doc trackers.Document) text {
+// render converts doc to the site's format, and cuts it so that it fits below the marker's line.
+// shorter chooses the lower limit for a second try, after Jira has rejected the first as too long.
+func (s *session) render(doc trackers.Document, marker string, shorter bool) text {
+	convert := func(doc trackers.Document) text {
 		if s.cloud {
 			return text{cloud: true, blocks: adf.Blocks(doc)}
 		}
 		return text{markup: wiki.Render(doc)}
 	}
-	if whole := render(doc); whole.fits(marker, tight) {
+	if whole := convert(doc); whole.fits(marker, shorter) {
 		return whole
 	}
-	return render(trackers.Fit(doc, func(cut trackers.Document) bool { return render(cut).fits(marker, tight) }))
+	return convert(trackers.Fit(doc, func(cut trackers.Document) bool { return convert(cut).fits(marker, shorter) }))
 }
 
-func (t text) fits(marker string, tight bool) bool {
+func (t text) fits(marker string, shorter bool) bool {
 	switch {
-	case t.cloud && tight:
+	case t.cloud && shorter:
 		return len(adf.Encode(marker, t.blocks)) < textLimit
 	case t.cloud:
 		return len(marker)+2+adf.Units(t.blocks) <= adfLimit
-	case tight:
-		return plain.Units(wiki.Join(marker, t.markup)) <= tightWikiLimit
+	case shorter:
+		return plain.Units(wiki.Join(marker, t.markup)) <= lowWikiLimit
 	}
 	return plain.Units(wiki.Join(marker, t.markup)) <= textLimit
 }
@@ -95,7 +95,7 @@ func parseText(stored json.RawMessage) (marker string, rest text) {
 	return marker, rest
 }
 
-// markerOf is the first result of parseText, at less cost.
+// markerOf returns the same marker as parseText, without parsing the rest.
 func markerOf(stored json.RawMessage) string {
 	if markup, ok := asMarkup(stored); ok {
 		marker, _ := wiki.Split(markup)
@@ -104,13 +104,13 @@ func markerOf(stored json.RawMessage) string {
 	return adf.Marker(stored)
 }
 
-// remark returns a stored description with another marker, and otherwise as it is.
-func remark(stored json.RawMessage, marker string) any {
+// replaceMarker returns a stored description with another marker, and otherwise unchanged.
+func replaceMarker(stored json.RawMessage, marker string) any {
 	if markup, ok := asMarkup(stored); ok {
 		_, rest := wiki.Split(markup)
 		return wiki.Join(marker, rest)
 	}
-	return adf.Remark(stored, marker)
+	return adf.ReplaceMarker(stored, marker)
 }
 
 // seal is trackers.Seal, for content that may have no marker.
@@ -123,7 +123,7 @@ func seal(marker string, values map[trackers.Field]string) string {
 
 func fitTitle(title string) string { return cmp.Or(plain.Line(title, lineLimit), "(no title)") }
 
-// fitLabels puts hyphens for the spaces that Jira forbids.
+// fitLabels returns the distinct labels, with hyphens in place of spaces, which Jira forbids.
 func fitLabels(labels []string) []string {
 	var out []string
 	for _, label := range labels {

@@ -166,7 +166,7 @@ func TestFirstLineOfAComment(t *testing.T) {
 	}
 }
 
-// FuzzStoredText holds the readers to one another, on whatever Jira may return.
+// FuzzStoredText checks that the functions which read stored text agree with one another, on any input.
 func FuzzStoredText(f *testing.F) {
 	const marker = "findingsync/1 f=1"
 	f.Add(string(paragraphOf(`{"type":"text","text":"findingsync/1 a=b"},{"type":"hardBreak"},{"type":"text","text":"x"}`)))
@@ -174,13 +174,13 @@ func FuzzStoredText(f *testing.F) {
 	f.Add("null")
 	f.Fuzz(func(t *testing.T, stored string) {
 		if found, body := parseText(json.RawMessage(stored)); found != "" && markerOf(json.RawMessage(stored)) == found {
-			again, _ := json.Marshal(remark(json.RawMessage(stored), marker))
+			again, _ := json.Marshal(replaceMarker(json.RawMessage(stored), marker))
 			if got, rest := parseText(again); got != marker || rest.canonical() != body.canonical() {
 				t.Errorf("a new marker turned %q into %s", stored, again)
 			}
 		}
 		for _, cloud := range []bool{false, true} {
-			drawn := (&session{tracker: &tracker{cloud: cloud}}).draw(prose(stored), marker, false)
+			drawn := (&session{tracker: &tracker{cloud: cloud}}).render(prose(stored), marker, false)
 			sent, _ := json.Marshal(drawn.encode(marker))
 			if got, rest := parseText(sent); got != marker || markerOf(sent) != marker || rest.canonical() != drawn.canonical() {
 				t.Errorf("%s reads back as %q and %q", sent, got, rest.canonical())

@@ -19,7 +19,7 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 		return trackers.Ticket{}, err
 	}
 	ticket, err := s.setState(ref, state)
-	return ticket, s.blame(err)
+	return ticket, s.orBadCredential(err)
 }
 
 func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Ticket, error) {
@@ -34,25 +34,25 @@ func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Tick
 		op = "reopen " + found.Key
 	}
 	path := w.path(goal)
-	for hops, races := 0, 0; ; {
+	for steps, races := 0, 0; ; {
 		ticket := s.ticket(found, opts)
 		closed := ticket.State == trackers.Done || ticket.State == trackers.NotPlanned
 		arrived := ticket.State == readsAs(goal)
-		// A close of the other kind will do where the workflow has no way across.
-		willDo := arrived || closed && goal != trackers.Open
-		midway := hops > 0 && position(path.names, found.Fields.Status) < len(path.names)-1
-		spent := hops >= max(len(path.names), 1)
-		if arrived && !midway || willDo && (spent || hops > 0 && !midway) {
+		// A ticket that is closed in another way is good enough, if no transition leads from there to the goal.
+		goodEnough := arrived || closed && goal != trackers.Open
+		midway := steps > 0 && position(path.names, found.Fields.Status) < len(path.names)-1
+		pathUsedUp := steps >= max(len(path.names), 1)
+		if arrived && !midway || goodEnough && (pathUsedUp || steps > 0 && !midway) {
 			return ticket, nil
 		}
-		if spent {
+		if pathUsedUp {
 			return trackers.Ticket{}, refusal(op, "the transition left it in "+quote(found.Fields.Status.label()), "set "+path.key+" to a status that counts as "+string(readsAs(goal)))
 		}
 		if err := s.loadTransitions(found); err != nil {
 			return trackers.Ticket{}, err
 		}
 		next, problem := s.choose(found, w, goal)
-		if willDo && hops == 0 && (problem != nil || next.outcome.state != readsAs(goal)) {
+		if goodEnough && steps == 0 && (problem != nil || next.outcome.state != readsAs(goal)) {
 			return ticket, nil
 		}
 		if problem != nil {
@@ -66,18 +66,22 @@ func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Tick
 		}
 		if found, err = s.fetch(found.ID, withTransitions); err != nil {
 			if sent == nil {
-				err = unread(op, err)
+				err = readBackFailed(op, err)
 			}
 			return trackers.Ticket{}, err
 		}
 		if sent == nil {
-			hops++
-		} else if races++; races > maxRaces || len(rejectedFields(sent)) > 0 && found.Fields.Status.ID == from {
+			steps++
+			continue
+		}
+		races++
+		if races > maxRaces || len(rejectedFields(sent)) > 0 && found.Fields.Status.ID == from {
 			return trackers.Ticket{}, next.explain(sent)
 		}
 	}
 }
 
+// readsAs returns the state that a ticket reports after SetState has set goal.
 func readsAs(goal trackers.State) trackers.State {
 	if goal == trackers.Duplicate {
 		return trackers.NotPlanned
@@ -85,7 +89,7 @@ func readsAs(goal trackers.State) trackers.State {
 	return goal
 }
 
-// position is where on a path a status lies, or -1.
+// position returns the index of a status in a path, or -1.
 func position(path []string, status named) int {
 	return slices.IndexFunc(path, func(name string) bool { return status.among([]string{name}) })
 }

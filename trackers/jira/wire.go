@@ -48,7 +48,8 @@ type project struct{ ID, Key string }
 
 func (p project) place() trackers.Place { return trackers.Place{ID: p.ID, Name: p.Key} }
 
-// version differs after any change, also between two in the same millisecond that the engine acts on.
+// version is the time of the last update and a hash of what the engine acts on, as
+// two updates can share a millisecond.
 func (i *issue) version() string {
 	f := &i.Fields
 	sum := sha256.Sum256(fmt.Appendln(nil, i.Key, f.Status.ID, f.Resolution.value.ID, f.Summary, slices.Sorted(slices.Values(f.Labels)), f.Comment.Total))
@@ -122,7 +123,7 @@ type historyItem struct {
 	From, FromString, To, ToString string
 }
 
-// is tells a system field from a custom one of the same name.
+// is reports whether the item is about a system field, and not about a custom field of the same name.
 func (item historyItem) is(field string) bool {
 	return item.FieldType != "custom" && strings.EqualFold(cmp.Or(item.FieldID, item.Field), field)
 }
@@ -134,7 +135,7 @@ type transition struct {
 	Fields screen
 }
 
-// optional tells a null, which a ticket can be given a value for, from a field that it lacks.
+// optional tells a field that is null, and so can be set, from one that the ticket does not have.
 type optional[T any] struct {
 	present bool
 	value   T

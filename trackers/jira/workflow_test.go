@@ -21,7 +21,7 @@ func TestTransitionNameIsTranslatedOrDiffersFromItsStatus(t *testing.T) {
 		s.want("closure", s.sim.Ticket(ticket.Key).Closed, sandbox.Fixed)
 		s.must(s.setState(ticket, trackers.Open))
 		s.sim.Transition(engineer, ticket.Key, "Ready for Retest", "")
-		s.wantStory(ticket, trackers.Ready, "closed_fixed secbot", "reopened secbot", "ready engineer")
+		s.wantHistory(ticket, trackers.Ready, "closed_fixed secbot", "reopened secbot", "ready engineer")
 	})
 }
 
@@ -40,12 +40,12 @@ func TestDoneTicketWhoseResolutionChangesLater(t *testing.T) {
 		ticket := s.create(draft(1))
 		s.sim.Transition(engineer, ticket.Key, "Done", "")
 		s.sim.SetResolution(approver, ticket.Key, "Done")
-		s.wantStory(ticket, trackers.Done, "closed_fixed engineer")
+		s.wantHistory(ticket, trackers.Done, "closed_fixed engineer")
 		s.sim.SetResolution(engineer, ticket.Key, "Won't Do")
 		s.sim.SetResolution(engineer, ticket.Key, "Duplicate")
 		s.sim.SetResolution(approver, ticket.Key, "False Positive")
 		s.restart()
-		s.wantStory(ticket, trackers.NotPlanned, "closed_fixed engineer", "closed_not_planned engineer", "false_positive approver")
+		s.wantHistory(ticket, trackers.NotPlanned, "closed_fixed engineer", "closed_not_planned engineer", "false_positive approver")
 	})
 }
 
@@ -54,17 +54,17 @@ func TestDecisionBelongsToWhoMadeIt(t *testing.T) {
 		s.opts.Workflow = workflow{AcceptRiskOn: []string{"Risk Accepted"}, FalsePositiveOn: []string{"False Positive"}}
 		accepted, early, leftover := s.create(draft(1)), s.create(draft(2)), s.create(draft(3))
 		s.sim.Transition(approver, accepted.Key, "Risk Accepted", "Done")
-		s.wantStory(accepted, trackers.NotPlanned, "accept_risk approver")
+		s.wantHistory(accepted, trackers.NotPlanned, "accept_risk approver")
 
 		s.sim.SetResolution(engineer, early.Key, "False Positive")
-		s.wantStory(early, trackers.Open)
+		s.wantHistory(early, trackers.Open)
 		s.sim.Transition(approver, early.Key, "Done", "False Positive")
-		s.wantStory(early, trackers.NotPlanned, "false_positive engineer")
+		s.wantHistory(early, trackers.NotPlanned, "false_positive engineer")
 
 		s.sim.Transition(approver, leftover.Key, "Done", "False Positive")
 		s.sim.Transition(engineer, leftover.Key, "To Do", "False Positive")
 		s.sim.Transition(engineer, leftover.Key, "Done", "False Positive")
-		s.wantStory(leftover, trackers.NotPlanned, "false_positive approver", "reopened engineer", "closed_not_planned engineer")
+		s.wantHistory(leftover, trackers.NotPlanned, "false_positive approver", "reopened engineer", "closed_not_planned engineer")
 	})
 }
 
@@ -80,7 +80,7 @@ func TestRetestStatusIsReadyInAnyCategory(t *testing.T) {
 				s.want("state", s.get(ticket).State, trackers.Ready)
 				s.must(s.setState(ticket, verdict))
 			}
-			s.wantStory(ticket, trackers.Done, "ready engineer", "reopened secbot", "ready engineer", "closed_fixed secbot")
+			s.wantHistory(ticket, trackers.Done, "ready engineer", "reopened secbot", "ready engineer", "closed_fixed secbot")
 		}, project)
 	}
 }
@@ -103,7 +103,7 @@ func TestMultiHopPathOnlyWhereConfigured(t *testing.T) {
 		s.wantError(s.setState(ticket, trackers.Done), trackers.Unknown)
 		s.must(s.setState(ticket, trackers.Done))
 		s.must(s.setState(ticket, trackers.Open))
-		s.wantStory(ticket, trackers.Open, "closed_fixed secbot", "reopened secbot")
+		s.wantHistory(ticket, trackers.Open, "closed_fixed secbot", "reopened secbot")
 	}, jirasim.MultiHop("SEC"))
 }
 
@@ -119,7 +119,7 @@ func TestConflict409IsReReadBeforeAnyRetry(t *testing.T) {
 		s.must(s.setState(ticket, trackers.Open))
 		s.must(s.setState(ticket, trackers.Open))
 		s.want("writes", s.gate.Take().Writes, 1)
-		s.wantStory(ticket, trackers.Open, "closed_fixed secbot", "reopened engineer")
+		s.wantHistory(ticket, trackers.Open, "closed_fixed secbot", "reopened engineer")
 	})
 }
 

@@ -13,7 +13,7 @@ const (
 	maxDelimiter = 80
 )
 
-// languages are highlighted. Others, such as mermaid and math, might be drawn.
+// languages are those that are only highlighted. Others, such as mermaid and math, might be rendered as pictures.
 var languages = strings.Fields(`bash c cpp csharp console css diff dockerfile go graphql hcl html http ini
 	java javascript js json jsx kotlin nginx perl php powershell py python rb ruby rust scala sh shell
 	sql swift toml ts tsx typescript xml yaml yml`)
@@ -58,7 +58,7 @@ func fenceFor(code string) (fence string, size int) {
 // leading counts how often char repeats at the start of s.
 func leading(s, char string) int { return len(s) - len(strings.TrimLeft(s, char)) }
 
-// codeSpan delimits code, which is one line and not empty.
+// codeSpan puts backticks around code, which must be one line and not empty.
 func codeSpan(code string) string {
 	var taken [maxDelimiter + 1]bool
 	for i := 0; i < len(code); i++ {

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// piece is literal text, to be drawn as prose or as code.
+// piece is literal text, to be shown as prose or as code.
 type piece struct {
 	text string
 	code bool
@@ -14,21 +14,21 @@ type piece struct {
 
 // escape renders pieces of one style. Neighbours are joined first, so that a
 // mention cannot be put together from harmless halves.
-func escape(pieces []piece, where setting, inLink bool) string {
-	var quarantined []piece
+func escape(pieces []piece, where lineKind, inLink bool) string {
+	var protected []piece
 	for _, p := range coalesce(pieces) {
 		if p.code {
-			quarantined = append(quarantined, p)
+			protected = append(protected, p)
 		} else {
-			quarantined = quarantine(quarantined, p.text)
+			protected = protectWords(protected, p.text)
 		}
 	}
 	var out strings.Builder
-	for _, p := range coalesce(quarantined) {
+	for _, p := range coalesce(protected) {
 		if p.code {
 			out.WriteString(codeSpan(p.text))
 		} else {
-			prose(&out, p.text, where, inLink)
+			writeProse(&out, p.text, where, inLink)
 		}
 	}
 	return out.String()
@@ -54,16 +54,16 @@ func coalesce(pieces []piece) []piece {
 	return out
 }
 
-// quarantine appends text to pieces, with each live word as code. A word is a
-// run of visible ASCII, since some scripts have no spaces.
-func quarantine(pieces []piece, text string) []piece {
+// protectWords appends text to pieces, with each word that needsCodeSpan as code. A
+// word is a run of visible ASCII, since some scripts have no spaces.
+func protectWords(pieces []piece, text string) []piece {
 	done := 0
 	for start := 0; start < len(text); start++ {
 		end := start
 		for end < len(text) && text[end] > ' ' && text[end] <= '~' {
 			end++
 		}
-		if word := text[start:end]; live(word) {
+		if word := text[start:end]; needsCodeSpan(word) {
 			// The sentence's own punctuation stays outside.
 			word = strings.TrimLeft(word, `("'`)
 			from := end - len(word)
@@ -84,9 +84,9 @@ func quarantine(pieces []piece, text string) []piece {
 	return pieces
 }
 
-// live reports whether a forge might find in word a mention, a reference, an
-// address, an emoji's name, mathematics or one of Gitea's [[short links]].
-func live(word string) bool {
+// needsCodeSpan reports whether GitHub or Gitea might find in word a mention, a
+// reference, an address, an emoji's name, mathematics or one of Gitea's [[short links]].
+func needsCodeSpan(word string) bool {
 	for i := range len(word) {
 		rest := word[i+1:]
 		switch word[i] {
@@ -105,7 +105,7 @@ func live(word string) bool {
 				return true
 			}
 		case '@', '#', '!', '-':
-			if refers(word[:i+1], rest) {
+			if isReference(word[:i+1], rest) {
 				return true
 			}
 		}
@@ -113,9 +113,9 @@ func live(word string) bool {
 	return false
 }
 
-// refers reports whether a mention or a reference has its sign at the end of
-// before and goes on in after.
-func refers(before, after string) bool {
+// isReference reports whether the last character of before, with the text after it,
+// starts a mention or a reference, such as @name, #1, !1 or GH-1.
+func isReference(before, after string) bool {
 	if after == "" {
 		return false
 	}
@@ -128,8 +128,8 @@ func refers(before, after string) bool {
 	return isDigit(after[0]) && endsFold(before, "gh-")
 }
 
-// startsEmoji reports whether the text after a colon could be the rest of a
-// name like :smile:. Two digits are no emoji, which spares times of day.
+// startsEmoji reports whether the text after a colon could be the rest of a name like :smile:. Names that
+// start with two digits do not count, apart from :100: and :1234:, so that times of day stay as they are.
 func startsEmoji(s string) bool {
 	n := 0
 	for n < len(s) && (isAlphanumeric(s[n]) || s[n] == '_' || s[n] == '+' || s[n] == '-') {
@@ -141,7 +141,8 @@ func startsEmoji(s string) bool {
 	return n == 1 || !isDigit(s[0]) || !isDigit(s[1]) || s[:n] == "100" || s[:n] == "1234"
 }
 
-func prose(out *strings.Builder, text string, where setting, inLink bool) {
+// writeProse writes text with every character escaped that Markdown would read as markup.
+func writeProse(out *strings.Builder, text string, where lineKind, inLink bool) {
 	for i := range len(text) {
 		c, special := text[i], false
 		wordFollows := i+1 < len(text) && isAlphanumeric(text[i+1])
@@ -178,15 +179,15 @@ func startsEntity(s string) bool {
 	return n > 1 && n < len(s) && s[n] == ';'
 }
 
-// visible spells out the characters that would change how their neighbours are shown.
-func visible(text string) string {
+// escapeControls writes control characters, and those that change the direction of text, as \uXXXX.
+func escapeControls(text string) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
-	if !strings.ContainsFunc(text, misleads) {
+	if !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var out strings.Builder
 	for _, r := range text {
-		if misleads(r) {
+		if isControl(r) {
 			fmt.Fprintf(&out, `\u%04X`, r)
 		} else {
 			out.WriteRune(r)
@@ -195,7 +196,7 @@ func visible(text string) string {
 	return out.String()
 }
 
-func misleads(r rune) bool {
+func isControl(r rune) bool {
 	if r <= '~' {
 		return r < ' ' && r != '\t'
 	}

@@ -10,15 +10,14 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// gap shows as nothing, and to the parser is punctuation on both sides, next to
-// which any delimiter works.
+// gap is invisible. The parser counts it as punctuation, so emphasis can always start or end next to it.
 const gap = "&ZeroWidthSpace;"
 
-// setting is where a line stands, which decides what is special in it.
-type setting int
+// lineKind is where a line stands, which decides what must be escaped in it.
+type lineKind int
 
 const (
-	inParagraph setting = iota
+	inParagraph lineKind = iota
 	inHeading
 	inCell
 )
@@ -42,10 +41,10 @@ func paragraph(spans []trackers.Span) string {
 		}
 	}
 	flush()
-	return strings.Join(lines, "\n") // In tickets, both forges draw a newline as a break.
+	return strings.Join(lines, "\n") // In tickets, GitHub and Gitea show a newline as a line break.
 }
 
-func oneLine(spans []trackers.Span, where setting) string {
+func oneLine(spans []trackers.Span, where lineKind) string {
 	flat := make([]trackers.Span, len(spans))
 	for i, span := range spans {
 		span.Text = strings.ReplaceAll(unixLines(span.Text), "\n", " ")
@@ -68,7 +67,7 @@ type run struct {
 }
 
 // line renders spans that hold no line break.
-func line(spans []trackers.Span, where setting) string {
+func line(spans []trackers.Span, where lineKind) string {
 	runs := splitRuns(spans, where)
 	var out []byte
 	for i, r := range runs {
@@ -105,10 +104,10 @@ func line(spans []trackers.Span, where setting) string {
 	case inCell:
 		return strings.ReplaceAll(text, "|", `\|`) // in code spans too
 	}
-	return guardStart(text)
+	return escapeLineStart(text)
 }
 
-// firstByte is what the run before this one has to its right.
+// firstByte returns the first byte that the run renders to. Any markup counts as an asterisk.
 func (r run) firstByte() byte {
 	switch {
 	case r.before != "":
@@ -138,24 +137,24 @@ func (r run) emphasized(previous, next byte) string {
 	}
 	first, _ := utf8.DecodeRuneInString(inside)
 	last, _ := utf8.DecodeLastRuneInString(inside)
-	if !flanks(previous, first) {
+	if !delimiterWorks(previous, first) {
 		text = gap + text
 	}
-	if !flanks(next, last) {
+	if !delimiterWorks(next, last) {
 		text += gap
 	}
 	return text
 }
 
-// flanks reports whether a delimiter is sure to work between these neighbours.
-func flanks(outside byte, inside rune) bool {
+// delimiterWorks reports whether an emphasis delimiter is sure to work between these two characters.
+func delimiterWorks(outside byte, inside rune) bool {
 	if strings.IndexByte(` .,:;!?()"'`, outside) >= 0 {
 		return true
 	}
 	return outside != '*' && outside != '~' && (unicode.IsLetter(inside) || unicode.IsDigit(inside))
 }
 
-func splitRuns(spans []trackers.Span, where setting) []run {
+func splitRuns(spans []trackers.Span, where lineKind) []run {
 	var runs []run
 	var current style
 	var pieces []piece
@@ -178,7 +177,7 @@ func splitRuns(spans []trackers.Span, where setting) []run {
 			flush()
 			current = s
 		}
-		pieces = append(pieces, piece{visible(span.Text), span.Code})
+		pieces = append(pieces, piece{escapeControls(span.Text), span.Code})
 	}
 	flush()
 	return runs
@@ -207,8 +206,8 @@ func destination(address string) string {
 	return out.String()
 }
 
-// guardStart keeps a paragraph's line from starting another kind of block.
-func guardStart(text string) string {
+// escapeLineStart keeps a paragraph's line from starting another kind of block.
+func escapeLineStart(text string) string {
 	if text == "" {
 		return text
 	}

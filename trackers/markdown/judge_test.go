@@ -111,7 +111,7 @@ var (
 	token     = regexp.MustCompile(`<[^>]*>|[^<]+|<`)
 	ourTag    = regexp.MustCompile(`^<(/?)(p|h[1-6]|ul|ol|li|blockquote|table|thead|tbody|tr|th|td|hr|strong|em|del|pre|code|a)` +
 		`( start="\d+"| /| class="language-(?:text|http)"| href="` + regexp.QuoteMeta(html.EscapeString(ourLink)) + `")?>$`)
-	// secondPass is what the forges look for after parsing, outside code.
+	// secondPass matches what GitHub and Gitea look for after parsing, outside code.
 	secondPass = regexp.MustCompile(`(?i)@[a-z0-9]|[#!]\d|gh-\d|://|www\.|\$|:[a-z_]+:|\[\[`)
 )
 
@@ -140,8 +140,8 @@ func (v *view) expect(blocks []trackers.Block) {
 	}
 }
 
-// inert fails if anything in source comes alive, and returns what it shows.
-func inert(t *testing.T, source string) *view {
+// wantOnlyText fails if anything in source becomes active markup, and returns what a reader sees.
+func wantOnlyText(t *testing.T, source string) *view {
 	t.Helper()
 	var v view
 	open := map[string]int{}
@@ -163,7 +163,7 @@ func inert(t *testing.T, source string) *view {
 	return &v
 }
 
-func judge(t *testing.T, g generator) {
+func checkWithCmark(t *testing.T, g generator) {
 	t.Helper()
 	doc := g.document()
 	source := markdown.Render(doc, 1<<24)
@@ -171,7 +171,7 @@ func judge(t *testing.T, g generator) {
 	for _, section := range doc {
 		want.expect(section)
 	}
-	got := inert(t, source)
+	got := wantOnlyText(t, source)
 	if got.prose.String() != want.prose.String() {
 		t.Fatalf("text or style changed\n got %s\nwant %s\n%s", &got.prose, &want.prose, source)
 	}
@@ -183,7 +183,7 @@ func judge(t *testing.T, g generator) {
 	if len(cut) > limit || !utf8.ValidString(cut) {
 		t.Fatalf("limit %d gave %d bytes: %q", limit, len(cut), cut)
 	}
-	inert(t, cut)
+	wantOnlyText(t, cut)
 	for _, body := range []string{source, cut} {
 		if m, b := markdown.Split(markdown.Join(marker, body)); m != marker || b != body {
 			t.Fatalf("%q came back as %q, %q", body, m, b)
@@ -193,7 +193,7 @@ func judge(t *testing.T, g generator) {
 
 func TestHostileDocumentsStayInertAndWhole(t *testing.T) {
 	for seed := range uint64(400) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { judge(t, generator{rand.New(rand.NewPCG(seed, 0)), fragments}) })
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkWithCmark(t, generator{rand.New(rand.NewPCG(seed, 0)), fragments}) })
 	}
 }
 
@@ -209,6 +209,6 @@ func FuzzRender(f *testing.F) {
 		for range 6 {
 			g.fragments = append(g.fragments, fragments[g.IntN(len(fragments))])
 		}
-		judge(t, g)
+		checkWithCmark(t, g)
 	})
 }

@@ -80,7 +80,7 @@ func TestExtremesStayWhole(t *testing.T) {
 	}
 	var want view
 	want.expect(deep)
-	if got := inert(t, markdown.Render(trackers.Document{deep}, 5000)); got.prose.String() != want.prose.String() {
+	if got := wantOnlyText(t, markdown.Render(trackers.Document{deep}, 5000)); got.prose.String() != want.prose.String() {
 		t.Errorf("got %s", &got.prose)
 	}
 }

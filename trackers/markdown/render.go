@@ -1,8 +1,8 @@
 // Package markdown writes and reads the Markdown of GitHub and Gitea tickets.
 //
-// Both forges parse Markdown first and then look for mentions, references and
-// addresses in the resulting text, so a backslash does not stop those. They go
-// into code spans, which also keeps them fit to copy and to search for.
+// Both parse Markdown first and then look for mentions, references and addresses in the resulting text, so a
+// backslash does not stop those. They are put into code spans, where they can still be copied and searched
+// for.
 package markdown
 
 import (
@@ -20,8 +20,8 @@ const (
 	maxOrdinal = 999_999_999
 )
 
-// Render returns doc as Markdown of at most limit bytes, in the canonical form
-// of [Split]. Nothing in it is live but the links that Span.URL asks for.
+// Render returns doc as Markdown of at most limit bytes, in the canonical form of [Split]. Nothing
+// in it becomes a mention, a reference or a link, except the links that Span.URL asks for.
 func Render(doc trackers.Document, limit int) string {
 	text := document(doc)
 	if len(text) > limit {
@@ -37,13 +37,13 @@ func Render(doc trackers.Document, limit int) string {
 }
 
 func document(doc trackers.Document) string {
-	var f flow
+	var f container
 	f.blocks(slices.Concat(doc...))
 	return f.out.String()
 }
 
-// flow is the content of one container: the document, a quote or a list item.
-type flow struct {
+// container collects the Markdown of the document, a quote or a list item.
+type container struct {
 	out    strings.Builder
 	depth  int
 	inItem bool
@@ -53,7 +53,7 @@ type flow struct {
 	mark string
 }
 
-func (f *flow) blocks(blocks []trackers.Block) {
+func (f *container) blocks(blocks []trackers.Block) {
 	for _, b := range blocks {
 		switch b.Kind {
 		case trackers.Heading:
@@ -69,14 +69,14 @@ func (f *flow) blocks(blocks []trackers.Block) {
 		case trackers.Table:
 			f.add(b.Kind, table(b.Rows))
 		case trackers.Rule:
-			f.add(b.Kind, "___") // Hyphens could open front matter on Gitea.
+			f.add(b.Kind, "___") // Gitea could take "---" for the start of front matter.
 		default:
 			f.add(trackers.Paragraph, paragraph(b.Spans))
 		}
 	}
 }
 
-func (f *flow) add(kind trackers.BlockKind, text string) {
+func (f *container) add(kind trackers.BlockKind, text string) {
 	if text == "" {
 		return
 	}
@@ -92,19 +92,19 @@ func (f *flow) add(kind trackers.BlockKind, text string) {
 	f.last = kind
 }
 
-func (f *flow) quote(blocks []trackers.Block) {
+func (f *container) quote(blocks []trackers.Block) {
 	if f.depth >= maxDepth {
 		f.blocks(blocks)
 		return
 	}
-	inner := flow{depth: f.depth + 1}
+	inner := container{depth: f.depth + 1}
 	inner.blocks(blocks)
 	if inner.out.Len() > 0 {
 		f.add(trackers.Quote, indent(inner.out.String(), "> ", "> "))
 	}
 }
 
-func (f *flow) list(b trackers.Block) {
+func (f *container) list(b trackers.Block) {
 	if f.depth >= maxDepth || len(b.Items) == 0 {
 		for _, item := range b.Items {
 			f.blocks(item)
@@ -120,7 +120,7 @@ func (f *flow) list(b trackers.Block) {
 	}
 	items := make([]string, len(b.Items))
 	for i, item := range b.Items {
-		inner := flow{depth: f.depth + 1, inItem: true}
+		inner := container{depth: f.depth + 1, inItem: true}
 		inner.blocks(item)
 		if inner.out.Len() == 0 {
 			inner.out.WriteString("&nbsp;") // Bare bullets can read as a rule or an underline.

@@ -54,9 +54,8 @@ func trim(body string) string {
 	return body[start:]
 }
 
-// FirstLine returns the first line of body that is not blank, as plain text.
-// It is empty if that line is quoted or code, or starts with a code span or
-// HTML: whoever wrote it was showing those words, not saying them.
+// FirstLine returns the first line of body that is not blank, as plain text. It is empty if that line is quoted
+// or code, or starts with a code span or HTML, so that a command which is only quoted is not carried out.
 func FirstLine(body string) string {
 	first, _, _ := strings.Cut(trim(unixLines(body)), "\n")
 	source := []byte(strings.ToValidUTF8(first[:min(len(first), maxFirstLine)], ""))

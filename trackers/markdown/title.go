@@ -14,11 +14,11 @@ func Title(text string, limit int) string {
 	if limit < 1 {
 		return ""
 	}
-	text = visible(strings.Join(strings.Fields(text), " "))
+	text = escapeControls(strings.Join(strings.Fields(text), " "))
 	var out strings.Builder
 	for i := range len(text) {
 		out.WriteByte(text[i])
-		if joins(text[:i+1], text[i+1:]) {
+		if needsBreak(text[:i+1], text[i+1:]) {
 			out.WriteRune('\u200B')
 		}
 	}
@@ -29,11 +29,11 @@ func Title(text string, limit int) string {
 	return strings.TrimRight(string([]rune(title)[:limit-1]), " \u200B") + ellipsis
 }
 
-// joins reports whether something live in a title spans these two parts of it.
-func joins(before, after string) bool {
+// needsBreak reports whether a mention, a reference or an emoji's name runs across these two parts of a title.
+func needsBreak(before, after string) bool {
 	switch before[len(before)-1] {
 	case '@', '#', '!', '-':
-		return refers(before, after) && !strings.HasPrefix(after, "\u200B")
+		return isReference(before, after) && !strings.HasPrefix(after, "\u200B")
 	case ':':
 		return startsEmoji(after)
 	case '/':

@@ -43,13 +43,13 @@ func changesPages(s *suite) {
 	}
 }
 
-// changesSeesEveryMove polls as the engine does, faster than a whole-second clock ticks.
-func changesSeesEveryMove(s *suite) {
+// changesSeesEveryChange polls as the engine does, with several changes falling into the same second.
+func changesSeesEveryChange(s *suite) {
 	ticket := s.create(draft(1))
 	s.create(draft(2))
 	last, _ := s.changes(time.Time{}, "")
 	version := s.get(ticket).Version
-	moves := []struct {
+	actions := []struct {
 		name string
 		do   func()
 	}{
@@ -60,22 +60,22 @@ func changesSeesEveryMove(s *suite) {
 		{"a reopen", func() { s.fix.Reopen(ticket.Key) }},
 		{"a removed label", func() { s.fix.RemoveLabel(ticket.Key, "retest") }},
 	}
-	for _, move := range moves {
+	for _, action := range actions {
 		last, _ = s.changes(last.AsOf.Add(-overlap), last.Token)
 		if again := s.get(ticket).Version; again != version {
-			s.Errorf("before %s: the version went from %q to %q by itself", move.name, version, again)
+			s.Errorf("before %s: the version went from %q to %q by itself", action.name, version, again)
 		}
-		move.do()
-		moved := s.get(ticket)
-		if moved.Version == version {
-			s.Errorf("%s left the version at %q", move.name, version)
+		action.do()
+		changed := s.get(ticket)
+		if changed.Version == version {
+			s.Errorf("%s left the version at %q", action.name, version)
 		}
-		version = moved.Version
+		version = changed.Version
 
 		var changes map[string]trackers.Change
 		last, changes = s.changes(last.AsOf.Add(-overlap), last.Token)
-		if got := s.wantChange(changes, moved).Version; got != version {
-			s.Errorf("after %s: Changes has the version %q, and Get %q", move.name, got, version)
+		if got := s.wantChange(changes, changed).Version; got != version {
+			s.Errorf("after %s: Changes has the version %q, and Get %q", action.name, got, version)
 		}
 	}
 }

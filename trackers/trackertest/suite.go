@@ -10,7 +10,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// overlap is what the suite takes off a feed's time, as the engine does.
+// overlap is how far before the last poll the suite starts a feed, as the engine does.
 const overlap = 2 * time.Minute
 
 // suite is one subtest. Its methods call the tracker and stop the test on an error.

@@ -65,7 +65,7 @@ func everyBlock(text string) trackers.Document {
 	}
 }
 
-// wantSurvives sends a title and a body by every route, and wants the marker and the seals back.
+// wantSurvives sends a text through Create, Edit and Comment, and checks that the marker and the seals come back.
 func (s *suite) wantSurvives(n int, title string, body trackers.Document) {
 	s.Helper()
 	d := draft(n)

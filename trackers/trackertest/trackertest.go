@@ -9,9 +9,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Fixture is an open tracker with an empty destination, and a second person who
-// works there. The functions name a ticket by its key, and fail the test
-// themselves if they cannot do their job. Like the contract, it grows by fields.
+// Fixture is an open tracker with an empty destination, and a second person who works there. The functions name
+// a ticket by its key, and fail the test themselves if they cannot do their job. Later versions may add fields.
 type Fixture struct {
 	Tracker trackers.Tracker
 	Traits  trackers.Traits
@@ -76,7 +75,7 @@ func Run(t *testing.T, open func(t *testing.T) Fixture) {
 		{"EditedCommentIsMarked", editedComment},
 		{"LongHistoryIsWhole", longHistory},
 		{"ChangesPagesThroughEveryTicket", changesPages},
-		{"ChangesSeesEveryMove", changesSeesEveryMove},
+		{"ChangesSeesEveryMove", changesSeesEveryChange},
 		{"MarkersOnHandFiledTickets", handFiled},
 		{"CloneBelongsToWhoClonedIt", clone},
 	}

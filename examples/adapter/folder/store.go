@@ -16,8 +16,8 @@ import (
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
-// record is a ticket's file. This file stands where a real adapter has its
-// vendor's API client, and it expects one writer at a time.
+// record is the content of a ticket's file. store.go takes the place of a real
+// adapter's API client, and expects one writer at a time.
 type record struct {
 	Key              string
 	Author           trackers.Actor
@@ -84,7 +84,7 @@ func (t *tracker) authenticate() error {
 	return nil
 }
 
-// classify suits writes too: a file is replaced at once, so none has an Unknown outcome.
+// classify turns a file error into a tracker's. A file is replaced in one step, so no write has an Unknown outcome.
 func classify(op string, err error) error {
 	switch {
 	case err == nil:

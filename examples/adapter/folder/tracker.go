@@ -39,7 +39,7 @@ func (t *tracker) ticket(r record) trackers.Ticket {
 	}
 }
 
-// render makes hostile text inert, and cuts it to the tracker's limits.
+// render escapes untrusted text, and cuts it to the tracker's limits.
 func render(content trackers.Content) map[trackers.Field]string {
 	return map[trackers.Field]string{
 		trackers.Title: markdown.Title(content.Title, maxTitle),
@@ -74,7 +74,7 @@ func (t *tracker) Changes(_ context.Context, feeds []trackers.Feed) ([]trackers.
 	return results, nil
 }
 
-// changes is all or nothing, as the engine creates again what it does not find.
+// changes fails rather than return part of the list, because the engine creates again a ticket that it does not find.
 func (t *tracker) changes(feed trackers.Feed) ([]trackers.Change, error) {
 	files, err := os.ReadDir(filepath.Join(t.Root, feed.Place.ID))
 	if err != nil {
@@ -148,7 +148,7 @@ func (t *tracker) Edit(_ context.Context, ref trackers.Ref, edit trackers.Edit) 
 			_, stillOurs := trackers.Unseal(r.Marker, r.Values)
 			sealed := map[trackers.Field]string{}
 			for field, value := range render(edit.Content) {
-				sealed[field] = "\x00"
+				sealed[field] = "\x00" // equals no value, so the field stays unsealed
 				if slices.Contains(edit.Fields, field) {
 					r.Values[field], sealed[field] = value, value
 				} else if slices.Contains(stillOurs, field) {

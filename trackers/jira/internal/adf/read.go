@@ -53,9 +53,9 @@ func Marker(raw json.RawMessage) string {
 	}
 }
 
-// Remark replaces the marker of a document that has one. All other blocks go
-// back as they came, with whatever a person put in them.
-func Remark(raw json.RawMessage, marker string) json.RawMessage {
+// ReplaceMarker replaces the marker of a document that has one. All other blocks
+// are kept as they are, with whatever a person put in them.
+func ReplaceMarker(raw json.RawMessage, marker string) json.RawMessage {
 	var doc struct{ Content []json.RawMessage }
 	if json.Unmarshal(raw, &doc) != nil {
 		return raw
@@ -126,8 +126,8 @@ func FirstLine(nodes []Node) string {
 	return strings.TrimSpace(first)
 }
 
-// text gives inline nodes as they read, with the dates, mentions and cards that
-// the editor makes of what people type.
+// text returns inline nodes as plain text, including the dates, mentions and link
+// cards that Jira's editor makes out of what people type.
 func text(nodes []Node) string {
 	var out strings.Builder
 	for _, n := range nodes {
@@ -158,7 +158,7 @@ func Canonical(nodes []Node) string {
 	return out.String()
 }
 
-// Text cannot pass for structure, and joins up with its neighbour as in Jira.
+// canonicalText escapes text so that it cannot be mistaken for the tags that canonical writes for other nodes.
 var canonicalText = strings.NewReplacer("\r\n", "\n", "<", "&lt;", "&", "&amp;")
 
 func canonical(out *strings.Builder, nodes []Node) {
@@ -188,7 +188,7 @@ func describeMarks(marks []Node) string {
 	return strings.Join(names, ",")
 }
 
-// defaults are the attributes that Jira may spell out although they say nothing.
+// defaults are attribute values that Jira may add to a stored document without changing its meaning.
 var defaults = map[string]string{
 	"order": "1", "colspan": "1", "rowspan": "1", "isNumberColumnEnabled": "false",
 	"layout": "default", "displayMode": "default", "wrap": "false", "hideLineNumbers": "false",

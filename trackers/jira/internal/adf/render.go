@@ -26,7 +26,7 @@ type Node struct {
 var languages = strings.Fields(`bash c cpp csharp css diff go graphql html http java javascript json kotlin
 	perl php powershell python ruby rust scala shell sql swift typescript xml yaml`)
 
-// Blocks draws a document. Its text goes only into text nodes, which are literal.
+// Blocks converts a document to ADF. Its text goes only into text nodes, which Jira never reads as markup.
 func Blocks(doc trackers.Document) []Node {
 	return blocks(nil, slices.Concat(doc...), 0)
 }
@@ -36,7 +36,7 @@ func Encode(marker string, content []Node) json.RawMessage {
 	if marker != "" {
 		content = append([]Node{{Type: "paragraph", Content: []Node{markerText(marker)}}}, content...)
 	}
-	raw, _ := json.Marshal(Node{Type: "doc", Version: 1, Content: filled(content)}) // a Node of ours always encodes
+	raw, _ := json.Marshal(Node{Type: "doc", Version: 1, Content: orEmptyParagraph(content)}) // a Node of ours always encodes
 	return raw
 }
 
@@ -105,7 +105,7 @@ func appendParagraph(out, content []Node) []Node {
 	return append(out, Node{Type: "paragraph", Content: content})
 }
 
-func filled(content []Node) []Node {
+func orEmptyParagraph(content []Node) []Node {
 	if len(content) == 0 {
 		return []Node{{Type: "paragraph"}}
 	}

@@ -10,16 +10,16 @@ import (
 
 const (
 	// invisible, the zero-width space, breaks up markup that has no escape.
-	invisible   = "\u200b"
-	forcedBreak = ` \\ `
-	escapable   = `-#*_+?^~|%{}[]()!@`
+	zeroWidthSpace = "\u200b"
+	forcedBreak    = ` \\ `
+	escapable      = `-#*_+?^~|%{}[]()!@`
 )
 
 var (
-	blockStart = regexp.MustCompile(`^(\s*)(?i:h[0-9]|bq)\.`)
-	entity     = regexp.MustCompile(`^&[A-Za-z0-9]{1,31};`)
-	blanks     = regexp.MustCompile(`[\t\p{Zs}]{2,}|[^\P{Zs} ]|\t`)
-	zeroWidth  = strings.NewReplacer(invisible, "", "\ufeff", "")
+	blockStart    = regexp.MustCompile(`^(\s*)(?i:h[0-9]|bq)\.`)
+	entity        = regexp.MustCompile(`^&[A-Za-z0-9]{1,31};`)
+	blanks        = regexp.MustCompile(`[\t\p{Zs}]{2,}|[^\P{Zs} ]|\t`)
+	dropZeroWidth = strings.NewReplacer(zeroWidthSpace, "", "\ufeff", "")
 )
 
 // inline draws spans, with lineBreak between their lines. Blank lines are left out.
@@ -27,7 +27,7 @@ func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 	lines := [][]trackers.Span{nil}
 	for _, span := range spans {
 		span.URL = plain.Link(span)
-		for i, text := range strings.Split(zeroWidth.Replace(plain.Clean(span.Text)), "\n") {
+		for i, text := range strings.Split(dropZeroWidth.Replace(plain.Clean(span.Text)), "\n") {
 			if i > 0 {
 				lines = append(lines, nil)
 			}
@@ -43,16 +43,15 @@ func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 	}
 	var out []string
 	for _, line := range lines {
-		if text := drawLine(line); text != "" {
+		if text := renderLine(line); text != "" {
 			out = append(out, text)
 		}
 	}
 	return strings.Join(out, lineBreak)
 }
 
-// drawLine escapes each run of unstyled text as a whole, so that markup cannot
-// be pieced together from neighbouring spans.
-func drawLine(spans []trackers.Span) string {
+// renderLine escapes each run of unstyled text as a whole, so that neighbouring spans cannot combine into markup.
+func renderLine(spans []trackers.Span) string {
 	var out, run strings.Builder
 	afterStyle := false
 	for i, span := range spans {
@@ -67,7 +66,7 @@ func drawLine(spans []trackers.Span) string {
 		if next == "" && i+1 < len(spans) {
 			next = spans[i+1].Text
 		}
-		// A style takes effect only between words; inside one, its signs would show.
+		// A style works only on whole words. Inside a word, its asterisks or underscores would show.
 		opens := run.Len() == 0 && !afterStyle || strings.HasSuffix(run.String(), " ") || strings.HasSuffix(run.String(), "(")
 		closes := next == "" || strings.IndexByte(" .,:;)!?", next[0]) >= 0
 		if span.URL == "" && (!opens || !closes || !stylable(span, core)) {
@@ -83,8 +82,8 @@ func drawLine(spans []trackers.Span) string {
 	return strings.TrimSpace(out.String() + escape(run.String()))
 }
 
-// stylable reports whether text stays literal inside its style. What is bold,
-// italic or struck is parsed twice, and the first pass uses up the escapes.
+// stylable reports whether text stays literal inside its style. Jira parses bold,
+// italic and struck text twice, and the first pass removes the escapes.
 func stylable(span trackers.Span, text string) bool {
 	return span.Code || !strings.Contains(escape(text), `\`) &&
 		(!span.Italic || !strings.Contains(text, "_")) && (!span.Strike || !strings.Contains(text, "-"))
@@ -104,15 +103,15 @@ func styled(span trackers.Span, text string) string {
 	if span.Code {
 		// An escaped brace next to the real ones could still be taken for a part of them.
 		if strings.HasPrefix(text, `\`) {
-			text = invisible + text
+			text = zeroWidthSpace + text
 		}
 		if strings.IndexByte(escapable, text[len(text)-1]) >= 0 {
-			text += invisible
+			text += zeroWidthSpace
 		}
 		return "{{" + text + "}}"
 	}
 	if !span.Strike {
-		text = strings.TrimSuffix(text, invisible)
+		text = strings.TrimSuffix(text, zeroWidthSpace)
 	}
 	if span.Strike {
 		text = "-" + text + "-"
@@ -126,16 +125,16 @@ func styled(span trackers.Span, text string) string {
 	return text
 }
 
-// escape makes one line of text literal. A backslash has no escape and disarms
-// the next one, colons and semicolons start links and emoticons, and a table
-// heeds a macro even if it is escaped. So an invisible character follows those.
+// escape makes one line of text literal. Three things cannot be escaped, and get a zero-width
+// space after them: a backslash, which would cancel the next escape; a colon or semicolon, which
+// starts links and emoticons; and the brace of a macro, which a table runs even if it is escaped.
 func escape(s string) string {
-	if strings.Contains(s, "  ") || strings.ContainsFunc(s, func(r rune) bool { return r == '\t' || r > '~' }) { // or the slow search finds nothing
+	if strings.Contains(s, "  ") || strings.ContainsFunc(s, func(r rune) bool { return r == '\t' || r > '~' }) { // a cheap test first, as the regexp is slow
 		s = blanks.ReplaceAllString(s, " ")
 	}
 	var out strings.Builder
-	if lead := blockStart.FindStringSubmatch(s); lead != nil { // it works at the start of a style or a link too
-		out.WriteString(lead[1] + invisible)
+	if lead := blockStart.FindStringSubmatch(s); lead != nil { // "h1." or "bq." also works at the start of a style or a link
+		out.WriteString(lead[1] + zeroWidthSpace)
 		s = s[len(lead[1]):]
 	}
 	at := func(i int) byte {
@@ -155,7 +154,7 @@ func escape(s string) string {
 		out.WriteByte(c)
 		separates := after == ' ' || digit(before) && digit(after)
 		if c == '\\' || c == '{' && alphanumeric(after) || (c == ':' || c == ';') && !separates || c == '&' && entity.MatchString(s[i:]) {
-			out.WriteString(invisible)
+			out.WriteString(zeroWidthSpace)
 		}
 		capitals = 'A' <= c && c <= 'Z' || capitals && (digit(c) || c == '_')
 	}

@@ -13,11 +13,11 @@ var (
 	markerStyle = strings.NewReplacer("{~}", "", "~", "", `\`, "", "&nbsp;", " ", "&#45;", "-", "&#37;", "%")
 	strikeStart = regexp.MustCompile(`[^A-Za-z0-9]-`)
 
-	quotedOrCode = regexp.MustCompile(`^(?i:bq\.|>|\{\{|\{(quote|code|noformat|panel)[:}])`)
-	heading      = regexp.MustCompile(`^h[1-6]\.\s*`)
-	emphasis     = regexp.MustCompile(`(^|\s)[*_+]+([^\s*_+](?:[^*+]*?[^\s*_+\\])?)[*_+]+($|[\s.,:;])`)
-	link         = regexp.MustCompile(`(^|[^\\])\[(?:([^\[\]|]+)\|[^\[\]]+|(https?://[^\[\]|]+))\]`)
-	signs        = regexp.MustCompile(`\\([` + strings.ReplaceAll(regexp.QuoteMeta(escapable), "-", `\-`) + `])|\{[*_+]\}|\{\{|\}\}|\x{200b}`)
+	quotedOrCode     = regexp.MustCompile(`^(?i:bq\.|>|\{\{|\{(quote|code|noformat|panel)[:}])`)
+	heading          = regexp.MustCompile(`^h[1-6]\.\s*`)
+	emphasis         = regexp.MustCompile(`(^|\s)[*_+]+([^\s*_+](?:[^*+]*?[^\s*_+\\])?)[*_+]+($|[\s.,:;])`)
+	link             = regexp.MustCompile(`(^|[^\\])\[(?:([^\[\]|]+)\|[^\[\]]+|(https?://[^\[\]|]+))\]`)
+	markupCharacters = regexp.MustCompile(`\\([` + strings.ReplaceAll(regexp.QuoteMeta(escapable), "-", `\-`) + `])|\{[*_+]\}|\{\{|\}\}|\x{200b}`)
 )
 
 // Join puts a marker, small and grey, on the line before a text.
@@ -26,7 +26,7 @@ func Join(marker, text string) string {
 		return text
 	}
 	line := "{color:" + plain.MarkerColor + "}~" + marker + "~{color}"
-	if strikeStart.MatchString(marker) { // no escape holds inside a style
+	if strikeStart.MatchString(marker) { // a hyphen would strike text through, and cannot be escaped inside a style
 		line = strings.ReplaceAll(marker, "-", `\-`)
 	}
 	if text == "" {
@@ -62,5 +62,5 @@ func FirstLine(text string) string {
 		return ""
 	}
 	line, _, _ = strings.Cut(line, forcedBreak)
-	return strings.TrimSpace(signs.ReplaceAllString(link.ReplaceAllString(line, "$1$2$3"), "$1"))
+	return strings.TrimSpace(markupCharacters.ReplaceAllString(link.ReplaceAllString(line, "$1$2$3"), "$1"))
 }

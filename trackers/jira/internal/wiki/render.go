@@ -67,7 +67,7 @@ func (w *writer) code(text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	safe := terminator.ReplaceAllString(text, "{"+invisible+"$1")
+	safe := terminator.ReplaceAllString(text, "{"+zeroWidthSpace+"$1")
 	w.add("", "{noformat}\n"+strings.TrimRight(safe, "\n")+"\n{noformat}")
 	if safe != text {
 		w.add("", codeNotice)
@@ -75,7 +75,7 @@ func (w *writer) code(text string) {
 }
 
 func (w *writer) list(b trackers.Block, prefix string) {
-	if native(b, 1) {
+	if fitsListMarkup(b, 1) {
 		w.add("", strings.Join(listLines(nil, b, ""), "\n"))
 		return
 	}
@@ -93,22 +93,22 @@ func (w *writer) list(b trackers.Block, prefix string) {
 	}
 }
 
-// native reports whether wiki markup can draw the list: it counts from one, and
-// each item is paragraphs followed by such lists.
-func native(b trackers.Block, depth int) bool {
+// fitsListMarkup reports whether wiki markup can express the list: it counts from
+// one, and each item is paragraphs followed by such lists.
+func fitsListMarkup(b trackers.Block, depth int) bool {
 	if b.Kind != trackers.List || b.Start > 1 || depth > maxDepth {
 		return false
 	}
 	for _, item := range b.Items {
-		if slices.ContainsFunc(item[paragraphs(item):], func(b trackers.Block) bool { return !native(b, depth+1) }) {
+		if slices.ContainsFunc(item[leadingParagraphs(item):], func(b trackers.Block) bool { return !fitsListMarkup(b, depth+1) }) {
 			return false
 		}
 	}
 	return true
 }
 
-// paragraphs counts those at the start of an item.
-func paragraphs(item []trackers.Block) int {
+// leadingParagraphs counts the paragraphs at the start of an item.
+func leadingParagraphs(item []trackers.Block) int {
 	if n := slices.IndexFunc(item, func(b trackers.Block) bool { return b.Kind != trackers.Paragraph }); n >= 0 {
 		return n
 	}
@@ -123,12 +123,12 @@ func listLines(lines []string, b trackers.Block, bullets string) []string {
 	}
 	for _, item := range b.Items {
 		var spans []trackers.Span
-		n := paragraphs(item)
+		n := leadingParagraphs(item)
 		for _, paragraph := range item[:n] {
 			spans = append(append(spans, paragraph.Spans...), trackers.Span{Text: "\n"})
 		}
 		// An empty item would merge with the markup around it.
-		lines = append(lines, bullets+" "+cmp.Or(inline(spans, forcedBreak, false), invisible))
+		lines = append(lines, bullets+" "+cmp.Or(inline(spans, forcedBreak, false), zeroWidthSpace))
 		for _, inner := range item[n:] {
 			lines = listLines(lines, inner, bullets)
 		}
@@ -145,7 +145,7 @@ func (w *writer) table(rows [][]trackers.Cell) {
 		}
 		cells := make([]string, len(row))
 		for j, cell := range row {
-			cells[j] = cmp.Or(inline(cell, forcedBreak, true), invisible) // an empty cell would merge with the next
+			cells[j] = cmp.Or(inline(cell, forcedBreak, true), zeroWidthSpace) // an empty cell would merge with the next
 		}
 		if len(cells) > 0 {
 			lines = append(lines, bar+strings.Join(cells, bar)+bar)

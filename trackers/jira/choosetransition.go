@@ -10,16 +10,16 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// move is a transition with its screen filled in.
-type move struct {
+// filledTransition is a transition with its screen filled in.
+type filledTransition struct {
 	transition
 	fields  object
-	outcome standing
-	// problems has what keeps it from being taken and, as warnings, the values left out.
+	outcome statusMeaning
+	// problems has an error for whatever prevents the transition, and a warning for each value left out.
 	problems problems
 }
 
-func (m *move) request() object {
+func (m *filledTransition) request() object {
 	body := object{"transition": byID(m.ID)}
 	if len(m.fields) > 0 {
 		body["fields"] = m.fields
@@ -27,7 +27,7 @@ func (m *move) request() object {
 	return body
 }
 
-func (m *move) explain(err error) error {
+func (m *filledTransition) explain(err error) error {
 	r, ok := errors.AsType[*rejection](err)
 	if !ok || r.status != http.StatusBadRequest {
 		return err
@@ -40,17 +40,19 @@ func (m *move) explain(err error) error {
 }
 
 // choose returns the best transition towards a state.
-func (s *session) choose(found *issue, w *workflow, goal trackers.State) (*move, *trackers.Problem) {
+func (s *session) choose(found *issue, w *workflow, goal trackers.State) (*filledTransition, *trackers.Problem) {
 	path, status := w.path(goal), found.Fields.Status
-	var best *move
+	var best *filledTransition
 	var bestRank []int
 	for _, t := range found.Transitions {
 		m := s.prepare(t, w, goal)
-		hop := position(path.names, t.To)
-		if len(path.names) > 0 && hop <= position(path.names, status) || len(path.names) == 0 && !m.suits(goal) {
+		step := position(path.names, t.To)
+		if len(path.names) > 0 && step <= position(path.names, status) || len(path.names) == 0 && !m.suits(goal) {
 			continue
 		}
-		rank := []int{yes(m.problems.blocking() == nil), hop, yes(m.outcome.state == readsAs(goal)), -preference(t.To, goal), yes(t.To.StatusCategory.Key == "new")}
+		// Earlier criteria count first: it can be sent, goes furthest along the path,
+		// reaches the goal, has a usual name.
+		rank := []int{oneIf(m.problems.blocking() == nil), step, oneIf(m.outcome.state == readsAs(goal)), -preference(t.To, goal), oneIf(t.To.StatusCategory.Key == "new")}
 		if best == nil || slices.Compare(rank, bestRank) > 0 {
 			best, bestRank = m, rank
 		}
@@ -74,9 +76,9 @@ func (s *session) choose(found *issue, w *workflow, goal trackers.State) (*move,
 	}
 }
 
-// suits reports whether a move may be taken without being configured. One that
-// would record a decision or ask for a retest never is.
-func (m *move) suits(goal trackers.State) bool {
+// suits reports whether a transition that the route does not name may be used to
+// reach goal. One that would record a decision or ask for a retest may not.
+func (m *filledTransition) suits(goal trackers.State) bool {
 	switch goal {
 	case trackers.Open:
 		return m.outcome.kind == ""
@@ -107,7 +109,7 @@ func preference(n named, goal trackers.State) int {
 	return len(names)
 }
 
-func yes(b bool) int {
+func oneIf(b bool) int {
 	if b {
 		return 1
 	}
@@ -115,8 +117,8 @@ func yes(b bool) int {
 }
 
 // prepare fills in a transition's screen, from those of the route's fields that are on it.
-func (s *session) prepare(t transition, w *workflow, goal trackers.State) *move {
-	m := &move{transition: t, fields: object{}}
+func (s *session) prepare(t transition, w *workflow, goal trackers.State) *filledTransition {
+	m := &filledTransition{transition: t, fields: object{}}
 	where := " on the transition " + quote(t.Name)
 	var configured string
 	var resolution named
@@ -149,17 +151,17 @@ func (s *session) prepare(t transition, w *workflow, goal trackers.State) *move 
 			m.problems.add("workflow.fields", t.Fields.title(id)+" is required"+where, t.Fields.example("workflow.fields", id))
 		}
 	}
-	m.outcome = w.mean(spelling{named: t.To}, spelling{named: resolution})
+	m.outcome = w.interpret(knownNames{named: t.To}, knownNames{named: resolution})
 	return m
 }
 
-// chooseResolution takes one that means what the close does, and among those the configured one.
+// chooseResolution picks a resolution that means the same as goal and, among those, the configured one.
 func chooseResolution(status named, allowed []named, configured string, w *workflow, goal trackers.State) named {
 	rank := func(n named) []int {
 		alone := named{StatusCategory: status.StatusCategory} // without its name, so that only the resolution decides
-		meaning := w.mean(spelling{named: alone}, spelling{named: n})
+		meaning := w.interpret(knownNames{named: alone}, knownNames{named: n})
 		plainClose := meaning.kind == trackers.ClosedFixed || meaning.kind == trackers.ClosedNotPlanned
-		return []int{yes(plainClose), yes(meaning.state == readsAs(goal)), yes(n.among([]string{configured})), yes(!n.among(decisionNames)), -preference(n, goal)}
+		return []int{oneIf(plainClose), oneIf(meaning.state == readsAs(goal)), oneIf(n.among([]string{configured})), oneIf(!n.among(decisionNames)), -preference(n, goal)}
 	}
 	return slices.MaxFunc(allowed, func(a, b named) int { return slices.Compare(rank(a), rank(b)) })
 }
