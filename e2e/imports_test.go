@@ -101,7 +101,7 @@ func TestImportsOfAdaptersAreOpenToAnyOutsideAdapter(t *testing.T) {
 func TestImportsOfThePlannerAllowNoIOAndNoClock(t *testing.T) {
 	pure := []string{
 		"cmp", "errors", "fmt", "iter", "maps", "math", "regexp", "slices", "sort", "strconv", "strings", "time", "unicode", "unicode/utf8",
-		"./trackers", "./internal/compose", "./internal/config", "./internal/marker", "./internal/model", "./sync/internal/record",
+		"./trackers", "./internal/compose", "./internal/config", "./internal/marker", "./internal/model", "./sync/internal/record", "./sync/internal/match",
 	}
 	impure := []string{
 		"time.Now", "time.Since", "time.Until", "time.Sleep", "time.After", "time.AfterFunc", "time.Tick", "time.NewTimer", "time.NewTicker", "time.Local", "time.LoadLocation",

@@ -9,7 +9,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/platform"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
-	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/match"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -32,7 +32,7 @@ func (c *cycle) sight(f model.Finding) sighting {
 	s := sighting{
 		Finding:   f,
 		rev:       marker.Key(text.Title, text.Description, text.PoC, text.Impact, text.Remediation, text.Severity.String(), text.Vector),
-		sameTitle: plan.SameTitle(text.Title),
+		sameTitle: match.SameTitle(text.Title),
 		packed:    ledger.Pack(record.Text{Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation, Redacted: text.Redacted}),
 	}
 	s.Content = model.Content{Title: shorten(text.Title, maxTitle), Severity: text.Severity, Score: text.Score, Vector: text.Vector}

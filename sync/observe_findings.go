@@ -9,6 +9,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/platform"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/match"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
@@ -189,7 +190,7 @@ func (c *cycle) absorbListing(tx *ledger.Tx, s *record.Session, r *reading) {
 		f := tx.Finding(got.ID)
 		arrived := f.Session != s.ID
 		if f.Session, f.Outside, f.Repeat = s.ID, false, ""; got.sameTitle != "" && titles[got.sameTitle] == 1 {
-			f.Repeat = plan.RepeatKey(s.Project, s.Address, got.sameTitle)
+			f.Repeat = match.RepeatKey(s.Project, s.Address, got.sameTitle)
 			c.matchCopy(tx, s, f, got)
 		}
 		if f.Found.IsZero() {
@@ -238,7 +239,7 @@ func (c *cycle) matchCopy(tx *ledger.Tx, s *record.Session, f *record.Finding, g
 	}
 	originals := slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(o marker.RetestRef) bool {
 		original := tx.Finding(o.Finding)
-		return original.Session == "" || plan.SameTitle(tx.Text(original.Seq).Title) != got.sameTitle
+		return original.Session == "" || match.SameTitle(tx.Text(original.Seq).Title) != got.sameTitle
 	})
 	if len(originals) != 1 {
 		return

@@ -1,0 +1,22 @@
+// Package match decides whether two findings are the same issue. It is pure.
+package match
+
+import (
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/marker"
+)
+
+// SameTitle returns a title without its case and spacing.
+func SameTitle(title string) string { return strings.ToLower(strings.Join(strings.Fields(title), " ")) }
+
+// RepeatKey returns a key that findings share if their project, address and title agree.
+// It is twice the usual length, because here a collision would merge two findings.
+func RepeatKey(project, address, title string) string {
+	address = strings.TrimRight(strings.TrimSpace(address), "/")
+	if scheme, rest, ok := strings.Cut(address, "://"); ok {
+		host, path, _ := strings.Cut(rest, "/")
+		address = strings.ToLower(scheme+"://"+host) + "/" + path
+	}
+	return marker.Key(project, address, SameTitle(title)) + marker.Key(SameTitle(title), address, project)
+}

@@ -1,0 +1,155 @@
+package plan
+
+// This file decides when a routed finding gets its ticket.
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Backlog is all that bears on whether a finding's turn in a destination has come.
+type Backlog struct {
+	Want        record.Want
+	Destination record.Destination
+	// QuotaLeft is the result of QuotaLeft for the want's route.
+	QuotaLeft int
+	// Repeated says that another finding is the same issue.
+	Repeated bool
+}
+
+// MayFile reports whether the finding can be filed, or join a ticket, now.
+func (b Backlog) MayFile(now time.Time) bool {
+	if b.Want.Creating != nil || b.Want.Retry.Waiting(now) || b.Destination.RouteBlocked[b.Want.Route].Waiting(now) {
+		return false
+	}
+	// A repeat may join a ticket, which the daily limit does not count.
+	return b.QuotaLeft > 0 || b.Repeated
+}
+
+// WhyWaiting returns why the finding has no ticket there yet.
+func (b Backlog) WhyWaiting() Reason {
+	switch blocker := cmp.Or(b.Want.Retry, b.Destination.Blocker(b.Want.Route)); {
+	case b.Want.Creating != nil:
+		return Unanswered
+	case blocker != nil:
+		return Reason(blocker.Reason)
+	case b.QuotaLeft <= 0:
+		return DailyLimit
+	}
+	return Queued
+}
+
+// WhyNotRouted returns why a finding has no ticket and is in no backlog.
+func WhyNotRouted(f *record.Finding) Reason {
+	switch {
+	case f.Gone:
+		return FindingGone
+	case f.Status.Settled():
+		return Settled
+	case !f.Status.Known():
+		return UnknownStatus
+	}
+	return cmp.Or(Reason(f.Unrouted), Queued)
+}
+
+// FilingStep is what to do next about a finding whose turn has come.
+type FilingStep int
+
+// The steps.
+const (
+	// StayInBacklog leaves the finding for a later cycle.
+	StayInBacklog FilingStep = iota
+	// ReadShared reads the ticket that it is to share, and then decides again.
+	ReadShared
+	JoinShared
+	// AfterBatch decides again once the batch has been filed, because that holds the same issue.
+	AfterBatch
+	FileNew
+)
+
+// Filing is all that bears on the choice of a FilingStep.
+type Filing struct {
+	// Shared and SharedMayExist are the results of Sharing.Ticket.
+	Shared         *record.Ticket
+	SharedMayExist bool
+	// SharedIsFresh says that Shared has just been read.
+	SharedIsFresh bool
+	// SameInBatch says that the batch being put together has a finding of the same issue.
+	SameInBatch bool
+	// QuotaLeft is what the batch has left of the route's daily limit.
+	QuotaLeft int
+}
+
+// Step chooses between waiting, joining a ticket and creating one.
+func (f Filing) Step() FilingStep {
+	switch {
+	case f.SharedMayExist:
+		return StayInBacklog
+	case f.Shared != nil && !f.SharedIsFresh:
+		return ReadShared
+	case f.Shared != nil:
+		return JoinShared
+	case f.SameInBatch:
+		return AfterBatch
+	case f.QuotaLeft > 0:
+		return FileNew
+	}
+	return StayInBacklog
+}
+
+// BeingFiled reports whether a create for a finding has been sent and has had no answer.
+func BeingFiled(f *record.Finding) bool {
+	return slices.ContainsFunc(f.Wants, func(w record.Want) bool { return w.Creating != nil })
+}
+
+// Fanout returns how many tickets the finding is to have in all. The routes decide that
+// once, when it gets its first ticket; later changes to them add none.
+func (c FindingCase) Fanout() int {
+	f := c.Finding
+	if len(f.Links) == 0 && !BeingFiled(f) {
+		return len(c.Targets)
+	}
+	return max(f.Fanout, f.Places()+len(f.Wants))
+}
+
+// QuotaLeft returns how many more tickets max_new_per_day lets a route file now. A nil route has no limit.
+func QuotaLeft(route *config.Route, quota record.Quota, now time.Time) int {
+	if route == nil || route.MaxNewPerDay == 0 {
+		return math.MaxInt
+	}
+	return route.MaxNewPerDay - len(filedInLastDay(quota, now))
+}
+
+// CountFiled returns a quota that includes a ticket. Counting the same ticket twice changes nothing.
+func CountFiled(quota record.Quota, stableKey string, filed, now time.Time) record.Quota {
+	recent := filedInLastDay(quota, now)
+	if now.Sub(filed) < 24*time.Hour {
+		recent[stableKey] = filed
+	}
+	return record.Quota{Filed: recent}
+}
+
+func filedInLastDay(quota record.Quota, now time.Time) map[string]time.Time {
+	recent := map[string]time.Time{}
+	for key, filed := range quota.Filed {
+		if now.Sub(filed) < 24*time.Hour {
+			recent[key] = filed
+		}
+	}
+	return recent
+}
+
+// PurchaseCause names the intent to buy a retest session: its first claim, and the budget that it counts against.
+func PurchaseCause(claim, budget string) string { return claim + "/" + budget }
+
+// BudgetOf returns the budget in a PurchaseCause.
+func BudgetOf(cause string) string {
+	_, budget, _ := strings.Cut(cause, "/")
+	return budget
+}

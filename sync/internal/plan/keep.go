@@ -1,0 +1,83 @@
+package plan
+
+// This file decides what a ticket's record keeps of a plan between cycles.
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// ReadFirst reports whether a ticket should be read before it is planned: it has changed,
+// it is ours and has never been read, or it is time to search it for a comment that got no answer.
+func ReadFirst(t *record.Ticket, oursAndUnread bool, indexLag time.Duration, now time.Time) bool {
+	return t.NeedsRead || oursAndUnread || awaitsComment(t) && !t.Commenting.NextSearch(indexLag).After(now)
+}
+
+func awaitsComment(t *record.Ticket) bool { return t.Commenting != nil && !t.Gone }
+
+// Keep stores in a ticket all of its plan that needs no request, and returns the writes that can be sent now.
+func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) (writes []Action) {
+	for i := range t.Log {
+		t.Log[i].Ignored = t.Log[i].Ignored || slices.Contains(out.IgnoredClaims, t.Log[i].Key)
+	}
+	for _, a := range out.Writes {
+		switch {
+		case !a.NeedsRequest():
+			t.Agreed, t.OurLabels = a.Revision, a.Labels
+		case a.Kind == Comment && t.Commenting != nil:
+			// Until the comment that got no answer is found or given up, any other might repeat it.
+		default:
+			writes = append(writes, a)
+		}
+	}
+	t.Due = out.Wake
+	if awaitsComment(t) {
+		t.Due = record.Earliest(t.Due, t.Commenting.NextSearch(indexLag))
+	}
+	if out.Incomplete {
+		return writes
+	}
+	t.Attention, t.Unsettled = KeepSince(out.Attention, t.Attention, now), out.Unsettled
+	if len(out.Transitions)+len(writes) > 0 {
+		t.MarkDue()
+	} else if !awaitsComment(t) {
+		t.Retry = nil
+	}
+	// A plan stops at its first transition, so what it lacks after that is unknown rather than over.
+	whole := len(out.Transitions) == 0
+	if whole && !slices.ContainsFunc(out.Attention, func(a record.Trouble) bool { return a.Reason == string(NoTransition) }) {
+		t.Stuck = nil
+	}
+	switch order := out.Order; {
+	case order == nil && whole:
+		t.PendingRetest = nil
+	case order != nil && (t.PendingRetest == nil || t.PendingRetest.Claim != order.Claim || order.Session != nil):
+		t.PendingRetest = &record.PendingRetest{Claim: order.Claim}
+	}
+	return writes
+}
+
+// KeepOrphan is Keep for a ticket that no connection in the config reaches. Nothing more is
+// tried for it, and it needs attention while one of its findings is unsettled.
+func KeepOrphan(t *record.Ticket, findings []*record.Finding, now time.Time) {
+	var troubles []record.Trouble
+	if slices.ContainsFunc(findings, func(f *record.Finding) bool { return f.Status.Unsettled() }) {
+		troubles = []record.Trouble{{Reason: string(NoConnection), Detail: "no tracker in the config has this ticket's address any more", Remedy: "put the connection back, or run `findingsync refile`"}}
+	}
+	t.Due, t.PendingRetest, t.Retry, t.NeedsRead = time.Time{}, nil, nil, false
+	t.Attention = KeepSince(troubles, t.Attention, now)
+}
+
+// KeepSince dates troubles. One whose reason was there before keeps its earlier date.
+func KeepSince(troubles, before []record.Trouble, now time.Time) []record.Trouble {
+	troubles = slices.Clone(troubles)
+	for i, trouble := range troubles {
+		troubles[i].Since = now
+		if j := slices.IndexFunc(before, func(old record.Trouble) bool { return old.Reason == trouble.Reason }); j >= 0 {
+			troubles[i].Since = before[j].Since
+		}
+	}
+	return troubles
+}

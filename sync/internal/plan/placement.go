@@ -1,0 +1,142 @@
+package plan
+
+// This file decides which route governs a ticket, and which ticket a finding belongs on.
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Placement is all that bears on which route governs a ticket.
+type Placement struct {
+	Ticket *record.Ticket
+	// About describes the ticket's first finding.
+	About model.Subject
+	// Routes has those that lead into the ticket's tracker, in the config's order.
+	Routes   []RoutePlace
+	Defaults *config.Route
+	// Approvers are those of the ticket's connection.
+	Approvers []string
+}
+
+// RoutePlace is where a route leads for one finding.
+type RoutePlace struct {
+	Route *config.Route
+	Into  string
+	// Place has no ID until the tracker has been asked what Into is.
+	Place record.Place
+}
+
+// Route returns the route whose settings hold for the ticket: one that names its place,
+// else one that names the place it was filed in, else the defaults. It also reports
+// whether the ticket was moved to a place that no route names.
+func (p Placement) Route() (route *config.Route, movedAway bool) {
+	t := p.Ticket
+	if route := p.routeTo(t.Place.Key()); route != nil {
+		return route, false
+	}
+	movedAway = t.Place.Key() != t.FiledIn
+	if route := p.routeTo(t.FiledIn); route != nil {
+		elsewhere := *route
+		elsewhere.AllowPublic = false // It was allowed for the old place only.
+		return &elsewhere, movedAway
+	}
+	fallback := *p.Defaults
+	fallback.Options, fallback.AllowPublic, fallback.Summary = nil, false, fallback.Summary || t.Summary
+	fallback.Approvers = slices.Concat(p.Approvers, fallback.Approvers)
+	return &fallback, movedAway
+}
+
+// routeTo returns, of the routes that name a place, the one that filed the
+// ticket, else the first that matches its finding, else the first.
+func (p Placement) routeTo(placeKey string) *config.Route {
+	var first, matching *config.Route
+	// The severity may have changed since the ticket was filed, and that does not move a ticket.
+	anySeverity := p.About
+	anySeverity.Severity = model.Unknown
+	for _, candidate := range p.Routes {
+		route := candidate.Route
+		if !p.leadsTo(candidate, placeKey) {
+			continue
+		}
+		// A name such as "#3" is only a position in the file, which another route may have taken.
+		if route.Name == p.Ticket.Route && !strings.HasPrefix(route.Name, "#") {
+			return route
+		}
+		if matching == nil && route.Matches(p.About) {
+			matching = route
+		}
+		if first == nil || !first.Matches(anySeverity) && route.Matches(anySeverity) {
+			first = route
+		}
+	}
+	return cmp.Or(matching, first)
+}
+
+func (p Placement) leadsTo(candidate RoutePlace, placeKey string) bool {
+	if candidate.Place.ID == "" {
+		return placeKey == p.Ticket.Place.Key() && strings.EqualFold(candidate.Into, p.Ticket.Place.Name)
+	}
+	return candidate.Place.Key() == placeKey
+}
+
+// KeepsFinding reports whether a finding that is on two tickets in one place stays on a
+// rather than on b. The older one keeps it, provided that it is known to show it.
+func KeepsFinding(a, b *record.Ticket, finding string) bool {
+	if on := a.Member(finding); a.Gone || a.Read.IsZero() || on.Leaving != "" || on.Shown.IsZero() {
+		return false
+	}
+	return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) < 0
+}
+
+// Sharing is all that bears on whether a finding shares a ticket in one place.
+type Sharing struct {
+	Finding          *record.Finding
+	Remote, PlaceKey string
+	// Others has the other findings of the same issue, oldest first.
+	Others []*record.Finding
+	// Tickets has those of their tickets that were filed in the place and not moved away, by sequence number.
+	Tickets map[uint64]*record.Ticket
+}
+
+// Ticket returns the ticket that the finding is to share. If there is none, it reports
+// whether one may exist, because a create for the same issue has had no answer.
+func (s Sharing) Ticket() (shared *record.Ticket, mayExist bool) {
+	f := s.Finding
+	tried := map[uint64]bool{}
+	for _, other := range slices.Backward(s.Others) {
+		mayExist = mayExist || slices.ContainsFunc(other.Wants, func(w record.Want) bool {
+			return w.Creating != nil && w.Remote == s.Remote && w.PlaceKey == s.PlaceKey
+		})
+		for _, link := range other.Links {
+			t := s.Tickets[link.Ticket]
+			if t == nil || tried[t.Seq] || other.Session == f.Session {
+				continue
+			}
+			tried[t.Seq] = true
+			// A finding from before the settled one is no regression of it.
+			predates := f.Found.Before(other.Found) && other.Status.Settled()
+			if !t.Gone && !predates && !WasUnlinked(t, f.ID) && t.Member(other.ID).Leaving == "" {
+				return t, false
+			}
+		}
+	}
+	return nil, mayExist
+}
+
+// JoinsOriginal reports whether a finding is a retest's copy that is to go on the
+// tickets of the finding that it copies, whatever the routes say.
+func JoinsOriginal(f *record.Finding) bool {
+	return f.CopyOf != "" && len(f.Links) == 0 && f.Status.Unsettled() && !f.Gone && !BeingFiled(f)
+}
+
+// TakesCopy reports whether a retest's copy can join a ticket now. One with unread
+// comments must wait, since they may say that the copy has joined it already.
+func TakesCopy(t *record.Ticket, finding string) bool {
+	return !t.Gone && !t.Read.IsZero() && !t.HasNewMarkers && !WasUnlinked(t, finding)
+}
