@@ -1,17 +1,18 @@
 // Package plan decides what to do. It is pure: the same records, config and
 // time give the same actions.
 //
-// It keeps almost no memory of its own. Whether a ticket event has been acted
-// on follows from the markers in the finding's history, the retest sessions and
-// the ticket's comments, so planning after a lost state file is ordinary planning.
+// [Ticket] plans one ticket, [Finding] plans which tickets a finding gets, and [Batches] groups
+// retests into sessions. A member is a finding on a ticket. A claim is a ticket event that says the
+// finding is fixed. A transition changes a finding's status on the platform.
+//
+// The planner remembers almost nothing. Our writes carry markers that name their causes (cause.go),
+// and a write is planned only if no marker names its cause yet. Planning after the loss of the
+// state file is therefore no different from any other planning.
 package plan
 
 import (
-	"time"
-
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
-	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -36,10 +37,10 @@ const (
 type Action struct {
 	Kind   Kind
 	Reason Reason
-	// Marker goes with a Comment or a Move. Its first cause names the write.
+	// Marker goes with a Comment or a Transition. Its first cause identifies the write.
 	Marker marker.Marker
 
-	// A Move takes Finding to a status, with Text as the reason.
+	// A Transition gives Finding the status To, with Text as the reason.
 	Finding string
 	To      model.Status
 	Text    string
@@ -55,7 +56,7 @@ type Action struct {
 	// State goes with Close and Reopen.
 	State trackers.State
 
-	// An Edit brings the ticket to Revision and Labels by writing the rest.
+	// An Edit writes Fields, AddLabels and RemoveLabels. Revision and Labels are recorded as ours afterwards.
 	Revision     marker.Revision
 	Labels       []string
 	Fields       []trackers.Field
@@ -63,8 +64,8 @@ type Action struct {
 	RemoveLabels []string
 }
 
-// NeedsRequest reports whether the action needs a request. An Edit that finds all as
-// it should be, or all in people's hands, is only recorded.
+// NeedsRequest reports whether anything must be sent. An Edit with nothing to write is only recorded: the
+// ticket is right already, or people have taken over the fields that differ.
 func (a Action) NeedsRequest() bool {
 	return a.Kind != Edit || len(a.Fields)+len(a.AddLabels)+len(a.RemoveLabels) > 0
 }
@@ -86,7 +87,7 @@ const (
 	ByPolicy   Basis = "policy"
 )
 
-// BasisOf returns the basis of a move of ours by the ground in its marker.
+// BasisOf returns the basis of one of our transitions, from the Why in its marker.
 func BasisOf(why marker.Why) Basis {
 	switch why {
 	case marker.Decided:
@@ -94,32 +95,9 @@ func BasisOf(why marker.Why) Basis {
 	case marker.Reported:
 		return ByPlatform
 	case marker.Followed:
-		return "" // that of the finding which it followed
+		return "" // the basis is that of the verdict which it followed
 	case marker.Inherited, marker.Expired:
 		return ByPolicy
 	}
 	return ByTicket
-}
-
-// Outcome is the plan for one ticket.
-type Outcome struct {
-	// Incomplete says that there is no plan, because a finding or its history is still to be read.
-	Incomplete bool
-	// Transitions go to the platform. Each may change what follows, so plan again after it.
-	Transitions []Action
-	// NeedsRequest go to the ticket. While there are Moves, none speaks of their result.
-	Writes []Action
-	// RetestOrder is the claim that is on its way to a started retest, or nil.
-	Order *RetestOrder
-	// OtherShards has the findings, not this shard's, whose status decides whether the ticket closes.
-	OtherShards []string
-	// IgnoredClaims has the keys of claims that are never to be acted on.
-	IgnoredClaims []string
-	Attention     []record.Trouble
-	// Wake is when the plan will differ if nothing else changes, or zero.
-	Wake time.Time
-	// Unsettled counts the ticket's unsettled findings.
-	Unsettled int
-	// Waiting says in words what the ticket is waiting for, if anything.
-	Waiting []string
 }

@@ -2,16 +2,13 @@ package plan
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
-	"github.com/findingsync/findingsync/internal/marker"
-	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// straggling is how long a batch waits for a claim that is due but whose move keeps failing.
-const straggling = 10 * time.Minute
+// lateClaimGrace is how long a batch waits for a claim whose delay is over but whose transition keeps failing.
+const lateClaimGrace = 10 * time.Minute
 
 // Batch is the ready orders that share one retest session.
 type Batch struct {
@@ -55,14 +52,15 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 		run := order.Policy.Mode == config.RetestRun && order.Policy.Targets.Allow(order.Origin.Address)
 		i := slices.IndexFunc(batches, func(b Batch) bool { return b.has(order) })
 		if i < 0 {
-			i = slices.IndexFunc(batches, func(b Batch) bool { return b.Run == run && b.Orders[0].shares(order) })
+			i = slices.IndexFunc(batches, func(b Batch) bool { return b.Run == run && b.Orders[0].canShareSession(order) })
 		}
 		if i < 0 {
-			i, batches = len(batches), append(batches, Batch{Run: run})
+			i = len(batches)
+			batches = append(batches, Batch{Run: run})
 		}
 		batches[i].Orders = append(batches[i].Orders, order)
 	}
-	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.gathering(orders, now) })
+	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.waitsForMore(orders, now) })
 	for i, b := range batches {
 		switch first := b.Orders[0]; {
 		case b.Run && first.Policy.Window.Next(now).After(now):
@@ -76,79 +74,27 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 	return batches
 }
 
-// has reports whether the batch answers the order's history item already, for another ticket.
+// has reports whether the batch already tests the order's finding, because it was also claimed on another
+// ticket.
 func (b Batch) has(order *RetestOrder) bool {
 	return slices.ContainsFunc(b.Orders, func(o *RetestOrder) bool { return o.Item == order.Item })
 }
 
-func (o *RetestOrder) shares(other *RetestOrder) bool {
+func (o *RetestOrder) canShareSession(other *RetestOrder) bool {
 	return o.Origin.ID == other.Origin.ID && o.Budget == other.Budget &&
 		o.Policy.TimeLimit == other.Policy.TimeLimit && o.Policy.Window.String() == other.Policy.Window.String()
 }
 
 // gathering reports whether the batch waits for a claim that was made within
 // the first one's delay, and whose own delay still runs.
-func (b Batch) gathering(all []*RetestOrder, now time.Time) bool {
+func (b Batch) waitsForMore(all []*RetestOrder, now time.Time) bool {
 	if slices.ContainsFunc(b.Orders, func(o *RetestOrder) bool { return o.Urgent }) {
 		return false
 	}
 	first := b.Orders[0]
 	return slices.ContainsFunc(all, func(o *RetestOrder) bool {
-		return !o.Ready && now.Before(o.Due.Add(straggling)) && first.shares(o) && o.Policy.Mode == first.Policy.Mode && o.Claimed.Before(first.Due) && !b.has(o)
+		coming := !o.Ready && now.Before(o.Due.Add(lateClaimGrace))
+		fits := first.canShareSession(o) && o.Policy.Mode == first.Policy.Mode && o.Claimed.Before(first.Due)
+		return coming && fits && !b.has(o)
 	})
-}
-
-// Marker returns the marker of the batch's session.
-func (b Batch) Marker() marker.Marker {
-	m := marker.Marker{Kind: marker.Retest, Budget: b.Orders[0].Budget, Run: b.Run}
-	for _, order := range b.Orders {
-		if !slices.ContainsFunc(m.Refs, func(o marker.RetestRef) bool { return o.Item == order.Item }) {
-			m.Refs = append(m.Refs, order.RetestRef)
-		}
-	}
-	return m
-}
-
-const scopeLine = "Retest only these findings: "
-
-// Scope returns a session's scope with our part, if it has one, replaced by
-// the findings of a marker. No text of a ticket or a finding goes into it.
-func Scope(original string, m marker.Marker) string {
-	original, _, _ = marker.Cut(original, marker.Retest)
-	lines := slices.DeleteFunc(strings.Split(original, "\n"), func(line string) bool { return strings.HasPrefix(line, scopeLine) })
-	ids := []string{"none; every request was taken back"}
-	if len(m.Refs) > 0 {
-		ids = nil
-	}
-	for _, order := range m.Refs {
-		ids = append(ids, order.Finding)
-	}
-	scope := strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n" + scopeLine + strings.Join(ids, ", ")
-	return marker.Append(strings.TrimSpace(scope), m)
-}
-
-// StillWanted returns those of a waiting session's orders whose findings still wait for it.
-func StillWanted(s *record.Session, findings map[string]*record.Finding) []marker.RetestRef {
-	return slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(o marker.RetestRef) bool {
-		f := findings[o.Finding]
-		if f == nil || !f.Ours() || f.NeedsHistory || !f.HistoryRead {
-			return false // not known well enough to take it out
-		}
-		return f.Gone || f.Status.Settled() || newTimeline(f, f.Status).current().Key != o.Item
-	})
-}
-
-// mayStart holds every start, an approver's too, to the targets and the allowed hours.
-func mayStart(order *RetestOrder, now time.Time) bool {
-	return order.Policy.Targets.Allow(order.Session.Address) && !order.Policy.Window.Next(now).After(now)
-}
-
-// Starts reports whether an order's waiting session is to be started now.
-func Starts(order *RetestOrder, now time.Time) bool {
-	if order.Session == nil || order.Session.Retest.Starting != nil || !mayStart(order, now) {
-		return false
-	}
-	r := order.Session.Retest
-	stopped := r.Blocked.Waiting(now) || r.Blocked != nil && r.Blocked.Reason == string(WaitControl)
-	return order.Ask != "" || r.Run && order.Policy.Mode == config.RetestRun && !stopped
 }

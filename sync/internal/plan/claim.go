@@ -11,7 +11,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// RetestOrder is a claim that wants a retest.
+// RetestOrder is a claim that is waiting for its retest to start.
 type RetestOrder struct {
 	marker.RetestRef
 	Ticket uint64
@@ -24,7 +24,7 @@ type RetestOrder struct {
 	Ready bool
 	// Urgent is set on an approver's /retest, which waits for no other claim.
 	Urgent bool
-	// Session is the halted session that has the order already, or nil.
+	// Session is the retest session that was created for the order and has not been started, or nil.
 	Session *record.Session
 	// Ask is the key of an approver's /retest that asks for Session to be started.
 	Ask    string
@@ -33,14 +33,15 @@ type RetestOrder struct {
 	Budget string
 }
 
-// claim takes a claim that the finding is fixed as far as it can go now.
+// claim plans the next step for a claim: wait for the delay, make the findings IN_RETEST, and then order a
+// retest. If the claim was taken back, it undoes those steps.
 func (p *planner) claim(e entry) {
-	if !p.standing(e) {
-		p.withdraw(e)
+	if p.isTakenBack(e) {
+		p.undoClaim(e)
 		return
 	}
-	covered := p.covered(e)
-	if len(covered) == 0 || p.refused(e.Key, model.InRetest) {
+	claimed := p.claimedMembers(e)
+	if len(claimed) == 0 || p.reportIfRefused(e.Key, model.InRetest) {
 		return
 	}
 	policy := p.Route.Retest
@@ -48,7 +49,7 @@ func (p *planner) claim(e entry) {
 		p.out.IgnoredClaims = append(p.out.IgnoredClaims, e.Key)
 		return
 	}
-	lead := p.lead(covered)
+	lead := p.chooseLead(claimed)
 	order := &RetestOrder{
 		RetestRef: marker.RetestRef{Finding: lead.ID, Claim: e.Key, Item: lead.current().Key},
 		Ticket:    p.Ticket.Seq, Origin: p.Sessions[lead.Session], Policy: policy,
@@ -56,44 +57,46 @@ func (p *planner) claim(e entry) {
 	}
 	order.Due = order.Claimed.Add(policy.Delay)
 	if policy.OwnBudget {
-		order.Budget = marker.Key("budget", p.Route.Name)
+		order.Budget = budgetKey(p.Route.Name)
 	}
-	_, accepted := p.named[e.Key]
+	_, accepted := p.firstTransition[e.Key]
 	switch {
-	case p.round.live():
-		if p.round.session.AwaitsStart() {
-			order.RetestRef, order.Session, order.Ready = p.round.order, p.round.session, true
-			p.place(order)
+	case p.retest.live():
+		if p.retest.session.AwaitsStart() {
+			order.RetestRef, order.Session, order.Ready = p.retest.ref, p.retest.session, true
+			p.proposeOrder(order)
 		}
 		return
-	case p.bought(e.Key) != nil || order.Origin == nil:
+	case p.sessionFor(e.Key) != nil || order.Origin == nil:
 		return
-	case !accepted && !p.approves(e) && p.rounds() >= maxRounds && p.out.Order == nil:
-		p.overLimit(e)
+	case !accepted && !p.byApprover(e) && p.retestsAndReversals() >= maxWithoutApprover && p.out.Order == nil:
+		p.reportLimit(e)
 		return
 	case !accepted && !order.Urgent && p.Now.Before(order.Due):
-		p.wake(order.Due)
-		p.place(order)
+		p.wakeAt(order.Due)
+		p.proposeOrder(order)
 		return
 	}
-	move := p.answering(e, Claim, marker.Claimed, model.InRetest, ruleFor(VerbRetest).summary)
-	move.Marker.Lead = lead.ID
-	for _, m := range append([]*member{lead}, slices.DeleteFunc(covered, func(m *member) bool { return m == lead })...) {
+	a := p.transitionFor(e, Claim, marker.Claimed, model.InRetest, ruleFor(VerbRetest).summary)
+	a.Marker.Lead = lead.ID
+	// The lead goes first: the others only wait for its verdict.
+	for _, m := range append([]*member{lead}, slices.DeleteFunc(claimed, func(m *member) bool { return m == lead })...) {
 		if m.Status == model.Open {
-			p.move(move, m)
+			p.transition(a, m)
 		}
 	}
-	order.Ready = !p.moving()
-	p.place(order)
+	order.Ready = !p.hasTransitions()
+	p.proposeOrder(order)
 }
 
-// place keeps the order that has come furthest; of equals, the first.
-func (p *planner) place(order *RetestOrder) {
-	switch held := p.out.Order; {
-	case held == nil || !held.Ready && (order.Ready || p.moving()):
+// proposeOrder makes an order the ticket's one order, unless an earlier claim's order is at least as far
+// along.
+func (p *planner) proposeOrder(order *RetestOrder) {
+	switch current := p.out.Order; {
+	case current == nil || !current.Ready && (order.Ready || p.hasTransitions()):
 		p.out.Order = order
 	case order.Urgent:
-		held.Urgent = true
+		current.Urgent = true
 	}
 }
 
@@ -113,15 +116,17 @@ func takesBack(later, claim entry) bool {
 	return false
 }
 
-func (p *planner) standing(claim entry) bool {
-	return !slices.ContainsFunc(p.log[claim.index+1:], func(later entry) bool { return takesBack(later, claim) })
+func (p *planner) isTakenBack(claim entry) bool {
+	return slices.ContainsFunc(p.log[claim.index+1:], func(later entry) bool { return takesBack(later, claim) })
 }
 
-// withdrawal returns the entry after which neither the claim nor a later one stood, or nil.
+// withdrawal returns the event that left the ticket with no claim at all, neither this one nor a later one, or
+// nil.
 func (p *planner) withdrawal(claim entry) *entry {
 	claims := []entry{claim}
 	for _, e := range p.log[claim.index+1:] {
-		if claims = slices.DeleteFunc(claims, func(c entry) bool { return takesBack(e, c) }); len(claims) == 0 {
+		claims = slices.DeleteFunc(claims, func(c entry) bool { return takesBack(e, c) })
+		if len(claims) == 0 {
 			return &e
 		}
 		if e.byPerson() && (e.claimsFix() || e.Kind == trackers.Labeled || p.asksRetest(e)) {
@@ -131,74 +136,76 @@ func (p *planner) withdrawal(claim entry) *entry {
 	return nil
 }
 
-// withdraw puts back the findings of a claim that was taken back before its retest started.
-func (p *planner) withdraw(claim entry) {
+// undoClaim returns findings to OPEN if their claim was taken back before its retest started.
+func (p *planner) undoClaim(claim entry) {
 	w := p.withdrawal(claim)
-	if w == nil || w.Own || p.round != nil && !p.round.session.AwaitsStart() {
+	if w == nil || w.Own || p.retest != nil && !p.retest.session.AwaitsStart() {
 		return
 	}
-	if (w.Kind == trackers.MarkedAccepted || w.Kind == trackers.MarkedFalse) && p.approves(*w) {
-		return // the decision itself moves the findings
+	if (w.Kind == trackers.MarkedAccepted || w.Kind == trackers.MarkedFalse) && p.byApprover(*w) {
+		return // the approver's decision gives the findings their status
 	}
-	ordered := p.round != nil && p.round.order.Claim == claim.Key
-	if p.round != nil && !ordered && (p.bought(claim.Key) != nil || p.round.session.Created.After(w.At)) {
-		return // the waiting session is a later claim's
+	ordered := p.retest != nil && p.retest.ref.Claim == claim.Key
+	if p.retest != nil && !ordered && (p.sessionFor(claim.Key) != nil || p.retest.session.Created.After(w.At)) {
+		return // the waiting session belongs to a later claim
 	}
-	targets := p.present(func(m *member) bool {
+	targets := p.membersWhere(func(m *member) bool {
 		return m.Status == model.InRetest && w.At.After(m.changedAt()) && (ordered || m.current().mark.Cause() == claim.Key)
 	})
-	if len(targets) > 0 && !p.refused(w.Key, model.Open) {
-		p.move(p.answering(*w, ClaimWithdrawn, marker.Withdrawn, model.Open, "Retest request taken back"), targets...)
+	if len(targets) > 0 && !p.reportIfRefused(w.Key, model.Open) {
+		p.transition(p.transitionFor(*w, ClaimWithdrawn, marker.Withdrawn, model.Open, "Retest request taken back"), targets...)
 	}
 }
 
-// covered returns the findings that a claim speaks for. It returns none for a
-// claim that has had its answer, or that something newer has overtaken.
-func (p *planner) covered(e entry) []*member {
-	if p.round != nil && !p.round.live() && !e.At.After(p.round.ended) {
+// claimedMembers returns the members that a claim is about. It returns none if a retest has ended or a member
+// has become OPEN since the claim, or if the ticket showed none of them at the time.
+func (p *planner) claimedMembers(e entry) []*member {
+	if p.retest != nil && !p.retest.live() && !e.At.After(p.retest.ended) {
 		return nil
 	}
-	first, accepted := p.named[e.Key]
-	var covered []*member
-	known := false
-	for _, m := range p.present(unsettled) {
-		// Another claim's move to IN_RETEST overtakes nothing: it asks for the same.
-		last := lastMove(slices.DeleteFunc(slices.Clone(m.news), func(c change) bool { return c.mark.Why == marker.Claimed }))
+	first, accepted := p.firstTransition[e.Key]
+	var claimed []*member
+	anyShown := false
+	for _, m := range p.membersWhere(unsettled) {
+		// Another claim's transition to IN_RETEST asks for the same thing, so it does not make this claim
+		// stale.
+		last := lastTransition(slices.DeleteFunc(slices.Clone(m.sinceJoined), func(c change) bool { return c.mark.Why == marker.Claimed }))
 		switch {
-		case last != nil && !e.At.After(last.when) && last.Status == model.Open:
+		case last != nil && !e.At.After(last.effective) && last.Status == model.Open:
 			return nil
-		case last != nil && !e.At.After(last.when):
-		case accepted && m.Status == model.Open && m.on.How == marker.Join && m.on.Since.After(first.At):
+		case last != nil && !e.At.After(last.effective): // its status changed after the claim
+		case accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At): // it joined later
 		default:
-			covered = append(covered, m)
-			known = known || m.shownAt(e.At)
+			claimed = append(claimed, m)
+			anyShown = anyShown || m.shownAt(e.At)
 		}
 	}
-	if !known {
+	if !anyShown {
 		return nil
 	}
-	return covered
+	return claimed
 }
 
-// lead returns the finding that is retested for all: the newest that is not a retest's copy.
-func (p *planner) lead(covered []*member) *member {
-	for _, m := range covered {
-		if c := m.current(); m.Status == model.InRetest && c.mark.Lead == m.ID && p.round == nil {
+// chooseLead returns the one member that is retested; the others follow its verdict. That is the lead already
+// chosen for the coming retest, or else the newest member that is not a retest's copy.
+func (p *planner) chooseLead(claimed []*member) *member {
+	for _, m := range claimed {
+		if c := m.current(); m.Status == model.InRetest && c.mark.Lead == m.ID && p.retest == nil {
 			return m
 		}
 	}
-	if lead := p.newest(slices.DeleteFunc(slices.Clone(covered), func(m *member) bool { return m.CopyOf != "" })); lead != nil {
+	if lead := p.newest(slices.DeleteFunc(slices.Clone(claimed), func(m *member) bool { return m.CopyOf != "" })); lead != nil {
 		return lead
 	}
-	return p.newest(covered)
+	return p.newest(claimed)
 }
 
-// bought returns the session that a claim has bought, or nil.
-func (p *planner) bought(claim string) *record.Session {
+// sessionFor returns the retest session that was created for a claim, or nil.
+func (p *planner) sessionFor(claim string) *record.Session {
 	for _, m := range p.members {
 		for _, id := range m.Retests {
 			s := p.Sessions[id]
-			if s != nil && slices.ContainsFunc(s.Retest.Refs, func(o marker.RetestRef) bool { return o.Claim == claim }) {
+			if s != nil && slices.ContainsFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim }) {
 				return s
 			}
 		}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -43,7 +42,7 @@ type commandRule struct {
 var commandRules []commandRule
 
 func init() {
-	approver := (*planner).approves
+	approver := (*planner).byApprover
 	commandRules = []commandRule{
 		{verb: VerbRetest, allowed: approver, status: model.InRetest, summary: "Retest requested", handle: (*planner).retestCommand},
 		{verb: VerbVerified, allowed: approver, status: model.Remediated, summary: "Fix verified", handle: (*planner).decide},
@@ -83,12 +82,6 @@ func CommandCounts(c Command, written time.Time, enabled map[string]time.Time) b
 	}
 	since, ok := enabled[string(c.Verb)]
 	return ok && !written.Before(since)
-}
-
-// AnsweredBy reports whether the causes in our markers include the reply to
-// the comment whose key in the ticket's log is entryKey.
-func AnsweredBy(entryKey string, causes []string) bool {
-	return slices.Contains(causes, replyCause(entryKey))
 }
 
 const maxReason = 500 // characters

@@ -1,12 +1,10 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
-	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -16,41 +14,17 @@ import (
 // Fields are those that the engine keeps current.
 var Fields = []trackers.Field{trackers.Title, trackers.Body, trackers.Priority, trackers.Due}
 
-// Deadline returns the day by which a finding is due, or zero.
-func Deadline(sla config.SLA, severity model.Severity, since time.Time) time.Time {
-	days, ok := sla.Days[severity]
-	if !ok {
-		return time.Time{}
-	}
-	return day(record.Latest(since, sla.NotBefore)).AddDate(0, 0, days)
-}
-
-// Overdue reports whether the whole of a due day has passed.
-func Overdue(due, now time.Time) bool { return !due.IsZero() && day(now).After(due) }
-
-// TitleKey returns a title as a Revision holds it.
+// TitleKey returns the short hash by which a Revision remembers a title.
 func TitleKey(title string) string { return marker.Key("title", title)[:8] }
 
-// openSince returns when a finding's clock started: when it was found, or came back after a fix.
-func (m *member) openSince() time.Time {
-	since, previous := m.Found, m.on.Status
-	for _, c := range m.news {
-		if previous == model.Remediated && c.Status.Unsettled() {
-			since = c.At
-		}
-		previous = c.Status
-	}
-	return since
-}
-
-// revision returns what the ticket should show: the text of its first finding,
+// wantedRevision returns what the ticket should show: the text of its first finding,
 // the severity of its worst unsettled one, and the deadline of its oldest.
-func (p *planner) revision() marker.Revision {
+func (p *planner) wantedRevision() marker.Revision {
 	want := p.Ticket.Agreed
-	if first := p.members[0]; first.on == p.Ticket.Members[0] && first.on.How != marker.Join && first.Rev != want.Content && !first.Gone {
+	if first := p.members[0]; first.onTicket == p.Ticket.Members[0] && first.onTicket.How != marker.Join && first.Rev != want.Content && !first.Gone {
 		want.Content, want.Title, want.Severity = first.Rev, TitleKey(p.Title), first.Severity
 	}
-	open := p.present(unsettled)
+	open := p.membersWhere(unsettled)
 	if len(open) == 0 {
 		return want
 	}
@@ -64,14 +38,14 @@ func (p *planner) revision() marker.Revision {
 	return want
 }
 
-// edit brings our own fields and labels up to date. What a person has changed
-// stays, and a comment carries the change instead.
+// edit brings the fields and labels up to date. A field that a person has changed is left alone, and a comment
+// tells of the change instead.
 func (p *planner) edit() {
 	t := p.Ticket
-	have, want := t.Agreed, p.revision()
+	have, want := t.Agreed, p.wantedRevision()
 	a := Action{Kind: Edit, Reason: LabelsChanged, Revision: want}
-	labelTheirs := p.editLabels(&a)
-	if p.undecided {
+	severityTakenOver := p.editLabels(&a)
+	if p.needsDecision {
 		p.waitFor("an approver's decision")
 	}
 	differs := map[trackers.Field]bool{
@@ -84,16 +58,17 @@ func (p *planner) edit() {
 	withheld := map[trackers.Field]bool{}
 	for _, field := range Fields {
 		text := field == trackers.Title || field == trackers.Body
-		noText := p.MovedAway || p.members[0].on.How != marker.Ticket
-		if theirs := t.ByHand || slices.Contains(t.PeopleEdited, field) || text && noText; differs[field] && theirs {
+		noText := p.MovedAway || p.members[0].onTicket.How != marker.Ticket
+		mustNotWrite := t.ByHand || slices.Contains(t.PeopleEdited, field) || text && noText
+		if differs[field] && mustNotWrite {
 			withheld[field] = true
 		} else if differs[field] {
 			a.Fields = append(a.Fields, field)
 		}
 	}
 	withheld[trackers.Body] = withheld[trackers.Body] && want.Content != have.Content
-	withheld[trackers.Priority] = withheld[trackers.Priority] || differs[trackers.Priority] && labelTheirs
-	if !p.carry(want, withheld) {
+	withheld[trackers.Priority] = withheld[trackers.Priority] || differs[trackers.Priority] && severityTakenOver
+	if !p.commentOnEdit(want, withheld) {
 		return
 	}
 	if changed {
@@ -104,26 +79,27 @@ func (p *planner) edit() {
 	}
 }
 
-// carry plans the comment for changes that cannot be written in place, and
-// reports whether the ticket has been told. Only then may the revision count as agreed.
-func (p *planner) carry(want marker.Revision, withheld map[trackers.Field]bool) bool {
+// commentOnEdit plans a comment with the changes that are withheld from the fields. It reports whether the
+// edit can go ahead, which is only once that comment is posted or none is needed.
+func (p *planner) commentOnEdit(want marker.Revision, withheld map[trackers.Field]bool) bool {
 	if !withheld[trackers.Title] && !withheld[trackers.Body] && !withheld[trackers.Priority] {
 		return true
 	}
-	edits, told := 0, false
+	edits, alreadyPosted := 0, false
 	for _, e := range p.log {
 		if e.mark.Kind == marker.Edit {
 			edits++
-			told = e.mark.Content == want.Content && e.mark.Severity == want.Severity &&
+			alreadyPosted = e.mark.Content == want.Content && e.mark.Severity == want.Severity &&
 				(!withheld[trackers.Title] || e.mark.Title != "") && (!withheld[trackers.Body] || e.mark.Finding != "")
 		}
 	}
-	if told {
+	if alreadyPosted {
 		return true
 	}
-	a := Action{Reason: FindingEdited, Marker: marker.Marker{Kind: marker.Edit, Revision: want, Causes: []string{marker.Key("edit", fmt.Sprint(edits))}}}
+	a := Action{Reason: FindingEdited, Marker: marker.Marker{Kind: marker.Edit, Revision: want, Causes: []string{editCause(edits)}}}
 	a.Say = append(a.Say, compose.Say("**The finding changed on the pentest platform.** What people wrote on this ticket is left as it is."))
-	// The marker says what the comment carries: people may take over more before the edit is made.
+	// The marker records which parts the comment has. If people take over another field before the edit is
+	// made, that part needs a further comment.
 	if !withheld[trackers.Title] {
 		a.Marker.Title = ""
 	} else if !p.MovedAway {

@@ -84,14 +84,14 @@ func NewTicketLabels(status model.Status, due, now time.Time) (labels []string, 
 
 // labelFacts gathers the facts about the planned ticket, whose deadline is given.
 func (p *planner) labelFacts(due time.Time) labelFacts {
-	f := labelFacts{now: p.Now, needsDecision: p.undecided}
+	f := labelFacts{now: p.Now, needsDecision: p.needsDecision}
 	if p.out.Unsettled > 0 {
 		f.due = due
 	}
-	if len(p.present(inRetest)) > 0 {
+	if len(p.membersWhere(inRetest)) > 0 {
 		claimedAgain := p.out.Order != nil && p.out.Order.Ready
-		f.awaitsRetest = p.round == nil || p.round.live() || claimedAgain
-		f.retestSilent = !f.awaitsRetest && p.round.silent()
+		f.awaitsRetest = p.retest == nil || p.retest.live() || claimedAgain
+		f.retestSilent = !f.awaitsRetest && p.retest.silent()
 	}
 	return f
 }
@@ -114,7 +114,7 @@ func isSeverityLabel(label string) bool { return strings.HasPrefix(label, severi
 func (p *planner) editLabels(a *Action) (severityTakenOver bool) {
 	t := p.Ticket
 	want, wake := wantedLabels(p.labelFacts(a.Revision.Due))
-	p.wake(wake)
+	p.wakeAt(wake)
 	if !t.ByHand {
 		severity := SeverityLabel(a.Revision.Severity)
 		i := slices.IndexFunc(t.OurLabels, isSeverityLabel)

@@ -41,7 +41,7 @@ func Targets(routes []*config.Route, subject model.Subject) []Target {
 	return targets
 }
 
-// FindingCase is all that bears on one finding apart from its tickets.
+// FindingCase is everything that the planner knows about one finding, apart from its tickets.
 type FindingCase struct {
 	Finding *record.Finding
 	Targets []Target
@@ -65,7 +65,7 @@ type FindingOutcome struct {
 func Finding(c FindingCase) FindingOutcome {
 	var out FindingOutcome
 	f := c.Finding
-	// A create that may have happened is looked for whatever else has changed.
+	// A create that got no answer may have succeeded, so it is kept whatever else has changed.
 	out.Wants = slices.DeleteFunc(slices.Clone(f.Wants), func(w record.Want) bool { return w.Creating == nil })
 	switch {
 	case f.Gone:
@@ -74,26 +74,29 @@ func Finding(c FindingCase) FindingOutcome {
 	case f.Status == model.AcceptedRisk && !f.NeedsHistory:
 		c.expire(&out)
 	case !f.Status.Known():
-		out.attend(UnknownStatus, "the platform gives the status "+string(f.Status)+", which this version does not know", "nothing is done about the finding until it has a known status; look for a newer findingsync")
+		out.needAttention(UnknownStatus, "the platform gives the status "+string(f.Status)+", which this version does not know", "nothing is done about the finding until it has a known status; look for a newer findingsync")
 	}
 	return out
 }
 
-func (out *FindingOutcome) attend(reason Reason, detail, remedy string) {
+func (out *FindingOutcome) needAttention(reason Reason, detail, remedy string) {
 	out.Attention = append(out.Attention, record.Trouble{Reason: string(reason), Detail: detail, Remedy: remedy})
 }
 
-// route is free until the finding has its first ticket. From then on it only
-// completes the number of tickets that the finding was routed to at that time.
+// route chooses the destinations. Until the finding has its first ticket, every matching route counts. After
+// that, it gets only as many tickets as it was routed to at that time.
 func (c FindingCase) route(out *FindingOutcome) {
 	f := c.Finding
 	have := f.Places() + len(out.Wants)
 	room := len(c.Targets)
-	if have > 0 {
+	switch {
+	case have > 0:
 		room = f.Fanout - have
-	} else if out.Unrouted = NoRoute; c.BeforeImport {
+	case c.BeforeImport:
 		out.Unrouted = BeforeImport
 		return
+	default:
+		out.Unrouted = NoRoute
 	}
 	for _, target := range c.missing(out.Wants) {
 		if room <= 0 {
@@ -103,7 +106,7 @@ func (c FindingCase) route(out *FindingOutcome) {
 		switch {
 		case target.Err != nil:
 			out.Unrouted = BadRoute
-			out.attend(BadRoute, "route "+target.Route.Name+": "+target.Err.Error(), "correct the project's metadata or the route's into")
+			out.needAttention(BadRoute, "route "+target.Route.Name+": "+target.Err.Error(), "correct the project's metadata or the route's into")
 		case target.Route.Hold:
 			out.Unrouted = Held
 		default:
@@ -119,29 +122,31 @@ func (c FindingCase) route(out *FindingOutcome) {
 	}
 }
 
-// missing returns the targets that have no ticket, those on a tracker that has none first.
-func (c FindingCase) missing(sent []record.Want) []Target {
+// missing returns the targets that have neither a ticket nor an unanswered create. Those on a tracker where
+// the finding has no ticket at all come first.
+func (c FindingCase) missing(creating []record.Want) []Target {
 	var first, last []Target
 	taken := slices.Clone(c.Finding.Links)
-	for _, want := range sent {
+	for _, want := range creating {
 		taken = append(taken, record.Link{Remote: want.Remote, PlaceKey: want.PlaceKey})
 	}
 	before := len(taken)
 	for _, target := range c.Targets {
-		remote, home := target.Want.Remote, c.PlaceKeys[target.Want.Destination()]
+		remote, placeKey := target.Want.Remote, c.PlaceKeys[target.Want.Destination()]
 		switch {
-		case home != "" && slices.ContainsFunc(taken, func(l record.Link) bool { return l.Remote == remote && l.PlaceKey == home }):
+		case placeKey != "" && slices.ContainsFunc(taken, func(l record.Link) bool { return l.Remote == remote && l.PlaceKey == placeKey }): // it has its ticket
 		case slices.ContainsFunc(taken[:before], func(l record.Link) bool { return l.Remote == remote }):
 			last = append(last, target)
 		default:
 			first = append(first, target)
 		}
 		// Two spellings of one place get one ticket.
-		taken = append(taken, record.Link{Remote: remote, PlaceKey: home})
+		taken = append(taken, record.Link{Remote: remote, PlaceKey: placeKey})
 	}
 	return append(first, last...)
 }
 
+// expire opens a finding again when the date of its accepted risk has come.
 func (c FindingCase) expire(out *FindingOutcome) {
 	f := c.Finding
 	changes := newTimeline(f, f.Status).changes
@@ -149,13 +154,13 @@ func (c FindingCase) expire(out *FindingOutcome) {
 		return
 	}
 	last := changes[len(changes)-1]
-	until, cause := last.mark.Until, marker.Key("expire", last.Key)
+	until, cause := last.mark.Until, expiryCause(last.Key)
 	switch {
-	case until.IsZero():
+	case until.IsZero(): // accepted for good
 	case c.Now.Before(until):
 		out.Wake = until
 	case f.Refused == cause:
-		out.attend(TransitionRefused, "the accepted risk has expired, and the platform refused to open the finding", "open the finding on the platform")
+		out.needAttention(TransitionRefused, "the accepted risk has expired, and the platform refused to open the finding", "open the finding on the platform")
 	default:
 		out.Transitions = append(out.Transitions, Action{
 			Kind: Transition, Reason: RiskExpired, Finding: f.ID, To: model.Open, Basis: ByPolicy,

@@ -1,101 +1,36 @@
 package plan
 
-// This file is the table "the retest session → result".
+// This file acts on a retest's result, or on its lack of one.
 
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
-	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// overdueGrace is what a session gets beyond its time limit, for the platform's queue and its report.
-const overdueGrace = time.Hour
-
-// round is a retest session as the answer to one IN_RETEST history item.
-type round struct {
-	session *record.Session
-	order   marker.RetestRef
-	// ended is zero while the session may still give a verdict.
-	ended   time.Time
-	overdue bool
-}
-
-func (r *round) live() bool { return r != nil && r.ended.IsZero() }
-
-func (r *round) evidence() *Evidence {
-	findings := []string{r.order.Finding}
-	if id := r.session.Retest.Copies[r.order.Finding]; id != "" {
-		findings = append(findings, id)
-	}
-	return &Evidence{Session: r.session.ID, Findings: findings}
-}
-
-// roundOf returns the newest retest that answers a member's IN_RETEST item,
-// whether of the member itself or of the finding that it follows, or nil.
-func (p *planner) roundOf(m *member, item change) *round {
-	ids := m.Retests
-	if lead := p.Findings[item.mark.Lead]; lead != nil {
-		ids = append(slices.Clip(ids), lead.Retests...)
-	}
-	var newest *round
-	for _, id := range ids {
-		s := p.Sessions[id]
-		if s == nil || newest != nil && s.Created.Before(newest.session.Created) {
-			continue
-		}
-		if i := slices.IndexFunc(s.Retest.Refs, func(o marker.RetestRef) bool { return o.Item == item.Key }); i >= 0 {
-			newest = &round{session: s, order: s.Retest.Refs[i], ended: s.Retest.Ended}
-		}
-	}
-	if newest.live() && !newest.session.Retest.Started.IsZero() && !p.Now.Before(p.deadlineOf(newest)) {
-		newest.ended, newest.overdue = p.deadlineOf(newest), true
-	}
-	return newest
-}
-
-func (p *planner) deadlineOf(r *round) time.Time {
-	return r.session.Retest.Started.Add(p.Route.Retest.TimeLimit + overdueGrace)
-}
-
-func (p *planner) newestRound() *round {
-	var newest *round
-	for _, m := range p.present(inRetest) {
-		if r := p.roundOf(m, m.current()); r != nil && (newest == nil || r.session.Created.After(newest.session.Created)) {
-			newest = r
-		}
-	}
-	if newest.live() && !newest.session.Retest.Started.IsZero() {
-		p.wake(p.deadlineOf(newest))
-	}
-	return newest
-}
-
-func inRetest(m *member) bool { return m.Status == model.InRetest }
-
-// verdicts plans the moves that a retest's result calls for.
-func (p *planner) verdicts() {
-	for _, m := range p.present(inRetest) {
+// applyVerdicts plans the transitions that follow from a retest's result.
+func (p *planner) applyVerdicts() {
+	for _, m := range p.membersWhere(inRetest) {
 		if !p.reportedAgain(m) {
-			p.follow(m)
+			p.followVerdict(m)
 		}
 	}
 }
 
-// reportedAgain takes a copy of the finding in its retest session as "not fixed".
+// reportedAgain reports whether the retest found the member again under a new id. If so it is not fixed, and
+// goes back to OPEN.
 func (p *planner) reportedAgain(m *member) bool {
-	r := p.roundOf(m, m.current())
+	r := p.retestFor(m, m.current())
 	if r == nil || r.session.Retest.Copies[m.ID] == "" {
 		return false
 	}
-	cause := marker.Key("copy", r.session.ID, m.ID)
-	if !p.refused(cause, model.Open) {
-		p.move(Action{
+	cause := reportedAgainCause(r.session.ID, m.ID)
+	if !p.reportIfRefused(cause, model.Open) {
+		p.transition(Action{
 			Reason: ReportedAgain, To: model.Open, Basis: ByPlatform, Session: r.session.ID,
 			Text:   fmt.Sprintf("Not fixed: retest session %s reported it again as finding %s", r.session.ID, r.session.Retest.Copies[m.ID]),
 			Marker: marker.Marker{Why: marker.Reported, Causes: []string{cause}},
@@ -104,8 +39,8 @@ func (p *planner) reportedAgain(m *member) bool {
 	return true
 }
 
-// follow gives a finding the verdict of the one that was retested for it.
-func (p *planner) follow(m *member) {
+// followVerdict gives a member the verdict on the one that was retested in its place.
+func (p *planner) followVerdict(m *member) {
 	waiting := m.current()
 	for _, lead := range p.members {
 		if lead == m {
@@ -115,52 +50,53 @@ func (p *planner) follow(m *member) {
 		if verdict == nil || !verdict.Status.Known() {
 			continue
 		}
-		cause := marker.Key("follow", lead.ID, verdict.Key)
+		cause := followCause(lead.ID, verdict.Key)
 		basis := ByPlatform
 		if verdict.mark.Why == marker.Decided {
 			basis = ByApprover
 		}
-		if !p.refused(cause, verdict.Status) {
-			p.move(Action{
+		if !p.reportIfRefused(cause, verdict.Status) {
+			p.transition(Action{
 				Reason: FollowsVerdict, To: verdict.Status, Basis: basis,
 				Text:   fmt.Sprintf("Follows finding %s, which is the same issue, in %s", lead.ID, p.Ticket.URL),
-				Marker: marker.Marker{Why: marker.Followed, Causes: []string{cause}, At: verdict.when, Lead: lead.ID, Until: verdict.mark.Until},
+				Marker: marker.Marker{Why: marker.Followed, Causes: []string{cause}, At: verdict.effective, Lead: lead.ID, Until: verdict.mark.Until},
 			}, m)
 		}
 		return
 	}
 }
 
-// verdictFor returns lead's answer to a retest that also stood for m, or nil.
-// A verdict that a later decision has voided is passed on as that decision.
+// verdictFor returns the change of lead that m is to follow, or nil if no retest of lead that covered m has a
+// verdict. Waiting is m's change to IN_RETEST. If lead's status has changed again since the verdict, that
+// later change is returned.
 func (p *planner) verdictFor(m *member, waiting change, lead *member) *change {
 	var verdict *change
 	if waiting.mark.Lead == lead.ID {
-		verdict = lead.answer(waiting.Key)
+		verdict = lead.resultAfter(waiting.Key)
 	}
 	for _, id := range lead.Retests {
 		s := p.Sessions[id]
-		if s == nil || verdict != nil || s.Created.Before(waiting.At) || s.Created.Before(m.on.Since) {
+		if s == nil || verdict != nil || s.Created.Before(waiting.At) || s.Created.Before(m.onTicket.Since) {
 			continue
 		}
-		if i := slices.IndexFunc(s.Retest.Refs, func(o marker.RetestRef) bool { return o.Finding == lead.ID }); i >= 0 {
-			verdict = lead.answer(s.Retest.Refs[i].Item)
+		if i := slices.IndexFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Finding == lead.ID }); i >= 0 {
+			verdict = lead.resultAfter(s.Retest.Refs[i].Item)
 		}
 	}
 	if verdict == nil || lead.Status == model.InRetest {
 		return nil
 	}
-	return lastMove(lead.changes)
+	return lastTransition(lead.changes)
 }
 
-// retestNews tells the ticket of a retest that waits, or that ended without a verdict.
-func (p *planner) retestNews() {
+// reportRetest tells the ticket of a retest that waits, or that ended without a verdict.
+func (p *planner) reportRetest() {
 	if order := p.out.Order; order != nil && !order.Ready {
-		p.waitFor("the retest delay, until " + stamp(order.Due))
+		p.waitFor("the retest delay, until " + formatTime(order.Due))
 	} else if order != nil && order.Ask == "" {
-		p.tellWait(order)
+		p.reportWait(order)
 	}
-	r := p.round
+	r := p.retest
 	if r.live() && !r.session.AwaitsStart() {
 		p.waitFor("the result of retest session " + r.session.ID)
 	} else if r.live() && p.out.Order == nil {
@@ -169,7 +105,7 @@ func (p *planner) retestNews() {
 	if r == nil || r.live() || p.out.Order != nil && p.out.Order.Ready {
 		return
 	}
-	mark := marker.Marker{Causes: []string{marker.Key("ended", r.session.ID, string(r.session.Status))}, At: r.ended}
+	mark := marker.Marker{Causes: []string{retestEndedCause(r.session)}, At: r.ended}
 	if r.silent() {
 		p.waitFor("an approver's /verified or /not-fixed")
 		p.comment(Action{Reason: RetestSilent, Marker: mark, Evidence: r.evidence(), Session: r.session.ID, Say: []trackers.Block{
@@ -188,7 +124,5 @@ func (p *planner) retestNews() {
 		compose.Say("**The retest %s and gave no verdict** (session %s).", how, r.session.ID),
 		compose.Say("To try again, reopen and close this ticket, add the label `retest`, or have an approver comment `/retest`."),
 	}})
-	p.attend(RetestFailed, fmt.Sprintf("retest session %s %s", r.session.ID, how), "look at the session on the platform, then have an approver comment /retest")
+	p.needAttention(RetestFailed, fmt.Sprintf("retest session %s %s", r.session.ID, how), "look at the session on the platform, then have an approver comment /retest")
 }
-
-func (r *round) silent() bool { return r != nil && !r.live() && r.session.Status == model.Complete }

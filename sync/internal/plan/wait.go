@@ -1,6 +1,6 @@
 package plan
 
-// This file is the table "the retest session → result".
+// This file tells the ticket why its retest has not started.
 
 import (
 	"github.com/findingsync/findingsync/internal/compose"
@@ -9,7 +9,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-func (p *planner) tellWait(order *RetestOrder) {
+// reportWait says why a ready order has no running session yet.
+func (p *planner) reportWait(order *RetestOrder) {
 	wait := p.waitReason(order)
 	if wait == "" {
 		p.waitFor("its retest session")
@@ -19,9 +20,9 @@ func (p *planner) tellWait(order *RetestOrder) {
 	p.comment(waitComment(order, wait))
 	switch wait {
 	case WaitBalance:
-		p.attend(wait, "the retest waits for balance on the platform", "add balance; the retest is tried again every hour")
+		p.needAttention(wait, "the retest waits for balance on the platform", "add balance; the retest is tried again every hour")
 	case WaitRefused:
-		p.attend(wait, "the platform refuses the retest session", "run `findingsync check`; the retest is tried again every hour")
+		p.needAttention(wait, "the platform refuses the retest session", "run `findingsync check`; the retest is tried again every hour")
 	}
 }
 
@@ -48,14 +49,14 @@ func (p *planner) waitReason(order *RetestOrder) Reason {
 }
 
 func waitComment(order *RetestOrder, wait Reason) Action {
-	mark := marker.Marker{Causes: []string{marker.Key("wait", order.Item, order.Claim, string(wait))}}
+	mark := marker.Marker{Causes: []string{waitCause(order.RetestRef, wait)}}
 	if order.Session != nil {
 		mark.At = order.Session.Created
 	}
-	return Action{Reason: wait, Marker: mark, Say: []trackers.Block{waitWords(order, wait)}}
+	return Action{Reason: wait, Marker: mark, Say: []trackers.Block{waitText(order, wait)}}
 }
 
-func waitWords(order *RetestOrder, wait Reason) trackers.Block {
+func waitText(order *RetestOrder, wait Reason) trackers.Block {
 	switch wait {
 	case WaitBudget:
 		return compose.Say("**The retest is waiting** because the daily limit of retest sessions (`max_per_day`) is spent. It goes ahead by itself.")

@@ -1,0 +1,50 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// entry is an event in the ticket's log, with its position and its parsed marker.
+type entry struct {
+	record.Entry
+	index int
+	mark  marker.Marker
+}
+
+// actorName returns who caused the event, as shown in comments and reasons.
+func (e entry) actorName() string {
+	switch {
+	case e.Login == "":
+		return "someone"
+	case e.Name == "" || e.Name == e.Login:
+		return e.Login
+	}
+	return e.Name + " (" + e.Login + ")"
+}
+
+// byPerson reports whether the event counts: it is neither our own nor an ignored one.
+func (e entry) byPerson() bool { return !e.Own && !e.Ignored }
+
+// claimsFix reports whether the entry is a change of state that says the finding is fixed.
+func (e entry) claimsFix() bool {
+	return e.Kind == trackers.ClosedFixed || e.Kind == trackers.MarkedReady
+}
+
+func (p *planner) byApprover(e entry) bool {
+	return e.Login != "" && slices.ContainsFunc(p.Route.Approvers, func(login string) bool { return strings.EqualFold(login, e.Login) })
+}
+
+// lastStateChange returns the last entry that changed the ticket's state, or nil.
+func (p *planner) lastStateChange() *entry {
+	for i := len(p.log) - 1; i >= 0; i-- {
+		if kind := p.log[i].Kind; kind != trackers.Commented && kind != trackers.Labeled && kind != trackers.Unlabeled {
+			return &p.log[i]
+		}
+	}
+	return nil
+}

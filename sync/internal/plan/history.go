@@ -1,0 +1,113 @@
+package plan
+
+// This file tells the ticket what happened to its findings on the platform.
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// maxHistoryLines keeps a comment's marker within its size limit. Further history items go into another
+// comment.
+const maxHistoryLines = 60
+
+func (p *planner) reportDeleted() {
+	for _, m := range p.members {
+		if m.Gone && (!m.Status.Settled() || p.Ticket.State == trackers.Open) {
+			p.note(FindingGone, goneCause(m.ID), compose.Say("**Finding %s is no longer on the pentest platform.** That is no proof of a fix, so this ticket is left as it is.", m.ID))
+			p.needAttention(FindingGone, "finding "+m.ID+" is no longer on the platform", "decide the ticket by hand, then run `findingsync unlink "+m.ID+"`")
+		}
+	}
+}
+
+// reportHistory plans one comment with the history items that the ticket has not been told of and did not
+// cause.
+func (p *planner) reportHistory() {
+	a := Action{Reason: History}
+	var lines [][]trackers.Block
+	for _, m := range p.members {
+		for i, c := range m.sinceJoined {
+			if p.commented[c.Key] || slices.Contains(a.Marker.Causes, c.Key) || p.knownToTicket(c) || m.onTicket.Shown.IsZero() || len(lines) == maxHistoryLines {
+				continue
+			}
+			a.Marker.Causes = append(a.Marker.Causes, c.Key)
+			a.Marker.At = record.Latest(a.Marker.At, c.effective)
+			lines = append(lines, p.historyLine(m, c))
+			if r := p.retestAnsweredBy(m, len(m.changes)-len(m.sinceJoined)+i); r != nil {
+				a.Reason, a.Session, a.Evidence = Verdict, r.session.ID, r.evidence()
+				a.Say = []trackers.Block{verdictHeadline(c.Status, m.Status)}
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return
+	}
+	if a.Say == nil {
+		a.Say = []trackers.Block{compose.Say("**Status changed on the pentest platform.**")}
+	}
+	a.Say = append(a.Say, trackers.Block{Kind: trackers.List, Items: lines})
+	if a.Session != "" {
+		a.Say = append(a.Say, compose.Say("Retest session: `%s`", a.Session))
+	}
+	p.comment(a)
+}
+
+// knownToTicket reports whether a change needs no comment: this ticket caused it, it follows another member,
+// or the platform recorded nothing to tell.
+func (p *planner) knownToTicket(c change) bool {
+	switch c.mark.Why {
+	case marker.Followed, marker.Inherited:
+		return p.Ticket.Member(c.mark.Lead) != nil
+	case "":
+		return c.unrecorded
+	}
+	return slices.ContainsFunc(p.log, func(e entry) bool { return e.Key == c.mark.Cause() })
+}
+
+// retestAnsweredBy returns the retest whose verdict is the member's change at index i, or nil.
+func (p *planner) retestAnsweredBy(m *member, i int) *retest {
+	c := m.changes[i]
+	before := timeline{Finding: m.Finding, changes: m.changes[:i]}.current()
+	if i == 0 {
+		before.Status = m.onTicket.Status
+	}
+	if before.Status != model.InRetest || !c.isTransition || c.Marker != "" && c.mark.Why != marker.Reported {
+		return nil
+	}
+	if r := p.retestFor(m, before); r != nil && !r.session.AwaitsStart() {
+		return r
+	}
+	return nil
+}
+
+func verdictHeadline(verdict, now model.Status) trackers.Block {
+	switch {
+	case verdict == model.Remediated:
+		return compose.Say("**Retest result: fixed.**")
+	case verdict == model.Open && now == model.Open:
+		return compose.Say("**Retest result: not fixed.** Close this ticket again once a new fix is deployed.")
+	case verdict == model.Open:
+		return compose.Say("**Retest result: not fixed.**")
+	}
+	return compose.Say("**Retest result: %s.**", string(verdict))
+}
+
+func (p *planner) historyLine(m *member, c change) []trackers.Block {
+	actor := c.Actor
+	if actor == "" {
+		actor = "the platform"
+	}
+	line := compose.Say("**%s** by %s, %s", string(c.Status), actor, formatTime(c.At))
+	if len(p.Ticket.Members) > 1 {
+		line.Spans = append(line.Spans, trackers.Span{Text: ", finding "}, trackers.Span{Text: m.ID, Code: true})
+	}
+	if c.Reason != "" && !p.MovedAway {
+		line.Spans = append(line.Spans, trackers.Span{Text: ": " + c.Reason})
+	}
+	return []trackers.Block{line}
+}

@@ -1,0 +1,93 @@
+package plan
+
+// This file has the comments that put a finding on a ticket or take it off.
+
+import (
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// removeLeavingMember plans the comment that takes one member off the ticket, and reports whether there is
+// one. A member leaves if an older ticket in the same place has it, or if an operator asked.
+func (p *planner) removeLeavingMember() bool {
+	for _, m := range p.members {
+		if older := p.OlderTickets[m.ID]; older != nil {
+			a := Departure(p.Ticket, m.ID, marker.Twin)
+			a.Say = []trackers.Block{compose.Say("**Duplicate of %s**, which tracks finding %s from here on.", older.Key, m.ID)}
+			p.comment(a)
+			return true
+		}
+	}
+	for _, m := range p.members {
+		if m.onTicket.Leaving != "" {
+			p.comment(Departure(p.Ticket, m.ID, m.onTicket.Leaving))
+			return true
+		}
+	}
+	return false
+}
+
+// Departure returns the comment that takes a finding off a ticket. If the ticket was filed for that finding,
+// the comment also retires the ticket, unless the finding is only being unlinked.
+func Departure(t *record.Ticket, finding string, why marker.Why) Action {
+	a := Action{Reason: Unlinked, Finding: finding, Marker: marker.Marker{
+		Kind: marker.Unlink, Finding: finding, Why: why,
+		Causes: []string{leaveCause(finding, timesUnlinked(t, finding))},
+	}}
+	say := compose.Say("This ticket no longer tracks pentest finding %s.", finding)
+	switch why {
+	case marker.Twin:
+		a.Reason = Twin
+	case marker.Refiled:
+		a.Reason = Refiled
+		say = compose.Say("Pentest finding %s is being filed again elsewhere, so this ticket no longer tracks it.", finding)
+	}
+	if why != marker.Unlinked && t.Member(finding).How == marker.Ticket {
+		a.Marker.Kind = marker.Retire
+	}
+	a.Say = []trackers.Block{say}
+	return a
+}
+
+// closeIfRetired closes a ticket that another has replaced. If a person reopens it, it stays open.
+func (p *planner) closeIfRetired() {
+	for _, e := range p.log {
+		if e.mark.Kind != marker.Retire {
+			continue
+		}
+		reason, state := Refiled, trackers.NotPlanned
+		if e.mark.Why == marker.Twin {
+			reason, state = Twin, trackers.Duplicate
+		}
+		last := p.lastStateChange()
+		open := p.Ticket.State == trackers.Open || p.Ticket.State == trackers.Ready
+		if open && (last == nil || last.index < e.index) {
+			p.setState(Close, reason, state)
+		}
+	}
+}
+
+// MemberMarker returns the marker that puts a finding on a ticket.
+func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
+	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, PlaceKey: t.FiledIn}
+	if on.How == marker.Ticket {
+		m.Summary = t.Summary
+	} else {
+		m.Causes = []string{joinCause(on.Finding, timesUnlinked(t, on.Finding))}
+	}
+	return m
+}
+
+// WasUnlinked reports whether a finding has ever been taken off a ticket.
+func WasUnlinked(t *record.Ticket, finding string) bool { return timesUnlinked(t, finding) > 0 }
+
+func timesUnlinked(t *record.Ticket, finding string) (n int) {
+	for _, e := range t.Log {
+		if m, _ := marker.Parse(e.Marker); m.Kind == marker.Unlink && m.Finding == finding {
+			n++
+		}
+	}
+	return n
+}

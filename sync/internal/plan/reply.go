@@ -1,0 +1,96 @@
+package plan
+
+// This file carries out the commands of command.go and replies to them. Those that give a status are in
+// decision.go.
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// command carries out the command in a comment, and gives it exactly one reply.
+func (p *planner) command(e entry) {
+	c, ok := ParseCommand(e.Text)
+	rule := ruleFor(c.Verb)
+	done, started := p.firstTransition[e.Key]
+	started = started || p.sessionFor(e.Key) != nil
+	switch {
+	case p.commented[replyCause(e.Key)]:
+		if p.commented[confirmedCause(e.Key)] {
+			p.confirmedAt = e.At
+		}
+		// The reply is posted, but a /retest still has to be followed until its session starts.
+		claimed := done.mark.Why == marker.Claimed || p.Ticket.PendingRetest != nil && p.Ticket.PendingRetest.Claim == e.Key
+		if !p.reportIfRefused(e.Key, cmp.Or(rule.status, model.InRetest)) && claimed {
+			p.claim(e)
+		}
+	case started && e.Edited:
+		p.note(CommandReply, replyCause(e.Key), compose.Say("The command by %s was carried out as first written. Edits to it are not.", e.actorName()))
+	case !ok: // not a command
+	case e.Edited:
+		p.decline(e, c, "the comment was edited; write the command in a new comment")
+	case !started && !rule.allowed(p, e):
+		p.decline(e, c, "only an approver can give it")
+	case c.Fault != "":
+		p.decline(e, c, c.Fault)
+	case p.Ticket.Refused[e.Key] != "":
+		p.comment(Action{
+			Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{refusedCause(e.Key), replyCause(e.Key)}},
+			Say: []trackers.Block{compose.Say("**Not done:** the pentest platform refused %s by %s. The finding's status can be changed on the platform.", string(c.Verb), e.actorName())},
+		})
+	default:
+		rule.handle(p, e, c)
+	}
+}
+
+// decline replies that a command was not carried out, and why.
+func (p *planner) decline(e entry, c Command, why string) {
+	p.note(CommandRefused, replyCause(e.Key), compose.Say("**Not done:** %s by %s changed nothing, because %s.", string(c.Verb), e.actorName(), why))
+}
+
+// retestCommand handles /retest. It replies only once it can say that the retest runs, waits or is over.
+func (p *planner) retestCommand(e entry, c Command) {
+	_, accepted := p.firstTransition[e.Key]
+	session := p.sessionFor(e.Key)
+	if p.Route.Retest.Mode == config.RetestOff {
+		p.decline(e, c, "retests are switched off for this ticket")
+		return
+	}
+	p.claim(e)
+	order := p.out.Order
+	if p.retest.live() {
+		session = p.retest.session
+	}
+	switch {
+	case p.hasTransitions(): // the reply follows once they are made
+	case order != nil && order.Ready:
+		if s := order.Session; s != nil && s.Retest.Asked != e.Key && e.At.After(s.Created) && mayStart(order, p.Now) {
+			order.Ask = e.Key
+		} else if wait := p.waitReason(order); wait != "" {
+			a := waitComment(order, wait)
+			a.Reason = CommandReply
+			a.Marker.Causes = slices.Insert(a.Marker.Causes, 0, replyCause(e.Key))
+			a.Say = slices.Insert(a.Say, 0, compose.Say("**Retest requested** by %s.", e.actorName()))
+			p.comment(a)
+		}
+	case session != nil && p.retest.live():
+		p.note(CommandReply, replyCause(e.Key), compose.Say("**Retest running** for %s, in session %s. The result will be posted here.", e.actorName(), session.ID))
+	case session != nil || accepted:
+		p.note(CommandReply, replyCause(e.Key), compose.Say("The retest that %s asked for is over.", e.actorName()))
+	case len(p.membersWhere(unsettled)) == 0:
+		p.decline(e, c, "the finding is settled; reopen the ticket first")
+	default:
+		p.decline(e, c, "the finding's status or its retest changed after it was written")
+	}
+}
+
+func (p *planner) asksRetest(e entry) bool {
+	c, _ := ParseCommand(e.Text)
+	return e.Kind == trackers.Commented && c.Verb == VerbRetest && !e.Edited && p.byApprover(e)
+}

@@ -1,0 +1,68 @@
+package plan
+
+// This file decides what a retest session contains, and when it starts.
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Marker returns the marker of the batch's session.
+func (b Batch) Marker() marker.Marker {
+	m := marker.Marker{Kind: marker.Retest, Budget: b.Orders[0].Budget, Run: b.Run}
+	for _, order := range b.Orders {
+		if !slices.ContainsFunc(m.Refs, func(ref marker.RetestRef) bool { return ref.Item == order.Item }) {
+			m.Refs = append(m.Refs, order.RetestRef)
+		}
+	}
+	return m
+}
+
+const scopeLine = "Retest only these findings: "
+
+// Scope returns a retest's scope: the original scope, the ids of the marker's findings, and the marker. Lines
+// that an earlier call added are replaced. No text of a ticket or a finding goes into it.
+func Scope(original string, m marker.Marker) string {
+	original, _, _ = marker.Cut(original, marker.Retest)
+	lines := slices.DeleteFunc(strings.Split(original, "\n"), func(line string) bool { return strings.HasPrefix(line, scopeLine) })
+	ids := []string{"none; every request was taken back"}
+	if len(m.Refs) > 0 {
+		ids = nil
+	}
+	for _, ref := range m.Refs {
+		ids = append(ids, ref.Finding)
+	}
+	scope := strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n" + scopeLine + strings.Join(ids, ", ")
+	return marker.Append(strings.TrimSpace(scope), m)
+}
+
+// StillWanted returns those findings of an unstarted retest session that are still waiting for it.
+func StillWanted(s *record.Session, findings map[string]*record.Finding) []marker.RetestRef {
+	return slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(ref marker.RetestRef) bool {
+		f := findings[ref.Finding]
+		if f == nil || !f.Ours() || f.NeedsHistory || !f.HistoryRead {
+			return false // too little is known of it, so it stays
+		}
+		return f.Gone || f.Status.Settled() || newTimeline(f, f.Status).current().Key != ref.Item
+	})
+}
+
+// mayStart reports whether targets and window allow a start now. They also bind an approver.
+func mayStart(order *RetestOrder, now time.Time) bool {
+	return order.Policy.Targets.Allow(order.Session.Address) && !order.Policy.Window.Next(now).After(now)
+}
+
+// Starts reports whether an order's waiting session is to be started now.
+func Starts(order *RetestOrder, now time.Time) bool {
+	if order.Session == nil || order.Session.Retest.Starting != nil || !mayStart(order, now) {
+		return false
+	}
+	r := order.Session.Retest
+	stopped := r.Blocked.Waiting(now) || r.Blocked != nil && r.Blocked.Reason == string(WaitControl)
+	return order.Ask != "" || r.Run && order.Policy.Mode == config.RetestRun && !stopped
+}

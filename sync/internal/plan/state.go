@@ -1,0 +1,100 @@
+package plan
+
+// This file closes and reopens the ticket.
+
+import (
+	"time"
+
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// closeOrReopen makes the ticket's state follow its findings, unless a person changed the state after the
+// findings last changed.
+func (p *planner) closeOrReopen() {
+	last := p.lastStateChange()
+	open := p.Ticket.State == trackers.Open
+	since, settled := p.settledSince()
+	if settled {
+		leftOpen := last != nil && last.At.After(since) && (!last.Own || last.Kind != trackers.Reopened) &&
+			last.Kind != trackers.MarkedAccepted && last.Kind != trackers.MarkedFalse
+		if (open || p.Ticket.State == trackers.Ready) && !leftOpen && p.otherShardsSettled() {
+			if newest := p.newest(p.members); newest.Status == model.Remediated {
+				p.setState(Close, Remediated, trackers.Done)
+			} else {
+				p.setState(Close, Waived, trackers.NotPlanned)
+			}
+		}
+		return
+	}
+	// If the ticket is closed but its last event is a reopening, there are events that we have not read yet.
+	if open || last != nil && last.Kind == trackers.Reopened {
+		return
+	}
+	for _, m := range p.membersWhere(func(m *member) bool { return m.Status == model.Open }) {
+		changed := m.changedAt()
+		switch {
+		case changed.IsZero() && m.onTicket.How == marker.Join:
+			if p.repeatReopens(m, last) {
+				p.setState(Reopen, Regression, trackers.Open)
+				return
+			}
+		// A claim made at the very moment of the change counts as older than it, as in claimedMembers.
+		case last != nil && last.Own, !changed.IsZero() && (last == nil || changed.After(last.At) || changed.Equal(last.At) && last.claimsFix()):
+			p.setState(Reopen, OpenAgain, trackers.Open)
+			return
+		}
+	}
+}
+
+// settledSince reports whether every finding is settled, and since when.
+func (p *planner) settledSince() (time.Time, bool) {
+	since := p.confirmedAt
+	for _, m := range p.members {
+		if !m.Status.Settled() {
+			return time.Time{}, false
+		}
+		since = record.Latest(since, record.Latest(m.changedAt(), m.onTicket.Shown))
+	}
+	return since, true
+}
+
+// otherShardsSettled reports whether the ticket's findings that this shard does not track are known to be
+// settled. It asks for any whose status is more than a minute old. A finding that was deleted before the state
+// file was lost is among them.
+func (p *planner) otherShardsSettled() bool {
+	settled := true
+	for _, on := range p.Ticket.Members {
+		switch f := p.Findings[on.Finding]; {
+		case f.Ours():
+		case f.Elsewhere == nil || p.Now.Sub(f.Elsewhere.Asked) > time.Minute:
+			p.out.OtherShards = append(p.out.OtherShards, f.ID)
+			settled = false
+			p.wakeAt(p.Now)
+		case f.Elsewhere.Unsettled:
+			settled = false
+		}
+	}
+	return settled
+}
+
+// setState plans a close or a reopening. If the tracker's workflow has refused it, the ticket gets one
+// comment, and it is tried again after a back-off.
+func (p *planner) setState(kind Kind, reason Reason, state trackers.State) {
+	if stuck := p.Ticket.Stuck; stuck != nil && stuck.State == state {
+		var since time.Time
+		for _, m := range p.members {
+			since = record.Latest(since, m.changedAt())
+		}
+		p.note(NoTransition, stuckCause(state, since), compose.Say("**This ticket could not be moved automatically. Please %s it by hand.**", string(kind)))
+		p.needAttention(NoTransition, stuck.Detail, stuck.Remedy)
+		if stuck.Waiting(p.Now) {
+			p.wakeAt(stuck.At)
+			return
+		}
+	}
+	p.out.Writes = append(p.out.Writes, Action{Kind: kind, Reason: reason, State: state})
+}

@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Case is everything that the planner knows about one ticket.
+type Case struct {
+	Ticket *record.Ticket
+	// Findings has the ticket's members, and the findings whose retests they are waiting for.
+	Findings map[string]*record.Finding
+	// Sessions has those findings' own sessions and their retests.
+	Sessions map[string]*record.Session
+	Route    *config.Route
+	// MovedAway says that the ticket was moved to a place that no route names.
+	MovedAway bool
+	// Title is the title that the first member would get now.
+	Title string
+	// OlderTickets has, by finding, an older ticket for it in the same place.
+	OlderTickets map[string]*record.Ticket
+	// Partial says that some sessions have never been read, so an unknown member may still be found in one.
+	Partial bool
+	Now     time.Time
+}
+
+// planner works through one Case.
+type planner struct {
+	Case
+	out     Outcome
+	members []*member
+	log     []entry
+	// commented has the causes that our comments name, including those planned so far.
+	commented map[string]bool
+	// firstTransition has, by cause, the earliest transition that we made for it.
+	firstTransition map[string]change
+	// retest is the newest retest of a member that is still IN_RETEST, or nil.
+	retest *retest
+	// confirmedAt is when an approver last repeated the decision that was in force.
+	confirmedAt time.Time
+	// needsDecision says that the ticket is waiting for an approver.
+	needsDecision bool
+}
+
+// Ticket plans one ticket: first the transitions that its findings need, then the writes to the ticket.
+func Ticket(c Case) Outcome {
+	p := &planner{Case: c, commented: map[string]bool{}, firstTransition: map[string]change{}}
+	if !p.load() {
+		return Outcome{Incomplete: true, Wake: p.out.Wake}
+	}
+	switch {
+	case c.Ticket.Gone:
+		p.reportUnreachable()
+	case len(c.Ticket.Members) == 0:
+		p.closeIfRetired()
+	case len(p.members) == 0: // all its findings are another shard's
+	case p.removeLeavingMember():
+	default:
+		p.retest = p.newestRetest()
+		p.applyVerdicts()
+		p.inheritDecisions()
+		p.answerEvents()
+		p.updateTicket()
+	}
+	return p.out
+}
+
+// load parses the ticket's log and its members' histories. It reports false if something must be read first.
+func (p *planner) load() bool {
+	for i, e := range p.Ticket.Log {
+		mark, _ := marker.Parse(e.Marker)
+		p.log = append(p.log, entry{Entry: e, index: i, mark: mark})
+		for _, cause := range mark.Causes {
+			p.commented[cause] = true
+		}
+	}
+	for _, on := range p.Ticket.Members {
+		f := p.Findings[on.Finding]
+		switch {
+		case f == nil || f.Session == "":
+			if p.Partial {
+				p.out.Wake = p.Now
+				return false
+			}
+		case f.Outside: // another shard acts on it
+		case f.NeedsHistory:
+			return false
+		default:
+			p.addMember(newMember(f, on, p.Ticket.Log))
+		}
+	}
+	return true
+}
+
+func (p *planner) addMember(m *member) {
+	p.members = append(p.members, m)
+	if m.Status.Unsettled() && !m.Gone {
+		p.out.Unsettled++
+	}
+	for _, c := range m.changes {
+		if first, ok := p.firstTransition[c.mark.Cause()]; c.Marker != "" && (!ok || c.At.Before(first.At)) {
+			p.firstTransition[c.mark.Cause()] = c
+		}
+	}
+}
+
+// updateTicket plans the writes that bring the ticket up to date with the platform. Comments come before the
+// change of state that they explain.
+func (p *planner) updateTicket() {
+	if p.MovedAway && p.out.Unsettled > 0 {
+		p.needAttention(TicketMoved, "the ticket was moved to a place that no route names, so it gets no more evidence", "add a route for that place, move the ticket back, or run `findingsync refile`")
+	}
+	p.announceNewMembers()
+	p.reportDeleted()
+	p.reportHistory()
+	if p.hasTransitions() {
+		return
+	}
+	p.reportRetest()
+	p.closeOrReopen()
+	p.edit()
+}
