@@ -76,7 +76,7 @@ type Evidence struct {
 	Findings []string
 }
 
-// Basis says on whose word a finding's status changes.
+// Basis says who or what decided a change of a finding's status.
 type Basis string
 
 // The bases.
@@ -86,6 +86,9 @@ const (
 	ByTicket   Basis = "ticket"
 	ByPolicy   Basis = "policy"
 )
+
+// Bases lists them all. Each has a row in docs/commands.md.
+var Bases = []Basis{ByPlatform, ByApprover, ByTicket, ByPolicy}
 
 // BasisOf returns the basis of one of our transitions, from the Why in its marker.
 func BasisOf(why marker.Why) Basis {

@@ -81,3 +81,15 @@ const (
 	StateFailed       Reason = "state_failed"
 	BadCredential     Reason = "credential_rejected"
 )
+
+// Reasons lists them all. Each has a row in docs/commands.md.
+var Reasons = []Reason{
+	NewFinding, FindingEdited, LabelsChanged, History, Remediated, Waived, OpenAgain, Claim, ClaimWithdrawn,
+	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
+	FollowsVerdict, RetestSilent, Repeat, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
+	FoundByMarker,
+	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,
+	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered,
+	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, NoConnection, TransitionRefused, NoTransition,
+	RetestFailed, RoundLimit, Unusable, Exposed, Failing, Rejected, StateFailed, BadCredential,
+}
