@@ -74,8 +74,7 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 	return batches
 }
 
-// has reports whether the batch already tests the order's finding, because it was also claimed on another
-// ticket.
+// has reports whether the batch already tests the order's finding, because it was also claimed on another ticket.
 func (b Batch) has(order *RetestOrder) bool {
 	return slices.ContainsFunc(b.Orders, func(o *RetestOrder) bool { return o.Item == order.Item })
 }

@@ -59,6 +59,7 @@ func (p *planner) claim(e entry) {
 	if policy.OwnBudget {
 		order.Budget = budgetKey(p.Route.Name)
 	}
+	// A claim is accepted once it has made a finding IN_RETEST. The limit and the delay apply only before that.
 	_, accepted := p.firstTransition[e.Key]
 	switch {
 	case p.retest.live():
@@ -89,8 +90,7 @@ func (p *planner) claim(e entry) {
 	p.proposeOrder(order)
 }
 
-// proposeOrder makes an order the ticket's one order, unless an earlier claim's order is at least as far
-// along.
+// proposeOrder makes an order the ticket's one order, unless an earlier claim's order is at least as far along.
 func (p *planner) proposeOrder(order *RetestOrder) {
 	switch current := p.out.Order; {
 	case current == nil || !current.Ready && (order.Ready || p.hasTransitions()):
@@ -120,8 +120,7 @@ func (p *planner) isTakenBack(claim entry) bool {
 	return slices.ContainsFunc(p.log[claim.index+1:], func(later entry) bool { return takesBack(later, claim) })
 }
 
-// withdrawal returns the event that left the ticket with no claim at all, neither this one nor a later one, or
-// nil.
+// withdrawal returns the event that left the ticket with no claim at all, neither this one nor a later one, or nil.
 func (p *planner) withdrawal(claim entry) *entry {
 	claims := []entry{claim}
 	for _, e := range p.log[claim.index+1:] {
@@ -167,15 +166,14 @@ func (p *planner) claimedMembers(e entry) []*member {
 	var claimed []*member
 	anyShown := false
 	for _, m := range p.membersWhere(unsettled) {
-		// Another claim's transition to IN_RETEST asks for the same thing, so it does not make this claim
-		// stale.
+		// Another claim's transition to IN_RETEST asks for the same thing, so it does not make this claim stale.
 		last := lastTransition(slices.DeleteFunc(slices.Clone(m.sinceJoined), func(c change) bool { return c.mark.Why == marker.Claimed }))
-		switch {
-		case last != nil && !e.At.After(last.effective) && last.Status == model.Open:
+		changedSince := last != nil && !e.At.After(last.effective)
+		if changedSince && last.Status == model.Open {
 			return nil
-		case last != nil && !e.At.After(last.effective): // its status changed after the claim
-		case accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At): // it joined later
-		default:
+		}
+		joinedSince := accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At)
+		if !changedSince && !joinedSince {
 			claimed = append(claimed, m)
 			anyShown = anyShown || m.shownAt(e.At)
 		}

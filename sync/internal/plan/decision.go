@@ -12,14 +12,14 @@ import (
 )
 
 // changedAfter reports whether a member's status changed after a ticket event. Some trackers give only whole
-// seconds. Within the event's second, someone else's change to an unsettled status counts as earlier, and any
-// other change as later.
+// seconds. Within the event's second, someone else's change to an unsettled status counts as earlier.
 func changedAfter(m *member, e entry) bool {
 	last := lastTransition(m.sinceJoined)
 	if last == nil {
 		return false
 	}
-	if last.Marker == "" && !last.Status.Settled() && e.At.Nanosecond() < int(time.Millisecond) {
+	wholeSecond := e.At.Nanosecond() < int(time.Millisecond)
+	if wholeSecond && last.Marker == "" && !last.Status.Settled() {
 		return !e.At.Add(time.Second).After(last.effective)
 	}
 	return !e.At.After(last.effective)
@@ -36,12 +36,12 @@ func (p *planner) decisionTargets(e entry, c Command, until time.Time) []*member
 	}
 	return slices.DeleteFunc(scope, func(m *member) bool {
 		same := m.Status == to && m.current().mark.Until.Equal(until)
-		return same || changedAfter(m, e) || !to.Waived() && m.Status != model.InRetest
+		verdictWithoutRetest := !to.Waived() && m.Status != model.InRetest
+		return same || changedAfter(m, e) || verdictWithoutRetest
 	})
 }
 
-// expiry returns the day on which an accepted risk is open again, or zero, and whether accept_risk_max set
-// that day.
+// expiry returns the day on which an accepted risk is open again, or zero, and whether accept_risk_max set that day.
 func (p *planner) expiry(e entry, c Command) (until time.Time, capped bool) {
 	if c.Verb != VerbAcceptRisk || p.Route.AcceptRiskMax == 0 {
 		return c.Until, false

@@ -21,7 +21,9 @@ func TitleKey(title string) string { return marker.Key("title", title)[:8] }
 // the severity of its worst unsettled one, and the deadline of its oldest.
 func (p *planner) wantedRevision() marker.Revision {
 	want := p.Ticket.Agreed
-	if first := p.members[0]; first.onTicket == p.Ticket.Members[0] && first.onTicket.How != marker.Join && first.Rev != want.Content && !first.Gone {
+	first := p.members[0]
+	givesText := first.onTicket == p.Ticket.Members[0] && first.onTicket.How != marker.Join
+	if givesText && first.Rev != want.Content && !first.Gone {
 		want.Content, want.Title, want.Severity = first.Rev, TitleKey(p.Title), first.Severity
 	}
 	open := p.membersWhere(unsettled)
@@ -55,6 +57,7 @@ func (p *planner) edit() {
 	}
 	changed := want.Content != have.Content || differs[trackers.Priority] || differs[trackers.Due]
 	differs[trackers.Body] = changed
+	// withheld has the changed fields that must not be written.
 	withheld := map[trackers.Field]bool{}
 	for _, field := range Fields {
 		text := field == trackers.Title || field == trackers.Body
@@ -66,6 +69,7 @@ func (p *planner) edit() {
 			a.Fields = append(a.Fields, field)
 		}
 	}
+	// The body also shows the severity and the deadline, but only new text is worth repeating in a comment.
 	withheld[trackers.Body] = withheld[trackers.Body] && want.Content != have.Content
 	withheld[trackers.Priority] = withheld[trackers.Priority] || differs[trackers.Priority] && severityTakenOver
 	if !p.commentOnEdit(want, withheld) {

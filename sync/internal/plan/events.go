@@ -15,8 +15,7 @@ import (
 // more. A reversal is the reopening of a settled finding.
 const maxWithoutApprover = 3
 
-// answerEvents goes through what people did on the ticket, in order. It stops at the first event that needs a
-// transition.
+// answerEvents goes through what people did on the ticket, in order. It stops at the first event that needs a transition.
 func (p *planner) answerEvents() {
 	for _, e := range p.log {
 		if p.hasTransitions() {
@@ -81,18 +80,14 @@ func (p *planner) isUnanswered(e entry) bool {
 // closedWithoutDecision answers a close that is neither a claim nor an approver's decision.
 func (p *planner) closedWithoutDecision(e entry) {
 	if p.isUnanswered(e) {
-		p.askDecision(e, compose.Say("**Closing this ticket does not settle the finding.** It stays open on the pentest platform until it is fixed or an approver decides otherwise."))
+		p.askDecision(e, compose.Say("**Closing this ticket does not settle the finding.** It stays open on the pentest platform until it is fixed or an approver decides otherwise."), p.howToDecide())
 	}
 }
 
-// askDecision marks the ticket as needing a decision, and comments once. A text of one paragraph is followed
-// by how to get a decision.
-func (p *planner) askDecision(e entry, say ...trackers.Block) {
+// askDecision marks the ticket as needing a decision, and says once why, and how to get one.
+func (p *planner) askDecision(e entry, why, how trackers.Block) {
 	p.needsDecision = true
-	if len(say) == 1 {
-		say = append(say, p.howToDecide())
-	}
-	p.note(NeedsDecision, needsDecisionCause(e.Key), say...)
+	p.note(NeedsDecision, needsDecisionCause(e.Key), why, how)
 }
 
 func (p *planner) howToDecide() trackers.Block {

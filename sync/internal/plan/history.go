@@ -12,8 +12,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// maxHistoryLines keeps a comment's marker within its size limit. Further history items go into another
-// comment.
+// maxHistoryLines keeps a comment's marker within its size limit. Further history items go into another comment.
 const maxHistoryLines = 60
 
 func (p *planner) reportDeleted() {
@@ -25,8 +24,7 @@ func (p *planner) reportDeleted() {
 	}
 }
 
-// reportHistory plans one comment with the history items that the ticket has not been told of and did not
-// cause.
+// reportHistory plans one comment with the history items that the ticket has not been told of and did not cause.
 func (p *planner) reportHistory() {
 	a := Action{Reason: History}
 	var lines [][]trackers.Block

@@ -41,8 +41,7 @@ func newMember(f *record.Finding, on record.Member, log []record.Entry) *member 
 	return m
 }
 
-// changedAt returns when the status last changed, or zero if it has not since the finding came onto the
-// ticket.
+// changedAt returns when the status last changed, or zero if it has not since the finding came onto the ticket.
 func (m *member) changedAt() time.Time {
 	if c := lastTransition(m.sinceJoined); c != nil {
 		return c.effective

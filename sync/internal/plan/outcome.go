@@ -62,8 +62,7 @@ func (p *planner) transition(a Action, members ...*member) {
 	}
 }
 
-// hasTransitions reports whether a transition is planned. Whatever depends on its result must wait for the
-// next plan.
+// hasTransitions reports whether a transition is planned. Whatever depends on its result must wait for the next plan.
 func (p *planner) hasTransitions() bool { return len(p.out.Transitions) > 0 }
 
 func (p *planner) needAttention(reason Reason, detail, remedy string) {

@@ -43,8 +43,7 @@ func (p *planner) predecessor(m *member) *member {
 // inherits reports whether a repeat takes over the decision on its predecessor.
 func (p *planner) inherits(m, predecessor *member) bool {
 	risen := m.Severity > predecessor.Severity || m.Severity == model.Unknown && predecessor.Severity != model.Unknown
-	// The repeat may already have inherited the decision through another tracker's ticket, and been opened
-	// again since.
+	// The repeat may already have inherited the decision through another tracker's ticket, and been opened again since.
 	earlier := m.changes[:len(m.changes)-len(m.sinceJoined)]
 	takenBack := m.onTicket.Status == model.Open && slices.ContainsFunc(earlier, func(c change) bool { return c.Status.Settled() })
 	return p.Route.InheritDecisions && predecessor.Status.Waived() && !risen && !takenBack

@@ -1,7 +1,6 @@
 package plan
 
-// This file carries out the commands of command.go and replies to them. Those that give a status are in
-// decision.go.
+// This file carries out the commands of command.go and replies to them. Those that give a status are in decision.go.
 
 import (
 	"cmp"
@@ -18,6 +17,7 @@ import (
 func (p *planner) command(e entry) {
 	c, ok := ParseCommand(e.Text)
 	rule := ruleFor(c.Verb)
+	// A command that has caused a write is finished even if its author has stopped being an approver.
 	done, started := p.firstTransition[e.Key]
 	started = started || p.sessionFor(e.Key) != nil
 	switch {

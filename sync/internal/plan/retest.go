@@ -26,8 +26,7 @@ type retest struct {
 // live reports whether there is a retest that may still give a verdict. It may not have started yet.
 func (r *retest) live() bool { return r != nil && r.ended.IsZero() }
 
-// silent reports whether the session completed. For a finding that is still IN_RETEST, that means it gave no
-// verdict.
+// silent reports whether the session completed. For a finding that is still IN_RETEST, that means it gave no verdict.
 func (r *retest) silent() bool { return r != nil && !r.live() && r.session.Status == model.Complete }
 
 func (r *retest) evidence() *Evidence {

@@ -19,6 +19,7 @@ func (p *planner) closeOrReopen() {
 	open := p.Ticket.State == trackers.Open
 	since, settled := p.settledSince()
 	if settled {
+		// A later change of state stays, unless it is our own reopening or a mapped decision.
 		leftOpen := last != nil && last.At.After(since) && (!last.Own || last.Kind != trackers.Reopened) &&
 			last.Kind != trackers.MarkedAccepted && last.Kind != trackers.MarkedFalse
 		if (open || p.Ticket.State == trackers.Ready) && !leftOpen && p.otherShardsSettled() {
