@@ -3,27 +3,12 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 )
-
-// SameTitle returns a title without its case and spacing.
-func SameTitle(title string) string { return strings.ToLower(strings.Join(strings.Fields(title), " ")) }
-
-// RepeatKey returns what findings of the same issue share. It is twice the
-// usual length, because here a collision would merge two findings.
-func RepeatKey(project, address, title string) string {
-	address = strings.TrimRight(strings.TrimSpace(address), "/")
-	scheme, rest, ok := strings.Cut(address, "://")
-	if host, path, _ := strings.Cut(rest, "/"); ok {
-		address = strings.ToLower(scheme+"://"+host) + "/" + path
-	}
-	return marker.Key(project, address, SameTitle(title)) + marker.Key(SameTitle(title), address, project)
-}
 
 // membersBefore returns the members that came onto the ticket before m.
 func (p *planner) membersBefore(m *member) []*member { return p.members[:slices.Index(p.members, m)] }
