@@ -10,16 +10,14 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
-	"github.com/findingsync/findingsync/internal/platform"
 	"github.com/findingsync/findingsync/internal/report"
-	"github.com/findingsync/findingsync/internal/transport"
 	"github.com/findingsync/findingsync/state"
-	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 // Options are an engine's surroundings. Only Log is required. The callbacks may be called concurrently.
@@ -38,26 +36,20 @@ type Options struct {
 type Engine struct {
 	store   *state.Store
 	options Options
-	setup   atomic.Pointer[setup]
+	loaded  atomic.Pointer[loaded]
 	// turn holds a token while no cycle runs.
 	turn     chan struct{}
 	reloaded chan struct{}
-	// overdue is when the running cycle counts as hung, or nil.
-	overdue atomic.Pointer[time.Time]
+	// hungAt is when the running cycle counts as hung, or nil.
+	hungAt atomic.Pointer[time.Time]
 	// serial makes trackers take turns, so that a simulation replays exactly.
 	serial bool
 }
 
-// setup is a config with its clients. A reload replaces it whole.
-type setup struct {
-	*config.Config
-	client      *platform.Client
-	patient     atomic.Bool
-	connections []*connection
-	// identity is nil until the platform has accepted the key and its scopes.
-	identity *platform.Identity
-	// noted is when the platform's notes were last gone through.
-	noted time.Time
+// loaded is a config with its clients, and the way to write through them.
+type loaded struct {
+	setup *setup.Setup
+	live  cycle.Effects
 }
 
 // New makes no request, and writes nothing.
@@ -69,20 +61,11 @@ func New(cfg *config.Config, store *state.Store, options Options) (*Engine, erro
 
 // Reload makes cfg the config from the next cycle on. On an error the old one stays.
 func (e *Engine) Reload(cfg *config.Config) error {
-	s := &setup{Config: cfg}
-	client, err := e.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, nil, &s.patient)
+	s, writers, err := setup.New(cfg, e.store, setup.Options{Log: e.options.Log, Transport: e.options.Transport, OnRequest: e.options.OnRequest})
 	if err != nil {
-		return fmt.Errorf("platform: %w", err)
+		return err
 	}
-	s.client = platform.New(cfg.Platform, client)
-	for _, tracker := range cfg.Trackers {
-		conn, err := e.connect(tracker, s.connections)
-		if err != nil {
-			return fmt.Errorf("tracker %s: %w", tracker.Name, err)
-		}
-		s.connections = append(s.connections, conn)
-	}
-	e.setup.Store(s)
+	e.loaded.Store(&loaded{setup: s, live: cycle.Live(writers, e.options.Log)})
 	select {
 	case e.reloaded <- struct{}{}:
 	default:
@@ -90,49 +73,39 @@ func (e *Engine) Reload(cfg *config.Config) error {
 	return nil
 }
 
-func (e *Engine) httpClient(name string, network config.Network, root string, pacer *transport.Pacer, patient *atomic.Bool) (*http.Client, error) {
-	return transport.New(transport.Options{
-		Root: root, AllowHTTP: network.AllowHTTP, CACerts: network.CACerts, Base: e.options.Transport, Pacer: pacer, Patient: patient.Load,
-		Observe: func(write bool, status int, took time.Duration) {
-			e.options.Log.Debug("request", "connection", name, "write", write, "status", status, "took", took)
-			if e.options.OnRequest != nil {
-				e.options.OnRequest(name, write, status, took)
-			}
-		},
-	})
-}
+func (e *Engine) setup() *setup.Setup { return e.loaded.Load().setup }
 
-// connection returns the connection to a remote, the named one if there are several, or nil.
-func (s *setup) connection(remote, name string) *connection {
-	var first *connection
-	for _, conn := range slices.Backward(s.connections) {
-		if conn.remote == remote && conn.Name == name {
-			return conn
-		} else if conn.remote == remote {
-			first = conn
-		}
-	}
-	return first
-}
-
-func (s *setup) routeNamed(name string) *config.Route {
-	if i := slices.IndexFunc(s.Routes, func(r *config.Route) bool { return r.Name == name }); i >= 0 {
-		return s.Routes[i]
-	}
-	return nil
-}
-
-func (s *setup) connectionOf(route *config.Route) *connection {
-	return s.connection(plan.Remote(route.Tracker), route.Tracker.Name)
-}
-
-// exclusively runs work once no cycle is running.
-func (e *Engine) exclusively(ctx context.Context, work func() error) error {
+// withCycle waits until no other cycle is running, and gives work a new one. If dry is
+// set, that cycle works on a scratch copy of the state, and only pretends to write.
+func (e *Engine) withCycle(ctx context.Context, options cycle.Options, dry bool, work func(*cycle.Cycle) error) error {
 	select {
 	case <-e.turn:
 	case <-ctx.Done():
 		return fmt.Errorf("wait for the running cycle to end: %w", context.Cause(ctx))
 	}
 	defer func() { e.turn <- struct{}{} }()
-	return work()
+	current := e.loaded.Load()
+	options.Store, options.Effects, options.Serial = e.store, current.live, e.serial
+	options.OnAction, options.OnProgress = e.options.OnAction, e.options.OnProgress
+	if dry {
+		scratch, err := e.store.Copy()
+		if err != nil {
+			return err
+		}
+		defer scratch.Close()
+		options.Store, options.Effects = scratch, cycle.Dry()
+	}
+	if options.Budget == 0 {
+		options.Budget = timeLeft(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, options.Budget+cycle.Overrun)
+	defer cancel()
+	return work(cycle.New(ctx, current.setup, options))
+}
+
+func timeLeft(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return time.Until(deadline)
+	}
+	return 24 * time.Hour
 }

@@ -33,6 +33,14 @@ func (tx *Tx) Counts(prefix string) map[string]int {
 	return counts
 }
 
+// Total returns the sum of the committed counts whose keys have a prefix.
+func (tx *Tx) Total(prefix string) (total int) {
+	for _, n := range tx.Counts(prefix) {
+		total += n
+	}
+	return total
+}
+
 // allCounts returns every committed count, by its whole key.
 func (tx *Tx) allCounts() map[string]int {
 	all := map[string]int{}

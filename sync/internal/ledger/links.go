@@ -75,3 +75,29 @@ func (tx *Tx) WakeRetested(s *record.Session) {
 		}
 	}
 }
+
+// TicketsOf returns the tickets that carry a finding.
+func (tx *Tx) TicketsOf(f *record.Finding) (tickets []*record.Ticket) {
+	for _, link := range f.Links {
+		tickets = append(tickets, Tickets.At(tx, link.Ticket))
+	}
+	return tickets
+}
+
+// FindingsOn returns the findings that a ticket carries.
+func (tx *Tx) FindingsOn(t *record.Ticket) (findings []*record.Finding) {
+	for _, m := range t.Members {
+		findings = append(findings, tx.Finding(m.Finding))
+	}
+	return findings
+}
+
+// CarriesOurs reports whether one of a ticket's findings is this shard's to act on.
+func (tx *Tx) CarriesOurs(t *record.Ticket) bool {
+	return slices.ContainsFunc(t.Members, func(m record.Member) bool { return tx.Finding(m.Finding).Ours() })
+}
+
+// MarkActive notes that we are writing in a place, which is then polled as an active one.
+func (tx *Tx) MarkActive(remote string, place record.Place, now time.Time) {
+	Feeds.Change(tx, record.FeedKey(remote, place.ID), func(feed *record.Feed) { feed.Active = now.UTC() })
+}

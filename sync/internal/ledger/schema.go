@@ -53,6 +53,9 @@ const (
 	Checkpoints  Shelf[record.Checkpoint]  = "checkpoints"
 )
 
+// PlatformCheckpoint names the only record in Checkpoints.
+const PlatformCheckpoint = "platform"
+
 // The indexes. Each comment says which records are listed, and by what key.
 const (
 	FindingsDue      Index = "findings.due"      // to be planned, by Due

@@ -70,6 +70,12 @@ func (a Action) NeedsRequest() bool {
 	return a.Kind != Edit || len(a.Fields)+len(a.AddLabels)+len(a.RemoveLabels) > 0
 }
 
+// Urgent reports whether a write to a ticket goes before the filing of new critical findings.
+// An edit, or a comment about an edit or a repeat, can wait.
+func (a Action) Urgent() bool {
+	return a.Kind != Edit && a.Reason != FindingEdited && a.Reason != Repeat
+}
+
 // Evidence names the session events that a comment shows.
 type Evidence struct {
 	Session  string

@@ -86,6 +86,56 @@ func (t *Ticket) Drop(finding string) {
 	t.Members = slices.DeleteFunc(t.Members, func(m Member) bool { return m.Finding == finding })
 }
 
+// StableKey returns the StableKey of a ticket that we file. It is known before the ticket exists.
+func StableKey(finding, placeKey string) string { return marker.Key(finding, placeKey) }
+
+// EntryKey returns the key in Log of one of the ticket's events.
+func (t *Ticket) EntryKey(eventID string) string { return marker.Key(t.StableKey, eventID) }
+
+// IgnoreLog is for a ticket that gets its first finding by a link: what happened on it before asks for nothing.
+func (t *Ticket) IgnoreLog() {
+	for i := range t.Log {
+		t.Log[i].Ignored = true
+	}
+}
+
+// Ref names the ticket for its tracker. Options are those of its route.
+func (t *Ticket) Ref(options any) trackers.Ref {
+	return trackers.Ref{ID: t.ID, Key: t.Key, Place: trackers.Place(t.Place), Options: options}
+}
+
+// StateName returns the ticket's state as people are shown it.
+func (t *Ticket) StateName() string {
+	if t.Gone {
+		return "unreachable"
+	}
+	return string(t.State)
+}
+
+// SetOurLabel adds a label to OurLabels, or removes it.
+func (t *Ticket) SetOurLabel(label string, on bool) {
+	t.OurLabels = slices.DeleteFunc(t.OurLabels, func(l string) bool { return l == label })
+	if on {
+		t.OurLabels = append(t.OurLabels, label)
+		slices.Sort(t.OurLabels)
+	}
+}
+
+// SetBaseline remembers a field's value as one that we wrote.
+func (t *Ticket) SetBaseline(field trackers.Field, value string) {
+	if t.Baseline == nil {
+		t.Baseline = map[trackers.Field]string{}
+	}
+	t.Baseline[field] = fingerprint(value)
+}
+
+// MatchesBaseline reports whether a field still has the value that we last wrote.
+func (t *Ticket) MatchesBaseline(field trackers.Field, value string) bool {
+	return t.Baseline[field] == fingerprint(value)
+}
+
+func fingerprint(value string) string { return marker.Key(value)[:10] }
+
 // Member is a finding on a ticket.
 type Member struct {
 	Finding string `json:"finding"`

@@ -1,0 +1,78 @@
+package sync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/findingsync/findingsync/internal/linkfile"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/apply"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/operator"
+	"github.com/findingsync/findingsync/sync/internal/query"
+)
+
+// Plan returns what a full cycle would do. It is that very cycle, on a scratch
+// copy of the state, with every write taken to succeed and none sent.
+func (e *Engine) Plan(ctx context.Context) (result report.Plan, err error) {
+	result.Actions, result.Waiting = []report.Action{}, []report.Wait{}
+	err = e.withCycle(ctx, cycle.Options{Reach: cycle.Everything}, true, func(c *cycle.Cycle) (err error) {
+		c.OnAction = func(a report.Action) { result.Actions = append(result.Actions, a) }
+		result.Summary = runCycle(c)
+		result.Waiting, err = query.Waiting(c.Setup, c.Store)
+		return err
+	})
+	return result, err
+}
+
+// Link puts findings on tickets that exist already. It writes to those tickets alone.
+func (e *Engine) Link(ctx context.Context, rows []linkfile.Row, dry bool) (report.Changes, error) {
+	return e.operate(ctx, dry, func(c *cycle.Cycle) []report.Change { return operator.Link(c, rows, dry) })
+}
+
+// Unlink takes a finding off its tickets, or off the named one. It writes to those tickets alone.
+func (e *Engine) Unlink(ctx context.Context, finding, ticket string, dry bool) (report.Changes, error) {
+	return e.operate(ctx, dry, func(c *cycle.Cycle) []report.Change {
+		return []report.Change{operator.Unlink(c, finding, ticket, dry)}
+	})
+}
+
+// Refile gives one finding, or all those of a route, the tickets that the
+// routes would give them today, and retires their others. A cycle follows.
+func (e *Engine) Refile(ctx context.Context, finding, route string, dry bool) (report.Changes, error) {
+	if route != "" && e.setup().RouteNamed(route) == nil {
+		return report.Changes{}, fmt.Errorf("the config has no route named %q", route)
+	}
+	return e.operate(ctx, dry, func(c *cycle.Cycle) []report.Change {
+		changes, selected := operator.Refile(c, finding, route, dry)
+		if selected && !dry {
+			applyAll(c)
+		}
+		return changes
+	})
+}
+
+// operate observes both sides as a cycle does, and then runs an operator's command.
+func (e *Engine) operate(ctx context.Context, dry bool, command func(*cycle.Cycle) []report.Change) (result report.Changes, err error) {
+	err = e.withCycle(ctx, cycle.Options{Reach: cycle.OnDemand}, dry, func(c *cycle.Cycle) error {
+		observe.Platform(c)
+		if c.Platform.Stopped() {
+			if failures := c.Finish().Failures; len(failures) > 0 {
+				return fmt.Errorf("%s; %s", failures[0].Detail, failures[0].Remedy)
+			}
+			return errors.New("the platform cannot be asked now, because of its rate limit or the time limit; try again")
+		}
+		c.EachTracker(observe.Tracker)
+		observe.Histories(c)
+		apply.Routes(c)
+		result.DryRun, result.Changes = dry, append([]report.Change{}, command(c)...)
+		summary := c.Finish()
+		if !dry {
+			result.Cycle = &summary
+		}
+		return nil
+	})
+	return result, err
+}

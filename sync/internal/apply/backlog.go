@@ -1,0 +1,177 @@
+package apply
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+const (
+	// maxRefusals is how many creates in a row a destination may refuse before the rest wait for the next cycle.
+	maxRefusals = 5
+	// pacedBatch is the most that a tracker creates in one request. The pacer allows one request at a time.
+	pacedBatch = 50
+)
+
+// filer works through the backlogs of one tracker: the findings that wait for a ticket there.
+type filer struct {
+	run *cycle.TrackerRun
+	// blocked has the keys of the destinations that get no more tickets in this cycle.
+	blocked map[string]bool
+	filed   int
+}
+
+// file gives tickets to the waiting findings of some severities, in that order.
+func (fl *filer) file(severities []model.Severity) {
+	run := fl.run
+	destinations := fl.destinations()
+	refusals := map[string]int{}
+	size := run.Conn.Traits.Batch
+	if run.Conn.Pacer != nil {
+		size = min(size, pacedBatch)
+	}
+	for _, severity := range severities {
+		for _, key := range destinations {
+			for after := uint64(0); !fl.blocked[key] && !run.OutOfWrites && !run.Stopped(); {
+				var seqs []uint64
+				run.Cycle.View(func(tx *ledger.Tx) {
+					seqs = ledger.FindingsBacklog.After(tx, ledger.BacklogKey(key, severity), after, size)
+				})
+				if len(seqs) == 0 {
+					break
+				}
+				after = seqs[len(seqs)-1]
+				for len(seqs) > 0 {
+					var refused bool
+					if seqs, refused = fl.fileBatch(key, seqs); refused {
+						refusals[key]++
+					} else {
+						refusals[key] = 0
+					}
+				}
+				fl.blocked[key] = fl.blocked[key] || refusals[key] >= maxRefusals
+			}
+		}
+	}
+}
+
+// destinations returns the keys of the tracker's destinations that have a backlog, and are not backing off.
+func (fl *filer) destinations() (keys []string) {
+	c, conn := fl.run.Cycle, fl.run.Conn
+	c.View(func(tx *ledger.Tx) {
+		for key := range c.Backlogs(tx, conn) {
+			if d, _ := ledger.Destinations.Get(tx, key); !c.BackingOff(d.Retry) {
+				keys = append(keys, key)
+			}
+		}
+	})
+	slices.Sort(keys)
+	return keys
+}
+
+// fileBatch gives findings their tickets in one destination, new or shared. It returns the findings
+// to try again now that others have their tickets, and whether the tracker refused every create.
+func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused bool) {
+	run, c := fl.run, fl.run.Cycle
+	var d record.Destination
+	var routes []*config.Route
+	c.View(func(tx *ledger.Tx) {
+		d, _ = ledger.Destinations.Get(tx, key)
+		seqs = slices.DeleteFunc(seqs, func(seq uint64) bool {
+			route := routeIfReady(c, tx, ledger.Findings.At(tx, seq), key)
+			if route != nil && !slices.Contains(routes, route) {
+				routes = append(routes, route)
+			}
+			return route == nil
+		})
+	})
+	if len(seqs) == 0 || !run.MayWrite() {
+		return nil, false
+	}
+	routes = slices.DeleteFunc(routes, func(route *config.Route) bool {
+		var fit bool
+		d, fit = observe.Destination(run, d, route)
+		return !fit
+	})
+	fl.blocked[key] = d.Retry != nil || len(routes) > 0 && !observe.CatchUp(run, d)
+	if fl.blocked[key] || len(routes) == 0 {
+		return nil, false
+	}
+	var b batch
+	c.Update(func(tx *ledger.Tx) { b = sortBatch(run, tx, d, routes, seqs) })
+	if len(b.toRead) > 0 && !observe.Tickets(run, b.toRead...) {
+		b.again = nil
+	}
+	if len(b.toCreate) == 0 {
+		return b.again, false
+	}
+	created, refused := fl.create(d, b.toCreate)
+	if created == 0 {
+		return nil, refused
+	}
+	return b.again, refused
+}
+
+// batch is what is left to do for some findings of a backlog.
+type batch struct {
+	toCreate []filing
+	// toRead has the tickets that must be read before a finding can join them.
+	toRead []uint64
+	// again has the findings that wait for those reads and creates.
+	again []uint64
+}
+
+// sortBatch asks the planner for each finding's next step. It makes the joins, and returns the other steps.
+func sortBatch(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, routes []*config.Route, seqs []uint64) (b batch) {
+	c := run.Cycle
+	quotaLeft := map[*config.Route]int{}
+	for _, route := range routes {
+		quotaLeft[route] = setup.QuotaLeft(tx, route)
+	}
+	for _, f := range ledger.Findings.All(tx, seqs) {
+		// Catching up may have found its ticket, or that two routes name one place.
+		routeFinding(c, tx, f)
+		route := routeIfReady(c, tx, f, record.DestinationKey(d.Remote, d.Into))
+		if !slices.Contains(routes, route) {
+			continue
+		}
+		fanout := c.FindingCase(tx, f).Fanout()
+		input := plan.Filing{QuotaLeft: quotaLeft[route]}
+		input.Shared, input.SharedMayExist = c.Sharing(tx, f, route, d).Ticket()
+		input.SharedIsFresh = input.Shared != nil && run.WasRead(input.Shared.Seq) && run.IsFresh(input.Shared.Seq, freshForPlatform)
+		input.SameInBatch = route.Dedupe && f.Repeat != "" &&
+			slices.ContainsFunc(b.toCreate, func(other filing) bool { return other.finding.Repeat == f.Repeat })
+		switch input.Step() {
+		case plan.StayInBacklog:
+		case plan.ReadShared:
+			b.toRead, b.again = append(b.toRead, input.Shared.Seq), append(b.again, f.Seq)
+		case plan.JoinShared:
+			Join(c, tx, input.Shared, f, marker.Join, fanout)
+		case plan.AfterBatch:
+			b.again = append(b.again, f.Seq)
+		case plan.FileNew:
+			quotaLeft[route]--
+			b.toCreate = append(b.toCreate, filing{finding: f, route: route, fanout: fanout})
+		}
+	}
+	slices.Sort(b.toRead)
+	b.toRead = slices.Compact(b.toRead)
+	return b
+}
+
+// routeIfReady returns the route by which a finding can be filed in a destination now, or nil.
+func routeIfReady(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, destination string) *config.Route {
+	want := f.Want(destination)
+	if want == nil || !c.Backlog(tx, f, *want).MayFile(c.Started) {
+		return nil
+	}
+	return c.RouteNamed(want.Route)
+}

@@ -1,0 +1,152 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// filing is a ticket about to be created.
+type filing struct {
+	finding *record.Finding
+	route   *config.Route
+	fanout  int
+	draft   trackers.Draft
+	// wake is when the new ticket's labels must be planned again, or zero.
+	wake time.Time
+}
+
+// create sends one batch, and returns how many tickets it made and whether all were refused.
+func (fl *filer) create(d record.Destination, filings []filing) (created int, refused bool) {
+	run, c := fl.run, fl.run.Cycle
+	key, placeKey := record.DestinationKey(d.Remote, d.Into), d.Place.Key()
+	results := make([]trackers.Result, len(filings))
+	c.View(func(tx *ledger.Tx) {
+		for i := range filings {
+			one := &filings[i]
+			var err error
+			if one.draft, one.wake, err = c.Draft(tx, one.finding, one.route, placeKey, one.fanout); err != nil {
+				results[i].Err = &trackers.Error{Kind: trackers.Refused, Op: "fill in route " + one.route.Name, Detail: err.Error(), Remedy: "correct the route's templates"}
+			}
+		}
+	})
+	changeWant := func(tx *ledger.Tx, one filing, change func(*record.Want)) {
+		ledger.Findings.Change(tx, one.finding.Seq, func(f *record.Finding) {
+			if want := f.Want(key); want != nil {
+				change(want)
+				f.Fanout = one.fanout
+			}
+		})
+	}
+	var done []report.Action
+	err := run.Attempt(cycle.Write{
+		Batch: true,
+		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
+			tx.MarkActive(d.Remote, d.Place, c.Started)
+			if intent == nil {
+				return // StoreResult removes the intents one by one, since each ticket has its own outcome.
+			}
+			for _, one := range filings {
+				changeWant(tx, one, func(w *record.Want) { w.PlaceKey, w.Creating = placeKey, intent })
+			}
+		},
+		Send: func(ctx context.Context) error {
+			sendDrafts(ctx, run, d, filings, results)
+			return nil
+		},
+		StoreResult: func(tx *ledger.Tx) {
+			for i, one := range filings {
+				switch err := results[i].Err; {
+				case err == nil:
+					done = append(done, storeFiled(run, tx, one, results[i]))
+				case setup.Unanswered(err):
+					changeWant(tx, one, func(w *record.Want) { w.Creating = &record.Intent{Sent: cycle.Now()} })
+				default:
+					changeWant(tx, one, func(w *record.Want) { w.Creating = nil })
+					continue
+				}
+				setup.CountFiled(tx, one.route, record.StableKey(one.finding.ID, placeKey), cycle.Now())
+			}
+		},
+	})
+	if err != nil {
+		return 0, false
+	}
+	for _, action := range done {
+		c.Did(action)
+	}
+	fl.filed += len(done)
+	c.Progress("filing tickets in "+run.Name, fl.filed, 0)
+	troubles := run.Troubles(results, func(i int) string { return "finding " + filings[i].finding.ID })
+	c.Update(func(tx *ledger.Tx) {
+		for i, trouble := range troubles {
+			if trouble != nil {
+				changeWant(tx, filings[i], func(w *record.Want) { w.Retry = w.Retry.Again(*trouble, cycle.Now()) })
+			}
+		}
+	})
+	return len(done), !slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Err == nil || !setup.Refused(r.Err) })
+}
+
+// sendDrafts creates the tickets of those filings whose results have no error yet, and fills in their results.
+func sendDrafts(ctx context.Context, run *cycle.TrackerRun, d record.Destination, filings []filing, results []trackers.Result) {
+	var drafts []trackers.Draft
+	var positions []int
+	for i, one := range filings {
+		if results[i].Err == nil {
+			drafts, positions = append(drafts, one.draft), append(positions, i)
+		}
+	}
+	if len(drafts) == 0 {
+		return
+	}
+	into := trackers.Destination{Name: d.Into, ID: d.Place.ID, Options: filings[0].route.Options}
+	got, err := run.Cycle.Effects.Tracker(run.Conn).Create(ctx, into, drafts)
+	if err != nil {
+		got = slices.Repeat([]trackers.Result{{Err: setup.Classify(err, trackers.Unknown)}}, len(drafts))
+	}
+	for i, result := range got {
+		if result.Err != nil {
+			result.Err = setup.Classify(result.Err, trackers.Unknown)
+		}
+		results[positions[i]] = result
+	}
+}
+
+// storeFiled stores a ticket that has just been created.
+func storeFiled(run *cycle.TrackerRun, tx *ledger.Tx, one filing, result trackers.Result) report.Action {
+	f, got := one.finding, result.Ticket
+	got.Author, got.Marker = *run.Account, one.draft.Marker
+	t := observe.NewTicket(run, tx, got)
+	for field, value := range got.Values {
+		t.SetBaseline(field, value)
+	}
+	observe.StoreFields(run, t, got)
+	t.Route, t.Read, t.Due, t.Unsettled, t.OurLabels = one.route.Name, cycle.Now(), one.wake, 1, nil
+	for _, label := range one.draft.Labels {
+		if plan.ManagedLabel(label) {
+			t.SetOurLabel(label, true)
+		}
+	}
+	tx.PutTicket(t, true)
+	run.ReadAt[t.Seq] = time.Now()
+	for _, warning := range result.Warnings {
+		run.Cycle.Log.Warn("a value was left out", "ticket", t.Key, "detail", warning)
+	}
+	tx.Audit(record.Audit{Event: record.EventCreate, Reason: string(plan.NewFinding), Finding: f.ID, Ticket: t.Key, Detail: strings.Join(result.Warnings, "; ")})
+	return report.Action{
+		Kind: string(plan.Create), Reason: string(plan.NewFinding), Tracker: run.Name, Into: t.Place.Name,
+		Ticket: t.Key, Finding: f.ID, Title: f.Title, Severity: f.Severity.String(),
+	}
+}

@@ -1,0 +1,88 @@
+// Package apply asks the planner what is to be done about each finding and ticket that is due,
+// and does it. It decides nothing itself, and writes to remotes only through the cycle's Effects.
+package apply
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+const (
+	// maxSteps bounds the work on one ticket in one round.
+	maxSteps = 400
+	// A ticket is read again unless its last read is this recent.
+	freshForPlatform = 30 * time.Second // before a transition, a retest or a join
+	freshForWrite    = 2 * time.Second  // before a write to the ticket itself
+	// refusedFor is how long a refused change of state, session or start is not asked for again.
+	refusedFor = time.Hour
+)
+
+// planned is a ticket with its plan.
+type planned struct {
+	plan.Case
+	plan.Outcome
+	// run is nil if no connection in the config reaches the ticket.
+	run *cycle.TrackerRun
+	// unread says that the ticket must be read before it can be planned.
+	unread bool
+}
+
+// replan plans a ticket, and stores with it all of the plan that needs no request.
+func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
+	t := ledger.Tickets.At(tx, seq)
+	if t == nil {
+		return p
+	}
+	defer ledger.Tickets.Put(tx, t)
+	p.Ticket, p.run = t, c.RunFor(tx, t)
+	switch {
+	case p.run == nil:
+		plan.KeepOrphan(t, tx.FindingsOn(t), cycle.Now())
+		return p
+	case c.BackingOff(t.Retry):
+		t.Due = t.Retry.At
+		return p
+	case plan.ReadFirst(t, t.Read.IsZero() && tx.CarriesOurs(t), p.run.Conn.IndexLag, c.Started):
+		t.MarkDue()
+		if p.unread = t.NeedsRead || !p.run.WasRead(seq); p.unread {
+			return p
+		}
+	}
+	p.Case = c.TicketCase(tx, t)
+	p.Outcome = plan.Ticket(p.Case)
+	p.Writes = plan.Keep(t, p.Outcome, p.run.Conn.IndexLag, cycle.Now())
+	return p
+}
+
+// replanEach plans tickets, a page to a commit, and visits those that a connection reaches.
+func replanEach(c *cycle.Cycle, seqs []uint64, visit func(planned)) {
+	for chunk := range slices.Chunk(seqs, cycle.Page) {
+		if c.Over() {
+			return
+		}
+		c.Update(func(tx *ledger.Tx) {
+			for _, seq := range chunk {
+				if p := replan(c, tx, seq); p.run != nil {
+					visit(p)
+				}
+			}
+		})
+	}
+}
+
+func dueTickets(c *cycle.Cycle) []uint64 { return c.ListUntil(ledger.TicketsDue, time.Now()) }
+
+// backOff leaves a ticket alone for a while, and longer after each further trouble.
+func backOff(c *cycle.Cycle, ticket uint64, trouble record.Trouble) {
+	c.Update(func(tx *ledger.Tx) {
+		ledger.Tickets.Change(tx, ticket, func(t *record.Ticket) {
+			t.Retry = t.Retry.Again(trouble, cycle.Now())
+			t.Due = t.Retry.At
+		})
+	})
+}

@@ -1,0 +1,208 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/platform"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// Retests buys the sessions that claims have earned, takes withdrawn claims
+// out of the sessions that wait, and starts those that may be started.
+func Retests(c *cycle.Cycle) {
+	if c.Platform.Stopped() {
+		return
+	}
+	buyDue(c)
+	trimWaiting(c)
+	started := map[uint64]bool{}
+	for _, job := range retestJobs(c) {
+		if plan.Starts(job.RetestOrder, time.Now()) && !started[job.Session.Seq] {
+			started[job.Session.Seq] = true
+			start(c, job)
+		}
+	}
+}
+
+// retestJob is a planned retest with what is needed to act on it.
+type retestJob struct {
+	*plan.RetestOrder
+	run  *cycle.TrackerRun
+	lead *record.Finding
+	// held says that an earlier attempt to buy it is unanswered or backing off.
+	held bool
+}
+
+func retestJobs(c *cycle.Cycle) (jobs []retestJob) {
+	replanEach(c, c.List(ledger.TicketsPendingRetest, ""), func(p planned) {
+		if p.Order != nil {
+			lead := p.Findings[p.Order.Finding]
+			held := lead.Buying != nil || c.BackingOff(p.Ticket.PendingRetest.Retry)
+			jobs = append(jobs, retestJob{RetestOrder: p.Order, run: p.run, lead: lead, held: held})
+		}
+	})
+	return jobs
+}
+
+// reread reads the job's ticket and finding again, and reports whether that worked.
+func (job retestJob) reread() bool {
+	fresh := job.run.IsFresh(job.Ticket, freshForPlatform) || observe.Tickets(job.run, job.Ticket)
+	return fresh && observe.Finding(job.run.Cycle, job.lead.Seq)
+}
+
+// batches plans the sessions to buy. A claim that is held on one ticket is held on all.
+func batches(c *cycle.Cycle) (all []plan.Batch, byTicket map[uint64]retestJob) {
+	jobs := retestJobs(c)
+	held := map[string]bool{}
+	for _, job := range jobs {
+		held[job.Item] = held[job.Item] || job.held
+	}
+	byTicket = map[uint64]retestJob{}
+	var orders []*plan.RetestOrder
+	for _, job := range jobs {
+		if !held[job.Item] {
+			orders, byTicket[job.Ticket] = append(orders, job.RetestOrder), job
+		}
+	}
+	c.View(func(tx *ledger.Tx) {
+		all = plan.Batches(orders, c.Spending(tx), c.Config.Defaults.Retest.MaxPerDay, time.Now())
+	})
+	return all, byTicket
+}
+
+// buyDue spends money only on tickets and findings that it has just read.
+func buyDue(c *cycle.Cycle) {
+	all, byTicket := batches(c)
+	reread := map[uint64]bool{}
+	for _, batch := range all {
+		for _, order := range batch.Orders {
+			if batch.Wait == "" && byTicket[order.Ticket].reread() {
+				reread[order.Ticket] = true
+			}
+		}
+	}
+	if len(reread) > 0 {
+		all, _ = batches(c)
+	}
+	for _, batch := range all {
+		if batch.Wait != "" {
+			storeWait(c, batch, batch.Wait, nil)
+			continue
+		}
+		batch.Orders = slices.DeleteFunc(batch.Orders, func(order *plan.RetestOrder) bool { return !reread[order.Ticket] })
+		if len(batch.Orders) > 0 && !c.Platform.Stopped() {
+			buy(c, batch)
+		}
+	}
+}
+
+// storeWait stores why a batch has no session, so that its tickets can say so. Either of wait and retry may be empty.
+func storeWait(c *cycle.Cycle, batch plan.Batch, wait plan.Reason, retry nextRetry) {
+	c.Update(func(tx *ledger.Tx) {
+		for _, order := range batch.Orders {
+			ledger.Tickets.Change(tx, order.Ticket, func(t *record.Ticket) {
+				if wait != "" && t.PendingRetest.Wait != string(wait) {
+					t.PendingRetest.Wait = string(wait)
+					t.MarkDue()
+					tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: order.Finding, Ticket: t.Key})
+				}
+				if retry != nil {
+					t.PendingRetest.Retry = retry(t.PendingRetest.Retry)
+				}
+			})
+		}
+	})
+}
+
+// buy creates a batch's session, with the address and scope that the original session has now.
+func buy(c *cycle.Cycle, batch plan.Batch) {
+	known := batch.Orders[0].Origin
+	origin, err := c.Client.Session(c.Ctx, known.ID)
+	if err == nil && origin.Address != known.Address {
+		// The planner allowed a retest of another address, so it must decide again.
+		c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, origin) })
+		return
+	}
+	if err == nil {
+		err = createSession(c, batch, origin)
+	}
+	if err != nil {
+		if wait, retry := retestFailed(c, "retest of session "+known.ID, err); retry != nil {
+			storeWait(c, batch, wait, retry)
+		}
+	}
+}
+
+func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) error {
+	first, mark := batch.Orders[0], batch.Marker()
+	wanted := platform.NewSession{
+		Address: origin.Address, ProjectID: origin.ProjectID, Type: "retest",
+		Scope: plan.Scope(origin.Scope, mark), TimeLimit: first.Policy.TimeLimit,
+	}
+	var got model.Session
+	err := c.Platform.Attempt(cycle.Write{
+		Cause: plan.PurchaseCause(first.Claim, mark.Budget),
+		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
+			for _, ref := range mark.Refs {
+				f := tx.Finding(ref.Finding)
+				f.Buying = intent
+				ledger.Findings.Put(tx, f)
+			}
+		},
+		Send: func(ctx context.Context) (err error) {
+			got, err = c.Effects.CreateSession(ctx, wanted)
+			return err
+		},
+		StoreResult: func(tx *ledger.Tx) {
+			got.Address, got.ProjectID, got.Scope, got.Type = wanted.Address, wanted.ProjectID, wanted.Scope, wanted.Type
+			seq := observe.StoreSession(c, tx, got).Seq
+			ledger.Sessions.Change(tx, seq, func(s *record.Session) { s.Retest.Run = mark.Run && s.AwaitsStart() })
+			for _, order := range batch.Orders {
+				ticket := ledger.Tickets.At(tx, order.Ticket).Key
+				tx.Audit(record.Audit{Event: record.EventCreateSession, Reason: string(plan.Claim), Finding: order.Finding, Ticket: ticket, Session: got.ID})
+			}
+		},
+	})
+	if err == nil {
+		c.Did(report.Action{Kind: string(plan.CreateSession), Reason: string(plan.Claim), Tracker: report.Platform, Finding: first.Finding, Session: got.ID})
+	}
+	return err
+}
+
+// nextRetry turns a back-off into the one that follows a further failure.
+type nextRetry func(*record.Retry) *record.Retry
+
+// retestFailed notes a failure to create or start a session. It returns what
+// the ticket is to be told, if anything, and how to back off, if at all.
+func retestFailed(c *cycle.Cycle, subject string, err error) (wait plan.Reason, retry nextRetry) {
+	switch {
+	case errors.Is(err, platform.ErrNoBalance):
+		wait = plan.WaitBalance
+	case errors.Is(err, platform.ErrNoControl):
+		wait = plan.WaitControl
+	default:
+		trouble := c.Platform.Failed(subject, err)
+		if trouble == nil {
+			return "", nil
+		}
+		if !setup.Refused(err) {
+			return "", func(r *record.Retry) *record.Retry { return r.Again(*trouble, cycle.Now()) }
+		}
+		wait = plan.WaitRefused
+	}
+	return wait, func(r *record.Retry) *record.Retry {
+		r = r.Again(record.Trouble{Reason: string(wait)}, cycle.Now())
+		r.At = cycle.Now().Add(refusedFor)
+		return r
+	}
+}

@@ -1,0 +1,78 @@
+package apply
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Routes plans the findings that are due: which tickets they are to get, and whether their accepted risks have expired.
+func Routes(c *cycle.Cycle) {
+	var expired []uint64
+	for chunk := range c.Chunks("routing findings", c.ListUntil(ledger.FindingsDue, time.Now()), cycle.Page) {
+		if c.Over() {
+			break
+		}
+		c.Update(func(tx *ledger.Tx) {
+			for _, f := range ledger.Findings.All(tx, chunk) {
+				if out := routeFinding(c, tx, f); len(out.Transitions) > 0 && f.Transitioning == nil {
+					expired = append(expired, f.Seq)
+				}
+			}
+		})
+	}
+	for _, seq := range expired {
+		if c.Platform.Stopped() || !observe.Finding(c, seq) {
+			continue
+		}
+		var out plan.FindingOutcome
+		c.Update(func(tx *ledger.Tx) { out = routeFinding(c, tx, ledger.Findings.At(tx, seq)) })
+		for _, a := range out.Transitions {
+			transition(c, a, nil)
+		}
+	}
+}
+
+// routeFinding plans a finding, and stores the result in it.
+func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.FindingOutcome {
+	if plan.JoinsOriginal(f) {
+		original := tx.Finding(f.CopyOf)
+		for _, t := range tx.TicketsOf(original) {
+			if plan.TakesCopy(t, f.ID) {
+				Join(c, tx, t, f, marker.Join, max(original.Fanout, original.Places()))
+			}
+		}
+	}
+	// An unanswered create cannot be looked for in a tracker that has left the config.
+	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return c.Connection(w.Remote, "") == nil })
+	input := c.FindingCase(tx, f)
+	for _, target := range input.Targets {
+		// This includes a settled finding, which may have a ticket there that a lost state file knew.
+		if target.Err == nil && input.PlaceKeys[target.Want.Destination()] == "" {
+			observe.Register(c, tx, target.Route, target.Want.Into)
+		}
+	}
+	out := plan.Finding(input)
+	f.Wants, f.Unrouted, f.Due = out.Wants, string(out.Unrouted), out.Wake
+	f.Attention = plan.KeepSince(out.Attention, f.Attention, cycle.Now())
+	if len(out.Transitions) > 0 {
+		f.MarkDue()
+	}
+	ledger.Findings.Put(tx, f)
+	return out
+}
+
+// Join puts a finding on a ticket, and updates f to match. The ticket's next plan has the comment that says so.
+func Join(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding, how marker.Kind, fanout int) {
+	t.Members = append(t.Members, record.Member{Finding: f.ID, How: how, Since: f.Seen, Status: f.Status, Fanout: fanout})
+	t.MarkDue()
+	tx.PutTicket(t, how == marker.Join)
+	*f = *ledger.Findings.At(tx, f.Seq)
+	c.Advanced()
+}

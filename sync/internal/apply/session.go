@@ -1,0 +1,156 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// This file changes the retest sessions that have been bought, and wait to be started.
+
+// stillWanted returns those findings of a waiting session that still wait for it, and whether that is all of them.
+func stillWanted(tx *ledger.Tx, s *record.Session) (refs []marker.RetestRef, all bool) {
+	findings := map[string]*record.Finding{}
+	for _, ref := range s.Retest.Refs {
+		findings[ref.Finding] = tx.Finding(ref.Finding)
+	}
+	refs = plan.StillWanted(s, findings)
+	return refs, len(refs) == len(s.Retest.Refs)
+}
+
+// trimWaiting takes the findings whose claims were withdrawn out of the sessions that wait.
+func trimWaiting(c *cycle.Cycle) {
+	for _, seq := range c.List(ledger.SessionsLive, "") {
+		var s *record.Session
+		var refs []marker.RetestRef
+		all := true
+		c.View(func(tx *ledger.Tx) {
+			if s = ledger.Sessions.At(tx, seq); s.AwaitsStart() && s.Retest.Starting == nil && !c.BackingOff(s.Retry) {
+				refs, all = stillWanted(tx, s)
+			}
+		})
+		if all || c.Platform.Stopped() {
+			continue
+		}
+		if err := trim(c, s, refs); err != nil {
+			trimFailed(c, s, err)
+		}
+	}
+}
+
+// trim rewrites our part of a waiting session's scope. Repeating that does no harm.
+func trim(c *cycle.Cycle, s *record.Session, refs []marker.RetestRef) (err error) {
+	got := model.Session{ID: s.ID, ProjectID: s.Project, Address: s.Address, Status: s.Status, Updated: s.Updated}
+	var found marker.Marker
+	if c.Effects.Rereads() {
+		if got, err = c.Client.Session(c.Ctx, s.ID); err != nil {
+			return err
+		}
+		_, found, _ = marker.Cut(got.Scope, marker.Retest)
+		if got.Status != model.Halted || !slices.Equal(found.Refs, s.Retest.Refs) {
+			c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, got) })
+			if found.Kind != "" {
+				return nil // It is planned again, as it is now.
+			}
+		}
+	}
+	untouched := got.Updated.Equal(s.Updated)
+	got.Scope = plan.Scope(got.Scope, marker.Marker{Kind: marker.Retest, Refs: refs, Budget: s.Retest.Budget, Run: found.Run})
+	err = c.Platform.Attempt(cycle.Write{
+		StoreIntent: func(tx *ledger.Tx, _ *record.Intent) {
+			ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Changed, s.Due = true, cycle.Now() })
+		},
+		Send: func(ctx context.Context) error {
+			after, err := c.Effects.SetScope(ctx, s.ID, got.Scope)
+			got.Updated = record.Latest(got.Updated, after.Updated)
+			return err
+		},
+		StoreResult: func(tx *ledger.Tx) {
+			if untouched { // Our own change must not look like a person's, which would leave the start to them.
+				ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Updated = got.Updated })
+			}
+			observe.StoreSession(c, tx, got)
+			tx.Audit(record.Audit{Event: record.EventTrimSession, Reason: string(plan.ClaimWithdrawn), Session: s.ID})
+		},
+	})
+	if err == nil {
+		c.Did(report.Action{Kind: string(plan.TrimSession), Reason: string(plan.ClaimWithdrawn), Tracker: report.Platform, Session: s.ID})
+	}
+	return err
+}
+
+func trimFailed(c *cycle.Cycle, s *record.Session, err error) {
+	trouble := c.Platform.Failed("session "+s.ID, err)
+	if trouble == nil {
+		return
+	}
+	c.Update(func(tx *ledger.Tx) {
+		ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) {
+			s.Retry = s.Retry.Again(*trouble, cycle.Now())
+			if setup.Refused(err) {
+				s.Retry.At = cycle.Now().Add(24 * time.Hour)
+			}
+			s.Changed, s.Due = false, s.Retry.At
+		})
+	})
+}
+
+// start starts a waiting session, if it still should be after its ticket, its finding and the session itself are read again.
+func start(c *cycle.Cycle, job retestJob) {
+	seq := job.Session.Seq
+	if c.Platform.Stopped() || c.Effects.Rereads() && (!job.reread() || !observe.Sessions(c, seq)) {
+		return
+	}
+	var p planned
+	allWanted := false
+	c.Update(func(tx *ledger.Tx) {
+		if p = replan(c, tx, job.Ticket); p.Order != nil && p.Order.Session != nil && p.Order.Session.Seq == seq {
+			_, allWanted = stillWanted(tx, p.Order.Session)
+		}
+	})
+	if !allWanted || len(p.Transitions) > 0 || !plan.Starts(p.Order, time.Now()) {
+		return
+	}
+	s := p.Order.Session
+	changeRetest := func(tx *ledger.Tx, change func(*record.Retest)) {
+		ledger.Sessions.Change(tx, seq, func(s *record.Session) {
+			change(s.Retest)
+			s.Changed = true
+			tx.WakeRetested(s)
+		})
+	}
+	var got model.Session
+	err := c.Platform.Attempt(cycle.Write{
+		Cause: s.ID,
+		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
+			changeRetest(tx, func(r *record.Retest) { r.Starting = intent })
+		},
+		Send: func(ctx context.Context) (err error) {
+			got, err = c.Effects.Start(ctx, s.ID)
+			return err
+		},
+		StoreResult: func(tx *ledger.Tx) {
+			changeRetest(tx, func(r *record.Retest) { r.Started, r.Blocked, r.Run = c.Client.Now(), nil, false })
+			observe.StoreSession(c, tx, model.Session{ID: s.ID, ProjectID: s.Project, Address: s.Address, Status: got.Status, Updated: record.Latest(got.Updated, s.Updated)})
+			tx.Audit(record.Audit{Event: record.EventStartSession, Reason: string(plan.Claim), Finding: job.Finding, Ticket: p.Ticket.Key, Session: s.ID})
+		},
+	})
+	if err == nil {
+		c.Did(report.Action{Kind: string(plan.StartSession), Reason: string(plan.Claim), Tracker: report.Platform, Finding: job.Finding, Session: s.ID})
+	} else if wait, retry := retestFailed(c, "session "+s.ID, err); wait != "" {
+		c.Update(func(tx *ledger.Tx) {
+			changeRetest(tx, func(r *record.Retest) { r.Blocked, r.Asked = retry(r.Blocked), p.Order.Ask })
+			tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: job.Finding, Ticket: p.Ticket.Key, Session: s.ID})
+		})
+	}
+}

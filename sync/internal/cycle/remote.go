@@ -1,0 +1,194 @@
+package cycle
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Each failure adds strikes, and a success clears them. At maxStrikes, a remote gets no more
+// requests in this cycle. A lost reply adds the fewest, since the write may well have worked.
+const (
+	maxStrikes     = 200
+	strikesLost    = 1
+	strikesRefused = 8
+	strikesFailed  = 20
+)
+
+// ErrSkipped stands for a request that was not sent, for a reason that has been dealt with.
+var ErrSkipped = errors.New("the request was not sent")
+
+// Remote tracks the health of the platform, or of one tracker connection, through a cycle.
+type Remote struct {
+	Cycle     *Cycle
+	Name      string
+	healthKey string
+	patient   *atomic.Bool
+
+	mu      sync.Mutex
+	health  record.Health
+	stopped bool
+	strikes int
+	// worked is set once a request has succeeded in this cycle.
+	worked bool
+	// outageSigns has this cycle's failures that an outage would explain.
+	outageSigns []error
+	// failing is set once this cycle has given health a Failure.
+	failing bool
+}
+
+func newRemote(c *Cycle, name, healthKey string, patient *atomic.Bool) *Remote {
+	r := &Remote{Cycle: c, Name: name, healthKey: healthKey, patient: patient}
+	c.View(func(tx *ledger.Tx) { r.health, _ = ledger.Healths.Get(tx, healthKey) })
+	r.stopped = r.health.Paused.After(c.Started)
+	return r
+}
+
+// Stopped reports whether the remote is to get no more requests in this phase.
+func (r *Remote) Stopped() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stopped || r.Cycle.Over()
+}
+
+// Outage returns the failure that the whole connection has not recovered from yet, or nil.
+func (r *Remote) Outage() *record.Retry {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.health.Failure
+}
+
+// Succeeded notes a request that worked.
+func (r *Remote) Succeeded() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.strikes, r.worked = 0, true
+	if !r.failing {
+		r.health.Succeeded, r.health.Failure, r.health.Credential = Now(), nil, false
+	}
+}
+
+// Failed notes a failed request about one subject, such as a ticket, and returns the trouble
+// for which that subject is to back off. It returns nil if the subject is not to blame, because
+// the cause is a rate limit, the credential or the end of the cycle.
+func (r *Remote) Failed(subject string, err error) *record.Trouble {
+	switch e := setup.Classify(err, trackers.Transient); {
+	case errors.Is(err, ErrHalted), errors.Is(err, ErrSkipped):
+	case r.Cycle.Ctx.Err() != nil && e.Kind != trackers.Unknown:
+		r.suspectOutage(1, err)
+	case e.Kind == trackers.Wait, e.Credential:
+		r.Down(err)
+	default:
+		trouble := setup.TroubleOf(err)
+		r.Cycle.Fail(subject, trouble)
+		r.strike(e.Kind, trouble)
+		if e.Kind == trackers.Transient {
+			r.suspectOutage(2, err)
+		}
+		return &trouble
+	}
+	return nil
+}
+
+// DownIfNothingWorked takes even a single failure for an outage, if no request has succeeded in this cycle.
+func (r *Remote) DownIfNothingWorked() { r.suspectOutage(1) }
+
+// suspectOutage notes signs of an outage. The remote is down once there are enough, and nothing has worked.
+func (r *Remote) suspectOutage(enough int, signs ...error) {
+	r.mu.Lock()
+	r.outageSigns = append(r.outageSigns, signs...)
+	signs = r.outageSigns
+	down := !r.worked && len(signs) >= enough
+	r.mu.Unlock()
+	if down {
+		r.Down(signs[0])
+	}
+}
+
+// Down stops the remote for this cycle, after a failure that all its other requests would share.
+func (r *Remote) Down(err error) {
+	e := setup.Classify(err, trackers.Transient)
+	if e.Kind == trackers.Wait {
+		r.pause(e.Until)
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stopped = true
+	if !r.failing && !errors.Is(r.Cycle.Ctx.Err(), context.Canceled) {
+		r.Cycle.Fail(r.Name, setup.TroubleOf(err))
+		r.setFailure(setup.TroubleOf(err), e.Credential)
+	}
+}
+
+func (r *Remote) setFailure(trouble record.Trouble, credential bool) {
+	r.failing, r.health.Failure, r.health.Credential = true, r.health.Failure.Again(trouble, Now()), credential
+}
+
+func (r *Remote) strike(kind trackers.ErrorKind, trouble record.Trouble) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch kind {
+	case trackers.Unknown:
+		r.strikes += strikesLost
+	case trackers.Refused:
+		r.strikes += strikesRefused
+	default:
+		r.strikes += strikesFailed
+	}
+	if r.strikes >= maxStrikes && !r.failing {
+		r.stopped = true
+		r.setFailure(trouble, false)
+	}
+}
+
+// RateLimitedLately reports whether the remote paused us within about the last two cycles.
+func (r *Remote) RateLimitedLately() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.Cycle.Started.Sub(r.health.Paused) < 2*min(r.Cycle.Budget, maxBudget)
+}
+
+// WaitOutShortLimits is for a read of many pages, which a rate limit would send back to its first
+// page every time. If the remote has paused us in the last day, its client waits until done is called.
+func (r *Remote) WaitOutShortLimits() (done func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.patient.Store(time.Since(r.health.Paused) < 24*time.Hour)
+	return func() { r.patient.Store(false) }
+}
+
+// pause honours a rate limit. It is stored at once, so that a restart honours it too.
+// A limit that names no end gets a pause that doubles each time, up to about an hour.
+func (r *Remote) pause(until time.Time) {
+	r.mu.Lock()
+	if r.stopped && !until.After(r.health.Paused) {
+		r.mu.Unlock()
+		return
+	}
+	if time.Since(r.health.Paused) > time.Hour {
+		r.health.Pauses = 0
+	}
+	if until.IsZero() {
+		until = time.Now().Add(time.Minute << min(r.health.Pauses, 6))
+		r.health.Pauses++
+	}
+	// A reset time from a wrong clock must not silence a connection for good.
+	r.stopped, r.health.Paused = true, record.Earliest(until, time.Now().Add(24*time.Hour)).UTC()
+	r.Cycle.Log.Info("rate limited", "connection", r.Name, "until", r.health.Paused)
+	r.mu.Unlock()
+	r.Cycle.Update(r.storeHealth)
+}
+
+func (r *Remote) storeHealth(tx *ledger.Tx) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ledger.Healths.Put(tx, r.healthKey, r.health)
+}

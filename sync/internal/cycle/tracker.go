@@ -1,0 +1,145 @@
+package cycle
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// placeCheckLasts is how long a cycle goes on writing to a place before it checks that place again.
+const placeCheckLasts = 5 * time.Minute
+
+// TrackerRun is one cycle's work on one connection. Only one goroutine uses it at a time.
+type TrackerRun struct {
+	*Remote
+	Conn *setup.Connection
+	// Account is nil until Identify has succeeded.
+	Account *trackers.Actor
+	// Polled says, by the id of each place that this cycle has polled, whether that worked.
+	Polled map[string]bool
+	// ReadAt is when this cycle last read each ticket.
+	ReadAt map[uint64]time.Time
+	// OutOfWrites is set once the pacer allows no more writes in this cycle. Reads can go on.
+	OutOfWrites bool
+	places      map[string]placeCheck
+}
+
+type placeCheck struct {
+	at     time.Time
+	report trackers.Report
+	err    error
+}
+
+func newTrackerRun(c *Cycle, conn *setup.Connection) *TrackerRun {
+	return &TrackerRun{
+		Remote: newRemote(c, conn.Name, conn.HealthKey, &conn.Patient), Conn: conn,
+		Polled: map[string]bool{}, ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
+	}
+}
+
+// Identify learns the connection's own account, without which no marker can be trusted. It reports whether that is known.
+func (r *TrackerRun) Identify() bool {
+	if r.Account == nil && !r.Stopped() {
+		report, err := r.Conn.Client.Check(r.Cycle.Ctx, trackers.Probe{})
+		if err != nil {
+			r.Down(err)
+			return false
+		}
+		r.Account, r.health.Expires = &report.Account, report.Expires
+	}
+	return r.Account != nil
+}
+
+// IsUs reports whether an actor is this connection's account, or one that it had before.
+func (r *TrackerRun) IsUs(actor trackers.Actor) bool {
+	if setup.Listed(r.Conn.PreviousAccounts, actor.Login) {
+		return true
+	}
+	if r.Account.ID != "" && actor.ID != "" {
+		return actor.ID == r.Account.ID
+	}
+	return actor.Login != "" && strings.EqualFold(actor.Login, r.Account.Login)
+}
+
+// WarnOfExpiry logs, once a day, that the credential is about to expire.
+func (r *TrackerRun) WarnOfExpiry() {
+	expires := record.Earliest(r.health.Expires, r.Conn.TokenExpires)
+	if setup.ExpiresSoon(expires) && time.Since(r.Conn.ExpiryLogged) >= 24*time.Hour {
+		r.Conn.ExpiryLogged = time.Now()
+		r.Cycle.Log.Warn("the credential expires soon", "connection", r.Name, "on", expires.Format(time.DateOnly))
+	}
+}
+
+// WasRead reports whether this cycle has read a ticket.
+func (r *TrackerRun) WasRead(ticket uint64) bool { return !r.ReadAt[ticket].IsZero() }
+
+// IsFresh reports whether a ticket was read recently enough to act on. A dry run has no need to read again.
+func (r *TrackerRun) IsFresh(ticket uint64, maxAge time.Duration) bool {
+	return !r.Cycle.Effects.Rereads() || time.Since(r.ReadAt[ticket]) <= maxAge
+}
+
+// MayWrite waits until the pacer allows a write. It reports false if this cycle has none left.
+func (r *TrackerRun) MayWrite() bool {
+	if r.OutOfWrites || r.Stopped() {
+		return false
+	}
+	ctx, cancel := context.WithDeadline(r.Cycle.Ctx, r.Cycle.deadline)
+	defer cancel()
+	r.OutOfWrites = !r.Cycle.Effects.Pace(ctx, r.Conn)
+	return !r.OutOfWrites
+}
+
+// CheckPlace asks the tracker about a place, at most once in a cycle of usual length.
+func (r *TrackerRun) CheckPlace(place trackers.Destination) (trackers.Report, error) {
+	key := "id " + place.ID
+	if place.ID == "" {
+		key = "name " + place.Name
+	}
+	if known, ok := r.places[key]; ok && time.Since(known.at) < placeCheckLasts {
+		return known.report, known.err
+	}
+	check := placeCheck{at: time.Now()}
+	check.report, check.err = r.Conn.Client.Check(r.Cycle.Ctx, trackers.Probe{Destination: &place})
+	r.places[key] = check
+	if check.err == nil && check.report.Place.ID != "" {
+		r.places["id "+check.report.Place.ID] = check
+	}
+	// An adapter may answer a check by id without a request, which says nothing about the connection.
+	if check.err == nil && place.ID == "" {
+		r.Succeeded()
+	}
+	return check.report, check.err
+}
+
+// Troubles calls Succeeded or Failed for each result, and returns what Failed returned.
+// One error that stands for a whole request is reported once.
+func (r *TrackerRun) Troubles(results []trackers.Result, subject func(int) string) []*record.Trouble {
+	troubles := make([]*record.Trouble, len(results))
+	for i, result := range results {
+		switch {
+		case result.Err == nil:
+			r.Succeeded()
+		case i > 0 && result.Err == results[i-1].Err: //nolint:errorlint // the very same error
+			troubles[i] = troubles[i-1]
+		default:
+			troubles[i] = r.Failed(subject(i), result.Err)
+		}
+	}
+	return troubles
+}
+
+// finish stores the connection's health, with the adapter's memory and the account that was used.
+func (r *TrackerRun) finish(tx *ledger.Tx) {
+	r.health.Memory = r.Conn.Memory.Snapshot()
+	if r.Account != nil {
+		others := slices.DeleteFunc(r.health.Accounts, func(login string) bool { return login == r.Account.Login })
+		r.health.Accounts = append(others, r.Account.Login)
+	}
+	r.storeHealth(tx)
+}

@@ -1,0 +1,153 @@
+package observe
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// storeEvents adds to a ticket's log the events that it lacks, and that the planner has a use for.
+func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event) {
+	logged := make(map[string]int, len(t.Log))
+	for i, e := range t.Log {
+		logged[e.Key] = i
+	}
+	replayOurLabels(run, t, events)
+	isCommand := commandTest(run, tx, t, events)
+	peopleActed := false
+	for _, event := range events {
+		own, comment := run.IsUs(event.Actor), event.Kind == trackers.Commented
+		switch i, known := logged[t.EntryKey(event.ID)]; {
+		case known && comment && !t.Log[i].Own:
+			t.Log[i].Edited = event.Edited
+		case known:
+		case changesLabel(event) && (own || strings.ToLower(event.Text) != plan.LabelRetest):
+		case comment && own:
+			if m, ok := marker.Parse(event.Marker); ok {
+				StoreComment(tx, t, event, m)
+			}
+		case comment && !isCommand(event):
+		case own:
+			appendEntry(t, event, time.Time{}).Own = true
+		default:
+			peopleActed = true
+			storePersonsEvent(run, tx, t, event)
+		}
+	}
+	if peopleActed && run.Cycle.Effects.Rereads() {
+		// What a person did is judged against the findings as they are now.
+		for _, m := range t.Members {
+			if f := tx.Finding(m.Finding); f.Ours() && !f.Gone {
+				f.NeedsHistory = true
+				ledger.Findings.Put(tx, f)
+			}
+		}
+		run.Cycle.Advanced()
+	}
+}
+
+// commandTest returns a function that reports whether a person's comment, one of events, is a command.
+// A comment that is older than its verb is one only if we have answered it, as we may have with an earlier state file.
+func commandTest(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event) func(trackers.Event) bool {
+	ourCauses := sync.OnceValue(func() (causes []string) {
+		for _, event := range events {
+			if m, ok := ourMarker(run, event.Actor, event.Marker); ok {
+				causes = append(causes, m.Causes...)
+			}
+		}
+		return causes
+	})
+	return func(comment trackers.Event) bool {
+		command, ok := plan.ParseCommand(comment.Text)
+		if !ok || setup.Listed(run.Conn.IgnoreActors, comment.Actor.Login) {
+			return false
+		}
+		return plan.CommandCounts(command, comment.At, tx.VerbsEnabled()) || plan.AnsweredBy(t.EntryKey(comment.ID), ourCauses())
+	}
+}
+
+func changesLabel(event trackers.Event) bool {
+	return event.Kind == trackers.Labeled || event.Kind == trackers.Unlabeled
+}
+
+// replayOurLabels brings OurLabels up to date with those of our own label events that it does not reflect yet.
+func replayOurLabels(run *cycle.TrackerRun, t *record.Ticket, events []trackers.Event) {
+	count := 0
+	for _, event := range events {
+		if !changesLabel(event) || !run.IsUs(event.Actor) || !plan.ManagedLabel(strings.ToLower(event.Text)) {
+			continue
+		}
+		count++
+		if count > t.LabelEvents {
+			t.SetOurLabel(strings.ToLower(event.Text), event.Kind == trackers.Labeled)
+		}
+	}
+	t.LabelEvents = max(t.LabelEvents, count)
+}
+
+// adoptLabels takes as ours the labels that no event added, since we created the ticket with them.
+func adoptLabels(t *record.Ticket, events []trackers.Event) {
+	for _, label := range t.Labels {
+		if !slices.ContainsFunc(events, func(e trackers.Event) bool { return e.Kind == trackers.Labeled && strings.EqualFold(e.Text, label) }) {
+			t.SetOurLabel(label, true)
+		}
+	}
+}
+
+// appendEntry adds an event to a ticket's log, later than the entry before it and no earlier than notBefore.
+func appendEntry(t *record.Ticket, event trackers.Event, notBefore time.Time) *record.Entry {
+	at := record.Latest(event.At.UTC().Truncate(time.Microsecond), notBefore)
+	if n := len(t.Log); n > 0 {
+		at = record.Latest(at, t.Log[n-1].At.Add(time.Microsecond))
+	}
+	t.Log = append(t.Log, record.Entry{Key: t.EntryKey(event.ID), Kind: event.Kind, At: at, Seen: cycle.Now()})
+	return &t.Log[len(t.Log)-1]
+}
+
+func storePersonsEvent(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, event trackers.Event) {
+	text, _ := run.Cycle.Config.Redactor.Text(event.Text)
+	e := appendEntry(t, event, time.Time{})
+	e.Login, e.Name, e.Text, e.Edited = event.Actor.Login, shorten(event.Actor.Name, 100), shorten(text, 2500), event.Edited
+	e.Ignored = setup.Listed(run.Conn.IgnoreActors, e.Login)
+	if len(t.Members) > 0 {
+		tx.Audit(record.Audit{At: event.At, Event: record.TicketEvent(event.Kind), Actor: e.Login, Finding: t.Members[0].Finding, Ticket: t.Key, Detail: e.Text})
+	}
+}
+
+// StoreComment logs a comment of ours, just posted or found, and applies what its marker says about the ticket's findings.
+func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marker.Marker) {
+	// The comment is dated after the platform's event that it reports. The two clocks differ, and
+	// a person's answer to the comment must not look older than that event.
+	e := appendEntry(t, event, m.At.Add(time.Microsecond))
+	e.Own, e.Marker = true, m.String()
+	if t.Commenting != nil && t.Commenting.Cause == m.Cause() {
+		t.Commenting = nil
+		tx.Audit(record.Audit{At: event.At, Event: record.EventComment, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
+	}
+	switch m.Kind {
+	case marker.Join, marker.Link:
+		if t.ByHand && !slices.ContainsFunc(t.Members, func(on record.Member) bool { return !on.Shown.IsZero() }) {
+			t.IgnoreLog()
+			t.Agreed, t.FiledIn = m.Revision, m.PlaceKey
+		}
+		on := record.Member{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: e.At}
+		if known := t.Member(m.Finding); known == nil {
+			t.Members = append(t.Members, on)
+		} else if known.Shown.IsZero() {
+			*known = on
+		}
+	case marker.Unlink:
+		t.Drop(m.Finding)
+	case marker.Retire:
+		t.Members = nil
+	}
+}

@@ -1,0 +1,172 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+const (
+	// Where each place costs a request, one that has been quiet for activeFor is
+	// polled only every idlePoll, and a cycle polls at most maxPolls.
+	activeFor    = time.Hour
+	idlePoll     = 10 * time.Minute
+	maxPolls     = 300
+	pollsPerCall = 25
+	// pollTimeout doubles with each failure, up to eight times, in case a feed is just long.
+	pollTimeout = 2 * time.Minute
+)
+
+// dueFeeds returns the feeds to poll, given the ids of the places that routes name outright.
+// If some have been failing, the one that has failed least is the probe, which is polled first
+// and alone. That one request tells an outage from a few broken places.
+func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record.Feed) {
+	c, oneQuery, outage := run.Cycle, run.Conn.Traits.OneQuery, run.Outage() != nil
+	var all []record.Feed
+	c.View(func(tx *ledger.Tx) {
+		for key, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
+			awaitsCreate := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
+			neverPolled := feed.AsOf.IsZero() && feed.Retry == nil
+			inUse := awaitsCreate || neverPolled || named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0
+			if !inUse || c.Connection(feed.Remote, feed.Connection) != run.Conn {
+				continue
+			}
+			all = append(all, feed)
+			active := oneQuery || awaitsCreate || feed.Retry != nil || c.Started.Sub(feed.Active) < activeFor
+			itsTurn := !c.BackingOff(feed.Retry) && (active || c.Started.Sub(feed.Polled) >= idlePoll)
+			if itsTurn || outage || c.Reach != cycle.Scheduled {
+				due = append(due, feed)
+			}
+		}
+	})
+	if oneQuery || len(due) == 0 {
+		return nil, due
+	}
+	slices.SortStableFunc(due, func(a, b record.Feed) int { return a.Polled.Compare(b.Polled) })
+	if c.Reach == cycle.Scheduled {
+		due = due[:min(len(due), maxPolls)]
+	}
+	if outage || slices.ContainsFunc(due, func(f record.Feed) bool { return f.Retry != nil }) {
+		best := slices.MinFunc(all, func(a, b record.Feed) int { return cmp.Compare(a.Retry.Count(), b.Retry.Count()) })
+		probe, due = []record.Feed{best}, slices.DeleteFunc(due, func(f record.Feed) bool { return f.Place.ID == best.Place.ID })
+	}
+	return probe, due
+}
+
+// poll reads which tickets have changed in some places.
+func poll(run *cycle.TrackerRun, feeds []record.Feed) {
+	perCall := pollsPerCall
+	if run.Conn.Traits.OneQuery {
+		perCall = max(len(feeds), 1)
+	}
+	for chunk := range slices.Chunk(feeds, perCall) {
+		if run.Stopped() {
+			return
+		}
+		began := cycle.Now()
+		results, err := fetchChanges(run, chunk)
+		if err != nil {
+			run.Down(err)
+			return
+		}
+		if slices.ContainsFunc(results, func(r trackers.FeedResult) bool { return len(r.Changes) > 0 }) && !run.Identify() {
+			return
+		}
+		storeFeeds(run, chunk, results, began)
+	}
+}
+
+func fetchChanges(run *cycle.TrackerRun, feeds []record.Feed) ([]trackers.FeedResult, error) {
+	queries := make([]trackers.Feed, len(feeds))
+	timeout := pollTimeout
+	if len(feeds) == 1 || run.Conn.Traits.OneQuery {
+		timeout <<= min(max(run.Outage().Count(), feeds[0].Retry.Count()), 3)
+	}
+	run.Cycle.View(func(tx *ledger.Tx) {
+		for i, feed := range feeds {
+			queries[i] = trackers.Feed{Place: trackers.Place(feed.Place), Token: feed.Token}
+			if feed.AsOf.IsZero() {
+				timeout = cycle.Overrun
+			} else {
+				queries[i].Since = resumeFrom(tx, feed).Add(-run.Conn.IndexLag - time.Minute)
+			}
+		}
+	})
+	ctx, cancel := context.WithTimeout(run.Cycle.Ctx, timeout)
+	defer cancel()
+	defer run.WaitOutShortLimits()()
+	return run.Conn.Client.Changes(ctx, queries)
+}
+
+// resumeFrom returns the tracker's time of the last poll, or of the earliest create that has had no answer.
+func resumeFrom(tx *ledger.Tx, feed record.Feed) time.Time {
+	since, clockOffset := feed.AsOf, feed.AsOf.Sub(feed.Polled)
+	for _, f := range beingFiledIn(tx, feed) {
+		for _, want := range f.Wants {
+			if want.Creating != nil {
+				since = record.Earliest(since, want.Creating.Sent.Add(clockOffset))
+			}
+		}
+	}
+	return since
+}
+
+func beingFiledIn(tx *ledger.Tx, feed record.Feed) []*record.Finding {
+	return ledger.Findings.All(tx, ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), ledger.NoLimit))
+}
+
+// storeFeeds stores each feed's changes before its position, so that a crash between them only repeats work.
+func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.FeedResult, began time.Time) {
+	c := run.Cycle
+	if slices.ContainsFunc(results, func(r trackers.FeedResult) bool { return r.Err == nil }) {
+		run.Succeeded()
+	}
+	for i, result := range results {
+		feed := &feeds[i]
+		run.Polled[feed.Place.ID] = result.Err == nil
+		if result.Err != nil {
+			if trouble := run.Failed(run.Name+" "+feed.Place.Name, result.Err); trouble != nil {
+				feed.Retry = feed.Retry.Again(*trouble, cycle.Now())
+			}
+			continue
+		}
+		for chunk := range slices.Chunk(result.Changes, cycle.Page) {
+			c.Update(func(tx *ledger.Tx) {
+				for _, change := range chunk {
+					storeChange(run, tx, change)
+				}
+			})
+		}
+		feed.AsOf, feed.Token, feed.Polled, feed.Retry = result.AsOf.UTC(), result.Token, began, nil
+		if len(result.Changes) > 0 {
+			feed.Active = began
+		}
+	}
+	c.Update(func(tx *ledger.Tx) {
+		for i, feed := range feeds {
+			ledger.Feeds.Put(tx, record.FeedKey(feed.Remote, feed.Place.ID), feed)
+			if results[i].Err == nil {
+				countMisses(run, tx, feed, began)
+			}
+		}
+	})
+}
+
+// countMisses notes that a complete poll has not found the creates that are still unanswered.
+func countMisses(run *cycle.TrackerRun, tx *ledger.Tx, feed record.Feed, began time.Time) {
+	for _, f := range beingFiledIn(tx, feed) {
+		for i, want := range f.Wants {
+			if want.Remote == feed.Remote && want.PlaceKey == feed.Place.Key() {
+				f.Wants[i].Creating = want.Creating.Missed(began, run.Conn.IndexLag)
+				f.MarkDue()
+			}
+		}
+		ledger.Findings.Put(tx, f)
+	}
+}

@@ -1,0 +1,120 @@
+package observe
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/platform"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// maxTitle is how many bytes of a title a finding's record keeps. Its text has all of it.
+const maxTitle = 500
+
+// fetchedFinding is a finding as it was fetched, redacted, and with its long texts packed.
+type fetchedFinding struct {
+	model.Finding
+	rev       string
+	fullTitle string
+	packed    []byte
+}
+
+func redactAndPack(c *cycle.Cycle, f model.Finding) fetchedFinding {
+	text := c.Config.Redactor.Content(f.Content)
+	f.Content = model.Content{Title: shorten(text.Title, maxTitle), Severity: text.Severity, Score: text.Score, Vector: text.Vector}
+	return fetchedFinding{
+		Finding: f, fullTitle: text.Title,
+		rev: marker.Key(text.Title, text.Description, text.PoC, text.Impact, text.Remediation, text.Severity.String(), text.Vector),
+		packed: ledger.Pack(record.Text{
+			Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation, Redacted: text.Redacted,
+		}),
+	}
+}
+
+func shorten(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "") + "…"
+}
+
+// storeFinding stores a finding as it was fetched. If it has changed, it and its tickets become due.
+func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedFinding, asOf time.Time) {
+	edited := f.Rev != got.rev
+	changed := edited || f.Status != got.Status || f.Gone || !f.Updated.Equal(got.Updated)
+	if f.Status != got.Status {
+		f.Seen = asOf.UTC().Truncate(time.Microsecond)
+		if !got.Status.Known() {
+			c.Log.Warn("unknown status; the finding is left as it is", "finding", f.ID, "status", shorten(string(got.Status), 40))
+		}
+	}
+	f.Status, f.Updated, f.Gone = got.Status, got.Updated, false
+	f.Title, f.Severity, f.Score, f.Vector, f.Rev = got.Title, got.Severity, got.Score, got.Vector, got.rev
+	if changed {
+		c.CountFinding()
+		f.NeedsHistory = len(f.Links) > 0 || len(f.History) > 0
+		f.MarkDue()
+		tx.WakeTickets(f)
+	}
+	ledger.Findings.Put(tx, f)
+	if edited {
+		tx.PutText(f.Seq, got.packed)
+	}
+}
+
+// storeSingleFinding stores a finding that was fetched by its id.
+func storeSingleFinding(c *cycle.Cycle, tx *ledger.Tx, got fetchedFinding, asOf time.Time) {
+	if f := tx.Finding(got.ID); f.Ours() {
+		storeFinding(c, tx, f, got, asOf)
+		ForgetListing(c, tx, f)
+	}
+}
+
+// ForgetListing makes the next read of a finding's session parse the whole list. Call it when the
+// finding's record changes in any other way, because the list may later return to exactly what it was.
+func ForgetListing(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
+	s := ledger.Sessions.Get(tx, f.Session)
+	s.Digest = ""
+	if f.Status.Unsettled() {
+		s.Unsettled, s.Due = true, record.Earliest(s.Due, cycle.Now().Add(c.Config.Platform.Recheck))
+	}
+	ledger.Sessions.Put(tx, s)
+}
+
+func storeDeletedFinding(tx *ledger.Tx, id string) {
+	f := tx.Finding(id)
+	if !f.Ours() {
+		return
+	}
+	if !f.Gone {
+		tx.Audit(record.Audit{Event: record.EventFindingGone, Finding: id, Session: f.Session})
+	}
+	f.Gone, f.NeedsHistory, f.Transitioning, f.ReadRetry = true, false, nil, nil
+	f.MarkDue()
+	ledger.Findings.Put(tx, f)
+	tx.WakeTickets(f)
+}
+
+// OtherShardsFinding reads only whether a finding of another shard is still unsettled.
+func OtherShardsFinding(c *cycle.Cycle, id string) {
+	if c.Platform.Stopped() {
+		return
+	}
+	got, err := c.Client.Finding(c.Ctx, id)
+	gone := errors.Is(err, platform.ErrNotFound)
+	if err != nil && !gone && !setup.Refused(err) {
+		c.Platform.Failed("finding "+id, err)
+		return
+	}
+	c.Update(func(tx *ledger.Tx) {
+		f := tx.Finding(id)
+		f.Elsewhere = &record.Elsewhere{Unsettled: !gone && !got.Status.Settled(), Asked: cycle.Now()}
+		ledger.Findings.Put(tx, f)
+	})
+}

@@ -1,0 +1,122 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// StoreSession stores a session as the platform gave it, and returns its record.
+func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Session {
+	s := ledger.Sessions.Get(tx, got.ID)
+	known := s != nil
+	if !known {
+		s = &record.Session{ID: got.ID, Created: record.Earliest(record.Earliest(got.Created, got.Updated), c.Client.Now())}
+	} else if got.Updated.Before(s.Updated) && !got.Updated.IsZero() {
+		return s // The list lags behind a direct read.
+	}
+	project, _ := ledger.Projects.Get(tx, got.ProjectID)
+	outside := !c.InScope(got.ProjectID, project.Name)
+	moved := s.Project != got.ProjectID || s.Address != got.Address || s.Outside != outside
+	updated := known && !got.Updated.Equal(s.Updated)
+	newStatus := s.Status != got.Status
+	// If the platform gives whole seconds, a change in the same second as our read does not show.
+	sameSecond := got.Updated.Nanosecond() == 0 && !got.Updated.IsZero() && s.Read.Before(got.Updated.Add(time.Second))
+	if moved || updated && c.BeforeImport(s) {
+		s.Digest = ""
+	}
+	s.Changed = s.Changed || !known || moved || updated || newStatus || s.Retry == nil && (sameSecond || got.Status.Running())
+	s.Project, s.Address, s.Status, s.Updated, s.Outside = got.ProjectID, got.Address, got.Status, got.Updated, outside
+	if moved {
+		moveFindings(tx, s)
+	}
+	if _, m, ok := marker.Cut(got.Scope, marker.Retest); ok && got.Type != "pentest" {
+		// A session that someone has changed since we made it is theirs to start.
+		m.Run = m.Run && got.Updated.Sub(record.Earliest(got.Created, got.Updated)) <= time.Second
+		storeRetestMarker(tx, s, m)
+	}
+	if s.Retest != nil && (newStatus || updated) {
+		storeRetestStatus(c, s, known, updated)
+		tx.WakeRetested(s)
+	}
+	ledger.Sessions.Put(tx, s)
+	return s
+}
+
+// moveFindings has a session's findings planned again, after its project, address or shard has changed.
+func moveFindings(tx *ledger.Tx, s *record.Session) {
+	for _, f := range ledger.Findings.All(tx, s.Findings) {
+		if f.Session == s.ID {
+			// Another shard may have acted on it in the meantime.
+			f.NeedsHistory = f.NeedsHistory || f.Outside && len(f.Links) > 0
+			f.Outside = s.Outside
+			f.MarkDue()
+			ledger.Findings.Put(tx, f)
+			tx.WakeTickets(f)
+		}
+	}
+}
+
+// storeRetestMarker notes that a session is a retest of ours, which also settles an unanswered purchase.
+func storeRetestMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
+	if s.Retest == nil {
+		s.Retest = &record.Retest{Budget: m.Budget, Run: m.Run}
+	} else if slices.Equal(s.Retest.Refs, m.Refs) {
+		return
+	}
+	tx.WakeRetested(s) // the findings that it named before
+	s.Retest.Refs = m.Refs
+	for _, ref := range m.Refs {
+		if f := tx.Finding(ref.Finding); !slices.Contains(f.Retests, s.ID) {
+			f.Retests, f.Buying = append(f.Retests, s.ID), nil
+			ledger.Findings.Put(tx, f)
+		}
+	}
+	tx.WakeRetested(s)
+}
+
+// storeRetestStatus works out from a retest's new status whether it has been started.
+func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, updated bool) {
+	r := s.Retest
+	switch {
+	case s.Status.Running():
+		r.Ended = time.Time{}
+		if r.Started.IsZero() && (known || s.Updated.IsZero()) {
+			r.Started = c.Client.Now()
+		}
+	case s.Status == model.Halted && r.Starting == nil:
+		r.Run = r.Run && !updated
+		return
+	case s.Status == model.Halted && !updated:
+		return
+	}
+	// It has been started, by us or by someone else, whatever has become of it since.
+	r.Starting, r.Blocked, r.Run = nil, nil, false
+	if r.Started.IsZero() {
+		r.Started = record.Latest(s.Updated, s.Created)
+	}
+}
+
+// storeRetestProgress settles an unanswered start, and notes the retest's end. It runs only
+// after the session's findings were read, so that a verdict is never mistaken for silence.
+func storeRetestProgress(tx *ledger.Tx, s *record.Session, got *fetchedSession) {
+	r := s.Retest
+	if got.hasEvents && s.AwaitsStart() {
+		r.Started, r.Starting, r.Run = record.Latest(s.Updated, s.Created), nil, false
+	}
+	r.Starting = r.Starting.Missed(got.began, record.PlatformLag)
+	if s.Status == model.Complete || s.Status == model.Failed || s.Status == model.Halted && !s.AwaitsStart() {
+		r.Ended = s.Updated
+		if s.Updated.Before(r.Started) {
+			r.Ended = got.asOf
+		}
+		tx.Audit(record.Audit{Event: record.EventRetestEnded, Session: s.ID, Status: string(s.Status), Basis: string(plan.ByPlatform)})
+		tx.WakeRetested(s)
+	}
+}

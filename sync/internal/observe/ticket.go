@@ -1,0 +1,189 @@
+package observe
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// ourMarker parses a marker, and reports whether our own account wrote it. A clone, a quote or a forgery has another author.
+func ourMarker(run *cycle.TrackerRun, author trackers.Actor, line string) (marker.Marker, bool) {
+	m, ok := marker.Parse(line)
+	return m, ok && run.IsUs(author)
+}
+
+// storeChange notes that a feed has listed a ticket, and adopts the ticket if it is ours and unknown.
+func storeChange(run *cycle.TrackerRun, tx *ledger.Tx, change trackers.Change) {
+	t := ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, change.ID))
+	if t == nil {
+		m, ok := ourMarker(run, change.Author, change.Marker)
+		if filedByUs := ok && m.Kind == marker.Ticket; !filedByUs && !change.MarkedComments {
+			return
+		}
+		t = NewTicket(run, tx, trackers.Ticket{ID: change.ID, Key: change.Key, Place: change.Place, Author: change.Author, Marker: change.Marker})
+		adopt(run.Cycle, tx, t)
+	} else if t.Version == change.Version && !t.Gone {
+		return
+	}
+	t.Version, t.HasNewMarkers = "", t.HasNewMarkers || change.MarkedComments
+	// Another shard's ticket is read only if its comments may name a finding of ours.
+	t.NeedsRead = t.NeedsRead || tx.CarriesOurs(t) || t.HasNewMarkers || len(t.Members) == 0
+	tx.PutTicket(t, false)
+}
+
+// NewTicket starts the record of a ticket. If we filed it, it gets the finding that its marker names.
+func NewTicket(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *record.Ticket {
+	t := &record.Ticket{Remote: run.Conn.Remote, ID: got.ID, Key: got.Key, Place: record.Place(got.Place), ByHand: true}
+	t.FiledIn, t.StableKey = t.Place.Key(), marker.Key("hand", got.ID)
+	if m, ok := ourMarker(run, got.Author, got.Marker); ok && m.Kind == marker.Ticket && m.Finding != "" {
+		t.ByHand, t.FiledIn, t.Summary, t.StableKey = false, m.PlaceKey, m.Summary, record.StableKey(m.Finding, m.PlaceKey)
+		t.Agreed, t.MarkerKey, t.OurLabels = m.Revision, marker.Key(got.Marker), []string{plan.SeverityLabel(m.Severity)}
+		t.Members = []record.Member{{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: record.ShownFromStart}}
+	}
+	watch(tx, run.Conn, t.Place)
+	return t
+}
+
+// adopt takes over a ticket of ours that the state did not have.
+func adopt(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket) {
+	for _, m := range t.Members {
+		t.MarkDue()
+		tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
+		// When a tracker's address changes, its tickets turn up again under the new one.
+		for _, link := range tx.Finding(m.Finding).Links {
+			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && c.Connection(old.Remote, "") == nil {
+				forget(tx, old)
+			}
+		}
+	}
+}
+
+func forget(tx *ledger.Tx, t *record.Ticket) {
+	t.Members = nil
+	tx.PutTicket(t, false)
+	ledger.Tickets.Delete(tx, t.Seq)
+}
+
+// Tickets reads tickets by their ids, and reports whether all were read.
+func Tickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
+	c := run.Cycle
+	if !c.Effects.Rereads() && !slices.ContainsFunc(seqs, func(seq uint64) bool { return !run.WasRead(seq) }) {
+		return true
+	}
+	if run.Stopped() || !run.Identify() {
+		return false
+	}
+	var refs []trackers.Ref
+	var tickets []*record.Ticket
+	c.View(func(tx *ledger.Tx) {
+		tickets = ledger.Tickets.All(tx, seqs)
+		for _, t := range tickets {
+			route, _ := c.RouteOf(tx, t)
+			refs = append(refs, t.Ref(route.Options))
+		}
+	})
+	began := cycle.Now()
+	results, err := run.Conn.Client.Get(c.Ctx, refs)
+	if err != nil {
+		results = slices.Repeat([]trackers.Result{{Err: err}}, len(refs))
+	}
+	troubles := run.Troubles(results, func(i int) string { return tickets[i].Key })
+	stored := c.Update(func(tx *ledger.Tx) {
+		for i, result := range results {
+			t := ledger.Tickets.At(tx, tickets[i].Seq)
+			switch {
+			case t == nil, result.Err != nil && troubles[i] == nil:
+				continue
+			case result.Err != nil:
+				t.Retry, t.NeedsRead = t.Retry.Again(*troubles[i], cycle.Now()), true
+			case result.Gone:
+				storeUnreachable(tx, t, began)
+			default:
+				StoreTicket(run, tx, t, result.Ticket, began)
+			}
+			if result.Err == nil {
+				run.ReadAt[t.Seq] = time.Now()
+			}
+			tx.PutTicket(t, false)
+		}
+	})
+	return stored && !slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Err != nil })
+}
+
+// storeUnreachable notes that a ticket was deleted, or is out of our account's reach.
+func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
+	if !t.Gone {
+		t.MarkDue()
+		tx.Audit(record.Audit{Event: record.EventTicketGone, Ticket: t.Key})
+	}
+	// A repeat that the ticket never showed gets a ticket of its own.
+	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && m.Shown.IsZero() })
+	t.Gone, t.NeedsRead, t.HasNewMarkers, t.Read, t.Retry = true, false, false, began, nil
+}
+
+// StoreTicket updates a ticket's record from a read that began at the given time. The caller saves the record.
+func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got trackers.Ticket, began time.Time) {
+	if got.ID != t.ID {
+		// The ticket moved and got a new id, under which it may have been adopted already.
+		if other := ledger.Tickets.Get(tx, ledger.TicketID(t.Remote, got.ID)); other != nil {
+			forget(tx, other)
+		}
+		t.ID = got.ID
+	}
+	if t.Place.ID != got.Place.ID {
+		tx.Audit(record.Audit{Event: record.EventTicketMoved, Ticket: got.Key, Detail: "from " + t.Key})
+		watch(tx, run.Conn, record.Place(got.Place))
+	}
+	entries := len(t.Log)
+	changed := t.Version != got.Version || t.Gone || t.NeedsRead || t.Commenting != nil || t.State != got.State || t.Key != got.Key
+	StoreFields(run, t, got)
+	if t.Read.IsZero() && !t.ByHand { // the first read of an adopted ticket
+		adoptLabels(t, got.Events)
+		route, _ := run.Cycle.RouteOf(tx, t)
+		setup.CountFiled(tx, route, t.StableKey, t.Created)
+	}
+	t.Read, t.NeedsRead, t.HasNewMarkers, t.Gone = began, false, false, false
+	storeEvents(run, tx, t, got.Events)
+	t.Commenting = t.Commenting.Missed(began, run.Conn.IndexLag)
+	if changed || len(t.Log) > entries {
+		t.MarkDue()
+	}
+}
+
+// StoreFields updates a record's fields, and works out which of them people have changed.
+func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
+	t.Key, t.URL, t.Place, t.Created, t.Version, t.State = got.Key, got.URL, record.Place(got.Place), got.Created.UTC(), got.Version, got.State
+	t.Labels, t.PeopleEdited = nil, nil
+	for _, label := range got.Labels {
+		if label = strings.ToLower(label); plan.ManagedLabel(label) {
+			t.Labels = append(t.Labels, label)
+		}
+	}
+	m, ok := ourMarker(run, got.Author, got.Marker)
+	ours := ok && record.StableKey(m.Finding, m.PlaceKey) == t.StableKey
+	// A marker that the state has not seen is from an edit of ours whose result was lost.
+	newMarker := ours && marker.Key(got.Marker) != t.MarkerKey
+	if newMarker {
+		t.Agreed, t.MarkerKey = m.Revision, marker.Key(got.Marker)
+	}
+	for _, field := range plan.Fields {
+		value, exists := got.Values[field]
+		// Without a baseline to compare with, the checksum in the marker says whether the value is still ours.
+		sealed := ours && slices.Contains(got.Sealed, field) && (newMarker || t.Baseline[field] == "")
+		switch {
+		case !exists:
+		case sealed || t.MatchesBaseline(field, value):
+			t.SetBaseline(field, value)
+		default:
+			t.PeopleEdited = append(t.PeopleEdited, field)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+)
+
+// rereadAfter is how often unchanged tickets are read in rotation. No feed lists a ticket that was deleted or moved away.
+const rereadAfter = 6 * time.Hour
+
+// Tracker reads the tickets that have changed, and adopts those that carry our markers.
+func Tracker(run *cycle.TrackerRun) {
+	run.WarnOfExpiry()
+	if run.Stopped() {
+		return
+	}
+	run.Cycle.Progress("polling "+run.Name, 0, 0)
+	probe, due := dueFeeds(run, resolveAll(run))
+	if len(probe) > 0 {
+		poll(run, probe)
+		run.DownIfNothingWorked()
+	}
+	poll(run, due)
+	run.DownIfNothingWorked()
+	readChanged(run, run.Conn.Remote+"/")
+	readInRotation(run)
+}
+
+// readChanged reads the changed tickets in the feeds whose keys have a prefix.
+func readChanged(run *cycle.TrackerRun, prefix string) {
+	c := run.Cycle
+	usedUp := c.Timer(cycle.ForChangedTickets)
+	seqs := readable(run, c.List(ledger.TicketsToRead, prefix))
+	for chunk := range c.Chunks("reading tickets in "+run.Name, seqs, ticketsPerRead(run)) {
+		if usedUp() {
+			return
+		}
+		Tickets(run, chunk...)
+	}
+}
+
+func readInRotation(run *cycle.TrackerRun) {
+	c := run.Cycle
+	limit := 5
+	if run.Conn.Traits.OneQuery {
+		limit = 20
+	}
+	var seqs []uint64
+	c.View(func(tx *ledger.Tx) {
+		if c.Reach == cycle.Everything {
+			seqs = ledger.Tickets.Seqs(tx)
+		} else {
+			seqs = ledger.TicketsRotation.Until(tx, run.Conn.Remote, c.Started.Add(-rereadAfter), limit)
+		}
+	})
+	seqs = readable(run, slices.DeleteFunc(seqs, run.WasRead))
+	for chunk := range c.Chunks("re-reading tickets in "+run.Name, seqs, ticketsPerRead(run)) {
+		Tickets(run, chunk...)
+	}
+}
+
+// UnreadTickets reads tickets that could not be planned without a read.
+func UnreadTickets(run *cycle.TrackerRun, seqs []uint64) {
+	usedUp := run.Cycle.Timer(cycle.ForUnreadTickets)
+	for chunk := range slices.Chunk(seqs, ticketsPerRead(run)) {
+		if !usedUp() && Tickets(run, chunk...) {
+			run.Cycle.Advanced()
+		}
+	}
+}
+
+func ticketsPerRead(run *cycle.TrackerRun) int { return min(max(run.Conn.Traits.Batch, 10), 100) }
+
+// readable keeps those tickets that the run reaches, and that are not backing off.
+func readable(run *cycle.TrackerRun, seqs []uint64) (kept []uint64) {
+	c := run.Cycle
+	c.View(func(tx *ledger.Tx) {
+		kept = slices.DeleteFunc(seqs, func(seq uint64) bool {
+			t := ledger.Tickets.At(tx, seq)
+			return c.RunFor(tx, t) != run || c.BackingOff(t.Retry)
+		})
+	})
+	return kept
+}

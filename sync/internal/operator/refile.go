@@ -1,0 +1,165 @@
+package operator
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// refiler carries out one refile command.
+type refiler struct {
+	*cycle.Cycle
+	dry bool
+	// trials has what tryFiling returned for each destination.
+	trials map[record.Want]error
+}
+
+// Refile takes one finding, or all those of a route, off the tickets that the routes would not give them
+// today. It reports whether it selected any finding. Their new tickets are filed when plans are next applied.
+func Refile(c *cycle.Cycle, finding, route string, dry bool) (changes []report.Change, selected bool) {
+	var seqs []uint64
+	c.View(func(tx *ledger.Tx) {
+		if route != "" {
+			seqs = findingsOf(c, tx, route)
+		} else if f, err := setup.FindFinding(tx, finding); err != nil {
+			changes = append(changes, report.Change{Finding: finding, Error: err.Error()})
+		} else {
+			seqs = []uint64{f.Seq}
+		}
+	})
+	r := refiler{Cycle: c, dry: dry, trials: map[record.Want]error{}}
+	for _, seq := range seqs {
+		change, err := r.refile(seq)
+		if err != nil {
+			change = report.Change{Finding: change.Finding, Error: err.Error()}
+		}
+		if route == "" || len(change.From)+len(change.To) > 0 || err != nil {
+			changes = append(changes, change)
+		}
+	}
+	return changes, len(seqs) > 0
+}
+
+// findingsOf returns the unsettled findings that a route matches, or has filed.
+func findingsOf(c *cycle.Cycle, tx *ledger.Tx, route string) (seqs []uint64) {
+	ledger.Findings.Each(tx, 0, func(f *record.Finding) bool {
+		if !f.Ours() || f.Gone || !f.Status.Unsettled() {
+			return true
+		}
+		input := c.FindingCase(tx, f)
+		filed := slices.ContainsFunc(tx.TicketsOf(f), func(t *record.Ticket) bool { return t.Route == route })
+		matched := slices.ContainsFunc(input.Targets, func(t plan.Target) bool { return t.Route.Name == route })
+		if filed || matched && (!input.BeforeImport || len(f.Links) > 0) {
+			seqs = append(seqs, f.Seq)
+		}
+		return true
+	})
+	return seqs
+}
+
+// refile gives up no ticket unless all of the finding's new ones can be filed.
+func (r refiler) refile(seq uint64) (change report.Change, err error) {
+	var input plan.FindingCase
+	var about model.Subject
+	var tickets []*record.Ticket
+	if !r.View(func(tx *ledger.Tx) {
+		input = r.FindingCase(tx, ledger.Findings.At(tx, seq))
+		about, _ = setup.Subject(tx, input.Finding)
+		tickets = tx.TicketsOf(input.Finding)
+	}) {
+		return change, cycle.ErrHalted
+	}
+	change.Finding = input.Finding.ID
+	switch {
+	case input.Finding.Gone || !input.Finding.Status.Unsettled():
+		return change, errors.New("only a finding that is OPEN or IN_RETEST gets a ticket")
+	case len(input.Targets) == 0:
+		return change, errors.New("no route matches the finding, so it keeps what it has")
+	}
+	misplaced := r.reread(tickets)
+	for _, target := range input.Targets {
+		placeKey, err := r.placeOf(target)
+		if err != nil {
+			return change, err
+		}
+		before := len(misplaced)
+		misplaced = slices.DeleteFunc(misplaced, func(t *record.Ticket) bool {
+			return !t.Gone && t.Remote == target.Want.Remote && t.Place.Key() == placeKey
+		})
+		if len(misplaced) < before {
+			continue // It has a ticket there.
+		}
+		if _, tried := r.trials[target.Want]; !tried {
+			r.trials[target.Want] = r.tryFiling(target, about)
+		}
+		if input.BeforeImport {
+			return change, errors.New("its session is older than platform.import_since, so it would get no new ticket")
+		}
+		if err := r.trials[target.Want]; err != nil {
+			return change, err
+		}
+		change.To = append(change.To, target.Route.Tracker.Name+" "+target.Want.Into)
+	}
+	if len(change.To)+len(misplaced) == 0 {
+		change.Note = "its tickets are where the routes want them"
+	}
+	r.Update(func(tx *ledger.Tx) {
+		ledger.Findings.Change(tx, seq, func(f *record.Finding) {
+			f.Fanout = len(input.Targets)
+			f.MarkDue()
+		})
+	})
+	leave(r.Cycle, misplaced, marker.Refiled, r.dry, &change)
+	return change, nil
+}
+
+// reread returns tickets as they are now, since polling may not have noticed a deletion yet.
+func (r refiler) reread(tickets []*record.Ticket) (fresh []*record.Ticket) {
+	for _, t := range tickets {
+		var run *cycle.TrackerRun
+		r.View(func(tx *ledger.Tx) { run = r.RunFor(tx, t) })
+		if run != nil {
+			observe.Tickets(run, t.Seq)
+		}
+		r.View(func(tx *ledger.Tx) { fresh = append(fresh, ledger.Tickets.All(tx, []uint64{t.Seq})...) })
+	}
+	return fresh
+}
+
+// placeOf looks a destination up by its name again, and returns the key of its place if the route may file there.
+func (r refiler) placeOf(target plan.Target) (placeKey string, err error) {
+	if target.Err != nil {
+		return "", target.Err
+	}
+	run := r.RunOf(r.ConnectionOf(target.Route))
+	d := record.Destination{Remote: target.Want.Remote, Into: target.Want.Into, Connection: run.Name}
+	got, err := run.CheckPlace(trackers.Destination{Name: d.Into, Options: target.Route.Options})
+	if err = cmp.Or(err, unfit(got, d.Into, target.Route)); err != nil {
+		return "", err
+	}
+	d, _ = observe.Destination(run, d, target.Route)
+	return d.Place.Key(), nil
+}
+
+// tryFiling returns why a new ticket would not be filed, such as a required field that the route lacks.
+func (r refiler) tryFiling(target plan.Target, about model.Subject) error {
+	route := target.Route
+	if route.Hold {
+		return fmt.Errorf("route %s is on hold", route.Name)
+	}
+	place := trackers.Destination{Name: target.Want.Into, Options: route.Options}
+	got, err := r.ConnectionOf(route).Client.Check(r.Ctx, trackers.Probe{Deep: true, Destination: &place, Sample: setup.Samples(route, about)})
+	return cmp.Or(err, unfit(got, place.Name, route))
+}

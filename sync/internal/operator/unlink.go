@@ -1,0 +1,78 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// Unlink takes a finding off the named ticket or, with no name, off all its tickets.
+func Unlink(c *cycle.Cycle, finding, ticket string, dry bool) report.Change {
+	change := report.Change{Finding: finding}
+	var leaving []*record.Ticket
+	c.View(func(tx *ledger.Tx) {
+		f, err := setup.FindFinding(tx, finding)
+		if err != nil {
+			change.Error = err.Error()
+			return
+		}
+		change.Finding = f.ID
+		named := c.FindTickets(tx, ticket)
+		leaving = slices.DeleteFunc(tx.TicketsOf(f), func(t *record.Ticket) bool {
+			return ticket != "" && !slices.ContainsFunc(named, func(n *record.Ticket) bool { return n.Seq == t.Seq })
+		})
+		if len(leaving) == 0 {
+			change.Error = "the finding is on no such ticket"
+		} else if f.Status.Unsettled() && !f.Gone {
+			change.Note = "the finding is not settled, so the next cycle routes it again"
+		}
+	})
+	leave(c, leaving, marker.Unlinked, dry, &change)
+	return change
+}
+
+// leave takes a finding off tickets, with a comment on those that can take one.
+func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, change *report.Change) {
+	finding := change.Finding
+	for _, t := range tickets {
+		change.From = append(change.From, t.Key)
+		if dry {
+			continue
+		}
+		var run *cycle.TrackerRun
+		c.Update(func(tx *ledger.Tx) {
+			if t = ledger.Tickets.At(tx, t.Seq); t.Member(finding) != nil && !t.Gone {
+				t.Member(finding).Leaving, run = why, c.RunFor(tx, t)
+				t.MarkDue()
+				ledger.Tickets.Put(tx, t)
+			}
+		})
+		if run != nil && writeNow(run, t.Seq, finding) == nil {
+			continue
+		}
+		c.Update(func(tx *ledger.Tx) {
+			switch t = ledger.Tickets.At(tx, t.Seq); {
+			case t.Member(finding) == nil:
+			case run == nil || t.Gone || t.Retry != nil && t.Retry.Reason != string(plan.Failing):
+				drop(tx, t, finding, plan.Departure(t, finding, why).Reason)
+			default:
+				change.Note = t.Key + " cannot be written to now; a later cycle completes this"
+			}
+		})
+	}
+}
+
+// drop takes a finding off a ticket in the state alone, since the ticket cannot take a comment.
+func drop(tx *ledger.Tx, t *record.Ticket, finding string, reason plan.Reason) {
+	t.Drop(finding)
+	t.Retry = nil
+	t.MarkDue()
+	tx.PutTicket(t, false)
+	tx.Audit(record.Audit{Event: record.EventUnlinked, Reason: string(reason), Finding: finding, Ticket: t.Key})
+}

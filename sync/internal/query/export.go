@@ -1,0 +1,81 @@
+package query
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/state"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// findingsPerRead is how many findings are read in one transaction.
+const findingsPerRead = 500
+
+// Findings visits every finding, with a ticket or without, in the order first seen.
+// No transaction is open during a visit, so a slow reader cannot hold up a cycle.
+func Findings(s *setup.Setup, store *state.Store, visit func(report.Finding) error) error {
+	for after := uint64(0); ; {
+		var rows []report.Finding
+		err := ledger.View(store, func(tx *ledger.Tx) {
+			ledger.Findings.Each(tx, after, func(f *record.Finding) bool {
+				after = f.Seq
+				if f.Ours() {
+					rows = append(rows, describe(s, tx, f))
+				}
+				return len(rows) < findingsPerRead
+			})
+		})
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		for _, row := range rows {
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Events visits the audit trail from one time up to another, in the order written. A zero end is no end.
+func Events(store *state.Store, from, before time.Time, visit func(report.Event) error) error {
+	return ledger.TrailBetween(store, from, before, func(line record.Audit) error { return visit(event(line)) })
+}
+
+func event(line record.Audit) report.Event {
+	return report.Event{
+		At: line.At, Event: string(line.Event), Reason: line.Reason, Actor: line.Actor, Basis: line.Basis, Status: line.Status,
+		Finding: line.Finding, Ticket: line.Ticket, Session: line.Session, Detail: line.Detail,
+	}
+}
+
+func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding) report.Finding {
+	about, _ := setup.Subject(tx, f)
+	row := report.Finding{
+		ID: f.ID, Title: f.Title, Status: string(f.Status), Severity: f.Severity.String(), Score: f.Score,
+		Project: cmp.Or(about.Project.Name, about.Project.ID), Session: f.Session, Found: f.Found, Gone: f.Gone, Tickets: []report.Placed{},
+	}
+	row.Target, _ = s.Config.Redactor.Text(about.Address)
+	var due time.Time
+	for _, t := range tx.TicketsOf(f) {
+		placed := report.Placed{Ticket: report.Ticket{Key: t.Key, URL: t.URL}, Route: t.Route, State: t.StateName()}
+		if conn := s.ConnectionTo(tx, t); conn != nil {
+			placed.Tracker = conn.Name
+		}
+		row.Tickets, due = append(row.Tickets, placed), record.Earliest(due, t.Agreed.Due)
+	}
+	if !due.IsZero() {
+		row.Due, row.Overdue = due.Format(time.DateOnly), f.Status.Unsettled() && plan.Overdue(due, time.Now())
+	}
+	switch {
+	case len(f.Links) > 0:
+	case len(f.Wants) > 0:
+		row.NoTicket = string(s.Backlog(tx, f, f.Wants[0]).WhyWaiting())
+	default:
+		row.NoTicket = string(plan.WhyNotRouted(f))
+	}
+	return row
+}

@@ -1,0 +1,176 @@
+// Package query answers questions from the state alone. It makes no request, so it can run during a cycle.
+package query
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/state"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// maxListed is how long a list in the status may be.
+const maxListed = 100
+
+var ageBands = []struct {
+	label string
+	days  int
+}{{"up to 7 days", 7}, {"8 to 30 days", 30}, {"31 to 90 days", 90}, {"91 to 365 days", 365}, {"over a year", 1 << 30}}
+
+// Status reads only counts and short lists, so it is quick at any size, also during a cycle.
+func Status(s *setup.Setup, store *state.Store) (report.Status, error) {
+	status := report.Status{At: time.Now().UTC(), Trackers: []report.Connection{}, Waiting: map[string]int{}}
+	err := ledger.View(store, func(tx *ledger.Tx) {
+		status.Platform = health(tx, report.Platform, report.Connection{Name: report.Platform, URL: s.Config.Platform.URL})
+		status.Healthy = status.Platform.State != report.Failing
+		for _, conn := range s.Connections {
+			c := connectionStatus(s, tx, conn)
+			status.Trackers, status.Healthy = append(status.Trackers, c), status.Healthy && c.State != report.Failing
+		}
+		// The recheck takes longer than configured by as much as its oldest session is late.
+		lap := s.Config.Platform.Recheck
+		for _, late := range ledger.Sessions.All(tx, ledger.SessionsDue.Until(tx, "", status.At, 1)) {
+			lap += status.At.Sub(late.Due)
+		}
+		status.LapSeconds = lap.Round(time.Second).Seconds()
+		countFindings(tx, &status)
+		status.Retests = retests(s, tx)
+		status.Attention, status.AttentionBy = needsAttention(s, tx)
+	})
+	return status, err
+}
+
+func health(tx *ledger.Tx, key string, c report.Connection) report.Connection {
+	h, _ := ledger.Healths.Get(tx, key)
+	c.State, c.LastSuccess, c.CredentialExpires = report.Working, h.Succeeded, record.Earliest(c.CredentialExpires, h.Expires)
+	if n := len(h.Accounts); n > 0 {
+		c.Account = h.Accounts[n-1]
+	}
+	if h.Paused.After(time.Now()) {
+		c.PausedUntil = h.Paused
+	}
+	switch {
+	case h.Failure != nil:
+		c.State, c.Error, c.Remedy, c.CredentialRejected = report.Failing, h.Failure.Detail, h.Failure.Remedy, h.Credential
+	case !c.PausedUntil.IsZero():
+		c.State = report.Paused
+	case h.Succeeded.IsZero():
+		c.State = report.Untried
+	}
+	return c
+}
+
+func connectionStatus(s *setup.Setup, tx *ledger.Tx, conn *setup.Connection) report.Connection {
+	c := health(tx, conn.HealthKey, report.Connection{Name: conn.Name, Type: conn.Adapter.Type, URL: conn.URL, CredentialExpires: conn.TokenExpires})
+	for _, n := range s.Backlogs(tx, conn) {
+		c.Backlog += n
+	}
+	if conn.Pace > 0 {
+		c.BacklogSeconds = float64(c.Backlog) * time.Hour.Seconds() / float64(conn.Pace)
+	}
+	return c
+}
+
+func countFindings(tx *ledger.Tx, status *report.Status) {
+	status.Findings = map[string]map[string]int{}
+	for key, n := range tx.Counts(ledger.CountFindings) {
+		cut := strings.LastIndex(key, "/")
+		name := key[:cut]
+		if status.Findings[name] == nil {
+			status.Findings[name] = map[string]int{}
+		}
+		status.Findings[name][key[cut+1:]] = n
+	}
+	for _, band := range ageBands {
+		status.Ages = append(status.Ages, report.AgeBand{Label: band.label, BySeverity: map[string]int{}})
+	}
+	for key, n := range tx.Counts(ledger.CountOpenSince) {
+		severity, date, _ := strings.Cut(key, "/")
+		found, _ := time.Parse(time.DateOnly, date)
+		band := 0
+		for int(status.At.Sub(found).Hours()/24) > ageBands[band].days {
+			band++
+		}
+		status.Ages[band].BySeverity[severity] += n
+	}
+	for date, n := range tx.Counts(ledger.CountDeadlines) {
+		if due, _ := time.Parse(time.DateOnly, date); plan.Overdue(due, status.At) {
+			status.Overdue += n
+		}
+	}
+	for _, label := range []string{plan.LabelAwaiting, plan.LabelVerification, plan.LabelDecision} {
+		status.Waiting[label] = tx.Count(ledger.CountLabels + label)
+	}
+	status.Tickets, status.Unrouted = tx.Total(ledger.CountTickets), tx.Counts(ledger.CountUnrouted)
+}
+
+func retests(s *setup.Setup, tx *ledger.Tx) report.Retests {
+	r := report.Retests{Mode: string(s.Config.Defaults.Retest.Mode), MaxPerDay: s.Config.Defaults.Retest.MaxPerDay, Spent: s.Spending(tx).Total(), Sessions: []report.Retest{}}
+	for _, t := range ledger.Tickets.All(tx, ledger.TicketsPendingRetest.List(tx, "", ledger.NoLimit)) {
+		r.Claims++
+		if t.PendingRetest.Wait == string(plan.WaitBudget) {
+			r.OverBudget++
+		}
+	}
+	for _, session := range ledger.Sessions.All(tx, ledger.SessionsLive.List(tx, "", maxListed)) {
+		address, _ := s.Config.Redactor.Text(session.Address)
+		retest := report.Retest{Session: session.ID, Status: string(session.Status), Address: address, Created: session.Created, Tickets: []report.Ticket{}}
+		for _, ref := range session.Retest.Refs {
+			for _, t := range tx.TicketsOf(tx.Finding(ref.Finding)) {
+				retest.Tickets = append(retest.Tickets, report.Ticket{Key: t.Key, URL: t.URL})
+			}
+		}
+		r.Sessions = append(r.Sessions, retest)
+	}
+	return r
+}
+
+// needsAttention returns the oldest things that need attention, and the count of all by reason.
+func needsAttention(s *setup.Setup, tx *ledger.Tx) ([]report.Attention, map[string]int) {
+	all, counts := append([]report.Attention{}, s.PlaceTroubles(tx)...), tx.Counts(ledger.CountAttention)
+	for _, a := range all {
+		counts[a.Reason]++
+	}
+	for _, f := range ledger.Findings.All(tx, ledger.FindingsTroubled.List(tx, "", maxListed)) {
+		all = append(all, findingAttention(f)...)
+	}
+	for _, t := range ledger.Tickets.All(tx, ledger.TicketsTroubled.List(tx, "", maxListed)) {
+		all = append(all, ticketAttention(tx, t)...)
+	}
+	for _, session := range ledger.Sessions.All(tx, ledger.SessionsTroubled.List(tx, "", maxListed)) {
+		for _, trouble := range ledger.SessionTroubles(session) {
+			all = append(all, setup.Attention("session "+session.ID, trouble))
+		}
+	}
+	slices.SortStableFunc(all, func(a, b report.Attention) int {
+		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Subject, b.Subject))
+	})
+	return all[:min(len(all), maxListed)], counts
+}
+
+func findingAttention(f *record.Finding) (all []report.Attention) {
+	for _, trouble := range ledger.FindingTroubles(f) {
+		a := setup.Attention("finding "+f.ID, trouble)
+		a.Title = f.Title
+		all = append(all, a)
+	}
+	return all
+}
+
+func ticketAttention(tx *ledger.Tx, t *record.Ticket) (all []report.Attention) {
+	for _, trouble := range ledger.TicketTroubles(t) {
+		a := setup.Attention(t.Key, trouble)
+		a.URL = t.URL
+		if len(t.Members) > 0 {
+			a.Title = tx.Finding(t.Members[0].Finding).Title
+		}
+		all = append(all, a)
+	}
+	return all
+}

@@ -1,0 +1,179 @@
+package setup
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Subject returns what routes and templates can know about a finding, and its session.
+func Subject(tx *ledger.Tx, f *record.Finding) (model.Subject, *record.Session) {
+	s := cmp.Or(ledger.Sessions.Get(tx, f.Session), &record.Session{})
+	p, _ := ledger.Projects.Get(tx, s.Project)
+	return model.Subject{
+		ID: f.ID, Title: f.Title, Severity: f.Severity, Score: f.Score, Vector: f.Vector,
+		Address: s.Address, Host: config.Host(s.Address), SessionID: s.ID,
+		Project: model.Project{ID: s.Project, Name: p.Name, Metadata: p.Metadata},
+	}, s
+}
+
+// FindingCase gathers what the planner needs for a finding.
+func (s *Setup) FindingCase(tx *ledger.Tx, f *record.Finding) plan.FindingCase {
+	about, session := Subject(tx, f)
+	c := plan.FindingCase{
+		Finding: f, Targets: plan.Targets(s.Config.Routes, about), PlaceKeys: map[string]string{},
+		BeforeImport: s.BeforeImport(session), Now: time.Now(),
+	}
+	for _, target := range c.Targets {
+		if d, _ := ledger.Destinations.Get(tx, target.Want.Destination()); d.Place.ID != "" {
+			c.PlaceKeys[target.Want.Destination()] = d.Place.Key()
+		}
+	}
+	return c
+}
+
+// TicketCase gathers what the planner needs for a ticket.
+func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
+	c := plan.Case{
+		Ticket: t, Now: time.Now(), Partial: tx.Count(ledger.CountUnread) > 0,
+		Findings: map[string]*record.Finding{}, Sessions: map[string]*record.Session{}, OlderTickets: map[string]*record.Ticket{},
+	}
+	c.Route, c.MovedAway = s.RouteOf(tx, t)
+	load := func(id string) *record.Finding {
+		if c.Findings[id] == nil {
+			c.Findings[id] = tx.Finding(id)
+			for _, session := range append([]string{c.Findings[id].Session}, c.Findings[id].Retests...) {
+				if c.Sessions[session] == nil {
+					c.Sessions[session] = ledger.Sessions.Get(tx, session)
+				}
+			}
+		}
+		return c.Findings[id]
+	}
+	for i, m := range t.Members {
+		f := load(m.Finding)
+		if i == 0 {
+			about, _ := Subject(tx, f)
+			c.Title = s.title(c.Route, about)
+		}
+		for _, item := range f.History {
+			if mark, _ := marker.Parse(item.Marker); mark.Lead != "" {
+				load(mark.Lead)
+			}
+		}
+		for _, link := range f.Links {
+			if link.Ticket != t.Seq && link.Remote == t.Remote && link.PlaceKey == t.FiledIn {
+				if other := ledger.Tickets.At(tx, link.Ticket); plan.KeepsFinding(other, t, m.Finding) {
+					c.OlderTickets[m.Finding] = other
+				}
+			}
+		}
+	}
+	return c
+}
+
+// RouteOf returns the route whose settings hold for a ticket, and whether the
+// ticket was moved to a place that no route names.
+func (s *Setup) RouteOf(tx *ledger.Tx, t *record.Ticket) (route *config.Route, movedAway bool) {
+	p := plan.Placement{Ticket: t, Defaults: s.Config.Defaults}
+	if len(t.Members) > 0 {
+		p.About, _ = Subject(tx, tx.Finding(t.Members[0].Finding))
+	}
+	if conn := s.ConnectionTo(tx, t); conn != nil {
+		p.Approvers = conn.Approvers
+	}
+	for _, route := range s.Config.Routes {
+		if s.ConnectionOf(route).Remote != t.Remote {
+			continue
+		}
+		if into, err := route.Destination(p.About); err == nil {
+			d, _ := ledger.Destinations.Get(tx, record.DestinationKey(t.Remote, into))
+			p.Routes = append(p.Routes, plan.RoutePlace{Route: route, Into: into, Place: d.Place})
+		}
+	}
+	return p.Route()
+}
+
+// Sharing gathers the findings and tickets with which a finding might share a ticket in a destination.
+func (s *Setup) Sharing(tx *ledger.Tx, f *record.Finding, route *config.Route, d record.Destination) plan.Sharing {
+	sharing := plan.Sharing{Finding: f, Remote: d.Remote, PlaceKey: d.Place.Key(), Tickets: map[uint64]*record.Ticket{}}
+	if f.Repeat != "" && route.Dedupe {
+		repeats := ledger.FindingsRepeat.List(tx, f.Repeat, ledger.NoLimit)
+		sharing.Others = ledger.Findings.All(tx, slices.DeleteFunc(repeats, func(seq uint64) bool { return seq == f.Seq }))
+	}
+	if f.CopyOf != "" {
+		sharing.Others = append(sharing.Others, tx.Finding(f.CopyOf))
+	}
+	for _, other := range sharing.Others {
+		for _, link := range other.Links {
+			if link.Remote != d.Remote || link.PlaceKey != sharing.PlaceKey || sharing.Tickets[link.Ticket] != nil {
+				continue
+			}
+			t := ledger.Tickets.At(tx, link.Ticket)
+			if _, movedAway := s.RouteOf(tx, t); !movedAway {
+				sharing.Tickets[t.Seq] = t
+			}
+		}
+	}
+	return sharing
+}
+
+// Backlog gathers what decides whether a finding's turn has come for one of the tickets that it wants.
+func (s *Setup) Backlog(tx *ledger.Tx, f *record.Finding, want record.Want) plan.Backlog {
+	d, _ := ledger.Destinations.Get(tx, want.Destination())
+	return plan.Backlog{
+		Want: want, Destination: d, QuotaLeft: QuotaLeft(tx, s.RouteNamed(want.Route)),
+		Repeated: len(ledger.FindingsRepeat.List(tx, f.Repeat, 2)) == 2,
+	}
+}
+
+// QuotaLeft returns how many more tickets max_new_per_day lets a route file now. A nil route has no limit.
+func QuotaLeft(tx *ledger.Tx, route *config.Route) int {
+	var quota record.Quota
+	if route != nil {
+		quota, _ = ledger.Quotas.Get(tx, route.Name)
+	}
+	return plan.QuotaLeft(route, quota, time.Now())
+}
+
+// CountFiled counts a ticket against its route's max_new_per_day.
+func CountFiled(tx *ledger.Tx, route *config.Route, stableKey string, filed time.Time) {
+	if route.MaxNewPerDay > 0 {
+		ledger.Quotas.Change(tx, route.Name, func(q *record.Quota) { *q = plan.CountFiled(*q, stableKey, filed, time.Now()) })
+	}
+}
+
+// Spending counts our retest sessions of the last day, including those whose purchase has had no answer.
+func (s *Setup) Spending(tx *ledger.Tx) plan.Spending {
+	spent := plan.Spending{}
+	for _, session := range ledger.Sessions.All(tx, ledger.SessionsMarked.Since(tx, s.Client.Now().Add(-24*time.Hour))) {
+		spent[session.Retest.Budget]++
+	}
+	counted := map[string]bool{}
+	for _, f := range ledger.Findings.All(tx, ledger.FindingsBuying.List(tx, "", ledger.NoLimit)) {
+		if !counted[f.Buying.Cause] {
+			counted[f.Buying.Cause] = true
+			spent[plan.BudgetOf(f.Buying.Cause)]++
+		}
+	}
+	return spent
+}
+
+// Backlogs returns how many findings wait for a ticket in each of a connection's destinations, by the destination's key.
+func (s *Setup) Backlogs(tx *ledger.Tx, conn *Connection) map[string]int {
+	backlogs := map[string]int{}
+	for into, n := range tx.Counts(ledger.CountBacklog + conn.Remote + "/") {
+		key := conn.Remote + "/" + into
+		if d, _ := ledger.Destinations.Get(tx, key); s.Connection(d.Remote, d.Connection) == conn {
+			backlogs[key] = n
+		}
+	}
+	return backlogs
+}

@@ -1,0 +1,91 @@
+package setup
+
+import (
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Material returns what the text of a finding's ticket, or of a comment about it, is made of.
+func (s *Setup) Material(tx *ledger.Tx, f *record.Finding, route *config.Route) compose.Ticket {
+	about, _ := Subject(tx, f)
+	about.Address, _ = s.Config.Redactor.Text(about.Address)
+	text := tx.Text(f.Seq)
+	return compose.Ticket{Route: route, Subject: about, Summary: route.Summary, Content: model.Content{
+		Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation,
+		Severity: f.Severity, Score: f.Score, Vector: f.Vector, Redacted: text.Redacted,
+	}}
+}
+
+func (s *Setup) title(route *config.Route, about model.Subject) string {
+	about.Address, _ = s.Config.Redactor.Text(about.Address)
+	return compose.Title(route, about)
+}
+
+// Content returns what a ticket's fields should be at a revision, given the finding that they show.
+func (s *Setup) Content(tx *ledger.Tx, t *record.Ticket, on record.Member, route *config.Route, revision marker.Revision) trackers.Content {
+	material := s.Material(tx, tx.Finding(on.Finding), route)
+	material.Due = revision.Due
+	mark := plan.MemberMarker(t, on)
+	mark.Revision = revision
+	return trackers.Content{
+		Title: compose.Title(route, material.Subject), Body: compose.Body(material), Marker: mark.String(),
+		Severity: revision.Severity.String(), Priority: route.Priority[revision.Severity], Due: revision.Due,
+	}
+}
+
+// Draft returns a new ticket for a finding, and when its labels must be planned again, or zero.
+// It fails only if a template in the tracker's own route keys cannot be filled.
+func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, placeKey string, fanout int) (draft trackers.Draft, wake time.Time, err error) {
+	about, _ := Subject(tx, f)
+	revision := marker.Revision{
+		Content: f.Rev, Title: plan.TitleKey(s.title(route, about)), Severity: f.Severity, Due: plan.Deadline(route.SLA, f.Severity, f.Found),
+	}
+	on := record.Member{Finding: f.ID, How: marker.Ticket, Since: f.Seen, Status: f.Status, Fanout: fanout}
+	labels, wake := plan.NewTicketLabels(f.Status, revision.Due, time.Now())
+	draft.Content = s.Content(tx, &record.Ticket{FiledIn: placeKey, Summary: route.Summary}, on, route, revision)
+	draft.Labels, draft.Assignee = append(routeLabels(route, about), labels...), fill(route.Assignee, about)
+	draft.Options, err = route.OptionsFor(about)
+	return draft, wake, err
+}
+
+// Samples returns a draft without text for each severity, with which a tracker can test a route's values.
+func Samples(route *config.Route, about model.Subject) (drafts []trackers.Draft) {
+	for _, about.Severity = range model.Severities {
+		draft := trackers.Draft{Labels: routeLabels(route, about), Assignee: fill(route.Assignee, about), Options: route.Options}
+		draft.Severity, draft.Priority = about.Severity.String(), route.Priority[about.Severity]
+		draft.Due = plan.Deadline(route.SLA, about.Severity, time.Now())
+		if options, err := route.OptionsFor(about); err == nil && about.SessionID != "" {
+			draft.Options = options
+		}
+		drafts = append(drafts, draft)
+	}
+	return drafts
+}
+
+func routeLabels(route *config.Route, about model.Subject) []string {
+	labels := []string{plan.SeverityLabel(about.Severity)}
+	for _, template := range route.Labels {
+		if label := fill(template, about); label != "" && !Listed(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
+// fill returns an optional value, or nothing if its template cannot be filled.
+func fill(template *config.Template, about model.Subject) string {
+	if template == nil {
+		return ""
+	}
+	text, _ := template.Fill(about)
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,52 @@
+package setup
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// minPrefix is the shortest start of an id that names a finding.
+const minPrefix = 6
+
+// FindFinding returns the finding whose id, or the start of it, a person has typed.
+func FindFinding(tx *ledger.Tx, name string) (*record.Finding, error) {
+	name = strings.TrimSpace(name)
+	f := ledger.Findings.Get(tx, name)
+	if f == nil && len(name) >= minPrefix {
+		switch found := ledger.Findings.WithPrefix(tx, strings.ToLower(name), 2); len(found) {
+		case 1:
+			f = found[0]
+		case 2:
+			return nil, fmt.Errorf("several findings have an id that starts with %q; give more of it", name)
+		}
+	}
+	switch {
+	case f == nil || f.Session == "":
+		return nil, fmt.Errorf("no finding %q has been seen: it is new since the last cycle, or outside platform.projects, or unreadable (see `findingsync status`)", name)
+	case f.Outside:
+		return nil, fmt.Errorf("finding %s is in a project outside platform.projects", f.ID)
+	}
+	return f, nil
+}
+
+// FindTickets returns the known tickets with a key or URL. Several trackers can have the same key.
+func (s *Setup) FindTickets(tx *ledger.Tx, name string) (tickets []*record.Ticket) {
+	for _, conn := range s.Connections {
+		located, ok := conn.Traits.Locate(name)
+		if !ok {
+			continue
+		}
+		// Keys have no index, so only records that contain the key's number are decoded.
+		number := located.Key[len(strings.TrimRight(located.Key, "0123456789")):]
+		ledger.Tickets.Search(tx, 0, number+`"`, func(t *record.Ticket) bool {
+			if strings.EqualFold(t.Key, located.Key) && s.ConnectionTo(tx, t) == conn {
+				tickets = append(tickets, t)
+			}
+			return true
+		})
+	}
+	return tickets
+}
