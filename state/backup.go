@@ -85,7 +85,7 @@ func openVerified(path string) (*os.File, error) {
 }
 
 func copyBeside(path string, source io.Reader) (name string, err error) {
-	draft, err := draftBeside(path)
+	draft, err := tempFileBeside(path)
 	if err != nil {
 		return "", err
 	}

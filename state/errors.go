@@ -51,7 +51,7 @@ func explain(path string, err error) error {
 	return fmt.Errorf("state file %s: %w%s", path, err, remedy)
 }
 
-// isFull goes by the text, because bbolt does not wrap the cause of a failure to grow.
+// isFull reports whether the disk is full. It compares text, because bbolt does not wrap the error when the file cannot grow.
 func isFull(err error) bool {
 	for _, errno := range []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {
 		if strings.Contains(err.Error(), errno.Error()) {

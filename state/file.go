@@ -54,8 +54,8 @@ func release(file *os.File) {
 	_ = file.Close()
 }
 
-// draftBeside makes an empty file of mode 0600 that can later be given the name path.
-func draftBeside(path string) (*os.File, error) {
+// tempFileBeside makes an empty file of mode 0600 that can later be given the name path.
+func tempFileBeside(path string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}

@@ -33,10 +33,10 @@ const (
 
 var order = binary.NativeEndian
 
-// image is one committed version of a file.
+// image is the state file as of one commit, while it is being checked.
 type image struct {
 	file *os.File
-	// claimed has an entry for each page, which must have exactly one owner.
+	// claimed marks the pages seen so far. Each page must be used, or listed as free, exactly once.
 	claimed []bool
 	tables  []storedTable
 }

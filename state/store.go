@@ -70,7 +70,7 @@ func Open(path string, options ...Option) (*Store, error) {
 
 // create makes the file appear whole or not at all, so that a short file is always a damaged one.
 func create(path string, durable bool) error {
-	draft, err := draftBeside(path)
+	draft, err := tempFileBeside(path)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func initialize(file *os.File, durable bool) (*bolt.DB, error) {
 	return db, nil
 }
 
-// attach checks a file before bbolt, which trusts what it maps, gets to see it. The store then owns the file.
+// attach checks a file, since bbolt crashes on a damaged one, and opens it with bbolt. The store then owns the file.
 func (s *Store) attach(file *os.File, durable bool) error {
 	_, err := inspect(file)
 	if err != nil {
@@ -124,8 +124,8 @@ func (s *Store) attach(file *os.File, durable bool) error {
 }
 
 const (
-	// initialMap is address space only. To map more, a commit must wait for
-	// every reader, and a backup is a slow one.
+	// initialMap reserves address space, not memory. It is large because a commit that must map
+	// more waits for every reader, which takes long during a backup.
 	initialMap              = 1 << 30
 	leastGrowth, mostGrowth = 64 << 10, 2 << 20
 	growthDivisor           = 16

@@ -23,7 +23,7 @@ const (
 	Rule
 )
 
-// Block is a paragraph or the like.
+// Block is a paragraph, heading, code block, list, quote, table or rule.
 type Block struct {
 	Kind  BlockKind
 	Level int // 1 to 6

@@ -27,12 +27,12 @@ func Fit(doc Document, fits func(Document) bool) Document {
 		}
 	}
 	if best == nil {
-		return Document{{notice()}}
+		return Document{{cutNoticeBlock()}}
 	}
 	return best
 }
 
-func notice() Block { return Block{Spans: []Span{{Text: cutNotice, Italic: true}}} }
+func cutNoticeBlock() Block { return Block{Spans: []Span{{Text: cutNotice, Italic: true}}} }
 
 func cutSections(doc Document, allowance int) Document {
 	out := make(Document, len(doc))
@@ -40,7 +40,7 @@ func cutSections(doc Document, allowance int) Document {
 		c := cutter{left: allowance}
 		out[i] = c.blocks(section)
 		if c.cut {
-			out[i] = append(out[i], notice())
+			out[i] = append(out[i], cutNoticeBlock())
 		}
 	}
 	return out
@@ -60,7 +60,7 @@ type cutter struct {
 	cut  bool
 }
 
-func keep[T any](c *cutter, elements []T, shorten func(T) T) []T {
+func copyUntilCut[T any](c *cutter, elements []T, shorten func(T) T) []T {
 	var out []T
 	for _, element := range elements {
 		if c.left <= 0 {
@@ -74,18 +74,18 @@ func keep[T any](c *cutter, elements []T, shorten func(T) T) []T {
 }
 
 func (c *cutter) blocks(blocks []Block) []Block {
-	return keep(c, blocks, func(b Block) Block {
+	return copyUntilCut(c, blocks, func(b Block) Block {
 		b.Text = c.text(b.Text)
 		b.Spans = c.spans(b.Spans)
 		b.Blocks = c.blocks(b.Blocks)
-		b.Items = keep(c, b.Items, c.blocks)
-		b.Rows = keep(c, b.Rows, func(row []Cell) []Cell { return keep(c, row, c.spans) })
+		b.Items = copyUntilCut(c, b.Items, c.blocks)
+		b.Rows = copyUntilCut(c, b.Rows, func(row []Cell) []Cell { return copyUntilCut(c, row, c.spans) })
 		return b
 	})
 }
 
 func (c *cutter) spans(spans Cell) Cell {
-	return keep(c, spans, func(s Span) Span {
+	return copyUntilCut(c, spans, func(s Span) Span {
 		s.Text = c.text(s.Text)
 		return s
 	})

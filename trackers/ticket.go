@@ -5,7 +5,7 @@ import "time"
 // Actor is an account in a tracker.
 type Actor struct {
 	// ID never changes and is never reused. It may be empty for the
-	// connection's own account, where the tracker will not tell.
+	// connection's own account, if the tracker does not reveal it.
 	ID string
 	// Login is how a config names the account: the account id on Jira Cloud,
 	// the user name elsewhere.

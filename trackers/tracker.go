@@ -15,7 +15,7 @@ import (
 // [Transient] after a read and as [Unknown] after a write.
 type Tracker interface {
 	// Check writes nothing. It reports the connection's own account and, if a
-	// destination is given, what that is. A destination that is missing or
+	// destination is given, its id and visibility. A destination that is missing or
 	// unusable is a Problem in the report, not an error.
 	Check(ctx context.Context, probe Probe) (Report, error)
 
@@ -78,8 +78,8 @@ type Report struct {
 	Expires time.Time
 	// Place is the destination. Its ID is empty if it was not found.
 	Place Place
-	// Exposure is "public" or "internal" when people who were not given access
-	// one by one can read the destination, and otherwise empty.
+	// Exposure is the destination's visibility: "public" if anyone can read it, "internal"
+	// if every signed-in user can, and empty if it is private.
 	Exposure string
 	Problems []Problem
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// These limits, in bytes but for maxEvents, keep evidence within the smallest limit on a comment, which is Jira's.
+// These limits keep evidence within Jira's limit on a comment, which is the smallest. All but maxEvents are in bytes.
 const (
 	maxEvents   = 5
 	maxTask     = 200

@@ -134,7 +134,7 @@ func (b *rawBlock) updateState(line, rest []byte) {
 	case b.endMark != "":
 		b.bodyExpected = false
 	case startsMessage(line):
-		b.inHeaders, b.bodyExpected = true, bytes.HasPrefix(line, []byte("P"))
+		b.inHeaders, b.bodyExpected = true, bytes.HasPrefix(line, []byte("P")) // POST, PUT, PATCH or PROPFIND
 	case b.inHeaders:
 		if !bodyHeader.Match(line) {
 			break

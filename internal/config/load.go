@@ -137,7 +137,7 @@ func (d *decoder) load(path string, wanted []string, finish func(*node, *fileKey
 }
 
 func (d *decoder) statePath(written string) string {
-	// systemd joins several directories with colons.
+	// systemd sets STATE_DIRECTORY, with colons between the directories if there are several.
 	managed, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
 	return d.absolute(cmp.Or(written, filepath.Join(managed, "state.db")))
 }

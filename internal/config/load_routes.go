@@ -212,7 +212,7 @@ func (r routeReader) match(n *node, own ownKeys) Match {
 	for key, patterns := range written.Metadata {
 		m.Metadata[key] = asStrings(patterns)
 	}
-	// Taking an empty condition for none would send every finding down the route.
+	// An empty condition is an error. If it were ignored, the route would match every finding.
 	for _, e := range slices.Concat(n.only(keyOf(&written)).entries, n.get("metadata").entries) {
 		if e.value.kind == null || e.value.kind == list && len(e.value.items) == 0 {
 			r.fail(e.line, "match", "the condition%s is empty; give it a value, or remove it", shownKey(e.key))

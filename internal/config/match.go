@@ -28,17 +28,17 @@ func (r *Route) Matches(s model.Subject) bool {
 	if s.Severity != model.Unknown && s.Severity < m.MinSeverity {
 		return false
 	}
-	if !anyFits(m.Title, strings.TrimSpace(s.Title)) {
+	if !anyMatches(m.Title, strings.TrimSpace(s.Title)) {
 		return false
 	}
-	if !anyFits(m.Project, strings.TrimSpace(s.Project.Name)) && !anyFits(m.Project, s.Project.ID) {
+	if !anyMatches(m.Project, strings.TrimSpace(s.Project.Name)) && !anyMatches(m.Project, s.Project.ID) {
 		return false
 	}
-	if len(m.Address) > 0 && !slices.ContainsFunc(m.Address, func(p string) bool { return addressFits(p, s.Address) }) {
+	if len(m.Address) > 0 && !slices.ContainsFunc(m.Address, func(p string) bool { return addressMatches(p, s.Address) }) {
 		return false
 	}
 	for key, patterns := range m.Metadata {
-		if value := metadataValue(s.Project.Metadata, key); value == "" || !anyFits(patterns, value) {
+		if value := metadataValue(s.Project.Metadata, key); value == "" || !anyMatches(patterns, value) {
 			return false
 		}
 	}
@@ -58,21 +58,21 @@ func metadataValue(metadata map[string]string, key string) string {
 	return ""
 }
 
-func anyFits(patterns []string, text string) bool {
+func anyMatches(patterns []string, text string) bool {
 	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool { return glob(p, text, false) })
 }
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
-func addressFits(pattern, text string) bool {
+func addressMatches(pattern, text string) bool {
 	p, _ := parseAddressPattern(pattern)
 	a, _ := parseAddress(text)
 	a.port = cmp.Or(a.port, defaultPorts[a.scheme])
-	return p.fits(a, false)
+	return p.matches(a, false)
 }
 
-// fits reports whether a matches the parts that the pattern p has. A path also matches every path below it.
-func (p address) fits(a address, isPattern bool) bool {
+// matches reports whether a matches the parts that the pattern p has. A path also matches every path below it.
+func (p address) matches(a address, isPattern bool) bool {
 	return glob(p.host, a.host, isPattern) &&
 		(p.scheme == "" || glob(p.scheme, a.scheme, isPattern)) &&
 		(p.port == "" || glob(p.port, a.port, isPattern)) &&
@@ -142,5 +142,5 @@ func addressCovers(wide, narrow string) bool {
 	w, _ := parseAddressPattern(wide)
 	n, _ := parseAddressPattern(narrow)
 	n.path = strings.TrimSuffix(n.path, "/*")
-	return w.fits(n, true)
+	return w.matches(n, true)
 }

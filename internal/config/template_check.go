@@ -11,7 +11,7 @@ import (
 var errNestedTemplate = errors.New("define, block and template are not supported; write the text in place, or share it with a YAML anchor")
 
 // fieldCheck walks a template and finds misspelt fields, also in branches that the sample data does not
-// reach. On the way it collects the Template fields of the same names.
+// reach. It also collects outputs and readsProject for the Template.
 type fieldCheck struct {
 	root         reflect.Type
 	outputs      []parse.Node

@@ -127,7 +127,7 @@ func (c *Client) request(ctx context.Context, k call) (*http.Request, error) {
 	}
 	if err != nil {
 		failed := refusal(k.op, "read the API key: "+err.Error(), "check platform.api_key or api_key_file", ErrAuth)
-		failed.class.Credential = true
+		failed.err.Credential = true
 		return nil, failed
 	}
 	auth := cmp.Or(k.auth, c.auth)

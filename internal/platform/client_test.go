@@ -53,8 +53,8 @@ func simulate(opts platformsim.Options) (*platformsim.Server, *sandbox.Gate, *Cl
 // wantError also checks that err matches no sentinel but the one given, and quotes neither request nor reply.
 func wantError(t *testing.T, err error, kind trackers.ErrorKind, sentinel error) trackers.Error {
 	t.Helper()
-	class, ok := errors.AsType[*trackers.Error](err)
-	if !ok || class.Kind != kind {
+	cause, ok := errors.AsType[*trackers.Error](err)
+	if !ok || cause.Kind != kind {
 		t.Fatalf("got %#v, want kind %d", class, kind)
 	}
 	for _, s := range []error{ErrAuth, ErrPermission, ErrNotFound, ErrValidation, ErrConflict, ErrServer, ErrNoBalance, ErrNoControl} {
@@ -65,7 +65,7 @@ func wantError(t *testing.T, err error, kind trackers.ErrorKind, sentinel error)
 	if text := err.Error(); strings.Contains(text, "canary") || strings.Contains(text, platformsim.Key) || strings.Contains(text, "?") {
 		t.Errorf("the error quotes too much: %s", text)
 	}
-	return *class
+	return *cause
 }
 
 func TestFailuresAreToldApart(t *testing.T) {

@@ -31,25 +31,25 @@ const maxRetryAfter = 24 * time.Hour
 
 // failure is the type of all the package's errors.
 type failure struct {
-	class   *trackers.Error
+	err     *trackers.Error
 	matches []error  // what errors.Is finds in it
 	status  int      // of the reply, if one came
 	invalid []string // the parameters and members that a validation error names
 }
 
-func (f *failure) Error() string   { return f.class.Error() }
-func (f *failure) Unwrap() []error { return append([]error{f.class}, f.matches...) }
+func (f *failure) Error() string   { return f.err.Error() }
+func (f *failure) Unwrap() []error { return append([]error{f.err}, f.matches...) }
 
 func refusal(op, detail, remedy string, matches ...error) *failure {
-	return &failure{class: &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}, matches: matches}
+	return &failure{err: &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}, matches: matches}
 }
 
 // inconclusive returns a failure after which a read can be retried, and a write may or may not have taken effect.
 func (k call) inconclusive(detail, remedy string, matches ...error) *failure {
 	failed := refusal(k.op, detail, remedy, matches...)
-	failed.class.Kind = trackers.Transient
+	failed.err.Kind = trackers.Transient
 	if k.write() {
-		failed.class.Kind = trackers.Unknown
+		failed.err.Kind = trackers.Unknown
 	}
 	return failed
 }
@@ -57,9 +57,9 @@ func (k call) inconclusive(detail, remedy string, matches ...error) *failure {
 // noReply wraps the transport's error, without the URL that net/http puts around it.
 func (k call) noReply(err error) *failure {
 	failed := k.inconclusive("the platform gave no complete reply", "")
-	if class, ok := errors.AsType[*trackers.Error](err); ok {
-		*failed.class = *class
-		failed.class.Op = k.op
+	if cause, ok := errors.AsType[*trackers.Error](err); ok {
+		*failed.err = *cause
+		failed.err.Op = k.op
 	}
 	for _, cause := range []error{context.Canceled, context.DeadlineExceeded, transport.ErrTooLarge} {
 		if errors.Is(err, cause) {
@@ -87,10 +87,10 @@ func (k call) rejected(resp *http.Response, body []byte) *failure {
 	switch {
 	case status == http.StatusUnauthorized:
 		failed = refusal(k.op, answered, "check platform.api_key, auth_header and auth_scheme; findingsync check tries the usual headers", ErrAuth)
-		failed.class.Credential = true
+		failed.err.Credential = true
 	case status == http.StatusTooManyRequests:
 		failed = refusal(k.op, answered, "")
-		failed.class.Kind, failed.class.Until = trackers.Wait, retryAfter(resp.Header)
+		failed.err.Kind, failed.err.Until = trackers.Wait, retryAfter(resp.Header)
 	case status == http.StatusPaymentRequired, k.needsBalance && status/100 == 4 && reply.lacksBalance():
 		failed = refusal(k.op, answered+": the account has no balance", "add balance to the account on the platform", ErrNoBalance)
 	case status == http.StatusForbidden:

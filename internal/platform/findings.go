@@ -62,8 +62,7 @@ func (c *Client) Findings(ctx context.Context, sessionID, known string) (Listing
 }
 
 // findingReader reads the pages of one list of findings. A list's digest joins the digests of its pages.
-// Each has the form hash/rows/limit, so that paging can continue past an unchanged page without parsing
-// it.
+// Each has the form hash/rows/limit, so that paging can continue past an unchanged page without parsing it.
 type findingReader struct {
 	fields      *fieldNames
 	call        call

@@ -99,7 +99,7 @@ func (c *Client) GuessAuth(ctx context.Context) (header, scheme string, ok bool)
 		if err == nil {
 			return form.header, form.scheme, true
 		}
-		if class, _ := errors.AsType[*trackers.Error](err); class.Kind != trackers.Refused {
+		if cause, _ := errors.AsType[*trackers.Error](err); cause.Kind != trackers.Refused {
 			break
 		}
 	}

@@ -57,7 +57,8 @@ func splitObject(data []byte) ([]member, bool) {
 			return nil, false
 		}
 		value, ok := bytes.CutPrefix(bytes.TrimSpace(part[end+1:]), []byte(":"))
-		if members[i].value = bytes.TrimSpace(value); !ok || len(members[i].value) == 0 {
+		members[i].value = bytes.TrimSpace(value)
+		if !ok || len(members[i].value) == 0 {
 			return nil, false
 		}
 	}

@@ -138,8 +138,8 @@ func (c *Client) SetStatus(ctx context.Context, id string, to model.SessionStatu
 	}
 
 	record, err := c.Get(ctx, KindSession, id)
-	if class, ok := errors.AsType[*trackers.Error](err); ok {
-		return Record{}, k.inconclusive("it was accepted, but could not be read back: "+class.Detail, "")
+	if cause, ok := errors.AsType[*trackers.Error](err); ok {
+		return Record{}, k.inconclusive("it was accepted, but could not be read back: "+cause.Detail, "")
 	}
 	if status := record.Session().Status; to.Running() && status == model.Halted || !to.Running() && status.Running() {
 		return Record{}, noControl("the session is still " + string(status))

@@ -54,9 +54,9 @@ func (sc *scanner) value(start, end, limit int) int {
 }
 
 // mayBePayload is a quick test that saves running the payload expression on ordinary values. rest starts
-// at the value's first special character, and its first left bytes belong to the value.
-func mayBePayload(rest string, left int) bool {
-	return left > 0 && strings.ContainsAny(rest[:left], "'\"%<{$(|;:\\/+ ") || payloadAfter.MatchString(rest[left:])
+// at the value's first special character, and its first inValue bytes belong to the value.
+func mayBePayload(rest string, inValue int) bool {
+	return inValue > 0 && strings.ContainsAny(rest[:inValue], "'\"%<{$(|;:\\/+ ") || payloadAfter.MatchString(rest[inValue:])
 }
 
 func isPlaceholder(v string) bool {

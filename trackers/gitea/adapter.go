@@ -64,7 +64,7 @@ func optionsOf(value any) options {
 // tracker is one connection.
 type tracker struct {
 	client
-	// self is the account of the token selfToken.
+	// self caches the connection's own account, and selfToken is the token that it was read with.
 	self      trackers.Actor
 	selfToken string
 }
@@ -87,7 +87,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	return &tracker{client: client{http: httpClient, api: root + apiPath, token: s.Token}}, traits, nil
 }
 
-// segment is the name of an owner or a repository. Dots alone would change the request's path.
+// segment is the name of an owner or a repository. It excludes "." and "..", which would change the request's path.
 const segment = `\.*[\w-][\w.-]*`
 
 var (
@@ -96,7 +96,7 @@ var (
 	pathForm  = regexp.MustCompile(`^/([^/]+/[^/]+)/issues/([0-9]+)/?$`)
 )
 
-// parsePlace folds case, as Gitea does when it looks up a name.
+// parsePlace returns owner/name in lower case, since Gitea ignores case.
 func parsePlace(into string) (string, error) {
 	name := strings.TrimSuffix(strings.ToLower(strings.Trim(into, "/ ")), ".git")
 	if !placeForm.MatchString(name) {

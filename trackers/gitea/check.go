@@ -23,7 +23,7 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Rep
 	if err == nil {
 		report.Place, report.Exposure, report.Problems = repo.place(), repo.exposure(), repo.problems()
 		if probe.Deep && len(report.Problems) == 0 {
-			report.Problems, err = t.inspect(ctx, repo, self, probe)
+			report.Problems, err = t.deepCheck(ctx, repo, self, probe)
 		}
 	}
 	if e, ok := errors.AsType[*trackers.Error](err); ok && refused(err) {
@@ -33,7 +33,7 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Rep
 	return report, err
 }
 
-// account asks who we are only when the token has changed.
+// account returns the connection's own account. It asks Gitea only when the token has changed.
 func (t *tracker) account(ctx context.Context) (trackers.Actor, error) {
 	if token, err := t.token(); err == nil && token != "" && token == t.selfToken {
 		return t.self, nil
@@ -65,8 +65,8 @@ func (t *tracker) authenticate(ctx context.Context) (trackers.Actor, error) {
 	return t.self, nil
 }
 
-// repository reads a place by its id if it has one, since another repository
-// can take over a name.
+// repository reads a repository, by its id if that is known, because after a rename
+// another repository can take the old name.
 func (t *tracker) repository(ctx context.Context, place trackers.Place) (repository, http.Header, error) {
 	op, path := "read the repository "+place.Name, "/repositories/"+url.PathEscape(place.ID)
 	var repo repository
@@ -103,8 +103,8 @@ func (r repository) problems() []trackers.Problem {
 	return nil
 }
 
-// inspect looks for what would fail or be dropped when a ticket is written.
-func (t *tracker) inspect(ctx context.Context, repo repository, self trackers.Actor, probe trackers.Probe) ([]trackers.Problem, error) {
+// deepCheck looks for what would fail or be dropped when a ticket is written.
+func (t *tracker) deepCheck(ctx context.Context, repo repository, self trackers.Actor, probe trackers.Probe) ([]trackers.Problem, error) {
 	// Labels take the same scope as issues, and cost less to ask for.
 	if _, err := t.get(ctx, "list the labels of "+repo.FullName, repo.path()+"/labels?page=1&limit=1", nil); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	pageSize     = 50 // Gitea's default ceiling; a server may allow fewer
+	pageSize     = 50 // Gitea's default maximum; a server may allow fewer
 	maxPages     = 100_000
 	maxRedirects = 3
 )
@@ -128,8 +128,8 @@ func (c *client) renamed(resp *http.Response) (string, bool) {
 	return path, inside && strings.HasPrefix(path, "/repos/")
 }
 
-// list reads a whole list, or fails. Gitea pages by offset, and only its total
-// tells the end: a page may be short, and Link may be absent.
+// list reads a whole list, or fails. Gitea pages by offset, and only X-Total-Count shows where
+// the list ends: an earlier page may be short, and the Link header may be absent.
 func list[T interface{ identity() int64 }](ctx context.Context, c *client, op, path string, query url.Values) ([]T, error) {
 	var items []T
 	seen := map[int64]bool{}

@@ -16,10 +16,10 @@ const (
 	urlRemedy  = "set url to Gitea's root, and let /api/v1 past any sign-in page in front of it"
 )
 
-// missingScope is the only part of a reply that reaches an error, as the rest may echo a request.
+// missingScope finds the scope that a 403 asks for. Errors quote nothing else of a reply, which may echo the request.
 var missingScope = regexp.MustCompile(`required[^\[]{0,20}\[((?:read|write):[a-z]{1,20})\]`)
 
-// statusError is a failure with the status that it was read from.
+// statusError is a failure together with the reply's HTTP status.
 type statusError struct {
 	failure *trackers.Error
 	status  int
@@ -107,8 +107,8 @@ func endsBatch(ctx context.Context, err error) bool {
 	return ok && (e.Credential || e.Kind == trackers.Wait || ctx.Err() != nil)
 }
 
-// reclassify changes one kind of failure into another, for a step whose
-// outcome is not that of the whole call.
+// reclassify gives an error of the kind from the kind to. It is for a call of several requests,
+// where the failure of one means something else for the call as a whole.
 func reclassify(err error, from, to trackers.ErrorKind) error {
 	e, ok := errors.AsType[*trackers.Error](err)
 	if !ok || e.Kind != from {

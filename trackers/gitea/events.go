@@ -25,13 +25,13 @@ func (e entry) addsLabel() bool { return e.isLabel() && e.Body == "1" }
 // events converts a timeline. Gitea records no reason for a close, so a close
 // counts as not planned if the issue had one of the not-planned labels at the time.
 func events(of issue, entries []entry, opts options) []trackers.Event {
-	// The labels at the start are found by undoing the timeline, because an
-	// imported issue has labels that no entry added.
-	reasons := slices.DeleteFunc(slices.Clone(of.Labels), func(l label) bool { return !opts.notPlanned(l.Name) })
+	// notPlanned has the issue's not-planned labels at the current point of the timeline. Those at the
+	// start are found by undoing the timeline, because an imported issue has labels that no entry added.
+	notPlanned := slices.DeleteFunc(slices.Clone(of.Labels), func(l label) bool { return !opts.notPlanned(l.Name) })
 	set := func(l label, on bool) {
-		reasons = slices.DeleteFunc(reasons, func(other label) bool { return other.ID == l.ID })
+		notPlanned = slices.DeleteFunc(notPlanned, func(other label) bool { return other.ID == l.ID })
 		if on && opts.notPlanned(l.Name) {
-			reasons = append(reasons, l)
+			notPlanned = append(notPlanned, l)
 		}
 	}
 	for _, e := range slices.Backward(entries) {
@@ -39,9 +39,9 @@ func events(of issue, entries []entry, opts options) []trackers.Event {
 			set(e.Label, !e.addsLabel())
 		}
 	}
-	closing := func(e entry) trackers.Event {
-		if len(reasons) > 0 {
-			return e.event(trackers.ClosedNotPlanned, reasons[0].Name)
+	closeEvent := func(e entry) trackers.Event {
+		if len(notPlanned) > 0 {
+			return e.event(trackers.ClosedNotPlanned, notPlanned[0].Name)
 		}
 		return e.event(trackers.ClosedFixed, "closed")
 	}
@@ -58,19 +58,19 @@ func events(of issue, entries []entry, opts options) []trackers.Event {
 			out = append(out, e.comment())
 			postedMarker[actor] = postedMarker[actor] || out[len(out)-1].Marker != ""
 		case e.Type == "close":
-			closed, out = true, append(out, closing(e))
+			closed, out = true, append(out, closeEvent(e))
 		case e.Type == "reopen":
 			closed, out = false, append(out, e.event(trackers.Reopened, "open"))
-			reasons = slices.DeleteFunc(reasons, func(l label) bool { return postedMarker[addedBy[l.ID]] })
+			notPlanned = slices.DeleteFunc(notPlanned, func(l label) bool { return postedMarker[addedBy[l.ID]] })
 		case e.isLabel():
-			kind, wasFixed := trackers.Unlabeled, len(reasons) == 0
+			kind, wasFixed := trackers.Unlabeled, len(notPlanned) == 0
 			if e.addsLabel() {
 				kind, addedBy[e.Label.ID] = trackers.Labeled, actor
 			}
 			out = append(out, e.event(kind, e.Label.Name))
 			set(e.Label, e.addsLabel())
-			if closed && wasFixed != (len(reasons) == 0) {
-				again := closing(e)
+			if closed && wasFixed != (len(notPlanned) == 0) { // the label changes what the close means
+				again := closeEvent(e)
 				again.ID += "-close"
 				out = append(out, again)
 			}

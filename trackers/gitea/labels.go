@@ -38,7 +38,7 @@ func fitLabel(name string) string {
 	return strings.TrimSpace(string(runes[:min(len(runes), maxLabel)]))
 }
 
-// fitLabels returns the distinct names that are left after fitting.
+// fitLabels cuts names to what Gitea accepts, and drops empty and repeated ones.
 func fitLabels(names []string) []string {
 	var fitted []string
 	for _, name := range names {
@@ -50,7 +50,7 @@ func fitLabels(names []string) []string {
 }
 
 // labelIDs returns an id for each fitted name, and creates the labels that the
-// repository lacks. On an error it returns those that it has.
+// repository lacks. With an error, it returns the ids found so far.
 func (t *tracker) labelIDs(ctx context.Context, repo repositoryName, names []string) ([]int64, error) {
 	if len(names) == 0 {
 		return nil, nil

@@ -21,14 +21,14 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 	var err error
 	for i, feed := range feeds {
 		if !endsBatch(ctx, err) {
-			results[i], err = t.feed(ctx, feed)
+			results[i], err = t.poll(ctx, feed)
 		}
 		results[i].Err = err
 	}
 	return results, nil
 }
 
-func (t *tracker) feed(ctx context.Context, feed trackers.Feed) (trackers.FeedResult, error) {
+func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedResult, error) {
 	var none trackers.FeedResult
 	repo, header, err := t.repository(ctx, feed.Place)
 	if err != nil {
@@ -93,17 +93,17 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 	var err error
 	for i, ref := range refs {
 		if !endsBatch(ctx, err) {
-			results[i], err = t.result(ctx, ref)
+			results[i], err = t.getOne(ctx, ref)
 		}
 		results[i].Err = err
 	}
 	return results, nil
 }
 
-func (t *tracker) result(ctx context.Context, ref trackers.Ref) (trackers.Result, error) {
+func (t *tracker) getOne(ctx context.Context, ref trackers.Ref) (trackers.Result, error) {
 	found, err := t.issue(ctx, ref)
 	if hasStatus(err, http.StatusNotFound) {
-		// A request that lost its credential on the way gets a 404 too.
+		// Gitea also answers 404 if a proxy drops the token, so check the token before calling the issue gone.
 		_, err := t.authenticate(ctx)
 		return trackers.Result{Gone: err == nil}, err
 	}
@@ -160,7 +160,7 @@ func (t *tracker) issueAt(ctx context.Context, ref trackers.Ref, repository, num
 }
 
 // timeline reads an issue's whole history. The first request names no page, and Gitea answers it with everything.
-// Pages are only for a server that pages anyway, since they leave out hidden entries and have no total.
+// Later pages are read in case a server limits that reply. Paging alone is unsafe: it gives no total, and drops hidden entries.
 func (t *tracker) timeline(ctx context.Context, of issue) ([]entry, error) {
 	op := "read the history of " + of.key()
 	var entries []entry

@@ -11,7 +11,7 @@ import (
 
 var defaultNotPlanned = []string{"wontfix", "won't fix", "duplicate", "invalid", "not-planned"}
 
-func (o options) reasons() []string {
+func (o options) notPlannedLabels() []string {
 	if len(o.NotPlannedLabels) == 0 {
 		return defaultNotPlanned
 	}
@@ -20,23 +20,23 @@ func (o options) reasons() []string {
 
 // notPlanned reports whether a label turns a close into something other than a fix.
 func (o options) notPlanned(label string) bool {
-	return slices.ContainsFunc(o.reasons(), func(name string) bool { return isNamed(label, fitLabel(name)) })
+	return slices.ContainsFunc(o.notPlannedLabels(), func(name string) bool { return isNamed(label, fitLabel(name)) })
 }
 
-// isNamed ignores case and a label's scope: Gitea's "Advanced" set has Reviewed/Won't Fix.
+// isNamed reports whether label is name, ignoring case and a scope such as "Reviewed/" in Gitea's "Reviewed/Won't Fix".
 func isNamed(label, name string) bool {
 	return strings.EqualFold(label, name) || strings.EqualFold(label[strings.LastIndexByte(label, '/')+1:], name)
 }
 
-// reasonFor returns the label that stands for NotPlanned or Duplicate.
-func (o options) reasonFor(state trackers.State) string {
-	reasons := o.reasons()
-	i := slices.IndexFunc(reasons, func(name string) bool { return isNamed(name, "duplicate") == (state == trackers.Duplicate) })
-	return reasons[max(i, 0)]
+// labelFor returns the label that stands for NotPlanned or Duplicate.
+func (o options) labelFor(state trackers.State) string {
+	labels := o.notPlannedLabels()
+	i := slices.IndexFunc(labels, func(name string) bool { return isNamed(name, "duplicate") == (state == trackers.Duplicate) })
+	return labels[max(i, 0)]
 }
 
-// SetState implements [trackers.Tracker]. Labels change while the issue is open,
-// so that it never passes through a close of the wrong kind.
+// SetState implements [trackers.Tracker]. It changes labels after reopening and before closing,
+// so that an issue closed as not planned never looks fixed in between.
 func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers.State) (trackers.Ticket, error) {
 	found, err := t.issue(ctx, ref)
 	if err != nil {
@@ -48,7 +48,7 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 			return trackers.Ticket{}, err
 		}
 	}
-	if err := t.setReason(ctx, found, state, opts); err != nil {
+	if err := t.setNotPlannedLabel(ctx, found, state, opts); err != nil {
 		return trackers.Ticket{}, err
 	}
 	if !found.closed() && wantClosed {
@@ -63,16 +63,16 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 	return ticket, err
 }
 
-// setReason adds the label that marks a close as not planned, or removes such
+// setNotPlannedLabel adds the label that marks a close as not planned, or removes such
 // labels if we added them. A label that a person added stays.
-func (t *tracker) setReason(ctx context.Context, of issue, state trackers.State, opts options) error {
+func (t *tracker) setNotPlannedLabel(ctx context.Context, of issue, state trackers.State, opts options) error {
 	labelled := slices.ContainsFunc(of.labelNames(), opts.notPlanned)
 	wanted := state == trackers.NotPlanned || state == trackers.Duplicate
 	if labelled == wanted {
 		return nil
 	}
 	if wanted {
-		return t.addLabels(ctx, of, []string{opts.reasonFor(state)})
+		return t.addLabels(ctx, of, []string{opts.labelFor(state)})
 	}
 	self, err := t.account(ctx)
 	if err != nil {

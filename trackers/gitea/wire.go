@@ -40,7 +40,7 @@ type milestone struct {
 	Title string `json:"title"`
 }
 
-// repositoryName is what an issue tells of its repository.
+// repositoryName is the part of a repository that Gitea includes in an issue.
 type repositoryName struct {
 	entity
 	FullName string `json:"full_name"`
@@ -127,9 +127,9 @@ func (i issue) ticket(opts options) trackers.Ticket {
 	return t
 }
 
-// sentDue returns what to send for a due date. Gitea moves it to the end of the
-// day in the zone that it was sent in, and shows it in the server's own. That
-// moment twelve hours east of UTC has the same date nearly everywhere.
+// sentDue returns what to send for a due date. Gitea moves it to the end of the day in the
+// time zone that it was sent in, and shows it in the server's zone. The end of the day at UTC+12
+// is noon in UTC, which has the same date in nearly every zone.
 func sentDue(date time.Time) time.Time {
 	year, month, day := date.UTC().Date()
 	return time.Date(year, month, day, 23, 59, 59, 0, time.FixedZone("", 12*60*60))

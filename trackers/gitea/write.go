@@ -17,7 +17,7 @@ import (
 const (
 	// maxTitle is in bytes. Gitea may cut a longer title, which would break its seal.
 	maxTitle = 255
-	// maxBody is in bytes. Gitea takes more, but a proxy's usual 1 MB must hold it as JSON.
+	// maxBody is in bytes. Gitea takes more, but the JSON request must stay under the 1 MB that proxies often allow.
 	maxBody = 128 << 10
 )
 
@@ -87,7 +87,7 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 	op := "create an issue in " + repo.FullName
 	var made issue
 	err = t.write(ctx, op, http.MethodPost, repo.path()+"/issues", fields, &made)
-	// Gitea checks assignees before it stores anything.
+	// Gitea rejects a bad assignee before it stores anything, so it is safe to send again without one.
 	if draft.Assignee != "" && hasStatus(err, http.StatusUnprocessableEntity) {
 		delete(fields, "assignees")
 		err = t.write(ctx, op, http.MethodPost, repo.path()+"/issues", fields, &made)
@@ -99,7 +99,7 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 		return trackers.Result{}, err
 	}
 
-	// From an account that can only read, Gitea drops all of these silently.
+	// If the account has only read access, Gitea silently drops the assignee, labels and due date.
 	result.Ticket = made.ticket(opts)
 	if draft.Assignee != "" && len(made.Assignees) == 0 {
 		warn("left out the assignee, who cannot be assigned in %s", repo.FullName)
@@ -150,24 +150,24 @@ func editedFields(found issue, edit trackers.Edit) map[string]any {
 		return nil
 	}
 	current, wanted := found.ticket(options{}), valuesOf(edit.Content)
-	names := func(field trackers.Field) bool { return slices.Contains(edit.Fields, field) }
+	edits := func(field trackers.Field) bool { return slices.Contains(edit.Fields, field) }
 	sealed := map[trackers.Field]string{}
 	for field, value := range current.Values {
 		switch {
-		case names(field):
+		case edits(field):
 			sealed[field] = wanted[field]
 		case slices.Contains(current.Sealed, field):
 			sealed[field] = value
 		default:
-			sealed[field] = "\x00" // matches no value, so the field stays the person's
+			sealed[field] = "\x00" // a person wrote this field; no value equals this, so it stays unsealed
 		}
 	}
 
 	fields := map[string]any{}
-	if names(trackers.Title) && wanted[trackers.Title] != found.Title {
+	if edits(trackers.Title) && wanted[trackers.Title] != found.Title {
 		fields["title"] = wanted[trackers.Title]
 	}
-	if names(trackers.Due) && wanted[trackers.Due] != current.Values[trackers.Due] {
+	if edits(trackers.Due) && wanted[trackers.Due] != current.Values[trackers.Due] {
 		if edit.Due.IsZero() {
 			fields["unset_due_date"] = true
 		} else {
@@ -175,7 +175,7 @@ func editedFields(found issue, edit trackers.Edit) map[string]any {
 		}
 	}
 	body := current.Values[trackers.Body]
-	if names(trackers.Body) {
+	if edits(trackers.Body) {
 		body = wanted[trackers.Body]
 	} else if !slices.Contains(current.Sealed, trackers.Body) {
 		return fields // A person's text is never sent back, not even for a new seal.

@@ -13,7 +13,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// hostedWritesPerHour stays under GitHub's limit of 500 content-creating requests.
+// hostedWritesPerHour stays under GitHub's limit of 500 content-creating requests an hour.
 const hostedWritesPerHour = 480
 
 // Adapter returns the tracker type "github".
@@ -36,7 +36,7 @@ type settings struct {
 	PrivateKey     trackers.Secret `yaml:"private_key"`
 }
 
-// Validate wants exactly one whole credential.
+// Validate requires either a token or all three keys of a GitHub App.
 func (s *settings) Validate() []trackers.Problem {
 	app := s.AppID != 0 || s.InstallationID != 0 || s.PrivateKey != nil
 	switch {
@@ -79,8 +79,8 @@ type tracker struct {
 	settings *settings
 	memory   trackers.Memory
 
-	login      login
-	sunset     time.Time            // when the API version ends, if GitHub has said
+	credential credential
+	sunset     time.Time            // when GitHub retires the API version, from its Sunset header
 	created    map[string]time.Time // when we created each of our newest issues, by id
 	milestones map[string]milestoneList
 }

@@ -24,12 +24,12 @@ const (
 	appRemedy  = "check app_id, installation_id and private_key, that the App is installed and not suspended, and this machine's clock"
 )
 
-// login is the state that goes with one token or private key. It is replaced when the secret is rotated.
-type login struct {
+// credential is the state that goes with one token or private key. It is replaced when the secret is rotated.
+type credential struct {
 	fingerprint string
 	token       string
 	expires     time.Time // of a personal token
-	pausedUntil time.Time // when the primary quota is nearly spent
+	pausedUntil time.Time // set when the hourly rate limit is nearly reached
 
 	app           http.RoundTripper // signs requests as the App itself; nil for a personal token
 	renewAt       time.Time
@@ -53,20 +53,20 @@ func (t *tracker) loadCredential(op string) error {
 		return unusable("is empty", "set "+key+" or "+key+"_file")
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "findingsync %d %d %s", t.settings.AppID, t.settings.InstallationID, secret))
-	next := login{fingerprint: fmt.Sprintf("%x", sum[:16])}
-	if next.fingerprint == t.login.fingerprint {
+	next := credential{fingerprint: fmt.Sprintf("%x", sum[:16])}
+	if next.fingerprint == t.credential.fingerprint {
 		return nil
 	}
 	if t.settings.Token != nil {
 		next.token = secret
 	} else {
-		// An environment variable often holds the key with its line breaks spelt out.
+		// An environment variable often holds the key with \n in place of its line breaks.
 		pem := strings.ReplaceAll(secret, `\n`, "\n")
 		if next.app, err = ghinstallation.NewAppsTransport(roundTripper(t.client.Do), t.settings.AppID, []byte(pem)); err != nil {
 			return unusable("is not an RSA private key", "use the .pem file from the App's settings page")
 		}
 	}
-	t.login = next
+	t.credential = next
 	return nil
 }
 
@@ -77,8 +77,8 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 // token returns the personal token, or the App installation's token, which it renews when due.
 // ghinstallation is used only for signing, because its own token cache cannot be emptied after a 401.
 func (t *tracker) token(ctx context.Context) (string, error) {
-	if t.login.app == nil || time.Now().Before(t.login.renewAt) {
-		return t.login.token, nil
+	if t.credential.app == nil || time.Now().Before(t.credential.renewAt) {
+		return t.credential.token, nil
 	}
 	var granted *gh.InstallationToken
 	x := &exchange{op: "get a token for the GitHub App", asApp: true}
@@ -90,11 +90,11 @@ func (t *tracker) token(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if granted.GetToken() == "" {
-		return "", x.unreadable()
+		return "", x.notGitHub()
 	}
-	t.login.token, t.login.appPermission = granted.GetToken(), granted.GetPermissions().GetIssues()
-	t.login.renewAt = localTime(x.header, granted.GetExpiresAt().Time).Add(-renewAhead)
-	return t.login.token, nil
+	t.credential.token, t.credential.appPermission = granted.GetToken(), granted.GetPermissions().GetIssues()
+	t.credential.renewAt = localTime(x.header, granted.GetExpiresAt().Time).Add(-renewAhead)
+	return t.credential.token, nil
 }
 
 // knownAccount is what Memory holds about the credential.
@@ -114,16 +114,16 @@ func (t *tracker) account(ctx context.Context, fresh bool) (knownAccount, error)
 	}
 	var known knownAccount
 	stored := t.memory.Recall(accountKey)
-	if json.Unmarshal([]byte(stored), &known) != nil || known.Fingerprint != t.login.fingerprint || fresh {
+	if json.Unmarshal([]byte(stored), &known) != nil || known.Fingerprint != t.credential.fingerprint || fresh {
 		user, err := t.whoAmI(ctx, op)
 		if err != nil {
 			return knownAccount{}, err
 		}
 		self := actor(user)
-		known = knownAccount{Fingerprint: t.login.fingerprint, ID: self.ID, Login: self.Login, Name: user.GetName()}
+		known = knownAccount{Fingerprint: t.credential.fingerprint, ID: self.ID, Login: self.Login, Name: user.GetName()}
 	}
-	if !t.login.expires.IsZero() {
-		known.Expires = t.login.expires
+	if !t.credential.expires.IsZero() {
+		known.Expires = t.credential.expires
 	}
 	if encoded, err := json.Marshal(known); err == nil && string(encoded) != stored {
 		t.memory.Remember(accountKey, string(encoded))
@@ -132,7 +132,7 @@ func (t *tracker) account(ctx context.Context, fresh bool) (knownAccount, error)
 }
 
 func (t *tracker) whoAmI(ctx context.Context, op string) (*gh.User, error) {
-	if t.login.app == nil {
+	if t.credential.app == nil {
 		user, err := t.user(ctx, op, "")
 		if refused, ok := errors.AsType[*refusal](err); ok && refused.Kind == trackers.Refused {
 			switch refused.status {
@@ -158,11 +158,11 @@ func (t *tracker) whoAmI(ctx context.Context, op string) (*gh.User, error) {
 		return nil, err
 	}
 	if app.GetSlug() == "" {
-		return nil, x.unreadable()
+		return nil, x.notGitHub()
 	}
 	bot := app.GetSlug() + "[bot]"
 	user, err := t.user(ctx, op, bot)
-	if statusOf(err) == http.StatusNotFound {
+	if refusedStatus(err) == http.StatusNotFound {
 		return &gh.User{Login: &bot}, nil // no person can have such a login, so it identifies us without an id
 	}
 	return user, err
@@ -176,7 +176,7 @@ func (t *tracker) user(ctx context.Context, op, login string) (user *gh.User, er
 		return err
 	})
 	if err == nil && (user.GetID() == 0 || user.GetLogin() == "") {
-		err = x.unreadable()
+		err = x.notGitHub()
 	}
 	return user, err
 }

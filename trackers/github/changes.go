@@ -29,14 +29,14 @@ type bookmark struct {
 	// Newest is the latest change that the list showed. The next poll reads back at least
 	// this far, even if Feed.Since is later, so nothing is lost when the list lags.
 	Newest time.Time `json:"newest,omitzero"`
-	// Head has a checksum of the version of each issue on the first page, because
+	// FirstPage has a checksum of the version of each issue on the first page, because
 	// GitHub does not promise that a comment or a label changes updated_at.
-	Head []uint32 `json:"head,omitempty"`
+	FirstPage []uint32 `json:"firstPage,omitempty"`
 }
 
 // Changes implements trackers.Tracker. An idle repository costs one conditional request.
 func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]trackers.FeedResult, error) {
-	return each(feeds,
+	return eachResult(feeds,
 		func(feed trackers.Feed) (trackers.FeedResult, error) { return t.poll(ctx, feed) },
 		func(err error) trackers.FeedResult { return trackers.FeedResult{Err: err} })
 }
@@ -52,7 +52,7 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	}
 
 	x := &exchange{op: "list the issues of " + feed.Place.Name, etag: last.ETag}
-	head, next, err := page[*gh.Issue](ctx, t, x, repositoryPath(feed.Place)+issueList)
+	firstPage, next, err := page[*gh.Issue](ctx, t, x, repositoryPath(feed.Place)+issueList)
 	if err != nil {
 		return trackers.FeedResult{}, err
 	}
@@ -60,11 +60,11 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	if x.status == http.StatusNotModified {
 		return result, nil
 	}
-	if feed.Place.ID == "" || !slices.ContainsFunc(head, isIssue) {
+	if feed.Place.ID == "" || !slices.ContainsFunc(firstPage, isIssue) {
 		// With issues turned off the list still succeeds, and shows pull requests alone.
 		repository, err := t.repository(ctx, feed.Place)
 		if err == nil {
-			err = issuesOn(repository)
+			err = requireIssuesOn(repository)
 		}
 		if err != nil {
 			return result, err
@@ -73,35 +73,35 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	}
 
 	collected := collector{repositoryID: feed.Place.ID, cutoff: cutoff, byNumber: map[int]int{}}
-	mark := bookmark{ETag: x.header.Get("ETag"), From: cutoff}
-	for _, issue := range head {
+	current := bookmark{ETag: x.header.Get("ETag"), From: cutoff}
+	for _, issue := range firstPage {
 		if !collected.accept(issue) {
 			continue
 		}
-		if updated := issue.GetUpdatedAt(); updated.After(mark.Newest) {
-			mark.Newest = updated.UTC()
+		if updated := issue.GetUpdatedAt(); updated.After(current.Newest) {
+			current.Newest = updated.UTC()
 		}
 		sum := crc32.ChecksumIEEE([]byte(version(issue)))
-		mark.Head = append(mark.Head, sum)
-		if last.Head != nil && !slices.Contains(last.Head, sum) {
+		current.FirstPage = append(current.FirstPage, sum)
+		if last.FirstPage != nil && !slices.Contains(last.FirstPage, sum) {
 			collected.report(issue)
 		}
 	}
-	if next != "" && len(head) > 0 && !head[len(head)-1].GetUpdatedAt().Before(result.AsOf) {
-		mark.ETag = "" // the whole page changed in this second, so a further change may not alter its ETag
+	if next != "" && len(firstPage) > 0 && !firstPage[len(firstPage)-1].GetUpdatedAt().Before(result.AsOf) {
+		current.ETag = "" // the whole page changed in this second, so a further change may not alter its ETag
 	}
-	if err := walk(ctx, t, x.op, collected.page(head, next), collected.page); err != nil {
+	if err := walk(ctx, t, x.op, collected.page(firstPage, next), collected.page); err != nil {
 		return result, err
 	}
 	if collected.malformed {
-		return result, x.unreadable()
+		return result, x.notGitHub()
 	}
 	if collected.commented {
 		if err := t.findMarkedComments(ctx, feed.Place, &collected); err != nil {
 			return result, err
 		}
 	}
-	token, err := json.Marshal(mark)
+	token, err := json.Marshal(current)
 	result.Changes, result.Token = collected.changes, string(token)
 	return result, err
 }
@@ -156,7 +156,7 @@ func (t *tracker) findMarkedComments(ctx context.Context, place trackers.Place, 
 	address := func(since time.Time) string {
 		query := url.Values{"sort": {"updated"}, "direction": {"asc"}, "per_page": {"100"}}
 		if !since.IsZero() {
-			query.Set("since", since.Add(-time.Second).UTC().Format(time.RFC3339)) // since may leave out its own second
+			query.Set("since", since.Add(-time.Second).UTC().Format(time.RFC3339)) // GitHub may leave out the second that since names
 		}
 		return repositoryPath(place) + "/issues/comments?" + query.Encode()
 	}

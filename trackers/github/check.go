@@ -30,7 +30,7 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Rep
 		return report, nil
 	}
 	err = t.checkDestination(ctx, probe, &report)
-	if refused, ok := errors.AsType[*refusal](err); ok && isAboutRepository(statusOf(err)) {
+	if refused, ok := errors.AsType[*refusal](err); ok && isAboutRepository(refusedStatus(err)) {
 		report.Problems = append(report.Problems, trackers.Problem{Key: "into", What: refused.Op + ": " + refused.Detail, Remedy: refused.Remedy})
 		return report, nil
 	}
@@ -43,7 +43,7 @@ func isAboutRepository(status int) bool {
 
 func (t *tracker) connectionProblems() []trackers.Problem {
 	var problems []trackers.Problem
-	if t.login.app != nil && t.login.appPermission != "write" {
+	if t.credential.app != nil && t.credential.appPermission != "write" {
 		problems = append(problems, trackers.Problem{
 			Key: "app_id", What: "the App's installation may not write issues", Remedy: writeRemedy + ", and have the installation accept it",
 		})
@@ -64,7 +64,7 @@ func (t *tracker) checkDestination(ctx context.Context, probe trackers.Probe, re
 	}
 	place := placeOf(repository)
 	report.Place, report.Exposure = place, exposure(repository)
-	if what, remedy := unusable(repository); what != "" {
+	if what, remedy := whyUnusable(repository); what != "" {
 		report.Problems = append(report.Problems, trackers.Problem{Key: "into", What: place.Name + ": " + what, Remedy: remedy})
 		return nil
 	}
@@ -83,7 +83,7 @@ func (t *tracker) checkDestination(ctx context.Context, probe trackers.Probe, re
 		}
 	}
 	// GitHub reports every permission as false for some tokens, so trust them only if "pull" is true.
-	if can := repository.GetPermissions(); t.login.app == nil && can["pull"] && !can["push"] {
+	if can := repository.GetPermissions(); t.credential.app == nil && can["pull"] && !can["push"] {
 		warn("into", "give "+report.Account.Login+" the Write role there", "GitHub will drop labels, assignees and milestones in %s", place.Name)
 	}
 	return t.checkValues(ctx, place, probe, warn)
@@ -102,12 +102,12 @@ func (t *tracker) checkValues(ctx context.Context, place trackers.Place, probe t
 			}
 		}
 		login := assigneeLogin(draft.Assignee)
-		if !literal(login) || hasFold(asked, login) {
+		if !literal(login) || containsFold(asked, login) {
 			continue
 		}
 		asked = append(asked, login)
 		err := t.request(ctx, &exchange{op: "look up an assignee in " + place.Name}, http.MethodGet, repositoryPath(place)+"/assignees/"+url.PathEscape(login), nil, nil)
-		if statusOf(err) == http.StatusNotFound {
+		if refusedStatus(err) == http.StatusNotFound {
 			warn("assignee", "give them access, or name someone else", "%q cannot be assigned in %s", login, place.Name)
 		} else if err != nil {
 			return err
@@ -133,7 +133,7 @@ func (t *tracker) repository(ctx context.Context, place trackers.Place) (*gh.Rep
 	var repository *gh.Repository
 	x := &exchange{op: "read the repository " + place.Name}
 	err := t.run(x, func(api *gh.Client) (err error) {
-		if id, notID := strconv.ParseInt(place.ID, 10, 64); notID == nil {
+		if id, parseErr := strconv.ParseInt(place.ID, 10, 64); parseErr == nil {
 			repository, _, err = api.Repositories.GetByID(ctx, id)
 		} else {
 			owner, name, _ := strings.Cut(place.Name, "/")
@@ -142,7 +142,7 @@ func (t *tracker) repository(ctx context.Context, place trackers.Place) (*gh.Rep
 		return err
 	})
 	if err == nil && (repository.GetID() == 0 || !isRepository(repository.GetFullName())) {
-		err = x.unreadable()
+		err = x.notGitHub()
 	}
 	return repository, err
 }
@@ -162,7 +162,7 @@ func exposure(repository *gh.Repository) string {
 	return "public"
 }
 
-func unusable(repository *gh.Repository) (what, remedy string) {
+func whyUnusable(repository *gh.Repository) (what, remedy string) {
 	switch {
 	case repository.GetDisabled():
 		return "GitHub has disabled the repository", "ask its owner, or route to another"

@@ -31,7 +31,7 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 		}
 		place = placeOf(repository)
 	}
-	return each(drafts, func(draft trackers.Draft) (trackers.Result, error) { return t.create(ctx, place, draft) }, failedResult)
+	return eachResult(drafts, func(draft trackers.Draft) (trackers.Result, error) { return t.create(ctx, place, draft) }, failedResult)
 }
 
 func (t *tracker) create(ctx context.Context, place trackers.Place, draft trackers.Draft) (trackers.Result, error) {
@@ -50,14 +50,14 @@ func (t *tracker) create(ctx context.Context, place trackers.Place, draft tracke
 		x, issue := &exchange{op: op, noRedirect: true}, &gh.Issue{}
 		request := optional.request(values[trackers.Title], markdown.Join(line, values[trackers.Body]))
 		err := t.request(ctx, x, http.MethodPost, repositoryPath(place)+"/issues", request, issue)
-		if refused, ok := errors.AsType[*refusal](err); ok && statusOf(err) == http.StatusUnprocessableEntity && optional.drop(refused.invalid) {
+		if refused, ok := errors.AsType[*refusal](err); ok && refusedStatus(err) == http.StatusUnprocessableEntity && optional.drop(refused.invalid) {
 			continue // after a 422 no issue exists, so it is safe to send again
 		}
 		if err != nil {
 			return trackers.Result{}, err
 		}
 		if !wellFormed(issue) {
-			return trackers.Result{}, x.unreadable()
+			return trackers.Result{}, x.notGitHub()
 		}
 		ticket := ticketOf(issue, place.ID)
 		t.noteCreated(ticket.ID)
@@ -106,7 +106,7 @@ func (e *optionalValues) drop(invalid []invalidValue) bool {
 			e.milestone = 0
 		case entry.Resource != "Label" && entry.Field != "labels" || len(e.labels) == 0:
 			continue
-		case !e.labelsRetried: // a good label is refused while someone else is creating it
+		case !e.labelsRetried: // GitHub also refuses a valid label while someone else is creating it
 			e.labelsRetried = true
 		case slices.Contains(e.labels, name):
 			e.labels = slices.DeleteFunc(e.labels, func(label string) bool { return label == name })
@@ -118,7 +118,7 @@ func (e *optionalValues) drop(invalid []invalidValue) bool {
 	return false
 }
 
-// leftOut compares the reply with the draft: GitHub drops values in silence
+// leftOut compares the reply with the draft: GitHub silently drops values
 // when the account lacks the Write role.
 func leftOut(draft trackers.Draft, issue *gh.Issue) []string {
 	var warnings []string
@@ -127,7 +127,7 @@ func leftOut(draft trackers.Draft, issue *gh.Issue) []string {
 	}
 	stored := labelsOf(issue)
 	for _, label := range draft.Labels {
-		if !hasFold(stored, fitLabel(label)) {
+		if !containsFold(stored, fitLabel(label)) {
 			warn("label", label, "GitHub does not accept it")
 		}
 	}
@@ -147,7 +147,7 @@ type milestoneList struct {
 }
 
 // milestone returns the number for a title or a number, or 0 if there is none.
-// A title wins, since it can look like a number.
+// A matching title is preferred, since a title can look like a number.
 func (t *tracker) milestone(ctx context.Context, place trackers.Place, name string) (int, error) {
 	if name == "" {
 		return 0, nil
@@ -155,7 +155,7 @@ func (t *tracker) milestone(ctx context.Context, place trackers.Place, name stri
 	known := t.milestones[place.ID]
 	if time.Since(known.read) >= milestoneCacheLife {
 		all, err := list[*gh.Milestone](ctx, t, "list the milestones of "+place.Name, repositoryPath(place)+"/milestones?state=all&per_page=100")
-		if err != nil && statusOf(err) == 0 {
+		if err != nil && refusedStatus(err) == 0 {
 			return 0, err
 		}
 		known = milestoneList{time.Now(), all}

@@ -17,8 +17,8 @@ import (
 // notOurs stands in the seal for a field that a person wrote. No value equals it, so the field stays unsealed.
 const notOurs = "\xff"
 
-// Edit implements trackers.Tracker. Labels go first: they are safe to repeat,
-// and the reply to the text's change then shows everything.
+// Edit implements trackers.Tracker. It changes the labels first, because that is safe
+// to repeat, and the reply to the PATCH of the text then includes them.
 func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
 	op := "edit " + ref.Key
 	current, err := t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
@@ -30,14 +30,14 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 		return trackers.Ticket{}, err
 	}
 	if patch != nil && ref.Place.ID != "" && current.ticket.Place.ID != ref.Place.ID {
-		// Only the engine knows whether a finding's text may go there.
+		// The issue was transferred. The engine must decide whether a finding's text may go to the new repository.
 		return trackers.Ticket{}, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "it has moved to " + current.ticket.Key + ", and has to be looked up again"}
 	}
 	ref = trackers.Ref{Key: current.ticket.Key, Place: current.ticket.Place}
 
 	relabelled, labelErr := t.relabel(ctx, current, edit)
 	switch {
-	case labelErr != nil && (patch == nil || statusOf(labelErr) == 0):
+	case labelErr != nil && (patch == nil || refusedStatus(labelErr) == 0):
 		return trackers.Ticket{}, labelErr
 	case patch != nil: // a refused label does not hold up the text
 		if current, err = t.issue(ctx, &exchange{op: op, noRedirect: true}, http.MethodPatch, ref, patch); err == nil && !applied(patch, current.issue) {
@@ -76,7 +76,7 @@ func textPatch(op string, current fetchedIssue, edit trackers.Edit) (*gh.IssueRe
 	if title := values[trackers.Title]; title != current.issue.GetTitle() {
 		patch.Title = &title
 	}
-	// A person's text is never sent back, for that could undo an edit made this very moment.
+	// Never send back a body that a person wrote: that could overwrite an edit made since it was read.
 	if body := markdown.Join(line, values[trackers.Body]); body != current.issue.GetBody() && sealed[trackers.Body] != notOurs {
 		patch.Body = &body
 	}
@@ -96,9 +96,9 @@ func applied(patch *gh.IssueRequest, stored *gh.Issue) bool {
 // relabel adds and removes labels through the label endpoints, because a PATCH would replace people's labels too.
 func (t *tracker) relabel(ctx context.Context, current fetchedIssue, edit trackers.Edit) (changed bool, err error) {
 	op, has, wanted := "label "+current.ticket.Key, current.ticket.Labels, fitLabels(edit.AddLabels)
-	if add := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return hasFold(has, name) }); len(add) > 0 {
+	if add := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return containsFold(has, name) }); len(add) > 0 {
 		err := t.request(ctx, &exchange{op: op}, http.MethodPost, current.path()+"/labels", map[string][]string{"labels": add}, nil)
-		if refused, ok := errors.AsType[*refusal](err); ok && statusOf(err) == http.StatusUnprocessableEntity {
+		if refused, ok := errors.AsType[*refusal](err); ok && refusedStatus(err) == http.StatusUnprocessableEntity {
 			refused.Kind = trackers.Transient // the names are valid, so someone else was creating one of the labels
 		}
 		if err != nil {
@@ -107,11 +107,11 @@ func (t *tracker) relabel(ctx context.Context, current fetchedIssue, edit tracke
 		changed = true
 	}
 	for _, name := range fitLabels(edit.RemoveLabels) {
-		if !hasFold(has, name) || hasFold(wanted, name) {
+		if !containsFold(has, name) || containsFold(wanted, name) {
 			continue
 		}
 		err := t.request(ctx, &exchange{op: op}, http.MethodDelete, current.path()+"/labels/"+url.PathEscape(name), nil, nil)
-		if err != nil && statusOf(err) != http.StatusNotFound {
+		if err != nil && refusedStatus(err) != http.StatusNotFound {
 			return changed, err
 		}
 		changed = true
@@ -136,13 +136,13 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 		return trackers.Event{}, err
 	}
 	if posted.CreatedAt.IsZero() {
-		return trackers.Event{}, x.unreadable()
+		return trackers.Event{}, x.notGitHub()
 	}
 	return commentEvent(posted, eventID("commented", posted.CreatedAt, 1)), nil
 }
 
-// stateRequests has the state and the reason to send.
-var stateRequests = map[trackers.State][2]string{
+// stateRequests has GitHub's state and state_reason for each state.
+var stateRequests = map[trackers.State]struct{ state, reason string }{
 	trackers.Open:       {"open", "reopened"},
 	trackers.Done:       {"closed", "completed"},
 	trackers.NotPlanned: {"closed", "not_planned"},
@@ -157,13 +157,13 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 	if !ok {
 		return trackers.Ticket{}, &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "GitHub has no such state", Remedy: "report a bug"}
 	}
-	stored, err := t.issue(ctx, &exchange{op: op}, http.MethodPatch, ref, &gh.IssueRequest{State: &want[0], StateReason: &want[1]})
-	if state == trackers.Duplicate && statusOf(err) == http.StatusUnprocessableEntity {
-		return t.SetState(ctx, ref, trackers.NotPlanned) // an older Enterprise Server lacks the reason
+	stored, err := t.issue(ctx, &exchange{op: op}, http.MethodPatch, ref, &gh.IssueRequest{State: &want.state, StateReason: &want.reason})
+	if state == trackers.Duplicate && refusedStatus(err) == http.StatusUnprocessableEntity {
+		return t.SetState(ctx, ref, trackers.NotPlanned) // an older Enterprise Server has no state_reason "duplicate"
 	}
-	if err == nil && stored.issue.GetState() != want[0] {
+	if err == nil && stored.issue.GetState() != want.state {
 		err = &trackers.Error{
-			Kind: trackers.Refused, Op: op, Detail: "the reply reports success, but the issue is not " + want[0],
+			Kind: trackers.Refused, Op: op, Detail: "the reply reports success, but the issue is not " + want.state,
 			Remedy: "give the account the Write role, and check that no proxy follows redirects on its own",
 		}
 	}

@@ -41,7 +41,7 @@ type invalidValue struct {
 	Value                          any
 }
 
-// knownRefusals are the refusals that differ only in GitHub's wording. The first match wins.
+// knownRefusals tells refusals with the same status apart by a phrase in GitHub's message. The first match wins.
 var knownRefusals = []struct {
 	status                 int
 	phrase, detail, remedy string
@@ -117,16 +117,16 @@ func explain(status int, message string, invalid []invalidValue) (detail, remedy
 	return detail, "run findingsync check, and report a bug if it finds nothing"
 }
 
-// statusOf returns the HTTP status if GitHub refused this one request for good. It
+// refusedStatus returns the HTTP status if GitHub refused this one request for good. It
 // returns 0 for any other error, including a rejected credential.
-func statusOf(err error) int {
+func refusedStatus(err error) int {
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.Kind == trackers.Refused && !refused.Credential {
 		return refused.status
 	}
 	return 0
 }
 
-func haltsConnection(err error) bool {
+func stopsAll(err error) bool {
 	failure, ok := errors.AsType[*trackers.Error](err)
 	return ok && (failure.Kind == trackers.Wait || failure.Credential)
 }

@@ -38,8 +38,8 @@ type exchange struct {
 	failure error
 }
 
-// run gives call a new go-github client for one request. A client that is kept
-// would block itself after a rate limit, sometimes for an hour too long.
+// run gives call a new go-github client for one request. A reused client remembers a rate
+// limit and refuses requests by itself, sometimes for an hour longer than GitHub does.
 func (t *tracker) run(x *exchange, call func(*gh.Client) error) error {
 	api := gh.NewClient(&http.Client{Transport: roundTripper(func(req *http.Request) (resp *http.Response, err error) {
 		resp, x.failure = t.follow(x, req)
@@ -55,7 +55,7 @@ func (t *tracker) run(x *exchange, call func(*gh.Client) error) error {
 	case x.status == 0:
 		return &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "the request cannot be built", Remedy: rootRemedy}
 	}
-	return x.unreadable()
+	return x.notGitHub()
 }
 
 // request is for what go-github's typed calls cannot do: address a repository
@@ -100,10 +100,10 @@ func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error)
 				return nil, err
 			}
 		case http.StatusUnauthorized:
-			if t.login.app == nil || x.asApp || renewed {
+			if t.credential.app == nil || x.asApp || renewed {
 				return nil, failure
 			}
-			t.login.renewAt, renewed = time.Time{}, true
+			t.credential.renewAt, renewed = time.Time{}, true
 		default:
 			return nil, failure
 		}
@@ -123,7 +123,7 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 	if x.etag != "" {
 		req.Header.Set("If-None-Match", x.etag)
 	}
-	sender := t.login.app
+	sender := t.credential.app
 	if x.asApp {
 		trackers.MarkRead(req)
 	} else {
@@ -167,8 +167,8 @@ func origin(u *url.URL) string {
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usualPort)
 }
 
-// unreadable is the error for a successful reply that is not from the API, such as a login page.
-func (x *exchange) unreadable() error {
+// notGitHub is the error for a successful reply that is not from the API, such as a login page.
+func (x *exchange) notGitHub() error {
 	failure := &trackers.Error{Kind: trackers.Transient, Op: x.op, Detail: "the reply is not that of GitHub's API", Remedy: rootRemedy}
 	if x.write {
 		failure.Kind = trackers.Unknown
@@ -183,7 +183,7 @@ func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (
 		return nil, "", err
 	}
 	if items == nil {
-		return nil, "", x.unreadable()
+		return nil, "", x.notGitHub()
 	}
 	link := nextLink.FindStringSubmatch(strings.Join(x.header.Values("Link"), ","))
 	if link == nil {
@@ -228,9 +228,9 @@ func list[T any](ctx context.Context, t *tracker, op, address string) (all []T, 
 	return all, err
 }
 
-// each makes a result per item. After a failure that holds for the whole
-// connection it sends nothing more: the remaining items fail in the same way.
-func each[T, R any](items []T, do func(T) (R, error), failed func(error) R) ([]R, error) {
+// eachResult calls do for each item. After a rate limit or a rejected credential
+// it sends nothing more: the remaining items fail in the same way.
+func eachResult[T, R any](items []T, do func(T) (R, error), failed func(error) R) ([]R, error) {
 	results := make([]R, len(items))
 	var halt error
 	for i, item := range items {
@@ -241,7 +241,7 @@ func each[T, R any](items []T, do func(T) (R, error), failed func(error) R) ([]R
 		if err == nil {
 			continue
 		}
-		if haltsConnection(err) {
+		if stopsAll(err) {
 			if i == 0 {
 				return nil, err
 			}

@@ -47,7 +47,7 @@ func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref tra
 		return fetchedIssue{}, err
 	}
 	if !wellFormed(issue) {
-		return fetchedIssue{}, x.unreadable()
+		return fetchedIssue{}, x.notGitHub()
 	}
 	if issue.IsPullRequest() {
 		return fetchedIssue{}, &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "it is a pull request", Remedy: "name an issue"}
@@ -66,15 +66,15 @@ func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref tra
 // Get implements trackers.Tracker, with two requests a ticket: the issue and its timeline.
 func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Result, error) {
 	confirmed := map[trackers.Place]error{}
-	return each(refs, func(ref trackers.Ref) (trackers.Result, error) {
+	return eachResult(refs, func(ref trackers.Ref) (trackers.Result, error) {
 		op := "read " + ref.Key
-		// The issue comes first, so that its version never covers an event that was not read.
+		// Read the issue before its timeline. An event in between then changes the version, and causes another read.
 		current, err := t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
 		if err == nil {
 			current.ticket.Events, err = t.history(ctx, current)
 			return trackers.Result{Ticket: current.ticket}, err
 		}
-		status := statusOf(err)
+		status := refusedStatus(err)
 		if status != http.StatusNotFound && status != http.StatusGone {
 			return trackers.Result{}, err
 		}
@@ -92,17 +92,17 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 // that issues are turned off or that the API version has ended, and a 404 can come from a proxy.
 func (t *tracker) confirmGone(ctx context.Context, place trackers.Place) error {
 	repository, err := t.repository(ctx, place)
-	if statusOf(err) == http.StatusNotFound {
+	if refusedStatus(err) == http.StatusNotFound {
 		_, err = t.account(ctx, true)
 		return err
 	}
 	if err != nil {
 		return err
 	}
-	return issuesOn(repository)
+	return requireIssuesOn(repository)
 }
 
-func issuesOn(repository *gh.Repository) error {
+func requireIssuesOn(repository *gh.Repository) error {
 	if repository.GetHasIssues() {
 		return nil
 	}

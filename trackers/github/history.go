@@ -21,7 +21,7 @@ const (
 	labelLag    = time.Minute
 )
 
-// closeSkew is how far an issue's closed_at may lie after its event's time.
+// closeSkew is how much later than its "closed" event an issue's closed_at may be.
 const closeSkew = 2 * time.Second
 
 // entry is an item of a timeline, or a comment. go-github's type lacks state_reason.
@@ -62,7 +62,7 @@ func commentEvent(comment entry, id string) trackers.Event {
 	}
 }
 
-// timeline is an issue's events, and the issue as they describe it.
+// timeline is an issue's events, and the state, comment count and labels that they add up to.
 type timeline struct {
 	events   []trackers.Event
 	state    trackers.State
@@ -120,9 +120,9 @@ func (l timeline) lags(current fetchedIssue) bool {
 		closed && issue.GetClosedAt().Sub(l.closed.At) > closeSkew) {
 		return true
 	}
-	// The events of the labels that an issue starts with always come late, and mean nothing.
+	// The events for a new issue's first labels always come late and do not matter, so wait only if it has changed since.
 	return age < labelLag && issue.GetUpdatedAt().After(current.ticket.Created) &&
-		slices.ContainsFunc(current.ticket.Labels, func(name string) bool { return !hasFold(l.labels, name) })
+		slices.ContainsFunc(current.ticket.Labels, func(name string) bool { return !containsFold(l.labels, name) })
 }
 
 func (t *tracker) history(ctx context.Context, current fetchedIssue) ([]trackers.Event, error) {

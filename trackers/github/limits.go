@@ -17,25 +17,25 @@ const maxReserve = 20
 func (t *tracker) noteHeaders(header http.Header) {
 	limit, _ := strconv.Atoi(header.Get("X-RateLimit-Limit"))
 	if remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining")); err == nil && remaining <= min(maxReserve, limit/100) {
-		t.login.pausedUntil = quotaReset(header)
+		t.credential.pausedUntil = quotaReset(header)
 	}
 	if sunset, err := http.ParseTime(header.Get("Sunset")); err == nil {
 		t.sunset = sunset
 	}
-	if t.login.app != nil {
-		return // its tokens end hourly, and are renewed
+	if t.credential.app != nil {
+		return // an App's token expires hourly and is renewed, so its expiry is not reported
 	}
 	for _, layout := range []string{"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 MST"} {
 		if expires, err := time.Parse(layout, header.Get("GitHub-Authentication-Token-Expiration")); err == nil {
-			t.login.expires = expires.UTC()
+			t.credential.expires = expires.UTC()
 			return
 		}
 	}
 }
 
 func (t *tracker) checkQuota(op string) error {
-	if time.Now().Before(t.login.pausedUntil) {
-		return &trackers.Error{Kind: trackers.Wait, Op: op, Detail: "GitHub's hourly quota of requests is nearly spent", Until: t.login.pausedUntil}
+	if time.Now().Before(t.credential.pausedUntil) {
+		return &trackers.Error{Kind: trackers.Wait, Op: op, Detail: "GitHub's hourly quota of requests is nearly spent", Until: t.credential.pausedUntil}
 	}
 	return nil
 }

@@ -52,8 +52,8 @@ func hostedSite(host string) string {
 	return ""
 }
 
-// locate reads acme/shop#7 or an issue's web address. An Enterprise Server's
-// pages may have any host, so only GitHub's own hosts can be told apart.
+// locate reads acme/shop#7 or an issue's web address. It checks the host only for github.com
+// and ghe.com, because an Enterprise Server's pages may be on another host than its API.
 func locate(root *url.URL, text string) (trackers.Ref, bool) {
 	text = strings.TrimSpace(text)
 	if page, err := url.Parse(text); err == nil && (page.Scheme == "https" || page.Scheme == "http") {
@@ -104,15 +104,15 @@ func fitLabel(label string) string {
 func fitLabels(labels []string) []string {
 	var names []string
 	for _, label := range labels {
-		if name := fitLabel(label); name != "" && !hasFold(names, name) {
+		if name := fitLabel(label); name != "" && !containsFold(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// hasFold reports whether names has name, ignoring case as GitHub does for labels and logins.
-func hasFold(names []string, name string) bool {
+// containsFold reports whether names has name, ignoring case as GitHub does for labels and logins.
+func containsFold(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 

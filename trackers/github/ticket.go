@@ -16,7 +16,7 @@ import (
 
 const (
 	maxTitle = 256 // characters
-	// maxStored is in bytes, and so under the limit of 65,536 however GitHub counts.
+	// maxStored is in bytes, so a text stays under GitHub's limit of 65,536 whether that counts bytes or characters.
 	maxStored = 65_000
 	// maxText leaves room for the longest marker.
 	maxText = maxStored - 2100
@@ -30,7 +30,7 @@ func render(content trackers.Content) map[trackers.Field]string {
 	}
 }
 
-// checkMarker refuses a write that could never be recognised again.
+// checkMarker refuses a malformed marker, with which the issue or comment could not be recognised as ours later.
 func checkMarker(op, marker, line string) error {
 	if marker != "" && !trackers.IsMarker(line) {
 		return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "the marker is malformed or too long", Remedy: "report a bug"}

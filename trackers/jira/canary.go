@@ -23,18 +23,19 @@ func (t *tracker) offerCanary(id string) {
 	}
 }
 
-// readCloud reads a group of feeds, and returns those whose project exists.
+// readCloud reads a group of feeds, and returns those whose project exists. A first poll checks the
+// projects beforehand. Later ones do so only if Jira rejects the search, or it misses the canary.
 func (p *poll) readCloud(group []int) (existing []int, err error) {
-	read := func(group []int, also string) error {
+	read := func(group []int, orCanary string) error {
 		p.foundID = ""
-		err := p.read(group, p.scope(group)+" OR "+p.outsideScope(group)+also, true)
+		err := p.read(group, p.projectsJQL(group)+" OR "+p.outsideJQL(group)+orCanary, true)
 		p.canary = ""
 		if err == nil && p.foundID != "" {
 			p.remember(canaryKey, p.foundID)
 		}
 		return err
 	}
-	known := p.memory.Recall(canaryKey)
+	canary := p.memory.Recall(canaryKey)
 	if p.feeds[group[0]].Since.IsZero() {
 		if existing, err = p.dropUnknownProjects(group); err == nil && len(existing) > 0 {
 			err = read(existing, "")
@@ -45,12 +46,12 @@ func (p *poll) readCloud(group []int) (existing []int, err error) {
 		return existing, err
 	}
 
-	also := ""
-	if numeric.MatchString(known) {
-		p.canary, also = known, " OR id = "+known
+	orCanary := ""
+	if numeric.MatchString(canary) {
+		p.canary, orCanary = canary, " OR id = "+canary
 	}
-	err = read(group, also)
-	if err == nil && (p.foundID != "" || known == noCanary) || err != nil && !mayBeOneProject(err) {
+	err = read(group, orCanary)
+	if err == nil && (p.foundID != "" || canary == noCanary) || err != nil && !mayBeOneProject(err) {
 		return group, err
 	}
 	rejected := err != nil
@@ -71,7 +72,7 @@ func (p *poll) noteFound(found *issue, group []int) bool {
 		return false
 	}
 	p.foundID = found.ID
-	feeds := slices.Concat(p.feedsOf[found.Fields.Project.ID], p.feedsOf[found.Fields.Project.Key])
+	feeds := p.feedsFor(found)
 	if len(feeds) == 0 {
 		feeds = group
 	}

@@ -24,13 +24,13 @@ type poll struct {
 	// outside has the tickets that our account created and that are in projects which no feed names.
 	outside []trackers.Change
 	// canary is the ticket that the current search also asks for (see canary.go), and
-	// foundID is a ticket that it found, the canary for preference.
+	// foundID is a ticket that it found, which is the canary if that was among the results.
 	canary, foundID string
 }
 
-// Changes makes one search for the feeds that have a time, and one for those
-// that start from zero. Our own tickets in any other project, where a person
-// may have moved them, come with the first feed of each kind that succeeds.
+// Changes makes one search for the feeds with a Since, and one for those
+// that ask for every ticket. Our own tickets in any other project, where a person
+// may have moved them, are added to the first successful feed of each search.
 func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]trackers.FeedResult, error) {
 	if len(feeds) == 0 {
 		return nil, nil
@@ -89,13 +89,13 @@ func (p *poll) readGroup(group []int) error {
 	if p.cloud {
 		group, err = p.readCloud(group)
 	} else {
-		err = p.read(group, p.scope(group)+" OR "+p.outsideScope(group), true)
+		err = p.read(group, p.projectsJQL(group)+" OR "+p.outsideJQL(group), true)
 	}
 	if mayBeOneProject(err) && len(group) > 0 {
-		if err := cmp.Or(p.checkCredential(), p.isolate(group)); err != nil {
+		if err := cmp.Or(p.checkCredential(), p.findFailingProject(group)); err != nil {
 			return err
 		}
-		_, err = p.search(p.outsideScope(group), p.collect(nil, true))
+		_, err = p.search(p.outsideJQL(group), p.collect(nil, true))
 	}
 	if stopsAll(err) {
 		return err
@@ -114,17 +114,17 @@ func mayBeOneProject(err error) bool {
 	return statusOf(err) == http.StatusBadRequest || errors.Is(err, errTruncated)
 }
 
-// isolate finds the failing project by searching each half of the group: Data
+// findFailingProject finds the failing project by searching each half of the group: Data
 // Center fails a whole query for one unknown project.
-func (p *poll) isolate(group []int) error {
+func (p *poll) findFailingProject(group []int) error {
 	p.canary = ""
 	for half := range slices.Chunk(group, (len(group)+1)/2) {
-		err := p.read(half, p.scope(half), false)
+		err := p.read(half, p.projectsJQL(half), false)
 		switch {
 		case stopsAll(err):
 			return err
 		case mayBeOneProject(err) && len(half) > 1:
-			if err := p.isolate(half); err != nil {
+			if err := p.findFailingProject(half); err != nil {
 				return err
 			}
 			continue
@@ -149,8 +149,8 @@ func (p *poll) read(group []int, jql string, outside bool) error {
 	return err
 }
 
-// scope returns the JQL for a group of feeds. Times are in milliseconds, the one form that no time zone affects.
-func (p *poll) scope(group []int) string {
+// projectsJQL returns the JQL for a group of feeds. Times are in Unix milliseconds: JQL reads any other form in the account's time zone.
+func (p *poll) projectsJQL(group []int) string {
 	projects := map[int64][]string{}
 	for _, i := range group {
 		ms := millis(p.feeds[i].Since)
@@ -163,8 +163,8 @@ func (p *poll) scope(group []int) string {
 	return strings.Join(clauses, " OR ")
 }
 
-// outsideScope returns the JQL for our account's tickets in the projects that this call has not read yet.
-func (p *poll) outsideScope(group []int) string {
+// outsideJQL returns the JQL for our account's tickets in the projects that this call has not read yet.
+func (p *poll) outsideJQL(group []int) string {
 	var read []string
 	for i, result := range p.results {
 		if !result.AsOf.IsZero() {
@@ -179,6 +179,10 @@ func (p *poll) outsideScope(group []int) string {
 		latest = max(latest, millis(p.feeds[i].Since))
 	}
 	return since(clause, latest)
+}
+
+func (p *poll) feedsFor(found *issue) []int {
+	return slices.Concat(p.feedsOf[found.Fields.Project.ID], p.feedsOf[found.Fields.Project.Key])
 }
 
 func millis(t time.Time) int64 { return max(t.UnixMilli(), 0) }
@@ -200,8 +204,8 @@ func (p *poll) collect(group []int, outside bool) func(*issue) {
 			ID: found.ID, Key: found.Key, Place: found.Fields.Project.place(),
 			Version: found.version(), Author: found.Fields.Creator.actor(),
 		}
-		change.Marker, _ = trackers.Unseal(found.markerLine(markerOf(found.Fields.Description)), nil)
-		feeds := slices.Concat(p.feedsOf[change.Place.ID], p.feedsOf[change.Place.Name])
+		change.Marker, _ = trackers.Unseal(found.storedMarkerLine(), nil)
+		feeds := p.feedsFor(found)
 		if len(feeds) == 0 && outside {
 			change.MarkedComments = markedComments(found, time.Time{})
 			p.outside = append(p.outside, change)
@@ -253,7 +257,7 @@ func (p *poll) fetchMissing(result *trackers.FeedResult) error {
 			return err
 		}
 		change.Author = found.Fields.Creator.actor()
-		change.Marker, _ = trackers.Unseal(found.markerLine(markerOf(found.Fields.Description)), nil)
+		change.Marker, _ = trackers.Unseal(found.storedMarkerLine(), nil)
 		if len(p.properties) >= maxProperties {
 			clear(p.properties)
 		}

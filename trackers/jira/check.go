@@ -13,8 +13,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Check asks nothing about a destination whose id is known, unless the probe is
-// deep: an id is never reused, and Jira has no visibility that could change.
+// Check makes no request about a project whose id is known, unless the probe is deep:
+// an id is never reused, and a Jira project has no public or private setting that could change.
 func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Report, error) {
 	if probe.Deep {
 		t.credentialHash, t.screens = [len(t.credentialHash)]byte{}, screenCache{}

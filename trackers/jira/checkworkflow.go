@@ -63,8 +63,8 @@ func (in *inspection) projectStatuses() ([]named, error) {
 	return all, nil
 }
 
-// transitions tries out a close on an open ticket and a reopening on a closed
-// one, without sending either. Only an administrator can read a workflow itself.
+// transitions checks that an open ticket could be closed and a closed one reopened, and changes
+// neither. It needs sample tickets because only an administrator can read the workflow itself.
 func (in *inspection) transitions() error {
 	w := &in.opts.Workflow
 	for _, closed := range []bool{false, true} {

@@ -19,22 +19,22 @@ type filledTransition struct {
 	problems problems
 }
 
-func (m *filledTransition) request() object {
-	body := object{"transition": byID(m.ID)}
-	if len(m.fields) > 0 {
-		body["fields"] = m.fields
+func (filled *filledTransition) request() object {
+	body := object{"transition": byID(filled.ID)}
+	if len(filled.fields) > 0 {
+		body["fields"] = filled.fields
 	}
 	return body
 }
 
-func (m *filledTransition) explain(err error) error {
+func (filled *filledTransition) explain(err error) error {
 	r, ok := errors.AsType[*rejection](err)
 	if !ok || r.status != http.StatusBadRequest {
 		return err
 	}
-	detail, remedy := "Jira refused the transition "+quote(m.Name), "look at its conditions and validators, or name another status under workflow"
+	detail, remedy := "Jira refused the transition "+quote(filled.Name), "look at its conditions and validators, or name another status under workflow"
 	if len(r.fields) > 0 {
-		detail, remedy = detail+" over "+m.Fields.title(r.fields[0]), m.Fields.example("workflow.fields", r.fields[0])
+		detail, remedy = detail+" over "+filled.Fields.title(r.fields[0]), filled.Fields.example("workflow.fields", r.fields[0])
 	}
 	return refusal(r.failure.Op, detail, remedy)
 }
@@ -45,16 +45,16 @@ func (s *session) choose(found *issue, w *workflow, goal trackers.State) (*fille
 	var best *filledTransition
 	var bestRank []int
 	for _, t := range found.Transitions {
-		m := s.prepare(t, w, goal)
+		filled := s.prepare(t, w, goal)
 		step := position(path.names, t.To)
-		if len(path.names) > 0 && step <= position(path.names, status) || len(path.names) == 0 && !m.suits(goal) {
+		if len(path.names) > 0 && step <= position(path.names, status) || len(path.names) == 0 && !filled.suits(goal) {
 			continue
 		}
-		// Earlier criteria count first: it can be sent, goes furthest along the path,
-		// reaches the goal, has a usual name.
-		rank := []int{oneIf(m.problems.blocking() == nil), step, oneIf(m.outcome.state == readsAs(goal)), -preference(t.To, goal), oneIf(t.To.StatusCategory.Key == "new")}
+		// In order of importance: nothing blocks the transition, it goes furthest along the route's
+		// path, it reaches the goal, its status has a usual name, and that status is in the To Do category.
+		rank := []int{oneIf(filled.problems.blocking() == nil), step, oneIf(filled.outcome.state == readsAs(goal)), -usualNameIndex(t.To, goal), oneIf(t.To.StatusCategory.Key == "new")}
 		if best == nil || slices.Compare(rank, bestRank) > 0 {
-			best, bestRank = m, rank
+			best, bestRank = filled, rank
 		}
 	}
 	if best != nil {
@@ -78,14 +78,14 @@ func (s *session) choose(found *issue, w *workflow, goal trackers.State) (*fille
 
 // suits reports whether a transition that the route does not name may be used to
 // reach goal. One that would record a decision or ask for a retest may not.
-func (m *filledTransition) suits(goal trackers.State) bool {
+func (filled *filledTransition) suits(goal trackers.State) bool {
 	switch goal {
 	case trackers.Open:
-		return m.outcome.kind == ""
+		return filled.outcome.kind == ""
 	case trackers.Done:
-		return m.outcome.kind == trackers.ClosedFixed
+		return filled.outcome.kind == trackers.ClosedFixed
 	}
-	return (m.outcome.kind == trackers.ClosedNotPlanned || m.outcome.kind == trackers.ClosedFixed) && !m.To.among(decisionNames)
+	return (filled.outcome.kind == trackers.ClosedNotPlanned || filled.outcome.kind == trackers.ClosedFixed) && !filled.To.among(decisionNames)
 }
 
 // usualNames are the statuses and resolutions to use for a state, the best first.
@@ -101,7 +101,7 @@ func usualNames(goal trackers.State) []string {
 	return notPlannedNames
 }
 
-func preference(n named, goal trackers.State) int {
+func usualNameIndex(n named, goal trackers.State) int {
 	names := usualNames(goal)
 	if at := position(names, n); at >= 0 {
 		return at
@@ -118,7 +118,7 @@ func oneIf(b bool) int {
 
 // prepare fills in a transition's screen, from those of the route's fields that are on it.
 func (s *session) prepare(t transition, w *workflow, goal trackers.State) *filledTransition {
-	m := &filledTransition{transition: t, fields: object{}}
+	filled := &filledTransition{transition: t, fields: object{}}
 	where := " on the transition " + quote(t.Name)
 	var configured string
 	var resolution named
@@ -128,40 +128,40 @@ func (s *session) prepare(t transition, w *workflow, goal trackers.State) *fille
 			value, err := s.convert(f, w.Fields[name])
 			switch {
 			case err != nil:
-				m.problems.put(trackers.Problem{
+				filled.problems.put(trackers.Problem{
 					Key: "workflow.fields." + name, What: t.Fields.title(id) + where + " " + err.Error(),
-					Remedy: "correct workflow.fields." + name + f.choices(), Warning: !f.needed() || id == resolutions,
+					Remedy: "correct workflow.fields." + name + f.choices(), Warning: !f.needsValue() || id == resolutions,
 				})
 			case id == resolutions:
 				configured, _ = scalar(w.Fields[name])
 			default:
-				m.fields[id] = value
+				filled.fields[id] = value
 			}
 		}
 	}
-	if f, ok := t.Fields[resolutions]; ok && len(f.AllowedValues) > 0 && (t.To.closed() || f.needed()) {
+	if f, ok := t.Fields[resolutions]; ok && len(f.AllowedValues) > 0 && (t.To.closed() || f.needsValue()) {
 		resolution = chooseResolution(t.To, f.AllowedValues, configured, w, goal)
-		m.fields[resolutions] = byID(resolution.ID)
+		filled.fields[resolutions] = byID(resolution.ID)
 	} else if configured != "" && t.To.closed() {
-		m.fields[resolutions] = object{"name": configured}
+		filled.fields[resolutions] = object{"name": configured}
 	}
 	for _, id := range t.Fields.ids() {
 		// Jira lists these as required although the ticket has them already.
-		if t.Fields[id].needed() && m.fields[id] == nil && id != "summary" && id != "issuetype" && id != "reporter" {
-			m.problems.add("workflow.fields", t.Fields.title(id)+" is required"+where, t.Fields.example("workflow.fields", id))
+		if t.Fields[id].needsValue() && filled.fields[id] == nil && id != "summary" && id != "issuetype" && id != "reporter" {
+			filled.problems.add("workflow.fields", t.Fields.title(id)+" is required"+where, t.Fields.example("workflow.fields", id))
 		}
 	}
-	m.outcome = w.interpret(knownNames{named: t.To}, knownNames{named: resolution})
-	return m
+	filled.outcome = w.interpret(knownNames{named: t.To}, knownNames{named: resolution})
+	return filled
 }
 
 // chooseResolution picks a resolution that means the same as goal and, among those, the configured one.
 func chooseResolution(status named, allowed []named, configured string, w *workflow, goal trackers.State) named {
 	rank := func(n named) []int {
-		alone := named{StatusCategory: status.StatusCategory} // without its name, so that only the resolution decides
-		meaning := w.interpret(knownNames{named: alone}, knownNames{named: n})
+		unnamed := named{StatusCategory: status.StatusCategory} // without its name, so that only the resolution decides
+		meaning := w.interpret(knownNames{named: unnamed}, knownNames{named: n})
 		plainClose := meaning.kind == trackers.ClosedFixed || meaning.kind == trackers.ClosedNotPlanned
-		return []int{oneIf(plainClose), oneIf(meaning.state == readsAs(goal)), oneIf(n.among([]string{configured})), oneIf(!n.among(decisionNames)), -preference(n, goal)}
+		return []int{oneIf(plainClose), oneIf(meaning.state == readsAs(goal)), oneIf(n.among([]string{configured})), oneIf(!n.among(decisionNames)), -usualNameIndex(n, goal)}
 	}
 	return slices.MaxFunc(allowed, func(a, b named) int { return slices.Compare(rank(a), rank(b)) })
 }

@@ -14,9 +14,9 @@ import (
 
 const (
 	bulkCreateLimit = 50
-	// createRounds is how often a draft is sent at most. Each retry leaves out what
+	// maxCreateAttempts limits how often a draft is sent. Each retry leaves out what
 	// Jira rejected, and Jira may name only one fault at a time.
-	createRounds = 5
+	maxCreateAttempts = 5
 )
 
 // creation is one draft on its way to Jira.
@@ -26,7 +26,8 @@ type creation struct {
 	opts   *options
 	result *trackers.Result
 	// line is the marker's line as last sent, which identifies the stored ticket.
-	line    string
+	line string
+	// shorter is set once Jira has rejected the description as too long.
 	shorter bool
 	// err is the outcome of the last request for this draft, and nil if that created a ticket.
 	err error
@@ -60,7 +61,7 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 		}
 		ready = append(ready, c)
 	}
-	s.createAll(op, s.tryLevels(op, ready))
+	s.createAll(op, s.trySecurityLevels(op, ready))
 
 	if slices.ContainsFunc(results, func(r trackers.Result) bool { return kindOf(r.Err) == trackers.Refused && !stopsAll(r.Err) }) {
 		s.screens = screenCache{} // the create screen may have changed, or an administrator is about to correct it
@@ -83,7 +84,7 @@ func (s *session) createAll(op string, all []*creation) {
 		inParallel(len(chunks), createBatch/bulkCreateLimit, func(i int) { answers[i] = s.sendBulk(op, chunks[i]) })
 		made = append(made, slices.Concat(answers...)...)
 		stopped := slices.ContainsFunc(pending, func(c *creation) bool { return stopsAll(c.err) })
-		pending = slices.DeleteFunc(slices.Clone(pending), func(c *creation) bool { return stopped || round == createRounds || !c.amend() })
+		pending = slices.DeleteFunc(slices.Clone(pending), func(c *creation) bool { return stopped || round == maxCreateAttempts || !c.dropRejected() })
 	}
 	var accepted []*creation
 	for _, c := range all {
@@ -165,8 +166,8 @@ func (s *session) sendBulk(op string, chunk []*creation) []createdIssue {
 	return reply.Issues
 }
 
-// amend takes out what Jira rejected, and reports whether the draft is worth sending again.
-func (c *creation) amend() bool {
+// dropRejected takes out what Jira rejected, and reports whether the draft is worth sending again.
+func (c *creation) dropRejected() bool {
 	r, ok := errors.AsType[*rejection](c.err)
 	if !ok {
 		return false

@@ -56,7 +56,7 @@ func (d *filledForm) where() string {
 }
 
 // optional reports whether a ticket may be created without a field. It never may without its security level.
-func (d *filledForm) optional(id string) bool { return id != "security" && !d.screen[id].needed() }
+func (d *filledForm) optional(id string) bool { return id != "security" && !d.screen[id].needsValue() }
 
 func (d *filledForm) addProblem(key, id, what, remedy string) {
 	d.keys[id] = key
@@ -150,7 +150,7 @@ func (d *filledForm) setParent(key string) {
 func (d *filledForm) findMissing() {
 	for _, id := range d.screen.ids() {
 		f := d.screen[id]
-		if _, tried := d.keys[id]; tried || !f.needed() || d.fields[id] != nil || id == "summary" || id == "description" {
+		if _, tried := d.keys[id]; tried || !f.needsValue() || d.fields[id] != nil || id == "summary" || id == "description" {
 			continue
 		}
 		key := ownFields[id]

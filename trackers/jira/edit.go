@@ -53,7 +53,7 @@ func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, e
 		}
 		if !shorter && slices.Contains(edit.Fields, trackers.Body) && overLimit(err, "description") {
 			shorter = true
-		} else if !dropRejected(found.EditMeta.Fields, err) {
+		} else if !dropRejectedFields(found.EditMeta.Fields, err) {
 			return trackers.Ticket{}, err
 		}
 	}
@@ -63,8 +63,8 @@ func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, e
 	return s.ticket(found, opts), nil
 }
 
-// dropRejected takes optional fields that Jira rejected off a screen, and reports whether there were any.
-func dropRejected(sc screen, err error) bool {
+// dropRejectedFields takes optional fields that Jira rejected off a screen, and reports whether there were any.
+func dropRejectedFields(sc screen, err error) bool {
 	before := len(sc)
 	for _, id := range rejectedFields(err) {
 		if id == "priority" || id == "duedate" || id == "labels" {
@@ -89,11 +89,11 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 	for _, name := range edit.Fields {
 		f, ok := sc[editFields[name]]
 		var value string
-		var wire any
+		var toSend any
 		switch name {
 		case trackers.Title:
 			value = fitTitle(edit.Title)
-			wire = value
+			toSend = value
 		case trackers.Body:
 			if ok {
 				description = new(s.render(edit.Body, seal(marker, nil), shorter))
@@ -104,10 +104,10 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 			if !known {
 				choice, known = priorityFor(edit.Severity, f.AllowedValues)
 			}
-			value, wire, ok = choice.ID, byID(choice.ID), known
+			value, toSend, ok = choice.ID, byID(choice.ID), known
 		case trackers.Due:
 			if value = day(edit.Due); value != "" {
-				wire = value
+				toSend = value
 			}
 		}
 		if !ok {
@@ -115,7 +115,7 @@ func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.E
 		}
 		sealed[name], written = value, true
 		if value != before.Values[name] {
-			fields[editFields[name]] = wire
+			fields[editFields[name]] = toSend
 		}
 	}
 

@@ -113,23 +113,23 @@ func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, er
 		return cmp.Or(a.Created.Compare(b.Created.Time), compareIDs(a.ID, b.ID))
 	})
 	histories = slices.CompactFunc(histories, func(a, b history) bool { return a.ID == b.ID })
-	at := map[string]string{statuses: found.Fields.Status.ID, resolutions: found.Fields.Resolution.value.ID}
+	ids := map[string]string{statuses: found.Fields.Status.ID, resolutions: found.Fields.Resolution.value.ID}
 	for _, h := range slices.Backward(histories) {
 		for _, item := range slices.Backward(h.Items) {
-			for catalogue := range at {
+			for catalogue := range ids {
 				if item.is(catalogue) {
-					at[catalogue] = item.From
+					ids[catalogue] = item.From
 				}
 			}
 		}
 	}
 	logged := found.changelogNames()
 	current := func() (statusMeaning, error) {
-		status, err := s.lookUp(statuses, at[statuses])
+		status, err := s.lookUp(statuses, ids[statuses])
 		if err != nil {
 			return statusMeaning{}, err
 		}
-		resolution, err := s.lookUp(resolutions, at[resolutions])
+		resolution, err := s.lookUp(resolutions, ids[resolutions])
 		if status.StatusCategory.Key == "" && resolution.ID != "" {
 			status.StatusCategory.Key = "done" // the status was deleted since
 		}
@@ -150,9 +150,9 @@ func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, er
 		moved := false
 		for _, item := range h.Items {
 			if item.is(statuses) {
-				at[statuses], moved = item.To, true
+				ids[statuses], moved = item.To, true
 			} else if item.is(resolutions) {
-				at[resolutions], moved, resolver = item.To, true, new(h.Author.actor())
+				ids[resolutions], moved, resolver = item.To, true, new(h.Author.actor())
 			}
 		}
 		if !moved {

@@ -16,7 +16,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// rejection is an answer in the 400s. Jira's messages are translated and may
+// rejection is a 4xx reply. Jira's messages are translated and may
 // quote what was sent, so only the status and the fields at fault are used.
 type rejection struct {
 	failure *trackers.Error

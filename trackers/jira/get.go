@@ -17,9 +17,9 @@ import (
 const (
 	bulkFetchLimit = 100
 	reconcileLimit = 50
-	// maxFailedReads in a row mean that Jira is at fault, and not one ticket.
+	// After maxFailedReads failures in a row, Jira is taken to be down, and the other tickets are not tried.
 	maxFailedReads = 5
-	// parallelReads is how many requests run at once, where there are more than twice as many to make.
+	// parallelReads is how many tickets are read at once. Up to twice that number are read one after another.
 	parallelReads = 8
 	// embeddedHistories is how many changelog entries Cloud includes in a list.
 	embeddedHistories = 40
@@ -154,7 +154,7 @@ func (s *session) listFresh(ids []string) ([]issue, error) {
 	return page.Issues, err
 }
 
-// listNew lists tickets that were just created. A list that lags leaves those out, and cannot show an older state.
+// listNew lists tickets that were just created. Lag is harmless here: a new ticket may be missing, but has no older state.
 func (s *session) listNew(ids []string) ([]issue, error) {
 	path, body := "issue/bulkfetch", object{"issueIdsOrKeys": ids, "properties": []string{markerProperty}}
 	if !s.cloud {

@@ -98,7 +98,7 @@ func quoteAll(list []named) string {
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
-// A catalogue is the site's list of statuses or of resolutions. Each value names both its field and its endpoint.
+// A catalogue is the site's list of statuses or of resolutions. Each constant is both a field's id and an API path.
 const (
 	statuses    = "status"
 	resolutions = "resolution"

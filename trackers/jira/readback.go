@@ -28,7 +28,7 @@ func (s *session) readBack(op string, accepted []*creation, made []createdIssue)
 			cause = read.err
 			continue
 		}
-		line := read.issue.markerLine(markerOf(read.issue.Fields.Description))
+		line := read.issue.storedMarkerLine()
 		if len(waiting[line]) == 0 {
 			continue
 		}
@@ -46,7 +46,7 @@ func (s *session) readBack(op string, accepted []*creation, made []createdIssue)
 			c.result.Err = readBackFailed(op, cause)
 		}
 	}
-	if len(accepted) == 1 && len(made) == 1 && accepted[0].level() != "" && statusOf(cause) == http.StatusNotFound && s.checkCredential() == nil {
+	if len(accepted) == 1 && len(made) == 1 && accepted[0].securityLevel() != "" && statusOf(cause) == http.StatusNotFound && s.checkCredential() == nil {
 		s.reportHidden(accepted[0], made[0])
 	}
 }
@@ -57,8 +57,8 @@ type levelTrial struct {
 	hidden bool
 }
 
-// level names the project and security level, and is empty without a level.
-func (c *creation) level() string {
+// securityLevel names the project and security level, and is empty without a level.
+func (c *creation) securityLevel() string {
 	level, ok := c.fields["security"].(object)
 	if !ok {
 		return ""
@@ -68,30 +68,30 @@ func (c *creation) level() string {
 	return c.project.Name + "/" + id + name
 }
 
-// tryLevels creates the first ticket of each security level alone, and returns the drafts that are
+// trySecurityLevels creates the first ticket of each security level alone, and returns the drafts that are
 // left. If a level hid tickets from our account, each would look lost and be filed again and again.
-func (s *session) tryLevels(op string, all []*creation) (rest []*creation) {
-	asked := map[string]bool{}
+func (s *session) trySecurityLevels(op string, all []*creation) (rest []*creation) {
+	asked := map[string]bool{} // the levels for which this call has already made its one request
 	for _, c := range all {
-		level := c.level()
-		seen, tried := s.levelTrials[level]
-		if seen.hidden && !asked[level] {
-			if _, err := s.fetch(seen.ticket.ID, ""); err == nil {
-				seen.hidden = false
-				s.levelTrials[level] = seen
+		level := c.securityLevel()
+		trial, tried := s.levelTrials[level]
+		if trial.hidden && !asked[level] {
+			if _, err := s.fetch(trial.ticket.ID, ""); err == nil {
+				trial.hidden = false
+				s.levelTrials[level] = trial
 			}
 			asked[level] = true
 		}
 		switch {
-		case seen.hidden:
-			c.result.Err = refusal(op, "the security level hides "+seen.ticket.Key+" from the account that made it", "add the account to that level")
+		case trial.hidden:
+			c.result.Err = refusal(op, "the security level hides "+trial.ticket.Key+" from the account that made it", "add the account to that level")
 		case level == "" || tried:
 			rest = append(rest, c)
 		case asked[level]:
 			c.result.Err = incomplete(op, "not sent, because the first ticket with this security level failed")
 		default:
 			s.createAll(op, []*creation{c})
-			if _, hidden := s.levelTrials[level]; !hidden && c.result.Err == nil {
+			if _, recorded := s.levelTrials[level]; !recorded && c.result.Err == nil {
 				s.levelTrials[level] = levelTrial{}
 			}
 			asked[level] = c.result.Err == nil || kindOf(c.result.Err) != trackers.Refused || stopsAll(c.result.Err)
@@ -102,7 +102,7 @@ func (s *session) tryLevels(op string, all []*creation) (rest []*creation) {
 
 // reportHidden records a ticket that we created and cannot see as a success, so that it is not created again.
 func (s *session) reportHidden(c *creation, made createdIssue) {
-	s.levelTrials[c.level()] = levelTrial{ticket: made, hidden: true}
+	s.levelTrials[c.securityLevel()] = levelTrial{ticket: made, hidden: true}
 	c.result.Err = nil
 	c.result.Ticket = trackers.Ticket{
 		ID: made.ID, Key: made.Key, URL: s.site + "/browse/" + made.Key, Place: c.project,

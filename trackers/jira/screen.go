@@ -27,9 +27,9 @@ type field struct {
 	DefaultValue              any
 }
 
-func (f field) needed() bool { return f.Required && !f.HasDefaultValue }
+func (f field) needsValue() bool { return f.Required && !f.HasDefaultValue }
 
-// title names the field for people.
+// title returns a field's name and id, for a message.
 func (sc screen) title(id string) string {
 	if name := sc[id].Name; name != "" {
 		return quote(name) + " (" + id + ")"
@@ -49,7 +49,7 @@ func (sc screen) find(name string) []string {
 	return slices.DeleteFunc(sc.ids(), func(id string) bool { return normalizeName(sc[id].Name) != normalizeName(name) })
 }
 
-// key is how a config should name a field.
+// key returns what to call a field in the config: its name if that is unique, or else its id.
 func (sc screen) key(id string) string {
 	if name := sc[id].Name; name != "" && len(sc.find(name)) == 1 {
 		return name

@@ -19,7 +19,7 @@ const (
 	searchOp     = "search Jira for tickets that changed"
 )
 
-// errTruncated is a search that Jira answered in part, and that may work for fewer projects.
+// errTruncated says that Jira answered a search only in part. A search of fewer projects may work.
 var errTruncated = incomplete(searchOp, "Jira warns that its answer is not complete")
 
 type searchPage struct {
@@ -117,7 +117,7 @@ func (w *pagedSearch) byID(jql string) error {
 	var seenProjects []string
 	for scope := "(" + jql + ")"; ; scope = "(" + jql + ") AND project not in (" + strings.Join(seenProjects, ", ") + ")" {
 		expected, before, after := -1, len(w.seen), ""
-		for more := true; more; {
+		for {
 			known := len(w.seen)
 			page, err := w.page("search", object{"jql": scope + after + " ORDER BY id ASC", "startAt": 0})
 			if err != nil {
@@ -131,11 +131,13 @@ func (w *pagedSearch) byID(jql string) error {
 					seenProjects = append(seenProjects, project)
 				}
 			}
-			if more = len(page.Issues) < page.Total; more && len(w.seen) == known {
-				return incomplete(searchOp, "Jira counts more tickets than it lists")
-			} else if more {
-				after = " AND id > " + page.Issues[len(page.Issues)-1].ID
+			if len(page.Issues) >= page.Total {
+				break
 			}
+			if len(w.seen) == known {
+				return incomplete(searchOp, "Jira counts more tickets than it lists")
+			}
+			after = " AND id > " + page.Issues[len(page.Issues)-1].ID
 		}
 		if got := len(w.seen) - before; got >= expected || got == 0 {
 			return nil

@@ -37,8 +37,8 @@ type session struct {
 // failedLogin is a password that Data Center rejected. A few more tries would
 // lock the account behind a CAPTCHA, so it is not sent again for loginPause.
 type failedLogin struct {
-	of [sha256.Size]byte
-	at time.Time
+	credentialHash [sha256.Size]byte
+	at             time.Time
 }
 
 const loginPause = time.Hour
@@ -53,7 +53,7 @@ func (t *tracker) begin(ctx context.Context) (*session, error) {
 	if t.settings.User != "" {
 		s.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(t.settings.User+":"+token))
 	}
-	if failed := t.failedLogin.Load(); failed != nil && failed.of == sha256.Sum256([]byte(s.authorization)) && time.Since(failed.at) < loginPause {
+	if failed := t.failedLogin.Load(); failed != nil && failed.credentialHash == sha256.Sum256([]byte(s.authorization)) && time.Since(failed.at) < loginPause {
 		return nil, s.badCredential("log in to Jira")
 	}
 	if s.dialect = t.memory.Recall(dialectKey); s.dialect == "" {
@@ -89,7 +89,7 @@ func (s *session) checkCredential() error {
 	return nil
 }
 
-// identify learns the account, unless it is known for this credential.
+// identify reads the connection's own account, unless it is already known for this credential.
 func (s *session) identify() error {
 	if s.credentialHash == sha256.Sum256([]byte(s.authorization)) {
 		return nil
@@ -129,7 +129,7 @@ func (s *session) get(op, path string, into any) error {
 	return err
 }
 
-// query is a read by POST.
+// query sends a POST that changes nothing, such as a search.
 func (s *session) query(op, path string, body, into any) (asOf time.Time, err error) {
 	return s.send(request{op: op, method: http.MethodPost, path: s.api(path), body: body, into: into})
 }

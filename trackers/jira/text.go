@@ -16,7 +16,7 @@ import (
 const (
 	lineLimit = 255
 	textLimit = 32_767
-	// adfLimit leaves room, because Atlassian does not say what structure costs.
+	// adfLimit is below textLimit, because Atlassian does not say how much ADF's structure counts towards the limit.
 	adfLimit = 30_000
 	// lowWikiLimit is for a Data Center whose administrator has lowered the limit.
 	lowWikiLimit = 8_000

@@ -60,23 +60,23 @@ func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Tick
 		}
 
 		from := found.Fields.Status.ID
-		sent := s.write(op, http.MethodPost, issuePath(found.ID)+"/transitions", next.request(), nil)
-		if status := statusOf(sent); sent != nil && status != http.StatusConflict && status != http.StatusBadRequest {
+		sendErr := s.write(op, http.MethodPost, issuePath(found.ID)+"/transitions", next.request(), nil)
+		if status := statusOf(sendErr); sendErr != nil && status != http.StatusConflict && status != http.StatusBadRequest {
 			return trackers.Ticket{}, sent
 		}
 		if found, err = s.fetch(found.ID, withTransitions); err != nil {
-			if sent == nil {
+			if sendErr == nil {
 				err = readBackFailed(op, err)
 			}
 			return trackers.Ticket{}, err
 		}
-		if sent == nil {
+		if sendErr == nil {
 			steps++
 			continue
 		}
 		races++
-		if races > maxRaces || len(rejectedFields(sent)) > 0 && found.Fields.Status.ID == from {
-			return trackers.Ticket{}, next.explain(sent)
+		if races > maxRaces || len(rejectedFields(sendErr)) > 0 && found.Fields.Status.ID == from {
+			return trackers.Ticket{}, next.explain(sendErr)
 		}
 	}
 }

@@ -78,6 +78,8 @@ func (i *issue) markerLine(inDescription string) string {
 	return inDescription
 }
 
+func (i *issue) storedMarkerLine() string { return i.markerLine(markerOf(i.Fields.Description)) }
+
 // named is anything that Jira lists by id: a status, a resolution, an issue type, an option.
 type named struct {
 	ID, Name, UntranslatedName string
@@ -135,7 +137,7 @@ type transition struct {
 	Fields screen
 }
 
-// optional tells a field that is null, and so can be set, from one that the ticket does not have.
+// optional is a field that may be absent. A null field is present: it is empty, and can be set.
 type optional[T any] struct {
 	present bool
 	value   T
@@ -160,7 +162,8 @@ func (t *instant) UnmarshalJSON(data []byte) error {
 	}
 	if err != nil {
 		var n int64
-		if n, err = strconv.ParseInt(text, 10, 64); n < 1e11 {
+		n, err = strconv.ParseInt(text, 10, 64)
+		if n < 1e11 { // too small to be milliseconds
 			n *= 1000
 		}
 		parsed = time.UnixMilli(n)

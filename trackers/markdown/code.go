@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// GitHub's parser counts a fence's length no further than maxFence, and knows
-// no code span with a longer delimiter than maxDelimiter.
+// GitHub's parser treats any longer fence as maxFence characters long, and does not
+// recognise a code span between more than maxDelimiter backticks.
 const (
 	maxFence     = 255
 	maxDelimiter = 80
@@ -18,8 +18,8 @@ var languages = strings.Fields(`bash c cpp csharp console css diff dockerfile go
 	java javascript js json jsx kotlin nginx perl php powershell py python rb ruby rust scala sh shell
 	sql swift toml ts tsx typescript xml yaml yml`)
 
-// codeBlock fences code. Where lines would close the longest fence of either
-// kind, the code continues in a further block.
+// codeBlock returns a fenced code block. If the code's own lines would close even the longest
+// fence of backticks and the longest of tildes, it is split into several blocks.
 func codeBlock(code, language string) string {
 	if language = strings.ToLower(language); !slices.Contains(languages, language) {
 		language = "text"
@@ -74,7 +74,7 @@ func codeSpan(code string) string {
 		for !utf8.RuneStart(code[half]) {
 			half--
 		}
-		return codeSpan(code[:half]) + gap + codeSpan(code[half:])
+		return codeSpan(code[:half]) + zeroWidthSpace + codeSpan(code[half:])
 	}
 	first, last := code[0], code[len(code)-1]
 	if first == '`' || last == '`' || first == ' ' && last == ' ' && strings.Trim(code, " ") != "" {

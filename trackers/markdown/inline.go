@@ -10,8 +10,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// gap is invisible. The parser counts it as punctuation, so emphasis can always start or end next to it.
-const gap = "&ZeroWidthSpace;"
+// zeroWidthSpace is invisible. The parser counts it as punctuation, so emphasis can always start or end next to it.
+const zeroWidthSpace = "&ZeroWidthSpace;"
 
 // lineKind is where a line stands, which decides what must be escaped in it.
 type lineKind int
@@ -79,7 +79,7 @@ func line(spans []trackers.Span, where lineKind) string {
 				out = append(out[:last], `\!`...) // or the link would be an image
 			}
 			if strings.Contains(r.text, "]:") {
-				out = append(out, gap...) // or it could be a link definition
+				out = append(out, zeroWidthSpace...) // or it could be a link definition
 			}
 			out = fmt.Appendf(out, "[%s](%s)", r.emphasized(' ', ' '), r.url)
 		default:
@@ -138,10 +138,10 @@ func (r run) emphasized(previous, next byte) string {
 	first, _ := utf8.DecodeRuneInString(inside)
 	last, _ := utf8.DecodeLastRuneInString(inside)
 	if !delimiterWorks(previous, first) {
-		text = gap + text
+		text = zeroWidthSpace + text
 	}
 	if !delimiterWorks(next, last) {
-		text += gap
+		text += zeroWidthSpace
 	}
 	return text
 }

@@ -123,7 +123,7 @@ func (f *container) list(b trackers.Block) {
 		inner := container{depth: f.depth + 1, inItem: true}
 		inner.blocks(item)
 		if inner.out.Len() == 0 {
-			inner.out.WriteString("&nbsp;") // Bare bullets can read as a rule or an underline.
+			inner.out.WriteString("&nbsp;") // A bullet with no text could be parsed as a rule, or as a heading's underline.
 		}
 		lead := mark + " "
 		if b.Start > 0 {

@@ -1,5 +1,5 @@
-// Package trackertest is the suite that every tracker adapter passes. It holds
-// an adapter to the contract of package trackers, against a simulator or a real
+// Package trackertest is the suite that every tracker adapter passes. It checks
+// an adapter against the contract of package trackers, against a simulator or a real
 // server, on the real clock. It sleeps once, for a second.
 package trackertest
 

@@ -16,8 +16,8 @@ var (
 	keyForm   = regexp.MustCompile(`^([a-z0-9-]+)/[0-9]+$`)
 )
 
-// Adapter returns the adapter for `type: folder`. The connection's url only
-// starts the links to tickets, for those who serve the folder on the web.
+// Adapter returns the adapter for `type: folder`. The connection's url is used only
+// as the prefix of links to tickets, in case the folder is served on the web.
 func Adapter() trackers.Adapter {
 	return trackers.Adapter{
 		Type:        "folder",

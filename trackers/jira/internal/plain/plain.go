@@ -74,7 +74,7 @@ func Link(span trackers.Span) string {
 }
 
 // Marker returns the marker that a line of text holds, or the empty string. It
-// forgives the spacing that editors add.
+// ignores the spacing that editors add.
 func Marker(line string) string {
 	if !strings.Contains(line, "findingsync/") {
 		return ""

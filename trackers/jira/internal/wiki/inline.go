@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// invisible, the zero-width space, breaks up markup that has no escape.
+	// zeroWidthSpace is invisible, and breaks up markup that has no escape.
 	zeroWidthSpace = "\u200b"
 	forcedBreak    = ` \\ `
 	escapable      = `-#*_+?^~|%{}[]()!@`
@@ -22,7 +22,7 @@ var (
 	dropZeroWidth = strings.NewReplacer(zeroWidthSpace, "", "\ufeff", "")
 )
 
-// inline draws spans, with lineBreak between their lines. Blank lines are left out.
+// inline renders spans, with lineBreak between their lines. Blank lines are left out.
 func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 	lines := [][]trackers.Span{nil}
 	for _, span := range spans {

@@ -20,7 +20,7 @@ const (
 // terminator is what would end a code block. No escape protects it.
 var terminator = regexp.MustCompile(`(?i)\{(noformat)`)
 
-// Render draws a document so that all of its text stays text.
+// Render renders a document so that all of its text stays text.
 func Render(doc trackers.Document) string {
 	var w writer
 	w.blocks(slices.Concat(doc...), "")
@@ -28,7 +28,7 @@ func Render(doc trackers.Document) string {
 }
 
 // writer collects top-level blocks. Code is safe only at the top level, so
-// quotes and lists are drawn line by line and never as enclosing macros.
+// quotes and lists are written line by line and never as enclosing macros.
 type writer struct{ parts []string }
 
 func (w *writer) add(prefix, text string) {
@@ -37,7 +37,7 @@ func (w *writer) add(prefix, text string) {
 	}
 }
 
-// blocks draws each paragraph after prefix, which is empty or starts a quote.
+// blocks renders each paragraph after prefix, which is empty or starts a quote.
 func (w *writer) blocks(blocks []trackers.Block, prefix string) {
 	for _, b := range blocks {
 		switch b.Kind {
