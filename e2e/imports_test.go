@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -53,6 +54,20 @@ func packagesUnder(t *testing.T, roots ...string) (packages []goPackage) {
 	return packages
 }
 
+// parseFiles returns a package's files by their names.
+func parseFiles(t *testing.T, p goPackage) map[string]*ast.File {
+	t.Helper()
+	files := map[string]*ast.File{}
+	for _, name := range p.GoFiles {
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, name), nil, parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		files[name] = file
+	}
+	return files
+}
+
 func forbid(t *testing.T, p goPackage, paths []string, forbidden func(string) bool) {
 	t.Helper()
 	for _, path := range paths {
@@ -77,6 +92,50 @@ func TestImportsOfTheEngineNameNoVendor(t *testing.T) {
 		forbid(t, p, p.Deps, func(path string) bool {
 			return strings.HasPrefix(path, "./trackers/") || under(path, vendorLibraries...) || under(path, "./cmd")
 		})
+	}
+}
+
+func TestImportsWithinTheEngineGoOneWay(t *testing.T) {
+	const root = "./sync/internal/"
+	// A package may import those listed for it, and whatever they may import.
+	below := map[string][]string{
+		"record": {}, "match": {}, "plan": {"record", "match"}, "ledger": {"record"}, "setup": {"plan", "ledger"},
+		"query": {"setup"}, "check": {"setup"}, "cycle": {"setup"}, "observe": {"cycle"}, "apply": {"observe"}, "operator": {"apply"},
+	}
+	var mayImport func(from, to string) bool
+	mayImport = func(from, to string) bool {
+		return slices.ContainsFunc(below[from], func(next string) bool { return next == to || mayImport(next, to) })
+	}
+	for _, p := range packagesUnder(t, "./sync/internal") {
+		name := strings.TrimPrefix(p.ImportPath, root)
+		if below[name] == nil {
+			t.Errorf("%s needs a place in this test, and in CONTRIBUTING.md", p.ImportPath)
+		}
+		forbid(t, p, p.Imports, func(path string) bool {
+			return under(path, "./sync") && !mayImport(name, strings.TrimPrefix(path, root))
+		})
+	}
+}
+
+func TestNoTypeIsSpreadOverMoreThanTenFiles(t *testing.T) {
+	for _, p := range packagesUnder(t, ".") {
+		if p.ImportPath == "./sync" && len(p.GoFiles) > 10 {
+			t.Errorf("package sync has %d files; put new work in a package under sync/internal", len(p.GoFiles))
+		}
+		filesOf := map[string][]string{}
+		for name, file := range parseFiles(t, p) {
+			for _, decl := range file.Decls {
+				if method, ok := decl.(*ast.FuncDecl); ok && method.Recv != nil {
+					receiver := strings.TrimPrefix(types.ExprString(method.Recv.List[0].Type), "*")
+					filesOf[receiver] = slices.Compact(append(filesOf[receiver], name))
+				}
+			}
+		}
+		for receiver, files := range filesOf {
+			if len(files) > 10 {
+				t.Errorf("%s.%s has methods in %d files: %v", p.ImportPath, receiver, len(files), files)
+			}
+		}
 	}
 }
 
@@ -107,13 +166,9 @@ func TestImportsOfThePlannerAllowNoIOAndNoClock(t *testing.T) {
 		"time.Now", "time.Since", "time.Until", "time.Sleep", "time.After", "time.AfterFunc", "time.Tick", "time.NewTimer", "time.NewTicker", "time.Local", "time.LoadLocation",
 		"fmt.Print", "fmt.Printf", "fmt.Println", "config.Find", "config.Load", "config.LoadPlatform", "config.LoadState", "trackers.Tracker",
 	}
-	for _, p := range packagesUnder(t, "./sync/internal/plan", "./sync/internal/record") {
+	for _, p := range packagesUnder(t, "./sync/internal/plan", "./sync/internal/record", "./sync/internal/match") {
 		forbid(t, p, p.Imports, func(path string) bool { return !slices.Contains(pure, path) })
-		for _, name := range p.GoFiles {
-			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, name), nil, parser.SkipObjectResolution)
-			if err != nil {
-				t.Fatal(err)
-			}
+		for name, file := range parseFiles(t, p) {
 			for node := range ast.Preorder(file) {
 				if selector, ok := node.(*ast.SelectorExpr); ok {
 					if from, ok := selector.X.(*ast.Ident); ok && slices.Contains(impure, from.Name+"."+selector.Sel.Name) {
@@ -131,11 +186,7 @@ func TestImportsOfSimulatorsAreLeftToTheDemoTestsAndTheBenchmark(t *testing.T) {
 		if under(p.ImportPath, "./internal/sandbox", "./trackers/trackertest") || last == "demo" || strings.HasPrefix(last, "bench") {
 			continue
 		}
-		for _, name := range p.GoFiles {
-			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(p.Dir, name), nil, parser.ImportsOnly)
-			if err != nil {
-				t.Fatal(err)
-			}
+		for name, file := range parseFiles(t, p) {
 			for _, spec := range file.Imports {
 				if strings.HasPrefix(spec.Path.Value, `"`+module+"internal/sandbox") && p.ImportPath+"/"+name != "./cmd/demo.go" {
 					t.Errorf("%s/%s imports %s", p.ImportPath, name, spec.Path.Value)

@@ -157,3 +157,11 @@ func describe(kind Kind, id string) string {
 	}
 	return string(kind) + " " + id
 }
+
+// Now returns the platform's time: the local time, shifted by the smallest offset that agrees with the
+// Date headers seen so far.
+func (c *Client) Now() time.Time {
+	c.clock.mu.Lock()
+	defer c.clock.mu.Unlock()
+	return time.Now().Add(min(max(0, c.clock.low), c.clock.high)).UTC()
+}

@@ -55,7 +55,7 @@ func wantError(t *testing.T, err error, kind trackers.ErrorKind, sentinel error)
 	t.Helper()
 	cause, ok := errors.AsType[*trackers.Error](err)
 	if !ok || cause.Kind != kind {
-		t.Fatalf("got %#v, want kind %d", class, kind)
+		t.Fatalf("got %#v, want kind %d", cause, kind)
 	}
 	for _, s := range []error{ErrAuth, ErrPermission, ErrNotFound, ErrValidation, ErrConflict, ErrServer, ErrNoBalance, ErrNoControl} {
 		if errors.Is(err, s) != errors.Is(sentinel, s) {

@@ -29,11 +29,3 @@ func (c *clock) observe(header string, sent, received time.Time) {
 	}
 	c.seen, c.low, c.high = true, low, high
 }
-
-// Now returns the platform's time: the local time, shifted by the smallest offset that agrees with the
-// Date headers seen so far.
-func (c *Client) Now() time.Time {
-	c.clock.mu.Lock()
-	defer c.clock.mu.Unlock()
-	return time.Now().Add(min(max(0, c.clock.low), c.clock.high)).UTC()
-}

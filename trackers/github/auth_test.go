@@ -104,7 +104,7 @@ func TestInstallationTokenGivenAsTokenIsExplained(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		w.useApp()
 		w.create(1)
-		granted := w.tracker.(*tracker).login.token
+		granted := w.tracker.(*tracker).credential.token
 		_, err := w.open(&settings{Token: secret(granted)}, memory{}).Check(w.Context(), trackers.Probe{})
 		w.wantError(err, trackers.Refused, "app_id")
 	})

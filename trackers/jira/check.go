@@ -138,7 +138,7 @@ func (in *inspection) createScreen() error {
 		sample = []trackers.Draft{{Content: trackers.Content{Severity: "high"}}}
 	}
 	for i := range sample {
-		in.problems.put(in.fill(f, &sample[i], in.opts, true).problems...)
+		in.problems.put(fillFields(in.session, f, &sample[i], in.opts, true).problems...)
 	}
 	return nil
 }

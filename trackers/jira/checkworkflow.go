@@ -82,7 +82,7 @@ func (in *inspection) transitions() error {
 			if (goal == trackers.Open) != closed {
 				continue
 			}
-			next, problem := in.choose(found, w, goal)
+			next, problem := chooseTransition(in.session, found, w, goal)
 			if problem != nil {
 				in.problems.put(*problem)
 				continue
@@ -131,7 +131,7 @@ func (in *inspection) sampleTicket(closed bool) (*issue, error) {
 	for _, category := range categories {
 		if i := slices.IndexFunc(page.Issues, func(found issue) bool { return found.Fields.Status.StatusCategory.Key == category }); i >= 0 {
 			found := &page.Issues[i]
-			return found, in.loadTransitions(found)
+			return found, loadTransitions(in.session, found)
 		}
 	}
 	return nil, nil

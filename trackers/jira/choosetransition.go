@@ -39,13 +39,13 @@ func (filled *filledTransition) explain(err error) error {
 	return refusal(r.failure.Op, detail, remedy)
 }
 
-// choose returns the best transition towards a state.
-func (s *session) choose(found *issue, w *workflow, goal trackers.State) (*filledTransition, *trackers.Problem) {
+// chooseTransition returns the best transition towards a state.
+func chooseTransition(s *session, found *issue, w *workflow, goal trackers.State) (*filledTransition, *trackers.Problem) {
 	path, status := w.path(goal), found.Fields.Status
 	var best *filledTransition
 	var bestRank []int
 	for _, t := range found.Transitions {
-		filled := s.prepare(t, w, goal)
+		filled := prepareTransition(s, t, w, goal)
 		step := position(path.names, t.To)
 		if len(path.names) > 0 && step <= position(path.names, status) || len(path.names) == 0 && !filled.suits(goal) {
 			continue
@@ -116,8 +116,8 @@ func oneIf(b bool) int {
 	return 0
 }
 
-// prepare fills in a transition's screen, from those of the route's fields that are on it.
-func (s *session) prepare(t transition, w *workflow, goal trackers.State) *filledTransition {
+// prepareTransition fills in a transition's screen, from those of the route's fields that are on it.
+func prepareTransition(s *session, t transition, w *workflow, goal trackers.State) *filledTransition {
 	filled := &filledTransition{transition: t, fields: object{}}
 	where := " on the transition " + quote(t.Name)
 	var configured string

@@ -49,7 +49,7 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 			return nil, s.orBadCredential(err)
 		}
 		if problem == nil {
-			c.filledForm = s.fill(f, c.draft, c.opts, false)
+			c.filledForm = fillFields(s, f, c.draft, c.opts, false)
 			if optionsOf(into.Options).SecurityLevel != "" && c.fields["security"] == nil {
 				c.problems.add("security_level", "the security level is empty for this finding", "give its template a default")
 			}
@@ -61,7 +61,7 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 		}
 		ready = append(ready, c)
 	}
-	s.createAll(op, s.trySecurityLevels(op, ready))
+	createAll(s, op, trySecurityLevels(s, op, ready))
 
 	if slices.ContainsFunc(results, func(r trackers.Result) bool { return kindOf(r.Err) == trackers.Refused && !stopsAll(r.Err) }) {
 		s.screens = screenCache{} // the create screen may have changed, or an administrator is about to correct it
@@ -76,12 +76,12 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 	return results, nil
 }
 
-func (s *session) createAll(op string, all []*creation) {
+func createAll(s *session, op string, all []*creation) {
 	var made []createdIssue
 	for round, pending := 1, all; len(pending) > 0; round++ {
 		chunks := slices.Collect(slices.Chunk(pending, bulkCreateLimit))
 		answers := make([][]createdIssue, len(chunks))
-		inParallel(len(chunks), createBatch/bulkCreateLimit, func(i int) { answers[i] = s.sendBulk(op, chunks[i]) })
+		inParallel(len(chunks), createBatch/bulkCreateLimit, func(i int) { answers[i] = sendBulk(s, op, chunks[i]) })
 		made = append(made, slices.Concat(answers...)...)
 		stopped := slices.ContainsFunc(pending, func(c *creation) bool { return stopsAll(c.err) })
 		pending = slices.DeleteFunc(slices.Clone(pending), func(c *creation) bool { return stopped || round == maxCreateAttempts || !c.dropRejected() })
@@ -97,7 +97,7 @@ func (s *session) createAll(op string, all []*creation) {
 			c.result.Warnings = append(c.result.Warnings, problem.Key+": "+problem.What+"; "+problem.Remedy)
 		}
 	}
-	s.readBack(op, accepted, made)
+	readBack(s, op, accepted, made)
 }
 
 // values returns what Ticket.Values will be once the ticket is stored.
@@ -133,7 +133,7 @@ type bulkReply struct {
 }
 
 // sendBulk sets each creation's err, and returns the tickets that were made.
-func (s *session) sendBulk(op string, chunk []*creation) []createdIssue {
+func sendBulk(s *session, op string, chunk []*creation) []createdIssue {
 	updates := make([]object, len(chunk))
 	for i, c := range chunk {
 		updates[i] = c.encode()
@@ -141,7 +141,7 @@ func (s *session) sendBulk(op string, chunk []*creation) []createdIssue {
 	var reply bulkReply
 	err := s.write(op, http.MethodPost, "issue/bulk", object{"issueUpdates": updates}, &reply)
 	if statusOf(err) == http.StatusRequestEntityTooLarge && len(chunk) > 1 { // a proxy's limit
-		return append(s.sendBulk(op, chunk[:len(chunk)/2]), s.sendBulk(op, chunk[len(chunk)/2:])...)
+		return append(sendBulk(s, op, chunk[:len(chunk)/2]), sendBulk(s, op, chunk[len(chunk)/2:])...)
 	}
 	// If every draft fails, Jira sends the usual reply with the status 400.
 	if r, ok := errors.AsType[*rejection](err); ok && json.Unmarshal(r.body, &reply) == nil && len(reply.Errors) == len(chunk) {

@@ -24,7 +24,7 @@ type filledForm struct {
 	checking bool
 }
 
-func (s *session) fill(f form, draft *trackers.Draft, opts *options, checking bool) *filledForm {
+func fillFields(s *session, f form, draft *trackers.Draft, opts *options, checking bool) *filledForm {
 	d := &filledForm{session: s, form: f, keys: map[string]string{}, checking: checking}
 	d.fields = object{"project": byID(f.project.ID), "issuetype": byID(f.issueType.ID)}
 	if f.project.ID == "" {

@@ -23,11 +23,11 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 	if err != nil {
 		return trackers.Ticket{}, err
 	}
-	ticket, err := s.edit(ref, edit)
+	ticket, err := editIssue(s, ref, edit)
 	return ticket, s.orBadCredential(err)
 }
 
-func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
+func editIssue(s *session, ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
 	found, err := s.fetch(idOf(ref), ",editmeta")
 	if err != nil {
 		return trackers.Ticket{}, err
@@ -43,7 +43,7 @@ func (s *session) edit(ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, e
 	}
 	before, shorter := s.ticket(found, opts), false
 	for {
-		body := s.editBody(found, before, edit, shorter)
+		body := editBody(s, found, before, edit, shorter)
 		if len(body) == 0 {
 			return before, nil
 		}
@@ -74,7 +74,7 @@ func dropRejectedFields(sc screen, err error) bool {
 	return len(sc) < before
 }
 
-func (s *session) editBody(found *issue, before trackers.Ticket, edit trackers.Edit, shorter bool) object {
+func editBody(s *session, found *issue, before trackers.Ticket, edit trackers.Edit, shorter bool) object {
 	sc, fields, body := found.EditMeta.Fields, object{}, object{}
 	marker := cmp.Or(edit.Marker, before.Marker)
 	sealed := map[trackers.Field]string{}

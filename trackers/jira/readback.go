@@ -9,7 +9,7 @@ import (
 
 // readBack gives each accepted draft its stored ticket. A bulk reply does not
 // say which draft became which ticket, so they are matched by marker.
-func (s *session) readBack(op string, accepted []*creation, made []createdIssue) {
+func readBack(s *session, op string, accepted []*creation, made []createdIssue) {
 	ids := make([]string, len(made))
 	for i, ticket := range made {
 		ids[i] = ticket.ID
@@ -47,7 +47,7 @@ func (s *session) readBack(op string, accepted []*creation, made []createdIssue)
 		}
 	}
 	if len(accepted) == 1 && len(made) == 1 && accepted[0].securityLevel() != "" && statusOf(cause) == http.StatusNotFound && s.checkCredential() == nil {
-		s.reportHidden(accepted[0], made[0])
+		reportHidden(s, accepted[0], made[0])
 	}
 }
 
@@ -70,7 +70,7 @@ func (c *creation) securityLevel() string {
 
 // trySecurityLevels creates the first ticket of each security level alone, and returns the drafts that are
 // left. If a level hid tickets from our account, each would look lost and be filed again and again.
-func (s *session) trySecurityLevels(op string, all []*creation) (rest []*creation) {
+func trySecurityLevels(s *session, op string, all []*creation) (rest []*creation) {
 	asked := map[string]bool{} // the levels for which this call has already made its one request
 	for _, c := range all {
 		level := c.securityLevel()
@@ -90,7 +90,7 @@ func (s *session) trySecurityLevels(op string, all []*creation) (rest []*creatio
 		case asked[level]:
 			c.result.Err = incomplete(op, "not sent, because the first ticket with this security level failed")
 		default:
-			s.createAll(op, []*creation{c})
+			createAll(s, op, []*creation{c})
 			if _, recorded := s.levelTrials[level]; !recorded && c.result.Err == nil {
 				s.levelTrials[level] = levelTrial{}
 			}
@@ -101,7 +101,7 @@ func (s *session) trySecurityLevels(op string, all []*creation) (rest []*creatio
 }
 
 // reportHidden records a ticket that we created and cannot see as a success, so that it is not created again.
-func (s *session) reportHidden(c *creation, made createdIssue) {
+func reportHidden(s *session, c *creation, made createdIssue) {
 	s.levelTrials[c.securityLevel()] = levelTrial{ticket: made, hidden: true}
 	c.result.Err = nil
 	c.result.Ticket = trackers.Ticket{

@@ -18,11 +18,11 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 	if err != nil {
 		return trackers.Ticket{}, err
 	}
-	ticket, err := s.setState(ref, state)
+	ticket, err := setState(s, ref, state)
 	return ticket, s.orBadCredential(err)
 }
 
-func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Ticket, error) {
+func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticket, error) {
 	const withTransitions = ",transitions.fields"
 	found, err := s.fetch(idOf(ref), withTransitions)
 	if err != nil {
@@ -48,10 +48,10 @@ func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Tick
 		if pathUsedUp {
 			return trackers.Ticket{}, refusal(op, "the transition left it in "+quote(found.Fields.Status.label()), "set "+path.key+" to a status that counts as "+string(readsAs(goal)))
 		}
-		if err := s.loadTransitions(found); err != nil {
+		if err := loadTransitions(s, found); err != nil {
 			return trackers.Ticket{}, err
 		}
-		next, problem := s.choose(found, w, goal)
+		next, problem := chooseTransition(s, found, w, goal)
 		if goodEnough && steps == 0 && (problem != nil || next.outcome.state != readsAs(goal)) {
 			return ticket, nil
 		}
@@ -62,7 +62,7 @@ func (s *session) setState(ref trackers.Ref, goal trackers.State) (trackers.Tick
 		from := found.Fields.Status.ID
 		sendErr := s.write(op, http.MethodPost, issuePath(found.ID)+"/transitions", next.request(), nil)
 		if status := statusOf(sendErr); sendErr != nil && status != http.StatusConflict && status != http.StatusBadRequest {
-			return trackers.Ticket{}, sent
+			return trackers.Ticket{}, sendErr
 		}
 		if found, err = s.fetch(found.ID, withTransitions); err != nil {
 			if sendErr == nil {
@@ -95,7 +95,7 @@ func position(path []string, status named) int {
 }
 
 // loadTransitions asks for the transitions, unless they came with the ticket and its screens.
-func (s *session) loadTransitions(found *issue) error {
+func loadTransitions(s *session, found *issue) error {
 	if len(found.Transitions) > 0 && !slices.ContainsFunc(found.Transitions, func(t transition) bool { return t.Fields == nil }) {
 		return nil
 	}

@@ -11,13 +11,13 @@ import (
 
 const maxComments = 2500
 
-func (c *call) createComment() reply {
+func createComment(c *call) reply {
 	var in struct{ Body *string }
 	if bad := c.decode(&in); bad.refused() {
 		return bad
 	}
 	switch {
-	case c.issue.locked && (!c.canPush() || (c.user.app != nil && c.opts.LockStopsApps)):
+	case c.issue.locked && (!canPush(c) || (c.user.app != nil && c.opts.LockStopsApps)):
 		return fail(http.StatusForbidden, "Unable to create comment because issue is locked.")
 	case c.issue.commentCount >= maxComments:
 		return fail(http.StatusForbidden, "Commenting is disabled on issues with more than 2500 comments")
@@ -45,7 +45,7 @@ func upTo[T any](items []T, moment time.Time, at func(T) time.Time) []T {
 func eventTime(e *event) time.Time     { return e.at }
 func commentTime(m *comment) time.Time { return m.created }
 
-func (c *call) listComments() reply {
+func listComments(c *call) reply {
 	since, bad := c.since()
 	if bad.refused() {
 		return bad
@@ -55,27 +55,27 @@ func (c *call) listComments() reply {
 	return page(c, comments, false, c.commentJSON)
 }
 
-func (c *call) listEvents() reply {
+func listEvents(c *call) reply {
 	events := slices.Clone(upTo(c.issue.timeline, c.now.Add(-c.opts.HistoryLag), eventTime))
 	return page(c, slices.DeleteFunc(events, func(e *event) bool { return e.id == 0 }), c.opts.ReverseEvents, c.eventJSON)
 }
 
-func (c *call) listTimeline() reply {
+func listTimeline(c *call) reply {
 	excluded := strings.Split(c.query.Get("exclude"), ",")
 	events := slices.Clone(upTo(c.issue.timeline, c.now.Add(-c.opts.HistoryLag), eventTime))
 	return page(c, slices.DeleteFunc(events, func(e *event) bool { return slices.Contains(excluded, e.name) }), false, c.eventJSON)
 }
 
-func (c *call) checkListCap() reply {
+func checkListCap(c *call) reply {
 	if number, size := c.pageParams(); (number-1)*size >= cmp.Or(c.opts.ListCap, 30_000) {
 		return fail(http.StatusUnprocessableEntity, "In order to keep the API fast for everyone, pagination is limited for this resource.")
 	}
 	return reply{}
 }
 
-func (c *call) listRepoComments() reply {
+func listRepoComments(c *call) reply {
 	since, bad := c.since()
-	if bad = cmp.Or(bad, c.oneOf("sort", "created", "updated"), c.oneOf("direction", "asc", "desc"), c.checkListCap()); bad.refused() {
+	if bad = cmp.Or(bad, c.oneOf("sort", "created", "updated"), c.oneOf("direction", "asc", "desc"), checkListCap(c)); bad.refused() {
 		return bad
 	}
 	sortBy, asOf := c.query.Get("sort"), c.now.Add(-c.opts.ListLag)
@@ -92,8 +92,8 @@ func (c *call) listRepoComments() reply {
 	return page(c, comments, sortBy != "" && c.query.Get("direction") == "desc", c.commentJSON)
 }
 
-func (c *call) listRepoEvents() reply {
-	if bad := c.checkListCap(); bad.refused() {
+func listRepoEvents(c *call) reply {
+	if bad := checkListCap(c); bad.refused() {
 		return bad
 	}
 	return page(c, upTo(c.repo.events, c.now.Add(-c.opts.ListLag), eventTime), !c.opts.ReverseEvents, func(e *event) any {

@@ -39,7 +39,7 @@ func (s *Server) label(r *repo, name string) *label {
 	return l
 }
 
-func (c *call) checkLabels(names ...labelName) reply {
+func checkLabels(c *call, names ...labelName) reply {
 	notEmoji := func(r rune) bool { return r < utf8.RuneSelf || unicode.IsLetter(r) || unicode.IsDigit(r) }
 	for _, n := range names {
 		name := string(n)
@@ -51,7 +51,7 @@ func (c *call) checkLabels(names ...labelName) reply {
 	return reply{}
 }
 
-func (c *call) labelsNamed(names []labelName, create bool) []*label {
+func labelsNamed(c *call, names []labelName, create bool) []*label {
 	var labels []*label
 	for _, name := range names {
 		if create || c.repo.labelsByName[strings.ToLower(string(name))] != nil {
@@ -61,8 +61,8 @@ func (c *call) labelsNamed(names []labelName, create bool) []*label {
 	return labels
 }
 
-func (c *call) createLabel() reply {
-	if !c.canPush() {
+func createLabel(c *call) reply {
+	if !canPush(c) {
 		return notFound()
 	}
 	var in struct{ Name, Color, Description string }
@@ -82,7 +82,7 @@ func (c *call) createLabel() reply {
 	case utf8.RuneCountInString(in.Description) > 100:
 		return invalid("Label", "description", "custom", "message", "description is too long (maximum is 100 characters)")
 	}
-	if bad := c.checkLabels(labelName(in.Name)); bad.refused() {
+	if bad := checkLabels(c, labelName(in.Name)); bad.refused() {
 		return bad
 	}
 	l := c.label(c.repo, in.Name)
@@ -90,7 +90,7 @@ func (c *call) createLabel() reply {
 	return reply{http.StatusCreated, labelJSON(l)}
 }
 
-func (c *call) checkTriage() reply {
+func checkTriage(c *call) reply {
 	if c.repo.role(c.user) < Triage {
 		return fail(http.StatusForbidden, "Must have admin rights to Repository.")
 	}
@@ -98,24 +98,24 @@ func (c *call) checkTriage() reply {
 }
 
 // addLabels takes a bare array as well as an object with labels.
-func (c *call) addLabels() reply {
+func addLabels(c *call) reply {
 	var in struct{ Labels []labelName }
 	var bad reply
 	if json.Unmarshal(c.body, &in.Labels) != nil {
 		bad = c.decode(&in)
 	}
-	if bad = cmp.Or(c.checkTriage(), bad, c.checkLabels(in.Labels...)); bad.refused() {
+	if bad = cmp.Or(checkTriage(c), bad, checkLabels(c, in.Labels...)); bad.refused() {
 		return bad
 	}
 	if len(in.Labels) == 0 {
 		return malformed("At least 1 label is required.")
 	}
-	c.setLabels(c.issue, c.user, union(c.issue.labels, c.labelsNamed(in.Labels, c.canPush())...))
+	c.setLabels(c.issue, c.user, union(c.issue.labels, labelsNamed(c, in.Labels, canPush(c))...))
 	return ok(each(c.issue.labels, labelJSON))
 }
 
-func (c *call) removeLabel() reply {
-	if bad := c.checkTriage(); bad.refused() {
+func removeLabel(c *call) reply {
+	if bad := checkTriage(c); bad.refused() {
 		return bad
 	}
 	l := c.repo.labelsByName[strings.ToLower(c.arg)]

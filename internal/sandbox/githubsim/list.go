@@ -26,7 +26,7 @@ type issueOrder struct {
 	at       func(n int) *revision
 }
 
-func (c *call) listIssues() reply {
+func listIssues(c *call) reply {
 	since, bad := c.since()
 	bad = cmp.Or(bad, c.oneOf("state", "open", "closed", "all"),
 		c.oneOf("sort", "created", "updated", "comments"), c.oneOf("direction", "asc", "desc"))
@@ -36,18 +36,18 @@ func (c *call) listIssues() reply {
 	if c.repo.issuesOff && c.opts.IssuesOffListGone {
 		return issuesOff()
 	}
-	order := c.issueOrder(since)
+	order := requestedOrder(c, since)
 	if c.opts.Paging == PageNumbers {
 		var all []*revision
-		for _, r := range c.walk(order, nil, since) {
+		for _, r := range walk(c, order, nil, since) {
 			all = append(all, r)
 		}
 		return page(c, all, false, c.listedIssueJSON)
 	}
-	return c.cursorPage(order, since)
+	return cursorPage(c, order, since)
 }
 
-func (c *call) cursorPage(order issueOrder, since time.Time) reply {
+func cursorPage(c *call, order issueOrder, since time.Time) reply {
 	number, size := c.pageParams()
 	skip := (number - 1) * size
 	var after *position
@@ -63,7 +63,7 @@ func (c *call) cursorPage(order issueOrder, since time.Time) reply {
 	}
 	items := []any{}
 	var last position
-	for at, r := range c.walk(order, after, since) {
+	for at, r := range walk(c, order, after, since) {
 		if skip--; skip >= 0 {
 			continue
 		}
@@ -80,7 +80,7 @@ func (c *call) cursorPage(order issueOrder, since time.Time) reply {
 	return ok(items)
 }
 
-func (c *call) issueOrder(since time.Time) issueOrder {
+func requestedOrder(c *call, since time.Time) issueOrder {
 	asOf := c.now.Add(-c.opts.ListLag)
 	sortBy := c.query.Get("sort")
 	if sortBy != "updated" && sortBy != "comments" {
@@ -119,7 +119,7 @@ func (c *call) issueOrder(since time.Time) issueOrder {
 func (p position) compare(q position) int { return slices.Compare(p[:], q[:]) }
 
 // walk yields the issues that pass the request's filters, in its direction, beyond a cursor.
-func (c *call) walk(order issueOrder, after *position, since time.Time) iter.Seq2[position, *revision] {
+func walk(c *call, order issueOrder, after *position, since time.Time) iter.Seq2[position, *revision] {
 	n, step := order.length-1, -1
 	if c.query.Get("direction") == "asc" {
 		n, step = 0, 1
@@ -129,7 +129,7 @@ func (c *call) walk(order issueOrder, after *position, since time.Time) iter.Seq
 	} else if after != nil {
 		n = sort.Search(order.length, func(n int) bool { return order.position(n).compare(*after) >= 0 }) - 1
 	}
-	filters := c.issueFilters()
+	filters := issueFilters(c)
 	return func(yield func(position, *revision) bool) {
 		for ; n >= 0 && n < order.length; n += step {
 			r := order.at(n)
@@ -148,7 +148,7 @@ func (c *call) walk(order issueOrder, after *position, since time.Time) iter.Seq
 
 type filter func(*revision) bool
 
-func (c *call) issueFilters() []filter {
+func issueFilters(c *call) []filter {
 	var filters []filter
 	if state := cmp.Or(c.query.Get("state"), "open"); state != "all" {
 		filters = append(filters, func(r *revision) bool { return r.state() == state })

@@ -125,7 +125,7 @@ func (r *repo) ownerJSON() object {
 	return object{"login": owner, "type": "Organization"}
 }
 
-func (c *call) getRepo() reply {
+func getRepo(c *call) reply {
 	r := c.repo
 	_, name, _ := strings.Cut(r.name, "/")
 	body := object{
@@ -146,7 +146,7 @@ func (c *call) getRepo() reply {
 	return ok(body)
 }
 
-func (c *call) getPermission() reply {
+func getPermission(c *call) reply {
 	a := c.accounts[strings.ToLower(c.arg)]
 	switch {
 	case c.user == nil:
@@ -166,21 +166,21 @@ func (c *call) getPermission() reply {
 }
 
 // assignable returns the account with a login, if it can be assigned here.
-func (c *call) assignable(login string) *account {
+func assignable(c *call, login string) *account {
 	if a := c.accounts[strings.ToLower(login)]; c.repo.role(a) > None && a.app == nil {
 		return a
 	}
 	return nil
 }
 
-func (c *call) checkAssignee() reply {
-	if c.assignable(c.arg) == nil {
+func checkAssignee(c *call) reply {
+	if assignable(c, c.arg) == nil {
 		return notFound()
 	}
 	return reply{status: http.StatusNoContent}
 }
 
-func (c *call) listMilestones() reply {
+func listMilestones(c *call) reply {
 	var numbers []int
 	if c.query.Get("state") != "closed" {
 		for i := range c.repo.milestones {

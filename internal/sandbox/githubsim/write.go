@@ -35,7 +35,7 @@ type issueInput struct {
 	milestone int
 }
 
-func (c *call) canPush() bool { return c.repo.role(c.user) >= Write }
+func canPush(c *call) bool { return c.repo.role(c.user) >= Write }
 
 func oversize(body string, large bool) bool {
 	if large {
@@ -50,7 +50,7 @@ func bodyTooLong(resource string) reply {
 
 // readIssue decodes and checks a create or an edit, and drops what the caller
 // may not set. It changes nothing, so a refused request has no effect.
-func (c *call) readIssue() (*issueInput, reply) {
+func readIssue(c *call) (*issueInput, reply) {
 	in := &issueInput{}
 	if bad := c.decode(in); bad.refused() {
 		return nil, bad
@@ -61,7 +61,7 @@ func (c *call) readIssue() (*issueInput, reply) {
 		}
 		in.Assignees = member[[]string]{true, strings.Fields(in.Assignee.value)}
 	}
-	if !c.canPush() {
+	if !canPush(c) {
 		in.Labels, in.Assignees, in.Type = member[[]labelName]{}, member[[]string]{}, member[string]{}
 		if !c.opts.MilestoneWithoutPush {
 			in.Milestone = member[json.Number]{}
@@ -74,16 +74,16 @@ func (c *call) readIssue() (*issueInput, reply) {
 		return nil, invalid("Issue", "title", "custom", "message", "title is too long (maximum is 256 characters)")
 	}
 	for _, login := range in.Assignees.value {
-		a := c.assignable(login)
+		a := assignable(c, login)
 		if a == nil || len(in.Assignees.value) > maxAssignees {
 			return nil, invalid("Issue", "assignees", "invalid", "value", login)
 		}
 		in.assignees = union(in.assignees, a)
 	}
-	return in, cmp.Or(c.checkLabels(in.Labels.value...), c.resolveMilestoneAndType(in))
+	return in, cmp.Or(checkLabels(c, in.Labels.value...), resolveMilestoneAndType(c, in))
 }
 
-func (c *call) resolveMilestoneAndType(in *issueInput) reply {
+func resolveMilestoneAndType(c *call, in *issueInput) reply {
 	if in.Milestone.value != "" {
 		number, _ := in.Milestone.value.Int64()
 		switch {
@@ -109,9 +109,9 @@ func (c *call) resolveMilestoneAndType(in *issueInput) reply {
 }
 
 // setMetadata replaces the labels, assignees, milestone and type that the input names.
-func (c *call) setMetadata(i *issue, in *issueInput, createLabels bool) {
+func setMetadata(c *call, i *issue, in *issueInput, createLabels bool) {
 	if in.Labels.given {
-		c.setLabels(i, c.user, c.labelsNamed(in.Labels.value, createLabels))
+		c.setLabels(i, c.user, labelsNamed(c, in.Labels.value, createLabels))
 	}
 	if in.Assignees.given {
 		c.setAssignees(i, c.user, in.assignees)
@@ -131,13 +131,13 @@ func (c *call) setMetadata(i *issue, in *issueInput, createLabels bool) {
 	}
 }
 
-func (c *call) getIssue() reply { return ok(c.issueJSON(c.issue.revision)) }
+func getIssue(c *call) reply { return ok(c.issueJSON(c.issue.revision)) }
 
-func (c *call) createIssue() reply {
+func createIssue(c *call) reply {
 	if c.repo.issuesOff {
 		return fail(http.StatusGone, "Issues has been disabled in this repository.")
 	}
-	in, bad := c.readIssue()
+	in, bad := readIssue(c)
 	switch {
 	case bad.refused():
 		return bad
@@ -147,20 +147,20 @@ func (c *call) createIssue() reply {
 		return bodyTooLong("Issue")
 	}
 	i := c.addIssue(c.repo, c.user, in.Title.value, in.Body.value, false)
-	c.setMetadata(i, in, !c.opts.DropUnknownLabels)
+	setMetadata(c, i, in, !c.opts.DropUnknownLabels)
 	i.changes = nil // the first labels and assignees have events on the timeline, but are not edits
 	c.header.Set("Location", c.issueURL(i))
 	return reply{http.StatusCreated, c.issueJSON(i.revision)}
 }
 
-func (c *call) editIssue() reply {
+func editIssue(c *call) reply {
 	i := c.issue
 	if i.author != c.user {
-		if bad := c.checkTriage(); bad.refused() {
+		if bad := checkTriage(c); bad.refused() {
 			return bad
 		}
 	}
-	in, bad := c.readIssue()
+	in, bad := readIssue(c)
 	if bad.refused() {
 		return bad
 	}
@@ -180,7 +180,7 @@ func (c *call) editIssue() reply {
 	if in.Body.given && !tooLong {
 		c.setBody(i, c.user, in.Body.value)
 	}
-	c.setMetadata(i, in, true)
+	setMetadata(c, i, in, true)
 	switch {
 	case !in.State.given || in.State.value == i.state():
 	case i.closed:
@@ -193,20 +193,20 @@ func (c *call) editIssue() reply {
 	default:
 		c.close(i, c.user, "completed")
 	}
-	return c.getIssue()
+	return getIssue(c)
 }
 
-func (c *call) addAssignees() reply {
+func addAssignees(c *call) reply {
 	var in struct{ Assignees []string }
 	if bad := c.decode(&in); bad.refused() {
 		return bad
 	}
 	assignees := c.issue.assignees
 	for _, login := range in.Assignees {
-		switch a := c.assignable(login); {
+		switch a := assignable(c, login); {
 		case a == nil && c.opts.RefuseAddedAssignees:
 			return invalid("Issue", "assignees", "invalid", "value", login)
-		case a != nil && c.canPush() && len(assignees) < maxAssignees:
+		case a != nil && canPush(c) && len(assignees) < maxAssignees:
 			assignees = union(assignees, a)
 		}
 	}

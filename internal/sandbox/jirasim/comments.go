@@ -59,7 +59,7 @@ func (f *form) takeComments(in update, keep bool) {
 	delete(in.Update, "comment")
 }
 
-func (c *call) postComment(is *issue) reply {
+func postComment(c *call, is *issue) reply {
 	if !c.opt.DataCenter && len(is.comments) >= 5000 {
 		return c.fail(http.StatusRequestEntityTooLarge, "The issue has reached its limit of comments.")
 	}
@@ -68,16 +68,16 @@ func (c *call) postComment(is *issue) reply {
 	if refusal := f.submit(is); refusal.failed() {
 		return refusal
 	}
-	return reply{http.StatusCreated, c.commentJSON(is, added, c.expandsProperties())}
+	return reply{http.StatusCreated, commentJSON(c, is, added, expandsProperties(c))}
 }
 
-func (c *call) expandsProperties() bool {
+func expandsProperties(c *call) bool {
 	return slices.Contains(c.list("expand"), "properties") && !c.opt.NoCommentProperties
 }
 
-func (c *call) commentJSON(is *issue, m comment, withProperties bool) object {
+func commentJSON(c *call, is *issue, m comment, withProperties bool) object {
 	out := object{
-		"id": m.id, "self": c.root + "/issue/" + is.id + "/comment/" + m.id, "body": c.richText(m.Body),
+		"id": m.id, "self": c.root + "/issue/" + is.id + "/comment/" + m.id, "body": richText(c, m.Body),
 		"author": c.user(m.author), "updateAuthor": c.user(m.editor),
 		"created": c.timestamp(m.created), "updated": c.timestamp(m.updated),
 	}
@@ -90,7 +90,7 @@ func (c *call) commentJSON(is *issue, m comment, withProperties bool) object {
 	return out
 }
 
-func (c *call) listComments(is *issue) reply {
+func listComments(c *call, is *issue) reply {
 	all := is.comments
 	switch c.query.Get("orderBy") {
 	case "", "created", "+created":
@@ -99,18 +99,18 @@ func (c *call) listComments(is *issue) reply {
 	default:
 		return c.fail(400, "The field to order by should be one of [created].")
 	}
-	most, expand := pick(c.opt.DataCenter, 1048576, 100), c.expandsProperties()
-	return okay(paged(c, "comments", all, most, most, func(m comment) object { return c.commentJSON(is, m, expand) }))
+	most, expand := pick(c.opt.DataCenter, 1048576, 100), expandsProperties(c)
+	return okay(paged(c, "comments", all, most, most, func(m comment) object { return commentJSON(c, is, m, expand) }))
 }
 
 // embeddedComments is the value of an issue's "comment" field, in which Cloud shows only some of the comments.
-func (c *call) embeddedComments(is *issue, v *version, listed bool) object {
+func embeddedComments(c *call, is *issue, v *version, listed bool) object {
 	size := len(v.comments)
 	if !c.opt.DataCenter {
 		size = min(size, c.opt.pageSize(pick(listed, 20, 100)))
 	}
 	start := pick(c.opt.EmbedOldestComments, 0, len(v.comments)-size)
-	shown := each(pageOf(v.comments, start, size), func(m comment) object { return c.commentJSON(is, m, false) })
+	shown := each(pageOf(v.comments, start, size), func(m comment) object { return commentJSON(c, is, m, false) })
 	return object{"comments": shown, "startAt": start, "maxResults": size, "total": len(v.comments)}
 }
 

@@ -206,3 +206,11 @@ func (s *Server) Delete(key string) {
 	defer s.lockForChange()()
 	s.mustIssue(key).deleted = true
 }
+
+// typedText returns what the site stores when a person types text: ADF on Cloud, a string on Data Center.
+func (s *Server) typedText(text string) json.RawMessage {
+	if s.opt.DataCenter {
+		return encode(text)
+	}
+	return document(text)
+}

@@ -3,17 +3,9 @@ package jirasim
 import (
 	"slices"
 	"strings"
-	"time"
 )
 
 const stampLayout = "2006-01-02T15:04:05.000-0700"
-
-func (s *Server) timestamp(at time.Time) any {
-	if at.IsZero() {
-		return nil
-	}
-	return at.In(s.zone()).Format(stampLayout)
-}
 
 func (c *call) user(name string) object {
 	if name == "" {
@@ -116,7 +108,7 @@ func (c *call) field(is *issue, v *version, id string, listed bool) (any, bool) 
 	case "labels":
 		return append([]string{}, v.labels...), true
 	case "comment":
-		return c.embeddedComments(is, v, listed), true
+		return embeddedComments(c, is, v, listed), true
 	case "attachment":
 		return []object{}, true
 	case "softArchived":
@@ -129,7 +121,7 @@ func (c *call) field(is *issue, v *version, id string, listed bool) (any, bool) 
 			switch {
 			case f.ID != id:
 			case f.Type == TextArea:
-				return c.richText(v.values[id]), true
+				return richText(c, v.values[id]), true
 			case v.values[id] == nil && f.isList() && !f.custom():
 				return []any{}, true
 			default:
@@ -161,10 +153,10 @@ func (c *call) issueJSON(is *issue, v *version, w view) object {
 		out["properties"] = properties
 	}
 	if slices.Contains(w.expand, "changelog") {
-		out["changelog"] = c.embeddedChangelog(v, w.listed)
+		out["changelog"] = embeddedChangelog(c, v, w.listed)
 	}
 	if withFields := slices.Contains(w.expand, "transitions.fields"); withFields || slices.Contains(w.expand, "transitions") {
-		out["transitions"] = c.transitions(is, withFields)
+		out["transitions"] = transitions(c, is, withFields)
 	}
 	if slices.Contains(w.expand, "editmeta") {
 		out["editmeta"] = c.editMeta(is)
@@ -221,4 +213,25 @@ func (c *call) bulkFetch() reply {
 		}
 	}
 	return okay(object{"issues": issues, "issueErrors": failures})
+}
+
+func (c *call) entryJSON(e entry) object {
+	out := object{"id": e.id, "created": c.timestamp(e.at), "items": each(e.items, func(it item) object {
+		change := object{
+			"field": it.field, "fieldtype": pick(strings.HasPrefix(it.fieldID, "customfield_"), "custom", "jira"),
+			"from": orNull(it.from), "fromString": orNull(it.fromString), "to": orNull(it.to), "toString": orNull(it.toString),
+		}
+		if !c.opt.DataCenter && it.fieldID != "" {
+			change["fieldId"] = it.fieldID
+		}
+		return change
+	})}
+	if !c.opt.NoHistoryAuthor {
+		out["author"] = c.user(e.author)
+	}
+	return out
+}
+
+func (c *call) statusesOf(p *project) []object {
+	return each(p.Statuses, func(status Status) object { return c.statusJSON(p, status) })
 }

@@ -2,7 +2,6 @@ package jirasim
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -108,14 +107,6 @@ func (c *call) message(format string, args ...any) string {
 		return fmt.Sprintf(translated, args...)
 	}
 	return "Die Anfrage ist ungültig oder nicht erlaubt."
-}
-
-// localName returns the name of a status, type, priority, resolution or transition in the caller's language.
-func (s *Server) localName(name string) string {
-	if s.opt.German {
-		return cmp.Or(inGerman[name], name)
-	}
-	return name
 }
 
 const (

@@ -34,11 +34,11 @@ type cursor struct {
 
 func (cur cursor) token() string { return base64.RawURLEncoding.EncodeToString(encode(cur)) }
 
-func (c *call) searchRemoved() reply { return c.fail(http.StatusGone, removed) }
+func searchRemoved(c *call) reply { return c.fail(http.StatusGone, removed) }
 
 // cloudRows runs JQL as Cloud does: a query that parses but names an unknown field or value finds
 // nothing, with no error.
-func (c *call) cloudRows(jql string, fresh []int) ([]row, reply) {
+func cloudRows(c *call, jql string, fresh []int) ([]row, reply) {
 	s, refusal := c.prepare(jql)
 	switch {
 	case s == nil:
@@ -64,7 +64,7 @@ type tokenSearch struct {
 	FieldsByKeys, FailFast bool
 }
 
-func (c *call) readTokenSearch() (tokenSearch, reply) {
+func readTokenSearch(c *call) (tokenSearch, reply) {
 	in := tokenSearch{MaxResults: 50}
 	if c.r.Method == http.MethodPost {
 		refusal := c.decode(&in)
@@ -86,10 +86,10 @@ func (c *call) readTokenSearch() (tokenSearch, reply) {
 }
 
 // startOrResume runs a new search, or finds the one that the page token refers to.
-func (c *call) startOrResume(in tokenSearch) (pagedSearch, cursor, reply) {
+func startOrResume(c *call, in tokenSearch) (pagedSearch, cursor, reply) {
 	request := fmt.Sprint(in.JQL, in.ReconcileIssues)
 	if in.NextPageToken == nil {
-		rows, refusal := c.cloudRows(in.JQL, in.ReconcileIssues)
+		rows, refusal := cloudRows(c, in.JQL, in.ReconcileIssues)
 		w := pagedSearch{request: request, began: c.now(), rows: rows}
 		if most := c.opt.TruncateSearch; most > 0 && len(rows) > most {
 			w.rows, w.truncated = rows[:most], true
@@ -108,15 +108,15 @@ func (c *call) startOrResume(in tokenSearch) (pagedSearch, cursor, reply) {
 	return pagedSearch{}, cur, c.fail(400, badToken)
 }
 
-func (c *call) searchByToken() reply {
-	in, refusal := c.readTokenSearch()
+func searchByToken(c *call) reply {
+	in, refusal := readTokenSearch(c)
 	if refusal.failed() {
 		return refusal
 	}
 	if in.MaxResults < 1 || in.MaxResults > 5000 || len(in.Properties) > 5 || len(in.ReconcileIssues) > 50 {
 		return c.fail(400, "A search takes 1 to 5000 results, at most 5 properties and at most 50 issues to reconcile.")
 	}
-	w, cur, refusal := c.startOrResume(in)
+	w, cur, refusal := startOrResume(c, in)
 	if refusal.failed() {
 		return refusal
 	}
@@ -163,16 +163,16 @@ func (c *call) searchByToken() reply {
 	return okay(body)
 }
 
-func (c *call) count() reply {
+func count(c *call) reply {
 	var in struct{ JQL string }
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
 	}
-	rows, refusal := c.cloudRows(in.JQL, nil)
+	rows, refusal := cloudRows(c, in.JQL, nil)
 	return pick(refusal.failed(), refusal, okay(object{"count": len(rows)}))
 }
 
-func (c *call) parseQueries() reply {
+func parseQueries(c *call) reply {
 	var in struct{ Queries []string }
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
@@ -192,7 +192,7 @@ func (c *call) parseQueries() reply {
 	})})
 }
 
-func (c *call) searchByOffset() reply {
+func searchByOffset(c *call) reply {
 	in := struct {
 		JQL                 string
 		StartAt, MaxResults int

@@ -209,3 +209,18 @@ func (c *call) number(name string, fallback int) int {
 	}
 	return fallback
 }
+
+func (s *Server) timestamp(at time.Time) any {
+	if at.IsZero() {
+		return nil
+	}
+	return at.In(s.zone()).Format(stampLayout)
+}
+
+// localName returns the name of a status, type, priority, resolution or transition in the caller's language.
+func (s *Server) localName(name string) string {
+	if s.opt.German {
+		return cmp.Or(inGerman[name], name)
+	}
+	return name
+}

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-func (c *call) serverInfo() reply {
+func serverInfo(c *call) reply {
 	info := object{
 		"baseUrl": c.site(), "serverTitle": "Jira",
 		"deploymentType": "Cloud", "version": "1001.0.0-SNAPSHOT", "versionNumbers": []int{1001, 0, 0},
@@ -21,7 +21,7 @@ func (c *call) serverInfo() reply {
 	return okay(info)
 }
 
-func (c *call) myself() reply {
+func myself(c *call) reply {
 	c.points += 2
 	me := c.user(c.caller)
 	me["locale"] = pick(c.opt.German, "de_DE", "en_US")
@@ -32,7 +32,7 @@ var permissionKeys = strings.Fields(`BROWSE_PROJECTS CREATE_ISSUES EDIT_ISSUES T
 	LINK_ISSUES CREATE_ATTACHMENTS ASSIGN_ISSUES ASSIGNABLE_USER SCHEDULE_ISSUES SET_ISSUE_SECURITY RESOLVE_ISSUES
 	CLOSE_ISSUES MODIFY_REPORTER ADMINISTER_PROJECTS`)
 
-func (c *call) myPermissions() reply {
+func myPermissions(c *call) reply {
 	keys := pick(c.opt.DataCenter, permissionKeys, c.list("permissions"))
 	if c.opt.DataCenter && c.caller == "" {
 		return c.fail(401, "You are not authenticated.")
@@ -58,7 +58,7 @@ func (c *call) myPermissions() reply {
 	return okay(object{"permissions": permissions})
 }
 
-func (c *call) searchAssignable() reply {
+func searchAssignable(c *call) reply {
 	p := c.visibleProject(c.query.Get("project"))
 	if is := c.visibleIssue(c.query.Get("issueKey")); is != nil {
 		p = is.project
@@ -82,7 +82,7 @@ func (c *call) searchAssignable() reply {
 	return okay(each(names, c.user))
 }
 
-func (c *call) getProject(p *project) reply {
+func getProject(c *call, p *project) reply {
 	c.points++
 	out := c.projectJSON(p)
 	out["issueTypes"] = each(p.IssueTypes, func(name string) object { return c.issueTypeJSON(p, name) })
@@ -94,11 +94,7 @@ func (c *call) getProject(p *project) reply {
 	return okay(out)
 }
 
-func (c *call) statusesOf(p *project) []object {
-	return each(p.Statuses, func(status Status) object { return c.statusJSON(p, status) })
-}
-
-func (c *call) projectStatuses(p *project) reply {
+func projectStatuses(c *call, p *project) reply {
 	return okay(each(p.IssueTypes, func(name string) object {
 		out := c.issueTypeJSON(p, name)
 		out["statuses"] = c.statusesOf(p)
@@ -107,7 +103,7 @@ func (c *call) projectStatuses(p *project) reply {
 }
 
 // fromAllProjects collects objects from every visible project, each id once.
-func (c *call) fromAllProjects(of func(*project) []object) []object {
+func fromAllProjects(c *call, of func(*project) []object) []object {
 	all, seen := []object{}, map[any]bool{}
 	for _, p := range c.visibleProjects() {
 		for _, one := range of(p) {
@@ -120,10 +116,10 @@ func (c *call) fromAllProjects(of func(*project) []object) []object {
 	return all
 }
 
-func (c *call) listStatuses() reply { return okay(c.fromAllProjects(c.statusesOf)) }
+func listStatuses(c *call) reply { return okay(fromAllProjects(c, c.statusesOf)) }
 
-func (c *call) listResolutions() reply {
-	all := c.fromAllProjects(func(p *project) []object {
+func listResolutions(c *call) reply {
+	all := fromAllProjects(c, func(p *project) []object {
 		return each(p.Resolutions, func(name string) object { return c.entity("resolution", name) })
 	})
 	if strings.HasSuffix(c.r.URL.Path, "/search") {

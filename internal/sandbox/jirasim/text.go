@@ -153,17 +153,9 @@ func document(text string) json.RawMessage {
 	return encode(object{"type": "doc", "version": 1, "content": paragraphs(text)})
 }
 
-// typedText returns what the site stores when a person types text: ADF on Cloud, a string on Data Center.
-func (s *Server) typedText(text string) json.RawMessage {
-	if s.opt.DataCenter {
-		return encode(text)
-	}
-	return document(text)
-}
-
 // richText returns stored text in the form of the request's API version: ADF in version 3, wiki markup
 // in version 2. A conversion keeps the text and drops the formatting.
-func (c *call) richText(raw json.RawMessage) any {
+func richText(c *call, raw json.RawMessage) any {
 	switch {
 	case raw == nil:
 		return nil

@@ -6,15 +6,15 @@ import (
 	"slices"
 )
 
-func (c *call) create() reply {
+func create(c *call) reply {
 	var in update
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
 	}
-	return c.createOne(in)
+	return createOne(c, in)
 }
 
-func (c *call) createOne(in update) reply {
+func createOne(c *call, in update) reply {
 	ref := asReference(in.Fields["project"])
 	p := c.visibleProject(cmp.Or(ref.ID, ref.Key))
 	if p == nil || !p.permits("CREATE_ISSUES") {
@@ -40,7 +40,7 @@ func (c *call) createOne(in update) reply {
 	return reply{http.StatusCreated, object{"id": is.id, "key": is.key, "self": c.root + "/issue/" + is.id}}
 }
 
-func (c *call) bulkCreate() reply {
+func bulkCreate(c *call) reply {
 	var in struct {
 		IssueUpdates []update `json:"issueUpdates"`
 	}
@@ -52,7 +52,7 @@ func (c *call) bulkCreate() reply {
 	}
 	issues, failures := []any{}, []object{}
 	for i, one := range in.IssueUpdates {
-		if answer := c.createOne(one); answer.failed() {
+		if answer := createOne(c, one); answer.failed() {
 			failures = append(failures, object{"failedElementNumber": i, "status": answer.status, "elementErrors": answer.body})
 		} else {
 			issues = append(issues, answer.body)
@@ -64,7 +64,7 @@ func (c *call) bulkCreate() reply {
 	return reply{pick(len(issues) > 0, 201, 400), object{"issues": issues, "errors": failures}}
 }
 
-func (c *call) edit(is *issue) reply {
+func edit(c *call, is *issue) reply {
 	var in update
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
@@ -89,7 +89,7 @@ func (f *form) submit(is *issue) reply {
 	return noContent
 }
 
-func (c *call) availableTransitions(is *issue) []Transition {
+func availableTransitions(c *call, is *issue) []Transition {
 	if is.archived || !is.project.permits("TRANSITION_ISSUES") {
 		return nil
 	}
@@ -99,8 +99,8 @@ func (c *call) availableTransitions(is *issue) []Transition {
 	})
 }
 
-func (c *call) transitions(is *issue, withFields bool) []object {
-	return each(c.availableTransitions(is), func(t Transition) object {
+func transitions(c *call, is *issue, withFields bool) []object {
+	return each(availableTransitions(c, is), func(t Transition) object {
 		to, _ := is.project.status(t.To)
 		out := object{"id": t.ID, "name": c.localName(t.Name), "to": c.statusJSON(is.project, to)}
 		if !c.opt.DataCenter {
@@ -113,16 +113,16 @@ func (c *call) transitions(is *issue, withFields bool) []object {
 	})
 }
 
-func (c *call) getTransitions(is *issue) reply {
-	return okay(object{"transitions": c.transitions(is, slices.Contains(c.list("expand"), "transitions.fields"))})
+func getTransitions(c *call, is *issue) reply {
+	return okay(object{"transitions": transitions(c, is, slices.Contains(c.list("expand"), "transitions.fields"))})
 }
 
-func (c *call) doTransition(is *issue) reply {
+func doTransition(c *call, is *issue) reply {
 	var in update
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
 	}
-	available := c.availableTransitions(is)
+	available := availableTransitions(c, is)
 	at := slices.IndexFunc(available, func(t Transition) bool { return t.ID == in.Transition.ID })
 	if at < 0 {
 		return c.fail(pick(c.opt.WrongTransition500, 500, 400), "Transition id '%s' is not valid for this issue.", in.Transition.ID)

@@ -33,15 +33,15 @@ type RetestOrder struct {
 	Budget string
 }
 
-// claim plans the next step for a claim: wait for the delay, make the findings IN_RETEST, and then order a
+// answerClaim plans the next step for a claim: wait for the delay, make the findings IN_RETEST, and then order a
 // retest. If the claim was taken back, it undoes those steps.
-func (p *planner) claim(e entry) {
-	if p.isTakenBack(e) {
-		p.undoClaim(e)
+func answerClaim(p *planner, e entry) {
+	if isTakenBack(p, e) {
+		undoClaim(p, e)
 		return
 	}
-	claimed := p.claimedMembers(e)
-	if len(claimed) == 0 || p.reportIfRefused(e.Key, model.InRetest) {
+	claimed := claimedMembers(p, e)
+	if len(claimed) == 0 || reportIfRefused(p, e.Key, model.InRetest) {
 		return
 	}
 	policy := p.Route.Retest
@@ -49,7 +49,7 @@ func (p *planner) claim(e entry) {
 		p.out.IgnoredClaims = append(p.out.IgnoredClaims, e.Key)
 		return
 	}
-	lead := p.chooseLead(claimed)
+	lead := chooseLead(p, claimed)
 	order := &RetestOrder{
 		RetestRef: marker.RetestRef{Finding: lead.ID, Claim: e.Key, Item: lead.current().Key},
 		Ticket:    p.Ticket.Seq, Origin: p.Sessions[lead.Session], Policy: policy,
@@ -65,20 +65,20 @@ func (p *planner) claim(e entry) {
 	case p.retest.live():
 		if p.retest.session.AwaitsStart() {
 			order.RetestRef, order.Session, order.Ready = p.retest.ref, p.retest.session, true
-			p.proposeOrder(order)
+			proposeOrder(p, order)
 		}
 		return
-	case p.sessionFor(e.Key) != nil || order.Origin == nil:
+	case sessionFor(p, e.Key) != nil || order.Origin == nil:
 		return
-	case !accepted && !p.byApprover(e) && p.retestsAndReversals() >= maxWithoutApprover && p.out.Order == nil:
-		p.reportLimit(e)
+	case !accepted && !p.byApprover(e) && retestsAndReversals(p) >= maxWithoutApprover && p.out.Order == nil:
+		reportLimit(p, e)
 		return
 	case !accepted && !order.Urgent && p.Now.Before(order.Due):
 		p.wakeAt(order.Due)
-		p.proposeOrder(order)
+		proposeOrder(p, order)
 		return
 	}
-	a := p.transitionFor(e, Claim, marker.Claimed, model.InRetest, ruleFor(VerbRetest).summary)
+	a := transitionFor(p, e, Claim, marker.Claimed, model.InRetest, ruleFor(VerbRetest).summary)
 	a.Marker.Lead = lead.ID
 	// The lead goes first: the others only wait for its verdict.
 	for _, m := range append([]*member{lead}, slices.DeleteFunc(claimed, func(m *member) bool { return m == lead })...) {
@@ -87,11 +87,11 @@ func (p *planner) claim(e entry) {
 		}
 	}
 	order.Ready = !p.hasTransitions()
-	p.proposeOrder(order)
+	proposeOrder(p, order)
 }
 
 // proposeOrder makes an order the ticket's one order, unless an earlier claim's order is at least as far along.
-func (p *planner) proposeOrder(order *RetestOrder) {
+func proposeOrder(p *planner, order *RetestOrder) {
 	switch current := p.out.Order; {
 	case current == nil || !current.Ready && (order.Ready || p.hasTransitions()):
 		p.out.Order = order
@@ -116,19 +116,19 @@ func takesBack(later, claim entry) bool {
 	return false
 }
 
-func (p *planner) isTakenBack(claim entry) bool {
+func isTakenBack(p *planner, claim entry) bool {
 	return slices.ContainsFunc(p.log[claim.index+1:], func(later entry) bool { return takesBack(later, claim) })
 }
 
 // withdrawal returns the event that left the ticket with no claim at all, neither this one nor a later one, or nil.
-func (p *planner) withdrawal(claim entry) *entry {
+func withdrawal(p *planner, claim entry) *entry {
 	claims := []entry{claim}
 	for _, e := range p.log[claim.index+1:] {
 		claims = slices.DeleteFunc(claims, func(c entry) bool { return takesBack(e, c) })
 		if len(claims) == 0 {
 			return &e
 		}
-		if e.byPerson() && (e.claimsFix() || e.Kind == trackers.Labeled || p.asksRetest(e)) {
+		if e.byPerson() && (e.claimsFix() || e.Kind == trackers.Labeled || asksRetest(p, e)) {
 			claims = append(claims, e)
 		}
 	}
@@ -136,8 +136,8 @@ func (p *planner) withdrawal(claim entry) *entry {
 }
 
 // undoClaim returns findings to OPEN if their claim was taken back before its retest started.
-func (p *planner) undoClaim(claim entry) {
-	w := p.withdrawal(claim)
+func undoClaim(p *planner, claim entry) {
+	w := withdrawal(p, claim)
 	if w == nil || w.Own || p.retest != nil && !p.retest.session.AwaitsStart() {
 		return
 	}
@@ -145,20 +145,20 @@ func (p *planner) undoClaim(claim entry) {
 		return // the approver's decision gives the findings their status
 	}
 	ordered := p.retest != nil && p.retest.ref.Claim == claim.Key
-	if p.retest != nil && !ordered && (p.sessionFor(claim.Key) != nil || p.retest.session.Created.After(w.At)) {
+	if p.retest != nil && !ordered && (sessionFor(p, claim.Key) != nil || p.retest.session.Created.After(w.At)) {
 		return // the waiting session belongs to a later claim
 	}
 	targets := p.membersWhere(func(m *member) bool {
 		return m.Status == model.InRetest && w.At.After(m.changedAt()) && (ordered || m.current().mark.Cause() == claim.Key)
 	})
-	if len(targets) > 0 && !p.reportIfRefused(w.Key, model.Open) {
-		p.transition(p.transitionFor(*w, ClaimWithdrawn, marker.Withdrawn, model.Open, "Retest request taken back"), targets...)
+	if len(targets) > 0 && !reportIfRefused(p, w.Key, model.Open) {
+		p.transition(transitionFor(p, *w, ClaimWithdrawn, marker.Withdrawn, model.Open, "Retest request taken back"), targets...)
 	}
 }
 
 // claimedMembers returns the members that a claim is about. It returns none if a retest has ended or a member
 // has become OPEN since the claim, or if the ticket showed none of them at the time.
-func (p *planner) claimedMembers(e entry) []*member {
+func claimedMembers(p *planner, e entry) []*member {
 	if p.retest != nil && !p.retest.live() && !e.At.After(p.retest.ended) {
 		return nil
 	}
@@ -186,7 +186,7 @@ func (p *planner) claimedMembers(e entry) []*member {
 
 // chooseLead returns the one member that is retested; the others follow its verdict. That is the lead already
 // chosen for the coming retest, or else the newest member that is not a retest's copy.
-func (p *planner) chooseLead(claimed []*member) *member {
+func chooseLead(p *planner, claimed []*member) *member {
 	for _, m := range claimed {
 		if c := m.current(); m.Status == model.InRetest && c.mark.Lead == m.ID && p.retest == nil {
 			return m
@@ -199,7 +199,7 @@ func (p *planner) chooseLead(claimed []*member) *member {
 }
 
 // sessionFor returns the retest session that was created for a claim, or nil.
-func (p *planner) sessionFor(claim string) *record.Session {
+func sessionFor(p *planner, claim string) *record.Session {
 	for _, m := range p.members {
 		for _, id := range m.Retests {
 			s := p.Sessions[id]

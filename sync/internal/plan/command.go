@@ -44,11 +44,11 @@ var commandRules []commandRule
 func init() {
 	approver := (*planner).byApprover
 	commandRules = []commandRule{
-		{verb: VerbRetest, allowed: approver, status: model.InRetest, summary: "Retest requested", handle: (*planner).retestCommand},
-		{verb: VerbVerified, allowed: approver, status: model.Remediated, summary: "Fix verified", handle: (*planner).decide},
-		{verb: VerbNotFixed, allowed: approver, status: model.Open, summary: "Judged not fixed", handle: (*planner).decide},
-		{verb: VerbFalsePositive, needsReason: true, allowed: approver, status: model.FalsePositive, summary: "Judged a false positive", handle: (*planner).decide},
-		{verb: VerbAcceptRisk, takesUntil: true, needsReason: true, allowed: approver, status: model.AcceptedRisk, summary: "Risk accepted", handle: (*planner).decide},
+		{verb: VerbRetest, allowed: approver, status: model.InRetest, summary: "Retest requested", handle: retestCommand},
+		{verb: VerbVerified, allowed: approver, status: model.Remediated, summary: "Fix verified", handle: decide},
+		{verb: VerbNotFixed, allowed: approver, status: model.Open, summary: "Judged not fixed", handle: decide},
+		{verb: VerbFalsePositive, needsReason: true, allowed: approver, status: model.FalsePositive, summary: "Judged a false positive", handle: decide},
+		{verb: VerbAcceptRisk, takesUntil: true, needsReason: true, allowed: approver, status: model.AcceptedRisk, summary: "Risk accepted", handle: decide},
 	}
 }
 

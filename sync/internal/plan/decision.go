@@ -27,7 +27,7 @@ func changedAfter(m *member, e entry) bool {
 
 // decisionTargets returns the members whose status a decision changes: the unsettled ones that the ticket
 // showed when it was written. If there are none, it can replace the newest member's earlier decision.
-func (p *planner) decisionTargets(e entry, c Command, until time.Time) []*member {
+func decisionTargets(p *planner, e entry, c Command, until time.Time) []*member {
 	to := ruleFor(c.Verb).status
 	shown := p.membersWhere(func(m *member) bool { return m.shownAt(e.At) })
 	scope := slices.DeleteFunc(slices.Clone(shown), func(m *member) bool { return !m.statusAt(e.At).Unsettled() && !unsettled(m) })
@@ -41,8 +41,8 @@ func (p *planner) decisionTargets(e entry, c Command, until time.Time) []*member
 	})
 }
 
-// expiry returns the day on which an accepted risk is open again, or zero, and whether accept_risk_max set that day.
-func (p *planner) expiry(e entry, c Command) (until time.Time, capped bool) {
+// riskExpiry returns the day on which an accepted risk is open again, or zero, and whether accept_risk_max set that day.
+func riskExpiry(p *planner, e entry, c Command) (until time.Time, capped bool) {
 	if c.Verb != VerbAcceptRisk || p.Route.AcceptRiskMax == 0 {
 		return c.Until, false
 	}
@@ -54,34 +54,34 @@ func (p *planner) expiry(e entry, c Command) (until time.Time, capped bool) {
 }
 
 // applyDecision plans a decision's transitions, and reports whether there are any.
-func (p *planner) applyDecision(e entry, c Command) bool {
+func applyDecision(p *planner, e entry, c Command) bool {
 	rule := ruleFor(c.Verb)
-	until, _ := p.expiry(e, c)
+	until, _ := riskExpiry(p, e, c)
 	if !until.IsZero() {
 		rule.summary += " until " + until.Format(time.DateOnly)
 	}
-	a := p.transitionFor(e, Decision, marker.Decided, rule.status, rule.summary)
+	a := transitionFor(p, e, Decision, marker.Decided, rule.status, rule.summary)
 	a.Marker.Until = until
 	if c.Reason != "" {
 		a.Text += " : " + c.Reason
 	}
-	p.transition(a, p.decisionTargets(e, c, until)...)
+	p.transition(a, decisionTargets(p, e, c, until)...)
 	return p.hasTransitions()
 }
 
 // decide handles the commands that give the findings a status. It replies once no transition is left to make.
-func (p *planner) decide(e entry, c Command) {
+func decide(p *planner, e entry, c Command) {
 	if !c.Until.IsZero() && !c.Until.After(e.At) {
-		p.decline(e, c, "its date is not in the future")
+		decline(p, e, c, "its date is not in the future")
 		return
 	}
-	if p.applyDecision(e, c) {
+	if applyDecision(p, e, c) {
 		return
 	}
 	to := ruleFor(c.Verb).status
 	done, started := p.firstTransition[e.Key]
 	newest := p.newest(p.membersWhere(func(m *member) bool { return m.shownAt(e.At) }))
-	_, capped := p.expiry(e, c)
+	_, capped := riskExpiry(p, e, c)
 	switch {
 	case started && !done.mark.Until.IsZero():
 		say := "**Done:** the finding is %s, as %s decided. It will be open again on %s."
@@ -92,9 +92,9 @@ func (p *planner) decide(e entry, c Command) {
 	case started:
 		p.note(CommandReply, replyCause(e.Key), compose.Say("**Done:** the finding is %s, as %s decided.", string(to), e.actorName()))
 	case newest == nil:
-		p.decline(e, c, "the finding is no longer on the platform")
+		decline(p, e, c, "the finding is no longer on the platform")
 	case changedAfter(newest, e):
-		p.decline(e, c, "the finding became "+string(newest.Status)+" after it was written")
+		decline(p, e, c, "the finding became "+string(newest.Status)+" after it was written")
 	case newest.Status == to && to.Settled():
 		p.confirmedAt = e.At
 		p.comment(Action{
@@ -102,19 +102,19 @@ func (p *planner) decide(e entry, c Command) {
 			Say: []trackers.Block{compose.Say("The finding is %s already, and stays so, as %s confirmed.", string(to), e.actorName())},
 		})
 	case to.Waived():
-		p.decline(e, c, "the finding is "+string(newest.Status))
+		decline(p, e, c, "the finding is "+string(newest.Status))
 	default:
-		p.decline(e, c, "it answers a retest, and the finding is "+string(newest.Status)+", not IN_RETEST")
+		decline(p, e, c, "it answers a retest, and the finding is "+string(newest.Status)+", not IN_RETEST")
 	}
 }
 
 // confirmedAfter reports whether, since an event, an approver has repeated the decision that is in force.
-func (p *planner) confirmedAfter(e entry) bool {
+func confirmedAfter(p *planner, e entry) bool {
 	return slices.ContainsFunc(p.log[e.index:], func(later entry) bool { return p.commented[confirmedCause(later.Key)] })
 }
 
 // mappedDecision answers a ticket status or resolution that the config maps to a decision.
-func (p *planner) mappedDecision(e entry) {
+func mappedDecision(p *planner, e entry) {
 	c := Command{Verb: VerbAcceptRisk, Reason: "set to " + e.Text}
 	if e.Kind == trackers.MarkedFalse {
 		c.Verb = VerbFalsePositive
@@ -122,9 +122,9 @@ func (p *planner) mappedDecision(e entry) {
 	_, started := p.firstTransition[e.Key]
 	switch {
 	case !started && (!p.byApprover(e) || p.commented[needsDecisionCause(e.Key)]):
-		p.closedWithoutDecision(e)
+		closedWithoutDecision(p, e)
 	case !started && p.lastStateChange().Key != e.Key: // the state was changed again before we saw this
-	case !p.reportIfRefused(e.Key, ruleFor(c.Verb).status):
-		p.applyDecision(e, c)
+	case !reportIfRefused(p, e.Key, ruleFor(c.Verb).status):
+		applyDecision(p, e, c)
 	}
 }

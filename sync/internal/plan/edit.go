@@ -19,7 +19,7 @@ func TitleKey(title string) string { return marker.Key("title", title)[:8] }
 
 // wantedRevision returns what the ticket should show: the text of its first finding,
 // the severity of its worst unsettled one, and the deadline of its oldest.
-func (p *planner) wantedRevision() marker.Revision {
+func wantedRevision(p *planner) marker.Revision {
 	want := p.Ticket.Agreed
 	first := p.members[0]
 	givesText := first.onTicket == p.Ticket.Members[0] && first.onTicket.How != marker.Join
@@ -40,13 +40,13 @@ func (p *planner) wantedRevision() marker.Revision {
 	return want
 }
 
-// edit brings the fields and labels up to date. A field that a person has changed is left alone, and a comment
+// editTicket brings the fields and labels up to date. A field that a person has changed is left alone, and a comment
 // tells of the change instead.
-func (p *planner) edit() {
+func editTicket(p *planner) {
 	t := p.Ticket
-	have, want := t.Agreed, p.wantedRevision()
+	have, want := t.Agreed, wantedRevision(p)
 	a := Action{Kind: Edit, Reason: LabelsChanged, Revision: want}
-	severityTakenOver := p.editLabels(&a)
+	severityTakenOver := editLabels(p, &a)
 	if p.needsDecision {
 		p.waitFor("an approver's decision")
 	}
@@ -72,7 +72,7 @@ func (p *planner) edit() {
 	// The body also shows the severity and the deadline, but only new text is worth repeating in a comment.
 	withheld[trackers.Body] = withheld[trackers.Body] && want.Content != have.Content
 	withheld[trackers.Priority] = withheld[trackers.Priority] || differs[trackers.Priority] && severityTakenOver
-	if !p.commentOnEdit(want, withheld) {
+	if !commentOnEdit(p, want, withheld) {
 		return
 	}
 	if changed {
@@ -85,7 +85,7 @@ func (p *planner) edit() {
 
 // commentOnEdit plans a comment with the changes that are withheld from the fields. It reports whether the
 // edit can go ahead, which is only once that comment is posted or none is needed.
-func (p *planner) commentOnEdit(want marker.Revision, withheld map[trackers.Field]bool) bool {
+func commentOnEdit(p *planner, want marker.Revision, withheld map[trackers.Field]bool) bool {
 	if !withheld[trackers.Title] && !withheld[trackers.Body] && !withheld[trackers.Priority] {
 		return true
 	}

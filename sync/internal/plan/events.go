@@ -16,7 +16,7 @@ import (
 const maxWithoutApprover = 3
 
 // answerEvents goes through what people did on the ticket, in order. It stops at the first event that needs a transition.
-func (p *planner) answerEvents() {
+func answerEvents(p *planner) {
 	for _, e := range p.log {
 		if p.hasTransitions() {
 			return
@@ -26,21 +26,21 @@ func (p *planner) answerEvents() {
 		}
 		switch e.Kind {
 		case trackers.ClosedFixed, trackers.MarkedReady, trackers.Labeled:
-			p.claim(e)
+			answerClaim(p, e)
 		case trackers.ClosedNotPlanned:
-			p.closedWithoutDecision(e)
+			closedWithoutDecision(p, e)
 		case trackers.MarkedAccepted, trackers.MarkedFalse:
-			p.mappedDecision(e)
+			mappedDecision(p, e)
 		case trackers.Reopened:
-			p.reopened(e)
+			answerReopen(p, e)
 		case trackers.Commented:
-			p.command(e)
+			answerCommand(p, e)
 		}
 	}
 }
 
 // transitionFor returns the transition that a ticket event asks for.
-func (p *planner) transitionFor(e entry, reason Reason, why marker.Why, to model.Status, what string) Action {
+func transitionFor(p *planner, e entry, reason Reason, why marker.Why, to model.Status, what string) Action {
 	return Action{
 		Reason: reason, To: to, Actor: e.actorName(), Basis: BasisOf(why),
 		Text:   fmt.Sprintf("%s by %s in %s", what, e.actorName(), p.Ticket.URL),
@@ -50,7 +50,7 @@ func (p *planner) transitionFor(e entry, reason Reason, why marker.Why, to model
 
 // reportIfRefused reports whether the platform has refused the transition with this cause. If so, the ticket
 // gets one comment, and needs attention until a member's status changes.
-func (p *planner) reportIfRefused(cause string, to model.Status) bool {
+func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	key := refusedCause(cause)
 	detail, known := p.Ticket.Refused[cause]
 	if !known && !p.commented[key] {
@@ -71,34 +71,34 @@ func (p *planner) reportIfRefused(cause string, to model.Status) bool {
 
 // isUnanswered reports whether an event is the ticket's latest change of state, and some member is unsettled
 // and has not changed since.
-func (p *planner) isUnanswered(e entry) bool {
+func isUnanswered(p *planner, e entry) bool {
 	last := p.lastStateChange()
 	return last != nil && last.Key == e.Key &&
 		len(p.membersWhere(func(m *member) bool { return unsettled(m) && !m.changedAt().After(e.At) })) > 0
 }
 
 // closedWithoutDecision answers a close that is neither a claim nor an approver's decision.
-func (p *planner) closedWithoutDecision(e entry) {
-	if p.isUnanswered(e) {
-		p.askDecision(e, compose.Say("**Closing this ticket does not settle the finding.** It stays open on the pentest platform until it is fixed or an approver decides otherwise."), p.howToDecide())
+func closedWithoutDecision(p *planner, e entry) {
+	if isUnanswered(p, e) {
+		askDecision(p, e, compose.Say("**Closing this ticket does not settle the finding.** It stays open on the pentest platform until it is fixed or an approver decides otherwise."), howToDecide(p))
 	}
 }
 
 // askDecision marks the ticket as needing a decision, and says once why, and how to get one.
-func (p *planner) askDecision(e entry, why, how trackers.Block) {
+func askDecision(p *planner, e entry, why, how trackers.Block) {
 	p.needsDecision = true
 	p.note(NeedsDecision, needsDecisionCause(e.Key), why, how)
 }
 
-func (p *planner) howToDecide() trackers.Block {
+func howToDecide(p *planner) trackers.Block {
 	if len(p.Route.Approvers) == 0 {
 		return compose.Say("To have it accepted as a risk or dismissed as a false positive, ask the security team to decide on the platform.")
 	}
 	return compose.Say("An approver can comment `/accept-risk [until YYYY-MM-DD] REASON` or `/false-positive REASON` here.")
 }
 
-// reopened answers the reopening of a ticket whose findings were all settled.
-func (p *planner) reopened(e entry) {
+// answerReopen answers the reopening of a ticket whose findings were all settled.
+func answerReopen(p *planner, e entry) {
 	shown := p.membersWhere(func(m *member) bool { return m.shownAt(e.At) })
 	for _, m := range shown {
 		if !m.statusAt(e.At).Settled() {
@@ -115,27 +115,27 @@ func (p *planner) reopened(e entry) {
 	})
 	_, started := p.firstTransition[e.Key]
 	switch {
-	case len(targets) == 0 || p.reportIfRefused(e.Key, model.Open):
+	case len(targets) == 0 || reportIfRefused(p, e.Key, model.Open):
 	case !started && !p.byApprover(e) && waived:
-		if p.lastStateChange().Key == e.Key && !p.confirmedAfter(e) {
-			p.askDecision(e,
+		if p.lastStateChange().Key == e.Key && !confirmedAfter(p, e) {
+			askDecision(p, e,
 				compose.Say("**The finding stays %s.** That was a decision, and only an approver can take it back.", string(newest.Status)),
 				compose.Say("An approver can reopen this ticket in person, change the status on the pentest platform, or repeat the decision here to close the ticket again."))
 		}
-	case !started && !p.byApprover(e) && p.retestsAndReversals() >= maxWithoutApprover:
-		p.reportLimit(e)
+	case !started && !p.byApprover(e) && retestsAndReversals(p) >= maxWithoutApprover:
+		reportLimit(p, e)
 	case !started && p.commented[needsDecisionCause(e.Key)]: // refused before, and that stays so if the approvers change
 	default:
-		p.transition(p.transitionFor(e, TicketReopened, marker.Reversed, model.Open, "Ticket reopened"), targets...)
+		p.transition(transitionFor(p, e, TicketReopened, marker.Reversed, model.Open, "Ticket reopened"), targets...)
 	}
 }
 
 // retestsAndReversals counts the retests and reversals that this ticket has caused.
-func (p *planner) retestsAndReversals() int {
+func retestsAndReversals(p *planner) int {
 	count := 0
 	for _, e := range p.log {
 		why := p.firstTransition[e.Key].mark.Why
-		if why == marker.Claimed || why == marker.Reversed || p.sessionFor(e.Key) != nil {
+		if why == marker.Claimed || why == marker.Reversed || sessionFor(p, e.Key) != nil {
 			count++
 		}
 	}
@@ -144,17 +144,17 @@ func (p *planner) retestsAndReversals() int {
 
 // reportLimit refuses an event that is over maxWithoutApprover, so that two automations cannot answer each
 // other for ever.
-func (p *planner) reportLimit(e entry) {
+func reportLimit(p *planner, e entry) {
 	if last := p.lastStateChange(); e.Kind != trackers.Labeled && last.Key != e.Key {
 		return
 	}
-	p.askDecision(e,
+	askDecision(p, e,
 		compose.Say("**This ticket has caused three retests or reversals, so the finding stays as it is.**"),
 		compose.Say("From here on only an approver can cause another, by commenting `/retest` or by closing or reopening the ticket in person."))
 	p.needAttention(RoundLimit, "the ticket has caused three retests or reversals", "have an approver comment /retest, or decide the finding; list a looping automation in ignore_actors")
 }
 
-func (p *planner) reportUnreachable() {
+func reportUnreachable(p *planner) {
 	if p.out.Unsettled > 0 {
 		p.needAttention(TicketGone, "the ticket is deleted or out of this account's reach", "restore access to it, or file a new one with `findingsync refile`")
 	}

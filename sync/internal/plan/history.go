@@ -15,7 +15,7 @@ import (
 // maxHistoryLines keeps a comment's marker within its size limit. Further history items go into another comment.
 const maxHistoryLines = 60
 
-func (p *planner) reportDeleted() {
+func reportDeleted(p *planner) {
 	for _, m := range p.members {
 		if m.Gone && (!m.Status.Settled() || p.Ticket.State == trackers.Open) {
 			p.note(FindingGone, goneCause(m.ID), compose.Say("**Finding %s is no longer on the pentest platform.** That is no proof of a fix, so this ticket is left as it is.", m.ID))
@@ -25,18 +25,18 @@ func (p *planner) reportDeleted() {
 }
 
 // reportHistory plans one comment with the history items that the ticket has not been told of and did not cause.
-func (p *planner) reportHistory() {
+func reportHistory(p *planner) {
 	a := Action{Reason: History}
 	var lines [][]trackers.Block
 	for _, m := range p.members {
 		for i, c := range m.sinceJoined {
-			if p.commented[c.Key] || slices.Contains(a.Marker.Causes, c.Key) || p.knownToTicket(c) || m.onTicket.Shown.IsZero() || len(lines) == maxHistoryLines {
+			if p.commented[c.Key] || slices.Contains(a.Marker.Causes, c.Key) || knownToTicket(p, c) || m.onTicket.Shown.IsZero() || len(lines) == maxHistoryLines {
 				continue
 			}
 			a.Marker.Causes = append(a.Marker.Causes, c.Key)
 			a.Marker.At = record.Latest(a.Marker.At, c.effective)
-			lines = append(lines, p.historyLine(m, c))
-			if r := p.retestAnsweredBy(m, len(m.changes)-len(m.sinceJoined)+i); r != nil {
+			lines = append(lines, historyLine(p, m, c))
+			if r := retestAnsweredBy(p, m, len(m.changes)-len(m.sinceJoined)+i); r != nil {
 				a.Reason, a.Session, a.Evidence = Verdict, r.session.ID, r.evidence()
 				a.Say = []trackers.Block{verdictHeadline(c.Status, m.Status)}
 			}
@@ -57,7 +57,7 @@ func (p *planner) reportHistory() {
 
 // knownToTicket reports whether a change needs no comment: this ticket caused it, it follows another member,
 // or the platform recorded nothing to tell.
-func (p *planner) knownToTicket(c change) bool {
+func knownToTicket(p *planner, c change) bool {
 	switch c.mark.Why {
 	case marker.Followed, marker.Inherited:
 		return p.Ticket.Member(c.mark.Lead) != nil
@@ -68,7 +68,7 @@ func (p *planner) knownToTicket(c change) bool {
 }
 
 // retestAnsweredBy returns the retest whose verdict is the member's change at index i, or nil.
-func (p *planner) retestAnsweredBy(m *member, i int) *retest {
+func retestAnsweredBy(p *planner, m *member, i int) *retest {
 	c := m.changes[i]
 	before := timeline{Finding: m.Finding, changes: m.changes[:i]}.current()
 	if i == 0 {
@@ -95,7 +95,7 @@ func verdictHeadline(verdict, now model.Status) trackers.Block {
 	return compose.Say("**Retest result: %s.**", string(verdict))
 }
 
-func (p *planner) historyLine(m *member, c change) []trackers.Block {
+func historyLine(p *planner, m *member, c change) []trackers.Block {
 	actor := c.Actor
 	if actor == "" {
 		actor = "the platform"

@@ -82,8 +82,8 @@ func NewTicketLabels(status model.Status, due, now time.Time) (labels []string, 
 	return wantedLabels(labelFacts{now: now, due: due, awaitsRetest: status == model.InRetest})
 }
 
-// labelFacts gathers the facts about the planned ticket, whose deadline is given.
-func (p *planner) labelFacts(due time.Time) labelFacts {
+// gatherLabelFacts gathers the facts about the planned ticket, whose deadline is given.
+func gatherLabelFacts(p *planner, due time.Time) labelFacts {
 	f := labelFacts{now: p.Now, needsDecision: p.needsDecision}
 	if p.out.Unsettled > 0 {
 		f.due = due
@@ -111,9 +111,9 @@ func isSeverityLabel(label string) bool { return strings.HasPrefix(label, severi
 
 // editLabels fills in an edit's labels. It reports whether a person has
 // removed or replaced our severity label, which then stays as they left it.
-func (p *planner) editLabels(a *Action) (severityTakenOver bool) {
+func editLabels(p *planner, a *Action) (severityTakenOver bool) {
 	t := p.Ticket
-	want, wake := wantedLabels(p.labelFacts(a.Revision.Due))
+	want, wake := wantedLabels(gatherLabelFacts(p, a.Revision.Due))
 	p.wakeAt(wake)
 	if !t.ByHand {
 		severity := SeverityLabel(a.Revision.Severity)

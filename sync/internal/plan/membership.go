@@ -11,7 +11,7 @@ import (
 
 // removeLeavingMember plans the comment that takes one member off the ticket, and reports whether there is
 // one. A member leaves if an older ticket in the same place has it, or if an operator asked.
-func (p *planner) removeLeavingMember() bool {
+func removeLeavingMember(p *planner) bool {
 	for _, m := range p.members {
 		if older := p.OlderTickets[m.ID]; older != nil {
 			a := Departure(p.Ticket, m.ID, marker.Twin)
@@ -52,7 +52,7 @@ func Departure(t *record.Ticket, finding string, why marker.Why) Action {
 }
 
 // closeIfRetired closes a ticket that another has replaced. If a person reopens it, it stays open.
-func (p *planner) closeIfRetired() {
+func closeIfRetired(p *planner) {
 	for _, e := range p.log {
 		if e.mark.Kind != marker.Retire {
 			continue
@@ -64,7 +64,7 @@ func (p *planner) closeIfRetired() {
 		last := p.lastStateChange()
 		open := p.Ticket.State == trackers.Open || p.Ticket.State == trackers.Ready
 		if open && (last == nil || last.index < e.index) {
-			p.setState(Close, reason, state)
+			setState(p, Close, reason, state)
 		}
 	}
 }

@@ -11,11 +11,11 @@ import (
 )
 
 // membersBefore returns the members that came onto the ticket before m.
-func (p *planner) membersBefore(m *member) []*member { return p.members[:slices.Index(p.members, m)] }
+func membersBefore(p *planner, m *member) []*member { return p.members[:slices.Index(p.members, m)] }
 
 // predecessor returns the newest of the members that came before m if they are all settled, and otherwise nil.
-func (p *planner) predecessor(m *member) *member {
-	earlier := slices.DeleteFunc(slices.Clone(p.membersBefore(m)), func(o *member) bool {
+func predecessor(p *planner, m *member) *member {
+	earlier := slices.DeleteFunc(slices.Clone(membersBefore(p, m)), func(o *member) bool {
 		// Other repeats that are waiting for the same decision do not count.
 		return o.Gone || untouchedRepeat(o) && o != p.members[0]
 	})
@@ -26,7 +26,7 @@ func (p *planner) predecessor(m *member) *member {
 }
 
 // inherits reports whether a repeat takes over the decision on its predecessor.
-func (p *planner) inherits(m, predecessor *member) bool {
+func inherits(p *planner, m, predecessor *member) bool {
 	risen := m.Severity > predecessor.Severity || m.Severity == model.Unknown && predecessor.Severity != model.Unknown
 	// The repeat may already have inherited the decision through another tracker's ticket, and been opened again since.
 	earlier := m.changes[:len(m.changes)-len(m.sinceJoined)]
@@ -41,14 +41,14 @@ func untouchedRepeat(m *member) bool {
 
 // inheritDecisions gives each repeat of a waived finding the same decision if it may, and otherwise asks for a
 // new decision.
-func (p *planner) inheritDecisions() {
+func inheritDecisions(p *planner) {
 	for _, m := range p.membersWhere(untouchedRepeat) {
-		predecessor := p.predecessor(m)
+		predecessor := predecessor(p, m)
 		if predecessor == nil || !predecessor.Status.Waived() {
 			continue
 		}
 		cause := inheritCause(m.ID)
-		if !p.inherits(m, predecessor) || p.reportIfRefused(cause, predecessor.Status) {
+		if !inherits(p, m, predecessor) || reportIfRefused(p, cause, predecessor.Status) {
 			p.needsDecision = true
 			continue
 		}
@@ -62,11 +62,11 @@ func (p *planner) inheritDecisions() {
 
 // repeatReopens reports whether a new repeat reopens the closed ticket. Last is the ticket's latest change of
 // state, or nil.
-func (p *planner) repeatReopens(m *member, last *entry) bool {
+func repeatReopens(p *planner, m *member, last *entry) bool {
 	if m.onTicket.Shown.IsZero() && p.Ticket.Commenting != nil {
 		return false // the comment that explains it comes first
 	}
-	if predecessor := p.predecessor(m); predecessor != nil {
+	if predecessor := predecessor(p, m); predecessor != nil {
 		return predecessor.Status == model.Remediated && (last == nil || last.Own || !m.shownAt(last.At))
 	}
 	// Found again after a claimed fix that no retest is going to judge.
@@ -75,17 +75,17 @@ func (p *planner) repeatReopens(m *member, last *entry) bool {
 
 // announceNewMembers plans a comment for each member that the ticket does not show yet. The comment's marker
 // records the membership.
-func (p *planner) announceNewMembers() {
+func announceNewMembers(p *planner) {
 	for _, m := range p.members {
 		if !m.onTicket.Shown.IsZero() {
 			continue
 		}
 		a := Action{Reason: Repeat, Finding: m.ID, Marker: MemberMarker(p.Ticket, m.onTicket)}
-		predecessor := p.predecessor(m)
+		predecessor := predecessor(p, m)
 		switch {
 		case m.onTicket.How == marker.Link:
 			a.Reason, a.Marker.Revision = Linked, p.Ticket.Agreed
-			a.Say = append(a.Say, compose.Say("**This ticket now tracks pentest finding %s** (severity %s, target %s).", m.ID, m.Severity.String(), p.targetHost(m)))
+			a.Say = append(a.Say, compose.Say("**This ticket now tracks pentest finding %s** (severity %s, target %s).", m.ID, m.Severity.String(), targetHost(p, m)))
 		case m.CopyOf != "" && (predecessor == nil || predecessor.Status.Waived()):
 			a.Say = append(a.Say, compose.Say("The retest reported this issue again, as finding %s. This ticket tracks it too.", m.ID))
 			a.Details = m.ID
@@ -94,16 +94,16 @@ func (p *planner) announceNewMembers() {
 		case predecessor.Status == model.Remediated:
 			a.Reason, a.Details = Regression, m.ID
 			a.Say = append(a.Say, compose.Say("**Regression:** this issue had been fixed, and session %s found it again, as finding %s.", m.Session, m.ID))
-		case p.inherits(m, predecessor):
+		case inherits(p, m, predecessor):
 			a.Say = append(a.Say, compose.Say("Found again in session %s, as finding %s. The earlier decision (%s) carries over to it.", m.Session, m.ID, string(predecessor.Status)))
 		default:
-			a.Say = append(a.Say, compose.Say("**Found again** in session %s, as finding %s (severity %s). The earlier decision (%s) does not cover it, so it needs one of its own.", m.Session, m.ID, m.Severity.String(), string(predecessor.Status)), p.howToDecide())
+			a.Say = append(a.Say, compose.Say("**Found again** in session %s, as finding %s (severity %s). The earlier decision (%s) does not cover it, so it needs one of its own.", m.Session, m.ID, m.Severity.String(), string(predecessor.Status)), howToDecide(p))
 		}
 		p.comment(a)
 	}
 }
 
-func (p *planner) targetHost(m *member) string {
+func targetHost(p *planner, m *member) string {
 	if s := p.Sessions[m.Session]; s != nil && !p.MovedAway {
 		return config.Host(s.Address) // the rest of the address may hold a password
 	}

@@ -13,13 +13,13 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// command carries out the command in a comment, and gives it exactly one reply.
-func (p *planner) command(e entry) {
+// answerCommand carries out the command in a comment, and gives it exactly one reply.
+func answerCommand(p *planner, e entry) {
 	c, ok := ParseCommand(e.Text)
 	rule := ruleFor(c.Verb)
 	// A command that has caused a write is finished even if its author has stopped being an approver.
 	done, started := p.firstTransition[e.Key]
-	started = started || p.sessionFor(e.Key) != nil
+	started = started || sessionFor(p, e.Key) != nil
 	switch {
 	case p.commented[replyCause(e.Key)]:
 		if p.commented[confirmedCause(e.Key)] {
@@ -27,18 +27,18 @@ func (p *planner) command(e entry) {
 		}
 		// The reply is posted, but a /retest still has to be followed until its session starts.
 		claimed := done.mark.Why == marker.Claimed || p.Ticket.PendingRetest != nil && p.Ticket.PendingRetest.Claim == e.Key
-		if !p.reportIfRefused(e.Key, cmp.Or(rule.status, model.InRetest)) && claimed {
-			p.claim(e)
+		if !reportIfRefused(p, e.Key, cmp.Or(rule.status, model.InRetest)) && claimed {
+			answerClaim(p, e)
 		}
 	case started && e.Edited:
 		p.note(CommandReply, replyCause(e.Key), compose.Say("The command by %s was carried out as first written. Edits to it are not.", e.actorName()))
 	case !ok: // not a command
 	case e.Edited:
-		p.decline(e, c, "the comment was edited; write the command in a new comment")
+		decline(p, e, c, "the comment was edited; write the command in a new comment")
 	case !started && !rule.allowed(p, e):
-		p.decline(e, c, "only an approver can give it")
+		decline(p, e, c, "only an approver can give it")
 	case c.Fault != "":
-		p.decline(e, c, c.Fault)
+		decline(p, e, c, c.Fault)
 	case p.Ticket.Refused[e.Key] != "":
 		p.comment(Action{
 			Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{refusedCause(e.Key), replyCause(e.Key)}},
@@ -50,19 +50,19 @@ func (p *planner) command(e entry) {
 }
 
 // decline replies that a command was not carried out, and why.
-func (p *planner) decline(e entry, c Command, why string) {
+func decline(p *planner, e entry, c Command, why string) {
 	p.note(CommandRefused, replyCause(e.Key), compose.Say("**Not done:** %s by %s changed nothing, because %s.", string(c.Verb), e.actorName(), why))
 }
 
 // retestCommand handles /retest. It replies only once it can say that the retest runs, waits or is over.
-func (p *planner) retestCommand(e entry, c Command) {
+func retestCommand(p *planner, e entry, c Command) {
 	_, accepted := p.firstTransition[e.Key]
-	session := p.sessionFor(e.Key)
+	session := sessionFor(p, e.Key)
 	if p.Route.Retest.Mode == config.RetestOff {
-		p.decline(e, c, "retests are switched off for this ticket")
+		decline(p, e, c, "retests are switched off for this ticket")
 		return
 	}
-	p.claim(e)
+	answerClaim(p, e)
 	order := p.out.Order
 	if p.retest.live() {
 		session = p.retest.session
@@ -72,7 +72,7 @@ func (p *planner) retestCommand(e entry, c Command) {
 	case order != nil && order.Ready:
 		if s := order.Session; s != nil && s.Retest.Asked != e.Key && e.At.After(s.Created) && mayStart(order, p.Now) {
 			order.Ask = e.Key
-		} else if wait := p.waitReason(order); wait != "" {
+		} else if wait := waitReason(p, order); wait != "" {
 			a := waitComment(order, wait)
 			a.Reason = CommandReply
 			a.Marker.Causes = slices.Insert(a.Marker.Causes, 0, replyCause(e.Key))
@@ -84,13 +84,13 @@ func (p *planner) retestCommand(e entry, c Command) {
 	case session != nil || accepted:
 		p.note(CommandReply, replyCause(e.Key), compose.Say("The retest that %s asked for is over.", e.actorName()))
 	case len(p.membersWhere(unsettled)) == 0:
-		p.decline(e, c, "the finding is settled; reopen the ticket first")
+		decline(p, e, c, "the finding is settled; reopen the ticket first")
 	default:
-		p.decline(e, c, "the finding's status or its retest changed after it was written")
+		decline(p, e, c, "the finding's status or its retest changed after it was written")
 	}
 }
 
-func (p *planner) asksRetest(e entry) bool {
+func asksRetest(p *planner, e entry) bool {
 	c, _ := ParseCommand(e.Text)
 	return e.Kind == trackers.Commented && c.Verb == VerbRetest && !e.Edited && p.byApprover(e)
 }

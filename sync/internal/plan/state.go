@@ -14,19 +14,19 @@ import (
 
 // closeOrReopen makes the ticket's state follow its findings, unless a person changed the state after the
 // findings last changed.
-func (p *planner) closeOrReopen() {
+func closeOrReopen(p *planner) {
 	last := p.lastStateChange()
 	open := p.Ticket.State == trackers.Open
-	since, settled := p.settledSince()
+	since, settled := settledSince(p)
 	if settled {
 		// A later change of state stays, unless it is our own reopening or a mapped decision.
 		leftOpen := last != nil && last.At.After(since) && (!last.Own || last.Kind != trackers.Reopened) &&
 			last.Kind != trackers.MarkedAccepted && last.Kind != trackers.MarkedFalse
-		if (open || p.Ticket.State == trackers.Ready) && !leftOpen && p.otherShardsSettled() {
+		if (open || p.Ticket.State == trackers.Ready) && !leftOpen && otherShardsSettled(p) {
 			if newest := p.newest(p.members); newest.Status == model.Remediated {
-				p.setState(Close, Remediated, trackers.Done)
+				setState(p, Close, Remediated, trackers.Done)
 			} else {
-				p.setState(Close, Waived, trackers.NotPlanned)
+				setState(p, Close, Waived, trackers.NotPlanned)
 			}
 		}
 		return
@@ -39,20 +39,20 @@ func (p *planner) closeOrReopen() {
 		changed := m.changedAt()
 		switch {
 		case changed.IsZero() && m.onTicket.How == marker.Join:
-			if p.repeatReopens(m, last) {
-				p.setState(Reopen, Regression, trackers.Open)
+			if repeatReopens(p, m, last) {
+				setState(p, Reopen, Regression, trackers.Open)
 				return
 			}
 		// A claim made at the very moment of the change counts as older than it, as in claimedMembers.
 		case last != nil && last.Own, !changed.IsZero() && (last == nil || changed.After(last.At) || changed.Equal(last.At) && last.claimsFix()):
-			p.setState(Reopen, OpenAgain, trackers.Open)
+			setState(p, Reopen, OpenAgain, trackers.Open)
 			return
 		}
 	}
 }
 
 // settledSince reports whether every finding is settled, and since when.
-func (p *planner) settledSince() (time.Time, bool) {
+func settledSince(p *planner) (time.Time, bool) {
 	since := p.confirmedAt
 	for _, m := range p.members {
 		if !m.Status.Settled() {
@@ -66,7 +66,7 @@ func (p *planner) settledSince() (time.Time, bool) {
 // otherShardsSettled reports whether the ticket's findings that this shard does not track are known to be
 // settled. It asks for any whose status is more than a minute old. A finding that was deleted before the state
 // file was lost is among them.
-func (p *planner) otherShardsSettled() bool {
+func otherShardsSettled(p *planner) bool {
 	settled := true
 	for _, on := range p.Ticket.Members {
 		switch f := p.Findings[on.Finding]; {
@@ -84,7 +84,7 @@ func (p *planner) otherShardsSettled() bool {
 
 // setState plans a close or a reopening. If the tracker's workflow has refused it, the ticket gets one
 // comment, and it is tried again after a back-off.
-func (p *planner) setState(kind Kind, reason Reason, state trackers.State) {
+func setState(p *planner, kind Kind, reason Reason, state trackers.State) {
 	if stuck := p.Ticket.Stuck; stuck != nil && stuck.State == state {
 		var since time.Time
 		for _, m := range p.members {

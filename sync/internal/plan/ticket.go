@@ -53,16 +53,16 @@ func Ticket(c Case) Outcome {
 	}
 	switch {
 	case c.Ticket.Gone:
-		p.reportUnreachable()
+		reportUnreachable(p)
 	case len(c.Ticket.Members) == 0:
-		p.closeIfRetired()
+		closeIfRetired(p)
 	case len(p.members) == 0: // all its findings are another shard's
-	case p.removeLeavingMember():
+	case removeLeavingMember(p):
 	default:
 		p.retest = p.newestRetest()
-		p.applyVerdicts()
-		p.inheritDecisions()
-		p.answerEvents()
+		applyVerdicts(p)
+		inheritDecisions(p)
+		answerEvents(p)
 		p.updateTicket()
 	}
 	return p.out
@@ -113,13 +113,13 @@ func (p *planner) updateTicket() {
 	if p.MovedAway && p.out.Unsettled > 0 {
 		p.needAttention(TicketMoved, "the ticket was moved to a place that no route names, so it gets no more evidence", "add a route for that place, move the ticket back, or run `findingsync refile`")
 	}
-	p.announceNewMembers()
-	p.reportDeleted()
-	p.reportHistory()
+	announceNewMembers(p)
+	reportDeleted(p)
+	reportHistory(p)
 	if p.hasTransitions() {
 		return
 	}
-	p.reportRetest()
-	p.closeOrReopen()
-	p.edit()
+	reportRetest(p)
+	closeOrReopen(p)
+	editTicket(p)
 }

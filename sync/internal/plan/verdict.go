@@ -13,23 +13,23 @@ import (
 )
 
 // applyVerdicts plans the transitions that follow from a retest's result.
-func (p *planner) applyVerdicts() {
+func applyVerdicts(p *planner) {
 	for _, m := range p.membersWhere(inRetest) {
-		if !p.reportedAgain(m) {
-			p.followVerdict(m)
+		if !reportedAgain(p, m) {
+			followVerdict(p, m)
 		}
 	}
 }
 
 // reportedAgain reports whether the retest found the member again under a new id. If so it is not fixed, and
 // goes back to OPEN.
-func (p *planner) reportedAgain(m *member) bool {
+func reportedAgain(p *planner, m *member) bool {
 	r := p.retestFor(m, m.current())
 	if r == nil || r.session.Retest.Copies[m.ID] == "" {
 		return false
 	}
 	cause := reportedAgainCause(r.session.ID, m.ID)
-	if !p.reportIfRefused(cause, model.Open) {
+	if !reportIfRefused(p, cause, model.Open) {
 		p.transition(Action{
 			Reason: ReportedAgain, To: model.Open, Basis: ByPlatform, Session: r.session.ID,
 			Text:   fmt.Sprintf("Not fixed: retest session %s reported it again as finding %s", r.session.ID, r.session.Retest.Copies[m.ID]),
@@ -40,13 +40,13 @@ func (p *planner) reportedAgain(m *member) bool {
 }
 
 // followVerdict gives a member the verdict on the one that was retested in its place.
-func (p *planner) followVerdict(m *member) {
+func followVerdict(p *planner, m *member) {
 	waiting := m.current()
 	for _, lead := range p.members {
 		if lead == m {
 			continue
 		}
-		verdict := p.verdictFor(m, waiting, lead)
+		verdict := verdictFor(p, m, waiting, lead)
 		if verdict == nil || !verdict.Status.Known() {
 			continue
 		}
@@ -55,7 +55,7 @@ func (p *planner) followVerdict(m *member) {
 		if verdict.mark.Why == marker.Decided {
 			basis = ByApprover
 		}
-		if !p.reportIfRefused(cause, verdict.Status) {
+		if !reportIfRefused(p, cause, verdict.Status) {
 			p.transition(Action{
 				Reason: FollowsVerdict, To: verdict.Status, Basis: basis,
 				Text:   fmt.Sprintf("Follows finding %s, which is the same issue, in %s", lead.ID, p.Ticket.URL),
@@ -69,7 +69,7 @@ func (p *planner) followVerdict(m *member) {
 // verdictFor returns the change of lead that m is to follow, or nil if no retest of lead that covered m has a
 // verdict. Waiting is m's change to IN_RETEST. If lead's status has changed again since the verdict, that
 // later change is returned.
-func (p *planner) verdictFor(m *member, waiting change, lead *member) *change {
+func verdictFor(p *planner, m *member, waiting change, lead *member) *change {
 	var verdict *change
 	if waiting.mark.Lead == lead.ID {
 		verdict = lead.resultAfter(waiting.Key)
@@ -90,11 +90,11 @@ func (p *planner) verdictFor(m *member, waiting change, lead *member) *change {
 }
 
 // reportRetest tells the ticket of a retest that waits, or that ended without a verdict.
-func (p *planner) reportRetest() {
+func reportRetest(p *planner) {
 	if order := p.out.Order; order != nil && !order.Ready {
 		p.waitFor("the retest delay, until " + formatTime(order.Due))
 	} else if order != nil && order.Ask == "" {
-		p.reportWait(order)
+		reportWait(p, order)
 	}
 	r := p.retest
 	if r.live() && !r.session.AwaitsStart() {

@@ -10,8 +10,8 @@ import (
 )
 
 // reportWait says why a ready order has no running session yet.
-func (p *planner) reportWait(order *RetestOrder) {
-	wait := p.waitReason(order)
+func reportWait(p *planner, order *RetestOrder) {
+	wait := waitReason(p, order)
 	if wait == "" {
 		p.waitFor("its retest session")
 		return
@@ -27,7 +27,7 @@ func (p *planner) reportWait(order *RetestOrder) {
 }
 
 // waitReason returns why a ready order has no running session, or nothing if it is about to have one.
-func (p *planner) waitReason(order *RetestOrder) Reason {
+func waitReason(p *planner, order *RetestOrder) Reason {
 	s := order.Session
 	switch {
 	case s == nil && p.Ticket.PendingRetest != nil:
