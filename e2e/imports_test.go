@@ -101,6 +101,7 @@ func TestImportsWithinTheEngineGoOneWay(t *testing.T) {
 	below := map[string][]string{
 		"record": {}, "match": {}, "plan": {"record", "match"}, "ledger": {"record"}, "setup": {"plan", "ledger"},
 		"query": {"setup"}, "check": {"setup"}, "cycle": {"setup"}, "observe": {"cycle"}, "apply": {"observe"}, "operator": {"apply"},
+		"ledger/retime": {"ledger"},
 	}
 	var mayImport func(from, to string) bool
 	mayImport = func(from, to string) bool {
