@@ -265,6 +265,19 @@ func TestChangedRoutesNeitherMoveNorAddTickets(t *testing.T) {
 	})
 }
 
+// The body template stands for an earlier release, which worded the same finding otherwise.
+func TestNewWordingIsForNewTicketsOnly(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		w.routeKeys = `, body: "Earlier wording. {{.PoC}}"`
+		old, _ := w.addAndFile("Injection")
+		w.routeKeys = ""
+		w.wantNoMoreWrites()
+		added, _ := w.addAndFile("Traversal")
+		wantContains(t, w.ticketOf(t, old).Body, "Earlier wording")
+		wantContains(t, w.ticketOf(t, added).Body, "Proof of concept")
+	})
+}
+
 func TestPublicRepositoryIsRefusedWithoutAllowPublic(t *testing.T) {
 	each(t, func(t *testing.T, w *world) {
 		first, key := w.addAndFile("First")
