@@ -31,6 +31,7 @@ var findingParser = newParser(
 	parser.WithInlineParsers(
 		util.Prioritized(codeSpanParser{parser.NewCodeSpanParser()}, 100),
 		util.Prioritized(linkParser{}, 200),
+		util.Prioritized(payloadParser{}, 300),
 		util.Prioritized(emphasisParser{parser.NewEmphasisParser()}, 500),
 		util.Prioritized(emphasisParser{extension.NewStrikethroughParser()}, 500),
 	),
@@ -178,6 +179,9 @@ func (c *converter) list(n *ast.List) trackers.Block {
 	}
 	for item := n.FirstChild(); item != nil; item = item.NextSibling() {
 		b.Items = append(b.Items, c.blocks(item))
+	}
+	if n.IsOrdered() && len(b.Items) == 1 && c.mayLink == nil {
+		b.Items = splitSteps(b.Items[0], b.Start+1, n.Marker)
 	}
 	return b
 }

@@ -79,15 +79,22 @@ var conversions = [][2]string{
 	{"1. Send\n   GET /a HTTP/1.1\n   Host: a\n2. Look", "list1‹p‹Send› code:http‹GET /a HTTP/1.1\nHost: a›·p‹Look››"},
 	{"Run\n$ curl -v \\\n  https://a\n* Connected\n> GET /\n\n$ id\nuid=0\n\nSo we are root.",
 		"p‹Run› code:shell‹$ curl -v \\\n  https://a\n* Connected\n> GET /\n\n$ id\nuid=0› p‹So we are root.›"},
+	{"1. Log in. 2. Open `/a. 3. b` 3. Pay (twice) 4. Wait. 9. Go", "list1‹p‹Log in.›·p‹Open c«/a. 3. b»›·p‹Pay (twice)›·p‹Wait. 9. Go››"},
+	{"1. Sort with ORDER BY 2. Send ('a' 2) too.", "list1‹p‹Sort with ORDER BY 2. Send ('a' 2) too.››"},
+	{"1. Read part one. 2. is optional\n2. Sign", "list1‹p‹Read part one. 2. is optional›·p‹Sign››"},
+	{`Send {"__proto__": {"a": "}\" *b*"}, ...}, not {id} or {"open": 1`, `p‹Send c«{"__proto__": {"a": "}\" *b*"}, ...}», not {id} or {"open": 1›`},
+	{"Name it <img src=x onerror=alert`1`> or <script>go(1)</script> for <user>", "p‹Name it c«<img src=x onerror=alert`1`>» or c«<script>go(1)</script>» for <user>›"},
+	{"Open /a?b=_c_&d=1, then **GET /e?f** (or /g?h). And/or?not", "p‹Open c«/a?b=_c_&d=1», then b«GET »bc«/e?f» (or c«/g?h»). And/or?not›"},
+	{"GET /api/users/<user id> returns /a?key=[REDACTED].", "p‹GET c«/api/users/<user id>» returns c«/a?key=[REDACTED]».›"},
 }
 
 var literals = []string{
-	`{"__proto__": 1} and __class__.__init__ and UN/*a*/ION /**/ SELECT * FROM t`,
+	`__proto__ and __class__.__init__ and UN/*a*/ION /**/ SELECT * FROM t`,
 	`*)(uid=*))(|(uid=* in ~/a and ~b, 2*3*4, *.a.example or *.b.example`,
 	`&lt;b&gt; &#x41; ..\..\win.ini \' \\host\* a["b"](1) [x](1)`,
-	"an <img src=x onerror=alert`1`> and ;`id`; @bob #12 <!-- c -->",
+	"an onerror=alert`1` and ;`id`; @bob #12 <!-- c -->",
 	"<script> tags are not escaped.",
-	"GET /api/users returns every user.",
+	"GET /users/x' OR 1=1-- and /admin/* and/or /. are open.",
 	"one \\\ntwo",
 }
 
@@ -144,7 +151,7 @@ func checkMarkdown(t *testing.T, src string) {
 }
 
 func TestNothingIsLostOrLinked(t *testing.T) {
-	pieces := strings.Split("Z,Z,Z, ,\n,\n,\n\n,*,**,_,~~,`,[,![,],](/Z),](http://Z \"Z\"),|,\n|-|\n,\n-|-\n,\\,> ,- ,1. ,# ,    ,\t,<Z>,{,$ Z,GET /Z HTTP/1.1,a@Z.b,://,\xff,---,&Z;", ",")
+	pieces := strings.Split("Z,Z,Z, ,\n,\n,\n\n,*,**,_,~~,`,[,![,],](/Z),](http://Z \"Z\"),|,\n|-|\n,\n-|-\n,\\,> ,- ,1. ,# ,    ,\t,<Z>,{,$ Z,GET /Z HTTP/1.1,a@Z.b,://,\xff,---,&Z;,{\"Z\",},<a Z=Z>, /Z?Z,. 2. ", ",")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 30000 {
 		var src strings.Builder
@@ -155,7 +162,7 @@ func TestNothingIsLostOrLinked(t *testing.T) {
 	}
 }
 
-var pathological = []string{"> ", "- ", "[", "[a](/", " *a", " **a _b ", "` ``", " [a](/b) ", "a@", "a://", "www.a ", "://", "\"a://b\"", "|a", "a|b\n-|-\n", "<pre>\n", "- a\n\n", "a\n", "\\", "#\n", "~~a "}
+var pathological = []string{"> ", "- ", "[", "[a](/", " *a", " **a _b ", "` ``", " [a](/b) ", "a@", "a://", "www.a ", "://", "\"a://b\"", "|a", "a|b\n-|-\n", "<pre>\n", "- a\n\n", "a\n", "\\", "#\n", "~~a ", ` {"`, " <a b=", " /a?", "1. a. 2. "}
 
 func TestPathologicalInputIsBounded(t *testing.T) {
 	for _, unit := range pathological {
