@@ -31,6 +31,7 @@ var findingParser = newParser(
 	parser.WithInlineParsers(
 		util.Prioritized(codeSpanParser{parser.NewCodeSpanParser()}, 100),
 		util.Prioritized(linkParser{}, 200),
+		util.Prioritized(oneLinerParser{}, 250),
 		util.Prioritized(payloadParser{}, 300),
 		util.Prioritized(emphasisParser{parser.NewEmphasisParser()}, 500),
 		util.Prioritized(emphasisParser{extension.NewStrikethroughParser()}, 500),
@@ -136,7 +137,7 @@ func (c *converter) blocks(parent ast.Node) []trackers.Block {
 		case *ast.CodeBlock:
 			b = code(c.lines(n), "")
 		case *rawBlock:
-			b = code(strings.TrimRight(c.lines(n), "\n"), n.language)
+			b = code(c.lines(n), n.language)
 		case *ast.List:
 			b = c.list(n)
 		case *ast.Blockquote:
@@ -154,7 +155,7 @@ func (c *converter) blocks(parent ast.Node) []trackers.Block {
 }
 
 func (c *converter) lines(n ast.Node) string {
-	return strings.TrimSuffix(string(n.Lines().Value(c.source)), "\n")
+	return strings.TrimRight(string(n.Lines().Value(c.source)), "\n")
 }
 
 func (c *converter) fenced(n *ast.FencedCodeBlock) trackers.Block {

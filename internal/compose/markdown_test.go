@@ -86,6 +86,11 @@ var conversions = [][2]string{
 	{"Name it <img src=x onerror=alert`1`> or <script>go(1)</script> for <user>", "p‹Name it c«<img src=x onerror=alert`1`>» or c«<script>go(1)</script>» for <user>›"},
 	{"Open /a?b=_c_&d=1, then **GET /e?f** (or /g?h). And/or?not", "p‹Open c«/a?b=_c_&d=1», then b«GET »bc«/e?f» (or c«/g?h»). And/or?not›"},
 	{"GET /api/users/<user id> returns /a?key=[REDACTED].", "p‹GET c«/api/users/<user id>» returns c«/a?key=[REDACTED]».›"},
+	{`Send it: curl -sX PUT /a -H 'B: c' -d "{\"d\":1}" -F e=@f.png - it is stored.`, `p‹Send it: c«curl -sX PUT /a -H 'B: c' -d "{\"d\":1}" -F e=@f.png» - it is stored.›`},
+	{"Run curl -I https://a.example/b, or use curl by hand.", "p‹Run c«curl -I https://a.example/b», or use curl by hand.›"},
+	{"GET /a/1' UNION SELECT b||'*',c FROM d-- lists all.\n/e?f=') or 1=1-- - too", "p‹GET c«/a/1' UNION SELECT b||'*',c FROM d--» lists all.\nc«/e?f=') or 1=1-- -» too›"},
+	{"Open https://a.example/1' AND 2>1--.  \nNext", "p‹Open c«https://a.example/1' AND 2>1--».\nNext›"},
+	{"```\na\n\n\n```", "code:‹a›"},
 }
 
 var literals = []string{
@@ -94,7 +99,8 @@ var literals = []string{
 	`&lt;b&gt; &#x41; ..\..\win.ini \' \\host\* a["b"](1) [x](1)`,
 	"an onerror=alert`1` and ;`id`; @bob #12 <!-- c -->",
 	"<script> tags are not escaped.",
-	"GET /users/x' OR 1=1-- and /admin/* and/or /. are open.",
+	"GET /users/x' OR 'a'='a and /admin/* and/or /. are open.",
+	"GET /a' OR 'b'='b lists all. A comment starts with -- too.",
 	"one \\\ntwo",
 }
 
@@ -151,7 +157,7 @@ func checkMarkdown(t *testing.T, src string) {
 }
 
 func TestNothingIsLostOrLinked(t *testing.T) {
-	pieces := strings.Split("Z,Z,Z, ,\n,\n,\n\n,*,**,_,~~,`,[,![,],](/Z),](http://Z \"Z\"),|,\n|-|\n,\n-|-\n,\\,> ,- ,1. ,# ,    ,\t,<Z>,{,$ Z,GET /Z HTTP/1.1,a@Z.b,://,\xff,---,&Z;,{\"Z\",},<a Z=Z>, /Z?Z,. 2. ", ",")
+	pieces := strings.Split("Z,Z,Z, ,\n,\n,\n\n,*,**,_,~~,`,[,![,],](/Z),](http://Z \"Z\"),|,\n|-|\n,\n-|-\n,\\,> ,- ,1. ,# ,    ,\t,<Z>,{,$ Z,GET /Z HTTP/1.1,a@Z.b,://,\xff,---,&Z;,{\"Z\",},<a Z=Z>, /Z?Z,. 2. , curl -Z, /Z' or Z--", ",")
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 30000 {
 		var src strings.Builder
@@ -162,7 +168,7 @@ func TestNothingIsLostOrLinked(t *testing.T) {
 	}
 }
 
-var pathological = []string{"> ", "- ", "[", "[a](/", " *a", " **a _b ", "` ``", " [a](/b) ", "a@", "a://", "www.a ", "://", "\"a://b\"", "|a", "a|b\n-|-\n", "<pre>\n", "- a\n\n", "a\n", "\\", "#\n", "~~a ", ` {"`, " <a b=", " /a?", "1. a. 2. "}
+var pathological = []string{"> ", "- ", "[", "[a](/", " *a", " **a _b ", "` ``", " [a](/b) ", "a@", "a://", "www.a ", "://", "\"a://b\"", "|a", "a|b\n-|-\n", "<pre>\n", "- a\n\n", "a\n", "\\", "#\n", "~~a ", ` {"`, " <a b=", " /a?", "1. a. 2. ", " curl '", " /a' or"}
 
 func TestPathologicalInputIsBounded(t *testing.T) {
 	for _, unit := range pathological {

@@ -41,7 +41,12 @@ func (payloadParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) ast
 	if payload == nil {
 		return nil
 	}
+	return codeSpan(block, len(payload))
+}
+
+// codeSpan takes the next n bytes as code.
+func codeSpan(block text.Reader, n int) ast.Node {
 	span := ast.NewCodeSpan()
-	span.AppendChild(span, literal(block, len(payload)))
+	span.AppendChild(span, literal(block, n))
 	return span
 }
