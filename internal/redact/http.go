@@ -91,7 +91,7 @@ func (sc *scanner) option(at int) int {
 	}
 	mark := openQuote(s, argument)
 	start := argument + len(mark)
-	kind := roleOf(name)
+	kind := sc.role(name)
 	if name == "-b" || kind == cookies {
 		return sc.cookies(start, false)
 	}

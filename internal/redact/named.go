@@ -36,14 +36,14 @@ func roleOf(name string) role {
 	if name == "PWD" || name == "OLDPWD" { // the shell's working directory
 		return ordinary
 	}
-	var folded []byte
+	folded := make([]byte, 0, longestName)
 	for i := range min(len(name), longestName) {
 		if letters[name[i]] {
 			folded = append(folded, name[i]|0x20) // in lower case
 		}
 	}
 	for _, r := range roles {
-		if bytes.HasSuffix(folded, []byte(r.ending)) {
+		if len(folded) > 0 && folded[len(folded)-1] == r.ending[len(r.ending)-1] && bytes.HasSuffix(folded, []byte(r.ending)) {
 			return r.role
 		}
 	}
@@ -75,6 +75,9 @@ func nameBefore(s string, sign int) (start, end int) {
 	return start, end
 }
 
+// stringPrefixes may stand before a string in Python, as in b"text".
+var stringPrefixes = setOf("bfru")
+
 // assignment marks the value of a header, a form field, a JSON member or a
 // setting, if its name suggests a secret.
 func (sc *scanner) assignment(sign int) int {
@@ -84,7 +87,7 @@ func (sc *scanner) assignment(sign int) int {
 	if s[sign] == '=' && name == "name" {
 		return sc.formField(at)
 	}
-	kind := roleOf(name)
+	kind := sc.role(name)
 	if kind == ordinary || strings.HasPrefix(s[at:], "=") || strings.HasPrefix(s[at:], ":") {
 		return at
 	}
@@ -97,6 +100,9 @@ func (sc *scanner) assignment(sign int) int {
 			}
 		}
 		at = blanks.skip(s, at)
+	}
+	if !sc.baseline && stringPrefixes.has(s, at) && quotes.has(s, at+1) && inWord.has(s, at+2) {
+		at++
 	}
 	mark := openQuote(s, at)
 	switch {
@@ -114,6 +120,9 @@ func (sc *scanner) assignment(sign int) int {
 			return sc.quoted(at, mark)
 		}
 		return at
+	case unspaced && !sc.baseline && strings.HasSuffix(s[:nameStart], ";"):
+		// In a connection string, the value ends at the next semicolon.
+		return sc.unquoted(at, trimTail(s, at, sc.unquotedEnd(at, inCookie)))
 	case unspaced:
 		return sc.unquoted(at, trimTail(s, at, sc.unquotedEnd(at, inField)))
 	}
@@ -158,7 +167,7 @@ func (sc *scanner) formField(at int) int {
 	mark := openQuote(s, at)
 	start := at + len(mark)
 	end := nameChars.skip(s, start)
-	if kind := roleOf(s[start:end]); mark == "" || kind != password && kind != apiKey || !strings.HasPrefix(s[end:], mark) {
+	if kind := sc.role(s[start:end]); mark == "" || kind != password && kind != apiKey || !strings.HasPrefix(s[end:], mark) {
 		return at
 	}
 	end += len(mark)
@@ -185,7 +194,7 @@ func (sc *scanner) element(at int) {
 		nameEnd = nameChars.skip(s, nameEnd+1)
 	}
 	name := s[at+1 : nameEnd]
-	if kind := roleOf(name); kind != password && kind != apiKey {
+	if kind := sc.role(name); kind != password && kind != apiKey {
 		return
 	}
 	start := inElement.skip(s, nameEnd)

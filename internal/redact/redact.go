@@ -1,5 +1,5 @@
 // Package redact takes secrets out of evidence, and leaves what a reader needs
-// to follow the exploit: names, schemes, placeholders and injection payloads.
+// to follow the exploit: names, schemes, code, placeholders and injection payloads.
 package redact
 
 import (
@@ -13,6 +13,10 @@ import (
 )
 
 const redacted = "[REDACTED]"
+
+// Edition numbers the built-in rules. Raise it when they find more, so that stored text is redacted again
+// before it goes on a ticket.
+const Edition = 1
 
 // maxPasses limits how often Text scans again. Replacing one secret can make another recognisable, so it
 // repeats until nothing changes.
@@ -42,35 +46,61 @@ func New(builtin bool, patterns []string) (*Redactor, error) {
 // Text returns s with [REDACTED] for each secret, and whether that changed it.
 // Redacting the result again changes nothing.
 func (r *Redactor) Text(s string) (string, bool) {
-	if r == nil {
-		return s, false
-	}
-	changed := false
-	for range maxPasses {
-		sc := scanner{text: s}
-		if r.builtin {
-			sc.scan()
-		}
-		for _, p := range r.patterns {
-			sc.pattern(p)
-		}
-		next := replace(s, sc.found)
-		if next == s {
-			break
-		}
-		s, changed = next, true
-	}
+	changed := r.redact(false, &s)
 	return s, changed
 }
 
 // Content redacts all of c's text, and sets Redacted if anything was replaced.
-func (r *Redactor) Content(c model.Content) model.Content {
-	for _, field := range []*string{&c.Title, &c.Description, &c.PoC, &c.Impact, &c.Remediation} {
-		if text, changed := r.Text(*field); changed {
-			*field, c.Redacted = text, true
-		}
+// A secret that is recognised in one field is taken out of the others too.
+func (r *Redactor) Content(c model.Content) model.Content { return r.content(false, c) }
+
+// Baseline is like Content, with the built-in rules of the first release. Its result is to be hashed, and
+// never shown or stored. Tickets and state files hold such hashes, so it must never change: if it did,
+// findings would look edited and their tickets would be rewritten.
+func (r *Redactor) Baseline(c model.Content) model.Content { return r.content(true, c) }
+
+func (r *Redactor) content(baseline bool, c model.Content) model.Content {
+	if r.redact(baseline, &c.Title, &c.Description, &c.PoC, &c.Impact, &c.Remediation) {
+		c.Redacted = true
 	}
 	return c
+}
+
+// redact replaces the secrets in texts that belong together, and reports whether there were any.
+func (r *Redactor) redact(baseline bool, texts ...*string) (changed bool) {
+	if r == nil {
+		return false
+	}
+	known, scanners := knownSecrets{}, make([]scanner, len(texts))
+	for pass := range maxPasses {
+		for i, text := range texts {
+			if pass > 0 && scanners[i].text == *text {
+				continue
+			}
+			sc := &scanners[i]
+			if *sc = (scanner{text: *text, baseline: baseline}); r.builtin {
+				sc.scan()
+			}
+			if !baseline {
+				known.learn(sc)
+			}
+			for _, p := range r.patterns {
+				sc.pattern(p)
+			}
+		}
+		again := false
+		for i, text := range texts {
+			sc := &scanners[i]
+			sc.repeats(known)
+			*text = replace(sc.text, sc.found)
+			again = again || *text != sc.text
+		}
+		if !again {
+			break
+		}
+		changed = true
+	}
+	return changed
 }
 
 // span is a range of bytes.

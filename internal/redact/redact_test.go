@@ -1,16 +1,20 @@
 package redact
 
 import (
+	"maps"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/sandbox/workload"
 )
 
 // In these samples, what is between « and » must be redacted, and all else must stay.
+// TestBaselineNeverChanges hashes them, so new ones go into forms.
 var samples = []string{
 	"GET / HTTP/1.1\r\nAuthorization: Bearer «abc.def»\r\nHost: a\r\n",
 	"Proxy-Authorization: Basic «YWRtaW46YWRtaW4=»",
@@ -130,25 +134,44 @@ func checkIdempotent(t *testing.T, r *Redactor, s string) {
 	}
 }
 
+func allSamples() []string {
+	all := slices.Clone(samples)
+	for _, name := range slices.Sorted(maps.Keys(forms)) {
+		all = append(all, forms[name]...)
+	}
+	return all
+}
+
 func TestSplicedSamplesAreIdempotent(t *testing.T) {
-	r, random := mustNew(t, true, `k(\d+)`), rand.New(rand.NewPCG(1, 2))
+	r, random, all := mustNew(t, true, `k(\d+)`), rand.New(rand.NewPCG(1, 2)), allSamples()
 	for range 20000 {
-		var s string
-		for range 4 {
-			sample := unmark.Replace(samples[random.IntN(len(samples))])
-			start := random.IntN(len(sample))
-			s += sample[start : start+random.IntN(len(sample)-start+1)]
-		}
-		checkIdempotent(t, r, s)
+		checkIdempotent(t, r, splice(random, all))
 	}
 }
 
+// FuzzText checks that redaction is idempotent, and that all it does is put marks in place of parts of the text.
 func FuzzText(f *testing.F) {
-	for _, sample := range samples {
+	for _, sample := range allSamples() {
 		f.Add(unmark.Replace(sample))
 	}
 	r := mustNew(f, true)
-	f.Fuzz(func(t *testing.T, s string) { checkIdempotent(t, r, s) })
+	f.Fuzz(func(t *testing.T, s string) {
+		checkIdempotent(t, r, s)
+		got, changed := r.Text(s)
+		if changed != (got != s) || utf8.ValidString(s) && !utf8.ValidString(got) {
+			t.Fatalf("%q gave %q, %v", s, got, changed)
+		}
+		rest := s
+		for kept := range strings.SplitSeq(got, redacted) {
+			var found bool
+			if _, rest, found = strings.Cut(rest, kept); !found {
+				t.Fatalf("%q gave %q, which has text of its own", s, got)
+			}
+		}
+		if got, _ := r.Text(s + "\n\nAuthorization: Bearer Zq7Zq7Zq7\n"); strings.HasSuffix(got, "Zq7\n") {
+			t.Fatalf("%q hides a secret on a later line", s)
+		}
+	})
 }
 
 // BenchmarkFinding redacts the findings that the import benchmark files, one for each operation.
@@ -178,8 +201,8 @@ func BenchmarkFinding(b *testing.B) {
 
 func TestRepetitiveTextIsNotRescanned(t *testing.T) {
 	// Work that grew with the square of the length would run into the test's timeout.
-	for _, unit := range []string{"eyJ-", "password={{}}", "token:{{}}1"} {
-		if _, changed := mustNew(t, true).Text(strings.Repeat(unit, 1<<19/len(unit))); changed {
+	for _, unit := range []string{"eyJ-", "password={{}}", "token:{{}}1", "secret,", "key(", "pin ", "password is the ", "a:a/", "login(", "user,pw,", "key '"} {
+		if _, changed := mustNew(t, true).Text(strings.Repeat(unit, 1<<18/len(unit))); changed {
 			t.Errorf("%q was taken for a secret", unit)
 		}
 	}

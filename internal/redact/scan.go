@@ -33,6 +33,14 @@ func (set *charset) skip(s string, at int) int {
 	return at
 }
 
+// back returns the offset at which the bytes of the set that end at an offset start.
+func (set *charset) back(s string, at int) int {
+	for set.has(s, at-1) {
+		at--
+	}
+	return at
+}
+
 // has reports whether s has a byte at this offset, and it is in the set.
 func (set *charset) has(s string, at int) bool { return at >= 0 && at < len(s) && set[s[at]] }
 
@@ -45,6 +53,8 @@ const (
 
 var (
 	digits    = setOf(digitChars)
+	uppers    = setOf(upperChars)
+	lowers    = setOf(letterChars[len(upperChars):])
 	letters   = setOf(letterChars)
 	alnums    = setOf(alnumChars)
 	blanks    = setOf(" \t")
@@ -53,12 +63,14 @@ var (
 	inLine    = setWithout("\r\n")
 )
 
-// scanner finds the secrets in a text, in one pass. Each rule is a method that is called at a character
-// where its kind of secret may start. It marks what it finds with add. Most return the offset at which the
-// pass continues, so that long values are read only once.
+// scanner finds the secrets in a text. A rule for secrets of a fixed form or with a name is a method
+// that is called at a character where its kind of secret may start. It marks what it finds with add. Most
+// return the offset at which the pass continues, so that long values are read only once.
 type scanner struct {
 	text  string
 	found []span
+	// baseline limits the rules to those of Redactor.Baseline.
+	baseline bool
 	// longValues remembers the last long unquoted value for each set of characters. Names inside it have
 	// values that end where it does, so measuring each again would take quadratic time.
 	longValues map[*charset]span
@@ -92,6 +104,9 @@ func (sc *scanner) scan() {
 			sc.token(i + 2)
 		}
 		i = next
+	}
+	if !sc.baseline {
+		readContext(sc)
 	}
 }
 

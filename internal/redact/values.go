@@ -30,12 +30,12 @@ var (
 	plainValue = setOf(alnumChars + "_-=/")
 )
 
-// value marks the text from start to end as a secret, unless it is a placeholder or an attack payload. A
+// value marks the text from start to end as a secret, unless it is a placeholder, code or an attack payload. A
 // payload can hold spaces and quotes, so it is looked for up to limit. Long or random text before a
 // payload is marked, since it is usually a real session id with the attack appended.
 func (sc *scanner) value(start, end, limit int) int {
 	s := sc.text
-	if start >= end || isPlaceholder(s[start:end]) {
+	if start >= end || isPlaceholder(s[start:end]) || !sc.baseline && sc.harmless(start, end) {
 		return start
 	}
 	window := s[start:max(end, min(limit, end+payloadTail))]

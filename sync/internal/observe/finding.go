@@ -8,6 +8,7 @@ import (
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/platform"
+	"github.com/findingsync/findingsync/internal/redact"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -20,19 +21,21 @@ const maxTitle = 500
 // fetchedFinding is a finding as it was fetched, redacted, and with its long texts packed.
 type fetchedFinding struct {
 	model.Finding
-	rev       string
 	fullTitle string
 	packed    []byte
+	// rev and the repeat key, which is made from baselineTitle, stay the same when redaction improves.
+	rev, baselineTitle string
 }
 
 func redactAndPack(c *cycle.Cycle, f model.Finding) fetchedFinding {
-	text := c.Config.Redactor.Content(f.Content)
+	text, base := c.Config.Redactor.Content(f.Content), c.Config.Redactor.Baseline(f.Content)
 	f.Content = model.Content{Title: shorten(text.Title, maxTitle), Severity: text.Severity, Score: text.Score, Vector: text.Vector}
 	return fetchedFinding{
-		Finding: f, fullTitle: text.Title,
-		rev: marker.Key(text.Title, text.Description, text.PoC, text.Impact, text.Remediation, text.Severity.String(), text.Vector),
+		Finding: f, fullTitle: text.Title, baselineTitle: base.Title,
+		rev: marker.Key(base.Title, base.Description, base.PoC, base.Impact, base.Remediation, text.Severity.String(), text.Vector),
 		packed: ledger.Pack(record.Text{
-			Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation, Redacted: text.Redacted,
+			Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation,
+			Redacted: text.Redacted, Edition: redact.Edition,
 		}),
 	}
 }
@@ -55,7 +58,10 @@ func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedF
 		}
 	}
 	f.Status, f.Updated, f.Gone = got.Status, got.Updated, false
-	f.Title, f.Severity, f.Score, f.Vector, f.Rev = got.Title, got.Severity, got.Score, got.Vector, got.rev
+	if edited {
+		f.Title = got.Title // Better redaction alone must not change it, because the platform's notes list it.
+	}
+	f.Severity, f.Score, f.Vector, f.Rev = got.Severity, got.Score, got.Vector, got.rev
 	if changed {
 		c.CountFinding()
 		f.NeedsHistory = len(f.Links) > 0 || len(f.History) > 0

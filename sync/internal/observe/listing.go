@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -184,7 +185,7 @@ func storeListing(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, got *fetched
 	own := slices.DeleteFunc(got.listed, func(listed fetchedFinding) bool { return !belongsTo(tx, listed, s) })
 	titles := make([]string, len(own))
 	for i, listed := range own {
-		titles[i] = listed.fullTitle
+		titles[i] = listed.baselineTitle
 	}
 	for i, repeat := range plan.RepeatKeys(s, titles) {
 		listed, f := own[i], tx.Finding(own[i].ID)
@@ -236,7 +237,9 @@ func findOriginal(tx *ledger.Tx, s *record.Session, f *record.Finding, listed fe
 			titles[original.ID] = tx.Text(original.Seq).Title
 		}
 	}
-	if f.CopyOf = plan.OriginalOf(listed.fullTitle, titles); f.CopyOf != "" && listed.Status.Unsettled() {
+	// A title that an earlier release stored has the baseline redaction.
+	f.CopyOf = cmp.Or(plan.OriginalOf(listed.fullTitle, titles), plan.OriginalOf(listed.baselineTitle, titles))
+	if f.CopyOf != "" && listed.Status.Unsettled() {
 		if s.Retest.Copies == nil {
 			s.Retest.Copies = map[string]string{}
 		}

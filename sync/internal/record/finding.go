@@ -116,6 +116,8 @@ type Text struct {
 	Impact      string `json:"impact,omitempty"`
 	Remediation string `json:"remediation,omitempty"`
 	Redacted    bool   `json:"redacted,omitempty"`
+	// Edition is the redact.Edition of the release that stored the text.
+	Edition int `json:"edition,omitempty"`
 }
 
 // Item is one change of status in a finding's history on the platform.

@@ -8,6 +8,7 @@ import (
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/redact"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -17,17 +18,26 @@ import (
 // Material returns what the text of a finding's ticket, or of a comment about it, is made of.
 func (s *Setup) Material(tx *ledger.Tx, f *record.Finding, route *config.Route) compose.Ticket {
 	about, _ := Subject(tx, f)
-	about.Address, _ = s.Config.Redactor.Text(about.Address)
 	text := tx.Text(f.Seq)
-	return compose.Ticket{Route: route, Subject: about, Summary: route.Summary, Content: model.Content{
+	content := model.Content{
 		Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation,
 		Severity: f.Severity, Score: f.Score, Vector: f.Vector, Redacted: text.Redacted,
-	}}
+	}
+	if text.Edition < redact.Edition {
+		content = s.Config.Redactor.Content(content)
+	}
+	return compose.Ticket{Route: route, Subject: s.redacted(about), Summary: route.Summary, Content: content}
+}
+
+// redacted takes secrets out of the address, and out of a title that an earlier release stored.
+func (s *Setup) redacted(about model.Subject) model.Subject {
+	about.Address, _ = s.Config.Redactor.Text(about.Address)
+	about.Title, _ = s.Config.Redactor.Text(about.Title)
+	return about
 }
 
 func (s *Setup) title(route *config.Route, about model.Subject) string {
-	about.Address, _ = s.Config.Redactor.Text(about.Address)
-	return compose.Title(route, about)
+	return compose.Title(route, s.redacted(about))
 }
 
 // Content returns what a ticket's fields should be at a revision, given the finding that they show.
