@@ -27,11 +27,13 @@ type Error struct {
 	Detail string
 	Remedy string
 	// Until goes with Wait. If the remote named no time it is zero, and the
-	// engine waits a minute, longer each time.
+	// engine waits a minute, longer each time. With another kind, it also asks for a pause.
 	Until time.Time
 	// Credential says that the remote did not accept the credential, so that no
 	// other call on the connection can succeed.
 	Credential bool
+	// Intercepted says that a firewall or proxy refused the request, perhaps for its text.
+	Intercepted bool
 }
 
 func (e *Error) Error() string {

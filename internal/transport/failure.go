@@ -17,7 +17,7 @@ import (
 // ErrTooLarge matches the failure of a reply that is over the size limit.
 var ErrTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
 
-// caused is a failure that also matches a sentinel: its context's error, or ErrTooLarge.
+// caused is a failure that also matches a sentinel: its context's error, ErrTooLarge or errHung.
 type caused struct {
 	failure *trackers.Error
 	cause   error
@@ -76,6 +76,9 @@ func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect
 	}
 	if err := req.Context().Err(); err != nil {
 		return &caused{failure, err}
+	}
+	if timeout, ok := errors.AsType[net.Error](cause); ctx.Err() != nil || ok && timeout.Timeout() {
+		return &caused{failure, errHung}
 	}
 	return failure
 }

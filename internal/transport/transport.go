@@ -37,8 +37,11 @@ type Options struct {
 	Base http.RoundTripper
 	// Pacer spaces the writes. It may be nil.
 	Pacer *Pacer
-	// Patient, if set, says whether a read that gets a 429 with a short Retry-After should wait and be sent again.
+	// Patient, if set, has requests sent again after passing failures. It says whether
+	// a read is to wait even for a Retry-After of up to a minute.
 	Patient func() bool
+	// Hangs, if set, keeps callers from waiting for reads that have hung before.
+	Hangs *Hangs
 	// Observe, if set, is called for every request that was attempted. The status is 0 for no reply.
 	Observe func(write bool, status int, took time.Duration)
 }
@@ -60,8 +63,11 @@ func New(opts Options) (*http.Client, error) {
 		base = network(trustedRoots(opts.CACerts))
 	}
 	var guarded http.RoundTripper = &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe}
+	if opts.Hangs != nil {
+		guarded = hangGuard{Hangs: opts.Hangs, next: guarded}
+	}
 	if opts.Patient != nil {
-		guarded = &readRetrier{next: guarded, wanted: opts.Patient}
+		guarded = &retrier{next: guarded, patient: opts.Patient}
 	}
 	return &http.Client{
 		Transport:     guarded,

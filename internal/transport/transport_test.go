@@ -305,3 +305,41 @@ func TestAReadIsSentAgainAfterAShortRetryAfter(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyWhatHadNoEffectIsSentAgainAndOnlyToAWorkingRemote(t *testing.T) {
+	limited := func(seconds string) sandbox.Fault {
+		return sandbox.Answer(http.StatusTooManyRequests, "", "Retry-After", seconds)
+	}
+	badGateway := sandbox.Answer(http.StatusBadGateway, "")
+	for _, c := range []struct {
+		name, method string
+		fault        sandbox.Fault
+		// idle is how long ago the remote last answered well.
+		idle time.Duration
+		want int
+	}{
+		{"a read after a 502", http.MethodGet, badGateway, 0, 4},
+		{"a read with no reply", http.MethodGet, sandbox.Drop, 0, 4},
+		{"a read that hung", http.MethodGet, sandbox.Delay(time.Hour), 0, 1},
+		{"a read in an outage", http.MethodGet, badGateway, time.Minute, 1},
+		{"a write after a 502", http.MethodPost, badGateway, 0, 1},
+		{"a write with no reply", http.MethodPost, sandbox.Drop, 0, 1},
+		{"a write after a 503 that names a wait", http.MethodPost, sandbox.Answer(http.StatusServiceUnavailable, "", "Retry-After", "1"), 0, 1},
+		{"a write after a brief 429", http.MethodPost, limited("1"), 0, 4},
+		{"a write after a long 429", http.MethodPost, limited("6"), 0, 1},
+		{"a read after a 429 that names no wait", http.MethodGet, limited(""), 0, 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			gate := sandbox.NewGate(http.HandlerFunc(answerOK))
+			client := simulate(t, Options{Patient: func() bool { return false }}, gate.ServeHTTP)
+			_, _, _ = send(t.Context(), client, http.MethodGet, simulated)
+			time.Sleep(c.idle)
+			gate.Take()
+			gate.Inject(func(*http.Request) sandbox.Fault { return c.fault })
+			_, _, _ = send(t.Context(), client, c.method, simulated)
+			if got := gate.Take().Requests; got != c.want {
+				t.Errorf("%s was sent %d times, want %d", c.name, got, c.want)
+			}
+		})
+	}
+}

@@ -2,6 +2,7 @@ package gitea
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -76,6 +77,8 @@ func rejection(op string, writes bool, resp *http.Response, body []byte) error {
 		e.Remedy = urlRemedy
 	case status == http.StatusUnauthorized:
 		e.Credential, e.Remedy = true, "replace the token with "+tokenNeeds
+	case !json.Valid(body) && len(body) > 0 && status != http.StatusRequestEntityTooLarge:
+		return trackers.Intercepted(op, status)
 	case status == http.StatusForbidden:
 		e.Remedy = "give the account write access to the repository's issues, and check that they are switched on"
 		if scope := missingScope.FindSubmatch(body); scope != nil {

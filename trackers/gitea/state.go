@@ -99,10 +99,7 @@ func (t *tracker) patch(ctx context.Context, verb string, target issue, fields m
 func (t *tracker) readBack(ctx context.Context, ref trackers.Ref) (trackers.Ticket, error) {
 	found, err := t.issue(ctx, ref)
 	if err != nil {
-		for _, kind := range []trackers.ErrorKind{trackers.Transient, trackers.Wait, trackers.Refused} {
-			err = reclassify(err, kind, trackers.Unknown)
-		}
-		return trackers.Ticket{}, err
+		return trackers.Ticket{}, trackers.Unconfirmed("change "+ref.Key, err)
 	}
 	return found.ticket(optionsOf(ref.Options)), nil
 }

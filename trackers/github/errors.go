@@ -92,6 +92,8 @@ func (x *exchange) classify(resp *http.Response) *refusal {
 	case x.status == http.StatusUnauthorized:
 		failure.Detail, failure.Credential = "GitHub does not accept the token", true
 		failure.Remedy = "replace it: it is mistyped, expired or revoked"
+	case message == "":
+		return &refusal{classified: trackers.Intercepted(x.op, x.status)} // Its status says nothing about the issue.
 	default:
 		failure.Detail, failure.Remedy = explain(x.status, message, body.Errors)
 	}
@@ -100,9 +102,6 @@ func (x *exchange) classify(resp *http.Response) *refusal {
 }
 
 func explain(status int, message string, invalid []invalidValue) (detail, remedy string) {
-	if message == "" {
-		return "the refusal is not that of GitHub's API", "check any proxy on the way, and " + rootRemedy
-	}
 	for _, known := range knownRefusals {
 		if known.status == status && strings.Contains(message, known.phrase) {
 			return known.detail, known.remedy

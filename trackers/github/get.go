@@ -58,7 +58,7 @@ func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref tra
 	}
 	repository, err := t.repository(ctx, trackers.Place{Name: repositoryOf(issue)})
 	if err != nil && x.write {
-		return fetchedIssue{}, &trackers.Error{Kind: trackers.Unknown, Op: x.op, Detail: "the change was accepted, but then: " + err.Error()}
+		return fetchedIssue{}, trackers.Unconfirmed(x.op, err)
 	}
 	return fetchedIssue{issue, ticketOf(issue, placeOf(repository).ID), asOf}, err
 }

@@ -140,12 +140,13 @@ func sendBulk(s *session, op string, chunk []*creation) []createdIssue {
 	}
 	var reply bulkReply
 	err := s.write(op, http.MethodPost, "issue/bulk", object{"issueUpdates": updates}, &reply)
-	if statusOf(err) == http.StatusRequestEntityTooLarge && len(chunk) > 1 { // a proxy's limit
-		return append(sendBulk(s, op, chunk[:len(chunk)/2]), sendBulk(s, op, chunk[len(chunk)/2:])...)
-	}
-	// If every draft fails, Jira sends the usual reply with the status 400.
-	if r, ok := errors.AsType[*rejection](err); ok && json.Unmarshal(r.body, &reply) == nil && len(reply.Errors) == len(chunk) {
-		err = nil
+	if r, ok := errors.AsType[*rejection](err); ok {
+		switch {
+		case json.Unmarshal(r.body, &reply) == nil && len(reply.Errors) == len(chunk):
+			err = nil // If every draft fails, Jira sends the usual reply with the status 400.
+		case len(chunk) > 1 && (r.failure.Intercepted || r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusBadRequest):
+			return sendHalves(s, op, chunk)
+		}
 	}
 	if err == nil && (len(reply.Issues)+len(reply.Errors) != len(chunk) || slices.ContainsFunc(reply.Issues, func(h createdIssue) bool { return !numeric.MatchString(h.ID) })) {
 		err = notJira(request{op: op, write: true})
@@ -164,6 +165,21 @@ func sendBulk(s *session, op string, chunk []*creation) []createdIssue {
 		}
 	}
 	return reply.Issues
+}
+
+// sendHalves is for a request that was refused as a whole: for its size, or for the text of one
+// draft, which a firewall took for an attack. In the end such a draft is alone in its request.
+func sendHalves(s *session, op string, chunk []*creation) []createdIssue {
+	first, second := chunk[:len(chunk)/2], chunk[len(chunk)/2:]
+	made := sendBulk(s, op, first)
+	last := first[len(first)-1].err
+	if !stopsAll(last) {
+		return append(made, sendBulk(s, op, second)...)
+	}
+	for _, c := range second {
+		c.err = last
+	}
+	return made
 }
 
 // dropRejected takes out what Jira rejected, and reports whether the draft is worth sending again.

@@ -58,7 +58,7 @@ func editIssue(s *session, ref trackers.Ref, edit trackers.Edit) (trackers.Ticke
 		}
 	}
 	if found, err = s.fetch(found.ID, ""); err != nil {
-		return trackers.Ticket{}, readBackFailed(op, err)
+		return trackers.Ticket{}, trackers.Unconfirmed(op, err)
 	}
 	return s.ticket(found, opts), nil
 }

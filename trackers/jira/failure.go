@@ -32,6 +32,9 @@ func (r *rejection) Unwrap() error { return r.failure }
 
 var fieldID = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,63}$`)
 
+// ownMeaning has the statuses that mean the same from a proxy as from Jira.
+var ownMeaning = []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusRequestEntityTooLarge}
+
 func reject(op string, status int, body []byte) *rejection {
 	var reply struct{ Errors map[string]json.RawMessage }
 	_ = json.Unmarshal(body, &reply) // any other shape names no field
@@ -39,6 +42,8 @@ func reject(op string, status int, body []byte) *rejection {
 	r.fields = slices.DeleteFunc(slices.Sorted(maps.Keys(reply.Errors)), func(id string) bool { return !fieldID.MatchString(id) })
 	r.failure = refusal(op, fmt.Sprintf("Jira answered %d", status), "run `findingsync check`, and see that the ticket is not archived or locked by its status")
 	switch {
+	case !json.Valid(body) && (len(body) > 0 || status == http.StatusForbidden) && !slices.Contains(ownMeaning, status):
+		r.failure = trackers.Intercepted(op, status)
 	case len(r.fields) > 0:
 		r.failure.Detail += " and rejected " + strings.Join(r.fields, ", ")
 		r.failure.Remedy = "run `findingsync check`, which lists the fields to set and their allowed values"
@@ -139,15 +144,6 @@ func notJira(r request) error {
 	return &trackers.Error{Kind: kindWhenUnanswered(r), Op: r.op, Detail: "the answer is not what Jira's API sends", Remedy: "check url, and let /rest past any login page"}
 }
 
-// readBackFailed is the error of a write that succeeded, but whose result could not be read.
-func readBackFailed(op string, cause error) error {
-	failure := &trackers.Error{Kind: trackers.Unknown, Op: op, Detail: "Jira accepted it, but the ticket could not be read back"}
-	if known, ok := errors.AsType[*trackers.Error](cause); ok {
-		failure.Detail += ": " + known.Detail
-	}
-	return failure
-}
-
 // kindWhenUnanswered is the kind of failure for a request with no usable reply: a write may have taken effect.
 func kindWhenUnanswered(r request) trackers.ErrorKind {
 	if r.write {
@@ -161,6 +157,12 @@ func statusOf(err error) int {
 		return r.status
 	}
 	return 0
+}
+
+// isGone reports whether Jira itself, and no proxy, has answered 404.
+func isGone(err error) bool {
+	r, ok := errors.AsType[*rejection](err)
+	return ok && r.status == http.StatusNotFound && !r.failure.Intercepted
 }
 
 func kindOf(err error) trackers.ErrorKind {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -38,27 +37,47 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 		return nil, err
 	}
 	results := make([]trackers.Result, 0, len(refs))
+	var stop error // a rate limit or a rejected credential, after which nothing more is sent
 	for chunk := range slices.Chunk(refs, reconcileLimit) {
+		if stop != nil {
+			results = append(results, slices.Repeat([]trackers.Result{{Err: stop}}, len(chunk))...)
+			continue
+		}
 		ids := make([]string, len(chunk))
 		for i, ref := range chunk {
 			ids[i] = idOf(ref)
 		}
 		for i, read := range s.fetchAll(ids, s.listFresh) {
 			result := trackers.Result{Err: read.err}
-			if statusOf(read.err) == http.StatusNotFound {
+			switch {
+			case isGone(read.err):
 				result = trackers.Result{Gone: true}
-			} else if read.err == nil {
+			case read.err != nil:
+			case stop != nil && !s.hasWholeHistory(read.issue):
+				result.Err = stop
+			default:
 				result.Ticket, result.Err = s.ticketWithEvents(read.issue, optionsOf(chunk[i].Options))
 			}
 			if stopsAll(result.Err) {
-				return nil, result.Err
+				stop = result.Err
 			}
 			results = append(results, result)
 		}
 	}
-	if slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Gone || kindOf(r.Err) == trackers.Refused }) {
-		if err := s.checkCredential(); err != nil {
-			return nil, err
+	// Jira answers an expired credential as it does a stranger, so a 404 or a refusal counts only if the credential still works.
+	doubtful := func(r trackers.Result) bool { return r.Gone || kindOf(r.Err) == trackers.Refused }
+	if stop == nil && slices.ContainsFunc(results, doubtful) {
+		stop = s.checkCredential()
+	}
+	if stop == nil {
+		return results, nil
+	}
+	if kindOf(stop) == trackers.Refused || !slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Err == nil && !r.Gone }) {
+		return nil, stop
+	}
+	for i := range results {
+		if doubtful(results[i]) {
+			results[i] = trackers.Result{Err: stop}
 		}
 	}
 	return results, nil
@@ -205,16 +224,29 @@ func (s *session) ticketWithEvents(found *issue, opts *options) (trackers.Ticket
 	return ticket, nil
 }
 
+func (s *session) hasWholeHistory(found *issue) bool {
+	return hasAllComments(found) && s.hasWholeChangelog(found)
+}
+
+func hasAllComments(found *issue) bool {
+	page := &found.Fields.Comment
+	return page.Comments != nil && page.Total <= len(page.Comments)
+}
+
+func (s *session) hasWholeChangelog(found *issue) bool {
+	log := found.Changelog
+	return log != nil && log.Total <= len(log.Histories) && (!s.cloud || len(log.Histories) != embeddedHistories)
+}
+
 // fetchRest reads the comments and the changelog, where the ticket came with only a part of them.
 func (s *session) fetchRest(found *issue) (err error) {
 	op := "read the history of " + found.Key
-	if page := &found.Fields.Comment; page.Comments == nil || page.Total > len(page.Comments) {
-		if page.Comments, err = allPages[comment](s, op, issuePath(found.ID)+"/comment"); err != nil {
+	if !hasAllComments(found) {
+		if found.Fields.Comment.Comments, err = allPages[comment](s, op, issuePath(found.ID)+"/comment"); err != nil {
 			return err
 		}
 	}
-	log := found.Changelog
-	if log != nil && log.Total <= len(log.Histories) && (!s.cloud || len(log.Histories) != embeddedHistories) {
+	if s.hasWholeChangelog(found) {
 		return nil
 	}
 	if !s.cloud {

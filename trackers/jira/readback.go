@@ -43,7 +43,7 @@ func readBack(s *session, op string, accepted []*creation, made []createdIssue) 
 	}
 	for _, c := range accepted {
 		if c.result.Ticket.ID == "" {
-			c.result.Err = readBackFailed(op, cause)
+			c.result.Err = trackers.Unconfirmed(op, cause)
 		}
 	}
 	if len(accepted) == 1 && len(made) == 1 && accepted[0].securityLevel() != "" && statusOf(cause) == http.StatusNotFound && s.checkCredential() == nil {

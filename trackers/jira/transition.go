@@ -66,7 +66,7 @@ func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticke
 		}
 		if found, err = s.fetch(found.ID, withTransitions); err != nil {
 			if sendErr == nil {
-				err = readBackFailed(op, err)
+				err = trackers.Unconfirmed(op, err)
 			}
 			return trackers.Ticket{}, err
 		}

@@ -27,6 +27,9 @@ type filer struct {
 	// blocked has the keys of the destinations that get no more tickets in this cycle.
 	blocked map[string]bool
 	filed   int
+	// retryBatch is how many findings that have failed before share a create. It doubles
+	// with each success and is 1 after a failure, so one bad finding soon holds up no other.
+	retryBatch int
 }
 
 // file gives tickets to the waiting findings of some severities, in that order.
@@ -49,9 +52,11 @@ func (fl *filer) file(severities []model.Severity) {
 					break
 				}
 				after = seqs[len(seqs)-1]
-				for len(seqs) > 0 {
-					var refused bool
-					if seqs, refused = fl.fileBatch(key, seqs); refused {
+				for len(seqs) > 0 && !fl.blocked[key] {
+					n := fl.batchSize(key, seqs)
+					again, refused := fl.fileBatch(key, seqs[:n:n])
+					seqs = append(again, seqs[n:]...)
+					if refused {
 						refusals[key]++
 					} else {
 						refusals[key] = 0
@@ -61,6 +66,17 @@ func (fl *filer) file(severities []model.Severity) {
 			}
 		}
 	}
+}
+
+// batchSize returns how many of the findings are to be filed together.
+func (fl *filer) batchSize(key string, seqs []uint64) int {
+	size, c := len(seqs), fl.run.Cycle
+	c.View(func(tx *ledger.Tx) {
+		if slices.ContainsFunc(ledger.Findings.All(tx, seqs), func(f *record.Finding) bool { return plan.KeepsFailing(f.Want(key), c.Started) }) {
+			size = min(size, fl.retryBatch)
+		}
+	})
+	return size
 }
 
 // destinations returns the keys of the tracker's destinations that have a backlog, and are not backing off.
@@ -115,8 +131,10 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	}
 	created, refused := fl.create(d, b.toCreate)
 	if created == 0 {
+		fl.retryBatch = 1
 		return nil, refused
 	}
+	fl.retryBatch = min(2*fl.retryBatch, run.Conn.Traits.Batch)
 	return b.again, refused
 }
 

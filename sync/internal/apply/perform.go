@@ -89,7 +89,8 @@ func prepareSetState(state trackers.State) ticketWrite {
 			return err
 		},
 		store: func(_ *ledger.Tx, t *record.Ticket) {
-			t.State, t.Stuck = state, nil
+			t.Stuck = nil
+			t.SetState(state)
 			if state == trackers.Duplicate { // Trackers report such a close as NotPlanned.
 				t.State = trackers.NotPlanned
 			}
@@ -110,7 +111,7 @@ func prepareEdit(p planned, a plan.Action) (ticketWrite, error) {
 			return err
 		},
 		store: func(_ *ledger.Tx, t *record.Ticket) {
-			t.Agreed, t.OurLabels = a.Revision, a.Labels
+			t.Agreed, t.OurLabels, t.EditRetry = a.Revision, a.Labels, nil
 			t.Labels = slices.DeleteFunc(t.Labels, func(label string) bool { return slices.Contains(a.RemoveLabels, label) })
 			t.Labels = append(t.Labels, a.AddLabels...)
 			for _, field := range a.Fields {
@@ -132,10 +133,15 @@ func prepareComment(p planned, a plan.Action) (ticketWrite, error) {
 	return ticketWrite{
 		send: func(ctx context.Context, tracker cycle.TrackerWriter, ref trackers.Ref) (err error) {
 			posted, err = tracker.Comment(ctx, ref, body, a.Marker.String())
+			// A firewall may take the evidence for an attack. The verdict matters more than its proof.
+			if err != nil && a.Evidence != nil && setup.Classify(err, trackers.Unknown).Intercepted {
+				withheld := trackers.Section{compose.Say("A firewall or proxy refused the session's evidence; see it on the pentest platform.")}
+				posted, err = tracker.Comment(ctx, ref, trackers.Document{a.Say, withheld}, a.Marker.String())
+			}
 			return err
 		},
 		store: func(tx *ledger.Tx, t *record.Ticket) {
-			posted.Kind = trackers.Commented
+			posted.Kind, t.CommentRetry = trackers.Commented, nil
 			observe.StoreComment(tx, t, posted, a.Marker)
 		},
 	}, err

@@ -55,7 +55,7 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 	}
 	p.Case = c.TicketCase(tx, t)
 	p.Outcome = plan.Ticket(p.Case)
-	p.Writes = plan.Keep(t, p.Outcome, p.run.Conn.IndexLag, cycle.Now())
+	p.Writes = plan.Keep(t, p.Outcome, p.run.Conn.IndexLag, c.Started.UTC())
 	return p
 }
 

@@ -1,8 +1,6 @@
 package apply
 
 import (
-	"slices"
-
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/observe"
@@ -26,12 +24,10 @@ func writeUntilDone(run *cycle.TrackerRun, seq uint64) (trouble *record.Trouble)
 	for step := range maxSteps {
 		var p planned
 		c.Update(func(tx *ledger.Tx) { p = replan(c, tx, seq) })
-		// A ticket that takes no comments, such as a locked one, can still be closed.
-		i := slices.IndexFunc(p.Writes, func(a plan.Action) bool { return trouble == nil || a.Kind != plan.Comment })
-		if i < 0 || p.run != run || !run.MayWrite() {
+		if len(p.Writes) == 0 || p.run != run || !run.MayWrite() {
 			break
 		}
-		a := p.Writes[i]
+		a := p.Writes[0]
 		older := p.OlderTickets[a.Finding]
 		var proceed bool
 		switch {
@@ -70,20 +66,25 @@ func checkPlace(p planned) (trouble *record.Trouble, ok bool) {
 	return trouble, trouble == nil
 }
 
-// writeFailed returns what the ticket is to back off for, and whether its other writes can go on.
+// writeFailed returns what the whole ticket is to back off for, and whether its other writes can go on.
 func writeFailed(p planned, a plan.Action, err error) (trouble *record.Trouble, proceed bool) {
-	switch trouble = p.run.Failed(p.Ticket.Key, err); {
+	trouble = p.run.Failed(p.Ticket.Key, err)
+	var store func(*record.Ticket)
+	switch {
 	case trouble == nil:
 		return nil, false
-	case a.Kind == plan.Comment:
-		return trouble, setup.Refused(err) || setup.Unanswered(err)
-	case a.Kind == plan.Edit || !setup.Refused(err):
+	case a.Kind == plan.Edit:
+		store = func(t *record.Ticket) { t.EditRetry = t.EditRetry.Again(*trouble, cycle.Now()) }
+	case a.Kind == plan.Comment && (setup.Refused(err) || setup.Unanswered(err)):
+		// A ticket that takes no comments, such as a locked one, can still be closed.
+		store = func(t *record.Ticket) { t.CommentRetry = t.CommentRetry.Again(*trouble, cycle.Now()) }
+	case setup.Refused(err):
+		// The workflow refused a change of state. The next plan asks people to make it.
+		store = func(t *record.Ticket) {
+			t.Stuck = &record.Stuck{State: a.State, Retry: record.Retry{Trouble: *trouble, At: cycle.Now().Add(refusedFor)}}
+		}
+	default:
 		return trouble, false
 	}
-	// The workflow refused a change of state. The next plan asks people to make it.
-	return nil, p.run.Cycle.Update(func(tx *ledger.Tx) {
-		ledger.Tickets.Change(tx, p.Ticket.Seq, func(t *record.Ticket) {
-			t.Stuck = &record.Stuck{State: a.State, Retry: record.Retry{Trouble: *trouble, At: cycle.Now().Add(refusedFor)}}
-		})
-	})
+	return nil, p.run.Cycle.Update(func(tx *ledger.Tx) { ledger.Tickets.Change(tx, p.Ticket.Seq, store) })
 }

@@ -19,7 +19,7 @@ type Writer struct {
 func NewWriter(c *cycle.Cycle) *Writer {
 	w := &Writer{cycle: c, filers: map[*cycle.TrackerRun]*filer{}}
 	for _, run := range c.Trackers {
-		w.filers[run] = &filer{run: run, blocked: map[string]bool{}}
+		w.filers[run] = &filer{run: run, blocked: map[string]bool{}, retryBatch: 1}
 	}
 	return w
 }

@@ -74,7 +74,7 @@ func New(ctx context.Context, s *setup.Setup, options Options) *Cycle {
 		Setup: s, Options: options, Ctx: ctx, Started: now, deadline: now.Add(options.Budget),
 		summary: report.Summary{Started: now.UTC(), Totals: []report.Total{}, Failures: []report.Failure{}},
 	}
-	c.Platform = newRemote(c, report.Platform, report.Platform, &s.Patient)
+	c.Platform = newRemote(c, report.Platform, report.Platform, &s.Waiting)
 	for _, conn := range s.Connections {
 		c.Trackers = append(c.Trackers, newTrackerRun(c, conn))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
@@ -30,7 +29,7 @@ type Remote struct {
 	Cycle     *Cycle
 	Name      string
 	healthKey string
-	patient   *atomic.Bool
+	waiting   *setup.Waiting
 
 	mu      sync.Mutex
 	health  record.Health
@@ -44,10 +43,14 @@ type Remote struct {
 	failing bool
 }
 
-func newRemote(c *Cycle, name, healthKey string, patient *atomic.Bool) *Remote {
-	r := &Remote{Cycle: c, Name: name, healthKey: healthKey, patient: patient}
+func newRemote(c *Cycle, name, healthKey string, waiting *setup.Waiting) *Remote {
+	r := &Remote{Cycle: c, Name: name, healthKey: healthKey, waiting: waiting}
 	c.View(func(tx *ledger.Tx) { r.health, _ = ledger.Healths.Get(tx, healthKey) })
 	r.stopped = r.health.Paused.After(c.Started)
+	waiting.Hangs.Restore(r.health.Hangs)
+	if c.Reach == Everything {
+		waiting.Hangs.Forget()
+	}
 	return r
 }
 
@@ -91,6 +94,9 @@ func (r *Remote) Failed(subject string, err error) *record.Trouble {
 		r.strike(e.Kind, trouble)
 		if e.Kind == trackers.Transient {
 			r.suspectOutage(2, err)
+		}
+		if !e.Until.IsZero() {
+			r.pause(e.Until)
 		}
 		return &trouble
 	}
@@ -161,8 +167,8 @@ func (r *Remote) RateLimitedLately() bool {
 func (r *Remote) WaitOutShortLimits() (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.patient.Store(time.Since(r.health.Paused) < 24*time.Hour)
-	return func() { r.patient.Store(false) }
+	r.waiting.Patient.Store(time.Since(r.health.Paused) < 24*time.Hour)
+	return func() { r.waiting.Patient.Store(false) }
 }
 
 // pause honours a rate limit. It is stored at once, so that a restart honours it too.
@@ -190,5 +196,6 @@ func (r *Remote) pause(until time.Time) {
 func (r *Remote) storeHealth(tx *ledger.Tx) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.health.Hangs = r.waiting.Hangs.Snapshot()
 	ledger.Healths.Put(tx, r.healthKey, r.health)
 }

@@ -38,7 +38,7 @@ type placeCheck struct {
 
 func newTrackerRun(c *Cycle, conn *setup.Connection) *TrackerRun {
 	return &TrackerRun{
-		Remote: newRemote(c, conn.Name, conn.HealthKey, &conn.Patient), Conn: conn,
+		Remote: newRemote(c, conn.Name, conn.HealthKey, &conn.Waiting), Conn: conn,
 		Polled: map[string]bool{}, ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
 	}
 }

@@ -61,6 +61,8 @@ func LiftBackOffs(c *cycle.Cycle) {
 			ledger.Tickets.Change(tx, seq, func(t *record.Ticket) {
 				t.MarkDue()
 				t.Retry.Lift()
+				t.CommentRetry.Lift()
+				t.EditRetry.Lift()
 				if t.Stuck != nil {
 					t.Stuck.Lift()
 				}

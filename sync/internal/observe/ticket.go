@@ -160,7 +160,8 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 
 // StoreFields updates a record's fields, and works out which of them people have changed.
 func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
-	t.Key, t.URL, t.Place, t.Created, t.Version, t.State = got.Key, got.URL, record.Place(got.Place), got.Created.UTC(), got.Version, got.State
+	t.Key, t.URL, t.Place, t.Created, t.Version = got.Key, got.URL, record.Place(got.Place), got.Created.UTC(), got.Version
+	t.SetState(got.State)
 	t.Labels, t.PeopleEdited = nil, nil
 	for _, label := range got.Labels {
 		if label = strings.ToLower(label); plan.ManagedLabel(label) {

@@ -198,7 +198,9 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 // place on the ticket after that, or nil if the ticket does not carry it.
 func writeNow(run *cycle.TrackerRun, seq uint64, finding string) (on *record.Member) {
 	c := run.Cycle
-	c.Update(func(tx *ledger.Tx) { ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Retry = nil }) })
+	c.Update(func(tx *ledger.Tx) {
+		ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Retry, t.CommentRetry = nil, nil })
+	})
 	for range 2 { // The first pass reads the ticket, which may show that a history must be read too.
 		observe.Histories(c)
 		apply.WriteTicket(run, seq)

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/marker"
@@ -59,7 +60,7 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 		c.Update(func(tx *ledger.Tx) {
 			switch t = ledger.Tickets.At(tx, t.Seq); {
 			case t.Member(finding) == nil:
-			case run == nil || t.Gone || t.Retry != nil && t.Retry.Reason != string(plan.Failing):
+			case run == nil || t.Gone || isLasting(cmp.Or(t.Retry, t.CommentRetry)):
 				drop(tx, t, finding, plan.Departure(t, finding, why).Reason)
 			default:
 				change.Note = t.Key + " cannot be written to now; a later cycle completes this"
@@ -67,6 +68,9 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 		})
 	}
 }
+
+// isLasting reports whether a back-off is for something that will not pass by itself.
+func isLasting(retry *record.Retry) bool { return retry != nil && retry.Reason != string(plan.Failing) }
 
 // drop takes a finding off a ticket in the state alone, since the ticket cannot take a comment.
 func drop(tx *ledger.Tx, t *record.Ticket, finding string, reason plan.Reason) {

@@ -45,6 +45,12 @@ func (b Backlog) WhyWaiting() Reason {
 	return Queued
 }
 
+// KeepsFailing reports whether a create that is about to be tried again has failed at least twice.
+// A bulk create fails as a whole, so the cause may be any one finding of its batch.
+func KeepsFailing(want *record.Want, now time.Time) bool {
+	return want != nil && want.Creating == nil && want.Retry.Count() >= 2 && !want.Retry.Waiting(now)
+}
+
 // WhyNotRouted returns why a finding has no ticket and is in no backlog.
 func WhyNotRouted(f *record.Finding) Reason {
 	switch {

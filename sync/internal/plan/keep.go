@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // ReadFirst reports whether a ticket should be read before it is planned: it has changed,
@@ -18,6 +19,7 @@ func ReadFirst(t *record.Ticket, oursAndUnread bool, indexLag time.Duration, now
 func awaitsComment(t *record.Ticket) bool { return t.Commenting != nil && !t.Gone }
 
 // Keep stores in a ticket all of its plan that needs no request, and returns the writes that can be sent now.
+// Now is the start of the cycle, so that nothing that failed in this cycle is tried again in it.
 func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) (writes []Action) {
 	for i := range t.Log {
 		t.Log[i].Ignored = t.Log[i].Ignored || slices.Contains(out.IgnoredClaims, t.Log[i].Key)
@@ -40,6 +42,8 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 		return writes
 	}
 	t.Attention, t.Unsettled = KeepSince(out.Attention, t.Attention, now), out.Unsettled
+	writes = holdBack(t, &t.CommentRetry, Comment, out, writes, now)
+	writes = holdBack(t, &t.EditRetry, Edit, out, writes, now)
 	if len(out.Transitions)+len(writes) > 0 {
 		t.MarkDue()
 	} else if !awaitsComment(t) {
@@ -57,6 +61,29 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 		t.PendingRetest = &record.PendingRetest{Claim: order.Claim}
 	}
 	return writes
+}
+
+// holdBack takes a kind of write out of writes while that kind is backing off, so that the others go
+// ahead. It lists the trouble, and ends the back-off once the plan no longer has such a write.
+func holdBack(t *record.Ticket, retry **record.Retry, kind Kind, out Outcome, writes []Action, now time.Time) []Action {
+	ofKind := func(a Action) bool { return a.Kind == kind && a.NeedsRequest() }
+	failed := *retry
+	switch {
+	case failed == nil:
+		return writes
+	case !slices.ContainsFunc(out.Writes, ofKind) && len(out.Transitions) == 0:
+		*retry = nil
+		return writes
+	case kind == Edit && failed.Reason == string(Rejected) && t.State != trackers.Open && out.Unsettled == 0:
+		// Many workflows make closed tickets read-only. The edit matters again only if the ticket is reopened.
+		return slices.DeleteFunc(writes, ofKind)
+	}
+	t.Attention = append(t.Attention, failed.Trouble)
+	if !failed.Waiting(now) {
+		return writes
+	}
+	t.Due = record.Earliest(t.Due, failed.At)
+	return slices.DeleteFunc(writes, ofKind)
 }
 
 // KeepOrphan is Keep for a ticket that no connection in the config reaches. Nothing more is

@@ -73,6 +73,8 @@ type Health struct {
 	Accounts []string          `json:"accounts,omitempty"`
 	Expires  time.Time         `json:"expires,omitzero"`
 	Memory   map[string]string `json:"memory,omitempty"`
+	// Hangs has the reads that have lately run into the time limit: see transport.Hangs.
+	Hangs map[string]time.Time `json:"hangs,omitempty"`
 }
 
 // Quota has when a route filed tickets in the last day, by each ticket's StableKey.

@@ -63,15 +63,27 @@ type Ticket struct {
 	Stuck         *Stuck         `json:"stuck,omitempty"`
 	PendingRetest *PendingRetest `json:"order,omitempty"`
 
-	Due       time.Time `json:"due,omitzero"`
-	Retry     *Retry    `json:"retry,omitempty"`
-	Attention []Trouble `json:"attention,omitempty"`
+	Due time.Time `json:"due,omitzero"`
+	// Retry holds up all work on the ticket. CommentRetry and EditRetry hold up only that kind of write.
+	Retry        *Retry    `json:"retry,omitempty"`
+	CommentRetry *Retry    `json:"comment_retry,omitempty"`
+	EditRetry    *Retry    `json:"edit_retry,omitempty"`
+	Attention    []Trouble `json:"attention,omitempty"`
 	// Unsettled counts the findings that Agreed.Due applies to.
 	Unsettled int `json:"unsettled,omitempty"`
 }
 
 // MarkDue has the ticket planned again as soon as possible.
 func (t *Ticket) MarkDue() { t.Due = longAgo }
+
+// SetState stores the ticket's state. A write that one state forbids may work in another, so a change lifts those back-offs.
+func (t *Ticket) SetState(state trackers.State) {
+	if state != t.State {
+		t.CommentRetry.Lift()
+		t.EditRetry.Lift()
+	}
+	t.State = state
+}
 
 // Member returns the ticket's entry for a finding, or nil.
 func (t *Ticket) Member(finding string) *Member {

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
@@ -28,11 +27,10 @@ type Connection struct {
 	// HealthKey names the connection's health record. It does not change when the connection is renamed.
 	HealthKey string
 	// Pace is the writes per hour that Pacer allows. Without a limit it is zero, and Pacer is nil.
-	Pace   int
-	Pacer  *transport.Pacer
-	Memory *Memory
-	// Patient makes Client wait out short rate limits instead of failing.
-	Patient atomic.Bool
+	Pace    int
+	Pacer   *transport.Pacer
+	Memory  *Memory
+	Waiting Waiting
 	// ExpiryLogged is when the log last said that the credential is about to expire.
 	ExpiryLogged time.Time
 }
@@ -51,7 +49,7 @@ func connect(cfg *config.Tracker, earlier []*Connection, store *state.Store, opt
 	settings := trackers.Connection{
 		URL: cfg.URL, Settings: cfg.Settings, Memory: conn.Memory,
 		Client: func(root string) (*http.Client, error) {
-			return options.httpClient(cfg.Name, cfg.Network, root, conn.Pacer, &conn.Patient)
+			return options.httpClient(cfg.Name, cfg.Network, root, conn.Pacer, &conn.Waiting)
 		},
 	}
 	tracker, traits, err := cfg.Adapter.Open(settings)

@@ -28,14 +28,20 @@ type Options struct {
 	OnRequest func(connection string, write bool, status int, took time.Duration)
 }
 
+// Waiting is what a cycle can change about how long a client waits for its remote.
+type Waiting struct {
+	// Patient makes reads wait out rate limits of up to a minute.
+	Patient atomic.Bool
+	Hangs   transport.Hangs
+}
+
 // Setup is a config with its read-only clients. A reload replaces it whole.
 type Setup struct {
 	Config      *config.Config
 	Log         *slog.Logger
 	Client      PlatformReader
 	Connections []*Connection
-	// Patient makes Client wait out short rate limits instead of failing.
-	Patient atomic.Bool
+	Waiting     Waiting
 	// Identity is nil until the platform has accepted the key and its scopes.
 	Identity *platform.Identity
 	// NotesChecked is when the platform's notes were last compared with the state.
@@ -45,7 +51,7 @@ type Setup struct {
 // New opens the clients of a config. It makes no request, and writes nothing.
 func New(cfg *config.Config, store *state.Store, options Options) (*Setup, Writers, error) {
 	s := &Setup{Config: cfg, Log: options.Log}
-	httpClient, err := options.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, nil, &s.Patient)
+	httpClient, err := options.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, nil, &s.Waiting)
 	if err != nil {
 		return nil, Writers{}, fmt.Errorf("platform: %w", err)
 	}
@@ -62,9 +68,10 @@ func New(cfg *config.Config, store *state.Store, options Options) (*Setup, Write
 	return s, writers, nil
 }
 
-func (o Options) httpClient(name string, network config.Network, root string, pacer *transport.Pacer, patient *atomic.Bool) (*http.Client, error) {
+func (o Options) httpClient(name string, network config.Network, root string, pacer *transport.Pacer, waiting *Waiting) (*http.Client, error) {
 	return transport.New(transport.Options{
-		Root: root, AllowHTTP: network.AllowHTTP, CACerts: network.CACerts, Base: o.Transport, Pacer: pacer, Patient: patient.Load,
+		Root: root, AllowHTTP: network.AllowHTTP, CACerts: network.CACerts, Base: o.Transport, Pacer: pacer,
+		Patient: waiting.Patient.Load, Hangs: &waiting.Hangs,
 		Observe: func(write bool, status int, took time.Duration) {
 			o.Log.Debug("request", "connection", name, "write", write, "status", status, "took", took)
 			if o.OnRequest != nil {
