@@ -42,10 +42,10 @@ func TestDecisionThatATesterTookBackIsNotInheritedAgainFromTheOtherTracker(t *te
 			t.Fatalf("the repeat is %s", got)
 		}
 		w.platform.SetStatus(repeat, "OPEN", "tester", "not this one")
-		w.cycleOf(everything)
+		w.fullCycle()
 		behind.Inject(nil)
 		w.pass(2*time.Hour, 10*time.Minute)
-		if got, ticket := w.platform.Finding(repeat).Status, w.remotes[1].ours()[0]; got != "OPEN" || !strings.Contains(ticket.text, "needs one of its own") {
+		if got, ticket := w.platform.Finding(repeat).Status, w.remotes[1].tracked()[0]; got != "OPEN" || !strings.Contains(ticket.text, "needs one of its own") {
 			t.Errorf("the repeat is %s, and the ticket says %s", got, ticket.text)
 		}
 	}, "github+dc")

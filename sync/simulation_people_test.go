@@ -2,13 +2,19 @@ package sync
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
+
+// This file is what testers do on the platform, and engineers and approvers in the trackers.
 
 // exploit is in every finding's text, and must reach no log.
 const exploit = "exploitcanary"
@@ -19,16 +25,10 @@ var vectors = []string{
 	"CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N",
 }
 
-// token returns a word that occurs nowhere else.
-func (w *world) token(kind string) string {
-	w.serial++
-	return fmt.Sprintf("%s%dx", kind, w.serial)
-}
-
 // act has someone do something, on the platform or in a tracker.
 func (w *world) act() {
 	time.Sleep(pick(w, 5*time.Millisecond, 300*time.Millisecond, 1100*time.Millisecond, 3*time.Second))
-	pick(w, w.report, w.revise, w.judge, w.runRetest, w.runRetest, w.work, w.work, w.work, w.work, w.work, w.meddle, w.meddle)()
+	pick(w, w.report, w.revise, w.revise, w.setStatus, w.runRetest, w.runRetest, w.workOnTicket, w.workOnTicket, w.workOnTicket, w.workOnTicket, w.workOnTicket, w.editTicket, w.editTicket, w.misplaceTicket)()
 	time.Sleep(5 * time.Millisecond)
 }
 
@@ -51,6 +51,7 @@ func (w *world) add(session, title string) string {
 	return w.platform.AddFinding(session, platformsim.Finding{Title: title, Vector: pick(w, vectors...), Description: "It is broken.", PoC: exploit})
 }
 
+// revise has a tester change a finding's text and score.
 func (w *world) revise() {
 	f := pick(w, w.platform.Findings()...)
 	f.Description, f.Vector = w.token("revision")+" "+exploit, pick(w, vectors...)
@@ -63,8 +64,8 @@ func (w *world) revise() {
 	w.tell("finding %.8s is edited: %q", f.ID, f.Title)
 }
 
-// judge changes a status on the platform.
-func (w *world) judge() {
+// setStatus has a tester change a status on the platform.
+func (w *world) setStatus() {
 	f := pick(w, w.platform.Findings()...)
 	if status := pick(w, "OPEN", "OPEN", "REMEDIATED", "REMEDIATED", "FALSE_POSITIVE", "ACCEPTED_RISK"); status != f.Status {
 		w.platform.SetStatus(f.ID, status, "tester", w.token("reason"))
@@ -86,6 +87,7 @@ func (w *world) runRetest() {
 			continue
 		case s.Status == "halted" && s.Starts == 0 && len(w.platform.Retested(s.ID)) > 0 && strings.Contains(w.retest, "request"):
 			status = "active_auto"
+			w.startedByHand = append(w.startedByHand, s.ID)
 		case s.Status != "active_auto":
 			continue
 		case w.chance(0.85):
@@ -99,6 +101,7 @@ func (w *world) runRetest() {
 	}
 }
 
+// conclude ends a retest session, with an outcome for each finding that the seed picks.
 func (w *world) conclude(s platformsim.Session) {
 	w.platform.Conclude(s.ID, func(id string) platformsim.Outcome {
 		outcome := pick(w, platformsim.Fixed, platformsim.Fixed, platformsim.StillOpen, platformsim.ReportedAgain, platformsim.ListedAgain, platformsim.Silent)
@@ -116,8 +119,8 @@ func (w *world) anyTicket() (*remote, sandbox.Ticket, bool) {
 	return r, pick(w, tickets...), true
 }
 
-// work is what tickets are for: closing, reopening, deciding.
-func (w *world) work() {
+// workOnTicket has someone close or reopen a ticket, ask for a retest, or give a command.
+func (w *world) workOnTicket() {
 	r, ticket, ok := w.anyTicket()
 	if !ok {
 		return
@@ -135,7 +138,8 @@ func (w *world) work() {
 		actor = pick(w, sandbox.Approver, sandbox.Approver, sandbox.Engineer)
 		until := time.Now().AddDate(0, 0, 1).Format(time.DateOnly)
 		command := pick(w, "/retest", "/retest", "/verified", "/not-fixed", "/false-positive harmless", "/accept-risk fine", "/accept-risk until "+until+" fine")
-		if r.Comment(actor, ticket.Key, command); command == "/retest" && actor == sandbox.Approver {
+		r.Comment(actor, ticket.Key, command)
+		if command == "/retest" && actor == sandbox.Approver {
 			w.claims++
 		}
 		w.tell("%s says %q on %s", actor, command, ticket.Key)
@@ -144,42 +148,106 @@ func (w *world) work() {
 		w.tell("%s reopens %s", actor, ticket.Key)
 	default:
 		how := pick(w, sandbox.Fixed, sandbox.Fixed, sandbox.Fixed, sandbox.Fixed, sandbox.NotPlanned)
-		if r.Close(actor, ticket.Key, how); how == sandbox.Fixed {
+		r.Close(actor, ticket.Key, how)
+		if how == sandbox.Fixed {
 			w.claims++
 		}
 		w.tell("%s closes %s as %s", actor, ticket.Key, how)
 	}
 }
 
-// meddle is everything else that people do to tickets.
-func (w *world) meddle() {
+// editTicket has an engineer change a field or the labels of a ticket.
+func (w *world) editTicket() {
 	r, ticket, ok := w.anyTicket()
 	if !ok {
 		return
 	}
-	what := pick(w, "retitles", "retitles", "adds notes to", "adds notes to", "strips", "strips", "clones", "clones", "forges", "moves", "deletes")
+	what := pick(w, "retitles", "adds notes to", "reprioritises", "reprioritises", "assigns", "labels", "strips the labels of")
 	switch what {
 	case "retitles":
 		r.SetTitle(sandbox.Engineer, ticket.Key, w.token("Mine"))
 	case "adds notes to":
 		r.AppendBody(sandbox.Engineer, ticket.Key, w.token("notes"))
-	case "strips":
+	case "reprioritises":
+		w.lowerPriority(r, ticket)
+	case "assigns":
+		w.takeOn(r, ticket.Key)
+	case "labels":
+		label := pick(w, "backend", "needs-decision")
+		r.AddLabel(sandbox.Engineer, ticket.Key, label)
+		what = "puts " + label + " on"
+	case "strips the labels of":
 		for _, label := range ticket.Labels {
 			r.RemoveLabel(sandbox.Engineer, ticket.Key, label)
 		}
+	}
+	w.tell("engineer %s %s", what, ticket.Key)
+}
+
+// lowerPriority changes Jira's priority or the severity label to a value that no
+// finding here gets, so that a person's value cannot be taken for one of ours.
+func (w *world) lowerPriority(r *remote, ticket sandbox.Ticket) {
+	if site, ok := r.Desk.(*jirasim.Server); ok && w.chance(0.7) {
+		site.SetPriority(sandbox.Engineer, ticket.Key, pick(w, "Low", "Lowest"))
+		return
+	}
+	for _, label := range ticket.Labels {
+		if strings.HasPrefix(label, "severity:") {
+			r.RemoveLabel(sandbox.Engineer, ticket.Key, label)
+		}
+	}
+	r.AddLabel(sandbox.Engineer, ticket.Key, "severity:low")
+}
+
+// takeOn has the engineer assign a ticket to themselves. In Jira that goes through the simulator's API.
+func (w *world) takeOn(r *remote, key string) {
+	if sim, ok := r.Desk.(*githubsim.Server); ok {
+		sim.Assign(sandbox.Engineer, key, sandbox.Engineer)
+		return
+	}
+	body := fmt.Sprintf(`{"fields": {"assignee": {"name": %[1]q, "accountId": %[1]q}}}`, sandbox.Engineer)
+	request := httptest.NewRequest(http.MethodPut, r.url+"/rest/api/2/issue/"+key, strings.NewReader(body))
+	request.Header.Set("Content-Type", "application/json")
+	if r.name == "cloud" {
+		request.SetBasicAuth(sandbox.Engineer+"@sandbox.example", sandbox.Token(sandbox.Engineer))
+	} else {
+		request.Header.Set("Authorization", "Bearer "+sandbox.Token(sandbox.Engineer))
+	}
+	reply := httptest.NewRecorder()
+	r.Desk.(http.Handler).ServeHTTP(reply, request)
+	if reply.Code != http.StatusNoContent {
+		w.t.Errorf("the engineer cannot take on %s: %d %s", key, reply.Code, reply.Body)
+	}
+}
+
+// misplaceTicket has an engineer copy a ticket, or take it out of the routes' places.
+func (w *world) misplaceTicket() {
+	r, ticket, ok := w.anyTicket()
+	if !ok {
+		return
+	}
+	left, moved := r.departures[ticket.Key]
+	if !moved {
+		left = departure{ticket.Key, ticket.Place, time.Now()}
+	}
+	what := pick(w, "clones", "clones", "forges", "moves", "deletes")
+	switch what {
 	case "clones":
 		r.Clone(sandbox.Engineer, ticket.Key)
 	case "forges":
 		findings := w.platform.Findings()
 		forged := strings.Replace(ticket.Body, markerIn(ticket.Body).Finding, findings[len(findings)-1].ID, 1)
-		r.File(sandbox.Engineer, r.place, "Forged", forged)
+		r.File(sandbox.Engineer, r.into, "Forged", forged)
 	case "moves":
 		if ticket.Place == r.other {
 			return
 		}
-		what += " to " + r.Move(sandbox.Engineer, ticket.Key, r.other) + ":"
+		key := r.Move(sandbox.Engineer, ticket.Key, r.other)
+		r.departures[key] = left
+		what += " to " + key + ":"
 	case "deletes":
 		r.deleted = append(r.deleted, ticket)
+		r.departures[ticket.Key] = left
 		r.Delete(ticket.Key)
 	}
 	w.tell("engineer %s %s", what, ticket.Key)

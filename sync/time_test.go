@@ -1,66 +1,18 @@
 package sync
 
+// These tests follow what takes hours or days: delays, deadlines, budgets and outages.
+
 import (
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
-	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
-
-// overTime runs a test that takes hours on the virtual clock, once for each set of dialects.
-func overTime(t *testing.T, test func(*testing.T, *world), dialects ...string) {
-	if len(dialects) == 0 {
-		dialects = []string{"cloud", "dc", "github"}
-	}
-	for _, set := range dialects {
-		t.Run(set, func(t *testing.T) {
-			t.Parallel()
-			synctest.Test(t, func(t *testing.T) {
-				w := newWorld(t, 1, strings.Split(set, "+")...)
-				defer w.stop()
-				if test(t, w); t.Failed() {
-					t.Log("\n", &w.story)
-				}
-			})
-		})
-	}
-}
-
-// pass makes cycles, a step apart, for a while.
-func (w *world) pass(d, step time.Duration) {
-	for end := time.Now().Add(d); time.Now().Before(end); {
-		time.Sleep(step)
-		w.cycle()
-	}
-}
-
-// file gives a new session some findings, and makes a cycle.
-func (w *world) file(n int) (ids []string) {
-	session := w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: "https://www.shop.example"})
-	for range n {
-		ids = append(ids, w.add(session, w.token("Issue")))
-	}
-	w.cycle()
-	time.Sleep(2 * time.Second)
-	return ids
-}
-
-func (w *world) bought() []platformsim.Session {
-	return slices.DeleteFunc(w.platform.Sessions(), func(s platformsim.Session) bool { return !s.ByAPI })
-}
-
-func (w *world) status() report.Status {
-	status, err := w.engine.Status()
-	w.must(err)
-	return status
-}
 
 func TestClosesSpreadOverTheDelayShareOneSessionAndEachGetsItsFullDelay(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
@@ -139,7 +91,8 @@ func TestClaimOverTheBudgetGoesAheadADayLater(t *testing.T) {
 			wait     time.Duration
 			sessions int
 		}{{23 * time.Hour, 1}, {3 * time.Hour, 2}} {
-			if w.pass(step.wait, time.Hour); len(w.bought()) != step.sessions {
+			w.pass(step.wait, time.Hour)
+			if len(w.bought()) != step.sessions {
 				t.Fatalf("%d sessions, want %d", len(w.bought()), step.sessions)
 			}
 		}
@@ -184,16 +137,18 @@ func TestRetryAfterIsStoredAndOutlastsARestartAndAFullCycle(t *testing.T) {
 			return sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", "3600")
 		})
 		began := time.Now()
-		if w.file(1); time.Since(began) > time.Minute {
+		w.file(1)
+		if time.Since(began) > time.Minute {
 			t.Error("the wait was slept")
 		}
 		r.gate.Inject(nil)
 		r.gate.Take()
 		w.stop()
-		if summary := w.cycleOf(everything); r.gate.Take().Requests > 0 || summary.Failed > 0 || summary.Deferred != 1 {
+		if summary := w.fullCycle(); r.gate.Take().Requests > 0 || summary.Failed > 0 || summary.Deferred != 1 {
 			t.Errorf("during the wait: %+v", summary)
 		}
-		if w.pass(time.Hour, time.Hour); len(r.Tickets()) != 1 {
+		w.pass(time.Hour, time.Hour)
+		if len(r.Tickets()) != 1 {
 			t.Error("no ticket after the wait")
 		}
 	})

@@ -1,0 +1,171 @@
+package sync
+
+// This file holds that no finding is lost, and that none is filed twice.
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
+)
+
+// checkNotLost holds that an unsettled finding has a ticket where a route
+// leads, or that status says where its ticket went.
+func (w *world) checkNotLost(r *remote, f platformsim.Finding) {
+	if !model.Status(f.Status).Unsettled() {
+		return
+	}
+	found := slices.ContainsFunc(r.tracked(), func(t trackedTicket) bool {
+		reported := t.deleted && w.needsAttention(t, "ticket_unreachable") || !t.deleted && w.needsAttention(t, "ticket_moved")
+		return t.carries(f.ID) && (!t.away() || reported)
+	})
+	if !found {
+		w.t.Errorf("finding %.8s is lost: it has no ticket in %s", f.ID, r.name)
+	}
+}
+
+// checkOnOneTicket holds that a finding ends on at most one ticket in each
+// place. Nothing excuses this: a duplicate has to be closed.
+func (w *world) checkOnOneTicket(r *remote, finding string) {
+	keyIn := map[string]string{}
+	for _, t := range r.tracked() {
+		if t.away() || !t.carries(finding) {
+			continue
+		}
+		if first, ok := keyIn[t.Place]; ok {
+			w.t.Errorf("finding %.8s is on both %s and %s", finding, first, t.Key)
+		}
+		keyIn[t.Place] = t.Key
+	}
+}
+
+// ticketStay is a stay with its ticket.
+type ticketStay struct {
+	stay
+	ticket trackedTicket
+}
+
+// checkFiledOnce holds that whenever the engine gave a finding a further ticket
+// in a tracker, it had an excuse for passing over each earlier one.
+func (w *world) checkFiledOnce(r *remote, finding string) {
+	var stays []ticketStay
+	for _, t := range r.tracked() {
+		for _, s := range t.stays {
+			if s.finding == finding {
+				stays = append(stays, ticketStay{s, t})
+			}
+		}
+	}
+	slices.SortStableFunc(stays, func(a, b ticketStay) int { return a.since.Compare(b.since) })
+	for i, later := range stays {
+		if later.how == marker.Link {
+			continue // an operator's choice, which checkOperatorAsked confirms
+		}
+		for _, earlier := range stays[:i] {
+			at := later.since
+			excused := w.releasedByOperator(earlier, at) || w.retiredBefore(earlier, at) ||
+				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later)
+			if !excused {
+				w.t.Errorf("finding %.8s was filed twice: %s and %s", finding, earlier.ticket.Key, later.ticket.Key)
+			}
+		}
+	}
+}
+
+// releasedByOperator excuses a ticket that unlink or refile was asked to take the finding off.
+func (w *world) releasedByOperator(s ticketStay, at time.Time) bool {
+	return requested(w.released, s.ticket, s.finding, period{s.since, at})
+}
+
+// retiredBefore excuses a ticket that was given up, as a duplicate or by refile.
+// The checks of the finding that it was filed for hold that this was right.
+func (w *world) retiredBefore(s ticketStay, at time.Time) bool {
+	return !s.until.IsZero() && s.until.Before(at) && (s.endedBy.Kind == marker.Retire || s.endedBy.Why == marker.Twin)
+}
+
+// lostBeforeSearchShowedIt excuses a ticket whose first marker was so new, when the
+// state file was lost, that search did not show it. On a person's ticket that is the first link.
+func (w *world) lostBeforeSearchShowedIt(s ticketStay, at time.Time) bool {
+	marked := s.ticket.stays[0].since
+	hidden := period{marked, marked.Add(w.lag + time.Second)}
+	lost := slices.ContainsFunc(w.losses, func(loss stateLoss) bool { return hidden.contains(loss.at) && loss.at.Before(at) })
+	return lost && !w.mustKnowTicket(s.ticket, at)
+}
+
+// awayAndUnknown excuses a ticket that was deleted or moved away while the state
+// file did not know it. A deleted one also takes along the comment that joined a repeat.
+func (w *world) awayAndUnknown(s ticketStay, at time.Time) bool {
+	t := s.ticket
+	if !t.away() || t.awaySince.After(at) {
+		return false
+	}
+	return !w.mustKnowTicket(t, at) || t.deleted && !w.mustKnowStay(t, s.stay, at)
+}
+
+// copyJoinsBoth excuses a retest's copy of a finding that has a ticket in each of two places: it joins both.
+func (w *world) copyJoinsBoth(a, b ticketStay) bool {
+	retested := w.platform.Retested(w.platform.Finding(a.finding).SessionID)
+	onBoth := slices.ContainsFunc(retested, func(id string) bool { return a.ticket.everCarried(id) && b.ticket.everCarried(id) })
+	return onBoth && a.how == marker.Join && b.how == marker.Join && a.ticket.filedIn != b.ticket.filedIn
+}
+
+func requested(requests []operatorRequest, t trackedTicket, finding string, within period) bool {
+	return slices.ContainsFunc(requests, func(r operatorRequest) bool {
+		return r.ticket == t.id && r.finding == finding && within.contains(r.at)
+	})
+}
+
+// checkFiledAsRouted holds that reloads take effect: no ticket is filed on hold,
+// or in a place to which the route has not led since the finding was reported.
+func (w *world) checkFiledAsRouted(t trackedTicket) {
+	if t.Author != sandbox.Bot {
+		return
+	}
+	reported := w.platform.Finding(t.stays[0].finding).Created
+	places, onHold := []string{t.remote.place}, false
+	for _, routes := range w.reloads {
+		if !routes.since.Before(t.Created) {
+			break
+		}
+		if routes.since.Before(reported) {
+			places = nil
+		}
+		places, onHold = append(places, routes.into[t.remote.name]), routes.onHold
+	}
+	if onHold {
+		w.t.Errorf("%s was filed while its route was on hold", t.Key)
+	}
+	if !slices.Contains(places, t.filedIn) {
+		w.t.Errorf("%s was filed in %s, though its route led to %q", t.Key, t.filedIn, places)
+	}
+}
+
+// checkMarkersKept holds that each ticket that findingsync filed still begins with
+// a ticket marker, from which a lost state file is rebuilt. Nobody else edits that line here.
+func (w *world) checkMarkersKept() (kept bool) {
+	kept = true
+	for _, t := range w.tracked() {
+		kind := markerIn(t.Body).Kind
+		if t.Author == sandbox.Bot && kind != marker.Ticket {
+			w.t.Errorf("%s has lost its ticket marker, and has one of kind %q", t.Key, kind)
+			kept = false
+		}
+	}
+	return kept
+}
+
+// checkOperatorAsked holds that findings are linked, unlinked and refiled only on an operator's word.
+func (w *world) checkOperatorAsked(t trackedTicket) {
+	for _, s := range t.stays {
+		if s.how == marker.Link && !requested(w.linked, t, s.finding, period{to: s.since}) {
+			w.t.Errorf("nobody asked for finding %.8s to be linked to %s", s.finding, t.Key)
+		}
+		byOperator := s.endedBy.Why == marker.Unlinked || s.endedBy.Why == marker.Refiled
+		if byOperator && !requested(w.released, t, s.endedBy.Finding, period{to: s.until}) {
+			w.t.Errorf("nobody asked for finding %.8s to be taken off %s", s.endedBy.Finding, t.Key)
+		}
+	}
+}

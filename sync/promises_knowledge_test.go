@@ -1,0 +1,65 @@
+package sync
+
+// This file works out what the state file must have known at a given time. The
+// docs excuse some things only for a ticket that the state file does not know.
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/report"
+)
+
+// stateLoss is the loss of the state file. backedUpAt is set if a backup took its place.
+type stateLoss struct{ at, backedUpAt time.Time }
+
+// answeredWrite is a write whose answer reached the engine.
+type answeredWrite struct {
+	report.Action
+	at time.Time
+}
+
+type period struct{ from, to time.Time }
+
+func (p period) contains(t time.Time) bool { return !t.Before(p.from) && !t.After(p.to) }
+
+// mustKnowTicket reports whether the state file had to know a ticket at a time.
+func (w *world) mustKnowTicket(t trackedTicket, at time.Time) bool {
+	return w.mustKnow(at, func(p period) bool {
+		return w.learnedOf(t, t.stays[0], p) || slices.ContainsFunc(ourWrites(t.Ticket), p.contains)
+	})
+}
+
+// mustKnowStay reports whether the state file had to know, at a time, that a finding had come onto a ticket.
+func (w *world) mustKnowStay(t trackedTicket, s stay, at time.Time) bool {
+	if s.how == marker.Ticket {
+		return w.mustKnowTicket(t, at)
+	}
+	return w.mustKnow(at, func(p period) bool { return w.learnedOf(t, s, p) })
+}
+
+// mustKnow reports whether the state file in use at a time had learned something:
+// since the last loss, or before the backup from which it was restored.
+func (w *world) mustKnow(at time.Time, learnedIn func(period) bool) bool {
+	for _, loss := range slices.Backward(w.losses) {
+		if loss.at.Before(at) {
+			return learnedIn(period{loss.at, at}) || !loss.backedUpAt.IsZero() && w.mustKnow(loss.backedUpAt, learnedIn)
+		}
+	}
+	return learnedIn(period{to: at})
+}
+
+// learnedOf reports whether, within a period, the engine got the answer to the
+// write that began a stay, or made a clean cycle while search showed that write.
+func (w *world) learnedOf(t trackedTicket, s stay, p period) bool {
+	answered := slices.ContainsFunc(w.answered, func(a answeredWrite) bool {
+		same := a.Tracker == t.id.tracker && t.named(a.Ticket) && a.Finding == s.finding
+		return same && p.contains(a.at) && period{s.since, s.since.Add(time.Second)}.contains(a.at)
+	})
+	scanned := slices.ContainsFunc(w.cleanCycles, func(c period) bool {
+		visible := c.from.After(s.since.Add(w.lag)) && (!t.away() || c.to.Before(t.awaySince))
+		return visible && p.contains(c.from) && p.contains(c.to)
+	})
+	return answered || scanned
+}

@@ -1,0 +1,217 @@
+package sync
+
+// This file holds that a ticket is closed just when its findings are settled,
+// unless it waits for a person, and that status reports only what is so.
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
+)
+
+// mustBeInStep reports whether a ticket carries a finding, and the engine can find it.
+func (w *world) mustBeInStep(t trackedTicket) bool {
+	return len(t.current()) > 0 && !t.deleted && (!t.away() || w.mustKnowTicket(t, time.Now()))
+}
+
+// checkState holds that a ticket whose state differs from its findings' has one
+// of the listed reasons. The simulators must confirm the reason, and explain or
+// status must give the same one.
+func (w *world) checkState(t trackedTicket) {
+	explanation, err := w.engine.Explain(t.Key)
+	w.must(err)
+	waitsFor := func(what string) bool { return slices.Contains(explanation.Next, t.Key+" waits for "+what) }
+	waitsForDecision := waitsFor("an approver's decision")
+	retest, retesting := w.currentRetest(t)
+	closed, unsettled := t.Closed != "", w.hasFinding(t, model.Status.Unsettled)
+
+	switch {
+	case closed != unsettled: // in step
+	case w.atRetestLimit(t) && w.needsAttention(t, "retest_limit"):
+
+	case !closed && w.decisionReopenedByEngineer(t) && waitsForDecision:
+	case !closed:
+		w.t.Errorf("%s is open, though all its findings are settled: %q", t.Key, explanation.Next)
+
+	case retesting && w.leftForAPersonToStart(retest) && slices.ContainsFunc(waitsForStart(retest), waitsFor):
+	case retesting && retest.Status == "complete" && waitsFor("an approver's /verified or /not-fixed"):
+	case retesting && w.brokeOff(retest) && w.needsAttention(t, "retest_failed"):
+	case dismissedByAPerson(t) && waitsForDecision:
+	case w.repeatsAWaivedFinding(t) && waitsForDecision:
+	case w.closedBeforeTheLink(t):
+	default:
+		w.t.Errorf("%s is closed, though a finding is not settled: %q", t.Key, explanation.Next)
+	}
+
+	inRetest := w.hasFinding(t, func(s model.Status) bool { return s == model.InRetest })
+	if slices.Contains(t.Labels, "awaiting-retest") && !inRetest {
+		w.t.Errorf("%s has the label awaiting-retest, and no finding in retest", t.Key)
+	}
+}
+
+// checkAttention holds that each thing that status reports is so. With the faults over, only people's doings may be left.
+func (w *world) checkAttention() {
+	for _, a := range w.status().Attention {
+		confirmed := slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool { return t.named(a.Subject) && w.confirms(t, a.Reason) })
+		if !confirmed {
+			w.t.Errorf("status reports %s for %s, which the simulators do not confirm: %s", a.Reason, a.Subject, a.Detail)
+		}
+	}
+}
+
+func (w *world) confirms(t trackedTicket, reason string) bool {
+	switch reason {
+	case "ticket_unreachable":
+		return t.deleted
+	case "ticket_moved":
+		return t.away() && !t.deleted
+	case "retest_failed":
+		retest, retesting := w.currentRetest(t)
+		return retesting && w.brokeOff(retest)
+	case "retest_limit":
+		return w.atRetestLimit(t)
+	case "move_refused":
+		return w.refusalStands(t)
+	}
+	return false
+}
+
+// refusalStands reports whether the platform has refused a change to a finding
+// on the ticket, and that finding's status has not changed since.
+func (w *world) refusalStands(t trackedTicket) bool {
+	return slices.ContainsFunc(w.refusals, func(r refusedChange) bool {
+		changed := slices.ContainsFunc(w.platform.Finding(r.finding).History, func(item platformsim.HistoryItem) bool { return item.At.After(r.at) })
+		return t.carries(r.finding) && !changed
+	})
+}
+
+// needsAttention reports whether status lists a ticket for a reason.
+func (w *world) needsAttention(t trackedTicket, reason string) bool {
+	return slices.ContainsFunc(w.status().Attention, func(a report.Attention) bool { return t.named(a.Subject) && a.Reason == reason })
+}
+
+// hasFinding reports whether a finding on the ticket has such a status on the platform.
+func (w *world) hasFinding(t trackedTicket, such func(model.Status) bool) bool {
+	return slices.ContainsFunc(t.current(), func(s stay) bool { return such(model.Status(w.platform.Finding(s.finding).Status)) })
+}
+
+// retestsOf returns the retest sessions that name a finding which the ticket has carried, oldest first.
+func (w *world) retestsOf(t trackedTicket) []platformsim.Session {
+	return slices.DeleteFunc(w.bought(), func(s platformsim.Session) bool {
+		return !slices.ContainsFunc(w.platform.Retested(s.ID), t.everCarried)
+	})
+}
+
+// currentRetest returns the newest session that names a finding on the ticket,
+// or the repeat that is retested in its stead, since that finding became IN_RETEST.
+func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
+	for _, session := range slices.Backward(w.bought()) {
+		retested := w.platform.Retested(session.ID)
+		for _, s := range t.current() {
+			f := w.platform.Finding(s.finding)
+			if f.Status != "IN_RETEST" {
+				continue
+			}
+			last := f.History[len(f.History)-1]
+			named := slices.Contains(retested, f.ID) || slices.Contains(retested, markerIn(last.Reason).Lead)
+			if named && !session.Updated.Before(last.At) {
+				return session, true
+			}
+		}
+	}
+	return platformsim.Session{}, false
+}
+
+func (w *world) everStarted(s platformsim.Session) bool {
+	return s.Starts > 0 || slices.Contains(w.startedByHand, s.ID)
+}
+
+// leftForAPersonToStart excuses a session that the config does not let findingsync start.
+func (w *world) leftForAPersonToStart(s platformsim.Session) bool {
+	mayStart := strings.Contains(w.retest, "mode: run") && inTargets(s)
+	return s.Status == "halted" && !w.everStarted(s) && !mayStart
+}
+
+// waitsForStart returns the ways in which explain says that a session waits to be started.
+func waitsForStart(s platformsim.Session) []string {
+	return []string{"its retest, held by retest_requested", "its retest, held by not_in_targets", "the start of retest session " + s.ID}
+}
+
+// brokeOff excuses a session that failed, or was halted part-way.
+func (w *world) brokeOff(s platformsim.Session) bool {
+	return s.Status == "failed" || s.Status == "halted" && w.everStarted(s)
+}
+
+// dismissedByAPerson excuses a ticket that a person closed as not planned.
+func dismissedByAPerson(t trackedTicket) bool {
+	return t.Closed == sandbox.NotPlanned && t.lastStateChange().Actor != sandbox.Bot
+}
+
+// repeatsAWaivedFinding excuses an open repeat of a false positive or an accepted risk: it needs a decision of its own.
+func (w *world) repeatsAWaivedFinding(t trackedTicket) bool {
+	waived := false
+	for _, s := range t.current() {
+		status := model.Status(w.platform.Finding(s.finding).Status)
+		if waived && s.how == marker.Join && status == model.Open {
+			return true
+		}
+		waived = waived || status.Waived()
+	}
+	return false
+}
+
+// closedBeforeTheLink excuses a ticket that was closed already when an operator linked its unsettled findings to it.
+func (w *world) closedBeforeTheLink(t trackedTicket) bool {
+	for _, s := range t.current() {
+		linkedLater := s.how == marker.Link && s.since.After(t.lastStateChange().At)
+		if model.Status(w.platform.Finding(s.finding).Status).Unsettled() && !linkedLater {
+			return false
+		}
+	}
+	return true
+}
+
+// decisionReopenedByEngineer excuses a ticket that someone who is no approver
+// reopened, against a false positive or an accepted risk.
+func (w *world) decisionReopenedByEngineer(t trackedTicket) bool {
+	return t.lastStateChange().Actor == sandbox.Engineer && w.hasFinding(t, model.Status.Waived)
+}
+
+// atRetestLimit excuses a ticket that has caused three retests or reversals, and
+// on which someone who is no approver has asked for another.
+func (w *world) atRetestLimit(t trackedTicket) bool {
+	causes := map[string]bool{}
+	for _, s := range t.stays {
+		for _, item := range w.platform.Finding(s.finding).History {
+			m := markerIn(item.Reason)
+			if (m.Why == marker.Claimed || m.Why == marker.Reversed) && t.mentionedIn(item.Reason) {
+				causes[m.Cause()] = true
+			}
+		}
+	}
+	// A claim on a finding that is IN_RETEST already shows only in the session that it buys.
+	for _, session := range w.retestsOf(t) {
+		for _, order := range markerIn(session.Scope).Refs {
+			if t.everCarried(order.Finding) {
+				causes[order.Claim] = true
+			}
+		}
+	}
+	labelled := slices.ContainsFunc(t.Changes, func(c sandbox.Change) bool {
+		return c.Actor == sandbox.Engineer && c.Field == "label+" && c.Value == "retest"
+	})
+	return len(causes) >= 3 && (t.lastStateChange().Actor == sandbox.Engineer || labelled)
+}
+
+// mentionedIn reports whether a text has the ticket's URL, from before or after a move.
+func (t trackedTicket) mentionedIn(text string) bool {
+	return slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		return word == t.URL || strings.HasSuffix(word, "/"+strings.Replace(t.id.key, "#", "/issues/", 1))
+	})
+}
