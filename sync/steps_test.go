@@ -1,6 +1,7 @@
 package sync
 
 import (
+	"context"
 	"net/http"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/linkfile"
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
@@ -108,4 +110,15 @@ func fail(gate *sandbox.Gate, pattern string) *int {
 		return sandbox.Answer(http.StatusInternalServerError, "{}")
 	})
 	return &count
+}
+
+// linkTo has an operator put a finding on a ticket.
+func (w *world) linkTo(finding, key string) {
+	w.inProcess(func(ctx context.Context) {
+		result, err := w.engine.Link(ctx, []linkfile.Row{{Finding: finding, Ticket: key}}, false)
+		w.must(err)
+		if refusal := result.Changes[0].Error; refusal != "" {
+			w.t.Fatalf("link: %s\n%s", refusal, &w.story)
+		}
+	})
 }

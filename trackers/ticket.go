@@ -128,7 +128,8 @@ type Draft struct {
 // Edit is a change to a ticket.
 type Edit struct {
 	// Content is complete whenever Fields is not empty, but only Fields are
-	// written. A field that the ticket cannot have is skipped.
+	// written. A field that the ticket cannot have is skipped. Marker can be empty
+	// if Fields has neither Title nor Body, and the ticket then keeps the one that it has.
 	Content
 	Fields       []Field
 	AddLabels    []string

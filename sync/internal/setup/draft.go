@@ -44,12 +44,17 @@ func (s *Setup) title(route *config.Route, about model.Subject) string {
 func (s *Setup) Content(tx *ledger.Tx, t *record.Ticket, on record.Member, route *config.Route, revision marker.Revision) trackers.Content {
 	material := s.Material(tx, tx.Finding(on.Finding), route)
 	material.Due = revision.Due
-	mark := plan.MemberMarker(t, on)
-	mark.Revision = revision
-	return trackers.Content{
-		Title: compose.Title(route, material.Subject), Body: compose.Body(material), Marker: mark.String(),
+	content := trackers.Content{
+		Title: compose.Title(route, material.Subject), Body: compose.Body(material),
 		Severity: revision.Severity.String(), Priority: route.Priority[revision.Severity], Due: revision.Due,
 	}
+	// Once the finding that a ticket was filed for has left, the ticket's marker stays as it is.
+	if on.How == marker.Ticket {
+		mark := plan.MemberMarker(t, on)
+		mark.Revision = revision
+		content.Marker = mark.String()
+	}
+	return content
 }
 
 // Draft returns a new ticket for a finding, and when its labels must be planned again, or zero.
