@@ -44,7 +44,7 @@ func (w *world) checkState(t trackedTicket) {
 	case retesting && w.brokeOff(retest) && w.needsAttention(t, "retest_failed"):
 	case dismissedByAPerson(t) && waitsForDecision:
 	case w.repeatsAWaivedFinding(t) && waitsForDecision:
-	case w.closedBeforeTheLink(t):
+	case w.closedWithoutAClaim(t) && w.needsAttention(t, "ticket_closed"):
 	default:
 		w.t.Errorf("%s is closed, though a finding is not settled: %q", t.Key, explanation.Next)
 	}
@@ -71,6 +71,8 @@ func (w *world) confirms(t trackedTicket, reason string) bool {
 		return t.deleted
 	case "ticket_moved":
 		return t.away() && !t.deleted
+	case "ticket_closed":
+		return w.closedWithoutAClaim(t)
 	case "retest_failed":
 		retest, retesting := w.currentRetest(t)
 		return retesting && w.brokeOff(retest)
@@ -150,7 +152,8 @@ func (w *world) brokeOff(s platformsim.Session) bool {
 
 // dismissedByAPerson excuses a ticket that a person closed as not planned.
 func dismissedByAPerson(t trackedTicket) bool {
-	return t.Closed == sandbox.NotPlanned && t.lastStateChange().Actor != sandbox.Bot
+	actor := t.lastStateChange().Actor
+	return t.Closed == sandbox.NotPlanned && actor != sandbox.Bot && actor != staleBot
 }
 
 // repeatsAWaivedFinding excuses an open repeat of a false positive or an accepted risk: it needs a decision of its own.
@@ -166,13 +169,24 @@ func (w *world) repeatsAWaivedFinding(t trackedTicket) bool {
 	return false
 }
 
-// closedBeforeTheLink excuses a ticket that was closed already when an operator linked its unsettled findings to it.
-func (w *world) closedBeforeTheLink(t trackedTicket) bool {
-	for _, s := range t.current() {
-		linkedLater := s.how == marker.Link && s.since.After(t.lastStateChange().At)
-		if model.Status(w.platform.Finding(s.finding).Status).Unsettled() && !linkedLater {
+// closedWithoutAClaim excuses a closed ticket whose close did not speak for its unsettled
+// findings: the stale bot closed it, or they came onto it later. A regression must reopen it.
+func (w *world) closedWithoutAClaim(t trackedTicket) bool {
+	if t.Closed == "" || !w.hasFinding(t, model.Status.Unsettled) {
+		return false
+	}
+	closing := t.lastStateChange()
+	if closing.Actor == staleBot {
+		return true
+	}
+	allFixed := true
+	for i, s := range t.current() {
+		status := model.Status(w.platform.Finding(s.finding).Status)
+		regression := i > 0 && allFixed && s.how == marker.Join && status == model.Open
+		if regression || status.Unsettled() && !s.since.After(closing.At) {
 			return false
 		}
+		allFixed = allFixed && status == model.Remediated
 	}
 	return true
 }

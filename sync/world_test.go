@@ -29,6 +29,8 @@ const (
 	// Search lags by less than the config's index_lag, which is what that key promises.
 	maxLag   = 2 * time.Minute
 	indexLag = "3m"
+	// staleBot is an automation that closes tickets. The config lists it in ignore_actors.
+	staleBot = "stalebot"
 )
 
 // remote is a simulated tracker.

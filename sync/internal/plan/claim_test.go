@@ -44,6 +44,7 @@ func TestAClaimLeadsToARetest(t *testing.T) {
 				s.close("bot").Ignored = true
 				s.wait(time.Hour)
 			},
+			want: []string{"attention (ticket_closed)"},
 		},
 		{
 			name: "a claim made while retests are off stays ignored",
@@ -54,6 +55,7 @@ func TestAClaimLeadsToARetest(t *testing.T) {
 				s.Route.Retest.Mode = config.RetestRun
 				s.wait(time.Hour)
 			},
+			want: []string{"attention (ticket_closed)"},
 		},
 		{
 			name: "a newer status on the platform wins",

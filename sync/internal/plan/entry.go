@@ -35,9 +35,12 @@ func (e entry) claimsFix() bool {
 	return e.Kind == trackers.ClosedFixed || e.Kind == trackers.MarkedReady
 }
 
-func (p *planner) byApprover(e entry) bool {
-	return e.Login != "" && slices.ContainsFunc(p.Route.Approvers, func(login string) bool { return strings.EqualFold(login, e.Login) })
+// byOneOf reports whether the event's actor has one of the logins.
+func (e entry) byOneOf(logins []string) bool {
+	return e.Login != "" && slices.ContainsFunc(logins, func(login string) bool { return strings.EqualFold(login, e.Login) })
 }
+
+func (p *planner) byApprover(e entry) bool { return e.byOneOf(p.Route.Approvers) }
 
 // lastStateChange returns the last entry that changed the ticket's state, or nil.
 func (p *planner) lastStateChange() *entry {

@@ -69,6 +69,7 @@ const (
 	Malformed         Reason = "malformed_finding"
 	TicketGone        Reason = "ticket_unreachable"
 	TicketMoved       Reason = "ticket_moved"
+	TicketClosed      Reason = "ticket_closed"
 	NoConnection      Reason = "no_connection"
 	TransitionRefused Reason = "move_refused"
 	NoTransition      Reason = "no_transition"
@@ -90,6 +91,6 @@ var Reasons = []Reason{
 	FoundByMarker,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,
 	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered,
-	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, NoConnection, TransitionRefused, NoTransition,
+	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, TicketClosed, NoConnection, TransitionRefused, NoTransition,
 	RetestFailed, RoundLimit, Unusable, Exposed, Failing, Rejected, StateFailed, BadCredential,
 }

@@ -18,6 +18,8 @@ type Case struct {
 	Route    *config.Route
 	// MovedAway says that the ticket was moved to a place that no route names.
 	MovedAway bool
+	// IgnoreActors are the logins whose events on the ticket ask for nothing.
+	IgnoreActors []string
 	// Title is the title that the first member would get now.
 	Title string
 	// OlderTickets has, by finding, an older ticket for it in the same place.
@@ -121,5 +123,6 @@ func (p *planner) updateTicket() {
 	}
 	reportRetest(p)
 	closeOrReopen(p)
+	reportIfStranded(p)
 	editTicket(p)
 }

@@ -46,6 +46,9 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 		Findings: map[string]*record.Finding{}, Sessions: map[string]*record.Session{}, OlderTickets: map[string]*record.Ticket{},
 	}
 	c.Route, c.MovedAway = s.RouteOf(tx, t)
+	if conn := s.ConnectionTo(tx, t); conn != nil {
+		c.IgnoreActors = conn.IgnoreActors
+	}
 	load := func(id string) *record.Finding {
 		if c.Findings[id] == nil {
 			c.Findings[id] = tx.Finding(id)
