@@ -27,12 +27,12 @@ func (e *Engine) Plan(ctx context.Context) (result report.Plan, err error) {
 	return result, err
 }
 
-// Link puts findings on tickets that exist already. It writes to those tickets alone.
+// Link puts findings on tickets that exist already. It writes to no other ticket.
 func (e *Engine) Link(ctx context.Context, rows []linkfile.Row, dry bool) (report.Changes, error) {
 	return e.operate(ctx, dry, func(c *cycle.Cycle) []report.Change { return operator.Link(c, rows, dry) })
 }
 
-// Unlink takes a finding off its tickets, or off the named one. It writes to those tickets alone.
+// Unlink takes a finding off its tickets, or off the named one. It writes to no other ticket.
 func (e *Engine) Unlink(ctx context.Context, finding, ticket string, dry bool) (report.Changes, error) {
 	return e.operate(ctx, dry, func(c *cycle.Cycle) []report.Change {
 		return []report.Change{operator.Unlink(c, finding, ticket, dry)}

@@ -122,7 +122,7 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 		return nil, false
 	}
 	var b batch
-	c.Update(func(tx *ledger.Tx) { b = sortBatch(run, tx, d, routes, seqs) })
+	c.Update(func(tx *ledger.Tx) { b = joinOrQueue(run, tx, d, routes, seqs) })
 	if len(b.toRead) > 0 && !observe.Tickets(run, b.toRead...) {
 		b.again = nil
 	}
@@ -147,8 +147,8 @@ type batch struct {
 	again []uint64
 }
 
-// sortBatch asks the planner for each finding's next step. It makes the joins, and returns the other steps.
-func sortBatch(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, routes []*config.Route, seqs []uint64) (b batch) {
+// joinOrQueue asks the planner for each finding's next step. It makes the joins, and returns the other steps.
+func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, routes []*config.Route, seqs []uint64) (b batch) {
 	c := run.Cycle
 	quotaLeft := map[*config.Route]int{}
 	for _, route := range routes {

@@ -47,7 +47,7 @@ func Notes(c *cycle.Cycle) {
 	c.Update(func(tx *ledger.Tx) {
 		ledger.Checkpoints.Change(tx, ledger.PlatformCheckpoint, func(point *record.Checkpoint) {
 			if !c.Quiet() || c.Reach == cycle.Everything {
-				point.NotesConfig = ""
+				point.NotesConfig = "" // This marks the notes as stale, also for the next process.
 			}
 			current = point.NotesConfig == c.Config.Digest
 		})

@@ -148,13 +148,9 @@ func prepareComment(p planned, a plan.Action) (ticketWrite, error) {
 }
 
 // commentBody returns a planned comment, with the finding's details and the evidence that it is to show.
-// A ticket that was moved to a place that no route names gets neither.
 func commentBody(p planned, a plan.Action) (trackers.Document, error) {
 	c := p.run.Cycle
 	body := trackers.Document{a.Say}
-	if p.MovedAway {
-		return body, nil
-	}
 	addDetails := func(tx *ledger.Tx) {
 		body = append(body, compose.Details(c.Material(tx, p.Findings[a.Details], p.Route))...)
 	}

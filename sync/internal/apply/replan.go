@@ -1,5 +1,6 @@
 // Package apply asks the planner what is to be done about each finding and ticket that is due,
-// and does it. It decides nothing itself, and writes to remotes only through the cycle's Effects.
+// and does it. It chooses only the order of writes and when to retry them, and
+// writes to remotes only through the cycle's Effects.
 package apply
 
 import (

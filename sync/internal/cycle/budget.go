@@ -14,9 +14,9 @@ const (
 	Overrun = 20 * time.Minute
 )
 
-// Share is the part of a cycle's budget that one step gets: 4 is a quarter.
+// Share divides a cycle's budget: a step with the share 4 gets a quarter of it.
 // The shares keep a slow remote or a long import from starving the other work.
-type Share time.Duration
+type Share int
 
 // The shares.
 const (

@@ -113,6 +113,7 @@ func storeHistory(c *cycle.Cycle, tx *ledger.Tx, id string, got *fetchedHistory)
 	// Keep the transitions of ours that the platform has confirmed, but does not list yet.
 	for _, old := range before {
 		if old.Unlisted && indexOfItem(f.History, old.Key) < 0 {
+			// With old appended, the search ends at len(f.History) if every item is earlier.
 			at := slices.IndexFunc(append(f.History, old), func(item record.Item) bool { return !item.At.Before(old.At) })
 			f.History = slices.Insert(f.History, at, old)
 		}

@@ -43,7 +43,8 @@ func changeAll[T any](c *cycle.Cycle, table ledger.Table[T], change func(*T)) {
 	}
 }
 
-// LiftBackOffs lets this cycle retry all that has failed. A remote's rate limit still holds.
+// LiftBackOffs lets this cycle retry what has failed. Rate limits still hold, and so
+// does the platform's refusal of a transition that a ticket asked for.
 func LiftBackOffs(c *cycle.Cycle) {
 	c.Update(func(tx *ledger.Tx) {
 		all := func(index ledger.Index) []uint64 { return index.List(tx, "", ledger.NoLimit) }

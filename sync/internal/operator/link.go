@@ -60,7 +60,7 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 	}
 	change.Finding, change.To = f.ID, []string{got.Key}
 	var seq uint64
-	c.Update(func(tx *ledger.Tx) {
+	stored := c.Update(func(tx *ledger.Tx) {
 		t := ledger.Tickets.Get(tx, ledger.TicketID(named.run.Conn.Remote, got.ID))
 		if t == nil {
 			t = observe.NewTicket(named.run, tx, got)
@@ -74,6 +74,9 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 			change.Note = "the ticket is closed and the finding is not settled; the old close starts no retest"
 		}
 	})
+	if !stored {
+		return cycle.ErrHalted
+	}
 	if err != nil || dry {
 		return err
 	}
@@ -123,7 +126,7 @@ func locate(c *cycle.Cycle, name string, about model.Subject) (namedTicket, erro
 func (n namedTicket) fetch(about model.Subject) (got trackers.Ticket, err error) {
 	run := n.run
 	if run.Stopped() || !run.Identify() {
-		return got, fmt.Errorf("%s cannot be asked now; see `findingsync status`", run.Name)
+		return got, unavailable(run)
 	}
 	results, err := run.Conn.Client.Get(run.Cycle.Ctx, []trackers.Ref{n.ref})
 	if err == nil {
@@ -147,6 +150,10 @@ func (n namedTicket) fetch(about model.Subject) (got trackers.Ticket, err error)
 		err = fmt.Errorf("%s is now %s, and no route leads there; add one, with hold: true if it is to get no new tickets", n.name, got.Key)
 	}
 	return got, err
+}
+
+func unavailable(run *cycle.TrackerRun) error {
+	return fmt.Errorf("%s cannot be asked now; see `findingsync status`", run.Name)
 }
 
 // unfit returns why a route may not write to a place, or nil.

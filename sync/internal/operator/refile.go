@@ -55,13 +55,7 @@ func Refile(c *cycle.Cycle, finding, route string, dry bool) (changes []report.C
 // findingsOf returns the unsettled findings that a route matches, or has filed.
 func findingsOf(c *cycle.Cycle, tx *ledger.Tx, route string) (seqs []uint64) {
 	ledger.Findings.Each(tx, 0, func(f *record.Finding) bool {
-		if !f.Ours() || f.Gone || !f.Status.Unsettled() {
-			return true
-		}
-		input := c.FindingCase(tx, f)
-		filed := slices.ContainsFunc(tx.TicketsOf(f), func(t *record.Ticket) bool { return t.Route == route })
-		matched := slices.ContainsFunc(input.Targets, func(t plan.Target) bool { return t.Route.Name == route })
-		if filed || matched && (!input.BeforeImport || len(f.Links) > 0) {
+		if f.Ours() && c.FindingCase(tx, f).RefiledWith(route, tx.TicketsOf(f)) {
 			seqs = append(seqs, f.Seq)
 		}
 		return true
@@ -82,11 +76,8 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 		return change, cycle.ErrHalted
 	}
 	change.Finding = input.Finding.ID
-	switch {
-	case input.Finding.Gone || !input.Finding.Status.Unsettled():
-		return change, errors.New("only a finding that is OPEN or IN_RETEST gets a ticket")
-	case len(input.Targets) == 0:
-		return change, errors.New("no route matches the finding, so it keeps what it has")
+	if err := input.WhyNoRefile(); err != nil {
+		return change, err
 	}
 	misplaced := r.reread(tickets)
 	for _, target := range input.Targets {
@@ -95,9 +86,7 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 			return change, err
 		}
 		before := len(misplaced)
-		misplaced = slices.DeleteFunc(misplaced, func(t *record.Ticket) bool {
-			return !t.Gone && t.Remote == target.Want.Remote && t.Place.Key() == placeKey
-		})
+		misplaced = slices.DeleteFunc(misplaced, func(t *record.Ticket) bool { return target.IsServedBy(t, placeKey) })
 		if len(misplaced) < before {
 			continue // It has a ticket there.
 		}
@@ -144,6 +133,9 @@ func (r refiler) placeOf(target plan.Target) (placeKey string, err error) {
 		return "", target.Err
 	}
 	run := r.RunOf(r.ConnectionOf(target.Route))
+	if run.Stopped() {
+		return "", unavailable(run)
+	}
 	d := record.Destination{Remote: target.Want.Remote, Into: target.Want.Into, Connection: run.Name}
 	got, err := run.CheckPlace(trackers.Destination{Name: d.Into, Options: target.Route.Options})
 	if err = cmp.Or(err, unfit(got, d.Into, target.Route)); err != nil {

@@ -84,7 +84,7 @@ func (o *RetestOrder) canShareSession(other *RetestOrder) bool {
 		o.Policy.TimeLimit == other.Policy.TimeLimit && o.Policy.Window.String() == other.Policy.Window.String()
 }
 
-// gathering reports whether the batch waits for a claim that was made within
+// waitsForMore reports whether the batch waits for a claim that was made within
 // the first one's delay, and whose own delay still runs.
 func (b Batch) waitsForMore(all []*RetestOrder, now time.Time) bool {
 	if slices.ContainsFunc(b.Orders, func(o *RetestOrder) bool { return o.Urgent }) {

@@ -39,6 +39,9 @@ func (p *planner) comment(a Action) {
 	if a.Marker.Kind == "" {
 		a.Marker.Kind = marker.Note
 	}
+	if p.MovedAway { // Nobody has vouched for that place, so it gets no finding's text.
+		a.Details, a.Evidence = "", nil
+	}
 	if !p.commented[a.Marker.Cause()] {
 		a.Kind = Comment
 		p.out.Writes = append(p.out.Writes, a)

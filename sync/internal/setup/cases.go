@@ -133,7 +133,7 @@ func (s *Setup) Backlog(tx *ledger.Tx, f *record.Finding, want record.Want) plan
 	d, _ := ledger.Destinations.Get(tx, want.Destination())
 	return plan.Backlog{
 		Want: want, Destination: d, QuotaLeft: QuotaLeft(tx, s.RouteNamed(want.Route)),
-		Repeated: len(ledger.FindingsRepeat.List(tx, f.Repeat, 2)) == 2,
+		Repeated: f.Repeat != "" && len(ledger.FindingsRepeat.List(tx, f.Repeat, 2)) == 2,
 	}
 }
 
