@@ -89,7 +89,7 @@ func TestAVerdictIsShownWithoutTheEvidenceThatAFirewallRefuses(t *testing.T) {
 		firewall(r.gate, "/etc/shadow", blockPage)
 		w.failRetest(id)
 		w.minutes(1)
-		if text := r.ours()[0].text; r.Ticket(key).Closed != "" || !strings.Contains(text, "still there") || !strings.Contains(text, "firewall") {
+		if text := r.tracked()[0].text; r.Ticket(key).Closed != "" || !strings.Contains(text, "still there") || !strings.Contains(text, "firewall") {
 			t.Errorf("closed as %q, and it says %s", r.Ticket(key).Closed, text)
 		}
 	})
@@ -122,7 +122,7 @@ func TestAWriteThatAClosedTicketRefusesDelaysNeitherVerdictNorReopening(t *testi
 				w.minutes(40)
 				w.failRetest(id)
 				w.minutes(1)
-				got, text := r.Ticket(key), r.ours()[0].text
+				got, text := r.Ticket(key), r.tracked()[0].text
 				if got.Closed != "" || !strings.Contains(text, "still there") || slices.Contains(got.Labels, "awaiting-retest") {
 					t.Errorf("closed as %q, with the labels %v and the text %s", got.Closed, got.Labels, text)
 				}
