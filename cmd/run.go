@@ -31,7 +31,8 @@ func newRunCommand(a *app) *cobra.Command {
 		Long: `Makes a cycle at once and then on the schedule, never two at a time. It serves
 /healthz, /readyz, /metrics and the status page on the config's listen address.
 
-SIGHUP reloads the config. SIGTERM lets the writes in flight finish, and exits 0.`,
+SIGHUP reloads the config. SIGTERM lets the writes in flight finish, and exits 0.
+If the state file is deleted or replaced, it stops and exits 1.`,
 		Example: "  findingsync run -c /etc/findingsync/config.yaml",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context()) },
@@ -62,6 +63,7 @@ func (a *app) run(ctx context.Context) error {
 		return err
 	}
 	defer d.store.Close()
+	ctx, stopWatch := whileInPlace(ctx, d.store)
 	d.engine, err = newEngine(cfg, d.store, sync.Options{Log: a.log, OnRequest: d.metrics.Request, OnAction: d.metrics.Action, OnCycle: d.afterCycle})
 	if err != nil {
 		return err
@@ -86,7 +88,7 @@ func (a *app) run(ctx context.Context) error {
 	d.supervise(ctx, hangups)
 	<-done
 	a.log.Info("stopped")
-	return nil
+	return stopWatch()
 }
 
 func (d *daemon) afterCycle(s report.Summary) {

@@ -35,6 +35,8 @@ func explain(path string, err error) error {
 		return nil
 	case errors.Is(err, ErrLocked):
 		remedy = "; stop that findingsync first, or give this one a state file of its own"
+	case errors.Is(err, ErrReplaced):
+		remedy = "; start findingsync again, which catches up from the tickets, and next time stop it before touching the file"
 	case errors.Is(err, errForeign):
 		remedy = "; point `state` in the config at another path, or, if this was the state file, run `findingsync state restore` with a backup"
 	case errors.As(err, new(damage)):

@@ -4,6 +4,7 @@
 package state
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,8 @@ type Store struct {
 	file *os.File
 	path string // for errors; of a copy, the original's
 	hook func() error
+	// owner is nil for a copy.
+	owner *ownership
 
 	cache     any
 	cacheOnce sync.Once
@@ -57,12 +60,18 @@ func Open(path string, options ...Option) (*Store, error) {
 			file, err = openLocked(path, os.O_RDWR)
 		}
 	}
-	if err == nil {
-		err = s.attach(file, durable)
-	}
 	if err != nil {
 		return nil, explain(path, err)
 	}
+	if s.owner, err = own(path); err != nil {
+		release(file)
+		return nil, explain(path, err)
+	}
+	if err := s.attach(file, durable); err != nil {
+		s.owner.end()
+		return nil, explain(path, err)
+	}
+	s.owner.noteHeader(file)
 	// Some volumes have no modes, or another owner; the file works all the same.
 	_ = file.Chmod(0o600)
 	return s, nil
@@ -154,6 +163,7 @@ func openBolt(file *os.File, durable bool) (*bolt.DB, error) {
 func (s *Store) Close() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	defer s.owner.end()
 	if s.commitPanic != nil {
 		release(s.file)
 		return nil
@@ -186,8 +196,8 @@ func (s *Store) Update(write func(*Tx) error) error {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if s.commitPanic != nil {
-		return s.commitPanic
+	if err := cmp.Or(s.stillInPlace(), s.commitPanic); err != nil {
+		return err
 	}
 	inner, err := s.begin(true)
 	if err != nil {
@@ -207,6 +217,7 @@ func (s *Store) Update(write func(*Tx) error) error {
 			return err
 		}
 	}
+	defer s.owner.noteHeader(s.file)
 	return s.commit(inner)
 }
 

@@ -47,6 +47,7 @@ func Serve[R any](ctx context.Context, state string, handle Handler[R]) (stop fu
 		return nil, fmt.Errorf("open the control socket %s: %w", socketPath(state), err)
 	}
 	listener.SetUnlinkOnClose(false)
+	ours, _ := os.Stat(socketPath(state))
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -63,8 +64,11 @@ func Serve[R any](ctx context.Context, state string, handle Handler[R]) (stop fu
 	})
 	return func() {
 		cancel()
+		// If the folder was deleted and made again, the socket there is another process's.
+		if present, _ := os.Stat(socketPath(state)); os.SameFile(ours, present) {
+			_ = os.Remove(socketPath(state))
+		}
 		_ = listener.Close()
-		_ = os.Remove(socketPath(state))
 		running.Wait()
 	}, nil
 }
