@@ -34,6 +34,8 @@ type Error struct {
 	Credential bool
 	// Intercepted says that a firewall or proxy refused the request, perhaps for its text.
 	Intercepted bool
+	// TooLarge says that the reply was over the client's size limit, so that asking for less may succeed.
+	TooLarge bool
 }
 
 func (e *Error) Error() string {

@@ -44,7 +44,7 @@ func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect
 	socket, badSocket := errors.AsType[*net.OpError](cause)
 	switch {
 	case errors.Is(cause, ErrTooLarge):
-		failure.Kind, failure.Detail = trackers.Refused, ErrTooLarge.Error()
+		failure.Kind, failure.Detail, failure.TooLarge = trackers.Refused, ErrTooLarge.Error(), true
 		failure.Remedy = "check that url names the API, and shorten or split the item on the server"
 	case badCertificate:
 		failure.Kind, failure.Detail = trackers.Refused, "the server's certificate is not accepted: "+certificate.Err.Error()
