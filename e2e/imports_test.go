@@ -204,3 +204,11 @@ func TestImportsOfSimulatorsIncludeNoneOfOurClients(t *testing.T) {
 		})
 	}
 }
+
+func TestImportsOfTheOpenAPIValidatorAreLeftToTests(t *testing.T) {
+	for _, p := range packagesUnder(t, ".") {
+		if p.ImportPath != "./internal/sandbox/openapi" {
+			forbid(t, p, p.Deps, func(path string) bool { return under(path, "github.com/getkin") })
+		}
+	}
+}

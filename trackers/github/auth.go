@@ -82,10 +82,7 @@ func (t *tracker) token(ctx context.Context) (string, error) {
 	}
 	var granted *gh.InstallationToken
 	x := &exchange{op: "get a token for the GitHub App", asApp: true}
-	err := t.run(x, func(api *gh.Client) (err error) {
-		granted, _, err = api.Apps.CreateInstallationToken(ctx, t.settings.InstallationID, nil)
-		return err
-	})
+	err := t.request(ctx, x, http.MethodPost, fmt.Sprintf("app/installations/%d/access_tokens", t.settings.InstallationID), nil, &granted)
 	if err != nil {
 		return "", err
 	}

@@ -36,6 +36,8 @@ type account struct {
 	revoked bool
 	deleted bool
 	usage   usage
+
+	rendered json.RawMessage // the account as lists show it, once one has
 }
 
 // installationToken is what the server knows of a token that it issued to an App.
@@ -161,7 +163,7 @@ func (c *call) getSelf() reply {
 	case c.user.app != nil:
 		return c.notAccessible()
 	}
-	return ok(c.userJSON(c.user))
+	return ok(withProfile(c.user.object()))
 }
 
 func (c *call) getUser() reply {
@@ -169,7 +171,7 @@ func (c *call) getUser() reply {
 	if a == nil || a.deleted || (a.app != nil && c.opts.BotLookupFails) {
 		return notFound()
 	}
-	return ok(c.userJSON(a))
+	return ok(withProfile(a.object()))
 }
 
 func (c *call) appPermissions() object {

@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"slices"
 	"strconv"
@@ -122,11 +123,12 @@ func (s *Server) AddMilestone(place, title string) int {
 
 func (r *repo) ownerJSON() object {
 	owner, _, _ := strings.Cut(r.name, "/")
-	return object{"login": owner, "type": "Organization"}
+	return simpleUser(owner, int64(crc32.ChecksumIEEE([]byte(owner))), "Organization")
 }
 
-func getRepo(c *call) reply {
-	r := c.repo
+func getRepo(c *call) reply { return ok(c.repoJSON(c.repo)) }
+
+func (c *call) repoJSON(r *repo) object {
 	_, name, _ := strings.Cut(r.name, "/")
 	body := object{
 		"id": r.id, "node_id": fmt.Sprint("R_", r.id), "name": name, "full_name": r.name, "owner": r.ownerJSON(),
@@ -143,7 +145,7 @@ func getRepo(c *call) reply {
 			"pull": role >= Read, "triage": role >= Triage, "push": role >= Write, "maintain": role >= Maintain, "admin": role >= Admin,
 		}
 	}
-	return ok(body)
+	return withRepositoryDetails(body, c.repoURL(r))
 }
 
 func getPermission(c *call) reply {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -50,18 +51,29 @@ func (s *Server) userJSON(a *account) any {
 	case a == nil:
 		return nil
 	case a.deleted:
-		return object{"login": "ghost", "id": 10137, "type": "User"}
-	case a.app != nil:
-		return object{"login": a.login, "id": a.id, "type": "Bot"}
+		return ghost
+	case a.rendered == nil:
+		a.rendered = encoded(a.object())
 	}
-	return object{"login": a.login, "id": a.id, "type": "User"}
+	return a.rendered
+}
+
+func (a *account) object() object {
+	if strings.HasSuffix(a.login, "[bot]") {
+		return simpleUser(a.login, a.id, "Bot")
+	}
+	return simpleUser(a.login, a.id, "User")
 }
 
 func (c *call) appJSON(a *account) any {
 	if a.app == nil {
 		return nil
 	}
-	return object{"id": a.app.ID, "slug": a.app.Slug, "name": a.app.Slug, "permissions": c.appPermissions()}
+	page := webRoot + "apps/" + a.app.Slug
+	return object{
+		"id": a.app.ID, "node_id": fmt.Sprint("A_", a.app.ID), "slug": a.app.Slug, "name": a.app.Slug, "permissions": c.appPermissions(),
+		"owner": ghost, "description": nil, "external_url": page, "html_url": page, "events": []string{}, "created_at": longAgo, "updated_at": longAgo,
+	}
 }
 
 // association returns author_association. It says little about rights, because GitHub shows private
@@ -77,18 +89,26 @@ func (r *repo) milestoneJSON(number int) any {
 	if number == 0 {
 		return nil
 	}
-	return object{"id": r.id*1000 + int64(number), "number": number, "title": r.milestones[number-1], "state": "open"}
+	id := r.id*1000 + int64(number)
+	o := object{"id": id, "node_id": fmt.Sprint("MI_", id), "number": number, "title": r.milestones[number-1], "state": "open"}
+	with(o, fmt.Sprintf("%s%s/milestone/%d", webRoot, r.name, number), "url html_url labels_url")
+	with(o, nil, "creator description due_on closed_at")
+	with(o, 0, "open_issues closed_issues")
+	return with(o, longAgo, "created_at updated_at")
 }
 
 func typeJSON(name string) any {
 	if name == "" {
 		return nil
 	}
-	return object{"id": 400 + slices.Index(issueTypes, name), "name": name}
+	return object{"id": 400 + slices.Index(issueTypes, name), "node_id": "IT_" + name, "name": name, "description": nil}
 }
 
 func labelJSON(l *label) any {
-	return object{"id": l.id, "name": l.name, "color": l.color, "description": orNull(l.description), "default": false}
+	return object{
+		"id": l.id, "node_id": fmt.Sprint("LA_", l.id), "url": fmt.Sprint(webRoot, "labels/", l.id),
+		"name": l.name, "color": l.color, "description": orNull(l.description), "default": false,
+	}
 }
 
 func (s *Server) reasonJSON(reason string) any {
@@ -117,6 +137,7 @@ func (c *call) issueJSON(r *revision) object {
 		"created_at": timestamp(i.created), "updated_at": timestamp(r.updated), "closed_at": timestamp(r.closedAt), "closed_by": c.userJSON(r.closedBy),
 		"author_association": i.repo.association(i.author), "performed_via_github_app": c.appJSON(i.author),
 	}
+	withLinks(o, c.issueURL(i), "comments events labels")
 	if c.opts.NullClosedBy {
 		o["closed_by"] = nil
 	}
@@ -127,7 +148,7 @@ func (c *call) issueJSON(r *revision) object {
 		}
 	}
 	if i.pull {
-		o["pull_request"] = object{"url": fmt.Sprintf("%s/pulls/%d", c.repoURL(i.repo), i.number), "html_url": issuePage(i)}
+		o["pull_request"] = object{"url": fmt.Sprintf("%s/pulls/%d", c.repoURL(i.repo), i.number), "html_url": issuePage(i), "diff_url": nil, "patch_url": nil}
 	}
 	return o
 }
@@ -159,7 +180,7 @@ func (c *call) eventJSON(e *event) any {
 		o = object{"created_at": timestamp(e.at), "updated_at": timestamp(e.at), "source": object{"type": "issue"}}
 	default:
 		o = object{
-			"id": e.id, "node_id": fmt.Sprint("E_", e.id), "created_at": timestamp(e.at),
+			"id": e.id, "node_id": fmt.Sprint("E_", e.id), "url": fmt.Sprint(c.repoURL(e.issue.repo), "/issues/events/", e.id), "created_at": timestamp(e.at),
 			"commit_id": nil, "commit_url": nil, "performed_via_github_app": c.appJSON(e.actor),
 		}
 		maps.Copy(o, e.details)
