@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/findingsync/findingsync/internal/demo"
 	"github.com/findingsync/findingsync/internal/report"
@@ -114,16 +112,12 @@ func (a *app) serveDemoStatus(ctx context.Context, configPath string) (url strin
 	}
 	var oneAtATime sync.Mutex
 	address := listener.Addr().String()
-	server := &http.Server{
-		ReadHeaderTimeout: 10 * time.Second,
-		Handler: web.Handler(web.Options{Listen: address, Version: currentVersion(), Status: func() (report.Status, error) {
-			oneAtATime.Lock()
-			defer oneAtATime.Unlock()
-			return askOne[report.Status](ctx, &demoApp, request{Op: opStatus})
-		}}),
-	}
-	go func() { _ = server.Serve(listener) }() // returns when the server is closed
-	return "http://" + address + "/", func() { _ = server.Close() }, nil
+	handler := web.Handler(web.Options{Listen: address, Version: currentVersion(), Status: func() (report.Status, error) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		return askOne[report.Status](ctx, &demoApp, request{Op: opStatus})
+	}})
+	return "http://" + address + "/", web.Serve(listener, handler, a.log), nil
 }
 
 func (p *printer) story(story *demo.Story) {

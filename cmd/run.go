@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"slices"
@@ -143,23 +142,18 @@ func (d *daemon) serve(ctx context.Context, address string) (stop func(), err er
 		return nil, fmt.Errorf("%w; set another address with `listen` in the config, or `listen: off`", err)
 	}
 	engine := d.engine
-	server := &http.Server{
-		ReadHeaderTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
-		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelDebug),
-		Handler: web.Handler(web.Options{
-			Listen: address, Status: d.status, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
-			Password: func() trackers.Secret { return d.cfg.Load().WebPassword },
-			Ready: func() error {
-				if ctx.Err() != nil {
-					return errors.New("stopping")
-				}
-				return engine.Alive()
-			},
-		}),
-	}
-	go func() { _ = server.Serve(listener) }() // returns when the server is closed
+	handler := web.Handler(web.Options{
+		Listen: address, Status: d.status, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
+		Password: func() trackers.Secret { return d.cfg.Load().WebPassword },
+		Ready: func() error {
+			if ctx.Err() != nil {
+				return errors.New("stopping")
+			}
+			return engine.Alive()
+		},
+	})
 	d.log.Info("listening", "address", listener.Addr().String())
-	return func() { _ = server.Close() }, nil
+	return web.Serve(listener, handler, d.log), nil
 }
 
 // supervise reloads the config on SIGHUP and reports to systemd, if there is one, until ctx ends.

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/findingsync/findingsync/internal/crowd"
 )
 
 // ErrNobody says that no process listens beside the state file.
@@ -39,15 +41,16 @@ type replyLine[T any] struct {
 func Serve[R any](ctx context.Context, state string, handle Handler[R]) (stop func(), err error) {
 	_ = os.Remove(socketPath(state)) // if this fails for a socket that exists, so does ListenUnix
 	mask := syscall.Umask(0o177)
-	listener, err := withAddress(state, func(address string) (*net.UnixListener, error) {
+	socket, err := withAddress(state, func(address string) (*net.UnixListener, error) {
 		return net.ListenUnix("unix", &net.UnixAddr{Name: address, Net: "unix"})
 	})
 	syscall.Umask(mask)
 	if err != nil {
 		return nil, fmt.Errorf("open the control socket %s: %w", socketPath(state), err)
 	}
-	listener.SetUnlinkOnClose(false)
 	ours, _ := os.Stat(socketPath(state))
+	socket.SetUnlinkOnClose(false)
+	listener := crowd.Limit(socket)
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -81,6 +84,7 @@ func answer[R any](ctx context.Context, conn net.Conn, handle Handler[R]) {
 	err := json.NewDecoder(conn).Decode(&request)
 	out := json.NewEncoder(conn)
 	if err == nil {
+		defer crowd.Work(conn)()
 		go func() { // cancel the work when the caller disconnects
 			_, _ = io.Copy(io.Discard, conn)
 			cancel()
