@@ -15,6 +15,7 @@ platform:
 
 # state: /var/lib/findingsync/state.db   # default: in $STATE_DIRECTORY, else beside this file
 schedule: "@every 1m"             # or five cron fields
+# stuck_after: 30m                # a connection is failing once due work has had no success for this long
 listen: 127.0.0.1:9785            # health, metrics and the status page; or off
 # web: {password_file: /run/secrets/web}   # the status page needs one beyond loopback
 

@@ -5,6 +5,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/apply"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/undone"
 )
 
 // maxRounds bounds how often a cycle plans again with the results of its own writes.
@@ -23,6 +24,7 @@ func runCycle(c *cycle.Cycle) report.Summary {
 	c.NextPhase()
 	applyAll(c)
 	apply.Notes(c)
+	undone.Note(c)
 	return c.Finish()
 }
 

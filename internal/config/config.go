@@ -20,6 +20,8 @@ type Config struct {
 	Platform Platform
 	State    string
 	Schedule cron.Schedule
+	// StuckAfter is how long a kind of read or write may be due without a success before its connection is failing.
+	StuckAfter time.Duration
 	// Listen is the HTTP address, or empty for none.
 	Listen string
 	// WebPassword guards the status page. It is nil where none is set.

@@ -33,6 +33,7 @@ type fileKeys struct {
 		Patterns []redactPattern `yaml:"patterns"`
 	} `yaml:"redact"`
 	AcceptRiskMax time.Duration `yaml:"accept_risk_max"`
+	StuckAfter    time.Duration `yaml:"stuck_after"`
 	Trackers      *node         `yaml:"trackers"`
 	Defaults      *node         `yaml:"defaults"`
 	Routes        *node         `yaml:"routes"`
@@ -71,6 +72,10 @@ func loadAll(path string, adapters []trackers.Adapter, d *decoder) (*Config, err
 		c.Schedule, c.Listen, c.WebPassword = keys.Schedule.Schedule, string(keys.Listen), keys.Web.Password
 		if listen, found := root.find("listen"); found && listen.value.kind == null {
 			c.Listen = ""
+		}
+		c.StuckAfter = keys.StuckAfter
+		if c.StuckAfter <= 0 {
+			d.fail(root.get("stuck_after").line, "stuck_after", "must be longer than 0, as in 30m")
 		}
 		c.Redactor = d.redactor(root.get("redact"), keys)
 		c.Trackers = d.trackers(root.get("trackers"), adapters)
@@ -112,7 +117,7 @@ func (d *decoder) load(path string, wanted []string, finish func(*node, *fileKey
 	}
 
 	keys := fileKeys{Schedule: schedule{cron.Every(time.Minute)}, Listen: "127.0.0.1:9785", Retest: defaultRetest}
-	keys.Redact.Enabled = true
+	keys.Redact.Enabled, keys.StuckAfter = true, 30*time.Minute
 	known := slices.Sorted(maps.Keys(fields(&keys)))
 	// A misspelling of a wanted key counts too: ignoring "stat:" would open the wrong state file.
 	reads := func(key string) bool {

@@ -56,6 +56,8 @@ type Connection struct {
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	Error       string    `json:"error,omitempty"`
 	Remedy      string    `json:"remedy,omitempty"`
+	// Stuck has the kinds of read or write that have been due without a success for stuck_after, the longest first.
+	Stuck []Stuck `json:"stuck,omitempty"`
 	// CredentialRejected says that Error is about the credential.
 	CredentialRejected bool      `json:"credential_rejected"`
 	CredentialExpires  time.Time `json:"credential_expires,omitzero"`
@@ -63,6 +65,12 @@ type Connection struct {
 	// estimate of the time that pacing makes them take.
 	Backlog        int     `json:"backlog"`
 	BacklogSeconds float64 `json:"backlog_seconds"`
+}
+
+// Stuck is a kind of read or write that is not getting done.
+type Stuck struct {
+	Work  string    `json:"work"`
+	Since time.Time `json:"since"`
 }
 
 // AgeBand counts unsettled findings of one range of ages.

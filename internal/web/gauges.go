@@ -71,8 +71,9 @@ func (g gauges) each(name, help, label string, counts map[string]int) {
 }
 
 func (g gauges) connection(name string, c report.Connection) {
-	g.set("connection_failing", "1 while requests to the remote fail.", oneIf(c.State == report.Failing), "connection", name)
-	g.set("connection_paused", "1 while the remote has asked for a pause.", oneIf(c.State == report.Paused), "connection", name)
+	g.set("connection_failing", "1 while the remote is down, or its work is stuck.", oneIf(c.State == report.Failing), "connection", name)
+	g.set("connection_stuck", "1 while a kind of read or write has been due without a success for stuck_after.", oneIf(len(c.Stuck) > 0), "connection", name)
+	g.set("connection_paused", "1 while the remote has asked for a pause.", oneIf(!c.PausedUntil.IsZero()), "connection", name)
 	g.set("credential_rejected", "1 while the remote rejects the credential.", oneIf(c.CredentialRejected), "connection", name)
 	if !c.LastSuccess.IsZero() {
 		g.set("connection_last_success_timestamp_seconds", "When the remote was last read with success.", float64(c.LastSuccess.Unix()), "connection", name)

@@ -18,6 +18,10 @@ func (t *tracker) noteHeaders(header http.Header) {
 	limit, _ := strconv.Atoi(header.Get("X-RateLimit-Limit"))
 	if remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining")); err == nil && remaining <= min(maxReserve, limit/100) {
 		t.credential.pausedUntil = quotaReset(header)
+		// The quota is hourly, so a later reset is a proxy's mistake, and must not silence the connection.
+		if latest := time.Now().Add(time.Hour + time.Second); t.credential.pausedUntil.After(latest) {
+			t.credential.pausedUntil = latest
+		}
 	}
 	if sunset, err := http.ParseTime(header.Get("Sunset")); err == nil {
 		t.sunset = sunset

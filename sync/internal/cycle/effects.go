@@ -6,6 +6,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -55,7 +56,11 @@ func (live) Evidence(c *Cycle, session string) ([]model.Event, error) {
 	if c.Platform.Stopped() {
 		return nil, ErrSkipped
 	}
-	return c.Client.Events(c.Ctx, session)
+	events, err := c.Client.Events(c.Ctx, session)
+	if err == nil {
+		c.Platform.Done(plan.ReadEvidence)
+	}
+	return events, err
 }
 
 func (l live) LogWrite(a report.Action) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
@@ -20,6 +21,10 @@ const (
 	strikesRefused = 8
 	strikesFailed  = 20
 )
+
+// longestPause is how long a rate limit is honoured before the remote is asked again. Vendors' limits end within
+// an hour, and a longer wait from a proxy or a wrong clock must not silence a connection.
+const longestPause = time.Hour
 
 // ErrSkipped stands for a request that was not sent, for a reason that has been dealt with.
 var ErrSkipped = errors.New("the request was not sent")
@@ -41,11 +46,18 @@ type Remote struct {
 	outageSigns []error
 	// failing is set once this cycle has given health a Failure.
 	failing bool
+	// done has the kinds of work that have succeeded in this cycle, and lastTrouble its latest failure.
+	done        map[plan.Work]bool
+	lastTrouble *record.Trouble
 }
 
 func newRemote(c *Cycle, name, healthKey string, waiting *setup.Waiting) *Remote {
-	r := &Remote{Cycle: c, Name: name, healthKey: healthKey, waiting: waiting}
+	r := &Remote{Cycle: c, Name: name, healthKey: healthKey, waiting: waiting, done: map[plan.Work]bool{}}
 	c.View(func(tx *ledger.Tx) { r.health, _ = ledger.Healths.Get(tx, healthKey) })
+	// An earlier release, or a clock that has since been set back, may have stored a longer pause.
+	if limit := c.Started.Add(longestPause); r.health.Paused.After(limit) {
+		r.health.Paused = limit.UTC()
+	}
 	r.stopped = r.health.Paused.After(c.Started)
 	waiting.Hangs.Restore(r.health.Hangs)
 	if c.Reach == Everything {
@@ -90,13 +102,14 @@ func (r *Remote) Failed(subject string, err error) *record.Trouble {
 		r.Down(err)
 	default:
 		trouble := setup.TroubleOf(err)
+		trouble.Platform = r == r.Cycle.Platform
 		r.Cycle.Fail(subject, trouble)
 		r.strike(e.Kind, trouble)
 		if e.Kind == trackers.Transient {
 			r.suspectOutage(2, err)
 		}
 		if !e.Until.IsZero() {
-			r.pause(e.Until)
+			r.pause(e)
 		}
 		return &trouble
 	}
@@ -122,7 +135,7 @@ func (r *Remote) suspectOutage(enough int, signs ...error) {
 func (r *Remote) Down(err error) {
 	e := setup.Classify(err, trackers.Transient)
 	if e.Kind == trackers.Wait {
-		r.pause(e.Until)
+		r.pause(e)
 		return
 	}
 	r.mu.Lock()
@@ -141,6 +154,7 @@ func (r *Remote) setFailure(trouble record.Trouble, credential bool) {
 func (r *Remote) strike(kind trackers.ErrorKind, trouble record.Trouble) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.lastTrouble = &trouble
 	switch kind {
 	case trackers.Unknown:
 		r.strikes += strikesLost
@@ -172,8 +186,9 @@ func (r *Remote) WaitOutShortLimits() (done func()) {
 }
 
 // pause honours a rate limit. It is stored at once, so that a restart honours it too.
-// A limit that names no end gets a pause that doubles each time, up to about an hour.
-func (r *Remote) pause(until time.Time) {
+// A limit that names no end gets a pause that doubles each time, up to longestPause.
+func (r *Remote) pause(limit *trackers.Error) {
+	until := limit.Until
 	r.mu.Lock()
 	if r.stopped && !until.After(r.health.Paused) {
 		r.mu.Unlock()
@@ -186,8 +201,11 @@ func (r *Remote) pause(until time.Time) {
 		until = time.Now().Add(time.Minute << min(r.health.Pauses, 6))
 		r.health.Pauses++
 	}
-	// A reset time from a wrong clock must not silence a connection for good.
-	r.stopped, r.health.Paused = true, record.Earliest(until, time.Now().Add(24*time.Hour)).UTC()
+	r.stopped, r.health.Paused = true, record.Earliest(until, time.Now().Add(longestPause)).UTC()
+	r.health.Limit = &record.Trouble{
+		Reason: string(plan.Failing), Detail: limit.Op + ": " + limit.Detail,
+		Remedy: "have the account's rate limit raised, or stop whatever else uses it up; work goes on when the pause ends, within an hour",
+	}
 	r.Cycle.Log.Info("rate limited", "connection", r.Name, "until", r.health.Paused)
 	r.mu.Unlock()
 	r.Cycle.Update(r.storeHealth)

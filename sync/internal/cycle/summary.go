@@ -8,14 +8,16 @@ import (
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// maxFailures is how many failures a summary lists. It counts them all.
+// maxFailures is how many failures a summary lists, besides the first of each further reason. It counts them all.
 const maxFailures = 100
 
 // Did counts and logs a write that succeeded.
 func (c *Cycle) Did(a report.Action) {
+	c.remoteNamed(a.Tracker).Done(plan.Work(a.Kind))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.steps++
@@ -44,7 +46,10 @@ func (c *Cycle) Advanced() {
 func (c *Cycle) Steps() int { return c.steps }
 
 // CountSession counts a session that was read. Call it inside Update, which takes turns.
-func (c *Cycle) CountSession() { c.summary.Sessions++ }
+func (c *Cycle) CountSession() {
+	c.summary.Sessions++
+	c.Platform.Done(plan.ReadFindings)
+}
 
 // CountFinding counts a finding that is new or has changed. Call it inside Update.
 func (c *Cycle) CountFinding() { c.summary.Findings++ }
@@ -57,7 +62,8 @@ func (c *Cycle) Fail(subject string, trouble record.Trouble) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.summary.Failed++
-	if c.summary.Failed <= maxFailures {
+	listed := slices.ContainsFunc(c.summary.Failures, func(f report.Failure) bool { return f.Reason == trouble.Reason })
+	if c.summary.Failed <= maxFailures || !listed {
 		c.summary.Failures = append(c.summary.Failures, report.Failure{Subject: subject, Reason: trouble.Reason, Detail: trouble.Detail, Remedy: trouble.Remedy})
 	}
 	c.Log.Warn("failed", "subject", subject, "reason", trouble.Reason, "error", trouble.Detail, "remedy", trouble.Remedy)

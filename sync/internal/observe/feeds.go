@@ -8,6 +8,7 @@ import (
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -126,6 +127,7 @@ func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.F
 	c := run.Cycle
 	if slices.ContainsFunc(results, func(r trackers.FeedResult) bool { return r.Err == nil }) {
 		run.Succeeded()
+		run.Done(plan.ListTickets)
 	}
 	for i, result := range results {
 		feed := &feeds[i]

@@ -107,6 +107,7 @@ func storeHistory(c *cycle.Cycle, tx *ledger.Tx, id string, got *fetchedHistory)
 	case got.finding != nil:
 		storeSingleFinding(c, tx, *got.finding, got.asOf)
 	}
+	c.Platform.Done(plan.ReadHistories)
 	f := tx.Finding(id)
 	before := f.History
 	f.History = historyItems(c, got.items)

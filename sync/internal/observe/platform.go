@@ -13,6 +13,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
@@ -46,6 +47,7 @@ func Platform(c *cycle.Cycle) {
 		return
 	}
 	c.Platform.Succeeded()
+	c.Platform.Done(plan.ListSessions)
 	readDueSessions(c)
 }
 

@@ -111,6 +111,7 @@ func Tickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
 			}
 			if result.Err == nil {
 				run.ReadAt[t.Seq] = time.Now()
+				run.Done(plan.ReadTickets)
 			}
 			tx.PutTicket(t, false)
 		}

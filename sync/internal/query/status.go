@@ -27,7 +27,7 @@ var ageBands = []struct {
 func Status(s *setup.Setup, store *state.Store) (report.Status, error) {
 	status := report.Status{At: time.Now().UTC(), Trackers: []report.Connection{}, Waiting: map[string]int{}}
 	err := ledger.View(store, func(tx *ledger.Tx) {
-		status.Platform = health(tx, report.Platform, report.Connection{Name: report.Platform, URL: s.Config.Platform.URL})
+		status.Platform = health(s, tx, report.Platform, report.Connection{Name: report.Platform, URL: s.Config.Platform.URL})
 		status.Healthy = status.Platform.State != report.Failing
 		for _, conn := range s.Connections {
 			c := connectionStatus(s, tx, conn)
@@ -46,7 +46,7 @@ func Status(s *setup.Setup, store *state.Store) (report.Status, error) {
 	return status, err
 }
 
-func health(tx *ledger.Tx, key string, c report.Connection) report.Connection {
+func health(s *setup.Setup, tx *ledger.Tx, key string, c report.Connection) report.Connection {
 	h, _ := ledger.Healths.Get(tx, key)
 	c.State, c.LastSuccess, c.CredentialExpires = report.Working, h.Succeeded, record.Earliest(c.CredentialExpires, h.Expires)
 	if n := len(h.Accounts); n > 0 {
@@ -55,9 +55,15 @@ func health(tx *ledger.Tx, key string, c report.Connection) report.Connection {
 	if h.Paused.After(time.Now()) {
 		c.PausedUntil = h.Paused
 	}
+	for _, work := range plan.Stuck(h.Work, s.Config.StuckAfter, time.Now()) {
+		c.Stuck = append(c.Stuck, report.Stuck{Work: work, Since: h.Work[work].Since})
+	}
 	switch {
 	case h.Failure != nil:
 		c.State, c.Error, c.Remedy, c.CredentialRejected = report.Failing, h.Failure.Detail, h.Failure.Remedy, h.Credential
+	case len(c.Stuck) > 0:
+		c.State = report.Failing
+		c.Error, c.Remedy = whyStuck(c.Stuck[0].Work, h.Work[c.Stuck[0].Work], !c.PausedUntil.IsZero())
 	case !c.PausedUntil.IsZero():
 		c.State = report.Paused
 	case h.Succeeded.IsZero():
@@ -66,8 +72,20 @@ func health(tx *ledger.Tx, key string, c report.Connection) report.Connection {
 	return c
 }
 
+// whyStuck says in words which work is not getting done, why, and what to do.
+func whyStuck(work string, p record.Progress, paused bool) (detail, remedy string) {
+	detail = work + " has been due since " + p.Since.UTC().Format("2006-01-02 15:04 UTC") + ", and none has succeeded"
+	switch {
+	case p.Cause == nil:
+		return detail + ", though no request has failed", "run `findingsync once --full`, which has more time than a scheduled cycle, and see what needs attention"
+	case paused: // A full cycle honours a rate limit too.
+		return detail + ": " + p.Cause.Detail, p.Cause.Remedy
+	}
+	return detail + ": " + p.Cause.Detail, strings.TrimPrefix(p.Cause.Remedy+"; once that is mended, `findingsync once --full` tries again at once", "; ")
+}
+
 func connectionStatus(s *setup.Setup, tx *ledger.Tx, conn *setup.Connection) report.Connection {
-	c := health(tx, conn.HealthKey, report.Connection{Name: conn.Name, Type: conn.Adapter.Type, URL: conn.URL, CredentialExpires: conn.TokenExpires})
+	c := health(s, tx, conn.HealthKey, report.Connection{Name: conn.Name, Type: conn.Adapter.Type, URL: conn.URL, CredentialExpires: conn.TokenExpires})
 	for _, n := range s.Backlogs(tx, conn) {
 		c.Backlog += n
 	}

@@ -67,6 +67,10 @@ type Health struct {
 	Credential bool `json:"credential,omitempty"`
 	// Paused is when the remote's rate limit ends.
 	Paused time.Time `json:"paused,omitzero"`
+	// Limit is what the remote said when it last asked for a pause.
+	Limit *Trouble `json:"limit,omitempty"`
+	// Work says, by kind of read or write, whether it is getting done.
+	Work map[string]Progress `json:"work,omitempty"`
 	// Pauses counts rate limits in a row.
 	Pauses int `json:"pauses,omitempty"`
 	// Accounts has the logins that the connection has acted as, the present one last.
@@ -75,6 +79,17 @@ type Health struct {
 	Memory   map[string]string `json:"memory,omitempty"`
 	// Hangs has the reads that have lately run into the time limit: see transport.Hangs.
 	Hangs map[string]time.Time `json:"hangs,omitempty"`
+}
+
+// Progress is how one kind of read or write stands on a connection.
+type Progress struct {
+	// Done is the end of the last cycle in which one succeeded.
+	Done time.Time `json:"done,omitzero"`
+	// Since and Seen are the ends of the first and the latest cycle after that which left one undone. They are zero while none is due.
+	Since time.Time `json:"since,omitzero"`
+	Seen  time.Time `json:"seen,omitzero"`
+	// Cause is the failure that explains it, if there was one.
+	Cause *Trouble `json:"cause,omitempty"`
 }
 
 // Quota has when a route filed tickets in the last day, by each ticket's StableKey.

@@ -40,6 +40,8 @@ type Trouble struct {
 	Detail string    `json:"detail,omitempty"`
 	Remedy string    `json:"remedy,omitempty"`
 	Since  time.Time `json:"since,omitzero"`
+	// Platform is set on a failed request to the platform. A ticket backs off for those too.
+	Platform bool `json:"platform,omitempty"`
 }
 
 // Retry is the back-off of something that keeps failing.
