@@ -76,6 +76,16 @@ func (s *Server) SetPriority(actor, key, name string) {
 	})
 }
 
+// SetField gives a field a value, written as JSON in the form that an edit would send.
+func (s *Server) SetField(actor, key, id, value string) {
+	s.editAs(actor, key, func(v *version) {
+		c := &call{Server: s, caller: actor, v3: !s.opt.DataCenter}
+		f := c.form(v)
+		f.fill(c.screen(v.project, nil), update{Fields: map[string]json.RawMessage{id: json.RawMessage(value)}})
+		must(!f.refusal().failed(), "%s of %s does not take %s", id, key, value)
+	})
+}
+
 // Hide makes an issue invisible to every API caller, or visible again.
 func (s *Server) Hide(key string, hidden bool) {
 	defer s.lockForChange()()

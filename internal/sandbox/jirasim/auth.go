@@ -86,7 +86,7 @@ func (c *call) identify() string {
 }
 
 func (c *call) authenticate(route *endpoint) reply {
-	unauthorized := reply{http.StatusUnauthorized, htmlPage("Client must be authenticated to access this resource.")}
+	noLogin := reply{http.StatusUnauthorized, htmlPage("Client must be authenticated to access this resource.")}
 	c.caller = c.identify()
 	if name, _, basic := c.r.BasicAuth(); basic && c.opt.DataCenter {
 		if refusal := c.checkPassword(name); refusal.failed() {
@@ -103,7 +103,10 @@ func (c *call) authenticate(route *endpoint) reply {
 		if tried && !c.opt.NoLoginReason {
 			c.header.Set(loginReason, "AUTHENTICATED_FAILED")
 		}
-		return pick(route.traits&public == 0 || tried && c.opt.RejectBadTokens, unauthorized, reply{})
+		if c.gateway && c.opt.GatewayNeedsLogin {
+			return reply{http.StatusUnauthorized, object{"code": 401, "message": "Unauthorized"}}
+		}
+		return pick(route.traits&public == 0 || tried && c.opt.RejectBadTokens, noLogin, reply{})
 	}
 	c.header.Set(loginReason, "OK")
 	scope := pick(route.traits&writes != 0, "write:jira-work", pick(route.traits&readsUsers != 0, "read:jira-user", "read:jira-work"))
@@ -111,6 +114,14 @@ func (c *call) authenticate(route *endpoint) reply {
 		return reply{http.StatusUnauthorized, object{"code": 401, "message": "Unauthorized; scope does not match"}}
 	}
 	return reply{}
+}
+
+// unauthorized is the 401 for a caller who is logged in, but lacks a permission.
+func (c *call) unauthorized() reply {
+	if !c.opt.NoLoginReason {
+		c.header.Set(loginReason, "AUTHORISATION_FAILED")
+	}
+	return c.fail(http.StatusUnauthorized, "You do not have the permission to do this.")
 }
 
 func (c *call) checkPassword(name string) reply {

@@ -125,8 +125,8 @@ func (f *form) require(field Field) {
 	} else if field.ID == "labels" {
 		empty = len(f.v.labels) == 0
 	}
-	if empty && f.errors[field.ID] == nil {
-		f.reject(field.ID, required, field.Name)
+	if empty && f.errors[field.key()] == nil {
+		f.reject(field.key(), required, field.Name)
 	}
 }
 
@@ -217,7 +217,9 @@ func (f *form) accept(field Field, raw json.RawMessage) any {
 		return n
 	case UserPicker:
 		return f.user(f.acceptName(field, raw))
-	case Select, MultiSelect, "component", "version":
+	case AppSelect:
+		return f.acceptAppOption(field, raw)
+	case Select, BareSelect, MultiSelect, "component", "version":
 		return f.option(p, field, f.acceptName(field, raw))
 	case CascadingSelect:
 		name := f.acceptName(field, raw)

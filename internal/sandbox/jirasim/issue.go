@@ -182,7 +182,7 @@ func (s *Server) differences(old, v *version) []item {
 	byID("resolution", "resolution", old.resolution, v.resolution)
 	scoped("issuetype", old.issueType, v.issueType)
 	scoped("status", old.status.Name, v.status.Name)
-	for _, f := range slices.Concat(systemFields, v.project.Fields) {
+	for _, f := range slices.Concat(systemFields, customFields(&s.opt, v.project)) {
 		if from, to := old.values[f.ID], v.values[f.ID]; !slices.Equal(from, to) {
 			items = append(items, item{pick(f.custom(), f.Name, f.ID), f.ID, "", plainText(from), "", plainText(to)})
 		}
@@ -232,7 +232,9 @@ func (s *Server) findProject(ref string) *project {
 	return nil
 }
 
-func (c *call) canBrowse(p *project) bool { return c.caller != "" && p.permits("BROWSE_PROJECTS") }
+func (c *call) canBrowse(p *project) bool {
+	return p.Public || c.caller != "" && p.permits("BROWSE_PROJECTS")
+}
 
 func (c *call) canSee(is *issue) bool {
 	if is.deleted || is.hidden || !c.canBrowse(is.project) {

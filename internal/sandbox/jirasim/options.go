@@ -36,6 +36,12 @@ type Options struct {
 	EmbedOldestComments bool     // Cloud: a truncated list of comments keeps the oldest, not the newest
 	NoCommentProperties bool     // expand=properties is ignored on comments
 	NoHistoryAuthor     bool
+	AppFields           bool // screens have optional fields of apps, whose options have numbers as ids, or are bare strings
+	OddMembers          bool // statuses, users, fields and changelogs have members of types that the API does not promise
+	// Garbled has, by an issue's key and then by member, JSON to show in place of the real value. A member is "id",
+	// "fields" or a field's id. GarbledInLists limits that to searches and bulk reads.
+	Garbled        map[string]map[string]string
+	GarbledInLists bool
 
 	// Writing.
 	ReverseBulk           bool // bulk create lists its successes last first
@@ -50,6 +56,13 @@ type Options struct {
 	ArchivedWrite403      bool // a write to an archived issue gives 403 instead of 400
 	TransitionConflicts   int  // so many transitions are refused, as if another were in progress
 	WrongTransition500    bool // a transition that is not available gives 500 instead of 400
+	EditNeedsFields       bool // an edit with properties alone is refused
+
+	// Workflow validators.
+	TransitionsNeedComment bool // every transition has a screen, and is refused without a comment
+	CommentErrorInMessages bool // that refusal names no field
+	CommentOnScreen        bool // that comment is listed as a required field
+	ResendRequired         bool // a transition's required field must be sent even if the issue has a value
 
 	// Authentication.
 	NoLoginReason   bool     // a bad token runs as anonymous with no header that says so
@@ -58,6 +71,11 @@ type Options struct {
 	MissingScopes   []string // Cloud: read:jira-work, write:jira-work or read:jira-user
 	LoginRedirect   bool     // a single sign-on proxy sends every request to its page
 	NoPasswords     bool     // Data Center: Basic is turned off
+
+	// Permissions.
+	GatewayNeedsLogin bool // Cloud: under /ex/jira/<CloudID>, an anonymous caller gets 401 for everything
+	Permission401     bool // a missing permission to write gives 401
+	UserSearch401     bool // nobody may search for assignable users, which gives 401
 
 	// Rate limits.
 	BurstLimits       bool // Cloud: the limits per endpoint and per issue apply

@@ -30,6 +30,7 @@ type Project struct {
 	Transitions []Transition
 
 	Denied       []string // permissions that API callers lack, such as EDIT_ISSUES
+	Public       bool     // anonymous callers can browse it
 	Admin        bool     // API callers have ADMINISTER_PROJECTS
 	Unassignable []string // accounts
 }
@@ -85,6 +86,10 @@ const (
 	UserPicker      FieldType = "userpicker"
 	Labels          FieldType = "labels"
 	EpicLink        FieldType = "gh-epic-link"
+	// AppSelect is an app's select field. Its options have numbers as ids, and it is set with the bare number.
+	AppSelect FieldType = "app-select"
+	// BareSelect is a select field that lists its options as bare strings.
+	BareSelect FieldType = "radiobuttons"
 )
 
 // Standard is the project that AddPlace makes.

@@ -1,6 +1,7 @@
 package jirasim
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -71,7 +72,7 @@ func (w view) fieldIDs(p *project) []string {
 		return w.fields
 	}
 	ids := slices.Concat(w.fields, readOnlyFields, []string{"softArchived", "archiveddate"},
-		each(slices.Concat(systemFields, p.Fields), func(f Field) string { return f.ID }))
+		each(slices.Concat(systemFields, p.Fields, appFields), func(f Field) string { return f.ID }))
 	all := slices.Contains(w.fields, "*all")
 	navigable := slices.Contains(w.fields, "*navigable") || !slices.ContainsFunc(w.fields, func(id string) bool { return id[0] != '-' })
 	return slices.DeleteFunc(ids, func(id string) bool {
@@ -116,7 +117,7 @@ func (c *call) field(is *issue, v *version, id string, listed bool) (any, bool) 
 	case "archiveddate":
 		return pick(is.archived, c.timestamp(v.updated), nil), c.opt.DataCenter
 	}
-	for _, fields := range [][]Field{systemFields, v.project.Fields} {
+	for _, fields := range [][]Field{systemFields, customFields(&c.opt, v.project)} {
 		for _, f := range fields {
 			switch {
 			case f.ID != id:
@@ -160,6 +161,13 @@ func (c *call) issueJSON(is *issue, v *version, w view) object {
 	}
 	if slices.Contains(w.expand, "editmeta") {
 		out["editmeta"] = c.editMeta(is)
+	}
+	for member, value := range pick(w.listed || !c.opt.GarbledInLists, c.opt.Garbled[v.key], nil) {
+		if out[member] != nil {
+			out[member] = json.RawMessage(value)
+		} else if _, shown := fields[member]; shown {
+			fields[member] = json.RawMessage(value)
+		}
 	}
 	return out
 }

@@ -123,6 +123,8 @@ func writesIssue(permission string, status int, handle func(*call, *issue) reply
 		switch {
 		case is.archived:
 			return c.fail(pick(c.opt.ArchivedWrite403, 403, 400), "You cannot change an archived issue.")
+		case c.caller == "", c.opt.Permission401 && !is.project.permits(permission):
+			return c.unauthorized()
 		case !is.project.permits(permission):
 			return c.fail(status, "You do not have the permission to do this with the issue.")
 		}

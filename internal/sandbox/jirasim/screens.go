@@ -34,7 +34,7 @@ var fieldPermissions = map[string]string{
 var schemaTypes = map[FieldType]string{
 	"summary": "string", TextField: "string", TextArea: "string", URL: "string", Number: "number",
 	Select: "option", CascadingSelect: "option-with-child", Date: "date", DateTime: "datetime",
-	UserPicker: "user", EpicLink: "any",
+	UserPicker: "user", EpicLink: "any", AppSelect: "option2", BareSelect: "option",
 }
 
 var itemTypes = map[FieldType]string{Labels: "string", MultiSelect: "option", "component": "component", "version": "version"}
@@ -63,6 +63,9 @@ func (f Field) schema() object {
 		return schema
 	}
 	schema["custom"] = pick(f.Type == EpicLink, "com.pyxis.greenhopper.jira:", "com.atlassian.jira.plugin.system.customfieldtypes:") + string(f.Type)
+	if f.Type == AppSelect {
+		schema["custom"] = "com.atlassian.plugins.atlassian-connect-plugin:" + f.key()
+	}
 	schema["customId"], _ = strconv.Atoi(strings.TrimPrefix(f.ID, "customfield_"))
 	return schema
 }
@@ -74,7 +77,7 @@ func (c *call) screen(p *project, ids []string) []Field {
 		"version": p.Versions, "securitylevel": p.levelNames(),
 	}
 	fields := make([]Field, 0, len(systemFields)+len(p.Fields))
-	for _, f := range slices.Concat(systemFields, p.Fields) {
+	for _, f := range slices.Concat(systemFields, customFields(&c.opt, p)) {
 		allowed, hasOptions := options[f.Type]
 		switch {
 		case ids == nil && f.ID == "resolution", ids != nil && !slices.Contains(ids, f.ID):
@@ -97,7 +100,11 @@ func (c *call) createScreen(p *project) []Field {
 }
 
 func (c *call) transitionScreen(p *project, t Transition) []Field {
-	fields := c.screen(p, append([]string{}, t.Screen...))
+	ids := append([]string{}, t.Screen...)
+	if c.opt.AppFields && len(ids) > 0 {
+		ids = append(ids, each(appFields, func(f Field) string { return f.ID })...)
+	}
+	fields := c.screen(p, ids)
 	for i := range fields {
 		fields[i].Required = slices.Contains(t.Required, fields[i].ID)
 	}
@@ -111,18 +118,22 @@ func (c *call) option(p *project, f Field, name string) object {
 	return c.entity(f.kind(p), name)
 }
 
-func (c *call) allowedValues(p *project, f Field) []object {
-	var values []object
-	for _, name := range f.Options {
-		if f.Type == CascadingSelect && strings.Contains(name, "/") {
-			continue
-		}
-		value := c.option(p, f, name)
-		if f.Type == CascadingSelect {
+func (c *call) allowedValues(p *project, f Field) []any {
+	var values []any
+	for i, name := range f.Options {
+		switch {
+		case f.Type == AppSelect:
+			values = append(values, appOption(f, i))
+		case f.Type == BareSelect:
+			values = append(values, name)
+		case f.Type != CascadingSelect:
+			values = append(values, c.option(p, f, name))
+		case !strings.Contains(name, "/"):
+			value := c.option(p, f, name)
 			children := slices.DeleteFunc(slices.Clone(f.Options), func(o string) bool { return !strings.HasPrefix(o, name+"/") })
 			value["children"] = each(children, func(o string) object { return c.option(p, f, o) })
+			values = append(values, value)
 		}
-		values = append(values, value)
 	}
 	return values
 }
@@ -134,7 +145,7 @@ func (c *call) fieldMeta(p *project, f Field) object {
 		"operations":      pick(f.isList(), []string{"add", "set", "remove"}, []string{"set"}),
 	}
 	if !c.opt.DataCenter {
-		meta["key"] = f.ID
+		meta["key"] = f.key()
 	}
 	if len(f.Options) > 0 {
 		meta["allowedValues"] = c.allowedValues(p, f)

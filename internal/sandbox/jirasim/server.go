@@ -179,7 +179,11 @@ func (c *call) serve() reply {
 		}
 	}
 	defer c.chargePoints()
-	return route.handle(c)
+	answer := route.handle(c)
+	if c.opt.OddMembers && answer.body != nil {
+		answer.body = addOddMembers(answer.body)
+	}
+	return answer
 }
 
 func (c *call) checkMedia(route *endpoint) reply {

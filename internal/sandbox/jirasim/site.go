@@ -59,6 +59,9 @@ func myPermissions(c *call) reply {
 }
 
 func searchAssignable(c *call) reply {
+	if c.opt.UserSearch401 {
+		return c.unauthorized()
+	}
 	p := c.visibleProject(c.query.Get("project"))
 	if is := c.visibleIssue(c.query.Get("issueKey")); is != nil {
 		p = is.project

@@ -17,6 +17,9 @@ func create(c *call) reply {
 func createOne(c *call, in update) reply {
 	ref := asReference(in.Fields["project"])
 	p := c.visibleProject(cmp.Or(ref.ID, ref.Key))
+	if p != nil && !p.permits("CREATE_ISSUES") && c.opt.Permission401 {
+		return c.unauthorized()
+	}
 	if p == nil || !p.permits("CREATE_ISSUES") {
 		return fieldErrors(object{"project": c.message("Specify a valid project ID or key")})
 	}
@@ -72,7 +75,7 @@ func edit(c *call, is *issue) reply {
 	if c.query.Get("notifyUsers") == "false" && !is.project.Admin && (c.opt.DataCenter || c.opt.RefuseNotifyUsers) {
 		return c.fail(403, "To discard the user notification either admin or project admin permissions are required.")
 	}
-	if in.Fields == nil && in.Update == nil && in.Properties == nil {
+	if in.Fields == nil && in.Update == nil && (in.Properties == nil || c.opt.EditNeedsFields) {
 		return c.fail(400, "one of 'fields' or 'update' required")
 	}
 	f := c.form(is.draft())
@@ -104,10 +107,14 @@ func transitions(c *call, is *issue, withFields bool) []object {
 		to, _ := is.project.status(t.To)
 		out := object{"id": t.ID, "name": c.localName(t.Name), "to": c.statusJSON(is.project, to)}
 		if !c.opt.DataCenter {
-			out["hasScreen"], out["isGlobal"], out["isAvailable"] = len(t.Screen) > 0, t.From == nil, true
+			out["hasScreen"], out["isGlobal"], out["isAvailable"] = len(t.Screen) > 0 || c.opt.TransitionsNeedComment, t.From == nil, true
 		}
 		if withFields {
-			out["fields"] = c.screenMeta(is.project, c.transitionScreen(is.project, t))
+			screen := c.transitionScreen(is.project, t)
+			if c.opt.TransitionsNeedComment && c.opt.CommentOnScreen {
+				screen = append(screen, Field{ID: "comment", Name: "Comment", Type: "comment", Required: true})
+			}
+			out["fields"] = c.screenMeta(is.project, screen)
 		}
 		return out
 	})
@@ -137,10 +144,18 @@ func doTransition(c *call, is *issue) reply {
 	if !t.KeepResolution {
 		f.v.resolution = t.Resolution
 	}
-	f.takeComments(in, len(screen) > 0)
+	switch missing := c.opt.TransitionsNeedComment && len(in.Update["comment"]) == 0; {
+	case missing && c.opt.CommentErrorInMessages:
+		f.general = c.message("Please say why.")
+	case missing:
+		f.reject("comment", required, "Comment")
+	}
+	f.takeComments(in, len(screen) > 0 || c.opt.TransitionsNeedComment)
 	f.fill(screen, in)
 	for _, field := range screen {
-		if field.Required {
+		if field.Required && c.opt.ResendRequired && in.Fields[field.ID] == nil && in.Update[field.ID] == nil {
+			f.reject(field.key(), required, field.Name)
+		} else if field.Required {
 			f.require(field)
 		}
 	}
