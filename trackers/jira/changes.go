@@ -197,7 +197,7 @@ func since(clause string, ms int64) string {
 // collect returns a visitor that keeps what the engine needs of a ticket, and none of its text.
 func (p *poll) collect(group []int, outside bool) func(*issue) {
 	return func(found *issue) {
-		if p.noteFound(found, group) {
+		if !p.place(found) || p.noteFound(found, group) {
 			return
 		}
 		change := trackers.Change{
@@ -220,6 +220,19 @@ func (p *poll) collect(group []int, outside bool) func(*issue) {
 			}
 		}
 	}
+}
+
+// place gives a ticket whose project Jira left out the feed's project that its key names. It reports whether the ticket has one.
+func (p *poll) place(found *issue) bool {
+	for _, feed := range p.feeds {
+		if found.Fields.Project.ID != "" {
+			break
+		}
+		if strings.HasPrefix(found.Key, feed.Place.Name+"-") {
+			found.Fields.Project = project{ID: feed.Place.ID, Key: feed.Place.Name}
+		}
+	}
+	return found.Fields.Project != project{}
 }
 
 // markedComments reports whether a comment since then has a marker, or might: a search may list only some comments.
@@ -251,10 +264,12 @@ func (p *poll) fetchMissing(result *trackers.FeedResult) error {
 			continue
 		}
 		found, err := p.fetch(change.ID, "")
-		if err = p.orBadCredential(err); statusOf(err) == http.StatusNotFound {
-			continue
-		} else if err != nil {
+		if err = p.orBadCredential(err); unlessRefused(err) != nil {
 			return err
+		} else if err != nil {
+			// Unless the ticket is gone, the engine is to read it too, and so to list it as unreadable.
+			change.MarkedComments = change.MarkedComments || !isGone(err)
+			continue
 		}
 		change.Author = found.Fields.Creator.actor()
 		change.Marker, _ = trackers.Unseal(found.storedMarkerLine(), nil)

@@ -103,13 +103,13 @@ func (in *inspection) permissions() error {
 		query.Set("permissions", strings.Join(keys, ","))
 	}
 	var reply struct {
-		Permissions map[string]struct{ HavePermission bool }
+		Permissions map[string]struct{ HavePermission *bool }
 	}
 	if err := in.get("read the account's permissions", "mypermissions?"+query.Encode(), &reply); err != nil {
 		return err
 	}
 	for _, permission := range wanted {
-		if answer, listed := reply.Permissions[permission.key]; listed && permission.used && !answer.HavePermission {
+		if has := reply.Permissions[permission.key].HavePermission; has != nil && permission.used && !*has {
 			in.problems.put(trackers.Problem{
 				What:    fmt.Sprintf("the account lacks the permission %s (%s) in %s", permission.name, permission.key, in.place.Name),
 				Remedy:  "grant it in the project's permission scheme, or give the account a role that has it",
@@ -147,7 +147,7 @@ func (in *inspection) parent() error {
 	if in.opts.Parent == "" || isTemplate(in.opts.Parent) {
 		return nil
 	}
-	_, err := in.fetch(strings.ToUpper(in.opts.Parent), "")
+	err := in.get("read the parent", issuePath(strings.ToUpper(in.opts.Parent))+"?fields=status", nil)
 	if statusOf(err) != http.StatusNotFound {
 		return err
 	}

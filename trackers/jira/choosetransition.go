@@ -141,7 +141,7 @@ func prepareTransition(s *session, t transition, w *workflow, goal trackers.Stat
 	}
 	if f, ok := t.Fields[resolutions]; ok && len(f.AllowedValues) > 0 && (t.To.closed() || f.needsValue()) {
 		resolution = chooseResolution(t.To, f.AllowedValues, configured, w, goal)
-		filled.fields[resolutions] = byID(resolution.ID)
+		filled.fields[resolutions] = resolution.reference("name")
 	} else if configured != "" && t.To.closed() {
 		filled.fields[resolutions] = object{"name": configured}
 	}

@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -46,12 +47,17 @@ func (s *session) convertOne(f field, kind string, value any) (any, error) {
 	if !ok {
 		return nil, errors.New("takes one value, not a list")
 	}
-	if len(f.AllowedValues) > 0 && kind != "user" && kind != "group" {
-		choice, ok := pick(f.AllowedValues, text)
-		if !ok {
-			return nil, errNotAllowed
-		}
+	choice, listed := pick(f.AllowedValues, text)
+	switch id := cmp.Or(choice.ID, text); {
+	case f.takesBareID() && numeric.MatchString(id): // An app may list only some of its options.
+		return strconv.ParseInt(id, 10, 64)
+	case len(f.AllowedValues) == 0, kind == "user", kind == "group":
+	case !listed:
+		return nil, errNotAllowed
+	case choice.ID != "":
 		return byID(choice.ID), nil
+	default:
+		text = choice.label()
 	}
 	switch kind {
 	case "string":
@@ -116,13 +122,13 @@ func cascade(f field, value any) (any, error) {
 	if !ok {
 		return nil, errNotAllowed
 	}
-	out := byID(parent.ID)
+	out := parent.reference("value")
 	if len(levels) == 2 {
 		child, ok := pick(parent.Children, levels[1])
 		if !ok {
 			return nil, fmt.Errorf("allows only %s under %s", quoteAll(parent.Children), quote(parent.label()))
 		}
-		out["child"] = byID(child.ID)
+		out["child"] = child.reference("value")
 	}
 	return out, nil
 }

@@ -142,7 +142,7 @@ func sendBulk(s *session, op string, chunk []*creation) []createdIssue {
 	err := s.write(op, http.MethodPost, "issue/bulk", object{"issueUpdates": updates}, &reply)
 	if r, ok := errors.AsType[*rejection](err); ok {
 		switch {
-		case json.Unmarshal(r.body, &reply) == nil && len(reply.Errors) == len(chunk):
+		case decode(r.body, &reply) == nil && len(reply.Errors) == len(chunk):
 			err = nil // If every draft fails, Jira sends the usual reply with the status 400.
 		case len(chunk) > 1 && (r.failure.Intercepted || r.status == http.StatusRequestEntityTooLarge || r.status == http.StatusBadRequest):
 			return sendHalves(s, op, chunk)
@@ -189,7 +189,7 @@ func (c *creation) dropRejected() bool {
 		return false
 	}
 	shorten := overLimit(r, "description") && !c.shorter
-	drop := slices.DeleteFunc(slices.Clone(r.fields), func(id string) bool { return id == "description" && shorten })
+	drop := slices.DeleteFunc(c.screen.idsOf(r.fields), func(id string) bool { return id == "description" && shorten })
 	if slices.ContainsFunc(drop, func(id string) bool { return c.keys[id] == "" || c.fields[id] == nil || !c.optional(id) }) {
 		return false
 	}
@@ -208,7 +208,7 @@ func (c *creation) explain() error {
 		return c.err
 	}
 	var titles, remedies []string
-	for _, id := range r.fields {
+	for _, id := range c.screen.idsOf(r.fields) {
 		titles = append(titles, c.screen.title(id))
 		switch key := cmp.Or(c.keys[id], ownFields[id]); {
 		case id == "project" || id == "pid":

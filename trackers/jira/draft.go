@@ -107,7 +107,7 @@ func (d *filledForm) setNamed(name string, value any) {
 // setPriority uses the named priority, or else picks one by severity. A project may have no priorities.
 func (d *filledForm) setPriority(content trackers.Content) {
 	if usual, ok := priorityFor(content.Severity, d.screen["priority"].AllowedValues); ok {
-		d.fields["priority"], d.keys["priority"] = byID(usual.ID), "priority"
+		d.fields["priority"], d.keys["priority"] = usual.reference("name"), "priority"
 	}
 	before := len(d.problems)
 	d.set("priority", "priority", content.Priority)

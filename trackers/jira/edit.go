@@ -104,7 +104,7 @@ func editBody(s *session, found *issue, before trackers.Ticket, edit trackers.Ed
 			if !known {
 				choice, known = priorityFor(edit.Severity, f.AllowedValues)
 			}
-			value, toSend, ok = choice.ID, byID(choice.ID), known
+			value, toSend, ok = choice.ID, choice.reference("name"), known
 		case trackers.Due:
 			if value = day(edit.Due); value != "" {
 				toSend = value

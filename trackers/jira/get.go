@@ -89,19 +89,17 @@ func issuePath(id string) string { return "issue/" + url.PathEscape(id) }
 
 // fetch reads one ticket with its changelog, and whatever else expand names after a comma.
 func (s *session) fetch(id, expand string) (*issue, error) {
-	path := issuePath(id) + "?fields=" + strings.Join(issueFields, ",") + "&properties=" + markerProperty + "&expand=changelog" + expand
-	if s.cloud {
-		path += "&failFast=true" // or a field that fails to load would read as empty
-	}
-	var found issue
 	op := "read the Jira ticket " + id
-	if err := s.get(op, path, &found); err != nil {
+	found, err := getIssue(s, op, id, expand)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if found.ID == "" || found.Fields.Status.ID == "" {
+	case found.ID != "" && found.unreadable != nil:
+		return nil, unreadableTicket(op, "Jira sends its "+found.unreadable.Error()+" in an unknown form")
+	case found.ID == "" || found.Fields.Status.ID == "":
 		return nil, notJira(request{op: op})
 	}
-	return &found, nil
+	return found, nil
 }
 
 // fetchAll reads the tickets with one call of list. It then reads, one by one,
@@ -150,7 +148,7 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 // isComplete reports whether a ticket from a list has everything that reading it alone would give.
 func (s *session) isComplete(found *issue) bool {
 	f := &found.Fields
-	return f.Status.ID != "" && f.Project.ID != "" && f.Creator != user{} && f.Description != nil && f.Summary != "" &&
+	return found.unreadable == nil && f.Status.ID != "" && f.Project.ID != "" && f.Creator != user{} && f.Description != nil && f.Summary != "" &&
 		f.Resolution.present && f.Labels != nil && f.Comment.Comments != nil && (s.cloud || markerOf(f.Description) != "")
 }
 

@@ -29,6 +29,23 @@ type field struct {
 
 func (f field) needsValue() bool { return f.Required && !f.HasDefaultValue }
 
+// takesBareID reports whether the field is an app's list of options, such as Tempo's Account, which is set with a bare number.
+func (f field) takesBareID() bool {
+	ofApp := f.Schema.Custom != "" && !strings.HasPrefix(f.Schema.Custom, "com.atlassian.jira.")
+	return f.Schema.Type == "option2" || f.Schema.Items == "option2" || ofApp && len(f.AllowedValues) > 0 && f.AllowedValues[0].numbered
+}
+
+// idsOf returns the ids of the fields that an error names. Jira names an app's field by its key, or by its name.
+func (sc screen) idsOf(names []string) []string {
+	ids := slices.Clone(names)
+	for i, name := range names {
+		if found := sc.find(name); len(found) == 1 {
+			ids[i] = found[0]
+		}
+	}
+	return ids
+}
+
 // title returns a field's name and id, for a message.
 func (sc screen) title(id string) string {
 	if name := sc[id].Name; name != "" {
@@ -46,7 +63,7 @@ func (sc screen) find(name string) []string {
 			return []string{id}
 		}
 	}
-	return slices.DeleteFunc(sc.ids(), func(id string) bool { return normalizeName(sc[id].Name) != normalizeName(name) })
+	return slices.DeleteFunc(sc.ids(), func(id string) bool { return sc[id].Key != name && normalizeName(sc[id].Name) != normalizeName(name) })
 }
 
 // key returns what to call a field in the config: its name if that is unique, or else its id.
@@ -170,5 +187,6 @@ func priorityFor(severity string, allowed []named) (named, bool) {
 	if rank < 0 || len(allowed) == 0 {
 		return named{}, false
 	}
-	return pick(allowed, append(slices.Clone(priorityNames[severity]), allowed[(rank*(len(allowed)-1)+2)/4].ID)...)
+	byRank := allowed[(rank*(len(allowed)-1)+2)/4]
+	return pick(allowed, append(slices.Clone(priorityNames[severity]), cmp.Or(byRank.ID, byRank.label()))...)
 }

@@ -1,7 +1,8 @@
 package jira
 
 import (
-	"errors"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,9 +26,9 @@ var errTruncated = incomplete(searchOp, "Jira warns that its answer is not compl
 type searchPage struct {
 	// Issues is nil if the answer is not a search's.
 	Issues        []issue
-	NextPageToken string
-	Total         int
-	Warnings      []struct{ Type string }
+	NextPageToken string `decode:"needed"`
+	Total         int    `decode:"needed"`
+	Warnings      []json.RawMessage
 }
 
 // pagedSearch is one search, read page by page so that only one page of descriptions is in memory.
@@ -35,14 +36,15 @@ type pagedSearch struct {
 	*session
 	visit func(*issue)
 	seen  map[string]struct{}
-	size  int
 	pages int
 	asOf  time.Time
+	// size is how many tickets a page is to have. It goes back to pageSize once shortUntil tickets have been seen.
+	size, shortUntil int
 }
 
 // search visits each ticket that jql finds once, and returns Jira's time before the first page.
 func (s *session) search(jql string, visit func(*issue)) (asOf time.Time, err error) {
-	w := &pagedSearch{session: s, visit: visit, seen: map[string]struct{}{}, size: pageSize}
+	w := &pagedSearch{session: s, visit: visit, seen: map[string]struct{}{}}
 	if s.cloud {
 		err = w.byToken(jql)
 	} else {
@@ -51,18 +53,45 @@ func (s *session) search(jql string, visit func(*issue)) (asOf time.Time, err er
 	return w.asOf, err
 }
 
+// request asks for the next page. After a reply that is too large, it asks for fewer tickets until those are
+// passed. A ticket that is too large alone comes without its comments, and then without its description too.
+func (w *pagedSearch) request(path string, body object) (page searchPage, asOf time.Time, err error) {
+	if len(w.seen) >= w.shortUntil {
+		w.size = pageSize
+	}
+	fields, dispensable := issueFields, []string{"comment", "description"}
+	for {
+		body["fields"], body["maxResults"] = fields, w.size
+		if asOf, err = w.query(searchOp, path, body, &page); !tooLarge(err) || len(dispensable) == 0 {
+			break
+		}
+		w.shortUntil = len(w.seen) + w.size
+		if w.size > 1 {
+			w.size /= 4
+		} else {
+			fields, dispensable = without(fields, dispensable[0]), dispensable[1:]
+		}
+	}
+	if err == nil && len(fields) < len(issueFields) && len(page.Issues) == 1 {
+		err = unlessRefused(countComments(w.session, searchOp, &page.Issues[0]))
+	}
+	return page, asOf, err
+}
+
+// unlessRefused drops an error that is about one ticket, and would come again. A search goes on with what it knows of that ticket.
+func unlessRefused(err error) error {
+	if kindOf(err) == trackers.Refused && !stopsAll(err) {
+		return nil
+	}
+	return err
+}
+
 func (w *pagedSearch) page(path string, body object) (searchPage, error) {
 	w.pages++
 	if w.pages > maxPages {
 		return searchPage{}, incomplete(searchOp, "the pages do not end")
 	}
-	var page searchPage
-	body["fields"], body["maxResults"] = issueFields, w.size
-	asOf, err := w.query(searchOp, path, body, &page)
-	if tooLarge(err) && w.size > 1 {
-		w.size /= 4
-		return w.page(path, body)
-	}
+	page, asOf, err := w.request(path, body)
 	switch {
 	case err != nil:
 		return page, err
@@ -77,10 +106,10 @@ func (w *pagedSearch) page(path string, body object) (searchPage, error) {
 	}
 	for i := range page.Issues {
 		found := &page.Issues[i]
-		if !numeric.MatchString(found.ID) || found.Fields.Project.ID == "" {
-			return page, incomplete(searchOp, "Jira left out a ticket's id or project")
+		if err := w.mend(found); err != nil {
+			return page, err
 		}
-		if _, again := w.seen[found.ID]; !again {
+		if _, again := w.seen[found.ID]; !again && numeric.MatchString(found.ID) {
 			w.seen[found.ID] = struct{}{}
 			w.visit(found)
 		}
@@ -88,10 +117,17 @@ func (w *pagedSearch) page(path string, body object) (searchPage, error) {
 	return page, nil
 }
 
-// tooLarge reports whether the connection's client, not Jira, may have refused a reply for its size.
-func tooLarge(err error) bool {
-	failure, ok := errors.AsType[*trackers.Error](err)
-	return ok && failure.Kind == trackers.Refused && !failure.Credential && statusOf(err) == 0
+// mend reads a ticket alone if a list does not say which one it is, or neither where it is nor whose.
+func (w *pagedSearch) mend(found *issue) error {
+	id := cmp.Or(found.ID, found.Key)
+	if id == "" || found.ID != "" && (found.Fields.Project.ID != "" || found.Fields.Creator != user{}) {
+		return nil
+	}
+	whole, err := getIssue(w.session, searchOp, id, "")
+	if err == nil && whole.ID != "" {
+		*found = *whole
+	}
+	return unlessRefused(err)
 }
 
 // byToken follows Cloud's cursor. Only a missing token ends it: a short or empty page does not.
@@ -127,8 +163,12 @@ func (w *pagedSearch) byID(jql string) error {
 				expected = page.Total
 			}
 			for i := range page.Issues {
-				if project := projectTerm(page.Issues[i].Fields.Project.place()); !slices.Contains(seenProjects, project) {
+				found := &page.Issues[i]
+				if project := found.Fields.Project.ID; numeric.MatchString(project) && !slices.Contains(seenProjects, project) {
 					seenProjects = append(seenProjects, project)
+				}
+				if numeric.MatchString(found.ID) {
+					after = " AND id > " + found.ID
 				}
 			}
 			if len(page.Issues) >= page.Total {
@@ -137,9 +177,8 @@ func (w *pagedSearch) byID(jql string) error {
 			if len(w.seen) == known {
 				return incomplete(searchOp, "Jira counts more tickets than it lists")
 			}
-			after = " AND id > " + page.Issues[len(page.Issues)-1].ID
 		}
-		if got := len(w.seen) - before; got >= expected || got == 0 {
+		if got := len(w.seen) - before; got >= expected || got == 0 || len(seenProjects) == 0 {
 			return nil
 		}
 	}
@@ -156,13 +195,19 @@ func projectTerm(p trackers.Place) string {
 // allPages reads a list that is paged by offset. The member that holds the items differs from endpoint to endpoint.
 func allPages[T any](s *session, op, path string) ([]T, error) {
 	var all []T
+	size := pageSize
 	for range maxListPages {
 		var page struct {
-			Total                                int
-			IsLast                               *bool
-			Values, IssueTypes, Fields, Comments []T
+			Total              int `decode:"needed"`
+			IsLast             *bool
+			Values, Comments   []T `decode:"needed"`
+			IssueTypes, Fields []T
 		}
-		if err := s.get(op, fmt.Sprintf("%s?startAt=%d&maxResults=%d", path, len(all), pageSize), &page); err != nil {
+		err := s.get(op, fmt.Sprintf("%s?startAt=%d&maxResults=%d", path, len(all), size), &page)
+		if tooLarge(err) && size > 1 {
+			size /= 4
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		got := slices.Concat(page.Values, page.IssueTypes, page.Fields, page.Comments)

@@ -167,7 +167,7 @@ func (s *session) send(r request) (asOf time.Time, err error) {
 	if err := s.classify(r, resp.Response, body); err != nil {
 		return asOf, err
 	}
-	if r.into == nil && len(body) > 0 && !json.Valid(body) || r.into != nil && json.Unmarshal(body, r.into) != nil {
+	if r.into == nil && len(body) > 0 && !json.Valid(body) || r.into != nil && decode(body, r.into) != nil {
 		return asOf, notJira(r)
 	}
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {

@@ -28,20 +28,22 @@ type issue struct {
 		Project     project
 		Summary     string
 		Description json.RawMessage
-		Status      named
-		Resolution  optional[named]
+		Status      named           `decode:"needed"`
+		Resolution  optional[named] `decode:"needed"`
 		Priority    optional[named]
 		DueDate     optional[string]
 		Labels      []string
-		Creator     user
+		Creator     user `decode:"needed"`
 		Created     instant
 		Updated     instant
 		Comment     commentPage
-	}
+	} `decode:"needed"`
 	Properties  map[string]json.RawMessage
-	Changelog   *changelog
+	Changelog   *changelog `decode:"needed"`
 	Transitions []transition
 	EditMeta    *struct{ Fields screen }
+	// unreadable names a needed member that could not be decoded. Nothing may then be concluded about the ticket's state.
+	unreadable error
 }
 
 type project struct{ ID, Key string }
@@ -85,9 +87,21 @@ type named struct {
 	ID, Name, UntranslatedName string
 	// Value is an option's name.
 	Value          string
-	StatusCategory struct{ Key string }
-	Subtask        bool
-	Children       []named
+	StatusCategory struct {
+		Key string `decode:"needed"`
+	} `decode:"needed"`
+	Subtask  bool
+	Children []named
+	// numbered is set if the id came as a number, as those of apps' options do.
+	numbered bool
+}
+
+// reference returns how a request names the entry: by its id or, if Jira listed none, by its name under the given member.
+func (n named) reference(member string) object {
+	if n.ID == "" {
+		return object{member: n.label()}
+	}
+	return byID(n.ID)
 }
 
 type user struct{ AccountID, Key, Name, DisplayName string }
@@ -97,26 +111,34 @@ func (u user) actor() trackers.Actor {
 }
 
 type commentPage struct {
-	Total    int
-	Comments []comment
+	Total    int       `decode:"needed"`
+	Comments []comment `decode:"needed"`
+}
+
+// salvaged drops a list that could not be read whole, so that fetchRest asks for it again.
+func (p *commentPage) salvaged(_ []byte, err error) error {
+	if err != nil {
+		p.Comments = nil
+	}
+	return err
 }
 
 type comment struct {
 	ID               string
 	Author           user
 	Body             json.RawMessage
-	Created, Updated instant
+	Created, Updated instant `decode:"needed"`
 }
 
 type changelog struct {
-	Total     int
-	Histories []history
+	Total     int       `decode:"needed"`
+	Histories []history `decode:"needed"`
 }
 
 type history struct {
 	ID      string
 	Author  user
-	Created instant
+	Created instant `decode:"needed"`
 	Items   []historyItem
 }
 
@@ -145,7 +167,7 @@ type optional[T any] struct {
 
 func (o *optional[T]) UnmarshalJSON(data []byte) error {
 	o.present = true
-	return json.Unmarshal(data, &o.value)
+	return decode(data, &o.value)
 }
 
 // instant reads Jira's times, whose offset has no colon, and the bare seconds or milliseconds of some lists.
