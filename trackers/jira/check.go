@@ -63,11 +63,13 @@ type inspection struct {
 	opts      *options
 	sample    []trackers.Draft
 	issueType named
-	problems  problems
+	// filed has the ids of the fields that the route gives a new ticket.
+	filed    []string
+	problems problems
 }
 
 func (in *inspection) run() error {
-	for _, step := range []func() error{in.permissions, in.createScreen, in.parent, in.assignees, in.workflow, in.exposure} {
+	for _, step := range []func() error{in.writeScope, in.permissions, in.createScreen, in.parent, in.assignees, in.workflow, in.exposure} {
 		err := in.orBadCredential(step())
 		if failure, ok := errors.AsType[*trackers.Error](err); ok && failure.Kind == trackers.Refused && !failure.Credential {
 			in.problems.put(trackers.Problem{Key: "into", What: failure.Op + ": " + failure.Detail, Remedy: failure.Remedy, Warning: statusOf(err) != 0})
@@ -138,7 +140,9 @@ func (in *inspection) createScreen() error {
 		sample = []trackers.Draft{{Content: trackers.Content{Severity: "high"}}}
 	}
 	for i := range sample {
-		in.problems.put(fillFields(in.session, f, &sample[i], in.opts, true).problems...)
+		filled := fillFields(in.session, f, &sample[i], in.opts, true)
+		in.problems.put(filled.problems...)
+		in.filed = slices.AppendSeq(in.filed, maps.Keys(filled.keys))
 	}
 	return nil
 }
@@ -187,7 +191,7 @@ func (in *inspection) assignees() error {
 // exposure warns if the project can be read with no credential. If that request fails, it says nothing.
 func (in *inspection) exposure() error {
 	anonymous := *in.session
-	anonymous.authorization = ""
+	anonymous.authorization, anonymous.client = "", in.siteClient // The gateway turns away every anonymous caller.
 	if found, err := anonymous.findProject(in.place); err == nil && found.ID == in.place.ID && in.opts.SecurityLevel == "" {
 		in.problems.warn("into", in.place.Name+" can be read without logging in", "take Browse Projects away from the public, or set security_level")
 	}

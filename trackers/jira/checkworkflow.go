@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -78,6 +79,9 @@ func (in *inspection) transitions() error {
 			}
 			continue
 		}
+		for _, id := range in.filed { // The sample may be someone else's ticket, without the values that ours have.
+			found.screenValues[id] = true
+		}
 		for _, goal := range goals {
 			if (goal == trackers.Open) != closed {
 				continue
@@ -102,7 +106,7 @@ func (in *inspection) transitions() error {
 
 func (in *inspection) unusedFields(found *issue) {
 	for _, name := range slices.Sorted(maps.Keys(in.opts.Workflow.Fields)) {
-		if !slices.ContainsFunc(found.Transitions, func(t transition) bool { return len(t.Fields.find(name)) > 0 }) {
+		if !strings.EqualFold(name, commentField) && !slices.ContainsFunc(found.Transitions, func(t transition) bool { return len(t.Fields.find(name)) > 0 }) {
 			in.problems.warn("workflow.fields."+name, quote(name)+" is on no transition's screen from "+quote(found.Fields.Status.label()),
 				"check its spelling, unless it is meant for reopening")
 		}
@@ -131,7 +135,7 @@ func (in *inspection) sampleTicket(closed bool) (*issue, error) {
 	for _, category := range categories {
 		if i := slices.IndexFunc(page.Issues, func(found issue) bool { return found.Fields.Status.StatusCategory.Key == category }); i >= 0 {
 			found := &page.Issues[i]
-			return found, loadTransitions(in.session, found)
+			return found, loadTransitions(in.session, found, &in.opts.Workflow)
 		}
 	}
 	return nil, nil

@@ -13,30 +13,52 @@ import (
 // filledTransition is a transition with its screen filled in.
 type filledTransition struct {
 	transition
-	fields  object
+	fields object
+	// kept has the ticket's own values of required fields. Jira keeps those unless others are sent.
+	kept    object
 	outcome statusMeaning
 	// problems has an error for whatever prevents the transition, and a warning for each value left out.
 	problems problems
 }
 
-func (filled *filledTransition) request() object {
-	body := object{"transition": byID(filled.ID)}
-	if len(filled.fields) > 0 {
-		body["fields"] = filled.fields
+func (filled *filledTransition) request(s *session, wanted demands, comment string) object {
+	body, fields := object{"transition": byID(filled.ID)}, maps.Clone(filled.fields)
+	if wanted.resend {
+		maps.Copy(fields, filled.kept)
+	}
+	if len(fields) > 0 {
+		body["fields"] = fields
+	}
+	if wanted.comment || filled.Fields[commentField].Required {
+		body["update"] = object{commentField: []object{{"add": object{"body": s.plainText(comment), "properties": internalComment}}}}
 	}
 	return body
 }
 
 func (filled *filledTransition) explain(err error) error {
 	r, ok := errors.AsType[*rejection](err)
-	if !ok || r.status != http.StatusBadRequest {
+	if !ok || r.status != http.StatusBadRequest || r.failure.Intercepted {
 		return err
 	}
-	detail, remedy := "Jira refused the transition "+quote(filled.Name), "look at its conditions and validators, or name another status under workflow"
-	if len(r.fields) > 0 {
-		detail, remedy = detail+" over "+filled.Fields.title(r.fields[0]), filled.Fields.example("workflow.fields", r.fields[0])
+	detail, remedy := "Jira refused the transition "+quote(filled.Name), "look at its conditions and validators, and set what they ask for under workflow.fields, or name another status under workflow"
+	if len(r.fields) == 0 {
+		return refusal(r.failure.Op, detail, remedy)
 	}
-	return refusal(r.failure.Op, detail, remedy)
+	id := filled.Fields.idsOf(r.fields)[0]
+	title := filled.Fields.title(id)
+	switch _, onScreen := filled.Fields[id]; {
+	case id == commentField:
+		remedy = "give the account Add Comments, and the transition a screen: without one, Jira drops its comment"
+	case filled.kept[id] != nil:
+		remedy = "correct " + title + " on the ticket"
+	case !onScreen:
+		remedy = "fill in " + title + " on the ticket, since the transition's screen lacks it"
+	case filled.fields[id] != nil:
+		remedy = "set another value for it under workflow.fields" + filled.Fields[id].choices()
+	default:
+		remedy = filled.Fields.example("workflow.fields", id)
+	}
+	return refusal(r.failure.Op, detail+" over "+title, remedy)
 }
 
 // chooseTransition returns the best transition towards a state.
@@ -45,7 +67,7 @@ func chooseTransition(s *session, found *issue, w *workflow, goal trackers.State
 	var best *filledTransition
 	var bestRank []int
 	for _, t := range found.Transitions {
-		filled := prepareTransition(s, t, w, goal)
+		filled := prepareTransition(s, found, t, w, goal)
 		step := position(path.names, t.To)
 		if len(path.names) > 0 && step <= position(path.names, status) || len(path.names) == 0 && !filled.suits(goal) {
 			continue
@@ -117,8 +139,9 @@ func oneIf(b bool) int {
 }
 
 // prepareTransition fills in a transition's screen, from those of the route's fields that are on it.
-func prepareTransition(s *session, t transition, w *workflow, goal trackers.State) *filledTransition {
-	filled := &filledTransition{transition: t, fields: object{}}
+// Apart from the resolution, a value that the ticket has stays: a person may have entered it.
+func prepareTransition(s *session, found *issue, t transition, w *workflow, goal trackers.State) *filledTransition {
+	filled := &filledTransition{transition: t, fields: object{}, kept: object{}}
 	where := " on the transition " + quote(t.Name)
 	var configured string
 	var resolution named
@@ -126,28 +149,36 @@ func prepareTransition(s *session, t transition, w *workflow, goal trackers.Stat
 		for _, id := range t.Fields.find(name) {
 			f := t.Fields[id]
 			value, err := s.convert(f, w.Fields[name])
+			has := found.screenValues[id] != nil
 			switch {
+			case id == commentField:
 			case err != nil:
 				filled.problems.put(trackers.Problem{
 					Key: "workflow.fields." + name, What: t.Fields.title(id) + where + " " + err.Error(),
-					Remedy: "correct workflow.fields." + name + f.choices(), Warning: !f.needsValue() || id == resolutions,
+					Remedy: "correct workflow.fields." + name + f.choices(), Warning: !f.needsValue() || has || id == resolutions,
 				})
 			case id == resolutions:
 				configured, _ = scalar(w.Fields[name])
-			default:
+			case !has:
 				filled.fields[id] = value
 			}
 		}
 	}
 	if f, ok := t.Fields[resolutions]; ok && len(f.AllowedValues) > 0 && (t.To.closed() || f.needsValue()) {
 		resolution = chooseResolution(t.To, f.AllowedValues, configured, w, goal)
+		if own, allowed := pick(f.AllowedValues, found.Fields.Resolution.value.ID); allowed && !t.To.closed() {
+			resolution = own
+		}
 		filled.fields[resolutions] = resolution.reference("name")
 	} else if configured != "" && t.To.closed() {
 		filled.fields[resolutions] = object{"name": configured}
 	}
 	for _, id := range t.Fields.ids() {
-		// Jira lists these as required although the ticket has them already.
-		if t.Fields[id].needsValue() && filled.fields[id] == nil && id != "summary" && id != "issuetype" && id != "reporter" {
+		switch f := t.Fields[id]; {
+		case !f.needsValue(), filled.fields[id] != nil, id == commentField:
+		case found.screenValues[id] != nil:
+			filled.kept[id] = f.sendable(found.screenValues[id])
+		default:
 			filled.problems.add("workflow.fields", t.Fields.title(id)+" is required"+where, t.Fields.example("workflow.fields", id))
 		}
 	}

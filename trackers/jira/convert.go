@@ -90,11 +90,16 @@ var errNotAllowed = errors.New("does not allow the value")
 func (s *session) convertText(f field, text string) any {
 	switch {
 	case strings.HasSuffix(f.Schema.Custom, ":textarea") || f.Schema.System == "environment":
-		return s.render(trackers.Document{{{Spans: []trackers.Span{{Text: text}}}}}, "", false).encode("")
+		return s.plainText(text)
 	case f.Schema.Type == "array": // labels
 		return strings.Join(fitLabels([]string{text}), "")
 	}
 	return plain.Line(text, lineLimit)
+}
+
+// plainText returns text as the value of a rich text field or a comment.
+func (s *session) plainText(text string) any {
+	return s.render(trackers.Document{{{Spans: []trackers.Span{{Text: text}}}}}, "", false).encode("")
 }
 
 func convertTime(kind, text string) (any, error) {

@@ -131,7 +131,7 @@ func editBody(s *session, found *issue, before trackers.Ticket, edit trackers.Ed
 	if written && line != found.markerLine(oldLine) && (before.Marker != "" || description != nil) {
 		body["properties"] = markerProperties(line)
 	}
-	if len(fields) > 0 {
+	if len(fields) > 0 || body["properties"] != nil { // Some versions refuse an edit with neither fields nor update.
 		body["fields"] = fields
 	}
 	if _, ok := sc["labels"]; ok {

@@ -2,7 +2,6 @@ package jira
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +32,7 @@ func (r *rejection) Unwrap() error { return r.failure }
 var fieldID = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,63}$`)
 
 // ownMeaning has the statuses that mean the same from a proxy as from Jira.
-var ownMeaning = []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusRequestEntityTooLarge}
+var ownMeaning = []int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusRequestEntityTooLarge}
 
 func reject(op string, status int, body []byte) *rejection {
 	var reply struct{ Errors map[string]json.RawMessage }
@@ -47,7 +46,7 @@ func reject(op string, status int, body []byte) *rejection {
 	case len(r.fields) > 0:
 		r.failure.Detail += " and rejected " + strings.Join(r.fields, ", ")
 		r.failure.Remedy = "run `findingsync check`, which lists the fields to set and their allowed values"
-	case status == http.StatusForbidden:
+	case status == http.StatusForbidden, status == http.StatusUnauthorized:
 		r.failure.Remedy = "run `findingsync check` for the permission that the account lacks, and see that the ticket is not archived"
 	case status == http.StatusNotFound:
 		r.failure.Remedy = "check that it exists, and that the account has Browse Projects and its security level"
@@ -75,15 +74,10 @@ func rejectedFields(err error) []string {
 
 // classify returns the error for a reply, or nil if it is a success and Jira did not treat us as anonymous.
 func (s *session) classify(r request, resp *http.Response, body []byte) error {
-	status, reason := resp.StatusCode, resp.Header.Get("X-Seraph-LoginReason")
-	loginFailed := strings.Contains(reason, "FAILED") || strings.Contains(reason, "DENIED")
-	anonymous := resp.Header.Get("X-AUSERNAME") == "anonymous" && status < 500 && status != http.StatusTooManyRequests
-	switch {
-	case s.authorization != "" && (loginFailed || anonymous || status == http.StatusUnauthorized):
-		if loginFailed && s.usesPassword() {
-			s.failedLogin.Store(&failedLogin{sha256.Sum256([]byte(s.authorization)), time.Now()})
-		}
-		return s.badCredential(r.op)
+	if err := loginFailure(s, r, resp, body); err != nil {
+		return err
+	}
+	switch status := resp.StatusCode; {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && !r.write && !retryAt(resp.Header).IsZero():
 		return &trackers.Error{Kind: trackers.Wait, Op: r.op, Detail: fmt.Sprintf("Jira answered %d and asks for a pause", status), Until: retryAt(resp.Header)}
 	case status >= 500:

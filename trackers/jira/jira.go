@@ -51,8 +51,9 @@ func place(into string) (string, error) {
 type tracker struct {
 	site     string
 	settings *settings
-	client   *gojira.Client
 	memory   trackers.Memory
+	// apiClient reaches the gateway if there is a cloud id, and is otherwise the same as siteClient.
+	apiClient, siteClient *gojira.Client
 
 	cloud bool
 	// account is who the credential belongs to, and credentialHash is the hash of that credential.
@@ -73,23 +74,31 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	if !ok || keys.Token == nil {
 		return nil, trackers.Traits{}, errors.New("the Jira connection has no credential; set token or token_file")
 	}
-	root := conn.URL
-	if keys.CloudID != "" {
-		root = strings.TrimRight(cmp.Or(keys.GatewayURL, defaultGateway), "/") + "/ex/jira/" + keys.CloudID
+	siteClient, err := newClient(conn, conn.URL)
+	apiClient := siteClient
+	if err == nil && keys.CloudID != "" {
+		apiClient, err = newClient(conn, strings.TrimRight(cmp.Or(keys.GatewayURL, defaultGateway), "/")+"/ex/jira/"+keys.CloudID)
 	}
-	httpClient, err := conn.Client(root)
 	if err != nil {
 		return nil, trackers.Traits{}, err
 	}
-	client, err := gojira.NewClient(httpClient, root)
-	if err != nil {
-		return nil, trackers.Traits{}, fmt.Errorf("open Jira: %w", err)
-	}
 	t := &tracker{
-		site: conn.URL, settings: keys, client: client, memory: conn.Memory,
+		site: conn.URL, settings: keys, apiClient: apiClient, siteClient: siteClient, memory: conn.Memory,
 		catalogueEntries: map[string]catalogueEntry{}, levelTrials: map[string]levelTrial{}, properties: map[string]string{},
 	}
 	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate}, nil
+}
+
+func newClient(conn trackers.Connection, root string) (*gojira.Client, error) {
+	httpClient, err := conn.Client(root)
+	if err != nil {
+		return nil, err
+	}
+	client, err := gojira.NewClient(httpClient, root)
+	if err != nil {
+		return nil, fmt.Errorf("open Jira: %w", err)
+	}
+	return client, nil
 }
 
 // locate reads a key, a link to a ticket, or a link to a board with a ticket selected.

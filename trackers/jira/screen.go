@@ -116,7 +116,7 @@ func (s *session) findProject(p trackers.Place) (trackers.Place, error) {
 	op := "read the Jira project " + p.Name
 	err := s.get(op, "project/"+url.PathEscape(cmp.Or(p.ID, p.Name)), &found)
 	switch {
-	case statusOf(err) == http.StatusNotFound, statusOf(err) == http.StatusForbidden:
+	case statusOf(err) == http.StatusNotFound, statusOf(err) == http.StatusForbidden, statusOf(err) == http.StatusUnauthorized:
 		err = &rejection{failure: noProject(op, p.Name), status: http.StatusNotFound}
 	case err == nil && found.ID == "":
 		err = notJira(request{op: op})

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	gojira "github.com/andygrunwald/go-jira"
+
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -26,8 +28,11 @@ const (
 // a successful check of the credential holds for all of the call's requests.
 type session struct {
 	*tracker
+	client        *gojira.Client
 	ctx           context.Context
 	authorization string
+	// tryLogin reads the account, once in a call, to tell what a 401 means. It is safe for concurrent use.
+	tryLogin func() error
 	// dialect is as remembered when the call began.
 	dialect string
 	// catalogues has the lists of statuses and resolutions that this call has already read.
@@ -49,7 +54,11 @@ func (t *tracker) begin(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, &trackers.Error{Kind: trackers.Refused, Op: "read the Jira token", Detail: err.Error(), Remedy: "check token or token_file", Credential: true}
 	}
-	s := &session{tracker: t, ctx: ctx, authorization: "Bearer " + token, catalogues: map[string][]named{}}
+	s := &session{tracker: t, client: t.apiClient, ctx: ctx, authorization: "Bearer " + token, catalogues: map[string][]named{}}
+	s.tryLogin = sync.OnceValue(func() error {
+		_, err := s.readAccount()
+		return err
+	})
 	if t.settings.User != "" {
 		s.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(t.settings.User+":"+token))
 	}
@@ -66,18 +75,9 @@ func (t *tracker) begin(ctx context.Context) (*session, error) {
 // checkCredential reads the account. Jira treats most requests with an expired token as anonymous, so an empty reply
 // or a refusal can be trusted only after this check. The reply also tells the dialect: only Cloud has account ids.
 func (s *session) checkCredential() error {
-	const op = "read the Jira account"
 	s.credentialHash = [sha256.Size]byte{}
-	var me user
-	_, err := s.send(request{op: op, method: http.MethodGet, path: "rest/api/2/myself", into: &me})
-	switch {
-	case statusOf(err) == http.StatusForbidden:
-		return s.badCredential(op)
-	case err == nil && me.actor().ID == "":
-		return notJira(request{op: op})
-	case statusOf(err) == http.StatusNotFound:
-		return refusal(op, "there is no Jira API at this address", "check url, with Data Center's context path if it has one, and cloud_id")
-	case err != nil:
+	me, err := s.readAccount()
+	if err != nil {
 		return err
 	}
 	s.account, s.credentialHash, s.cloud = me.actor(), sha256.Sum256([]byte(s.authorization)), me.AccountID != ""
@@ -87,6 +87,20 @@ func (s *session) checkCredential() error {
 		s.remember(dialectKey, dialectDataCenter)
 	}
 	return nil
+}
+
+func (s *session) readAccount() (me user, err error) {
+	const op = "read the Jira account"
+	_, err = s.send(request{op: op, method: http.MethodGet, path: accountPath, into: &me})
+	switch {
+	case statusOf(err) == http.StatusForbidden:
+		err = s.badCredential(op)
+	case err == nil && me.actor().ID == "":
+		err = notJira(request{op: op})
+	case statusOf(err) == http.StatusNotFound:
+		err = refusal(op, "there is no Jira API at this address", "check url, with Data Center's context path if it has one, and cloud_id")
+	}
+	return me, err
 }
 
 // identify reads the connection's own account, unless it is already known for this credential.

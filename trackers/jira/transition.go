@@ -34,6 +34,7 @@ func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticke
 		op = "reopen " + found.Key
 	}
 	path := w.path(goal)
+	var wanted demands
 	for steps, races := 0, 0; ; {
 		ticket := s.ticket(found, opts)
 		closed := ticket.State == trackers.Done || ticket.State == trackers.NotPlanned
@@ -48,19 +49,20 @@ func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticke
 		if pathUsedUp {
 			return trackers.Ticket{}, refusal(op, "the transition left it in "+quote(found.Fields.Status.label()), "set "+path.key+" to a status that counts as "+string(readsAs(goal)))
 		}
-		if err := loadTransitions(s, found); err != nil {
+		if err := loadTransitions(s, found, w); err != nil {
 			return trackers.Ticket{}, err
 		}
 		next, problem := chooseTransition(s, found, w, goal)
 		if goodEnough && steps == 0 && (problem != nil || next.outcome.state != readsAs(goal)) {
 			return ticket, nil
 		}
-		if problem != nil {
+		// One that seems to lack a value is tried all the same: a screen may call a field required that Jira fills in.
+		if next == nil {
 			return trackers.Ticket{}, refusal(op, problem.What, problem.Remedy)
 		}
 
 		from := found.Fields.Status.ID
-		sendErr := s.write(op, http.MethodPost, issuePath(found.ID)+"/transitions", next.request(), nil)
+		sendErr := s.write(op, http.MethodPost, issuePath(found.ID)+"/transitions", next.request(s, wanted, w.transitionComment(goal)), nil)
 		if status := statusOf(sendErr); sendErr != nil && status != http.StatusConflict && status != http.StatusBadRequest {
 			return trackers.Ticket{}, sendErr
 		}
@@ -70,12 +72,16 @@ func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticke
 			}
 			return trackers.Ticket{}, err
 		}
-		if sendErr == nil {
-			steps++
-			continue
-		}
-		races++
-		if races > maxRaces || len(rejectedFields(sendErr)) > 0 && found.Fields.Status.ID == from {
+		mayBeRace := found.Fields.Status.ID != from || statusOf(sendErr) == http.StatusConflict ||
+			!s.cloud && races == 0 && len(rejectedFields(sendErr)) == 0
+		switch {
+		case sendErr == nil:
+			steps, wanted = steps+1, demands{}
+		case mayBeRace && races < maxRaces:
+			races++
+		case !mayBeRace && problem != nil:
+			return trackers.Ticket{}, refusal(op, problem.What, problem.Remedy)
+		case mayBeRace || !wanted.learn(next, sendErr):
 			return trackers.Ticket{}, next.explain(sendErr)
 		}
 	}
@@ -94,13 +100,14 @@ func position(path []string, status named) int {
 	return slices.IndexFunc(path, func(name string) bool { return status.among([]string{name}) })
 }
 
-// loadTransitions asks for the transitions, unless they came with the ticket and its screens.
-func loadTransitions(s *session, found *issue) error {
-	if len(found.Transitions) > 0 && !slices.ContainsFunc(found.Transitions, func(t transition) bool { return t.Fields == nil }) {
-		return nil
+// loadTransitions asks for the transitions, unless they came with the ticket and its screens, and then for the ticket's values on those.
+func loadTransitions(s *session, found *issue, w *workflow) error {
+	if len(found.Transitions) == 0 || slices.ContainsFunc(found.Transitions, func(t transition) bool { return t.Fields == nil }) {
+		var reply struct{ Transitions []transition }
+		if err := s.get("read the transitions of "+found.Key, issuePath(found.ID)+"/transitions?expand=transitions.fields", &reply); err != nil {
+			return err
+		}
+		found.Transitions = reply.Transitions
 	}
-	var reply struct{ Transitions []transition }
-	err := s.get("read the transitions of "+found.Key, issuePath(found.ID)+"/transitions?expand=transitions.fields", &reply)
-	found.Transitions = reply.Transitions
-	return err
+	return loadScreenValues(s, found, w)
 }

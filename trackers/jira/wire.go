@@ -44,6 +44,8 @@ type issue struct {
 	EditMeta    *struct{ Fields screen }
 	// unreadable names a needed member that could not be decoded. Nothing may then be concluded about the ticket's state.
 	unreadable error
+	// screenValues has, by id, the fields that loadScreenValues read and found not empty.
+	screenValues object
 }
 
 type project struct{ ID, Key string }
