@@ -50,7 +50,7 @@ func (t *tracker) authenticate(ctx context.Context) (trackers.Actor, error) {
 	var self user
 	_, err = t.get(ctx, op, "/user", &self)
 	switch {
-	case hasStatus(err, http.StatusNotFound), err == nil && self.ID == 0:
+	case isNotFound(err), err == nil && self.ID == 0:
 		return trackers.Actor{}, refusal(op, "there is no Gitea API at url", urlRemedy)
 	case hasStatus(err, http.StatusForbidden):
 		return trackers.Actor{}, &trackers.Error{

@@ -29,9 +29,16 @@ type statusError struct {
 func (e *statusError) Error() string { return e.failure.Error() }
 func (e *statusError) Unwrap() error { return e.failure }
 
+// hasStatus reports whether Gitea itself, and no proxy, has answered with a status.
 func hasStatus(err error, status int) bool {
 	e, ok := errors.AsType[*statusError](err)
-	return ok && e.status == status
+	return ok && e.status == status && !e.failure.Intercepted
+}
+
+// isNotFound reports whether anyone has answered 404.
+func isNotFound(err error) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && e.status == http.StatusNotFound
 }
 
 func refusal(op, detail, remedy string) error {
@@ -78,7 +85,7 @@ func rejection(op string, writes bool, resp *http.Response, body []byte) error {
 	case status == http.StatusUnauthorized:
 		e.Credential, e.Remedy = true, "replace the token with "+tokenNeeds
 	case !json.Valid(body) && len(body) > 0 && status != http.StatusRequestEntityTooLarge:
-		return trackers.Intercepted(op, status)
+		e = trackers.Intercepted(op, status)
 	case status == http.StatusForbidden:
 		e.Remedy = "give the account write access to the repository's issues, and check that they are switched on"
 		if scope := missingScope.FindSubmatch(body); scope != nil {
