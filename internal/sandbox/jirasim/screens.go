@@ -156,7 +156,11 @@ func (c *call) fieldMeta(p *project, f Field) object {
 func (c *call) screenMeta(p *project, fields []Field) object {
 	all := object{}
 	for _, f := range fields {
-		all[f.ID] = c.fieldMeta(p, f)
+		meta := c.fieldMeta(p, f)
+		if !c.opt.DataCenter { // Cloud has it only in the list of a create screen.
+			delete(meta, "fieldId")
+		}
+		all[f.ID] = meta
 	}
 	return all
 }
@@ -167,7 +171,7 @@ func (c *call) createMeta() reply {
 	case !c.opt.DataCenter && c.number("maxResults", 0) > 200:
 		return c.fail(400, "Parameter 'maxResults' must not exceed the limit '200'")
 	case p == nil || !p.permits("CREATE_ISSUES"):
-		return c.fail(pick(c.opt.DataCenter, 400, 404), "You cannot create issues in this project.")
+		return c.fail(400, "You cannot create issues in this project.")
 	case len(c.args) == 1:
 		render := func(name string) object { return c.issueTypeJSON(p, name) }
 		return okay(paged(c, pick(c.opt.DataCenter, "values", "issueTypes"), p.IssueTypes, 50, 200, render))

@@ -100,7 +100,7 @@ func getProject(c *call, p *project) reply {
 func projectStatuses(c *call, p *project) reply {
 	return okay(each(p.IssueTypes, func(name string) object {
 		out := c.issueTypeJSON(p, name)
-		out["statuses"] = c.statusesOf(p)
+		out["self"], out["statuses"] = c.root+"/issuetype/"+out["id"].(string), c.statusesOf(p)
 		return out
 	}))
 }
