@@ -239,7 +239,7 @@ func (p *poll) place(found *issue) bool {
 func markedComments(found *issue, since time.Time) bool {
 	page := found.Fields.Comment
 	return page.Comments == nil || page.Total > len(page.Comments) || slices.ContainsFunc(page.Comments, func(c comment) bool {
-		return !c.Created.Before(since) && markerOf(c.Body) != ""
+		return (c.undated || !c.Created.Before(since)) && markerOf(c.Body) != ""
 	})
 }
 

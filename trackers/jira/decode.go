@@ -93,6 +93,9 @@ func salvageScalar(data []byte, into reflect.Value) error {
 
 // salvaged keeps a ticket's fault with that ticket, so that the rest of its list can be used.
 func (i *issue) salvaged(_ []byte, err error) error {
+	if status := i.Fields.Status; err == nil && status.ID != "" && status.StatusCategory.Key == "" {
+		err = misfit(".fields.status")
+	}
 	i.unreadable = err
 	return nil
 }

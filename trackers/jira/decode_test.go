@@ -167,3 +167,30 @@ func TestNothingIsConcludedFromWhatCannotBeRead(t *testing.T) {
 		s.wantError(s.poll(odd.Place, time.Time{}).Err, trackers.Transient)
 	})
 }
+
+func TestCommentWithAnUnreadableTimeIsKeptButCannotBeACommand(t *testing.T) {
+	eachDialect(t, jirasim.Options{}, func(s *site) {
+		ticket := s.create(draft(1))
+		_, err := s.Comment(s.Context(), s.ref(ticket), prose("Hello"), "findingsync/1 c=1")
+		s.must(err)
+		s.rewriteReplies(`"created":"[^"]*",("id":"\d+","self")`, `"created":"",$1`)
+		event := s.get(ticket).Events[0]
+		s.want("marker and edited", []any{event.Marker, event.Edited}, []any{"findingsync/1 c=1", true})
+		s.want("marked comments", s.poll(ticket.Place, recently()).Changes[0].MarkedComments, true)
+	})
+}
+
+func TestOddStatusFailsOnlyTheTicketsInIt(t *testing.T) {
+	eachDialect(t, jirasim.Options{}, func(s *site) {
+		odd, plain := s.create(draft(1)), s.create(draft(2))
+		s.sim.Transition(engineer, odd.Key, "In Progress", "")
+		s.sim.Close(engineer, plain.Key, sandbox.Fixed)
+		clear(s.memory)
+		s.restart()
+		s.rewriteReplies(`"statusCategory":\{"id":4[^}]*\}`, `"statusCategory":4`)
+		s.wantHistory(plain, trackers.Done, "closed_fixed engineer")
+		results, err := s.Get(s.Context(), []trackers.Ref{s.ref(odd)})
+		s.must(err)
+		s.wantError(results[0].Err, trackers.Refused, "fields.status")
+	})
+}

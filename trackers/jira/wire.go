@@ -89,11 +89,9 @@ type named struct {
 	ID, Name, UntranslatedName string
 	// Value is an option's name.
 	Value          string
-	StatusCategory struct {
-		Key string `decode:"needed"`
-	} `decode:"needed"`
-	Subtask  bool
-	Children []named
+	StatusCategory struct{ Key string }
+	Subtask        bool
+	Children       []named
 	// numbered is set if the id came as a number, as those of apps' options do.
 	numbered bool
 }
@@ -130,6 +128,13 @@ type comment struct {
 	Author           user
 	Body             json.RawMessage
 	Created, Updated instant `decode:"needed"`
+	// undated is set if a time could not be read. The comment may then be of any age, and may have been edited.
+	undated bool
+}
+
+func (c *comment) salvaged(_ []byte, err error) error {
+	c.undated = err != nil
+	return nil
 }
 
 type changelog struct {
