@@ -3,7 +3,9 @@ package state
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"hash/fnv"
+	"io"
 	"os"
 	"slices"
 )
@@ -99,6 +101,8 @@ func readMeta(file *os.File) (meta, error) {
 	switch {
 	case info.Size() == 0:
 		return meta{}, damage("it is empty")
+	case len(bytes.TrimLeft(head, "\x00")) == 0:
+		return meta{}, damage("it starts with zeros in place of its headers")
 	case order.Uint32(first) != boltMagic && order.Uint32(second) != boltMagic:
 		return meta{}, errForeign
 	case info.Size() < 2*pageSize:
@@ -106,9 +110,7 @@ func readMeta(file *os.File) (meta, error) {
 	}
 	var newest meta
 	for _, b := range [][]byte{first, second} {
-		sum := fnv.New64a()
-		sum.Write(b[:56])
-		if sum.Sum64() != order.Uint64(b[56:]) {
+		if !soundHeader(b) {
 			return meta{}, damage("a header's checksum is wrong")
 		}
 		if order.Uint32(b[4:]) != boltVersion || order.Uint32(b[8:]) != pageSize {
@@ -122,6 +124,34 @@ func readMeta(file *os.File) (meta, error) {
 		return meta{}, damagef("it is cut short, at %d of %d bytes", info.Size(), newest.pages*pageSize)
 	}
 	return newest, nil
+}
+
+func soundHeader(b []byte) bool {
+	sum := fnv.New64a()
+	sum.Write(b[:56])
+	return sum.Sum64() == order.Uint64(b[56:])
+}
+
+// checkHeaders fails if bbolt would panic, or go back to an older commit, on starting a transaction. A
+// reader is content with one sound header, because a commit may be writing the other at this moment.
+func checkHeaders(file *os.File, writable bool) error {
+	if writable {
+		_, err := readMeta(file)
+		if errors.Is(err, errForeign) {
+			return damage("its headers were overwritten while in use")
+		}
+		return err
+	}
+	var header [64]byte
+	for _, page := range []int64{1, 0} {
+		switch _, err := file.ReadAt(header[:], page*pageSize+headerSize); {
+		case errors.Is(err, io.EOF):
+			return damage("it was cut short while in use")
+		case err != nil || soundHeader(header[:]):
+			return err
+		}
+	}
+	return damage("its headers were overwritten while in use")
 }
 
 func (im *image) claim(id uint64) error {

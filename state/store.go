@@ -7,12 +7,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -33,6 +33,8 @@ type Store struct {
 	// commitPanic is set when damage stopped a commit half-way. bbolt's state in
 	// memory may then be wrong, and it may still hold its lock.
 	commitPanic error
+	// beginPanic is set when damage came between the check of the headers and bbolt's own. bbolt then keeps its locks.
+	beginPanic atomic.Bool
 }
 
 // Option changes how [Open] works.
@@ -164,7 +166,7 @@ func (s *Store) Close() error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	defer s.owner.end()
-	if s.commitPanic != nil {
+	if s.commitPanic != nil || s.beginPanic.Load() {
 		release(s.file)
 		return nil
 	}
@@ -221,13 +223,23 @@ func (s *Store) Update(write func(*Tx) error) error {
 	return s.commit(inner)
 }
 
-// begin starts a transaction. It first checks with a plain read that the file still has its
-// headers: on a truncated file, bbolt would hit a memory fault while it holds its locks.
-func (s *Store) begin(writable bool) (*bolt.Tx, error) {
-	var last [1]byte
-	if _, err := s.file.ReadAt(last[:], 2*pageSize-1); errors.Is(err, io.EOF) {
-		return nil, damage("it was cut short while in use")
+// begin starts a transaction. It first checks the headers with a plain read: without
+// them, bbolt would panic or hit a memory fault while it holds its locks.
+func (s *Store) begin(writable bool) (tx *bolt.Tx, err error) {
+	const lost = damage("its headers were lost as a transaction began")
+	if s.beginPanic.Load() {
+		return nil, lost
 	}
+	if err := checkHeaders(s.file, writable); err != nil {
+		return nil, err
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if recover() != nil {
+			s.beginPanic.Store(true)
+			err = lost
+		}
+	}()
 	return s.db.Begin(writable)
 }
 
