@@ -50,6 +50,9 @@ type Engine struct {
 type loaded struct {
 	setup *setup.Setup
 	live  cycle.Effects
+	// inForce ends when a config with other settings takes this one's place.
+	inForce context.Context
+	retire  context.CancelFunc
 }
 
 // New makes no request, and writes nothing.
@@ -59,13 +62,23 @@ func New(cfg *config.Config, store *state.Store, options Options) (*Engine, erro
 	return e, e.Reload(cfg)
 }
 
-// Reload makes cfg the config from the next cycle on. On an error the old one stays.
+// Reload makes cfg the config. If its settings differ, the running cycle sends nothing more, since the
+// change may be a brake, such as a hold. On an error the old config stays. Calls must not overlap.
 func (e *Engine) Reload(cfg *config.Config) error {
 	s, writers, err := setup.New(cfg, e.store, setup.Options{Log: e.options.Log, Transport: e.options.Transport, OnRequest: e.options.OnRequest})
 	if err != nil {
 		return err
 	}
-	e.loaded.Store(&loaded{setup: s, live: cycle.Live(writers, e.options.Log)})
+	next, before := &loaded{setup: s, live: cycle.Live(writers, e.options.Log)}, e.loaded.Load()
+	if before != nil && before.setup.Config.Digest == cfg.Digest {
+		next.inForce, next.retire = before.inForce, before.retire
+	} else {
+		next.inForce, next.retire = context.WithCancel(context.Background())
+	}
+	e.loaded.Store(next)
+	if before != nil && before.inForce != next.inForce {
+		before.retire()
+	}
 	select {
 	case e.reloaded <- struct{}{}:
 	default:
@@ -100,6 +113,9 @@ func (e *Engine) withCycle(ctx context.Context, options cycle.Options, dry bool,
 	}
 	ctx, cancel := context.WithTimeout(ctx, options.Budget+cycle.Overrun)
 	defer cancel()
+	if !dry {
+		defer context.AfterFunc(current.inForce, cancel)()
+	}
 	return work(cycle.New(ctx, current.setup, options))
 }
 

@@ -14,8 +14,12 @@ func (e *Engine) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		began := time.Now()
 		interval := e.setup().Config.Schedule.Next(began).Sub(began)
+		inForce := e.loaded.Load().inForce
 		_, _ = e.cycle(ctx, cycle.Scheduled, cycle.BudgetFor(interval)) // fails only when ctx ends
-		e.sleep(ctx, began)
+		// A cycle that a reload has cut short is made again at once, with the new config.
+		if inForce.Err() == nil {
+			e.sleep(ctx, began)
+		}
 	}
 }
 

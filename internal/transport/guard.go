@@ -78,6 +78,12 @@ func (g *guard) admit(req *http.Request, write bool) error {
 		}
 	}
 	ctx := req.Context()
+	if write {
+		var release context.CancelFunc
+		ctx, release = untilBraked(ctx)
+		defer release()
+		req = req.WithContext(ctx)
+	}
 	if write && ctx.Err() == nil {
 		if turn, ok := g.pacer.take(ctx); !ok && ctx.Err() == nil {
 			return &trackers.Error{Kind: trackers.Wait, Op: operation(req), Detail: "held back by writes_per_hour", Until: turn}

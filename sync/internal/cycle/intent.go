@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/transport"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
@@ -37,6 +38,9 @@ func (r *Remote) Attempt(w Write) error {
 		return ErrHalted
 	}
 	ctx, cancel := withGrace(c.Ctx)
+	if w.Batch { // It may take many requests, and a stop is not to wait for those that have not been sent.
+		ctx = transport.WithBrake(ctx, c.Ctx)
+	}
 	err := w.Send(ctx)
 	cancel()
 	if err != nil && setup.Classify(err, trackers.Unknown).Kind == trackers.Unknown {
