@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/findingsync/findingsync/internal/model"
@@ -59,7 +60,10 @@ func (p *printer) explanation(x report.Explanation) {
 	}
 	p.list("Timeline", timeline)
 	p.list("Next", x.Next)
-	p.attention(x.Attention, len(x.Attention))
+	if len(x.Attention) > 0 {
+		p.heading(fmt.Sprintf("Needs attention (%d)", len(x.Attention)))
+		p.attention(x.Attention)
+	}
 }
 
 func (p *printer) list(heading string, lines []string) {

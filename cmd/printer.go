@@ -44,19 +44,13 @@ func (p *printer) problem(subject, detail, remedy string) {
 	}
 }
 
-func (p *printer) attention(all []report.Attention, total int) {
-	if total > 0 {
-		p.heading(fmt.Sprintf("Needs attention (%d)", total))
-	}
+func (p *printer) attention(all []report.Attention) {
 	for _, a := range all {
 		subject := a.Subject
 		if a.Title != "" {
 			subject += " (" + a.Title + ")"
 		}
 		p.problem(subject+" ["+a.Reason+"]", a.Detail, a.Remedy)
-	}
-	if total > len(all) {
-		p.line("  and %d more", total-len(all))
 	}
 }
 

@@ -92,6 +92,10 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 	case opVerify:
 		return one(sync.Verify(o.store))
 	case opBackup:
+		// A copy of a damaged file must not take the place of a sound backup.
+		if err := o.store.Verify(); err != nil {
+			return err
+		}
 		chunks := bufio.NewWriterSize(emitWriter(emit), 1<<20)
 		return errors.Join(o.store.Backup(chunks), chunks.Flush())
 	}
@@ -189,18 +193,20 @@ func askOne[T any](ctx context.Context, a *app, r request) (result T, err error)
 // openFor opens the state file. Only a request that writes may create it.
 func openFor(r request, path string) (*state.Store, error) {
 	_, err := os.Stat(path)
-	switch {
-	case r.Op == opFindings || r.Op == opEvents:
+	switch exists := !errors.Is(err, os.ErrNotExist); {
+	case exists && (r.Op == opFindings || r.Op == opEvents):
 		return state.OpenCopy(path) // a copy, so that an export piped to a pager does not lock `run` out
-	case !errors.Is(err, os.ErrNotExist):
+	case exists:
 		return state.Open(path)
 	case r.writes():
 		return createState(path)
-	case r.needsEngine():
-		return state.OpenCopy(path)
+	case r.DryRun, r.Op == opStatus:
+		return state.OpenCopy(path) // an empty one
 	}
-	return nil, fmt.Errorf("there is no state file at %s; the first `once` or `run` makes it", path)
+	return nil, fmt.Errorf("there is no state file at %s; %s", path, noStateRemedy)
 }
+
+const noStateRemedy = "the first `once` or `run` makes it; if one has run, check `state` in the config"
 
 func createState(path string) (*state.Store, error) {
 	store, err := state.Open(path)

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -30,7 +29,8 @@ func newRunCommand(a *app) *cobra.Command {
 		Long: `Makes a cycle at once and then on the schedule, never two at a time. It serves
 /healthz, /readyz, /metrics and the status page on the config's listen address.
 
-SIGHUP reloads the config. SIGTERM lets the writes in flight finish, and exits 0.
+SIGHUP reloads the config, and a changed one ends the running cycle at once.
+SIGTERM lets the writes in flight finish, and exits 0.
 If the state file is deleted or replaced, it stops and exits 1.`,
 		Example: "  findingsync run -c /etc/findingsync/config.yaml",
 		Args:    cobra.NoArgs,
@@ -42,10 +42,9 @@ If the state file is deleted or replaced, it stops and exits 1.`,
 type daemon struct {
 	*app
 	stateOwner
-	cfg     atomic.Pointer[config.Config]
-	metrics *web.Metrics
-	// stateFailure is set while cycles cannot write the state file. It is kept in memory because it cannot be stored.
-	stateFailure atomic.Pointer[report.Attention]
+	cfg      atomic.Pointer[config.Config]
+	metrics  *web.Metrics
+	troubles ownTroubles
 }
 
 func (a *app) run(ctx context.Context) error {
@@ -92,7 +91,7 @@ func (a *app) run(ctx context.Context) error {
 
 func (d *daemon) afterCycle(s report.Summary) {
 	d.metrics.Cycle(s)
-	d.trackStateFailure(s)
+	d.troubles.noteCycle(s)
 	writes, level := 0, slog.LevelDebug
 	for _, t := range s.Totals {
 		writes += report.Sum(t.Actions)
@@ -103,21 +102,10 @@ func (d *daemon) afterCycle(s report.Summary) {
 	d.log.Log(context.Background(), level, "cycle", "seconds", s.Seconds, "findings_changed", s.Findings, "writes", writes, "deferred", s.Deferred, "failed", s.Failed, "needs_attention", s.Attention)
 }
 
-func (d *daemon) trackStateFailure(s report.Summary) {
-	i := slices.IndexFunc(s.Failures, func(f report.Failure) bool { return f.Reason == "state_failed" })
-	if i < 0 {
-		d.stateFailure.Store(nil)
-		return
-	}
-	f := s.Failures[i]
-	d.stateFailure.CompareAndSwap(nil, &report.Attention{Reason: f.Reason, Subject: f.Subject, Detail: f.Detail, Remedy: f.Remedy, Since: s.Started})
-}
-
 func (d *daemon) status() (report.Status, error) {
 	status, err := d.engine.Status()
-	if failure := d.stateFailure.Load(); failure != nil && err == nil {
-		status.Healthy, status.Attention = false, slices.Insert(status.Attention, 0, *failure)
-		status.AttentionBy[failure.Reason]++
+	if err == nil {
+		d.troubles.addTo(&status)
 	}
 	return status, err
 }
@@ -171,7 +159,9 @@ func (d *daemon) supervise(ctx context.Context, hangups <-chan os.Signal) {
 			}
 		case <-hangups:
 			d.notify(systemd.SdNotifyReloading + "\n" + systemd.SdNotifyMonotonicUsec())
-			if err := d.reload(); err != nil {
+			err := d.reload()
+			d.troubles.noteReload(err)
+			if err != nil {
 				d.log.Error("the config was not reloaded, and the running one stays", "error", err.Error())
 			} else {
 				d.log.Info("config reloaded")

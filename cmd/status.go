@@ -1,13 +1,18 @@
 package cmd
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/control"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/spf13/cobra"
@@ -22,7 +27,7 @@ func newStatusCommand(a *app) *cobra.Command {
   findingsync status --json | jq .needs_attention`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			status, err := askOne[report.Status](cmd.Context(), a, request{Op: opStatus})
+			status, err := a.status(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -30,10 +35,36 @@ func newStatusCommand(a *app) *cobra.Command {
 				p.connections(append([]report.Connection{status.Platform}, status.Trackers...))
 				p.findings(status)
 				p.retests(status)
-				p.attention(status.Attention, report.Sum(status.AttentionBy))
+				p.attentionByReason(status)
 			})
 		},
 	}
+}
+
+// status asks for the status. Without a state file nothing is getting done, so that is not healthy.
+func (a *app) status(ctx context.Context) (status report.Status, err error) {
+	path, pathErr := a.statePath()
+	if pathErr != nil && a.askDespiteConfig(ctx, &status) {
+		return status, nil
+	}
+	if status, err = askOne[report.Status](ctx, a, request{Op: opStatus}); err != nil {
+		return status, err
+	}
+	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+		status.Healthy = false
+		status.AddAttention(report.Attention{Reason: report.NoState, Subject: "state", Detail: "there is no state file at " + path, Remedy: noStateRemedy})
+	}
+	return status, nil
+}
+
+// askDespiteConfig reports whether a running process has given its status, although the config file
+// cannot be parsed. That process is the one to say that it has refused the file, and what it runs on.
+func (a *app) askDespiteConfig(ctx context.Context, status *report.Status) bool {
+	path, err := load(a, config.GuessState)
+	return err == nil && control.Call(ctx, path, request{Op: opStatus}, func(got report.Status) error {
+		*status = got
+		return nil
+	}) == nil
 }
 
 // formatSeconds writes a duration as 15m, not 15m0s.
@@ -115,4 +146,17 @@ func (p *printer) retests(s report.Status) {
 		rows = append(rows, []string{session.Session, session.Status, session.Address, strings.Join(keys, " ")})
 	}
 	p.table([]string{"SESSION", "STATUS", "ADDRESS", "TICKETS"}, rows)
+}
+
+func (p *printer) attentionByReason(s report.Status) {
+	if total := report.Sum(s.AttentionBy); total > 0 {
+		p.heading(fmt.Sprintf("Needs attention (%d): %s", total, formatCounts(s.AttentionBy)))
+	}
+	for _, group := range s.AttentionGroups() {
+		p.line("")
+		p.attention(group.Items)
+		if group.More > 0 {
+			p.line("  and %d more with the reason %s", group.More, group.Reason)
+		}
+	}
 }

@@ -117,3 +117,31 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Claims that wait for retest.max_per_day: 3."}
+
+  - name: faults that last, and faults that pass
+    interval: 1m
+    input_series:
+      - {series: findingsync_state_failing, values: 1x2 0x6 1x10}
+      - {series: findingsync_reload_refused, values: 1x2 0x6 1x10}
+      - {series: 'findingsync_connection_stuck{connection="hub"}', values: 1x2 0x6 1x10}
+      - {series: 'findingsync_connection_stuck{connection="jira"}', values: 1x20}
+      - {series: 'findingsync_credential_rejected{connection="jira"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: FindingsyncStateFailing, eval_time: 14m}
+      - {alertname: FindingsyncReloadRefused, eval_time: 14m}
+      - {alertname: FindingsyncConnectionStuck, eval_time: 14m}
+      - alertname: FindingsyncStateFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Nothing is synced, because the disk is full or the state file is damaged. Run findingsync status."}
+      - alertname: FindingsyncReloadRefused
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The config was not reloaded, and the old one still holds. Run findingsync status."}
+      - alertname: FindingsyncConnectionStuck
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, connection: hub}
+            exp_annotations: {summary: Work on hub is due and not getting done. Run findingsync status.}

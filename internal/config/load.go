@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -101,12 +102,31 @@ func LoadState(path string) (string, error) {
 	return c.State, nil
 }
 
+var stateLine = regexp.MustCompile(`(?m)^state:.*$`)
+
+// GuessState is LoadState for a file that is not valid YAML. It reads only a line that starts with "state:".
+func GuessState(path string) (string, error) {
+	text, err := readText(path)
+	if err != nil {
+		return "", err
+	}
+	c, err := new(decoder).loadText(path, cmp.Or(stateLine.FindString(text), "state:"), []string{"state"}, func(*node, *fileKeys, *Config) {})
+	if err != nil {
+		return "", err
+	}
+	return c.State, nil
+}
+
 // load decodes the top-level keys in wanted, or all if it is nil, and then calls finish to decode the nested blocks.
 func (d *decoder) load(path string, wanted []string, finish func(*node, *fileKeys, *Config)) (*Config, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config %s: %w; name it with --config, or write one with findingsync init", path, err)
 	}
+	return d.loadText(path, text, wanted, finish)
+}
+
+func (d *decoder) loadText(path, text string, wanted []string, finish func(*node, *fileKeys, *Config)) (*Config, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("locate the config %s: %w", path, err)

@@ -24,7 +24,7 @@ type Status struct {
 	Waiting map[string]int `json:"waiting"`
 	Retests Retests        `json:"retests"`
 
-	// Attention has the hundred oldest items that need a person. AttentionBy counts all of them by reason.
+	// Attention has the hundred oldest items that need a person, and the ten newest of each reason. AttentionBy counts all of them by reason.
 	Attention   []Attention    `json:"needs_attention"`
 	AttentionBy map[string]int `json:"needs_attention_by_reason"`
 }

@@ -22,6 +22,8 @@ func (read statusCollector) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 
+	g.set("state_failing", "1 while cycles stop because the state file is damaged or cannot be written.", oneIf(status.AttentionBy[report.StateFailed] > 0))
+	g.set("reload_refused", "1 from a refused reload of the config until one is accepted.", oneIf(status.AttentionBy[report.ReloadRefused] > 0))
 	g.connection(report.Platform, status.Platform)
 	for _, tracker := range status.Trackers {
 		g.connection(tracker.Name, tracker)

@@ -96,8 +96,12 @@ func newView(status report.Status) view {
 func (v view) headline() (tone, text string) {
 	failing, paused := v.connectionsIn(report.Failing), v.connectionsIn(report.Paused)
 	switch {
+	case v.AttentionBy[report.StateFailed] > 0:
+		return "bad", "Stopped, because the state file does not work"
 	case failing != "":
 		return "bad", "Cannot sync with " + failing
+	case v.AttentionBy[report.ReloadRefused] > 0:
+		return "warn", "Running on the old config, because a reload was refused"
 	case v.Platform.State == report.Untried:
 		return "idle", "Waiting for the first cycle"
 	case !v.Healthy:

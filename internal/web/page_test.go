@@ -16,7 +16,7 @@ func TestFullPage(t *testing.T) {
 		`<a href="https://jira.example/browse/SEC-412">SEC-412</a>`, `<a href="https://jira.example/browse/SEC-377">SEC-377</a>`,
 		"SQL injection in the order search", "close the ticket again, or comment /retest", ">4 days ago<",
 	)
-	wantNone(t, w.Body.String(), "0001-01-01", "the oldest", "<script", " style=", " src=")
+	wantNone(t, w.Body.String(), "0001-01-01", "the newest", "<script", " style=", " src=")
 	wantAll(t, w.Header().Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
 	wantAll(t, w.Header().Get("Cache-Control"), "no-store")
 }
@@ -29,8 +29,8 @@ func TestEmptyPage(t *testing.T) {
 
 func TestPageSaysWhenTheListIsCut(t *testing.T) {
 	status := fullStatus()
-	status.AttentionBy["finding_gone"] = 1200
-	wantAll(t, answer(serving(status), request("/")).Body.String(), "the oldest 3 of 1,203")
+	status.AttentionBy["retest_failed"] = 1200
+	wantAll(t, answer(serving(status), request("/")).Body.String(), "<code>retest_failed</code> the newest 1 of 1,200", "<code>destination_public</code> 1<")
 }
 
 func TestPageOfUnreadableState(t *testing.T) {

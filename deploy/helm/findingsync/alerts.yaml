@@ -30,6 +30,27 @@ groups:
         annotations:
           summary: The state file cannot be read. Run findingsync state verify.
 
+      - alert: FindingsyncStateFailing
+        expr: findingsync_state_failing == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Nothing is synced, because the disk is full or the state file is damaged. Run findingsync status.
+
+      - alert: FindingsyncReloadRefused
+        expr: findingsync_reload_refused == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The config was not reloaded, and the old one still holds. Run findingsync status.
+
+      - alert: FindingsyncConnectionStuck
+        expr: findingsync_connection_stuck == 1 unless findingsync_credential_rejected == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Work on {{ $labels.connection }} is due and not getting done. Run findingsync status."
+
       - alert: FindingsyncConnectionFailing
         expr: findingsync_connection_failing == 1 unless findingsync_credential_rejected == 1
         for: 30m

@@ -60,6 +60,7 @@ func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.Finding
 	}
 	out := plan.Finding(input)
 	f.Wants, f.Unrouted, f.Due = out.Wants, string(out.Unrouted), out.Wake
+	f.Deadline = input.Deadline(c.Config.Defaults)
 	f.Attention = plan.KeepSince(out.Attention, f.Attention, cycle.Now())
 	if len(out.Transitions) > 0 {
 		f.MarkDue()

@@ -50,7 +50,7 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 	}
 	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, PlaceKey: t.FiledIn})
 	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return w.Remote == t.Remote && w.PlaceKey == t.FiledIn })
-	f.Fanout, f.Unrouted = max(f.Fanout, m.Fanout, 1), ""
+	f.Fanout, f.Unrouted, f.Deadline = max(f.Fanout, m.Fanout, 1), "", time.Time{}
 	if f.Checked.IsZero() {
 		f.Checked = time.Now().UTC().Truncate(time.Second)
 	}

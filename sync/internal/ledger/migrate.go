@@ -26,7 +26,27 @@ func Migrate(store *state.Store, newVerbs []string) error {
 	if err != nil || current {
 		return err
 	}
+	if err := wakeUnfiled(store); err != nil {
+		return err
+	}
 	return Reindex(store)
+}
+
+// wakeUnfiled has the findings with no ticket routed again, because the first release stores no
+// deadline for them. Routing them with the same config calls for no new write.
+func wakeUnfiled(store *state.Store) (err error) {
+	for after, more := uint64(0), true; more && err == nil; after += reindexPage {
+		err = Update(store, func(tx *Tx) {
+			for seq := after + 1; seq <= after+reindexPage; seq++ {
+				if f := Findings.At(tx, seq); f != nil && f.Ours() && f.Unfiled() && f.Deadline.IsZero() {
+					f.MarkDue()
+					Findings.Put(tx, f)
+				}
+			}
+			more = after+reindexPage < tx.tx.Sequence(Findings.name)
+		})
+	}
+	return err
 }
 
 // VerbsEnabled returns when Migrate first met each new verb in this state file. A

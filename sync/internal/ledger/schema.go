@@ -17,7 +17,7 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 1
+const indexVersion = 2
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
@@ -25,19 +25,20 @@ var (
 		name: "findings", index: indexFinding, grows: true,
 		indexes: []Index{
 			FindingsDue, FindingsToRead, FindingsChecked, FindingsRepeat, FindingsBacklog, FindingsCreating, FindingsBuying, FindingsTroubled,
+			FindingsByReason,
 		},
 		seq: func(f *record.Finding) *uint64 { return &f.Seq },
 		id:  func(f *record.Finding) string { return f.ID },
 	}
 	Tickets = Table[record.Ticket]{
 		name: "tickets", index: indexTicket,
-		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled},
+		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason},
 		seq:     func(t *record.Ticket) *uint64 { return &t.Seq },
 		id:      func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
 	}
 	Sessions = Table[record.Session]{
 		name: "sessions", index: indexSession, grows: true,
-		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled},
+		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled, SessionsByReason},
 		seq:     func(s *record.Session) *uint64 { return &s.Seq },
 		id:      func(s *record.Session) string { return s.ID },
 	}
@@ -66,18 +67,21 @@ const (
 	FindingsCreating Index = "findings.creating" // ticket requested with no answer yet, by remote and place key
 	FindingsBuying   Index = "findings.buying"   // retest requested with no answer yet
 	FindingsTroubled Index = "findings.troubled" // needing attention, by since when
+	FindingsByReason Index = "findings.reason"   // needing attention, by ReasonKey, the newest first
 
 	TicketsDue           Index = "tickets.due"      // to be planned, by Due
 	TicketsToRead        Index = "tickets.moved"    // changed in the tracker, by FeedKey and a slash
 	TicketsRotation      Index = "tickets.read"     // read in turn, by remote and Read; see settledDelay
 	TicketsPendingRetest Index = "tickets.ordering" // with a PendingRetest
 	TicketsTroubled      Index = "tickets.troubled" // needing attention, by since when
+	TicketsByReason      Index = "tickets.reason"   // needing attention, by ReasonKey, the newest first
 
 	SessionsChanged  Index = "sessions.changed"  // findings to be read, by Created
 	SessionsDue      Index = "sessions.due"      // to be rechecked, by Due
 	SessionsMarked   Index = "sessions.marked"   // our retests, by Created
 	SessionsLive     Index = "sessions.live"     // our retests that have not ended
 	SessionsTroubled Index = "sessions.troubled" // needing attention, by since when
+	SessionsByReason Index = "sessions.reason"   // needing attention, by ReasonKey, the newest first
 
 	trailByDay Index = "audit.day" // blocks of the audit trail, by each day on which they have a line
 )
@@ -94,6 +98,8 @@ const (
 	CountTickets   = "tickets/"   // feed
 	CountUnread    = "sessions/unread"
 	CountRechecked = "sessions/unsettled"
+
+	CountUnfiledDeadlines = "unfiled/" // day
 )
 
 // countTables has the table that stores each count. Give a new count a table
@@ -102,6 +108,7 @@ const (
 var countTables = map[string]string{
 	CountFindings: "counts", CountOpenSince: "counts", CountUnrouted: "counts", CountBacklog: "counts", CountAttention: "counts",
 	CountDeadlines: "counts", CountLabels: "counts", CountTickets: "counts", CountUnread: "counts", CountRechecked: "counts",
+	CountUnfiledDeadlines: "counts.unfiled",
 }
 
 // settledDelay is added to the key in TicketsRotation of a ticket whose findings are all settled, so that it is read less often.
@@ -151,12 +158,18 @@ func withRetry(troubles []record.Trouble, retry *record.Retry) []record.Trouble 
 	return append(slices.Clip(troubles), retry.Trouble)
 }
 
-// troubles counts each trouble by its reason, and lists the record under the time of the oldest.
-func (k *indexKeys) troubles(index Index, troubles []record.Trouble) {
+// ReasonKey is the prefix of one reason's entries in the indexes by reason.
+func ReasonKey(reason string) string { return reason + "\x00" }
+
+// troubles counts and lists each trouble by its reason, and lists the record under the time of the oldest.
+func (k *indexKeys) troubles(index, byReason Index, troubles []record.Trouble) {
 	var since time.Time
 	for _, trouble := range troubles {
 		k.count(CountAttention + trouble.Reason)
 		since = record.Earliest(since, trouble.Since)
+		if e := (entry{byReason, ReasonKey(trouble.Reason) + newestFirstKey(trouble.Since)}); !slices.Contains(k.entries, e) {
+			k.entries = append(k.entries, e)
+		}
 	}
 	if len(troubles) > 0 {
 		k.list(index, timeKey(since))
@@ -190,13 +203,16 @@ func indexFinding(f *record.Finding, keys *indexKeys) {
 			keys.list(FindingsBacklog, BacklogKey(want.Destination(), f.Severity))
 		}
 	}
-	keys.troubles(FindingsTroubled, FindingTroubles(f))
+	keys.troubles(FindingsTroubled, FindingsByReason, FindingTroubles(f))
 	if f.Gone {
 		return
 	}
 	keys.count(CountFindings + string(f.Status) + "/" + f.Severity.String())
 	if f.Status.Unsettled() {
 		keys.count(CountOpenSince + f.Severity.String() + "/" + f.Found.UTC().Format(time.DateOnly))
+	}
+	if f.Unfiled() && !f.Deadline.IsZero() {
+		keys.count(CountUnfiledDeadlines + f.Deadline.Format(time.DateOnly))
 	}
 	if f.Unrouted != "" {
 		keys.count(CountUnrouted + f.Unrouted)
@@ -210,7 +226,7 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 	if t.NeedsRead {
 		keys.list(TicketsToRead, record.FeedKey(t.Remote, t.Place.ID)+"/")
 	}
-	keys.troubles(TicketsTroubled, TicketTroubles(t))
+	keys.troubles(TicketsTroubled, TicketsByReason, TicketTroubles(t))
 	if len(t.Members) == 0 {
 		return
 	}
@@ -260,5 +276,5 @@ func indexSession(s *record.Session, keys *indexKeys) {
 	if s.Retest != nil && s.Retest.Ended.IsZero() && len(s.Retest.Refs) > 0 {
 		keys.list(SessionsLive, "")
 	}
-	keys.troubles(SessionsTroubled, SessionTroubles(s))
+	keys.troubles(SessionsTroubled, SessionsByReason, SessionTroubles(s))
 }

@@ -57,6 +57,9 @@ func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) 
 // timeKey sorts as the time does.
 func timeKey(t time.Time) string { return string(seqKey(uint64(max(t.UnixMicro(), 0)))) }
 
+// newestFirstKey sorts against the time.
+func newestFirstKey(t time.Time) string { return string(seqKey(^uint64(max(t.UnixMicro(), 0)))) }
+
 func (t Table[T]) idTable() string { return t.name + ".id" }
 
 // At returns the record with a sequence number, or nil.

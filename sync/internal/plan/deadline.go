@@ -17,6 +17,22 @@ func Deadline(sla config.SLA, severity model.Severity, since time.Time) time.Tim
 	return day(record.Latest(since, sla.NotBefore)).AddDate(0, 0, days)
 }
 
+// Deadline returns the day by which a finding with no ticket is due, or zero: the earliest that
+// one of its routes gives, whether on hold or not. With no route, the defaults give it.
+func (c FindingCase) Deadline(defaults *config.Route) (due time.Time) {
+	f := c.Finding
+	if !f.Unfiled() {
+		return due
+	}
+	if len(c.Targets) == 0 {
+		return Deadline(defaults.SLA, f.Severity, f.Found)
+	}
+	for _, target := range c.Targets {
+		due = record.Earliest(due, Deadline(target.Route.SLA, f.Severity, f.Found))
+	}
+	return due
+}
+
 // Overdue reports whether the whole of a due day has passed.
 func Overdue(due, now time.Time) bool { return !due.IsZero() && day(now).After(due) }
 

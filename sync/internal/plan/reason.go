@@ -80,6 +80,8 @@ const (
 	Failing           Reason = "request_failed"
 	Rejected          Reason = "request_refused"
 	StateFailed       Reason = "state_failed"
+	ReloadRefused     Reason = "reload_refused"
+	NoState           Reason = "no_state_file"
 	BadCredential     Reason = "credential_rejected"
 )
 
@@ -89,6 +91,7 @@ var Reasons = []Reason{
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
 	FollowsVerdict, RetestSilent, Repeat, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
 	FoundByMarker,
+	ReloadRefused, NoState,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,
 	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered,
 	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, TicketClosed, NoConnection, TransitionRefused, NoTransition,

@@ -60,6 +60,9 @@ func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding) report.Finding {
 	}
 	row.Target, _ = s.Config.Redactor.Text(about.Address)
 	var due time.Time
+	if f.Unfiled() {
+		due = s.FindingCase(tx, f).Deadline(s.Config.Defaults)
+	}
 	for _, t := range tx.TicketsOf(f) {
 		placed := report.Placed{Ticket: report.Ticket{Key: t.Key, URL: t.URL}, Route: t.Route, State: t.StateName()}
 		if conn := s.ConnectionTo(tx, t); conn != nil {

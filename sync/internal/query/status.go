@@ -2,8 +2,6 @@
 package query
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +13,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
-// maxListed is how long a list in the status may be.
+// maxListed is how many retest sessions the status lists.
 const maxListed = 100
 
 var ageBands = []struct {
@@ -117,9 +115,11 @@ func countFindings(tx *ledger.Tx, status *report.Status) {
 		}
 		status.Ages[band].BySeverity[severity] += n
 	}
-	for date, n := range tx.Counts(ledger.CountDeadlines) {
-		if due, _ := time.Parse(time.DateOnly, date); plan.Overdue(due, status.At) {
-			status.Overdue += n
+	for _, count := range []string{ledger.CountDeadlines, ledger.CountUnfiledDeadlines} {
+		for date, n := range tx.Counts(count) {
+			if due, _ := time.Parse(time.DateOnly, date); plan.Overdue(due, status.At) {
+				status.Overdue += n
+			}
 		}
 	}
 	for _, label := range []string{plan.LabelAwaiting, plan.LabelVerification, plan.LabelDecision} {
@@ -147,48 +147,4 @@ func retests(s *setup.Setup, tx *ledger.Tx) report.Retests {
 		r.Sessions = append(r.Sessions, retest)
 	}
 	return r
-}
-
-// needsAttention returns the oldest things that need attention, and the count of all by reason.
-func needsAttention(s *setup.Setup, tx *ledger.Tx) ([]report.Attention, map[string]int) {
-	all, counts := append([]report.Attention{}, s.PlaceTroubles(tx)...), tx.Counts(ledger.CountAttention)
-	for _, a := range all {
-		counts[a.Reason]++
-	}
-	for _, f := range ledger.Findings.All(tx, ledger.FindingsTroubled.List(tx, "", maxListed)) {
-		all = append(all, findingAttention(f)...)
-	}
-	for _, t := range ledger.Tickets.All(tx, ledger.TicketsTroubled.List(tx, "", maxListed)) {
-		all = append(all, ticketAttention(tx, t)...)
-	}
-	for _, session := range ledger.Sessions.All(tx, ledger.SessionsTroubled.List(tx, "", maxListed)) {
-		for _, trouble := range ledger.SessionTroubles(session) {
-			all = append(all, setup.Attention("session "+session.ID, trouble))
-		}
-	}
-	slices.SortStableFunc(all, func(a, b report.Attention) int {
-		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Subject, b.Subject))
-	})
-	return all[:min(len(all), maxListed)], counts
-}
-
-func findingAttention(f *record.Finding) (all []report.Attention) {
-	for _, trouble := range ledger.FindingTroubles(f) {
-		a := setup.Attention("finding "+f.ID, trouble)
-		a.Title = f.Title
-		all = append(all, a)
-	}
-	return all
-}
-
-func ticketAttention(tx *ledger.Tx, t *record.Ticket) (all []report.Attention) {
-	for _, trouble := range ledger.TicketTroubles(t) {
-		a := setup.Attention(t.Key, trouble)
-		a.URL = t.URL
-		if len(t.Members) > 0 {
-			a.Title = tx.Finding(t.Members[0].Finding).Title
-		}
-		all = append(all, a)
-	}
-	return all
 }

@@ -60,6 +60,8 @@ type Finding struct {
 	Fanout int `json:"fanout,omitempty"`
 	// Unrouted is why an unsettled finding has no ticket and will get none.
 	Unrouted string `json:"unrouted,omitempty"`
+	// Deadline is the day by which an unfiled finding is due, or zero. Once it has a ticket, that has the deadline.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Due is when the finding is next to be planned, or zero.
 	Due       time.Time `json:"due,omitzero"`
 	Attention []Trouble `json:"attention,omitempty"`
@@ -67,6 +69,9 @@ type Finding struct {
 
 // Ours reports whether the finding has been read and is this shard's to act on.
 func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
+
+// Unfiled reports whether the finding is unsettled and has no ticket.
+func (f *Finding) Unfiled() bool { return len(f.Links) == 0 && f.Status.Unsettled() && !f.Gone }
 
 // MarkDue has the finding planned again as soon as possible.
 func (f *Finding) MarkDue() { f.Due = longAgo }
