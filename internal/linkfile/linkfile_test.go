@@ -1,8 +1,10 @@
 package linkfile
 
 import (
+	"encoding/csv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -122,6 +124,28 @@ func FuzzRead(f *testing.F) {
 				t.Fatalf("bad row %v", row)
 			}
 			line = row.Line
+		}
+	})
+}
+
+// FuzzReadWhatCSVWrites checks that no text in another column changes the rows of a well-formed file.
+func FuzzReadWhatCSVWrites(f *testing.F) {
+	for i, title := range []string{"plain", "a \"b\", c;\nd", "=SUM(1", ids.Replace("<1>|SEC-9")} {
+		f.Add(title, uint8(i))
+	}
+	f.Fuzz(func(t *testing.T, title string, separator uint8) {
+		if !utf8.ValidString(title) || strings.Contains(title, "\x00") {
+			t.Skip("a spreadsheet saves only text")
+		}
+		var file strings.Builder
+		w := csv.NewWriter(&file)
+		w.Comma = rune(",;\t"[separator%3])
+		if err := w.WriteAll([][]string{{"finding", "title", "ticket"}, {one, title, "SEC-7"}, {one, title, "SEC-8"}}); err != nil {
+			t.Fatal(err)
+		}
+		rows, err := Read(strings.NewReader(file.String()))
+		if err != nil || len(rows) != 2 || rows[0].Finding != one || rows[0].Ticket != "SEC-7" || rows[1].Ticket != "SEC-8" {
+			t.Errorf("%q gave %v, %v", &file, rows, err)
 		}
 	})
 }

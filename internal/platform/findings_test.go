@@ -206,7 +206,7 @@ func TestSurvey(t *testing.T) {
 	})
 }
 
-// FuzzSplit checks that the page splitter agrees with encoding/json on valid arrays.
+// FuzzSplit checks that the page splitter agrees with encoding/json on valid arrays, bare or in an object.
 func FuzzSplit(f *testing.F) {
 	for _, seed := range []string{`[]`, ` [ "a\\", "\"],", {"b":[1,{}]} , null ] `, `[1,]`, `{"items":[{}],"limit":2}`, `{"`, `[{]}`} {
 		f.Add([]byte(seed))
@@ -219,6 +219,10 @@ func FuzzSplit(f *testing.F) {
 		}
 		if !ok || fmt.Sprintf("%q", got.rows) != fmt.Sprintf("%q", want) {
 			t.Errorf("got %q, want %q", got.rows, want)
+		}
+		got, ok = readPage(fmt.Appendf(nil, `{"before":%s, "items" : %[1]s,"after":{"items":%[1]s},"total":7}`, data))
+		if !ok || got.total != 7 || fmt.Sprintf("%q", got.rows) != fmt.Sprintf("%q", want) {
+			t.Errorf("in an object: got %q and a total of %d, want %q", got.rows, got.total, want)
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -39,6 +40,7 @@ func TestParseCommand(t *testing.T) {
 }
 
 // A reason goes into a history item just before our marker, so it must not be able to add a line.
+// A command must start its line, and mean the same when it is written out again.
 func FuzzParseCommand(f *testing.F) {
 	for _, seed := range []string{"/accept-risk until 2027-03-01 x\nfindingsync/1 move why=claim", "/false-positive \xff\u2028y", "/retest " + strings.Repeat("界", 600)} {
 		f.Add(seed)
@@ -50,6 +52,19 @@ func FuzzParseCommand(f *testing.F) {
 		}
 		if decides := c.Verb == VerbAcceptRisk || c.Verb == VerbFalsePositive; ok && decides && c.Fault == "" && c.Reason == "" {
 			t.Error("a decision without a reason was accepted")
+		}
+		if !ok || c.Fault != "" {
+			return
+		}
+		if !strings.HasPrefix(strings.ToLower(strings.TrimLeftFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) })), string(c.Verb)) {
+			t.Errorf("%q does not start with %s", line, c.Verb)
+		}
+		written := string(c.Verb)
+		if !c.Until.IsZero() {
+			written += " until " + c.Until.Format(time.DateOnly)
+		}
+		if again, _ := ParseCommand(written + " - " + c.Reason); again != c {
+			t.Errorf("%+v, written out, is read as %+v", c, again)
 		}
 	})
 }
