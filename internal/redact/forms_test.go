@@ -89,6 +89,7 @@ var forms = map[string][]string{
 		"Dumped credentials: ann:«Winter24», bob:«swordfish», and cy_2:«p@ss!».",
 		"`1:admin:«root1234»|2:ann:«Winter24»` and then ann@a.example:«Tiger999» as well as root:«let_me_in!»",
 		"The default credentials admin/«admin» and guest:«guest» work. Log in with ann / «Winter24!».",
+		"Sign in as `ann@a.example` with `«Spr1ng!24»`. We logged in with bob and «Winter24», and log in as cy with HS256 or tester7.",
 		"Accounts: `ann` / `«Winter24»`. The credentials 'bob:«hunter22»' and app:«s3cret1»@db:5432 leak.",
 		"Log in at db1:5432/app2 as user:tester7 with id:abc123x, see auth.py:12-15, sha256:9f8e7d6c and tester1/tester2.",
 		"The password file has root:x:0:0:root:/root:/bin/bash. Credentials (username/password) and admin/user roles.",

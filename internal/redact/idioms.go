@@ -31,9 +31,14 @@ var idioms = map[string]*regexp.Regexp{
 var idiomStems = stemsOf(slices.Collect(maps.Keys(idioms))...)
 
 func (r *reader) idioms() {
+	done := 0
 	for at, stem := range idiomStems.in(r.lower) {
+		if at < done {
+			continue
+		}
 		if m := idioms[stem].FindStringSubmatchIndex(r.text[at:min(len(r.text), at+longestSecret)]); m != nil {
 			r.value(at+m[2], at+m[3], at+m[3])
+			done = at + m[3]
 		}
 	}
 }

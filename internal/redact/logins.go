@@ -79,3 +79,20 @@ func (r *reader) isLogin(at int, user string, separator byte, secret string, lis
 }
 
 var loginWords = []string{"passw", "credential", "creds", "login", "log in", "logged in", "logging in", "sign in", "signed in", "cracked", "dump"}
+
+var signInStems = stemsOf("in as ", "in with ", "authenticated as ", "authenticate as ")
+
+// signIns marks the password in "log in as ann with Winter24!" and "logged in with ann and Winter24!".
+func (r *reader) signIns() {
+	for at, stem := range signInStems.in(r.lower) {
+		user := r.wordAt(at + len(stem))
+		if user.text == "" || user.last {
+			continue
+		}
+		if link := r.wordAt(user.next); !link.last && (link.text == "with" || link.text == "using" || link.text == "and") {
+			if w := r.wordAt(link.next); looksStrong(w.text) && r.isValue(nameCue, w, "") {
+				r.mark(w)
+			}
+		}
+	}
+}

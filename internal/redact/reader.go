@@ -12,6 +12,7 @@ type reader struct {
 func readContext(sc *scanner) {
 	r := reader{scanner: sc, lower: lowerASCII(sc.text)}
 	r.logins() // before prose, which needs loginEnds
+	r.signIns()
 	r.prose()
 	r.idioms()
 	r.tables()

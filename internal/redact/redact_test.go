@@ -127,10 +127,25 @@ func TestContent(t *testing.T) {
 	}
 }
 
-func checkIdempotent(t *testing.T, r *Redactor, s string) {
-	once, _ := r.Text(s)
-	if twice, changed := r.Text(once); changed {
-		t.Fatalf("%q\ngave %q\nthen %q", s, once, twice)
+// checkProperties checks that redaction is idempotent, only puts marks in place of parts of a text, and
+// still finds a secret after it.
+func checkProperties(t *testing.T, r *Redactor, s string) {
+	got, changed := r.Text(s)
+	if twice, changed := r.Text(got); changed {
+		t.Fatalf("%q\ngave %q\nthen %q", s, got, twice)
+	}
+	if changed != (got != s) || utf8.ValidString(s) && !utf8.ValidString(got) {
+		t.Fatalf("%q gave %q, %v", s, got, changed)
+	}
+	rest := s
+	for kept := range strings.SplitSeq(got, redacted) {
+		var found bool
+		if _, rest, found = strings.Cut(rest, kept); !found {
+			t.Fatalf("%q gave %q, which has text of its own", s, got)
+		}
+	}
+	if got, _ := r.Text(s + "\n\nAuthorization: Bearer Zq7Zq7Zq7\n"); strings.HasSuffix(got, "Zq7\n") {
+		t.Fatalf("%q hides a secret on a later line", s)
 	}
 }
 
@@ -142,36 +157,19 @@ func allSamples() []string {
 	return all
 }
 
-func TestSplicedSamplesAreIdempotent(t *testing.T) {
+func TestSplicedSamples(t *testing.T) {
 	r, random, all := mustNew(t, true, `k(\d+)`), rand.New(rand.NewPCG(1, 2)), allSamples()
-	for range 20000 {
-		checkIdempotent(t, r, splice(random, all))
+	for range 10000 {
+		checkProperties(t, r, splice(random, all))
 	}
 }
 
-// FuzzText checks that redaction is idempotent, and that all it does is put marks in place of parts of the text.
 func FuzzText(f *testing.F) {
 	for _, sample := range allSamples() {
 		f.Add(unmark.Replace(sample))
 	}
 	r := mustNew(f, true)
-	f.Fuzz(func(t *testing.T, s string) {
-		checkIdempotent(t, r, s)
-		got, changed := r.Text(s)
-		if changed != (got != s) || utf8.ValidString(s) && !utf8.ValidString(got) {
-			t.Fatalf("%q gave %q, %v", s, got, changed)
-		}
-		rest := s
-		for kept := range strings.SplitSeq(got, redacted) {
-			var found bool
-			if _, rest, found = strings.Cut(rest, kept); !found {
-				t.Fatalf("%q gave %q, which has text of its own", s, got)
-			}
-		}
-		if got, _ := r.Text(s + "\n\nAuthorization: Bearer Zq7Zq7Zq7\n"); strings.HasSuffix(got, "Zq7\n") {
-			t.Fatalf("%q hides a secret on a later line", s)
-		}
-	})
+	f.Fuzz(func(t *testing.T, s string) { checkProperties(t, r, s) })
 }
 
 // BenchmarkFinding redacts the findings that the import benchmark files, one for each operation.
@@ -201,7 +199,7 @@ func BenchmarkFinding(b *testing.B) {
 
 func TestRepetitiveTextIsNotRescanned(t *testing.T) {
 	// Work that grew with the square of the length would run into the test's timeout.
-	for _, unit := range []string{"eyJ-", "password={{}}", "token:{{}}1", "secret,", "key(", "pin ", "password is the ", "a:a/", "login(", "user,pw,", "key '"} {
+	for _, unit := range []string{"eyJ-", "password={{}}", "token:{{}}1", "secret,", "key(", "pin ", "password is the ", "a:a/", "login(", "in as a with ", "user,pw,", "key '"} {
 		if _, changed := mustNew(t, true).Text(strings.Repeat(unit, 1<<18/len(unit))); changed {
 			t.Errorf("%q was taken for a secret", unit)
 		}
