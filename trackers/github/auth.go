@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
-	gh "github.com/google/go-github/v62/github"
 
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -80,18 +79,53 @@ func (t *tracker) token(ctx context.Context) (string, error) {
 	if t.credential.app == nil || time.Now().Before(t.credential.renewAt) {
 		return t.credential.token, nil
 	}
-	var granted *gh.InstallationToken
+	var granted struct {
+		Token       string
+		ExpiresAt   trackers.Time `json:"expires_at"`
+		Permissions struct{ Issues string }
+	}
 	x := &exchange{op: "get a token for the GitHub App", asApp: true}
 	err := t.request(ctx, x, http.MethodPost, fmt.Sprintf("app/installations/%d/access_tokens", t.settings.InstallationID), nil, &granted)
 	if err != nil {
 		return "", err
 	}
-	if granted.GetToken() == "" {
+	if granted.Token == "" {
 		return "", x.notGitHub()
 	}
-	t.credential.token, t.credential.appPermission = granted.GetToken(), granted.GetPermissions().GetIssues()
-	t.credential.renewAt = localTime(x.header, granted.GetExpiresAt().Time).Add(-renewAhead)
+	t.credential.token, t.credential.appPermission = granted.Token, granted.Permissions.Issues
+	t.credential.renewAt = localTime(x.header, granted.ExpiresAt.Time).Add(-renewAhead)
 	return t.credential.token, nil
+}
+
+// renewSoon follows a refusal. An App's token keeps the permissions that it was made with, so only a new one has those granted since.
+func (c *credential) renewSoon() {
+	if soon := time.Now().Add(time.Minute); soon.Before(c.renewAt) {
+		c.renewAt = soon
+	}
+}
+
+// unlessCredentialWorks returns the error for a 401. That stops the whole connection, so it is blamed on
+// the credential only if a request that needs no permission is refused too.
+func (t *tracker) unlessCredentialWorks(ctx context.Context, x *exchange, rejected *refusal) error {
+	if x.asApp || x.ownAccount {
+		return rejected
+	}
+	// An App has just been given a new token, which shows that its key works.
+	if t.credential.app == nil {
+		if _, err := t.user(ctx, x.op, ""); err != nil {
+			return rejected
+		}
+	}
+	rejected.Credential = false
+	switch {
+	case rejected.message == "":
+		return &refusal{classified: trackers.Intercepted(x.op, x.status)}
+	case strings.Contains(rejected.message, "bad credentials"):
+		rejected.Kind, rejected.Detail, rejected.Remedy = trackers.Transient, "GitHub turned the token down, but accepts it otherwise (HTTP 401)", ""
+	default:
+		rejected.Detail, rejected.Remedy = permissionDetail+" (HTTP 401)", writeRemedy
+	}
+	return rejected
 }
 
 // knownAccount is what Memory holds about the credential.
@@ -117,7 +151,7 @@ func (t *tracker) account(ctx context.Context, fresh bool) (knownAccount, error)
 			return knownAccount{}, err
 		}
 		self := actor(user)
-		known = knownAccount{Fingerprint: t.credential.fingerprint, ID: self.ID, Login: self.Login, Name: user.GetName()}
+		known = knownAccount{Fingerprint: t.credential.fingerprint, ID: self.ID, Login: self.Login, Name: user.Name}
 	}
 	if !t.credential.expires.IsZero() {
 		known.Expires = t.credential.expires
@@ -128,7 +162,7 @@ func (t *tracker) account(ctx context.Context, fresh bool) (knownAccount, error)
 	return known, nil
 }
 
-func (t *tracker) whoAmI(ctx context.Context, op string) (*gh.User, error) {
+func (t *tracker) whoAmI(ctx context.Context, op string) (wireUser, error) {
 	if t.credential.app == nil {
 		user, err := t.user(ctx, op, "")
 		if refused, ok := errors.AsType[*refusal](err); ok && refused.Kind == trackers.Refused {
@@ -145,34 +179,30 @@ func (t *tracker) whoAmI(ctx context.Context, op string) (*gh.User, error) {
 
 	// An App's installation may not call /user. Its account is the user named after the
 	// App's slug, with "[bot]" added.
-	var app *gh.App
+	var app struct{ Slug string }
 	x := &exchange{op: op, asApp: true}
-	err := t.run(x, func(api *gh.Client) (err error) {
-		app, _, err = api.Apps.Get(ctx, "")
-		return err
-	})
-	if err != nil {
-		return nil, err
+	if err := t.request(ctx, x, http.MethodGet, "app", nil, &app); err != nil {
+		return wireUser{}, err
 	}
-	if app.GetSlug() == "" {
-		return nil, x.notGitHub()
+	if app.Slug == "" {
+		return wireUser{}, x.notGitHub()
 	}
-	bot := app.GetSlug() + "[bot]"
+	bot := app.Slug + "[bot]"
 	user, err := t.user(ctx, op, bot)
-	if refusedStatus(err) == http.StatusNotFound {
-		return &gh.User{Login: &bot}, nil // no person can have such a login, so it identifies us without an id
+	if status := refusedStatus(err); status == http.StatusNotFound || status == http.StatusForbidden {
+		return wireUser{Login: bot}, nil // no person can have such a login, so it identifies us without an id
 	}
 	return user, err
 }
 
-// user reads an account, or the caller's own for an empty login.
-func (t *tracker) user(ctx context.Context, op, login string) (user *gh.User, err error) {
-	x := &exchange{op: op}
-	err = t.run(x, func(api *gh.Client) (err error) {
-		user, _, err = api.Users.Get(ctx, url.PathEscape(login))
-		return err
-	})
-	if err == nil && (user.GetID() == 0 || user.GetLogin() == "") {
+// user reads our own account: by its login, or as the caller's if that is empty.
+func (t *tracker) user(ctx context.Context, op, login string) (user wireUser, err error) {
+	x, path := &exchange{op: op, ownAccount: true}, "user"
+	if login != "" {
+		path = "users/" + url.PathEscape(login)
+	}
+	err = t.request(ctx, x, http.MethodGet, path, nil, &user)
+	if err == nil && (user.ID == 0 || user.Login == "") {
 		err = x.notGitHub()
 	}
 	return user, err

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"hash/crc32"
@@ -11,15 +12,16 @@ import (
 	"strconv"
 	"time"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
 // issueList has no "since" parameter, so that its URL, and with it the ETag, stays the same from poll
 // to poll. It is sorted newest first, so a change while it is read can repeat issues but not hide one.
-const issueList = "/issues?state=all&sort=updated&direction=desc&per_page=100"
+const issueList = "/issues?state=all&sort=updated&direction=desc&per_page="
+
+// smallFirstPageLife is how long polls keep to a smaller first page, after a full one was too large.
+const smallFirstPageLife = 24 * time.Hour
 
 // bookmark is what one poll passes to the next, as JSON in Feed.Token.
 type bookmark struct {
@@ -32,6 +34,9 @@ type bookmark struct {
 	// FirstPage has a checksum of the version of each issue on the first page, because
 	// GitHub does not promise that a comment or a label changes updated_at.
 	FirstPage []uint32 `json:"firstPage,omitempty"`
+	// PageSize is set if a full first page was too large, and Shrunk is when.
+	PageSize int       `json:"pageSize,omitempty"`
+	Shrunk   time.Time `json:"shrunk,omitzero"`
 }
 
 // Changes implements trackers.Tracker. An idle repository costs one conditional request.
@@ -51,13 +56,28 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 		cutoff = last.Newest
 	}
 
-	x := &exchange{op: "list the issues of " + feed.Place.Name, etag: last.ETag}
-	firstPage, next, err := page[*gh.Issue](ctx, t, x, repositoryPath(feed.Place)+issueList)
+	if last.PageSize != 0 && time.Since(last.Shrunk) > smallFirstPageLife {
+		last.PageSize, last.Shrunk, last.ETag = 0, time.Time{}, ""
+	}
+
+	x, size := &exchange{op: "list the issues of " + feed.Place.Name, etag: last.ETag}, cmp.Or(last.PageSize, fullPage)
+	firstPage, next, err := page[wireIssue](ctx, t, x, repositoryPath(feed.Place)+issueList+strconv.Itoa(size))
 	if err != nil {
 		return trackers.FeedResult{}, err
 	}
 	result := trackers.FeedResult{AsOf: serverTime(x.header), Token: feed.Token}
 	if x.status == http.StatusNotModified {
+		return result, nil
+	}
+	current := bookmark{ETag: x.header.Get("ETag"), From: cutoff, PageSize: last.PageSize, Shrunk: last.Shrunk}
+	if served := pageSize(x.url.String()); served < size {
+		current.PageSize, current.Shrunk = served, time.Now().UTC()
+	}
+	current.summarise(firstPage, next != "", result.AsOf)
+	if last.ETag != "" && slices.Equal(current.FirstPage, last.FirstPage) {
+		// This is as good as a 304. An ETag holds for one token only, and an App has a new one in each process.
+		current.From = last.From
+		result.Token = current.String()
 		return result, nil
 	}
 	if feed.Place.ID == "" || !slices.ContainsFunc(firstPage, isIssue) {
@@ -72,28 +92,16 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 		feed.Place = placeOf(repository)
 	}
 
-	collected := collector{repositoryID: feed.Place.ID, cutoff: cutoff, byNumber: map[int]int{}}
-	current := bookmark{ETag: x.header.Get("ETag"), From: cutoff}
-	for _, issue := range firstPage {
-		if !collected.accept(issue) {
-			continue
-		}
-		if updated := issue.GetUpdatedAt(); updated.After(current.Newest) {
-			current.Newest = updated.UTC()
-		}
-		sum := crc32.ChecksumIEEE([]byte(version(issue)))
-		current.FirstPage = append(current.FirstPage, sum)
+	collected := collector{place: feed.Place, cutoff: cutoff, byNumber: map[int]int{}}
+	for i, sum := range current.FirstPage {
 		if last.FirstPage != nil && !slices.Contains(last.FirstPage, sum) {
-			collected.report(issue)
+			collected.report(&firstPage[i])
 		}
-	}
-	if next != "" && len(firstPage) > 0 && !firstPage[len(firstPage)-1].GetUpdatedAt().Before(result.AsOf) {
-		current.ETag = "" // the whole page changed in this second, so a further change may not alter its ETag
 	}
 	if err := walk(ctx, t, x.op, collected.page(firstPage, next), collected.page); err != nil {
 		return result, err
 	}
-	if collected.malformed {
+	if collected.lostMarker || len(firstPage) > 0 && !collected.sawItem {
 		return result, x.notGitHub()
 	}
 	if collected.commented {
@@ -101,50 +109,78 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 			return result, err
 		}
 	}
-	token, err := json.Marshal(current)
-	result.Changes, result.Token = collected.changes, string(token)
-	return result, err
+	result.Changes, result.Token = collected.changes, current.String()
+	return result, nil
 }
 
-func isIssue(item *gh.Issue) bool { return item != nil && !item.IsPullRequest() }
+// summarise notes what the next poll needs of the first page.
+func (b *bookmark) summarise(firstPage []wireIssue, more bool, asOf time.Time) {
+	older := false
+	for i, issue := range firstPage {
+		if issue.UpdatedAt.After(b.Newest) {
+			b.Newest = issue.UpdatedAt.UTC()
+		}
+		older = older || !issue.UpdatedAt.IsZero() && issue.UpdatedAt.Before(asOf)
+		b.FirstPage = append(b.FirstPage, crc32.ChecksumIEEE([]byte(version(&firstPage[i]))))
+	}
+	if more && !older {
+		b.ETag = "" // the whole page changed in this second, so a further change may not alter its ETag
+	}
+}
+
+func (b *bookmark) String() string {
+	token, _ := json.Marshal(b) // its times came from JSON or from the clock
+	return string(token)
+}
+
+// identified reports whether a row of the list says which issue or pull request it is.
+func identified(row *wireIssue) bool { return row.ID != 0 && row.Number != 0 }
+
+func isIssue(row wireIssue) bool { return identified(&row) && row.PullRequest == nil }
 
 // collector gathers the changes of one feed.
 type collector struct {
-	repositoryID string
-	cutoff       time.Time
-	changes      []trackers.Change
-	byNumber     map[int]int // index in changes
-	commented    bool        // one of them has comments
-	malformed    bool
+	place     trackers.Place
+	cutoff    time.Time
+	changes   []trackers.Change
+	byNumber  map[int]int // index in changes
+	commented bool        // one of them has comments
+	sawItem   bool        // a row was an issue or a pull request
+	// lostMarker is set if a row has a marker and cannot be reported. Any other such row is passed
+	// over, but the engine would take this one's absence to mean that it was never created.
+	lostMarker bool
 }
 
-func (s *collector) accept(issue *gh.Issue) bool {
-	s.malformed = s.malformed || !wellFormed(issue)
-	return !s.malformed
-}
-
-// page collects the issues that changed at or after the cutoff. It returns next if a further page may have more.
-func (s *collector) page(issues []*gh.Issue, next string) string {
-	for _, issue := range issues {
-		if !s.accept(issue) {
-			return ""
-		}
-		if issue.GetUpdatedAt().Before(s.cutoff) {
+// page collects the issues that changed at or after the cutoff, or that do not say when.
+// It returns next if a further page may have more.
+func (s *collector) page(rows []wireIssue, next string) string {
+	for i := range rows {
+		row := &rows[i]
+		s.sawItem = s.sawItem || identified(row)
+		if identified(row) && !row.UpdatedAt.IsZero() && row.UpdatedAt.Before(s.cutoff) {
 			next = ""
 		} else {
-			s.report(issue)
+			s.report(row)
 		}
 	}
 	return next
 }
 
-func (s *collector) report(issue *gh.Issue) {
-	if _, seen := s.byNumber[issue.GetNumber()]; seen || issue.IsPullRequest() {
+func (s *collector) report(issue *wireIssue) {
+	if _, seen := s.byNumber[issue.Number]; seen || issue.PullRequest != nil {
 		return
 	}
-	s.byNumber[issue.GetNumber()] = len(s.changes)
-	s.commented = s.commented || issue.GetComments() > 0
-	ticket := ticketOf(issue, s.repositoryID)
+	if !identified(issue) {
+		marker, _ := markdown.Split(issue.Body)
+		s.lostMarker = s.lostMarker || marker != ""
+		return
+	}
+	if repositoryOf(issue) == "" {
+		issue.RepositoryURL = s.place.Name
+	}
+	s.byNumber[issue.Number] = len(s.changes)
+	s.commented = s.commented || issue.Comments > 0
+	ticket := ticketOf(issue, s.place.ID)
 	s.changes = append(s.changes, trackers.Change{
 		ID: ticket.ID, Key: ticket.Key, Place: ticket.Place, Version: ticket.Version, Author: ticket.Author, Marker: ticket.Marker,
 	})
@@ -153,15 +189,15 @@ func (s *collector) report(issue *gh.Issue) {
 // findMarkedComments reads the repository's comments since the cutoff. GitHub serves only so many pages of
 // that list, so it is read oldest first, and where possible each page starts a new list from the time reached.
 func (t *tracker) findMarkedComments(ctx context.Context, place trackers.Place, collected *collector) error {
-	address := func(since time.Time) string {
-		query := url.Values{"sort": {"updated"}, "direction": {"asc"}, "per_page": {"100"}}
+	address := func(since time.Time, size int) string {
+		query := url.Values{"sort": {"updated"}, "direction": {"asc"}, "per_page": {strconv.Itoa(size)}}
 		if !since.IsZero() {
 			query.Set("since", since.Add(-time.Second).UTC().Format(time.RFC3339)) // GitHub may leave out the second that since names
 		}
 		return repositoryPath(place) + "/issues/comments?" + query.Encode()
 	}
 	from := collected.cutoff
-	return walk(ctx, t, "list the comments of "+place.Name, address(from), func(comments []entry, next string) string {
+	return walk(ctx, t, "list the comments of "+place.Name, address(from, fullPage), func(comments []entry, next string) string {
 		for _, comment := range comments {
 			number, _ := strconv.Atoi(path.Base(comment.IssueURL))
 			if i, changed := collected.byNumber[number]; changed && !collected.changes[i].MarkedComments {
@@ -172,9 +208,9 @@ func (t *tracker) findMarkedComments(ctx context.Context, place trackers.Place, 
 		if next == "" || len(comments) == 0 {
 			return next
 		}
-		if reached := comments[len(comments)-1].UpdatedAt; reached.After(from) && reached.Sub(comments[0].UpdatedAt) > time.Second {
+		if reached := comments[len(comments)-1].UpdatedAt.Time; reached.After(from) && reached.Sub(comments[0].UpdatedAt.Time) > time.Second {
 			from = reached
-			return address(from)
+			return address(from, cmp.Or(pageSize(next), fullPage))
 		}
 		return next
 	})

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -38,7 +36,7 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Rep
 }
 
 func isAboutRepository(status int) bool {
-	return status == http.StatusNotFound || status == http.StatusForbidden || status == http.StatusUnavailableForLegalReasons
+	return status == http.StatusUnauthorized || status == http.StatusNotFound || status == http.StatusForbidden || status == http.StatusUnavailableForLegalReasons
 }
 
 func (t *tracker) connectionProblems() []trackers.Problem {
@@ -73,8 +71,12 @@ func (t *tracker) checkDestination(ctx context.Context, probe trackers.Probe, re
 	}
 
 	// A fine-grained token can see a repository and not its issues.
-	if _, _, err := page[*gh.Issue](ctx, t, &exchange{op: "list the issues of " + place.Name}, repositoryPath(place)+"/issues?per_page=1"); err != nil {
+	x := &exchange{op: "list the issues of " + place.Name}
+	if _, _, err := page[struct{}](ctx, t, x, repositoryPath(place)+"/issues?per_page=1"); err != nil {
 		return err
+	}
+	if lacksScope(x.header, "repo", "public_repo") {
+		report.Problems = append(report.Problems, trackers.Problem{Key: "token", What: scopeDetail + ", so it can only read " + place.Name, Remedy: scopeRemedy})
 	}
 	warn := func(key, remedy, format string, args ...any) {
 		problem := trackers.Problem{Key: key, What: fmt.Sprintf(format, args...), Remedy: remedy, Warning: true}
@@ -83,7 +85,7 @@ func (t *tracker) checkDestination(ctx context.Context, probe trackers.Probe, re
 		}
 	}
 	// GitHub reports every permission as false for some tokens, so trust them only if "pull" is true.
-	if can := repository.GetPermissions(); t.credential.app == nil && can["pull"] && !can["push"] {
+	if can := repository.Permissions; t.credential.app == nil && can["pull"] && !can["push"] {
 		warn("into", "give "+report.Account.Login+" the Write role there", "GitHub will drop labels, assignees and milestones in %s", place.Name)
 	}
 	return t.checkValues(ctx, place, probe, warn)
@@ -129,46 +131,37 @@ func (t *tracker) checkValues(ctx context.Context, place trackers.Place, probe t
 	return nil
 }
 
-func (t *tracker) repository(ctx context.Context, place trackers.Place) (*gh.Repository, error) {
-	var repository *gh.Repository
-	x := &exchange{op: "read the repository " + place.Name}
-	err := t.run(x, func(api *gh.Client) (err error) {
-		if id, parseErr := strconv.ParseInt(place.ID, 10, 64); parseErr == nil {
-			repository, _, err = api.Repositories.GetByID(ctx, id)
-		} else {
-			owner, name, _ := strings.Cut(place.Name, "/")
-			repository, _, err = api.Repositories.Get(ctx, url.PathEscape(owner), url.PathEscape(name))
-		}
-		return err
-	})
-	if err == nil && (repository.GetID() == 0 || !isRepository(repository.GetFullName())) {
+func (t *tracker) repository(ctx context.Context, place trackers.Place) (*wireRepository, error) {
+	x, repository := &exchange{op: "read the repository " + place.Name}, &wireRepository{}
+	err := t.request(ctx, x, http.MethodGet, repositoryPath(place), nil, repository)
+	if err == nil && (repository.ID == 0 || !isRepository(repository.FullName)) {
 		err = x.notGitHub()
 	}
 	return repository, err
 }
 
-func placeOf(repository *gh.Repository) trackers.Place {
-	return trackers.Place{ID: strconv.FormatInt(repository.GetID(), 10), Name: repository.GetFullName()}
+func placeOf(repository *wireRepository) trackers.Place {
+	return trackers.Place{ID: strconv.FormatInt(repository.ID, 10), Name: repository.FullName}
 }
 
 // exposure errs on the safe side: a repository counts as private only if no field says otherwise.
-func exposure(repository *gh.Repository) string {
-	switch visibility := repository.GetVisibility(); {
+func exposure(repository *wireRepository) string {
+	switch visibility := repository.Visibility; {
 	case visibility == "internal":
 		return "internal"
-	case repository.GetPrivate() && (visibility == "private" || visibility == ""):
+	case repository.Private && (visibility == "private" || visibility == ""):
 		return ""
 	}
 	return "public"
 }
 
-func whyUnusable(repository *gh.Repository) (what, remedy string) {
+func whyUnusable(repository *wireRepository) (what, remedy string) {
 	switch {
-	case repository.GetDisabled():
+	case repository.Disabled:
 		return "GitHub has disabled the repository", "ask its owner, or route to another"
-	case repository.GetArchived():
+	case repository.Archived:
 		return archivedDetail, archivedRemedy
-	case !repository.GetHasIssues():
+	case !repository.HasIssues:
 		return issuesOffDetail, issuesOffRemedy
 	}
 	return "", ""

@@ -47,7 +47,7 @@ func (t *tracker) create(ctx context.Context, place trackers.Place, draft tracke
 	}
 	optional := optionalValues{labels: fitLabels(draft.Labels), assignee: assigneeLogin(draft.Assignee), milestone: milestone}
 	for {
-		x, issue := &exchange{op: op, noRedirect: true}, &gh.Issue{}
+		x, issue := &exchange{op: op, noRedirect: true}, &wireIssue{}
 		request := optional.request(values[trackers.Title], markdown.Join(line, values[trackers.Body]))
 		err := t.request(ctx, x, http.MethodPost, repositoryPath(place)+"/issues", request, issue)
 		if refused, ok := errors.AsType[*refusal](err); ok && refusedStatus(err) == http.StatusUnprocessableEntity && optional.drop(refused.invalid) {
@@ -120,7 +120,7 @@ func (e *optionalValues) drop(invalid []invalidValue) bool {
 
 // leftOut compares the reply with the draft: GitHub silently drops values
 // when the account lacks the Write role.
-func leftOut(draft trackers.Draft, issue *gh.Issue) []string {
+func leftOut(draft trackers.Draft, issue *wireIssue) []string {
 	var warnings []string
 	warn := func(what, value, cause string) {
 		warnings = append(warnings, fmt.Sprintf("the %s %q was left out: %s, or the account lacks the Write role", what, value, cause))
@@ -132,10 +132,10 @@ func leftOut(draft trackers.Draft, issue *gh.Issue) []string {
 		}
 	}
 	login := assigneeLogin(draft.Assignee)
-	if login != "" && !slices.ContainsFunc(issue.Assignees, func(user *gh.User) bool { return strings.EqualFold(user.GetLogin(), login) }) {
+	if login != "" && !slices.ContainsFunc(issue.Assignees, func(user wireUser) bool { return strings.EqualFold(user.Login, login) }) {
 		warn("assignee", login, "they have no access to the repository")
 	}
-	if name := milestoneOf(draft.Options); name != "" && issue.Milestone == nil {
+	if name := milestoneOf(draft.Options); name != "" && issue.Milestone.Number == 0 {
 		warn("milestone", name, "it does not exist")
 	}
 	return warnings
@@ -143,7 +143,7 @@ func leftOut(draft trackers.Draft, issue *gh.Issue) []string {
 
 type milestoneList struct {
 	read time.Time
-	all  []*gh.Milestone
+	all  []wireMilestone
 }
 
 // milestone returns the number for a title or a number, or 0 if there is none.
@@ -154,7 +154,7 @@ func (t *tracker) milestone(ctx context.Context, place trackers.Place, name stri
 	}
 	known := t.milestones[place.ID]
 	if time.Since(known.read) >= milestoneCacheLife {
-		all, err := list[*gh.Milestone](ctx, t, "list the milestones of "+place.Name, repositoryPath(place)+"/milestones?state=all&per_page=100")
+		all, err := list[wireMilestone](ctx, t, "list the milestones of "+place.Name, repositoryPath(place)+"/milestones?state=all&per_page=100")
 		if err != nil && refusedStatus(err) == 0 {
 			return 0, err
 		}
@@ -163,11 +163,11 @@ func (t *tracker) milestone(ctx context.Context, place trackers.Place, name stri
 	}
 	byNumber := 0
 	for _, milestone := range known.all {
-		if strings.EqualFold(milestone.GetTitle(), name) {
-			return milestone.GetNumber(), nil
+		if strings.EqualFold(milestone.Title, name) {
+			return milestone.Number, nil
 		}
-		if strconv.Itoa(milestone.GetNumber()) == name {
-			byNumber = milestone.GetNumber()
+		if strconv.Itoa(milestone.Number) == name {
+			byNumber = milestone.Number
 		}
 	}
 	return byNumber, nil

@@ -73,11 +73,11 @@ func textPatch(op string, current fetchedIssue, edit trackers.Edit) (*gh.IssueRe
 	}
 
 	var patch gh.IssueRequest
-	if title := values[trackers.Title]; title != current.issue.GetTitle() {
+	if title := values[trackers.Title]; title != current.issue.Title {
 		patch.Title = &title
 	}
 	// Never send back a body that a person wrote: that could overwrite an edit made since it was read.
-	if body := markdown.Join(line, values[trackers.Body]); body != current.issue.GetBody() && sealed[trackers.Body] != notOurs {
+	if body := markdown.Join(line, values[trackers.Body]); body != current.issue.Body && sealed[trackers.Body] != notOurs {
 		patch.Body = &body
 	}
 	if patch.Title == nil && patch.Body == nil {
@@ -87,9 +87,9 @@ func textPatch(op string, current fetchedIssue, edit trackers.Edit) (*gh.IssueRe
 }
 
 // applied reports whether GitHub stored the patch's body. It can answer 200 and keep the old one.
-func applied(patch *gh.IssueRequest, stored *gh.Issue) bool {
+func applied(patch *gh.IssueRequest, stored *wireIssue) bool {
 	sent, _ := markdown.Split(patch.GetBody())
-	kept, _ := markdown.Split(stored.GetBody())
+	kept, _ := markdown.Split(stored.Body)
 	return patch.Body == nil || sent == kept
 }
 
@@ -138,7 +138,7 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 	if posted.CreatedAt.IsZero() {
 		return trackers.Event{}, x.notGitHub()
 	}
-	return commentEvent(posted, eventID("commented", posted.CreatedAt, 1)), nil
+	return commentEvent(posted, eventID("commented", posted.CreatedAt.Time, 1)), nil
 }
 
 // stateRequests has GitHub's state and state_reason for each state.
@@ -161,7 +161,7 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 	if state == trackers.Duplicate && refusedStatus(err) == http.StatusUnprocessableEntity {
 		return t.SetState(ctx, ref, trackers.NotPlanned) // an older Enterprise Server has no state_reason "duplicate"
 	}
-	if err == nil && stored.issue.GetState() != want.state {
+	if err == nil && stored.issue.State != want.state {
 		err = &trackers.Error{
 			Kind: trackers.Refused, Op: op, Detail: "the reply reports success, but the issue is not " + want.state,
 			Remedy: "give the account the Write role, and check that no proxy follows redirects on its own",

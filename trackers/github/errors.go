@@ -6,18 +6,22 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
 )
 
 const (
-	accessRemedy    = "check the name, and that the token or the App's installation includes the repository"
-	issuesOffDetail = "the repository's issues are turned off"
-	issuesOffRemedy = "turn on Issues under Settings, Features"
-	archivedDetail  = "the repository is archived"
-	archivedRemedy  = "unarchive it, or route to another"
-	writeRemedy     = "give the token or the App the permission Issues: read and write"
+	accessRemedy     = "check the name, and that the token or the App's installation includes the repository"
+	issuesOffDetail  = "the repository's issues are turned off"
+	issuesOffRemedy  = "turn on Issues under Settings, Features"
+	archivedDetail   = "the repository is archived"
+	archivedRemedy   = "unarchive it, or route to another"
+	permissionDetail = "the credential lacks a permission"
+	scopeDetail      = "the token lacks the scope repo"
+	scopeRemedy      = "add it in the classic token's settings; public_repo is enough for a public repository"
+	writeRemedy      = "give the token or the App the permission Issues: read and write"
 )
 
 // identifier matches the only parts of a reply that an error may repeat. The rest could quote a finding.
@@ -30,6 +34,7 @@ type classified = trackers.Error
 type refusal struct {
 	*classified
 	status  int
+	message string // GitHub's, in lower case; it never goes into an error
 	invalid []invalidValue
 }
 
@@ -50,7 +55,7 @@ var knownRefusals = []struct {
 	{http.StatusForbidden, "is locked", "the issue is locked", "unlock its conversation"},
 	{http.StatusForbidden, "commenting is disabled", "the issue has the most comments that GitHub allows", "move its findings to a new ticket with refile"},
 	{http.StatusForbidden, "saml", "the token is not authorised for the organisation's single sign-on", "authorise it under Configure SSO in the token's settings"},
-	{http.StatusForbidden, "not accessible", "the credential lacks a permission", writeRemedy},
+	{http.StatusForbidden, "not accessible", permissionDetail, writeRemedy},
 	{http.StatusForbidden, "", "GitHub forbids it", "give the account the Write role in the repository, and check the organisation's IP allow list"},
 	{http.StatusNotFound, "", "it does not exist, has moved, or is out of this account's reach", accessRemedy},
 	{http.StatusGone, "deleted", "the issue was deleted", "give its findings a new ticket with refile"},
@@ -94,11 +99,13 @@ func (x *exchange) classify(resp *http.Response) *refusal {
 		failure.Remedy = "replace it: it is mistyped, expired or revoked"
 	case message == "":
 		return &refusal{classified: trackers.Intercepted(x.op, x.status)} // Its status says nothing about the issue.
+	case x.status == http.StatusNotFound && lacksScope(x.header, "repo"):
+		failure.Detail, failure.Remedy = "it does not exist, or "+scopeDetail, scopeRemedy
 	default:
 		failure.Detail, failure.Remedy = explain(x.status, message, body.Errors)
 	}
 	failure.Detail += fmt.Sprintf(" (HTTP %d)", x.status)
-	return &refusal{failure, x.status, body.Errors}
+	return &refusal{failure, x.status, message, body.Errors}
 }
 
 func explain(status int, message string, invalid []invalidValue) (detail, remedy string) {
@@ -125,9 +132,21 @@ func refusedStatus(err error) int {
 	return 0
 }
 
+func isRefusal(err error) bool {
+	failure, ok := errors.AsType[*trackers.Error](err)
+	return ok && failure.Kind == trackers.Refused
+}
+
 func stopsAll(err error) bool {
 	failure, ok := errors.AsType[*trackers.Error](err)
 	return ok && (failure.Kind == trackers.Wait || failure.Credential)
 }
 
 func failedResult(err error) trackers.Result { return trackers.Result{Err: err} }
+
+// lacksScope reports whether a reply shows a classic token with none of the scopes. Other tokens have no such header.
+func lacksScope(header http.Header, anyOf ...string) bool {
+	values := header.Values("X-OAuth-Scopes")
+	granted := strings.Fields(strings.ReplaceAll(strings.Join(values, ","), ",", " "))
+	return len(values) > 0 && !slices.ContainsFunc(anyOf, func(scope string) bool { return slices.Contains(granted, scope) })
+}

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ var nextLink = regexp.MustCompile(`<([^>]*)>\s*;\s*rel="?next\b`)
 type exchange struct {
 	op         string
 	asApp      bool   // sign as the App, not as its installation
+	graphQL    bool   // a query, which is a read although it is a POST
+	ownAccount bool   // the request reads the credential's account, so a 401 is about the credential
 	noRedirect bool   // the request holds a finding's text, so it follows no redirect
 	etag       string // makes the request conditional
 
@@ -35,45 +38,41 @@ type exchange struct {
 	url     *url.URL // the address that gave the last reply
 	status  int
 	header  http.Header
+	size    int // of the body, in bytes
 	failure error
 }
 
-// run gives call a new go-github client for one request. A reused client remembers a rate
-// limit and refuses requests by itself, sometimes for an hour longer than GitHub does.
-func (t *tracker) run(x *exchange, call func(*gh.Client) error) error {
+// request sends a request, and decodes the reply unless into is nil. It uses a new go-github client each time: a
+// reused one remembers a rate limit and refuses requests by itself, sometimes for an hour longer than GitHub does.
+func (t *tracker) request(ctx context.Context, x *exchange, method, path string, body, into any) error {
 	api := gh.NewClient(&http.Client{Transport: roundTripper(func(req *http.Request) (resp *http.Response, err error) {
 		resp, x.failure = t.follow(x, req)
 		return resp, x.failure
 	})})
 	api.BaseURL = t.root
-	err := call(api)
+	var reply bytes.Buffer
+	req, err := api.NewRequest(method, path, body)
+	if err == nil {
+		_, err = api.Do(ctx, req, &reply)
+	}
+	x.size = reply.Len()
 	switch {
 	case x.failure != nil:
 		return x.failure
-	case err == nil || x.status == http.StatusNotModified:
-		return nil
 	case x.status == 0:
 		return &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "the request cannot be built", Remedy: rootRemedy}
+	case x.status == http.StatusNotModified:
+		return nil
+	case err != nil || into != nil && trackers.Decode(reply.Bytes(), into) != nil:
+		return x.notGitHub()
 	}
-	return x.notGitHub()
-}
-
-// request is for what go-github's typed calls cannot do: address a repository
-// by id, follow a cursor, send an ETag, or read an event's state_reason.
-func (t *tracker) request(ctx context.Context, x *exchange, method, path string, body, into any) error {
-	return t.run(x, func(api *gh.Client) error {
-		req, err := api.NewRequest(method, path, body)
-		if err == nil {
-			_, err = api.Do(ctx, req, into)
-		}
-		return err
-	})
+	return nil
 }
 
 // follow sends a request until it gets a final answer. It keeps method and body
 // through a 301, which net/http would turn into a GET that reports success.
 func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error) {
-	x.url, x.write = req.URL, req.Method != http.MethodGet && !x.asApp
+	x.url, x.write = req.URL, req.Method != http.MethodGet && !x.asApp && !x.graphQL
 	if !x.asApp { // for a request as the App, the caller has loaded the key already
 		if err := t.loadCredential(x.op); err != nil {
 			return nil, err
@@ -101,9 +100,14 @@ func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error)
 			}
 		case http.StatusUnauthorized:
 			if t.credential.app == nil || x.asApp || renewed {
-				return nil, failure
+				return nil, t.unlessCredentialWorks(req.Context(), x, failure)
 			}
 			t.credential.renewAt, renewed = time.Time{}, true
+		case http.StatusForbidden:
+			if failure.Kind == trackers.Refused {
+				t.credential.renewSoon()
+			}
+			return nil, failure
 		default:
 			return nil, failure
 		}
@@ -124,9 +128,10 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 		req.Header.Set("If-None-Match", x.etag)
 	}
 	sender := t.credential.app
-	if x.asApp {
+	if x.asApp || x.graphQL {
 		trackers.MarkRead(req)
-	} else {
+	}
+	if !x.asApp {
 		if err := t.checkQuota(x.op); err != nil {
 			return nil, err
 		}
@@ -144,7 +149,7 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 		return nil, fmt.Errorf("%s: %w", x.op, err)
 	}
 	x.status, x.header = resp.StatusCode, resp.Header
-	if !x.asApp {
+	if !x.asApp && !x.graphQL { // these have quotas of their own
 		t.noteHeaders(resp.Header)
 	}
 	return resp, nil
@@ -177,9 +182,16 @@ func (x *exchange) notGitHub() error {
 }
 
 // page reads one page of a list, and the address of the next if there is one.
-// That address is used as given, since GitHub refuses deep page numbers.
+// That address keeps its cursor, since GitHub refuses deep page numbers.
 func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (items []T, next string, err error) {
-	if err := t.request(ctx, x, http.MethodGet, address, nil, &items); err != nil || x.status == http.StatusNotModified {
+	size := pageSize(address)
+	err = t.request(ctx, x, http.MethodGet, address, nil, &items)
+	if isTooLarge(err) {
+		if smaller, ok := resize(address, size/pageFactor); ok {
+			return page[T](ctx, t, x, smaller)
+		}
+	}
+	if err != nil || x.status == http.StatusNotModified {
 		return nil, "", err
 	}
 	if items == nil {
@@ -192,6 +204,9 @@ func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (
 	target, err := x.resolve(link[1])
 	if err != nil {
 		return nil, "", err
+	}
+	if larger, ok := resize(target.String(), size*pageFactor); ok && x.size < smallReply {
+		return items, larger, nil
 	}
 	return items, target.String(), nil
 }

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"time"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -19,13 +17,13 @@ var pathByID = regexp.MustCompile(`/repositories/([0-9]+)/issues/[0-9]+$`)
 
 // fetchedIssue is an issue as a reply showed it, which may be in another repository than the one asked for.
 type fetchedIssue struct {
-	issue  *gh.Issue
+	issue  *wireIssue
 	ticket trackers.Ticket
 	asOf   time.Time
 }
 
 func (f fetchedIssue) path() string {
-	return fmt.Sprintf("%s/issues/%d", repositoryPath(f.ticket.Place), f.issue.GetNumber())
+	return fmt.Sprintf("%s/issues/%d", repositoryPath(f.ticket.Place), f.issue.Number)
 }
 
 func refPath(op string, ref trackers.Ref) (string, error) {
@@ -42,14 +40,14 @@ func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref tra
 	if err != nil {
 		return fetchedIssue{}, err
 	}
-	issue := &gh.Issue{}
+	issue := &wireIssue{}
 	if err := t.request(ctx, x, method, path, body, issue); err != nil {
 		return fetchedIssue{}, err
 	}
 	if !wellFormed(issue) {
 		return fetchedIssue{}, x.notGitHub()
 	}
-	if issue.IsPullRequest() {
+	if issue.PullRequest != nil {
 		return fetchedIssue{}, &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "it is a pull request", Remedy: "name an issue"}
 	}
 	asOf := serverTime(x.header)
@@ -102,9 +100,9 @@ func (t *tracker) confirmGone(ctx context.Context, place trackers.Place) error {
 	return requireIssuesOn(repository)
 }
 
-func requireIssuesOn(repository *gh.Repository) error {
-	if repository.GetHasIssues() {
+func requireIssuesOn(repository *wireRepository) error {
+	if repository.HasIssues {
 		return nil
 	}
-	return &trackers.Error{Kind: trackers.Refused, Op: "read the issues of " + repository.GetFullName(), Detail: issuesOffDetail, Remedy: issuesOffRemedy}
+	return &trackers.Error{Kind: trackers.Refused, Op: "read the issues of " + repository.FullName, Detail: issuesOffDetail, Remedy: issuesOffRemedy}
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
@@ -23,19 +21,6 @@ const (
 
 // closeSkew is how much later than its "closed" event an issue's closed_at may be.
 const closeSkew = 2 * time.Second
-
-// entry is an item of a timeline, or a comment. go-github's type lacks state_reason.
-type entry struct {
-	Event       string    `json:"event"`
-	Actor       *gh.User  `json:"actor"`
-	User        *gh.User  `json:"user"`
-	CreatedAt   time.Time `json:"created_at"`
-	UpdatedAt   time.Time `json:"updated_at"`
-	StateReason string    `json:"state_reason"`
-	Label       *gh.Label `json:"label"`
-	Body        string    `json:"body"`
-	IssueURL    string    `json:"issue_url"`
-}
 
 var closeKinds = map[trackers.State]trackers.EventKind{
 	trackers.Done:       trackers.ClosedFixed,
@@ -57,8 +42,8 @@ func commentEvent(comment entry, id string) trackers.Event {
 		id = fmt.Sprintf("commented-%d-%x", comment.CreatedAt.Unix(), sum[:6])
 	}
 	return trackers.Event{
-		ID: id, Kind: trackers.Commented, At: comment.CreatedAt, Actor: actor(cmp.Or(comment.User, comment.Actor)),
-		Text: markdown.FirstLine(body), Marker: marker, Edited: comment.UpdatedAt.After(comment.CreatedAt),
+		ID: id, Kind: trackers.Commented, At: comment.CreatedAt.Time, Actor: actor(cmp.Or(comment.User, comment.Actor)),
+		Text: markdown.FirstLine(body), Marker: marker, Edited: comment.isEdited(),
 	}
 }
 
@@ -72,14 +57,14 @@ type timeline struct {
 }
 
 func replay(entries []entry) timeline {
-	slices.SortStableFunc(entries, func(a, b entry) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.CreatedAt.Compare(b.CreatedAt.Time) })
 	replayed := timeline{state: trackers.Open}
 	ranks, taken := map[string]int{}, map[string]bool{}
 	for _, e := range entries {
-		first := eventID(e.Event, e.CreatedAt, 1)
+		first := eventID(e.Event, e.CreatedAt.Time, 1)
 		ranks[first]++
-		id := eventID(e.Event, e.CreatedAt, ranks[first])
-		event := trackers.Event{ID: id, At: e.CreatedAt, Actor: actor(e.Actor)}
+		id := eventID(e.Event, e.CreatedAt.Time, ranks[first])
+		event := trackers.Event{ID: id, At: e.CreatedAt.Time, Actor: actor(e.Actor)}
 		switch e.Event {
 		case "commented":
 			if event = commentEvent(e, id); taken[event.ID] {
@@ -90,7 +75,7 @@ func replay(entries []entry) timeline {
 		case "closed":
 			before := replayed.state
 			replayed.state = closedAs(e.StateReason)
-			event.Kind, event.Text = closeKinds[replayed.state], cmp.Or(e.StateReason, "completed")
+			event.Kind, event.Text = closeKinds[replayed.state], cmp.Or(string(e.StateReason), "completed")
 			replayed.closed = event
 			if replayed.state == before {
 				continue // closed again, with a reason that means the same
@@ -98,10 +83,10 @@ func replay(entries []entry) timeline {
 		case "reopened":
 			event.Kind, replayed.state = trackers.Reopened, trackers.Open
 		case "labeled":
-			event.Kind, event.Text = trackers.Labeled, e.Label.GetName()
+			event.Kind, event.Text = trackers.Labeled, string(e.Label)
 			replayed.labels = append(replayed.labels, event.Text)
 		case "unlabeled":
-			event.Kind, event.Text = trackers.Unlabeled, e.Label.GetName()
+			event.Kind, event.Text = trackers.Unlabeled, string(e.Label)
 			replayed.labels = slices.DeleteFunc(replayed.labels, func(name string) bool { return name == event.Text })
 		default:
 			continue
@@ -114,14 +99,14 @@ func replay(entries []entry) timeline {
 // lags reports whether the timeline lacks something that the issue already shows.
 func (l timeline) lags(current fetchedIssue) bool {
 	issue := current.issue
-	age := current.asOf.Sub(issue.GetUpdatedAt().Time)
+	age := current.asOf.Sub(issue.UpdatedAt.Time)
 	closed := current.ticket.State != trackers.Open
-	if age < timelineLag && (l.comments < issue.GetComments() || closed != (l.state != trackers.Open) ||
-		closed && issue.GetClosedAt().Sub(l.closed.At) > closeSkew) {
+	if age < timelineLag && (l.comments < issue.Comments || closed != (l.state != trackers.Open) ||
+		closed && issue.ClosedAt.Sub(l.closed.At) > closeSkew) {
 		return true
 	}
 	// The events for a new issue's first labels always come late and do not matter, so wait only if it has changed since.
-	return age < labelLag && issue.GetUpdatedAt().After(current.ticket.Created) &&
+	return age < labelLag && issue.UpdatedAt.After(current.ticket.Created) &&
 		slices.ContainsFunc(current.ticket.Labels, func(name string) bool { return !containsFold(l.labels, name) })
 }
 
@@ -131,6 +116,17 @@ func (t *tracker) history(ctx context.Context, current fetchedIssue) ([]trackers
 	if err != nil {
 		return nil, err
 	}
+	if err := t.askAboutEdits(ctx, current.ticket.Key, entries); err != nil {
+		return nil, err
+	}
+	// An entry without a time keeps its place, with the time of the one before it.
+	previous := current.issue.CreatedAt
+	for i := range entries {
+		if entries[i].CreatedAt.IsZero() {
+			entries[i].CreatedAt = previous
+		}
+		previous = entries[i].CreatedAt
+	}
 	replayed := replay(entries)
 	if replayed.lags(current) {
 		return nil, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "it does not show the issue's latest change yet"}
@@ -139,7 +135,7 @@ func (t *tracker) history(ctx context.Context, current fetchedIssue) ([]trackers
 		// The close's reason was changed without an event, so use the time and the actor of the close.
 		change := replayed.closed
 		change.ID, change.Kind = change.ID+"-changed", closeKinds[state]
-		change.Text = cmp.Or(current.issue.GetStateReason(), "completed")
+		change.Text = cmp.Or(string(current.issue.StateReason), "completed")
 		replayed.events = append(replayed.events, change)
 		slices.SortStableFunc(replayed.events, func(a, b trackers.Event) int { return a.At.Compare(b.At) })
 	}

@@ -24,6 +24,7 @@ var repositoryByID = regexp.MustCompile(`^/repositories/[0-9]+`)
 // undescribed matches what GitHub is known to do, although its description leaves it out.
 var undescribed = regexp.MustCompile(strings.Join([]string{
 	`/issues: request: the query parameter "after" is not described$`, // GitHub's own paging links have it
+	`^POST (/api)?/graphql: not described$`,                           // it is another API
 	`: reply 401: status is not supported$`,                           // any call can meet a bad credential
 }, "|"))
 
@@ -46,7 +47,7 @@ func loadDescription(t *testing.T, file string) *openapi.Document {
 func TestRequestsAndRepliesFitGitHubsDescription(t *testing.T) {
 	t.Parallel()
 	for file, opts := range map[string]githubsim.Options{
-		"api.github.com.json": {},
+		"api.github.com.json": {CustomProperties: true},
 		"ghes-3.17.json":      {Prefix: "/api/v3", Paging: githubsim.PageNumbers},
 	} {
 		t.Run(file, func(t *testing.T) {

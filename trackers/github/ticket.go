@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	gh "github.com/google/go-github/v62/github"
-
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
@@ -38,31 +36,34 @@ func checkMarker(op, marker, line string) error {
 	return nil
 }
 
-func actor(user *gh.User) trackers.Actor {
-	if user.GetID() == 0 {
-		return trackers.Actor{Login: user.GetLogin()}
+func actor(user wireUser) trackers.Actor {
+	if user.ID == 0 {
+		return trackers.Actor{Login: user.Login}
 	}
-	return trackers.Actor{ID: strconv.FormatInt(user.GetID(), 10), Login: user.GetLogin()}
+	return trackers.Actor{ID: strconv.FormatInt(user.ID, 10), Login: user.Login}
 }
 
 // wellFormed reports whether a reply was really an issue, and not empty or some other JSON.
-func wellFormed(issue *gh.Issue) bool {
-	return issue.GetID() != 0 && issue.GetNumber() != 0 && issue.UpdatedAt != nil && repositoryOf(issue) != ""
+func wellFormed(issue *wireIssue) bool {
+	return issue.ID != 0 && issue.Number != 0 && !issue.UpdatedAt.IsZero() && repositoryOf(issue) != "" &&
+		(issue.State == "open" || issue.State == "closed")
 }
 
 // repositoryOf returns the present name of an issue's repository.
-func repositoryOf(issue *gh.Issue) string {
-	parts := strings.Split(issue.GetRepositoryURL(), "/")
+func repositoryOf(issue *wireIssue) string {
+	parts := strings.Split(issue.RepositoryURL, "/")
 	if name := strings.Join(parts[max(0, len(parts)-2):], "/"); isRepository(name) {
 		return name
 	}
 	return ""
 }
 
-func labelsOf(issue *gh.Issue) []string {
+func labelsOf(issue *wireIssue) []string {
 	var names []string
 	for _, label := range issue.Labels {
-		names = append(names, label.GetName())
+		if label != "" {
+			names = append(names, string(label))
+		}
 	}
 	slices.Sort(names)
 	return names
@@ -70,43 +71,43 @@ func labelsOf(issue *gh.Issue) []string {
 
 // closedAs reads a close's reason. Old closes have none, and a reason that
 // GitHub adds one day must not count as a claim that something was fixed.
-func closedAs(reason string) trackers.State {
+func closedAs(reason stateReason) trackers.State {
 	if reason == "" || reason == "completed" {
 		return trackers.Done
 	}
 	return trackers.NotPlanned
 }
 
-func stateOf(issue *gh.Issue) trackers.State {
-	if issue.GetState() == "closed" {
-		return closedAs(issue.GetStateReason())
+func stateOf(issue *wireIssue) trackers.State {
+	if issue.State == "closed" {
+		return closedAs(issue.StateReason)
 	}
 	return trackers.Open
 }
 
 // version hashes the issue's content with updated_at, because two changes can fall in the same second.
-func version(issue *gh.Issue) string {
+func version(issue *wireIssue) string {
 	sum := sha256.New()
-	fmt.Fprintf(sum, "%d %d %q %q %d %q %q %d ", issue.GetID(), issue.GetUpdatedAt().Unix(), issue.GetState(), issue.GetStateReason(),
-		issue.GetClosedAt().Unix(), labelsOf(issue), issue.GetTitle(), issue.GetComments())
-	sum.Write([]byte(issue.GetBody()))
+	fmt.Fprintf(sum, "%d %d %q %q %d %q %q %d ", issue.ID, issue.UpdatedAt.Unix(), issue.State, issue.StateReason,
+		issue.ClosedAt.Unix(), labelsOf(issue), issue.Title, issue.Comments)
+	sum.Write([]byte(issue.Body))
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
 }
 
 // ticketOf returns an issue without its events. An issue does not hold its repository's id.
-func ticketOf(issue *gh.Issue, repositoryID string) trackers.Ticket {
-	line, body := markdown.Split(issue.GetBody())
+func ticketOf(issue *wireIssue, repositoryID string) trackers.Ticket {
+	line, body := markdown.Split(issue.Body)
 	ticket := trackers.Ticket{
-		ID:      strconv.FormatInt(issue.GetID(), 10),
-		Key:     issueKey(repositoryOf(issue), issue.GetNumber()),
-		URL:     issue.GetHTMLURL(),
+		ID:      strconv.FormatInt(issue.ID, 10),
+		Key:     issueKey(repositoryOf(issue), issue.Number),
+		URL:     issue.HTMLURL,
 		Place:   trackers.Place{ID: repositoryID, Name: repositoryOf(issue)},
 		Version: version(issue),
-		Created: issue.GetCreatedAt().Time,
+		Created: issue.CreatedAt.Time,
 		Author:  actor(issue.User),
 		State:   stateOf(issue),
 		Labels:  labelsOf(issue),
-		Values:  map[trackers.Field]string{trackers.Title: issue.GetTitle(), trackers.Body: body},
+		Values:  map[trackers.Field]string{trackers.Title: issue.Title, trackers.Body: body},
 	}
 	ticket.Marker, ticket.Sealed = trackers.Unseal(line, ticket.Values)
 	ticket.Sealed = slices.DeleteFunc(ticket.Sealed, func(field trackers.Field) bool {

@@ -1,13 +1,16 @@
 package githubsim
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/rsa"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,8 +45,9 @@ type account struct {
 
 // installationToken is what the server knows of a token that it issued to an App.
 type installationToken struct {
-	bot     *account
-	expires time.Time
+	bot      *account
+	expires  time.Time
+	readOnly bool
 }
 
 // account returns the account with a login, making it if need be.
@@ -98,7 +102,7 @@ func (c *call) authenticate() reply {
 	}
 	c.token = token
 	if g, known := c.installationTokens[token]; known && c.now.Before(g.expires) {
-		c.user = g.bot
+		c.user, c.readOnly = g.bot, g.readOnly
 		return reply{}
 	}
 	if login, personal := strings.CutPrefix(token, sandbox.Token("")); personal && login != "" {
@@ -118,7 +122,10 @@ func (c *call) authenticatePerson(a *account) reply {
 	if !expiry.IsZero() {
 		c.header.Set("GitHub-Authentication-Token-Expiration", expiry.UTC().Format("2006-01-02 15:04:05 MST"))
 	}
-	c.user = a
+	if c.opts.ClassicScopes != nil {
+		c.header.Set("X-OAuth-Scopes", strings.Join(c.opts.ClassicScopes, ", "))
+	}
+	c.user, c.readOnly = a, c.opts.ReadOnlyTokens
 	return reply{}
 }
 
@@ -163,7 +170,7 @@ func (c *call) getSelf() reply {
 	case c.user.app != nil:
 		return c.notAccessible()
 	}
-	return ok(withProfile(c.user.object()))
+	return ok(c.withOddMembers(withProfile(c.user.object()), "plan hireable created_at"))
 }
 
 func (c *call) getUser() reply {
@@ -171,7 +178,10 @@ func (c *call) getUser() reply {
 	if a == nil || a.deleted || (a.app != nil && c.opts.BotLookupFails) {
 		return notFound()
 	}
-	return ok(withProfile(a.object()))
+	if a.app != nil && c.opts.BotLookupForbidden {
+		return fail(http.StatusForbidden, "Resource not accessible by integration")
+	}
+	return ok(c.withOddMembers(withProfile(a.object()), "hireable created_at"))
 }
 
 func (c *call) appPermissions() object {
@@ -181,7 +191,9 @@ func (c *call) appPermissions() object {
 	return object{"issues": "write", "metadata": "read"}
 }
 
-func (c *call) getApp() reply { return ok(c.appJSON(c.app.bot)) }
+func (c *call) getApp() reply {
+	return ok(c.withOddMembers(c.appJSON(c.app.bot).(object), "owner created_at"))
+}
 
 func (c *call) getInstallation() reply {
 	if c.repo.role(c.app.bot) == None {
@@ -199,7 +211,22 @@ func (c *call) createToken() reply {
 	}
 	sum := sha256.Sum256(strconv.AppendInt(nil, next(&c.last.token), 10))
 	token := fmt.Sprintf("ghs_%d_eyJhbGciOiJFUzI1NiJ9.%x.sand-box_%x", c.app.ID, sum[:24], sum[24:])
-	g := installationToken{c.app.bot, c.now.Add(time.Hour).Truncate(time.Second)}
+	g := installationToken{c.app.bot, c.now.Add(time.Hour).Truncate(time.Second), c.opts.ReadOnlyTokens}
 	c.installationTokens[token] = g
-	return reply{http.StatusCreated, object{"token": token, "expires_at": timestamp(g.expires), "permissions": c.appPermissions()}}
+	granted := object{"token": token, "expires_at": timestamp(g.expires), "permissions": c.appPermissions()}
+	if c.opts.CustomProperties {
+		repos := slices.SortedFunc(maps.Values(c.reposByID), func(a, b *repo) int { return cmp.Compare(a.id, b.id) })
+		granted["repositories"] = each(repos, func(r *repo) any { return c.repoJSON(r) })
+	}
+	return reply{http.StatusCreated, c.withOddMembers(granted, "repository_selection")}
+}
+
+// scopesCover reports whether the caller's token, if it is a classic one, has a scope for the request's repository.
+// GitHub answers 404 if not. Anyone may read a public repository.
+func (c *call) scopesCover() bool {
+	scopes := c.opts.ClassicScopes
+	if scopes == nil || c.user == nil || c.user.app != nil || slices.Contains(scopes, "repo") {
+		return true
+	}
+	return c.repo.visibility == "public" && (!c.writes() || slices.Contains(scopes, "public_repo"))
 }

@@ -126,7 +126,7 @@ func (s *Server) Comment(actor, key, text string) string {
 	return strconv.FormatInt(s.addComment(s.mustIssue(key), s.account(actor), s.typedText(text)).id, 10)
 }
 
-// EditComment replaces a comment's text. Its author stays, and the API does not show the editor.
+// EditComment replaces a comment's text. Its author stays, and the REST API does not show the editor.
 func (s *Server) EditComment(_, key, commentID, text string) {
 	defer s.lock()()
 	i := s.mustIssue(key)
@@ -135,8 +135,9 @@ func (s *Server) EditComment(_, key, commentID, text string) {
 		panic("githubsim: no comment " + commentID + " on " + key)
 	}
 	m := i.comments[at]
-	m.body, m.updated = s.storedBody(s.typedText(text)), time.Now()
-	i.repo.commentsByUpdate = append(without(i.repo.commentsByUpdate, m), m)
+	m.body, m.updated, m.edited = s.storedBody(s.typedText(text)), time.Now(), time.Now()
+	i.repo.commentsByUpdate = without(i.repo.commentsByUpdate, m)
+	i.repo.noteUpdate(m)
 	if s.opts.CommentEditsMoveUpdatedAt {
 		i.revise(true)
 	}

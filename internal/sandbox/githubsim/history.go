@@ -83,7 +83,7 @@ func listRepoComments(c *call) reply {
 	comments = comments[sort.Search(len(comments), func(n int) bool { return !comments[n].updated.Before(since) }):]
 	switch {
 	case sortBy == "updated":
-		comments = upTo(comments, asOf, func(m *comment) time.Time { return m.updated })
+		comments = upTo(comments, asOf, func(m *comment) time.Time { return cmp.Or(m.edited, m.created) })
 	case len(comments) == len(c.repo.comments):
 		comments = upTo(c.repo.comments, asOf, commentTime)
 	default:

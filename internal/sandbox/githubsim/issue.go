@@ -57,6 +57,7 @@ type comment struct {
 	body    string
 	created time.Time
 	updated time.Time
+	edited  time.Time
 }
 
 // event is an entry of a timeline. Comments and cross-references have no event id.
@@ -221,12 +222,21 @@ func (i *issue) assignee() string {
 
 func (s *Server) addComment(i *issue, author *account, body string) *comment {
 	now := time.Now()
-	m := &comment{next(&s.last.comment), i, author, s.storedBody(body), now, now}
+	m := &comment{id: next(&s.last.comment), issue: i, author: author, body: s.storedBody(body), created: now, updated: now}
+	if s.opts.LateCommentStamps {
+		m.updated = now.Add(time.Second)
+	}
 	i.revise(!s.opts.CommentsKeepUpdatedAt)
 	i.commentCount++
 	i.comments = append(i.comments, m)
 	i.timeline = append(i.timeline, &event{issue: i, name: "commented", actor: author, at: now, comment: m})
 	i.repo.comments = append(i.repo.comments, m)
-	i.repo.commentsByUpdate = append(i.repo.commentsByUpdate, m)
+	i.repo.noteUpdate(m)
 	return m
+}
+
+// noteUpdate puts a comment after all those that were not updated later.
+func (r *repo) noteUpdate(m *comment) {
+	at := len(upTo(r.commentsByUpdate, m.updated, func(other *comment) time.Time { return other.updated }))
+	r.commentsByUpdate = slices.Insert(r.commentsByUpdate, at, m)
 }

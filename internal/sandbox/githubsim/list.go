@@ -77,7 +77,7 @@ func cursorPage(c *call, order issueOrder, since time.Time) reply {
 		}
 		items, last = append(items, c.listedIssueJSON(r)), at
 	}
-	return ok(items)
+	return ok(c.withOddRow(items))
 }
 
 func requestedOrder(c *call, since time.Time) issueOrder {

@@ -35,6 +35,14 @@ type Options struct {
 	CommentsKeepUpdatedAt     bool // a new comment does not move its issue's updated_at
 	LabelsKeepUpdatedAt       bool // a change of labels does not move the issue's updated_at
 	CommentEditsMoveUpdatedAt bool // an edit of a comment moves its issue's updated_at
+	LateCommentStamps         bool // a new comment's updated_at is a second after its created_at
+	NoGraphQL                 bool // the GraphQL API is 404, as behind a proxy that passes only REST
+
+	// CustomProperties gives repositories a custom property with several values, and shows
+	// them inside issues, cross-references and an installation's token too.
+	CustomProperties bool
+	OddMembers       bool // members that have nothing to do with an issue's state or text have other types
+	OddRows          bool // each page of a list has a further row that is null, or no real item
 
 	NoClosedByInLists bool // closed_by is absent from lists
 	NullClosedBy      bool // closed_by is null everywhere
@@ -61,7 +69,9 @@ type Options struct {
 	InternalNotPrivate    bool      // an internal repository says private: false
 	UnreliablePermissions bool      // a repository's permissions are all false
 	BotLookupFails        bool      // /users/{slug}[bot] is 404
-	ReadOnlyTokens        bool      // tokens lack the permission to write issues
+	ReadOnlyTokens        bool      // tokens lack the permission to write issues; an App's keeps what it had when it was made
+	ClassicScopes         []string  // if not nil, personal tokens are classic ones with these scopes
+	BotLookupForbidden    bool      // /users/{slug}[bot] is 403
 	TokenExpiry           time.Time // when personal tokens end; a header announces it
 
 	// EnforceLimits applies GitHub's primary and secondary rate limits.

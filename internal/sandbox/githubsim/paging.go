@@ -51,7 +51,7 @@ func page[T any](c *call, items []T, backward bool, render func(T) any) reply {
 	if len(links) > 0 {
 		c.header.Set("Link", strings.Join(links, ", "))
 	}
-	return ok(rendered)
+	return ok(c.withOddRow(rendered))
 }
 
 // since returns the earliest update time that passes the since parameter.

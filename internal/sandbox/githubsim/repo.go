@@ -145,7 +145,10 @@ func (c *call) repoJSON(r *repo) object {
 			"pull": role >= Read, "triage": role >= Triage, "push": role >= Write, "maintain": role >= Maintain, "admin": role >= Admin,
 		}
 	}
-	return withRepositoryDetails(body, c.repoURL(r))
+	if c.opts.CustomProperties {
+		body["custom_properties"] = object{"compliance": []string{"pci", "soc2"}, "owner": "payments", "tier": nil}
+	}
+	return c.withOddMembers(withRepositoryDetails(body, c.repoURL(r)), "license size pushed_at security_and_analysis")
 }
 
 func getPermission(c *call) reply {
@@ -189,7 +192,7 @@ func listMilestones(c *call) reply {
 			numbers = append(numbers, i+1)
 		}
 	}
-	return page(c, numbers, false, func(number int) any { return c.repo.milestoneJSON(number) })
+	return page(c, numbers, false, func(number int) any { return c.withOddMembers(c.repo.milestoneJSON(number).(object), "due_on creator") })
 }
 
 // issueTypes are those that every organisation starts with.

@@ -115,7 +115,7 @@ func (c *call) checkRepo() reply {
 		viewer = c.app.bot
 	}
 	switch {
-	case c.repo == nil || !c.repo.readableBy(viewer):
+	case c.repo == nil || !c.repo.readableBy(viewer) || !c.scopesCover():
 		return notFound()
 	case c.renamed:
 		status := http.StatusMovedPermanently
@@ -127,7 +127,7 @@ func (c *call) checkRepo() reply {
 		return reply{}
 	case c.user == nil:
 		return fail(http.StatusUnauthorized, "Requires authentication")
-	case c.opts.ReadOnlyTokens:
+	case c.readOnly:
 		c.header.Set("X-Accepted-GitHub-Permissions", "issues=write")
 		return c.notAccessible()
 	case c.repo.archived:

@@ -93,12 +93,13 @@ type call struct {
 	path   []string // escaped segments, with "repo" in place of the repository's address
 	arg    string   // the last wildcard of the route
 
-	token   string
-	user    *account // nil for an anonymous caller and for a JWT
-	app     *app     // set for a JWT
-	repo    *repo
-	renamed bool // the request used a former name of the repository
-	issue   *issue
+	token    string
+	readOnly bool     // the token may not write issues
+	user     *account // nil for an anonymous caller and for a JWT
+	app      *app     // set for a JWT
+	repo     *repo
+	renamed  bool // the request used a former name of the repository
+	issue    *issue
 }
 
 // reply is the status and body of a response. A check that passes returns the zero value.
@@ -159,6 +160,9 @@ func (c *call) serve() (int, []byte) {
 	c.header.Set("X-GitHub-Request-Id", fmt.Sprintf("C0DE:%08X", next(&c.last.request)))
 	if r := cmp.Or(c.checkHeaders(), c.authenticate()); r.refused() {
 		return c.encode(r)
+	}
+	if c.isGraphQL() {
+		return c.encode(c.graphQL())
 	}
 	route := c.match()
 	defer c.rateHeaders()

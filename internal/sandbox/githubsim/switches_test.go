@@ -22,10 +22,11 @@ func transcript(t *testing.T, opts Options) string {
 		c.AddMilestone(shop, "v1")
 		c.SetVisibility(shop, "internal")
 		c.RegisterApp(App{ID: 7, Slug: "sync"})
-		c.installationTokens["ghs_7"] = installationToken{c.account("sync[bot]"), time.Now().Add(time.Hour)}
+		c.installationTokens["ghs_7"] = installationToken{bot: c.account("sync[bot]"), expires: time.Now().Add(time.Hour)}
 		id := c.Comment(sandbox.Engineer, first, "a\nb")
 		note("GET /repos/acme/shop", "")
 		note("GET /users/sync[bot]", "")
+		note("POST /graphql", `{"query":"{ nodes(ids: $ids) { ... on IssueComment { lastEditedAt } } }","variables":{"ids":["IC_`+id+`"]}}`)
 		note("GET "+issues+"?since=2000-01-01T00:00:00Z", "")
 		c.EditComment(sandbox.Engineer, first, id, "c\nd")
 		note("POST "+issues, `{"title":"t","body":" b ","labels":["a,b"]}`)

@@ -150,7 +150,10 @@ func (c *call) issueJSON(r *revision) object {
 	if i.pull {
 		o["pull_request"] = object{"url": fmt.Sprintf("%s/pulls/%d", c.repoURL(i.repo), i.number), "html_url": issuePage(i), "diff_url": nil, "patch_url": nil}
 	}
-	return o
+	if c.opts.CustomProperties {
+		o["repository"] = c.repoJSON(i.repo)
+	}
+	return c.withOddMembers(o, "reactions locked active_lock_reason closed_by draft")
 }
 
 func (c *call) listedIssueJSON(r *revision) any {
@@ -178,6 +181,10 @@ func (c *call) eventJSON(e *event) any {
 		o = c.commentJSON(e.comment).(object)
 	case e.id == 0:
 		o = object{"created_at": timestamp(e.at), "updated_at": timestamp(e.at), "source": object{"type": "issue"}}
+		if c.opts.CustomProperties {
+			o["source"].(object)["issue"] = c.issueJSON(e.issue.revision)
+		}
+		c.withOddMembers(o, "label body user state_reason updated_at")
 	default:
 		o = object{
 			"id": e.id, "node_id": fmt.Sprint("E_", e.id), "url": fmt.Sprint(c.repoURL(e.issue.repo), "/issues/events/", e.id), "created_at": timestamp(e.at),
@@ -189,5 +196,5 @@ func (c *call) eventJSON(e *event) any {
 	if e.actor.deleted {
 		o["actor"] = nil
 	}
-	return o
+	return c.withOddMembers(o, "commit_url performed_via_github_app")
 }

@@ -28,7 +28,8 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 		own, comment := run.IsUs(event.Actor), event.Kind == trackers.Commented
 		switch i, known := logged[t.EntryKey(event.ID)]; {
 		case known && comment && !t.Log[i].Own:
-			t.Log[i].Edited = event.Edited
+			// A command that was declined as edited must not come alive, if the tracker later judges it otherwise.
+			t.Log[i].Edited = t.Log[i].Edited || event.Edited
 		case known:
 		case changesLabel(event) && (own || strings.ToLower(event.Text) != plan.LabelRetest):
 		case comment && own:
