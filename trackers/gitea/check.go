@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -48,7 +50,7 @@ func (t *tracker) authenticate(ctx context.Context) (trackers.Actor, error) {
 		return trackers.Actor{}, err
 	}
 	var self user
-	_, err = t.get(ctx, op, "/user", &self)
+	_, err = t.get(ctx, op, accountPath, &self)
 	switch {
 	case isNotFound(err), err == nil && self.ID == 0:
 		return trackers.Actor{}, refusal(op, "there is no Gitea API at url", urlRemedy)
@@ -93,12 +95,14 @@ func (r repository) exposure() string {
 	return "public"
 }
 
+func (r repository) hasOwnIssues() bool { return r.HasIssues && r.ExternalTracker == nil }
+
 func (r repository) problems() []trackers.Problem {
 	switch {
 	case r.Archived:
 		return []trackers.Problem{{Key: "into", What: r.FullName + " is archived", Remedy: "unarchive it, or choose another repository"}}
-	case !r.HasIssues, r.ExternalTracker != nil:
-		return []trackers.Problem{{Key: "into", What: r.FullName + " has no issues of its own", Remedy: "switch on the built-in issue tracker in its settings"}}
+	case !r.hasOwnIssues():
+		return []trackers.Problem{{Key: "into", What: r.FullName + " has no issues of its own", Remedy: issuesOffRemedy}}
 	}
 	return nil
 }
@@ -117,6 +121,9 @@ func (t *tracker) deepCheck(ctx context.Context, repo repository, self trackers.
 		return slices.ContainsFunc(assignable, func(u user) bool { return strings.EqualFold(u.Login, login) })
 	}
 	var problems []trackers.Problem
+	if t.lacksWriteScope(ctx, repo) {
+		problems = append(problems, trackers.Problem{Key: "token", What: "the token lacks the scope write:issue", Remedy: "replace it with " + tokenNeeds})
+	}
 	// A team can give write access to issues without giving it to code.
 	if !repo.Permissions.Push && !canWrite(self.Login) {
 		problems = append(problems, trackers.Problem{
@@ -149,6 +156,23 @@ func (t *tracker) deepCheck(ctx context.Context, repo repository, self trackers.
 		}
 	}
 	return problems, nil
+}
+
+// lacksWriteScope reports whether the token can only read issues. Gitea tests a token's scope by the request's
+// method, before anything else, so an empty edit of an issue that does not exist shows that and changes nothing.
+func (t *tracker) lacksWriteScope(ctx context.Context, repo repository) bool {
+	req, err := t.request(ctx, "try the token's scope", http.MethodPatch, fmt.Sprintf("%s/issues/%d", repo.path(), math.MaxInt32), struct{}{})
+	if err != nil {
+		return false
+	}
+	trackers.MarkRead(req)
+	resp, err := t.http.Do(req)
+	if err != nil {
+		return false
+	}
+	defer resp.Body.Close()
+	body, _ := io.ReadAll(resp.Body) // the client has read it already
+	return resp.StatusCode == http.StatusForbidden && missingScope.Match(body)
 }
 
 // literals returns the distinct values that are neither empty nor templates.

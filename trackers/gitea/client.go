@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -17,9 +15,8 @@ import (
 )
 
 const (
-	pageSize     = 50 // Gitea's default maximum; a server may allow fewer
-	maxPages     = 100_000
 	maxRedirects = 3
+	accountPath  = "/user"
 )
 
 // client makes requests of the API. Each takes op, which names it in an error.
@@ -70,13 +67,21 @@ func (c *client) exchange(ctx context.Context, op, method, path string, in, out 
 			continue
 		}
 		if resp.StatusCode >= http.StatusMultipleChoices {
-			return nil, rejection(op, writes, resp, body)
+			// A dead token stops the whole connection, so a 401 means that only if the account cannot be read either.
+			tokenWorks := resp.StatusCode == http.StatusUnauthorized && path != accountPath && c.hasAccount(ctx, op)
+			return nil, rejection(op, writes, tokenWorks, resp, body)
 		}
-		if out != nil && json.Unmarshal(body, out) != nil {
+		if out != nil && trackers.Decode(body, out) != nil {
 			return nil, notGitea(op, writes)
 		}
 		return resp.Header, nil
 	}
+}
+
+func (c *client) hasAccount(ctx context.Context, op string) bool {
+	var self user
+	_, err := c.get(ctx, op, accountPath, &self)
+	return err == nil && self.ID != 0
 }
 
 func (c *client) request(ctx context.Context, op, method, path string, in any) (*http.Request, error) {
@@ -126,45 +131,4 @@ func (c *client) renamed(resp *http.Response) (string, bool) {
 	}
 	path, inside := strings.CutPrefix(target.String(), c.api)
 	return path, inside && strings.HasPrefix(path, "/repos/")
-}
-
-// list reads a whole list, or fails. Gitea pages by offset, and only X-Total-Count shows where
-// the list ends: an earlier page may be short, and the Link header may be absent.
-func list[T interface{ identity() int64 }](ctx context.Context, c *client, op, path string, query url.Values) ([]T, error) {
-	var items []T
-	seen := map[int64]bool{}
-	read, lastTotal := 0, 0
-	query.Set("limit", strconv.Itoa(pageSize))
-	for number := 1; number <= maxPages; number++ {
-		query.Set("page", strconv.Itoa(number))
-		var page []T
-		header, err := c.get(ctx, op, path+"?"+query.Encode(), &page)
-		if err != nil {
-			return nil, err
-		}
-		total, err := strconv.Atoi(header.Get("X-Total-Count"))
-		if err != nil {
-			return nil, refusal(op, "the reply has no X-Total-Count header", "let the proxy in front of Gitea pass it on")
-		}
-		known := len(items)
-		for _, item := range page {
-			if !seen[item.identity()] {
-				seen[item.identity()], items = true, append(items, item)
-			}
-		}
-		read += len(page)
-		// A deletion moves an unread item onto a page that was read already.
-		if total < lastTotal || len(items) == known && read < total {
-			return nil, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "the list changed while it was being read"}
-		}
-		if read >= total {
-			return items, nil
-		}
-		lastTotal = total
-	}
-	return nil, tooManyPages(op)
-}
-
-func tooManyPages(op string) error {
-	return refusal(op, fmt.Sprintf("the list has more than %d pages", maxPages), "raise MAX_RESPONSE_ITEMS in Gitea's [api] settings")
 }

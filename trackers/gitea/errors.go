@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	tokenNeeds = "a token with the scopes write:issue, read:repository and read:user"
-	urlRemedy  = "set url to Gitea's root, and let /api/v1 past any sign-in page in front of it"
+	tokenNeeds      = "a token with the scopes write:issue, read:repository and read:user"
+	issuesOffRemedy = "switch on the built-in issue tracker in its settings"
+	urlRemedy       = "set url to Gitea's root, and let /api/v1 past any sign-in page in front of it"
 )
 
 // missingScope finds the scope that a 403 asks for. Errors quote nothing else of a reply, which may echo the request.
@@ -68,7 +69,7 @@ func notGitea(op string, writes bool) error {
 	return &trackers.Error{Kind: kindWhenUnanswered(writes), Op: op, Detail: "the reply is not from Gitea's API", Remedy: urlRemedy}
 }
 
-func rejection(op string, writes bool, resp *http.Response, body []byte) error {
+func rejection(op string, writes, tokenWorks bool, resp *http.Response, body []byte) error {
 	status := resp.StatusCode
 	e := &trackers.Error{Kind: trackers.Refused, Op: op, Detail: fmt.Sprintf("Gitea answered %d %s", status, http.StatusText(status))}
 	switch {
@@ -82,11 +83,11 @@ func rejection(op string, writes bool, resp *http.Response, body []byte) error {
 		e.Kind = kindWhenUnanswered(writes)
 	case status < http.StatusBadRequest:
 		e.Remedy = urlRemedy
-	case status == http.StatusUnauthorized:
+	case status == http.StatusUnauthorized && !tokenWorks:
 		e.Credential, e.Remedy = true, "replace the token with "+tokenNeeds
 	case !json.Valid(body) && len(body) > 0 && status != http.StatusRequestEntityTooLarge:
 		e = trackers.Intercepted(op, status)
-	case status == http.StatusForbidden:
+	case status == http.StatusForbidden, status == http.StatusUnauthorized:
 		e.Remedy = "give the account write access to the repository's issues, and check that they are switched on"
 		if scope := missingScope.FindSubmatch(body); scope != nil {
 			e.Detail, e.Remedy = "the token lacks the scope "+string(scope[1]), "replace it with "+tokenNeeds

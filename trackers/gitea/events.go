@@ -2,6 +2,7 @@ package gitea
 
 import (
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
@@ -11,11 +12,18 @@ func (e entry) event(kind trackers.EventKind, text string) trackers.Event {
 	return trackers.Event{ID: e.id(), Kind: kind, At: e.Created.UTC(), Actor: e.User.actor(), Text: text}
 }
 
-func (e entry) comment() trackers.Event {
+func (e entry) comment(on issue) trackers.Event {
 	marker, body := markdown.Split(e.Body)
 	event := e.event(trackers.Commented, markdown.FirstLine(body))
-	event.Marker, event.Edited = marker, e.Updated.After(e.Created)
+	event.Marker, event.Edited = marker, e.isEdited(on)
 	return event
+}
+
+// isEdited reports whether a comment was changed after it was posted. A new comment's two times can fall in
+// successive seconds. The issue's own time tells that from an edit, because posting moves it and editing does not.
+func (e entry) isEdited(on issue) bool {
+	gap := e.Updated.Sub(e.Created.Time)
+	return e.Updated.IsZero() || gap > time.Second || gap > 0 && on.Updated.Before(e.Updated.Time)
 }
 
 // isLabel reports whether the entry adds or removes a label that still exists.
@@ -51,11 +59,16 @@ func events(of issue, entries []entry, opts options) []trackers.Event {
 	// The label that we added for our own close stays on when a person reopens the issue, and must not
 	// count for their next close. Our account is recognised as one that has posted a comment with a marker.
 	postedMarker, addedBy := map[string]bool{}, map[int64]string{}
+	previous := of.Created
 	for _, e := range entries {
+		if e.Created.IsZero() { // An entry without a time keeps its place, with the time of the one before it.
+			e.Created = previous
+		}
+		previous = e.Created
 		actor := e.User.actor().ID
 		switch {
 		case e.Type == "comment":
-			out = append(out, e.comment())
+			out = append(out, e.comment(of))
 			postedMarker[actor] = postedMarker[actor] || out[len(out)-1].Marker != ""
 		case e.Type == "close":
 			closed, out = true, append(out, closeEvent(e))

@@ -53,6 +53,10 @@ func TestRealGitea(t *testing.T) {
 		{"UnicodeArrivesIntact", unicodeArrivesIntact},
 		{"FailuresAreClassified", failuresAreClassified},
 		{"ListsAreWholeOrFail", listsAreWholeOrFail},
+		{"OddRepliesStopNothing", oddRepliesStopNothing},
+		{"HugeItemsStopNothing", hugeItemsStopNothing},
+		{"ReadOnlyTokenFailsCheck", readOnlyTokenFailsCheck},
+		{"ARefusalOfOneRequestIsNoDeadToken", aRefusalOfOneRequestIsNoDeadToken},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(fresh(t)) })
 	}

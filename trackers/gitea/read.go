@@ -42,21 +42,29 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	query := since(feed.Since)
 	query.Set("state", "all")
 	query.Set("type", "issues")
-	issues, err := list[issue](ctx, &t.client, op, repo.path()+"/issues", query)
-	if err != nil {
-		return none, err
-	}
-	marked, err := t.markedComments(ctx, repo, feed.Since, issues)
-	if err != nil {
-		return none, err
-	}
 	result := trackers.FeedResult{AsOf: asOf}
-	for _, found := range issues {
+	commented, lostMarker := false, false
+	err = walk(ctx, &t.client, op, repo.path()+"/issues", query, func(found issue) {
+		found.Repository = repo.repositoryName
 		ticket := found.ticket(options{})
+		if found.ID == 0 || found.Number == 0 {
+			// The row is passed over. If it is ours, the engine would take its absence to mean that it was never created.
+			lostMarker = lostMarker || ticket.Marker != ""
+			return
+		}
+		commented = commented || found.Comments > 0
 		result.Changes = append(result.Changes, trackers.Change{
-			ID: ticket.ID, Key: ticket.Key, Place: ticket.Place, Version: ticket.Version,
-			Author: ticket.Author, Marker: ticket.Marker, MarkedComments: marked[strconv.FormatInt(found.Number, 10)],
+			ID: ticket.ID, Key: ticket.Key, Place: ticket.Place, Version: ticket.Version, Author: ticket.Author, Marker: ticket.Marker,
 		})
+	})
+	if err == nil && lostMarker {
+		err = notGitea(op, false)
+	}
+	if err == nil && commented {
+		err = t.findMarkedComments(ctx, repo, feed.Since, result.Changes)
+	}
+	if err != nil {
+		return none, err
 	}
 	return result, nil
 }
@@ -68,23 +76,18 @@ func since(from time.Time) url.Values {
 	return url.Values{"since": {from.UTC().Format(time.RFC3339)}}
 }
 
-// markedComments returns the numbers of the issues with a marked comment since from.
-func (t *tracker) markedComments(ctx context.Context, repo repository, from time.Time, changed []issue) (map[string]bool, error) {
-	comments := 0
-	for _, found := range changed {
-		comments += found.Comments
-	}
-	if comments == 0 {
-		return nil, nil
-	}
-	entries, err := list[entry](ctx, &t.client, "list the comments of "+repo.FullName, repo.path()+"/issues/comments", since(from))
-	marked := map[string]bool{}
-	for _, comment := range entries {
+// findMarkedComments sets MarkedComments on the changes whose issues have a marked comment since from.
+func (t *tracker) findMarkedComments(ctx context.Context, repo repository, from time.Time, changes []trackers.Change) error {
+	marked := map[string]bool{} // by key
+	err := walk(ctx, &t.client, "list the comments of "+repo.FullName, repo.path()+"/issues/comments", since(from), func(comment entry) {
 		if marker, _ := markdown.Split(comment.Body); marker != "" {
-			marked[path.Base(comment.IssueURL)] = true
+			marked[repo.FullName+"#"+path.Base(comment.IssueURL)] = true
 		}
+	})
+	for i := range changes {
+		changes[i].MarkedComments = marked[changes[i].Key]
 	}
-	return marked, err
+	return err
 }
 
 // Get implements [trackers.Tracker].
@@ -136,6 +139,9 @@ func (t *tracker) issue(ctx context.Context, ref trackers.Ref) (issue, error) {
 	if repoErr != nil {
 		return issue{}, repoErr
 	}
+	if !repo.hasOwnIssues() { // Gitea then answers as for a deleted issue.
+		return issue{}, refusal("read "+ref.Key, repo.FullName+" has no issues of its own", issuesOffRemedy)
+	}
 	if repo.FullName == name {
 		return issue{}, err
 	}
@@ -149,7 +155,7 @@ func (t *tracker) issueAt(ctx context.Context, ref trackers.Ref, repository, num
 	switch {
 	case err != nil:
 		return issue{}, err
-	case !keyForm.MatchString(found.key()):
+	case !found.wellFormed():
 		return issue{}, notGitea(op, false)
 	case found.PullRequest != nil, ref.ID != "" && ref.ID != found.id():
 		return issue{}, &statusError{status: http.StatusNotFound, failure: &trackers.Error{
@@ -168,12 +174,16 @@ func (t *tracker) timeline(ctx context.Context, of issue) ([]entry, error) {
 	query := ""
 	for number := 1; number <= maxPages; number++ {
 		var page []entry
-		if _, err := t.get(ctx, op, of.path()+"/timeline"+query, &page); err != nil {
+		_, err := t.get(ctx, op, of.path()+"/timeline"+query, &page)
+		if isTooLarge(err) {
+			return t.pagedTimeline(ctx, op, of)
+		}
+		if err != nil {
 			return nil, err
 		}
 		known := len(entries)
 		for _, e := range page {
-			if !seen[e.ID] {
+			if e.ID != 0 && !seen[e.ID] {
 				seen[e.ID], entries = true, append(entries, e)
 			}
 		}
@@ -181,6 +191,31 @@ func (t *tracker) timeline(ctx context.Context, of issue) ([]entry, error) {
 			return entries, nil
 		}
 		query = "?page=" + strconv.Itoa(number+1)
+	}
+	return nil, tooManyPages(op)
+}
+
+// pagedTimeline reads a history that is too large for one reply, up to its first empty page.
+func (t *tracker) pagedTimeline(ctx context.Context, op string, of issue) ([]entry, error) {
+	var entries []entry
+	seen := map[int64]bool{}
+	for number := 1; number <= maxPages; number++ {
+		replies, err := readPage[entry](ctx, &t.client, op, of.path()+"/timeline", url.Values{}, number)
+		if err != nil {
+			return nil, err
+		}
+		advanced := false
+		for _, reply := range replies {
+			advanced = advanced || reply.header == nil
+			for _, e := range reply.items {
+				if e.ID != 0 && !seen[e.ID] {
+					seen[e.ID], entries, advanced = true, append(entries, e), true
+				}
+			}
+		}
+		if !advanced {
+			return entries, nil
+		}
 	}
 	return nil, tooManyPages(op)
 }

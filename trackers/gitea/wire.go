@@ -11,6 +11,8 @@ import (
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
+// These types have only the members that the adapter uses, and are read with trackers.Decode.
+
 // entity is anything of Gitea's that has an id.
 type entity struct {
 	ID int64 `json:"id"`
@@ -51,12 +53,12 @@ func (r repositoryName) path() string          { return "/repos/" + r.FullName }
 
 type repository struct {
 	repositoryName
-	Owner           user      `json:"owner"`
-	Private         bool      `json:"private"`
-	Internal        bool      `json:"internal"`
-	Archived        bool      `json:"archived"`
-	HasIssues       bool      `json:"has_issues"`
-	ExternalTracker *struct{} `json:"external_tracker"`
+	Owner           user           `json:"owner"`
+	Private         bool           `json:"private"`
+	Internal        bool           `json:"internal"`
+	Archived        bool           `json:"archived"`
+	HasIssues       bool           `json:"has_issues"`
+	ExternalTracker map[string]any `json:"external_tracker"`
 	Permissions     struct {
 		Push bool `json:"push"`
 	} `json:"permissions"`
@@ -65,13 +67,13 @@ type repository struct {
 // entry is a comment, or anything else on an issue's timeline. They share one sequence of ids.
 type entry struct {
 	entity
-	Type     string    `json:"type"`
-	User     user      `json:"user"`
-	Body     string    `json:"body"`
-	Label    label     `json:"label"`
-	IssueURL string    `json:"issue_url"`
-	Created  time.Time `json:"created_at"`
-	Updated  time.Time `json:"updated_at"`
+	Type     string        `json:"type"`
+	User     user          `json:"user"`
+	Body     string        `json:"body"`
+	Label    label         `json:"label"`
+	IssueURL string        `json:"issue_url"`
+	Created  trackers.Time `json:"created_at"`
+	Updated  trackers.Time `json:"updated_at"`
 }
 
 type issue struct {
@@ -86,20 +88,27 @@ type issue struct {
 	Labels      []label        `json:"labels"`
 	Assignees   []user         `json:"assignees"`
 	Comments    int            `json:"comments"`
-	Due         time.Time      `json:"due_date"`
-	Created     time.Time      `json:"created_at"`
-	Updated     time.Time      `json:"updated_at"`
-	PullRequest *struct{}      `json:"pull_request"`
+	Due         trackers.Time  `json:"due_date"`
+	Created     trackers.Time  `json:"created_at"`
+	Updated     trackers.Time  `json:"updated_at"`
+	PullRequest map[string]any `json:"pull_request"`
 }
 
 func (i issue) key() string  { return fmt.Sprintf("%s#%d", i.Repository.FullName, i.Number) }
 func (i issue) path() string { return fmt.Sprintf("%s/issues/%d", i.Repository.path(), i.Number) }
 func (i issue) closed() bool { return i.State == "closed" }
 
+// wellFormed reports whether the issue has all that is needed to name it and to tell its state.
+func (i issue) wellFormed() bool {
+	return i.ID != 0 && keyForm.MatchString(i.key()) && (i.closed() || i.State == "open")
+}
+
 func (i issue) labelNames() []string {
 	var names []string
 	for _, l := range i.Labels {
-		names = append(names, l.Name)
+		if l.Name != "" {
+			names = append(names, l.Name)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -111,7 +120,7 @@ func (i issue) ticket(opts options) trackers.Ticket {
 	t := trackers.Ticket{
 		ID: i.id(), Key: i.key(), URL: i.URL, Place: i.Repository.place(), Created: i.Created.UTC(),
 		Author: i.User.actor(), State: trackers.Open, Labels: i.labelNames(),
-		Values: map[trackers.Field]string{trackers.Title: i.Title, trackers.Body: body, trackers.Due: storedDue(i.Due)},
+		Values: map[trackers.Field]string{trackers.Title: i.Title, trackers.Body: body, trackers.Due: storedDue(i.Due.Time)},
 	}
 	t.Marker, t.Sealed = trackers.Unseal(line, t.Values)
 	t.Sealed = slices.DeleteFunc(t.Sealed, func(f trackers.Field) bool { return f == trackers.Priority })

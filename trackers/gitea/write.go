@@ -92,7 +92,7 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 		delete(fields, "assignees")
 		err = t.write(ctx, op, http.MethodPost, repo.path()+"/issues", fields, &made)
 	}
-	if err == nil && made.ID == 0 {
+	if err == nil && !made.wellFormed() {
 		err = notGitea(op, true)
 	}
 	if err != nil {
@@ -202,5 +202,5 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 	if posted.ID == 0 {
 		return trackers.Event{}, notGitea(op, true)
 	}
-	return posted.comment(), nil
+	return posted.comment(found), nil
 }
