@@ -259,7 +259,7 @@ func (c comment) event() trackers.Event {
 	marker, body := parseText(c.Body)
 	return trackers.Event{
 		ID: "c" + c.ID, Kind: trackers.Commented, At: c.Created.Time, Actor: c.Author.actor(),
-		Text: body.firstLine(), Marker: marker, Edited: c.undated || c.Updated.After(c.Created.Time),
+		Text: body.firstLine(), Marker: marker, Edited: c.isEdited(),
 	}
 }
 

@@ -124,12 +124,19 @@ func (p *commentPage) salvaged(_ []byte, err error) error {
 }
 
 type comment struct {
-	ID               string
-	Author           user
-	Body             json.RawMessage
-	Created, Updated instant `decode:"needed"`
+	ID                   string
+	Author, UpdateAuthor user
+	Body                 json.RawMessage
+	Created, Updated     instant `decode:"needed"`
 	// undated is set if a time could not be read. The comment may then be of any age, and may have been edited.
 	undated bool
+}
+
+// isEdited reports whether a comment was changed after it was posted. Jira does not promise a new comment two
+// equal times, and nobody edits their own within a second. Any change by someone else counts.
+func (c *comment) isEdited() bool {
+	gap := c.Updated.Sub(c.Created.Time)
+	return c.undated || gap >= time.Second || gap > 0 && c.UpdateAuthor.actor().ID != c.Author.actor().ID
 }
 
 func (c *comment) salvaged(_ []byte, err error) error {

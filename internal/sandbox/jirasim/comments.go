@@ -23,6 +23,9 @@ type commentInput struct {
 func (s *Server) addComment(author string, v *version, in commentInput) comment {
 	at := s.now()
 	added := comment{in, s.nextSerial(), author, author, at, at}
+	if s.opt.LateCommentStamps {
+		added.updated = at.Add(5 * time.Millisecond)
+	}
 	v.comments = append(v.comments, added)
 	return added
 }

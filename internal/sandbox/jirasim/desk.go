@@ -122,7 +122,7 @@ func (s *Server) Comment(actor, key, text string) (id string) {
 }
 
 // EditComment implements sandbox.Desk. The comment's updated time is later
-// than its created time even on a clock that has stood still.
+// than its created time even on a clock that has stood still, and its author takes at least a second.
 func (s *Server) EditComment(actor, key, commentID, text string) {
 	s.editAs(actor, key, func(v *version) {
 		at := slices.IndexFunc(v.comments, func(m comment) bool { return m.id == commentID })
@@ -131,6 +131,9 @@ func (s *Server) EditComment(actor, key, commentID, text string) {
 		m := &v.comments[at]
 		m.Body, m.editor = s.typedText(text), actor
 		m.updated = pick(v.updated.After(m.updated), v.updated, m.updated.Add(time.Millisecond))
+		if earliest := m.created.Add(time.Second); actor == m.author && m.updated.Before(earliest) {
+			m.updated = earliest
+		}
 	})
 }
 

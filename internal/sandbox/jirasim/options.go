@@ -34,6 +34,7 @@ type Options struct {
 	BulkFetchFails      []string // ids that bulkfetch lists under issueErrors
 	FailingFields       []string // Cloud: fields left out silently, or 500 with failFast
 	EmbedOldestComments bool     // Cloud: a truncated list of comments keeps the oldest, not the newest
+	LateCommentStamps   bool     // a new comment's updated time is 5 ms after its created time
 	NoCommentProperties bool     // expand=properties is ignored on comments
 	NoHistoryAuthor     bool
 	AppFields           bool // screens have optional fields of apps, whose options have numbers as ids, or are bare strings
