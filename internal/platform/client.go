@@ -72,6 +72,15 @@ func (k call) write() bool { return k.method != http.MethodGet }
 
 // do returns the body of a 2xx reply.
 func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
+	body, err := c.send(ctx, k)
+	if mayMeanNotFound(err) && len(k.path) > 1 {
+		return nil, c.confirmNotFound(ctx, k, err)
+	}
+	return body, err
+}
+
+// send is do with exactly one request.
+func (c *Client) send(ctx context.Context, k call) ([]byte, error) {
 	req, err := c.request(ctx, k)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -32,9 +31,9 @@ const maxRetryAfter = 24 * time.Hour
 // failure is the type of all the package's errors.
 type failure struct {
 	err     *trackers.Error
-	matches []error  // what errors.Is finds in it
-	status  int      // of the reply, if one came
-	invalid []string // the parameters and members that a validation error names
+	matches []error // what errors.Is finds in it
+	status  int     // of the reply, if one came
+	reply   errorBody
 }
 
 func (f *failure) Error() string   { return f.err.Error() }
@@ -60,6 +59,9 @@ func (k call) noReply(err error) *failure {
 	if cause, ok := errors.AsType[*trackers.Error](err); ok {
 		*failed.err = *cause
 		failed.err.Op = k.op
+		if cause.Kind == trackers.Refused && !errors.Is(err, transport.ErrTooLarge) {
+			failed.err.Kind = trackers.Transient // A certificate that is not accepted is no refusal by the platform.
+		}
 	}
 	for _, cause := range []error{context.Canceled, context.DeadlineExceeded, transport.ErrTooLarge} {
 		if errors.Is(err, cause) {
@@ -71,7 +73,7 @@ func (k call) noReply(err error) *failure {
 
 // unexpected is the failure of a 2xx reply that does not hold what was asked for.
 func (k call) unexpected(body []byte) *failure {
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
+	if isWebPage(body) {
 		return k.inconclusive("the platform answered with a web page",
 			"check that platform.url names the API, and that no login proxy stands before it", ErrServer)
 	}
@@ -91,12 +93,16 @@ func (k call) rejected(resp *http.Response, body []byte) *failure {
 	case status == http.StatusTooManyRequests:
 		failed = refusal(k.op, answered, "")
 		failed.err.Kind, failed.err.Until = trackers.Wait, retryAfter(resp.Header)
+	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusSeeOther && k.write():
+		failed = k.inconclusive(answered, "", ErrServer)
+	case status/100 == 3, !k.fromPlatform(status, reply):
+		failed = k.foreign(status, answered, reply)
 	case status == http.StatusPaymentRequired, k.needsBalance && status/100 == 4 && reply.lacksBalance():
 		failed = refusal(k.op, answered+": the account has no balance", "add balance to the account on the platform", ErrNoBalance)
 	case status == http.StatusForbidden:
 		failed = refusal(k.op, answered, k.scopeRemedy(), ErrPermission)
 	case status == http.StatusNotFound, status == http.StatusGone:
-		failed = k.notFound(answered, body)
+		failed = k.notFound(answered)
 	case status == http.StatusConflict:
 		failed = refusal(k.op, answered, "the present status does not allow this; look at it on the platform", ErrConflict)
 	case status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:
@@ -104,23 +110,14 @@ func (k call) rejected(resp *http.Response, body []byte) *failure {
 			answered += " for " + strings.Join(reply.faults, ", ")
 		}
 		failed = refusal(k.op, answered, "correct the request, or make the change on the platform", ErrValidation)
-	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusSeeOther && k.write():
-		failed = k.inconclusive(answered, "", ErrServer)
-	case status/100 == 3:
-		failed = refusal(k.op, answered+", and redirects are not followed", "set platform.url to the API's final address, with no login proxy before it")
 	default:
 		failed = refusal(k.op, answered, "check that platform.url names the API")
 	}
-	failed.status, failed.invalid = status, reply.names
+	failed.status, failed.reply = status, reply
 	return failed
 }
 
-// notFound returns ErrNotFound unless the reply is a web page: a proxy that cannot reach the platform
-// answers every request with such a 404.
-func (k call) notFound(answered string, body []byte) *failure {
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
-		return refusal(k.op, answered+" with a web page", "check that platform.url names the API")
-	}
+func (k call) notFound(answered string) *failure {
 	if len(k.path) == 1 {
 		return refusal(k.op, answered, "check that platform.url names the API", ErrNotFound)
 	}
@@ -155,6 +152,8 @@ func retryAfter(header http.Header) time.Time {
 
 // errorBody is what the body of an error reply says.
 type errorBody struct {
+	isPage, isJSON, hasDetail bool
+
 	names  []string // of invalid parameters and members
 	faults []string // each name with the type of fault; safe to print
 	words  string   // the messages, which may quote the request and must not be printed
@@ -163,9 +162,9 @@ type errorBody struct {
 func readErrorBody(body []byte) errorBody {
 	top, ok := decodeObject(body)
 	if !ok {
-		return errorBody{}
+		return errorBody{isPage: isWebPage(body)}
 	}
-	var reply errorBody
+	reply := errorBody{isJSON: true, hasDetail: top["detail"] != nil}
 	entries := []any{map[string]any(top), top["detail"], top["error"]}
 	if details, ok := top["detail"].([]any); ok {
 		entries = append(entries, details[:min(len(details), 5)]...)
@@ -199,8 +198,17 @@ func (c errorBody) lacksBalance() bool {
 	return balanceWords.MatchString(words)
 }
 
-// rejectsParameter reports whether err is a validation error that may be about the query parameter.
+// rejectsParameter reports whether err is a validation error that may be about a parameter or a member of
+// the request. That includes a bare 400, so the caller may only try again with another value.
 func rejectsParameter(err error, parameter string) bool {
 	failed, ok := errors.AsType[*failure](err)
-	return ok && errors.Is(err, ErrValidation) && (len(failed.invalid) == 0 || slices.Contains(failed.invalid, parameter))
+	if !ok || failed.reply.isPage || failed.status != http.StatusBadRequest && !errors.Is(err, ErrValidation) {
+		return false
+	}
+	return len(failed.reply.names) == 0 || slices.Contains(failed.reply.names, parameter)
+}
+
+func isRateLimit(err error) bool {
+	cause, ok := errors.AsType[*trackers.Error](err)
+	return ok && cause.Kind == trackers.Wait
 }

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/findingsync/findingsync/trackers"
 )
 
 // Identity is the account and client that the API key belongs to.
@@ -99,7 +97,7 @@ func (c *Client) GuessAuth(ctx context.Context) (header, scheme string, ok bool)
 		if err == nil {
 			return form.header, form.scheme, true
 		}
-		if cause, _ := errors.AsType[*trackers.Error](err); cause.Kind != trackers.Refused {
+		if failed, _ := errors.AsType[*failure](err); failed.status < 300 || failed.status >= 500 || isRateLimit(err) {
 			break
 		}
 	}

@@ -121,15 +121,15 @@ func (c *Client) SetStatus(ctx context.Context, id string, to model.SessionStatu
 	}
 	body, err := c.do(ctx, k)
 	if failed, ok := errors.AsType[*failure](err); ok {
-		answered := "the platform answered " + strconv.Itoa(failed.status)
-		switch {
-		case errors.Is(err, ErrPermission), failed.status == http.StatusMethodNotAllowed, failed.status == http.StatusNotImplemented:
-			return Record{}, noControl(answered)
-		case errors.Is(err, ErrNotFound):
+		unserved := failed.status == http.StatusMethodNotAllowed || failed.status == http.StatusNotImplemented
+		if errors.Is(err, ErrNotFound) || mayMeanNotFound(err) && failed.reply.hasDetail {
 			if _, err := c.Get(ctx, KindSession, id); err != nil {
 				return Record{}, err
 			}
-			return Record{}, noControl(answered)
+			unserved = true
+		}
+		if errors.Is(err, ErrPermission) || unserved && failed.reply.isJSON {
+			return Record{}, noControl("the platform answered " + strconv.Itoa(failed.status))
 		}
 		return Record{}, err
 	}

@@ -154,7 +154,7 @@ func (w *walk) paged(skip, size int) call {
 // rows there.
 func (w *walk) probeSkip(ctx context.Context) (skipIgnored bool, err error) {
 	body, err := w.client.do(ctx, w.paged(maxRows, pageSizes[w.sizeIndex]))
-	if errors.Is(err, ErrValidation) {
+	if errors.Is(err, ErrValidation) || rejectsParameter(err, "skip") {
 		return false, nil
 	}
 	if err != nil {

@@ -27,7 +27,7 @@ func Retests(c *cycle.Cycle) {
 	trimWaiting(c)
 	started := map[uint64]bool{}
 	for _, job := range retestJobs(c) {
-		if plan.Starts(job.RetestOrder, time.Now()) && !started[job.Session.Seq] {
+		if plan.Starts(job.RetestOrder, time.Now()) && !started[job.Session.Seq] && !c.BackingOff(job.Session.Retest.StartRetry) {
 			started[job.Session.Seq] = true
 			start(c, job)
 		}

@@ -149,8 +149,10 @@ func start(c *cycle.Cycle, job retestJob) {
 		c.Did(report.Action{Kind: string(plan.StartSession), Reason: string(plan.Claim), Tracker: report.Platform, Finding: job.Finding, Session: s.ID})
 	} else if wait, retry := retestFailed(c, "session "+s.ID, err); wait != "" {
 		c.Update(func(tx *ledger.Tx) {
-			changeRetest(tx, func(r *record.Retest) { r.Blocked, r.Asked = retry(r.Blocked), p.Order.Ask })
+			changeRetest(tx, func(r *record.Retest) { r.Blocked, r.Asked, r.StartRetry = retry(r.Blocked), p.Order.Ask, nil })
 			tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: job.Finding, Ticket: p.Ticket.Key, Session: s.ID})
 		})
+	} else if retry != nil {
+		c.Update(func(tx *ledger.Tx) { changeRetest(tx, func(r *record.Retest) { r.StartRetry = retry(r.StartRetry) }) })
 	}
 }

@@ -148,7 +148,11 @@ func SessionTroubles(s *record.Session) []record.Trouble {
 	if s.Outside {
 		return nil
 	}
-	return withRetry(s.Attention, s.Retry)
+	troubles := withRetry(s.Attention, s.Retry)
+	if s.AwaitsStart() && len(s.Retest.Refs) > 0 {
+		troubles = withRetry(troubles, s.Retest.StartRetry)
+	}
+	return troubles
 }
 
 func withRetry(troubles []record.Trouble, retry *record.Retry) []record.Trouble {

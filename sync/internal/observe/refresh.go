@@ -73,7 +73,10 @@ func LiftBackOffs(c *cycle.Cycle) {
 			})
 		}
 		for _, seq := range all(ledger.SessionsLive) {
-			ledger.Sessions.Change(tx, seq, func(s *record.Session) { s.Retest.Blocked.Lift() })
+			ledger.Sessions.Change(tx, seq, func(s *record.Session) {
+				s.Retest.Blocked.Lift()
+				s.Retest.StartRetry.Lift()
+			})
 		}
 		for name, d := range ledger.Destinations.All(tx, "") {
 			d.Retry.Lift()

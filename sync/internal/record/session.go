@@ -47,6 +47,8 @@ type Retest struct {
 	Started  time.Time `json:"started,omitzero"`
 	// Blocked is why the last start was refused.
 	Blocked *Retry `json:"blocked,omitempty"`
+	// StartRetry is the back-off of a start that keeps failing without being refused.
+	StartRetry *Retry `json:"start_retry,omitempty"`
 	// Asked is the key of the last /retest for which a start was tried.
 	Asked string `json:"asked,omitempty"`
 	// Ended is set only once the session has ended and all its results have been read.
