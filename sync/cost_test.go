@@ -137,7 +137,7 @@ func (m *meter) wantOverIdle(what string, cycles int, want bills) {
 }
 
 // Jira takes a write per 50 tickets and a read per 100, GitHub a write each, and
-// the platform a read per session: no history is read before a ticket exists.
+// the platform a read per session and a sample or two of the findings: no history is read before a ticket exists.
 func TestCostOfTheFirstImport(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it imports hundreds of findings")
@@ -146,8 +146,8 @@ func TestCostOfTheFirstImport(t *testing.T) {
 		findings int
 		want     bills
 	}{
-		{40, bills{bill{7, 13, 3}, bill{7, 12, 3}, bill{7, 44, 40}}},
-		{240, bills{bill{17, 18, 7}, bill{17, 17, 7}, bill{17, 244, 240}}},
+		{40, bills{bill{8, 13, 3}, bill{8, 12, 3}, bill{8, 44, 40}}},
+		{240, bills{bill{19, 18, 7}, bill{19, 17, 7}, bill{19, 244, 240}}},
 	} {
 		t.Run(fmt.Sprint(size.findings), func(t *testing.T) {
 			metered(t, size.findings, "", func(m *meter) {

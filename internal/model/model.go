@@ -62,6 +62,10 @@ type Session struct {
 	Status    SessionStatus
 	Created   time.Time // either time may be zero
 	Updated   time.Time
+	// TimeLimit is zero where the platform does not say.
+	TimeLimit time.Duration
+	// Summary is set on a row of the list that leaves out the address, project or status.
+	Summary bool
 }
 
 // Finding is one security issue.
@@ -71,6 +75,8 @@ type Finding struct {
 	Status    Status
 	Created   time.Time // either time may be zero
 	Updated   time.Time
+	// Summary is set on a row of a list that may not have all of Content.
+	Summary bool
 	Content
 }
 
@@ -101,7 +107,11 @@ type HistoryItem struct {
 
 // Event is one step of the work done in a session.
 type Event struct {
-	ID       int64
+	ID int64
+	// Parent is the id of the event that this one is a step of, or zero.
+	Parent int64
+	// Planned says that the step has not been carried out.
+	Planned  bool
 	Task     string
 	Command  string
 	Output   string

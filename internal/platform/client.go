@@ -32,8 +32,9 @@ type Client struct {
 	auth   authForm
 	fields fieldNames
 
-	clock  clock
-	paging [len(lists)]paging
+	clock   clock
+	samples rowSamples
+	paging  [len(lists)]paging
 	// historyOrder is negative once a history has come newest first, positive for oldest first.
 	historyOrder atomic.Int32
 }
@@ -74,7 +75,7 @@ func (k call) write() bool { return k.method != http.MethodGet }
 func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
 	body, err := c.send(ctx, k)
 	if mayMeanNotFound(err) && len(k.path) > 1 {
-		return nil, c.confirmNotFound(ctx, k, err)
+		return nil, k.confirmNotFound(ctx, c, err)
 	}
 	return body, err
 }

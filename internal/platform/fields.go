@@ -127,6 +127,11 @@ func (c *Client) Survey(ctx context.Context, sessionID string) (Survey, error) {
 		return Survey{}, err
 	}
 	survey := Survey{Findings: len(records), Recognised: map[string]string{}}
+	if len(records) > 0 && c.fields.lacksMember(records[0].members) {
+		if whole, err := c.Get(ctx, KindFinding, records[0].members.id(KindFinding)); err == nil {
+			records[0] = whole
+		}
+	}
 	present := map[string]bool{}
 	used := []string{"id", "finding_id", "session_id", "status", "created_at", "updated_at"}
 	for _, record := range records {

@@ -58,7 +58,7 @@ func (c *Client) Findings(ctx context.Context, sessionID, known string) (Listing
 			Problem: fmt.Sprintf("the platform counts %d findings in the session, but lists only %d and has no further page", reader.total, reader.rows),
 		})
 	}
-	return listing, nil
+	return listing, c.samples.markShortened(ctx, c, listing.Findings)
 }
 
 // findingReader reads the pages of one list of findings. A list's digest joins the digests of its pages.
@@ -140,7 +140,9 @@ func (r *findingReader) parse(p page) (hasNewRows bool) {
 // decode reads a row as a finding. If the row is not valid JSON, it still tries to find its id.
 func (f *fieldNames) decode(row []byte) (model.Finding, string) {
 	if o, ok := decodeObject(row); ok {
-		return f.read(o)
+		finding, problem := f.read(o)
+		finding.Summary = f.lacksMember(o)
+		return finding, problem
 	}
 	members, _ := splitObject(row)
 	for _, member := range members {

@@ -52,7 +52,21 @@ func TestSessionsAndProjectsInEveryPosition(t *testing.T) {
 			}
 			want = append(want, session)
 		}
-		equal(t, must(client.Sessions(t.Context(), time.Time{})), want, cmpopts.IgnoreFields(model.Session{}, "Updated"))
+		// rows returns what the list is to show of sessions.
+		rows := func(sessions ...model.Session) (rows []model.Session) {
+			for _, s := range sessions {
+				if opts.SessionRows == platformsim.BareRows {
+					s.ProjectID, s.Address, s.Type = "", "", ""
+				}
+				if opts.SessionRows == platformsim.BareRows || opts.SessionRows == platformsim.TextsAbsent {
+					s.Scope = ""
+				}
+				s.Summary = opts.SessionRows == platformsim.BareRows || opts.SessionProjectID == platformsim.Absent
+				rows = append(rows, s)
+			}
+			return rows
+		}
+		equal(t, must(client.Sessions(t.Context(), time.Time{})), rows(want...), cmpopts.IgnoreFields(model.Session{}, "Updated"))
 
 		time.Sleep(time.Minute)
 		since := client.Now()
@@ -61,7 +75,7 @@ func TestSessionsAndProjectsInEveryPosition(t *testing.T) {
 		time.Sleep(time.Second)
 		sim.SetSessionStatus(want[7].ID, "Paused")
 		want[7].Status, want[7].Updated = "paused", time.Now()
-		equal(t, must(client.Sessions(t.Context(), since)), want[7:8])
+		equal(t, must(client.Sessions(t.Context(), since)), rows(want[7]))
 		equal(t, gate.Take().Requests, 2)
 		equal(t, must(client.Session(t.Context(), want[7].ID)), want[7])
 		equal(t, must(client.Projects(t.Context())), []model.Project{
@@ -72,6 +86,9 @@ func TestSessionsAndProjectsInEveryPosition(t *testing.T) {
 
 func TestFindingsInEveryPosition(t *testing.T) {
 	inEveryPosition(t, func(t *testing.T, position string, opts platformsim.Options) {
+		if opts.FindingRows != platformsim.WholeRows {
+			t.Skip("TestSummariesAreRecognised has these")
+		}
 		sim, gate, client := simulate(opts)
 		session := sim.AddSession(platformsim.Session{Address: "https://shop.example"})
 		var want []model.Finding
@@ -86,7 +103,7 @@ func TestFindingsInEveryPosition(t *testing.T) {
 				if position != "cvss malformed" && position != "cvss absent" {
 					content.Vector, content.Score, content.Severity = critical31, 9.8, model.Critical
 				}
-				want = append(want, model.Finding{ID: id, Status: model.Open, Created: time.Now(), Content: content})
+				want = append(want, model.Finding{ID: id, Status: model.Open, Created: time.Now(), Content: content, Summary: position == "cvss absent"})
 			}
 			listing := must(client.Findings(t.Context(), session, digest))
 			digest = listing.Digest
@@ -102,7 +119,7 @@ func TestFindingsInEveryPosition(t *testing.T) {
 			if len(listing.Findings) != 101 || listing.Findings[i].Impact != "Worse" {
 				t.Fatalf("the edit of finding %d was missed", i)
 			}
-			equal(t, must(client.Finding(t.Context(), want[i].ID)), listing.Findings[i])
+			equal(t, must(client.Finding(t.Context(), want[i].ID)), listing.Findings[i], cmpopts.IgnoreFields(model.Finding{}, "Summary"))
 		}
 
 		small := sim.AddSession(platformsim.Session{Address: "https://small.example"})
@@ -110,6 +127,20 @@ func TestFindingsInEveryPosition(t *testing.T) {
 		gate.Take()
 		must(client.Findings(t.Context(), small, ""))
 		equal(t, gate.Take().Requests, 1)
+	})
+}
+
+func TestSummariesAreRecognised(t *testing.T) {
+	inEveryPosition(t, func(t *testing.T, position string, opts platformsim.Options) {
+		sim, _, client := simulate(opts)
+		// The first list has no text that is long enough to be cut, which must not vouch for the second.
+		for _, poc := range []string{"GET /", "GET /orders/1 HTTP/1.1"} {
+			session := sim.AddSession(platformsim.Session{Address: "https://shop.example"})
+			sim.AddFinding(session, platformsim.Finding{Title: "IDOR", PoC: poc, Vector: critical31})
+			row := must(client.Findings(t.Context(), session, "")).Findings[0]
+			equal(t, row.Summary, row.PoC != poc || position == "cvss absent")
+			equal(t, must(client.Survey(t.Context(), session)).Recognised["poc"] != "", true)
+		}
 	})
 }
 
@@ -140,14 +171,18 @@ func TestRetestInEveryPosition(t *testing.T) {
 		}))
 		equal(t, retest.Status, model.Halted)
 		equal(t, must(client.SetScope(t.Context(), retest.ID, "Retest "+id)).Scope, "Retest "+id)
-		equal(t, must(client.Start(t.Context(), retest.ID)).Status, model.ActiveAuto)
+		equal(t, must(client.Start(t.Context(), retest.ID)).Status.Running(), true)
+		time.Sleep(opts.QueueTime)
+		equal(t, must(client.Session(t.Context(), retest.ID)).Status, model.ActiveAuto)
+		earlier := must(client.Events(t.Context(), retest.ID))
+		equal(t, earlier[0].Planned, opts.FirstEvent == "pending")
 		if s := sim.Session(retest.ID); s.Type != "retest" || s.TimeLimit != 3600 || s.ProjectID != project || s.Starts != 1 {
 			t.Errorf("the platform has %+v", s)
 		}
 		for i := range 25 {
 			sim.AddEvent(retest.ID, platformsim.Event{Task: fmt.Sprint(i), Command: "curl", Output: "403", Analysis: "Fixed", ValidateFindingID: id})
 		}
-		events := must(client.Events(t.Context(), retest.ID))[1:] // the start made one
+		events := must(client.Events(t.Context(), retest.ID))[len(earlier):]
 		equal(t, len(events), 25)
 		for i, event := range events {
 			equal(t, event, model.Event{ID: events[0].ID + int64(i), Task: fmt.Sprint(i), Command: "curl", Output: "403", Analysis: "Fixed", Validates: id, At: time.Now()})

@@ -64,7 +64,7 @@ func mayMeanNotFound(err error) bool {
 
 // confirmNotFound settles such a 404 for a call about one resource. The resource is gone if the platform
 // can be reached, and then still does not have it. Otherwise the doubtful failure stands.
-func (c *Client) confirmNotFound(ctx context.Context, k call, doubtful error) error {
+func (k call) confirmNotFound(ctx context.Context, c *Client, doubtful error) error {
 	_, err := c.send(ctx, call{op: k.op, method: http.MethodGet, path: []string{"me"}})
 	if err == nil {
 		_, err = c.send(ctx, call{op: k.op, method: http.MethodGet, path: k.path[:2]})

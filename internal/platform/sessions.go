@@ -35,6 +35,8 @@ func (c *Client) Sessions(ctx context.Context, since time.Time) ([]model.Session
 	sessions := make([]model.Session, len(records))
 	for i, record := range records {
 		sessions[i] = record.Session()
+		_, hasProject := record.members["project_id"]
+		sessions[i].Summary = !hasProject || sessions[i].Address == "" || sessions[i].Status == ""
 	}
 	slices.SortFunc(sessions, func(a, b model.Session) int {
 		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
@@ -51,6 +53,7 @@ func (r Record) Session() model.Session {
 		Type:    strings.ToLower(cmp.Or(o.word("session_type"), o.word("type"))),
 		Status:  model.SessionStatus(strings.ToLower(o.word("status"))),
 		Created: o.time("created_at"), Updated: o.time("updated_at"),
+		TimeLimit: time.Duration(o.number("session_time_limit_seconds")) * time.Second,
 	}
 }
 
@@ -83,6 +86,12 @@ func (s NewSession) Members() map[string]any {
 		members["allow_automatic_task_creation"] = false
 	}
 	return members
+}
+
+// ScopeMayBeTooLong reports whether CreateSession failed in a way that a shorter scope may mend.
+func ScopeMayBeTooLong(err error) bool {
+	failed, ok := errors.AsType[*failure](err)
+	return ok && !errors.Is(err, ErrNoBalance) && (rejectsParameter(err, "scope") || failed.status == http.StatusRequestEntityTooLarge)
 }
 
 // CreateSession makes a halted session. A second call makes a second one.
@@ -147,6 +156,9 @@ func (c *Client) SetStatus(ctx context.Context, id string, to model.SessionStatu
 	return record, nil
 }
 
+// plannedStatuses are the likely names for an event that has not happened yet. The specification names only "complete".
+var plannedStatuses = []string{"pending", "planned", "queued", "scheduled", "waiting", "created", "new", "not_started", "todo", "draft", "proposed", "suggested", "halted"}
+
 // Events returns the steps of a session's work, oldest first.
 func (c *Client) Events(ctx context.Context, sessionID string) ([]model.Event, error) {
 	records, err := c.EventRecords(ctx, sessionID)
@@ -160,6 +172,7 @@ func (c *Client) Events(ctx context.Context, sessionID string) ([]model.Event, e
 			ID: o.number("id"), Task: cmp.Or(anyAsText(o["task"]), anyAsText(o["short_task"])),
 			Command: anyAsText(o["command"]), Output: anyAsText(o["output"]), Analysis: anyAsText(o["analysis"]),
 			Validates: o.ref("validate_finding_id"), At: o.time("created_at"),
+			Parent: o.number("parent_id"), Planned: slices.Contains(plannedStatuses, strings.ToLower(o.word("status"))),
 		}
 	}
 	return events, nil

@@ -54,7 +54,9 @@ func (c *call) putVector(o object, vector string) {
 
 func (c *call) listFindings(n *session) reply {
 	n.findings = slices.DeleteFunc(n.findings, func(f *finding) bool { return f.deleted })
-	return childList(c, n.findings, c.findingJSON)
+	return childList(c, n.findings, func(f *finding) any {
+		return c.opts.FindingRows.shorten(c.findingJSON(f), "description", c.pocField(), "impact", "remediation")
+	})
 }
 
 func (c *call) getFinding(f *finding) reply { return ok(c.findingJSON(f)) }

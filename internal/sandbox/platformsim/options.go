@@ -64,6 +64,30 @@ const (
 	Null
 )
 
+// Rows is how much of a session or finding its row in a list has.
+type Rows int
+
+// The forms of a row. The long texts are a session's scope, and a finding's texts except its title.
+const (
+	WholeRows   Rows = iota
+	TextsAbsent      // the long texts are left out
+	TextsNull        // they are null
+	TextsCut         // they are cut to rowText characters, with no sign of it
+	BareRows         // a row has only the id, status, times and any title
+)
+
+const rowText = 12
+
+// Steps is which event has the command and output of a validation.
+type Steps int
+
+// The places for them.
+const (
+	InOneEvent Steps = iota // the validating event
+	InChild                 // an event whose parent_id is the validating one
+	InParent                // the validating event's parent
+)
+
 // Options holds the switches. The zero value is a well-behaved platform. Most switches select another
 // possible behaviour where its specification is silent.
 type Options struct {
@@ -84,6 +108,13 @@ type Options struct {
 	Lists                Shape
 	HistoryNewestFirst   bool
 	OpenHistoryItem      bool // a finding starts with an OPEN history item
+
+	SessionRows, FindingRows Rows
+	Steps                    Steps
+	FirstEvent               string        // if set, a session made through the API starts with an event of this status
+	LateTouch                time.Duration // so long after the API makes or edits a session, its updated_at moves again
+	QueueTime                time.Duration // a started session is queued for so long
+	MaxScope                 int           // if set, a scope of more characters gives 422
 
 	PoCField         string // by default proof_of_concept
 	CVSSField        string // of the flat forms; by default cvss_vector

@@ -1,6 +1,9 @@
 package platformsim
 
-import "net/http"
+import (
+	"net/http"
+	"time"
+)
 
 // Position is a named combination of switches.
 type Position struct {
@@ -56,5 +59,21 @@ func Positions() []Position {
 		{"unknown members", func(o *Options) { o.UnknownMembers = true }},
 		{"creates give 200", func(o *Options) { o.CreateStatus = http.StatusOK }},
 		{"transitions give 201", func(o *Options) { o.TransitionStatus = http.StatusCreated }},
+		{"new session has a pending event", func(o *Options) { o.FirstEvent = "pending" }},
+		{"new session has a complete event", func(o *Options) { o.FirstEvent = "complete" }},
+		{"updated_at moves after a write", func(o *Options) { o.LateTouch = 5 * time.Millisecond }},
+		{"updated_at moves long after a write", func(o *Options) { o.LateTouch = 20 * time.Second }},
+		{"session rows lack scope", func(o *Options) { o.SessionRows = TextsAbsent }},
+		{"session rows cut scope", func(o *Options) { o.SessionRows = TextsCut }},
+		{"session rows are bare", func(o *Options) { o.SessionRows = BareRows }},
+		{"finding rows lack texts", func(o *Options) { o.FindingRows = TextsAbsent }},
+		{"finding rows have null texts", func(o *Options) { o.FindingRows = TextsNull }},
+		{"finding rows cut texts", func(o *Options) { o.FindingRows = TextsCut }},
+		{"finding rows are bare", func(o *Options) { o.FindingRows = BareRows }},
+		{"queued for two hours", func(o *Options) { o.QueueTime = 2 * time.Hour }},
+		{"evidence in a child event", func(o *Options) { o.Steps = InChild }},
+		{"evidence in the parent event", func(o *Options) { o.Steps = InParent }},
+		{"scope of 1,000 characters", func(o *Options) { o.MaxScope = 1000 }},
+		{"scope of 250 characters", func(o *Options) { o.MaxScope = 250 }},
 	}
 }

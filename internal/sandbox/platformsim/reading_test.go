@@ -92,7 +92,17 @@ func TestEachPositionChangesTheRepliesDeterministically(t *testing.T) {
 			c.AddFinding(c.Sessions()[2].ID, Finding{})
 			note(c.send("POST /findings/{F}/transition", `{"status":"IN_RETEST","reason":"r"}`))
 			c.SetStatus(c.finding, "OPEN", "tester", "")
+			for _, length := range []int{300, 1001} {
+				note(c.send("POST /sessions", fmt.Sprintf(`{"address":"https://a.example","scope":%q}`, strings.Repeat("x", length))))
+			}
+			retest := c.Sessions()[3].ID
+			c.EditFinding(c.finding, func(f *Finding) { f.Impact = "Longer than any row shows" })
+			note(c.send("PATCH /sessions/"+retest, fmt.Sprintf(`{"scope":%q}`, c.finding)))
+			note(c.send("PATCH /sessions/"+retest+"/status", `{"status":"active"}`))
+			c.Conclude(retest, func(string) Outcome { return Silent })
+			time.Sleep(time.Minute)
 			for _, path := range []string{
+				"/sessions/" + retest + "/events", "/sessions/{S}/findings",
 				"/sessions?include_total=false&limit=50", "/sessions?since=2000-01-01T00:00:07Z",
 				"/sessions/{S}/findings?skip=1&limit=50", "/findings/{F}/history",
 			} {

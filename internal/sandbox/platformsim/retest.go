@@ -55,7 +55,7 @@ func (s *Server) Conclude(sessionID string, outcome func(findingID string) Outco
 	n := s.sessions.must(sessionID)
 	for i, id := range ids {
 		if f := s.findings.byID[id]; f != nil {
-			s.addEvent(n, validationEvent(n, f, outcomes[i]))
+			s.addValidation(n, validationEvent(n, f, outcomes[i]))
 			s.applyOutcome(n, f, outcomes[i])
 		}
 	}
@@ -84,6 +84,22 @@ func (s *Server) applyOutcome(n *session, f *finding, outcome Outcome) {
 		}
 	case Silent:
 	}
+}
+
+// addValidation adds a validating event, with its command and output where Options.Steps puts them.
+func (s *Server) addValidation(n *session, e Event) {
+	if s.opts.Steps == InOneEvent {
+		s.addEvent(n, e)
+		return
+	}
+	step := Event{Task: "Send the request", Command: e.Command, Output: e.Output}
+	e.Command, e.Output = "", ""
+	parent, child := e, step
+	if s.opts.Steps == InParent {
+		parent, child = step, e
+	}
+	child.Parent = s.addEvent(n, parent)
+	s.addEvent(n, child)
 }
 
 func validationEvent(n *session, f *finding, outcome Outcome) Event {

@@ -43,6 +43,7 @@ type Server struct {
 	rowsMoved int
 	lastID    uint64
 	lastEvent int
+	jobs      []job // earliest first
 }
 
 // New returns an empty platform.
@@ -57,6 +58,7 @@ func (s *Server) Set(change func(*Options)) {
 
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
+	s.catchUp()
 	return s.mu.Unlock
 }
 

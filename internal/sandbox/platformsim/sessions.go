@@ -18,7 +18,11 @@ type Session struct {
 }
 
 // Event is a step of a session's work.
-type Event struct{ Task, Command, Output, Analysis, ValidateFindingID string }
+type Event struct {
+	Task, Command, Output, Analysis, ValidateFindingID string
+	Status                                             string // by default complete
+	Parent                                             int    // the id of the event that it is a step of, if any
+}
 
 type session struct {
 	Session
@@ -60,7 +64,7 @@ func (s *Server) adjustSessionCount(projectID string, sessions int) {
 	}
 }
 
-func (s *Server) touch(n *session) { n.Updated, s.sorted = time.Now(), nil }
+func (s *Server) touch(n *session) { s.touchAt(n, time.Now()) }
 
 // Session returns a copy of a session.
 func (s *Server) Session(id string) Session {
@@ -125,7 +129,8 @@ func (s *Server) AddEvent(sessionID string, e Event) {
 	s.addEvent(s.sessions.must(sessionID), e)
 }
 
-func (s *Server) addEvent(n *session, e Event) {
+func (s *Server) addEvent(n *session, e Event) (id int) {
 	s.lastEvent++
 	n.events = append(n.events, event{e, s.lastEvent, len(n.events), time.Now()})
+	return s.lastEvent
 }

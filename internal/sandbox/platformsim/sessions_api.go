@@ -2,6 +2,7 @@ package platformsim
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -86,7 +87,7 @@ func (c *call) listSessions() reply {
 		at := c.rowsMoved % len(rows)
 		rows = slices.Concat(rows[at:], rows[:at])
 	}
-	l := envelope(c, rows, skip, limit, c.sessionJSON)
+	l := envelope(c, rows, skip, limit, func(n *session) any { return c.opts.SessionRows.shorten(c.sessionJSON(n), "scope") })
 	if !counted {
 		l.members["total"] = [...]any{TotalZero: 0, TotalMinusOne: -1, TotalPageLength: len(l.items)}[c.opts.Total]
 		if c.opts.Total == TotalAbsent {
@@ -97,7 +98,9 @@ func (c *call) listSessions() reply {
 }
 
 func (c *call) readEditable(in *Session) {
-	c.readText("scope", &in.Scope)
+	if c.readText("scope", &in.Scope) && c.opts.MaxScope > 0 && len([]rune(in.Scope)) > c.opts.MaxScope {
+		c.addProblem("string_too_long", fmt.Sprintf("String should have at most %d characters", c.opts.MaxScope), in.Scope, "body", "scope")
+	}
 	if read(c, "session_time_limit_seconds", "int", &in.TimeLimit) {
 		c.checkAtLeast("body", "session_time_limit_seconds", in.TimeLimit, 1)
 	}
@@ -134,6 +137,10 @@ func (c *call) createSession() reply {
 	}
 	n := c.addSession(in)
 	n.autoTasks = autoTasks
+	if c.opts.FirstEvent != "" {
+		c.addEvent(n, Event{Task: "Prepare the session", Status: c.opts.FirstEvent})
+	}
+	c.touchLater(n)
 	return c.created(c.sessionJSON(n))
 }
 
@@ -147,6 +154,7 @@ func (c *call) editSession(n *session) reply {
 	}
 	n.Session = edited
 	c.touch(n)
+	c.touchLater(n)
 	return c.getSession(n)
 }
 
@@ -165,10 +173,8 @@ func (c *call) editSessionStatus(n *session) reply {
 	case start && c.opts.NoBalanceOnStart != 0:
 		return c.refuse(c.opts.NoBalanceOnStart, "Insufficient balance")
 	case start:
-		n.Starts++
-		if len(n.events) == 0 {
-			c.addEvent(n, Event{Task: "Check that the target answers", Command: "curl -sI " + n.Address, Output: "HTTP/1.1 200 OK", Analysis: "The target is reachable."})
-		}
+		c.start(n, status)
+		return c.getSession(n)
 	}
 	n.Status = status
 	c.touch(n)
@@ -191,8 +197,12 @@ func (c *call) editSessionProject(n *session) reply {
 func (c *call) listEvents(n *session) reply {
 	return childList(c, n.events, func(e event) any {
 		words := strings.Fields(e.Task)
+		var parent any
+		if e.Parent != 0 {
+			parent = e.Parent
+		}
 		return c.withUnknownMembers(object{
-			"id": e.id, "session_id": n.ID, "position": e.position, "status": "complete", "parent_id": nil,
+			"id": e.id, "session_id": n.ID, "position": e.position, "status": cmp.Or(e.Status, "complete"), "parent_id": parent,
 			"task": c.text(e.Task), "short_task": c.text(strings.Join(words[:min(3, len(words))], " ")),
 			"command": c.text(e.Command), "output": c.text(e.Output), "analysis": c.text(e.Analysis),
 			"annotations": object{"tags": []string{n.Type}}, "validate_finding_id": orNull(e.ValidateFindingID),

@@ -103,6 +103,29 @@ func (p Presence) put(o object, name string, value any) {
 	}
 }
 
+// shorten turns a record into its row in a list. texts names its long texts.
+func (r Rows) shorten(record any, texts ...string) any {
+	o, ok := record.(object)
+	if !ok || r == WholeRows {
+		return record
+	}
+	for name, value := range o {
+		text, _ := value.(string)
+		switch {
+		case r == BareRows && !slices.Contains([]string{"id", "status", "title", "created_at", "updated_at"}, name):
+			delete(o, name)
+		case !slices.Contains(texts, name):
+		case r == TextsAbsent:
+			delete(o, name)
+		case r == TextsNull:
+			o[name] = nil
+		case r == TextsCut && text != "":
+			o[name] = fmt.Sprintf("%.*s", rowText, text)
+		}
+	}
+	return o
+}
+
 // pageParams reads the parameters skip and limit.
 func (c *call) pageParams() (skip, limit int) {
 	bound := cmp.Or(c.opts.MaxLimit, 100)

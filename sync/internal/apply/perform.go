@@ -8,7 +8,6 @@ import (
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
-	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
@@ -162,8 +161,7 @@ func commentBody(p planned, a plan.Action) (trackers.Document, error) {
 	}
 	events, err := c.Effects.Evidence(c, a.Evidence.Session)
 	if err == nil {
-		events = slices.DeleteFunc(events, func(e model.Event) bool { return !slices.Contains(a.Evidence.Findings, e.Validates) })
-		return append(body, compose.Evidence(events, c.Config.Redactor, p.Route.Summary)...), nil
+		return append(body, compose.Evidence(a.Evidence.Select(events), c.Config.Redactor, p.Route.Summary)...), nil
 	}
 	switch trouble := c.Platform.Failed("session "+a.Evidence.Session, err); {
 	case trouble == nil:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/model"
@@ -15,6 +16,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // Retests buys the sessions that claims have earned, takes withdrawn claims
@@ -23,7 +25,8 @@ func Retests(c *cycle.Cycle) {
 	if c.Platform.Stopped() {
 		return
 	}
-	buyDue(c)
+	for buyDue(c) {
+	}
 	trimWaiting(c)
 	started := map[uint64]bool{}
 	for _, job := range retestJobs(c) {
@@ -80,8 +83,9 @@ func batches(c *cycle.Cycle) (all []plan.Batch, byTicket map[uint64]retestJob) {
 	return all, byTicket
 }
 
-// buyDue spends money only on tickets and findings that it has just read.
-func buyDue(c *cycle.Cycle) {
+// buyDue spends money only on tickets and findings that it has just read. It reports whether it
+// bought only part of a batch, in which case the rest is to be planned again, with what is left of the budget.
+func buyDue(c *cycle.Cycle) (partly bool) {
 	all, byTicket := batches(c)
 	reread := map[uint64]bool{}
 	for _, batch := range all {
@@ -100,10 +104,11 @@ func buyDue(c *cycle.Cycle) {
 			continue
 		}
 		batch.Orders = slices.DeleteFunc(batch.Orders, func(order *plan.RetestOrder) bool { return !reread[order.Ticket] })
-		if len(batch.Orders) > 0 && !c.Platform.Stopped() {
-			buy(c, batch)
+		if len(batch.Orders) > 0 && !c.Platform.Stopped() && buy(c, batch) {
+			return true
 		}
 	}
+	return false
 }
 
 // storeWait stores why a batch has no session, so that its tickets can say so. Either of wait and retry may be empty.
@@ -124,23 +129,39 @@ func storeWait(c *cycle.Cycle, batch plan.Batch, wait plan.Reason, retry nextRet
 	})
 }
 
-// buy creates a batch's session, with the address and scope that the original session has now.
-func buy(c *cycle.Cycle, batch plan.Batch) {
+// buy creates a batch's session, with the address and scope that the original session has now. If the
+// platform finds the scope too long, it leaves findings out until it fits, and reports that it did.
+func buy(c *cycle.Cycle, batch plan.Batch) (partly bool) {
 	known := batch.Orders[0].Origin
 	origin, err := c.Client.Session(c.Ctx, known.ID)
 	if err == nil && origin.Address != known.Address {
 		// The planner allowed a retest of another address, so it must decide again.
 		c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, origin) })
-		return
+		return false
 	}
 	if err == nil {
-		err = createSession(c, batch, origin)
-	}
-	if err != nil {
-		if wait, retry := retestFailed(c, "retest of session "+known.ID, err); retry != nil {
-			storeWait(c, batch, wait, retry)
+		if partly, err = createLargest(c, batch, origin); err == nil {
+			return partly
 		}
 	}
+	if wait, retry := retestFailed(c, "retest of session "+known.ID, err); retry != nil {
+		storeWait(c, batch, wait, retry)
+	}
+	return false
+}
+
+// createLargest creates a session for as many of a batch's findings as fit in a scope. The
+// original scope is never cut, since it may say what must not be attacked.
+func createLargest(c *cycle.Cycle, batch plan.Batch, origin model.Session) (partly bool, err error) {
+	all := len(batch.Marker().Refs)
+	for n := all; n > 0; n = plan.Fewer(n) {
+		if err = createSession(c, batch.First(n), origin); !platform.ScopeMayBeTooLong(err) {
+			return n < all, err
+		}
+	}
+	failure := *setup.Classify(err, trackers.Refused)
+	failure.Remedy = "if the platform limits a scope's length, shorten that of session " + origin.ID + " there: a retest adds about 190 characters to it"
+	return false, &failure
 }
 
 func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) error {
@@ -164,9 +185,13 @@ func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) error
 			return err
 		},
 		StoreResult: func(tx *ledger.Tx) {
+			// A scope that the platform has cut short may not keep the retest to its findings, so a person must start it.
+			settings, intact := plan.SettingsKey(got), got.Scope == "" || strings.Contains(got.Scope, mark.String())
 			got.Address, got.ProjectID, got.Scope, got.Type = wanted.Address, wanted.ProjectID, wanted.Scope, wanted.Type
 			seq := observe.StoreSession(c, tx, got).Seq
-			ledger.Sessions.Change(tx, seq, func(s *record.Session) { s.Retest.Run = mark.Run && s.AwaitsStart() })
+			ledger.Sessions.Change(tx, seq, func(s *record.Session) {
+				s.Retest.Run, s.Retest.Written, s.Retest.Settings = mark.Run && intact && s.AwaitsStart(), got.Updated, settings
+			})
 			for _, order := range batch.Orders {
 				ticket := ledger.Tickets.At(tx, order.Ticket).Key
 				tx.Audit(record.Audit{Event: record.EventCreateSession, Reason: string(plan.Claim), Finding: order.Finding, Ticket: ticket, Session: got.ID})
@@ -201,7 +226,9 @@ func retestFailed(c *cycle.Cycle, subject string, err error) (wait plan.Reason, 
 		wait = plan.WaitRefused
 	}
 	return wait, func(r *record.Retry) *record.Retry {
-		r = r.Again(record.Trouble{Reason: string(wait)}, cycle.Now())
+		trouble := setup.TroubleOf(err)
+		trouble.Reason = string(wait)
+		r = r.Again(trouble, cycle.Now())
 		r.At = cycle.Now().Add(refusedFor)
 		return r
 	}

@@ -57,18 +57,19 @@ func trim(c *cycle.Cycle, s *record.Session, refs []marker.RetestRef) (err error
 			return err
 		}
 		_, found, _ = marker.Cut(got.Scope, marker.Retest)
-		if got.Status != model.Halted || !slices.Equal(found.Refs, s.Retest.Refs) {
-			c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, got) })
-			if found.Kind != "" {
-				return nil // It is planned again, as it is now.
-			}
+		c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, got) })
+		if found.Kind != "" && (got.Status != model.Halted || !slices.Equal(found.Refs, s.Retest.Refs)) {
+			return nil // It is planned again, as it is now.
 		}
 	}
-	untouched := got.Updated.Equal(s.Updated)
 	got.Scope = plan.Scope(got.Scope, marker.Marker{Kind: marker.Retest, Refs: refs, Budget: s.Retest.Budget, Run: found.Run})
 	err = c.Platform.Attempt(cycle.Write{
 		StoreIntent: func(tx *ledger.Tx, _ *record.Intent) {
-			ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Changed, s.Due = true, cycle.Now() })
+			ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) {
+				s.Changed, s.Due = true, cycle.Now()
+				// Our own change must not look like a person's, which would leave the start to them.
+				s.Retest.Written, s.Retest.Settings = record.Latest(c.Client.Now(), got.Updated), ""
+			})
 		},
 		Send: func(ctx context.Context) error {
 			after, err := c.Effects.SetScope(ctx, s.ID, got.Scope)
@@ -76,9 +77,6 @@ func trim(c *cycle.Cycle, s *record.Session, refs []marker.RetestRef) (err error
 			return err
 		},
 		StoreResult: func(tx *ledger.Tx) {
-			if untouched { // Our own change must not look like a person's, which would leave the start to them.
-				ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Updated = got.Updated })
-			}
 			observe.StoreSession(c, tx, got)
 			tx.Audit(record.Audit{Event: record.EventTrimSession, Reason: string(plan.ClaimWithdrawn), Session: s.ID})
 		},
@@ -149,7 +147,9 @@ func start(c *cycle.Cycle, job retestJob) {
 		c.Did(report.Action{Kind: string(plan.StartSession), Reason: string(plan.Claim), Tracker: report.Platform, Finding: job.Finding, Session: s.ID})
 	} else if wait, retry := retestFailed(c, "session "+s.ID, err); wait != "" {
 		c.Update(func(tx *ledger.Tx) {
-			changeRetest(tx, func(r *record.Retest) { r.Blocked, r.Asked, r.StartRetry = retry(r.Blocked), p.Order.Ask, nil })
+			changeRetest(tx, func(r *record.Retest) {
+				r.Blocked, r.Asked, r.StartRetry, r.Written = retry(r.Blocked), p.Order.Ask, nil, c.Client.Now()
+			})
 			tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: job.Finding, Ticket: p.Ticket.Key, Session: s.ID})
 		})
 	} else if retry != nil {

@@ -17,7 +17,7 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 2
+const indexVersion = 3
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
@@ -38,7 +38,7 @@ var (
 	}
 	Sessions = Table[record.Session]{
 		name: "sessions", index: indexSession, grows: true,
-		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled, SessionsByReason},
+		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled, SessionsByReason, SessionsUndetailed},
 		seq:     func(s *record.Session) *uint64 { return &s.Seq },
 		id:      func(s *record.Session) string { return s.ID },
 	}
@@ -82,6 +82,8 @@ const (
 	SessionsLive     Index = "sessions.live"     // our retests that have not ended
 	SessionsTroubled Index = "sessions.troubled" // needing attention, by since when
 	SessionsByReason Index = "sessions.reason"   // needing attention, by ReasonKey, the newest first
+	// SessionsUndetailed has those with NeedsDetails. The key is AwaitedDetails until a read has failed too often.
+	SessionsUndetailed Index = "sessions.undetailed"
 
 	trailByDay Index = "audit.day" // blocks of the audit trail, by each day on which they have a line
 )
@@ -110,6 +112,12 @@ var countTables = map[string]string{
 	CountDeadlines: "counts", CountLabels: "counts", CountTickets: "counts", CountUnread: "counts", CountRechecked: "counts",
 	CountUnfiledDeadlines: "counts.unfiled",
 }
+
+// AwaitedDetails is the key in SessionsUndetailed of the sessions that other work waits for.
+const AwaitedDetails = "awaited"
+
+// patience is how often a session's read may fail before other work stops waiting for it.
+const patience = 5
 
 // settledDelay is added to the key in TicketsRotation of a ticket whose findings are all settled, so that it is read less often.
 const settledDelay = 18 * time.Hour
@@ -148,7 +156,7 @@ func SessionTroubles(s *record.Session) []record.Trouble {
 	if s.Outside {
 		return nil
 	}
-	troubles := withRetry(s.Attention, s.Retry)
+	troubles := withRetry(withRetry(s.Attention, s.Retry), s.DetailsRetry)
 	if s.AwaitsStart() && len(s.Retest.Refs) > 0 {
 		troubles = withRetry(troubles, s.Retest.StartRetry)
 	}
@@ -263,15 +271,23 @@ func indexSession(s *record.Session, keys *indexKeys) {
 	if s.Retest != nil {
 		keys.list(SessionsMarked, timeKey(s.Created))
 	}
+	awaited := s.NeedsDetails && s.DetailsRetry.Count() < patience
+	if awaited {
+		keys.list(SessionsUndetailed, AwaitedDetails)
+	} else if s.NeedsDetails {
+		keys.list(SessionsUndetailed, "")
+	}
 	if s.Outside {
 		return
 	}
-	if s.Changed {
+	switch {
+	case awaited: // What its findings mean depends on whether it is a retest of ours.
+	case s.Changed:
 		keys.list(SessionsChanged, timeKey(s.Created))
-	} else if !s.Due.IsZero() {
+	case !s.Due.IsZero():
 		keys.list(SessionsDue, timeKey(s.Due))
 	}
-	if s.Read.IsZero() && s.Retry.Count() < 5 { // a session that keeps failing must not hold up the others
+	if s.Read.IsZero() && s.Retry.Count() < patience {
 		keys.count(CountUnread)
 	}
 	if s.Unsettled {

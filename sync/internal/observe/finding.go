@@ -64,7 +64,7 @@ func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedF
 	f.Severity, f.Score, f.Vector, f.Rev = got.Severity, got.Score, got.Vector, got.rev
 	if changed {
 		c.CountFinding()
-		f.NeedsHistory = len(f.Links) > 0 || len(f.History) > 0
+		f.NeedsHistory = f.NeedsContent || usesHistory(f)
 		f.MarkDue()
 		tx.WakeTickets(f)
 	}
@@ -74,9 +74,38 @@ func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedF
 	}
 }
 
+// usesHistory reports whether anything depends on a finding's history yet.
+func usesHistory(f *record.Finding) bool { return len(f.Links) > 0 || len(f.History) > 0 }
+
+// storeFindingRow stores a finding as its session's list gives it. A summary never replaces
+// the content that is known. It only says when the finding is to be read by its id.
+func storeFindingRow(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, row fetchedFinding, asOf time.Time) {
+	if !row.Summary && f.Row == "" {
+		storeFinding(c, tx, f, row, asOf)
+		return
+	}
+	parts := []string{row.rev, string(row.Status), row.Updated.String()}
+	if row.Status.Unsettled() {
+		parts = append(parts, c.Config.Digest) // It says what is redacted, and which member holds what.
+	}
+	if key := marker.Key(parts...); key != f.Row {
+		f.Row, f.NeedsContent, f.NeedsHistory = key, true, true
+		f.MarkDue()
+	}
+	if f.Rev != "" {
+		row.rev, row.Updated = f.Rev, f.Updated
+		row.Content = model.Content{Title: f.Title, Severity: f.Severity, Score: f.Score, Vector: f.Vector}
+	}
+	storeFinding(c, tx, f, row, asOf)
+}
+
 // storeSingleFinding stores a finding that was fetched by its id.
 func storeSingleFinding(c *cycle.Cycle, tx *ledger.Tx, got fetchedFinding, asOf time.Time) {
 	if f := tx.Finding(got.ID); f.Ours() {
+		if f.NeedsContent {
+			f.NeedsContent, f.NeedsHistory, f.ReadRetry = false, usesHistory(f), nil
+			f.MarkDue()
+		}
 		storeFinding(c, tx, f, got, asOf)
 		ForgetListing(c, tx, f)
 	}

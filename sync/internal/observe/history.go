@@ -28,6 +28,8 @@ type fetchedHistory struct {
 	finding *fetchedFinding
 	items   []model.HistoryItem
 	gone    bool
+	// contentOnly says that the history was not fetched, since nothing depends on it.
+	contentOnly bool
 }
 
 // Histories reads the findings' histories that may be out of date. No ticket is planned with such a history.
@@ -69,6 +71,8 @@ func readHistories(c *cycle.Cycle, seqs []uint64, withFindings bool) bool {
 // since either can change between the two requests.
 func fetchHistory(c *cycle.Cycle, f *record.Finding, got *fetchedHistory, withFinding bool) (err error) {
 	status := f.Status
+	got.contentOnly = f.NeedsContent && !withFinding && !usesHistory(f)
+	withFinding = withFinding || f.Row != "" // An edit may not show in a summary.
 	for attempt := range 3 {
 		earlierStatus, earlierItems := status, len(got.items)
 		if withFinding || attempt > 0 {
@@ -79,6 +83,9 @@ func fetchHistory(c *cycle.Cycle, f *record.Finding, got *fetchedHistory, withFi
 				return err
 			}
 			got.finding, status = new(redactAndPack(c, finding)), finding.Status
+		}
+		if got.contentOnly {
+			return nil
 		}
 		got.items, err = c.Client.History(c.Ctx, f.ID)
 		if attempt > 0 && status == earlierStatus && len(got.items) == earlierItems {
@@ -108,6 +115,9 @@ func storeHistory(c *cycle.Cycle, tx *ledger.Tx, id string, got *fetchedHistory)
 		storeSingleFinding(c, tx, *got.finding, got.asOf)
 	}
 	c.Platform.Done(plan.ReadHistories)
+	if got.contentOnly {
+		return
+	}
 	f := tx.Finding(id)
 	before := f.History
 	f.History = historyItems(c, got.items)

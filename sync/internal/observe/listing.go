@@ -25,10 +25,12 @@ type fetchedSession struct {
 	// single has the findings that were fetched one by one, and gone the ids of those that no longer exist.
 	single []fetchedFinding
 	gone   []string
+	// deleted says that the session no longer exists.
+	deleted bool
 	// retest is the session itself, if it is a retest of ours that has not ended.
 	retest *model.Session
-	// hasEvents says that a halted retest shows signs of having run.
-	hasEvents bool
+	// hasRun says that a halted retest shows signs of having run.
+	hasRun bool
 }
 
 // readDueSessions reads the sessions that changed, then as many due rechecks as recheck_limit allows.
@@ -51,7 +53,6 @@ func readDueSessions(c *cycle.Cycle) {
 			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.NeedsHistory = true })
 		}
 	})
-	defer c.SessionPhase()()
 	for chunk := range c.Chunks("reading sessions", seqs, sessionsPerCommit) {
 		if c.Platform.Stopped() {
 			return
@@ -88,7 +89,8 @@ func fetchSession(c *cycle.Cycle, s *record.Session, got *fetchedSession) (err e
 		}
 	}
 	// A deleted session lists nothing, and each of its findings is then asked for.
-	if got.listing, err = c.Client.Findings(c.Ctx, s.ID, s.Digest); err != nil && !errors.Is(err, platform.ErrNotFound) {
+	got.listing, err = c.Client.Findings(c.Ctx, s.ID, s.Digest)
+	if got.deleted = errors.Is(err, platform.ErrNotFound); err != nil && !got.deleted {
 		return err
 	}
 	if !got.listing.Unchanged {
@@ -124,7 +126,7 @@ func fetchRetest(c *cycle.Cycle, s *record.Session, got *fetchedSession) error {
 		return nil
 	}
 	events, err := c.Client.Events(c.Ctx, s.ID)
-	got.hasEvents = len(events) > 0
+	got.hasRun = plan.HasRun(s, events)
 	return err
 }
 
@@ -167,7 +169,7 @@ func storeFetchedSession(c *cycle.Cycle, tx *ledger.Tx, seq uint64, got *fetched
 		storeRetestProgress(tx, s, got)
 	}
 	s.Read, s.Retry, s.Due = got.asOf, nil, got.began.Add(day)
-	s.Changed = s.Status.Running() || s.Retest != nil && s.Retest.Starting != nil
+	s.Changed = s.Status.Running() && !got.deleted || s.Retest != nil && s.Retest.Starting != nil
 	if s.Unsettled || s.AwaitsStart() {
 		s.Due = got.began.Add(c.Config.Platform.Recheck)
 	}
@@ -203,7 +205,7 @@ func storeListing(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, got *fetched
 		if isNew || f.Unrouted == string(plan.BeforeImport) && !c.BeforeImport(s) {
 			f.MarkDue()
 		}
-		storeFinding(c, tx, f, listed, got.asOf)
+		storeFindingRow(c, tx, f, listed, got.asOf)
 		if isNew && !slices.Contains(s.Findings, f.Seq) {
 			s.Findings = append(s.Findings, f.Seq)
 		}

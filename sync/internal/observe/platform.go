@@ -37,6 +37,7 @@ func Platform(c *cycle.Cycle) {
 	}
 	c.Progress("listing sessions", 0, 0)
 	defer c.Platform.WaitOutShortLimits()()
+	began := cycle.Now()
 	err := identify(c)
 	if err == nil {
 		err = listSessions(c, point)
@@ -48,7 +49,23 @@ func Platform(c *cycle.Cycle) {
 	}
 	c.Platform.Succeeded()
 	c.Platform.Done(plan.ListSessions)
+	defer c.SessionPhase()()
+	readDetails(c)
+	missPurchases(c, began)
 	readDueSessions(c)
+}
+
+// missPurchases notes that the purchases which are still unanswered were not in a list that began at a time.
+func missPurchases(c *cycle.Cycle, began time.Time) {
+	c.Update(func(tx *ledger.Tx) {
+		buying := ledger.FindingsBuying.List(tx, "", ledger.NoLimit)
+		if len(buying) == 0 || hidesPurchase(c, tx) {
+			return
+		}
+		for _, seq := range buying {
+			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.Buying = f.Buying.Missed(began, record.PlatformLag) })
+		}
+	})
 }
 
 // identify checks the key and its scopes before anything else, and again after every failure.
@@ -92,7 +109,7 @@ func listSessions(c *cycle.Cycle, point record.Checkpoint) error {
 	for chunk := range slices.Chunk(sessions, cycle.Page) {
 		c.Update(func(tx *ledger.Tx) {
 			for _, s := range chunk {
-				StoreSession(c, tx, s)
+				storeSessionRow(c, tx, s)
 			}
 		})
 	}
@@ -100,13 +117,7 @@ func listSessions(c *cycle.Cycle, point record.Checkpoint) error {
 	if all {
 		point.FullList = began
 	}
-	c.Update(func(tx *ledger.Tx) {
-		// A purchase that is still unanswered was not in this list.
-		for _, seq := range ledger.FindingsBuying.List(tx, "", ledger.NoLimit) {
-			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.Buying = f.Buying.Missed(began, record.PlatformLag) })
-		}
-		ledger.Checkpoints.Put(tx, ledger.PlatformCheckpoint, point)
-	})
+	c.Update(func(tx *ledger.Tx) { ledger.Checkpoints.Put(tx, ledger.PlatformCheckpoint, point) })
 	if projectChanged {
 		markAllDue(c, &point)
 	}

@@ -78,6 +78,9 @@ func LiftBackOffs(c *cycle.Cycle) {
 				s.Retest.StartRetry.Lift()
 			})
 		}
+		for _, seq := range all(ledger.SessionsUndetailed) {
+			ledger.Sessions.Change(tx, seq, func(s *record.Session) { s.DetailsRetry.Lift() })
+		}
 		for name, d := range ledger.Destinations.All(tx, "") {
 			d.Retry.Lift()
 			d.RouteBlocked = nil

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,7 +26,7 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 	outside := !c.InScope(got.ProjectID, project.Name)
 	moved := s.Project != got.ProjectID || s.Address != got.Address || s.Outside != outside
 	updated := known && !got.Updated.Equal(s.Updated)
-	newStatus := s.Status != got.Status
+	newStatus, wasQueued, wasRetest := s.Status != got.Status, s.Status == model.Queued, s.Retest != nil
 	// If the platform gives whole seconds, a change in the same second as our read does not show.
 	sameSecond := got.Updated.Nanosecond() == 0 && !got.Updated.IsZero() && s.Read.Before(got.Updated.Add(time.Second))
 	if moved || updated && c.BeforeImport(s) {
@@ -37,13 +38,17 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 		moveFindings(tx, s)
 	}
 	if _, m, ok := marker.Cut(got.Scope, marker.Retest); ok && got.Type != "pentest" {
-		// A session that someone has changed since we made it is theirs to start.
-		m.Run = m.Run && got.Updated.Sub(record.Earliest(got.Created, got.Updated)) <= time.Second
 		storeRetestMarker(tx, s, m)
 	}
-	if s.Retest != nil && (newStatus || updated) {
-		storeRetestStatus(c, s, known, updated)
-		tx.WakeRetested(s)
+	if s.Retest != nil {
+		if wasQueued && newStatus {
+			s.Retest.Dequeued = c.Client.Now()
+		}
+		edited := storeSettings(s.Retest, got)
+		if touched := (updated || !wasRetest) && !plan.IsEcho(s, got.Updated); newStatus || touched || edited || !wasRetest {
+			storeRetestStatus(c, s, wasRetest, touched || edited)
+			tx.WakeRetested(s)
+		}
 	}
 	ledger.Sessions.Put(tx, s)
 	return s
@@ -81,8 +86,16 @@ func storeRetestMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 	tx.WakeRetested(s)
 }
 
+// storeSettings notes a retest's settings, and reports whether someone has changed them.
+func storeSettings(r *record.Retest, got model.Session) (edited bool) {
+	before := r.Settings
+	r.Settings = cmp.Or(plan.SettingsKey(got), before)
+	return before != "" && r.Settings != before
+}
+
 // storeRetestStatus works out from a retest's new status whether it has been started.
-func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, updated bool) {
+// One that a person has touched is theirs to start.
+func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, touched bool) {
 	r := s.Retest
 	switch {
 	case s.Status.Running():
@@ -91,9 +104,9 @@ func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, updated bool) {
 			r.Started = c.Client.Now()
 		}
 	case s.Status == model.Halted && r.Starting == nil:
-		r.Run = r.Run && !updated
+		r.Run = r.Run && !touched
 		return
-	case s.Status == model.Halted && !updated:
+	case s.Status == model.Halted && !touched:
 		return
 	}
 	// It has been started, by us or by someone else, whatever has become of it since.
@@ -107,7 +120,7 @@ func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, updated bool) {
 // after the session's findings were read, so that a verdict is never mistaken for silence.
 func storeRetestProgress(tx *ledger.Tx, s *record.Session, got *fetchedSession) {
 	r := s.Retest
-	if got.hasEvents && s.AwaitsStart() {
+	if got.hasRun && s.AwaitsStart() {
 		r.Started, r.Starting, r.Run = record.Latest(s.Updated, s.Created), nil, false
 	}
 	r.Starting = r.Starting.Missed(got.began, record.PlatformLag)

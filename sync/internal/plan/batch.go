@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
 )
 
 // lateClaimGrace is how long a batch waits for a claim whose delay is over but whose transition keeps failing.
@@ -73,6 +74,20 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 	}
 	return batches
 }
+
+// First returns the batch with only its first n findings, for a platform that limits a scope's length.
+func (b Batch) First(n int) Batch {
+	refs := b.Marker().Refs
+	refs = refs[:min(n, len(refs))]
+	b.Orders = slices.DeleteFunc(slices.Clone(b.Orders), func(o *RetestOrder) bool {
+		return !slices.ContainsFunc(refs, func(ref marker.RetestRef) bool { return ref.Item == o.Item })
+	})
+	return b
+}
+
+// Fewer returns how many findings to try after a scope with n was refused, or zero. A refusal
+// is free and a session is not, so the steps are small.
+func Fewer(n int) int { return n - max(n/8, 1) }
 
 // has reports whether the batch already tests the order's finding, because it was also claimed on another ticket.
 func (b Batch) has(order *RetestOrder) bool {

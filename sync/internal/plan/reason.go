@@ -74,6 +74,7 @@ const (
 	TransitionRefused Reason = "move_refused"
 	NoTransition      Reason = "no_transition"
 	RetestFailed      Reason = "retest_failed"
+	RetestQueued      Reason = "retest_queued"
 	RoundLimit        Reason = "retest_limit"
 	Unusable          Reason = "destination_unusable"
 	Exposed           Reason = "destination_public"
@@ -90,8 +91,8 @@ var Reasons = []Reason{
 	NewFinding, FindingEdited, LabelsChanged, History, Remediated, Waived, OpenAgain, Claim, ClaimWithdrawn,
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
 	FollowsVerdict, RetestSilent, Repeat, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
-	FoundByMarker,
 	ReloadRefused, NoState,
+	FoundByMarker, RetestQueued,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,
 	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered,
 	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, TicketClosed, NoConnection, TransitionRefused, NoTransition,

@@ -11,8 +11,12 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// overdueGrace is what a session gets beyond its time limit, for the platform's queue and its report.
-const overdueGrace = time.Hour
+const (
+	// overdueGrace is what a session gets beyond its time limit, for its report. Time in the queue does not count.
+	overdueGrace = time.Hour
+	// longQueue is how long a session may be queued before it needs attention.
+	longQueue = 12 * time.Hour
+)
 
 // retest is a retest session, as seen from one finding that it tests.
 type retest struct {
@@ -25,6 +29,11 @@ type retest struct {
 
 // live reports whether there is a retest that may still give a verdict. It may not have started yet.
 func (r *retest) live() bool { return r != nil && r.ended.IsZero() }
+
+// running reports whether there is a retest whose time limit is running.
+func (r *retest) running() bool {
+	return r.live() && !r.session.Retest.Started.IsZero() && r.session.Status != model.Queued
+}
 
 // silent reports whether the session completed. For a finding that is still IN_RETEST, that means it gave no verdict.
 func (r *retest) silent() bool { return r != nil && !r.live() && r.session.Status == model.Complete }
@@ -54,14 +63,14 @@ func (p *planner) retestFor(m *member, item change) *retest {
 			newest = &retest{session: s, ref: s.Retest.Refs[i], ended: s.Retest.Ended}
 		}
 	}
-	if newest.live() && !newest.session.Retest.Started.IsZero() && !p.Now.Before(p.retestDeadline(newest)) {
+	if newest.running() && !p.Now.Before(p.retestDeadline(newest)) {
 		newest.ended, newest.overdue = p.retestDeadline(newest), true
 	}
 	return newest
 }
 
 func (p *planner) retestDeadline(r *retest) time.Time {
-	return r.session.Retest.Started.Add(p.Route.Retest.TimeLimit + overdueGrace)
+	return record.Latest(r.session.Retest.Started, r.session.Retest.Dequeued).Add(p.Route.Retest.TimeLimit + overdueGrace)
 }
 
 // newestRetest returns the newest retest of the members that are IN_RETEST, or nil, and has the ticket planned
@@ -73,8 +82,22 @@ func (p *planner) newestRetest() *retest {
 			newest = r
 		}
 	}
-	if newest.live() && !newest.session.Retest.Started.IsZero() {
+	if newest.running() {
 		p.wakeAt(p.retestDeadline(newest))
 	}
 	return newest
+}
+
+// reportLongQueue lists a retest that the platform does not get round to. It can still run, so no other is bought.
+func reportLongQueue(p *planner) {
+	if !p.retest.live() || p.retest.session.Status != model.Queued {
+		return
+	}
+	s := p.retest.session
+	if at := s.Retest.Started.Add(longQueue); p.Now.Before(at) {
+		p.wakeAt(at)
+		return
+	}
+	p.needAttention(RetestQueued, "retest session "+s.ID+" has been queued since "+formatTime(s.Retest.Started),
+		"ask the platform's operator; or halt it there, and have an approver comment /retest")
 }

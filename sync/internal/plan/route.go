@@ -69,6 +69,10 @@ func Finding(c FindingCase) FindingOutcome {
 	out.Wants = slices.DeleteFunc(slices.Clone(f.Wants), func(w record.Want) bool { return w.Creating == nil })
 	switch {
 	case f.Gone:
+	case f.NeedsContent && f.Status.Unsettled():
+		if len(f.Links)+len(out.Wants) == 0 {
+			out.Unrouted = Queued
+		}
 	case f.Status.Unsettled():
 		c.route(&out)
 	case f.Status == model.AcceptedRisk && !f.NeedsHistory:

@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -26,7 +28,9 @@ type Case struct {
 	OlderTickets map[string]*record.Ticket
 	// Partial says that some sessions have never been read, so an unknown member may still be found in one.
 	Partial bool
-	Now     time.Time
+	// UnknownRetests says that some sessions are still to be read for a retest's marker.
+	UnknownRetests bool
+	Now            time.Time
 }
 
 // planner works through one Case.
@@ -89,6 +93,9 @@ func (p *planner) load() bool {
 			}
 		case f.Outside: // another shard acts on it
 		case f.NeedsHistory:
+			return false
+		case p.UnknownRetests && (f.Status == model.InRetest || slices.ContainsFunc(f.History, func(item record.Item) bool { return item.Status == model.InRetest })):
+			p.out.Wake = p.Now
 			return false
 		default:
 			p.addMember(newMember(f, on, p.Ticket.Log))

@@ -96,6 +96,7 @@ func reportRetest(p *planner) {
 	} else if order != nil && order.Ask == "" {
 		reportWait(p, order)
 	}
+	reportLongQueue(p)
 	r := p.retest
 	if r.live() && !r.session.AwaitsStart() {
 		p.waitFor("the result of retest session " + r.session.ID)

@@ -3,9 +3,12 @@ package plan
 // This file tells the ticket why its retest has not started.
 
 import (
+	"cmp"
+
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -22,7 +25,13 @@ func reportWait(p *planner, order *RetestOrder) {
 	case WaitBalance:
 		p.needAttention(wait, "the retest waits for balance on the platform", "add balance; the retest is tried again every hour")
 	case WaitRefused:
-		p.needAttention(wait, "the platform refuses the retest session", "run `findingsync check`; the retest is tried again every hour")
+		why := record.Trouble{}
+		if order.Session != nil {
+			why = order.Session.Retest.Blocked.Trouble
+		} else if retry := p.Ticket.PendingRetest.Retry; retry != nil {
+			why = retry.Trouble
+		}
+		p.needAttention(wait, cmp.Or(why.Detail, "the platform refuses the retest session"), cmp.Or(why.Remedy, "run `findingsync check`")+"; the retest is tried again every hour")
 	}
 }
 

@@ -20,6 +20,10 @@ type Finding struct {
 	Score    float64        `json:"score,omitempty"`
 	Vector   string         `json:"vector,omitempty"`
 	Status   model.Status   `json:"status,omitempty"`
+	// Row is a hash of the finding's row in its session's list, if that row is only a summary.
+	Row string `json:"row,omitempty"`
+	// NeedsContent says that this row has changed, so the finding is to be read by its id, along with History.
+	NeedsContent bool `json:"needs_content,omitempty"`
 	// Rev is a hash of the content.
 	Rev     string    `json:"rev,omitempty"`
 	Found   time.Time `json:"found,omitzero"`

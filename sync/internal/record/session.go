@@ -18,6 +18,10 @@ type Session struct {
 	Updated time.Time           `json:"updated,omitzero"`
 	Outside bool                `json:"outside,omitempty"`
 
+	// NeedsDetails says that the session's row in the list did not say enough, so it is to be read by its id.
+	NeedsDetails bool   `json:"needs_details,omitempty"`
+	DetailsRetry *Retry `json:"details_retry,omitempty"`
+
 	// Changed says that the session's findings are to be read in the next cycle.
 	Changed bool `json:"changed,omitempty"`
 	// Read is the platform's time just before they were last read.
@@ -45,6 +49,11 @@ type Retest struct {
 	Run      bool      `json:"run,omitempty"`
 	Starting *Intent   `json:"starting,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
+	// Dequeued is when the session was last seen to leave the platform's queue, or zero.
+	Dequeued time.Time `json:"dequeued,omitzero"`
+	// Written is the platform's time of our last write to the session, and Settings a hash of its settings since.
+	Written  time.Time `json:"written,omitzero"`
+	Settings string    `json:"settings,omitempty"`
 	// Blocked is why the last start was refused.
 	Blocked *Retry `json:"blocked,omitempty"`
 	// StartRetry is the back-off of a start that keeps failing without being refused.

@@ -43,7 +43,8 @@ func (s *Setup) FindingCase(tx *ledger.Tx, f *record.Finding) plan.FindingCase {
 func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 	c := plan.Case{
 		Ticket: t, Now: time.Now(), Partial: tx.Count(ledger.CountUnread) > 0,
-		Findings: map[string]*record.Finding{}, Sessions: map[string]*record.Session{}, OlderTickets: map[string]*record.Ticket{},
+		UnknownRetests: len(ledger.SessionsUndetailed.List(tx, ledger.AwaitedDetails, 1)) > 0,
+		Findings:       map[string]*record.Finding{}, Sessions: map[string]*record.Session{}, OlderTickets: map[string]*record.Ticket{},
 	}
 	c.Route, c.MovedAway = s.RouteOf(tx, t)
 	if conn := s.ConnectionTo(tx, t); conn != nil {

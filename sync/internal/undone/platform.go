@@ -1,6 +1,8 @@
 package undone
 
 import (
+	"cmp"
+
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
@@ -58,7 +60,7 @@ func retests(s *survey) {
 	}
 	for _, order := range orders {
 		if plan.StartIsDue(order, s.Started) {
-			s.add(s.Platform, plan.Undone{Work: plan.Work(plan.StartSession), Held: heldByTracker(s, tickets[order.Ticket])}, order.Session.Retest.Blocked)
+			s.add(s.Platform, plan.Undone{Work: plan.Work(plan.StartSession), Held: heldByTracker(s, tickets[order.Ticket])}, cmp.Or(order.Session.Retest.StartRetry, order.Session.Retest.Blocked))
 		}
 	}
 }
