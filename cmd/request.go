@@ -39,6 +39,7 @@ const (
 	opLink     = "link"
 	opUnlink   = "unlink"
 	opRefile   = "refile"
+	opConfirm  = "confirm"
 	opStatus   = "status"
 	opExplain  = "explain"
 	opFindings = "findings"
@@ -48,7 +49,7 @@ const (
 )
 
 func (r request) writes() bool {
-	return !r.DryRun && (r.Op == opOnce || r.Op == opLink || r.Op == opUnlink || r.Op == opRefile)
+	return !r.DryRun && (r.Op == opOnce || r.Op == opLink || r.Op == opUnlink || r.Op == opRefile || r.Op == opConfirm)
 }
 
 // needsEngine is false for backup and verify, which must work even if the rest of the config is broken.
@@ -81,6 +82,8 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 		return one(o.engine.Unlink(ctx, r.Name, r.Ticket, r.DryRun))
 	case opRefile:
 		return one(o.engine.Refile(ctx, r.Name, r.Route, r.DryRun))
+	case opConfirm:
+		return one(o.engine.Confirm(ctx, r.Name))
 	case opStatus:
 		return one(o.engine.Status())
 	case opExplain:

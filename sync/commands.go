@@ -11,6 +11,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/observe"
 	"github.com/findingsync/findingsync/sync/internal/operator"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/query"
 )
 
@@ -52,6 +53,15 @@ func (e *Engine) Refile(ctx context.Context, finding, route string, dry bool) (r
 		}
 		return changes
 	})
+}
+
+// Confirm says that the change on the platform which needs attention for a reason is meant. A cycle follows.
+func (e *Engine) Confirm(ctx context.Context, reason string) (report.Summary, error) {
+	err := e.withCycle(ctx, cycle.Options{Reach: cycle.OnDemand}, false, func(c *cycle.Cycle) error { return operator.Confirm(c, plan.Reason(reason)) })
+	if err != nil {
+		return report.Summary{}, err
+	}
+	return e.Once(ctx, false)
 }
 
 // operate observes both sides as a cycle does, and then runs an operator's command.

@@ -35,6 +35,9 @@ func applyAll(c *cycle.Cycle) {
 	for range maxRounds {
 		before := c.Steps()
 		observe.Histories(c)
+		if !observe.MayWrite(c) {
+			return
+		}
 		c.Effects.BeginWrites()
 		apply.Routes(c)
 		apply.Transitions(c)

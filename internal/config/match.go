@@ -31,7 +31,7 @@ func (r *Route) Matches(s model.Subject) bool {
 	if !anyMatches(m.Title, strings.TrimSpace(s.Title)) {
 		return false
 	}
-	if !anyMatches(m.Project, strings.TrimSpace(s.Project.Name)) && !anyMatches(m.Project, s.Project.ID) {
+	if !m.takesProject(s.Project) {
 		return false
 	}
 	if len(m.Address) > 0 && !slices.ContainsFunc(m.Address, func(p string) bool { return addressMatches(p, s.Address) }) {

@@ -2,7 +2,11 @@
 // them, whatever shape they had on the wire.
 package model
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // Status is a finding's status. The platform may add others than those below.
 type Status string
@@ -50,6 +54,13 @@ type Project struct {
 	Name string
 	// Metadata has scalars as text, and nested members under dotted keys.
 	Metadata map[string]string
+	// FormerNames has the earlier names by which the config still knows the project.
+	FormerNames []string
+}
+
+// IsCalled reports whether name is the project's id, its name or a former one, in any letter case.
+func (p Project) IsCalled(name string) bool {
+	return name != "" && slices.ContainsFunc(append([]string{p.ID, p.Name}, p.FormerNames...), func(own string) bool { return strings.EqualFold(own, name) })
 }
 
 // Session is one pentest or retest.

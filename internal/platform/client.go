@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -20,7 +19,6 @@ import (
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/transport"
-	"github.com/findingsync/findingsync/trackers"
 )
 
 // Client is safe for concurrent use. Keep one for the life of the process: it
@@ -28,7 +26,7 @@ import (
 type Client struct {
 	http   *http.Client
 	root   string
-	key    trackers.Secret
+	keys   keyRing
 	auth   authForm
 	fields fieldNames
 
@@ -44,7 +42,7 @@ func New(cfg config.Platform, client *http.Client) *Client {
 	return &Client{
 		http:   client,
 		root:   cfg.URL,
-		key:    cfg.APIKey,
+		keys:   keyRing{read: cfg.APIKey},
 		auth:   authForm{cfg.AuthHeader, cfg.AuthScheme},
 		fields: newFieldNames(cfg.Fields),
 	}
@@ -63,6 +61,7 @@ type call struct {
 	body         any
 	accept       string   // if not JSON
 	auth         authForm // if not the configured one
+	key          string   // if it is being identified
 	needsBalance bool     // the platform refuses it if the account has no balance
 	// borrowed, if set, avoids a copy of each 2xx body: the body is added to it, and its bytes are valid
 	// until the caller closes it.
@@ -131,17 +130,13 @@ func (c *Client) request(ctx context.Context, k call) (*http.Request, error) {
 		return nil, refusal(k.op, "the platform's address is not a URL", "correct platform.url")
 	}
 
-	key, err := "", errors.New("none is set")
-	if c.key != nil {
-		key, err = c.key()
-	}
-	if err != nil {
-		failed := refusal(k.op, "read the API key: "+err.Error(), "check platform.api_key or api_key_file", ErrAuth)
-		failed.err.Credential = true
-		return nil, failed
+	if k.key == "" {
+		if k.key, err = c.keys.verified(ctx, c, k.op); err != nil {
+			return nil, err
+		}
 	}
 	auth := cmp.Or(k.auth, c.auth)
-	req.Header.Set(auth.header, strings.TrimSpace(auth.scheme+" "+key))
+	req.Header.Set(auth.header, strings.TrimSpace(auth.scheme+" "+k.key))
 	req.Header.Set("Accept", cmp.Or(k.accept, "application/json"))
 	if k.body != nil {
 		req.Header.Set("Content-Type", "application/json")

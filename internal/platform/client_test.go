@@ -124,7 +124,7 @@ func TestNothingIsSentWithABadIDOrKey(t *testing.T) {
 		_, err := client.Finding(t.Context(), id)
 		wantError(t, err, trackers.Refused, ErrValidation)
 	}
-	client.key = func() (string, error) { return "", errors.New("no such file") }
+	client.keys.read = func() (string, error) { return "", errors.New("no such file") }
 	_, err := client.Me(t.Context())
 	if !wantError(t, err, trackers.Refused, ErrAuth).Credential || gate.Take().Requests != 0 {
 		t.Error("an unreadable key must stop every request")

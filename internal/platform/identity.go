@@ -16,7 +16,7 @@ type Identity struct {
 	Roles, Scopes []string
 }
 
-// Me proves that the URL and the API key work.
+// Me proves that the URL and the API key work. From then on, requests fail if the key is replaced by one of another account.
 func (c *Client) Me(ctx context.Context) (Identity, error) {
 	record, err := c.MeRecord(ctx)
 	me := record.members
@@ -28,10 +28,25 @@ func (c *Client) Me(ctx context.Context) (Identity, error) {
 }
 
 // MeRecord is like Me, but returns the platform's own JSON.
-func (c *Client) MeRecord(ctx context.Context) (Record, error) { return c.me(ctx, c.auth) }
+func (c *Client) MeRecord(ctx context.Context) (Record, error) {
+	key, err := c.keys.current(identifyKey)
+	if err != nil {
+		return Record{}, err
+	}
+	me, err := c.me(ctx, c.auth, key)
+	if err == nil {
+		c.keys.accept(key, me.members.ref("account_id"))
+	}
+	return me, err
+}
 
-func (c *Client) me(ctx context.Context, auth authForm) (Record, error) {
-	k := call{op: "identify the API key", method: http.MethodGet, path: []string{"me"}, auth: auth}
+// Account returns the id of the account whose key was identified last, or nothing if that is not known. It makes no request.
+func (c *Client) Account() string { return c.keys.lastAccount() }
+
+const identifyKey = "identify the API key"
+
+func (c *Client) me(ctx context.Context, auth authForm, key string) (Record, error) {
+	k := call{op: identifyKey, method: http.MethodGet, path: []string{"me"}, auth: auth, key: key}
 	body, err := c.do(ctx, k)
 	if err != nil {
 		return Record{}, err
@@ -92,8 +107,12 @@ var usualAuthForms = []authForm{
 // GuessAuth sends the API key to /me in each of the usual header forms, and
 // names the first that works. The client keeps its configured form.
 func (c *Client) GuessAuth(ctx context.Context) (header, scheme string, ok bool) {
+	key, err := c.keys.current(identifyKey)
+	if err != nil {
+		return "", "", false
+	}
 	for _, form := range usualAuthForms {
-		_, err := c.me(ctx, form)
+		_, err := c.me(ctx, form, key)
 		if err == nil {
 			return form.header, form.scheme, true
 		}

@@ -27,9 +27,9 @@ type HistoryItem struct {
 
 type finding struct {
 	Finding
-	updated time.Time
-	raw     verbatim // set by AddRawFinding
-	deleted bool
+	updated         time.Time
+	raw             verbatim // set by AddRawFinding
+	deleted, hidden bool
 }
 
 func (f *finding) snapshot() Finding {
@@ -129,6 +129,15 @@ func (s *Server) remove(f *finding) {
 	if !f.deleted {
 		f.deleted = true
 		delete(s.findings.byID, f.ID)
+	}
+}
+
+// HideFindings makes the API answer as if findings were deleted, as it does once the key has lost access to them.
+// They replace those that were hidden before.
+func (s *Server) HideFindings(ids ...string) {
+	defer s.lock()()
+	for _, f := range s.findings.all() {
+		f.hidden = slices.Contains(ids, f.ID)
 	}
 }
 

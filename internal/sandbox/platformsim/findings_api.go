@@ -54,7 +54,8 @@ func (c *call) putVector(o object, vector string) {
 
 func (c *call) listFindings(n *session) reply {
 	n.findings = slices.DeleteFunc(n.findings, func(f *finding) bool { return f.deleted })
-	return childList(c, n.findings, func(f *finding) any {
+	shown := slices.DeleteFunc(slices.Clone(n.findings), func(f *finding) bool { return f.hidden })
+	return childList(c, shown, func(f *finding) any {
 		return c.opts.FindingRows.shorten(c.findingJSON(f), "description", c.pocField(), "impact", "remediation")
 	})
 }

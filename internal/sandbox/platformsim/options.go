@@ -94,6 +94,7 @@ type Options struct {
 	AuthHeader string   // by default X-API-Key
 	AuthScheme string   // a word before the key, such as Bearer
 	APIKey     string   // by default Key
+	AccountID  string   // servers that are made with different ones have different ids throughout
 	Scopes     []string // nil is all: projects, sessions, findings and documents, each :read and :write
 
 	FindingsTouchSession bool          // changing a finding moves its session's updated_at, as adding one always does

@@ -1,6 +1,7 @@
 package platformsim
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -18,6 +19,13 @@ func (s *Server) AddProject(name string, metadata map[string]any) string {
 	return s.addProject(name, encodeObject(metadata)).id
 }
 
+// RenameProject gives a project another name.
+func (s *Server) RenameProject(id, name string) {
+	defer s.lock()()
+	p := s.projects.must(id)
+	p.name, p.updated = name, time.Now()
+}
+
 func (s *Server) addProject(name string, metadata json.RawMessage) *project {
 	now := time.Now()
 	p := &project{sortable: sortable{name, now, now}, id: s.newID(), metadata: metadata}
@@ -27,7 +35,7 @@ func (s *Server) addProject(name string, metadata json.RawMessage) *project {
 
 func (c *call) projectJSON(p *project) any {
 	return c.withUnknownMembers(object{
-		"id": p.id, "account_id": accountID, "name": p.name, "project_metadata": p.metadata, "session_count": p.sessions,
+		"id": p.id, "account_id": cmp.Or(c.opts.AccountID, accountID), "name": p.name, "project_metadata": p.metadata, "session_count": p.sessions,
 		"created_by_user_id": userID, "created_at": c.timestamp(p.created), "updated_at": c.timestamp(p.updated),
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"net/url"
@@ -47,7 +48,9 @@ type Server struct {
 }
 
 // New returns an empty platform.
-func New(opts Options) *Server { return &Server{opts: opts, addresses: map[string]bool{}} }
+func New(opts Options) *Server {
+	return &Server{opts: opts, addresses: map[string]bool{}, lastID: uint64(crc32.ChecksumIEEE([]byte(opts.AccountID))) << 32}
+}
 
 // Set changes the switches of a running server.
 func (s *Server) Set(change func(*Options)) {
@@ -195,7 +198,7 @@ func (c *call) scopes() []string {
 
 func (c *call) getMe() reply {
 	return ok(c.withUnknownMembers(object{
-		"account_id": accountID, "api_client_id": clientID, "client_name": clientName,
+		"account_id": cmp.Or(c.opts.AccountID, accountID), "api_client_id": clientID, "client_name": clientName,
 		"delegated_user_id": userID, "roles": []string{"member"}, "scopes": c.scopes(),
 	}))
 }

@@ -62,7 +62,12 @@ func onSession(serve func(*call, *session) reply) func(*call) reply {
 }
 
 func onFinding(serve func(*call, *finding) reply) func(*call) reply {
-	return func(c *call) reply { return lookUp(c, &c.findings, "Finding", "finding_id", serve) }
+	return func(c *call) reply {
+		if f := c.findings.byID[c.id]; f != nil && f.hidden {
+			return fail(http.StatusNotFound, "Finding not found")
+		}
+		return lookUp(c, &c.findings, "Finding", "finding_id", serve)
+	}
 }
 
 func onDocument(serve func(*call, *document) reply) func(*call) reply {

@@ -12,6 +12,8 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/platform"
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
@@ -31,6 +33,7 @@ func (k *checker) platform() {
 		return
 	}
 	k.add(report.Pass, report.Platform, fmt.Sprintf("%s accepts the key of %q", k.Config.Platform.URL, identity.ClientName), "")
+	k.questions()
 	if missing := identity.Missing(k.Config.Scopes()...); len(missing) > 0 {
 		k.failed(report.Platform, setup.MissingScopes(missing))
 	} else {
@@ -40,10 +43,8 @@ func (k *checker) platform() {
 	if slices.Contains(k.Config.Scopes(), setup.ScopeProjects) && k.failed(report.Platform, err) {
 		return
 	}
-	for _, name := range k.Config.Platform.Projects {
-		if !slices.ContainsFunc(projects, func(p model.Project) bool { return setup.Listed([]string{p.ID, p.Name}, name) }) && err == nil {
-			k.add(report.Fail, report.Platform, fmt.Sprintf("platform.projects names %q, which is no project", name), "`findingsync platform projects list` shows them")
-		}
+	if err == nil {
+		k.projects(projects)
 	}
 	sessions, err := k.Client.Sessions(k.ctx, time.Time{})
 	if k.failed(report.Platform, err) {
@@ -53,6 +54,38 @@ func (k *checker) platform() {
 	k.add(report.Pass, report.Platform, fmt.Sprintf("%d of its %d session(s) are in scope", len(k.subjects), len(sessions)), "")
 	k.survey()
 	k.matches()
+}
+
+// questions fails if a cycle would write nothing until a person has answered.
+func (k *checker) questions() {
+	question, err := k.AccountQuestion(k.ctx, k.store)
+	if err == nil && question == nil {
+		err = ledger.View(k.store, func(tx *ledger.Tx) {
+			if trust := tx.Trust(); trust.Asks(string(plan.FindingsVanished)) {
+				question = trust.Question
+			}
+		})
+	}
+	if !k.failed(report.Platform, err) && question != nil {
+		k.add(report.Fail, report.Platform, question.Detail, question.Remedy)
+	}
+}
+
+// projects gives the projects their former names, and compares them with the config.
+func (k *checker) projects(projects []model.Project) {
+	k.failed("state", ledger.View(k.store, func(tx *ledger.Tx) {
+		for i, p := range projects {
+			stored, _ := ledger.Projects.Get(tx, p.ID)
+			projects[i].FormerNames = plan.FormerNames(k.Config, stored, p)
+			if trouble := plan.Renamed(k.Config, projects[i]); trouble != nil {
+				k.add(report.Warn, report.Platform, trouble.Detail, trouble.Remedy)
+			}
+		}
+	}))
+	for _, name := range plan.UnknownProjects(k.Config, projects) {
+		trouble := plan.UnknownProject(name)
+		k.add(report.Fail, report.Platform, trouble.Detail, trouble.Remedy)
+	}
 }
 
 // gather fills k.subjects, newest session first.
@@ -65,7 +98,7 @@ func (k *checker) gather(sessions []model.Session, projects []model.Project) {
 	for _, s := range slices.Backward(sessions) {
 		p := byID[s.ProjectID]
 		p.ID = s.ProjectID
-		if k.InScope(p.ID, p.Name) {
+		if k.Config.Platform.Serves(p) {
 			k.subjects = append(k.subjects, model.Subject{Address: s.Address, Host: config.Host(s.Address), SessionID: s.ID, Project: p})
 		}
 	}

@@ -26,6 +26,7 @@ var (
 		indexes: []Index{
 			FindingsDue, FindingsToRead, FindingsChecked, FindingsRepeat, FindingsBacklog, FindingsCreating, FindingsBuying, FindingsTroubled,
 			FindingsByReason,
+			FindingsMissing,
 		},
 		seq: func(f *record.Finding) *uint64 { return &f.Seq },
 		id:  func(f *record.Finding) string { return f.ID },
@@ -52,10 +53,20 @@ const (
 	Healths      Shelf[record.Health]      = "health"
 	Quotas       Shelf[record.Quota]       = "quotas"
 	Checkpoints  Shelf[record.Checkpoint]  = "checkpoints"
+	trusts       Shelf[record.Trust]       = "trust"
 )
 
 // PlatformCheckpoint names the only record in Checkpoints.
 const PlatformCheckpoint = "platform"
+
+// Trust returns the only record of its table.
+func (tx *Tx) Trust() record.Trust {
+	trust, _ := trusts.Get(tx, PlatformCheckpoint)
+	return trust
+}
+
+// ChangeTrust changes that record.
+func (tx *Tx) ChangeTrust(change func(*record.Trust)) { trusts.Change(tx, PlatformCheckpoint, change) }
 
 // The indexes. Each comment says which records are listed, and by what key.
 const (
@@ -68,6 +79,7 @@ const (
 	FindingsBuying   Index = "findings.buying"   // retest requested with no answer yet
 	FindingsTroubled Index = "findings.troubled" // needing attention, by since when
 	FindingsByReason Index = "findings.reason"   // needing attention, by ReasonKey, the newest first
+	FindingsMissing  Index = "findings.missing"  // not found, and not yet taken for deleted, by Missing
 
 	TicketsDue           Index = "tickets.due"      // to be planned, by Due
 	TicketsToRead        Index = "tickets.moved"    // changed in the tracker, by FeedKey and a slash
@@ -198,11 +210,14 @@ func indexFinding(f *record.Finding, keys *indexKeys) {
 	switch next := f.NextHistoryRead(); {
 	case !next.IsZero():
 		keys.list(FindingsToRead, timeKey(next))
-	case len(f.Links) > 0 && !f.Status.Settled() && !f.Gone:
+	case len(f.Links) > 0 && !f.Status.Settled() && !f.Gone && f.Missing.IsZero():
 		keys.list(FindingsChecked, timeKey(f.Checked))
 	}
 	if f.Repeat != "" {
 		keys.list(FindingsRepeat, f.Repeat)
+	}
+	if !f.Missing.IsZero() {
+		keys.list(FindingsMissing, timeKey(f.Missing))
 	}
 	if f.Buying != nil {
 		keys.list(FindingsBuying, "")

@@ -50,14 +50,14 @@ func shorten(text string, bytes int) string {
 // storeFinding stores a finding as it was fetched. If it has changed, it and its tickets become due.
 func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedFinding, asOf time.Time) {
 	edited := f.Rev != got.rev
-	changed := edited || f.Status != got.Status || f.Gone || !f.Updated.Equal(got.Updated)
+	changed := edited || f.Status != got.Status || f.Gone || !f.Missing.IsZero() || !f.Updated.Equal(got.Updated)
 	if f.Status != got.Status {
 		f.Seen = asOf.UTC().Truncate(time.Microsecond)
 		if !got.Status.Known() {
 			c.Log.Warn("unknown status; the finding is left as it is", "finding", f.ID, "status", shorten(string(got.Status), 40))
 		}
 	}
-	f.Status, f.Updated, f.Gone = got.Status, got.Updated, false
+	f.Status, f.Updated, f.Gone, f.Missing = got.Status, got.Updated, false, time.Time{}
 	if edited {
 		f.Title = got.Title // Better redaction alone must not change it, because the platform's notes list it.
 	}
@@ -120,20 +120,6 @@ func ForgetListing(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
 		s.Unsettled, s.Due = true, record.Earliest(s.Due, cycle.Now().Add(c.Config.Platform.Recheck))
 	}
 	ledger.Sessions.Put(tx, s)
-}
-
-func storeDeletedFinding(tx *ledger.Tx, id string) {
-	f := tx.Finding(id)
-	if !f.Ours() {
-		return
-	}
-	if !f.Gone {
-		tx.Audit(record.Audit{Event: record.EventFindingGone, Finding: id, Session: f.Session})
-	}
-	f.Gone, f.NeedsHistory, f.Transitioning, f.ReadRetry = true, false, nil, nil
-	f.MarkDue()
-	ledger.Findings.Put(tx, f)
-	tx.WakeTickets(f)
 }
 
 // OtherShardsFinding reads only whether a finding of another shard is still unsettled.

@@ -104,7 +104,7 @@ func fetchHistory(c *cycle.Cycle, f *record.Finding, got *fetchedHistory, withFi
 func storeHistory(c *cycle.Cycle, tx *ledger.Tx, id string, got *fetchedHistory) {
 	switch {
 	case got.gone:
-		storeDeletedFinding(tx, id)
+		storeMissingFinding(c, tx, id, got.fetched)
 		return
 	case got.err != nil:
 		f := tx.Finding(id)

@@ -141,7 +141,7 @@ func noLongerListed(c *cycle.Cycle, s *record.Session, got *fetchedSession) (ids
 	}
 	c.View(func(tx *ledger.Tx) {
 		for _, f := range ledger.Findings.All(tx, s.Findings) {
-			if !listed[f.ID] && f.Session == s.ID && !f.Gone {
+			if !listed[f.ID] && f.Session == s.ID && !f.Gone && f.Missing.IsZero() {
 				ids = append(ids, f.ID)
 			}
 		}
@@ -178,7 +178,10 @@ func storeFetchedSession(c *cycle.Cycle, tx *ledger.Tx, seq uint64, got *fetched
 		storeSingleFinding(c, tx, f, got.asOf)
 	}
 	for _, id := range got.gone {
-		storeDeletedFinding(tx, id)
+		storeMissingFinding(c, tx, id, got.fetched)
+	}
+	if s.EarlierAccount {
+		ledger.Sessions.Change(tx, seq, func(s *record.Session) { s.EarlierAccount = false })
 	}
 }
 

@@ -6,6 +6,7 @@
 package observe
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -27,6 +28,11 @@ const (
 
 // Platform lists the sessions, and reads the findings of those that changed or are due for a recheck.
 func Platform(c *cycle.Cycle) {
+	readPlatform(c)
+	MayWrite(c)
+}
+
+func readPlatform(c *cycle.Cycle) {
 	var point record.Checkpoint
 	c.View(func(tx *ledger.Tx) { point, _ = ledger.Checkpoints.Get(tx, ledger.PlatformCheckpoint) })
 	if point.Config != c.Config.Digest {
@@ -44,6 +50,10 @@ func Platform(c *cycle.Cycle) {
 	}
 	if err != nil {
 		c.Identity = nil
+		// A key that was replaced since the last cycle has only now been identified.
+		if trust(c).Account != "" {
+			err = cmp.Or(checkAccount(c), err)
+		}
 		c.Platform.Down(err)
 		return
 	}
@@ -68,13 +78,16 @@ func missPurchases(c *cycle.Cycle, began time.Time) {
 	})
 }
 
-// identify checks the key and its scopes before anything else, and again after every failure.
+// identify checks the key, its account and its scopes before anything else, and again after every failure.
 func identify(c *cycle.Cycle) error {
 	if c.Identity != nil {
 		return nil
 	}
 	identity, err := c.Client.Me(c.Ctx)
 	if err != nil {
+		return err
+	}
+	if err := checkAccount(c); err != nil {
 		return err
 	}
 	if missing := identity.Missing(c.Config.Scopes()...); len(missing) > 0 {
@@ -149,10 +162,14 @@ func listProjects(c *cycle.Cycle, point *record.Checkpoint, sessions []model.Ses
 		return false, err
 	}
 	c.Update(func(tx *ledger.Tx) {
-		for _, got := range projects {
+		for i, got := range projects {
 			p, known := ledger.Projects.Get(tx, got.ID)
+			projects[i].FormerNames = plan.FormerNames(c.Config, p, got)
+			if len(p.FormerNames) == 0 && len(projects[i].FormerNames) > 0 {
+				p.Renamed = cycle.Now()
+			}
 			changed = changed || known && (p.Name != got.Name || !maps.Equal(p.Metadata, got.Metadata))
-			p.Name, p.Metadata = got.Name, got.Metadata
+			p.Name, p.Metadata, p.FormerNames = got.Name, got.Metadata, projects[i].FormerNames
 			ledger.Projects.Put(tx, got.ID, p)
 		}
 		if changed { // Forgetting the config's digest makes markAllDue run even after a crash.
@@ -160,6 +177,10 @@ func listProjects(c *cycle.Cycle, point *record.Checkpoint, sessions []model.Ses
 			ledger.Checkpoints.Change(tx, ledger.PlatformCheckpoint, func(p *record.Checkpoint) { p.Config = "" })
 		}
 	})
-	point.Projects = cycle.Now()
+	unknown := map[string]time.Time{}
+	for _, name := range plan.UnknownProjects(c.Config, projects) {
+		unknown[name] = record.Earliest(point.UnknownProjects[name], cycle.Now())
+	}
+	point.Projects, point.UnknownProjects = cycle.Now(), unknown
 	return changed, nil
 }

@@ -12,14 +12,14 @@ import (
 // markAllDue has everything planned again, after the config or a project has changed.
 func markAllDue(c *cycle.Cycle, point *record.Checkpoint) {
 	c.Progress("applying the config", 0, 0)
-	changeAll(c, ledger.Findings, func(f *record.Finding) {
+	ChangeAll(c, ledger.Findings, func(f *record.Finding) {
 		if f.Status.Unsettled() {
 			f.MarkDue()
 		}
 	})
-	changeAll(c, ledger.Tickets, (*record.Ticket).MarkDue)
+	ChangeAll(c, ledger.Tickets, (*record.Ticket).MarkDue)
 	// What is redacted, and which field holds what, may have changed too, so findings are parsed again.
-	changeAll(c, ledger.Sessions, func(s *record.Session) {
+	ChangeAll(c, ledger.Sessions, func(s *record.Session) {
 		s.Digest = ""
 		if s.Unsettled && !s.Due.IsZero() {
 			s.Due = record.Earliest(s.Due, cycle.Now().Add(c.Config.Platform.Recheck))
@@ -30,8 +30,8 @@ func markAllDue(c *cycle.Cycle, point *record.Checkpoint) {
 	c.Update(func(tx *ledger.Tx) { ledger.Checkpoints.Put(tx, ledger.PlatformCheckpoint, *point) })
 }
 
-// changeAll changes every record of a table, a page to a commit.
-func changeAll[T any](c *cycle.Cycle, table ledger.Table[T], change func(*T)) {
+// ChangeAll changes every record of a table, a page to a commit.
+func ChangeAll[T any](c *cycle.Cycle, table ledger.Table[T], change func(*T)) {
 	var seqs []uint64
 	c.View(func(tx *ledger.Tx) { seqs = table.Seqs(tx) })
 	for chunk := range slices.Chunk(seqs, cycle.Page) {

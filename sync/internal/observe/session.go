@@ -23,7 +23,7 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 		return s // The list lags behind a direct read.
 	}
 	project, _ := ledger.Projects.Get(tx, got.ProjectID)
-	outside := !c.InScope(got.ProjectID, project.Name)
+	outside := !c.Config.Platform.Serves(project.Model(got.ProjectID))
 	moved := s.Project != got.ProjectID || s.Address != got.Address || s.Outside != outside
 	updated := known && !got.Updated.Equal(s.Updated)
 	newStatus, wasQueued, wasRetest := s.Status != got.Status, s.Status == model.Queued, s.Retest != nil

@@ -74,6 +74,10 @@ const (
 	TransitionRefused Reason = "move_refused"
 	NoTransition      Reason = "no_transition"
 	RetestFailed      Reason = "retest_failed"
+	AccountChanged    Reason = "account_changed"
+	FindingsVanished  Reason = "findings_vanished"
+	ProjectRenamed    Reason = "project_renamed"
+	ProjectUnknown    Reason = "project_unknown"
 	RetestQueued      Reason = "retest_queued"
 	RoundLimit        Reason = "retest_limit"
 	Unusable          Reason = "destination_unusable"
@@ -92,7 +96,7 @@ var Reasons = []Reason{
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
 	FollowsVerdict, RetestSilent, Repeat, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
 	ReloadRefused, NoState,
-	FoundByMarker, RetestQueued,
+	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,
 	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered,
 	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, TicketClosed, NoConnection, TransitionRefused, NoTransition,

@@ -68,7 +68,7 @@ func Finding(c FindingCase) FindingOutcome {
 	// A create that got no answer may have succeeded, so it is kept whatever else has changed.
 	out.Wants = slices.DeleteFunc(slices.Clone(f.Wants), func(w record.Want) bool { return w.Creating == nil })
 	switch {
-	case f.Gone:
+	case f.Gone, !f.Missing.IsZero():
 	case f.NeedsContent && f.Status.Unsettled():
 		if len(f.Links)+len(out.Wants) == 0 {
 			out.Unrouted = Queued

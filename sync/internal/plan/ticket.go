@@ -92,7 +92,7 @@ func (p *planner) load() bool {
 				return false
 			}
 		case f.Outside: // another shard acts on it
-		case f.NeedsHistory:
+		case f.NeedsHistory, !f.Missing.IsZero():
 			return false
 		case p.UnknownRetests && (f.Status == model.InRetest || slices.ContainsFunc(f.History, func(item record.Item) bool { return item.Status == model.InRetest })):
 			p.out.Wake = p.Now

@@ -36,6 +36,8 @@ type Finding struct {
 	// CopyOf is the finding that a retest reported again as this one.
 	CopyOf string `json:"copy_of,omitempty"`
 	Gone   bool   `json:"gone,omitempty"`
+	// Missing is when a read last did not find the finding, while it is not yet taken for deleted, which is Gone.
+	Missing time.Time `json:"missing,omitzero"`
 	// Outside is set while the session belongs to another shard's projects.
 	Outside bool `json:"outside,omitempty"`
 

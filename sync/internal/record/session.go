@@ -22,6 +22,9 @@ type Session struct {
 	NeedsDetails bool   `json:"needs_details,omitempty"`
 	DetailsRetry *Retry `json:"details_retry,omitempty"`
 
+	// EarlierAccount says that the account has changed since the session was last read, so its findings may well be gone.
+	EarlierAccount bool `json:"earlier_account,omitempty"`
+
 	// Changed says that the session's findings are to be read in the next cycle.
 	Changed bool `json:"changed,omitempty"`
 	// Read is the platform's time just before they were last read.
@@ -75,11 +78,33 @@ func (s *Session) AwaitsStart() bool {
 type Project struct {
 	Name     string            `json:"name,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// FormerNames has the earlier names by which the config still knows the project, and Renamed is since when.
+	FormerNames []string  `json:"former_names,omitempty"`
+	Renamed     time.Time `json:"renamed,omitzero"`
 	// Note is the platform note that lists the project's tickets.
 	Note         string  `json:"note,omitempty"`
 	NoteDigest   string  `json:"note_digest,omitempty"`
 	CreatingNote *Intent `json:"noting,omitempty"`
 }
+
+// Model returns the project as routes and templates see it.
+func (p Project) Model(id string) model.Project {
+	return model.Project{ID: id, Name: p.Name, Metadata: p.Metadata, FormerNames: p.FormerNames}
+}
+
+// Trust records whether the platform still shows the findings that the state is about.
+type Trust struct {
+	// Account is the account that they belong to. OtherAccount is the key's, while that differs.
+	Account      string `json:"account,omitempty"`
+	OtherAccount string `json:"other_account,omitempty"`
+	// CountFrom is the platform's time when a finding went missing. It is zero once others have been looked for.
+	CountFrom time.Time `json:"count_from,omitzero"`
+	// Question is what a person must answer before anything is written, or nil.
+	Question *Trouble `json:"question,omitempty"`
+}
+
+// Asks reports whether the open question has a reason.
+func (t Trust) Asks(reason string) bool { return t.Question != nil && t.Question.Reason == reason }
 
 // Checkpoint records how far the platform has been read.
 type Checkpoint struct {
@@ -88,6 +113,8 @@ type Checkpoint struct {
 	// FullList and Projects are when all sessions, and the projects, were last listed.
 	FullList time.Time `json:"swept,omitzero"`
 	Projects time.Time `json:"projects,omitzero"`
+	// UnknownProjects has the entries of platform.projects that name no project, and since when.
+	UnknownProjects map[string]time.Time `json:"unknown_projects,omitempty"`
 	// NotesConfig is the config digest under which the platform's notes are current, or empty.
 	NotesConfig string `json:"noted,omitempty"`
 	// Config is the digest of the config that everything was last planned with.

@@ -20,7 +20,7 @@ func Subject(tx *ledger.Tx, f *record.Finding) (model.Subject, *record.Session) 
 	return model.Subject{
 		ID: f.ID, Title: f.Title, Severity: f.Severity, Score: f.Score, Vector: f.Vector,
 		Address: s.Address, Host: config.Host(s.Address), SessionID: s.ID,
-		Project: model.Project{ID: s.Project, Name: p.Name, Metadata: p.Metadata},
+		Project: p.Model(s.Project),
 	}, s
 }
 

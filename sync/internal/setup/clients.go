@@ -16,6 +16,7 @@ const ScopeProjects = "projects:read"
 type PlatformReader interface {
 	Now() time.Time
 	Me(ctx context.Context) (platform.Identity, error)
+	Account() string
 	GuessAuth(ctx context.Context) (header, scheme string, ok bool)
 	Projects(ctx context.Context) ([]model.Project, error)
 	Sessions(ctx context.Context, since time.Time) ([]model.Session, error)

@@ -110,12 +110,6 @@ func (s *Setup) RouteNamed(name string) *config.Route {
 	return nil
 }
 
-// InScope reports whether platform.projects lets this shard act on a project.
-func (s *Setup) InScope(id, name string) bool {
-	projects := s.Config.Platform.Projects
-	return len(projects) == 0 || Listed(projects, id) || Listed(projects, name)
-}
-
 // BeforeImport reports whether platform.import_since leaves a session out.
 func (s *Setup) BeforeImport(session *record.Session) bool {
 	return record.Latest(session.Updated, session.Created).Before(s.Config.Platform.ImportSince)

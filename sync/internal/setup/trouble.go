@@ -33,6 +33,9 @@ func Unanswered(err error) bool { return Classify(err, trackers.Transient).Kind 
 
 // TroubleOf describes a failed request for people.
 func TroubleOf(err error) record.Trouble {
+	if question, ok := errors.AsType[Question](err); ok {
+		return question.Trouble
+	}
 	e := Classify(err, trackers.Transient)
 	trouble := record.Trouble{Reason: string(plan.Failing), Detail: e.Op + ": " + e.Detail, Remedy: e.Remedy}
 	switch {

@@ -32,7 +32,7 @@ func Note(c *cycle.Cycle) {
 	s := &survey{Cycle: c, now: time.Now(), found: map[*cycle.Remote][]plan.Undone{}}
 	c.View(func(tx *ledger.Tx) {
 		s.tx = tx
-		if c.Interrupted() {
+		if c.Interrupted() || tx.Trust().Question != nil { // While a question is open, all work waits for a person.
 			return
 		}
 		platformReads(s)
