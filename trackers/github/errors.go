@@ -92,7 +92,7 @@ func (x *exchange) classify(resp *http.Response) *refusal {
 		failure.Kind, failure.Detail, failure.Remedy = trackers.Unknown, "the reply is a redirect that the API does not use", rootRemedy
 	case x.status < 400:
 		failure.Detail, failure.Remedy = "the reply is a redirect, perhaps to a login page", rootRemedy
-	case x.asApp && (x.status == http.StatusUnauthorized || x.status == http.StatusForbidden || x.status == http.StatusNotFound):
+	case x.asApp && message != "" && (x.status == http.StatusUnauthorized || x.status == http.StatusForbidden || x.status == http.StatusNotFound):
 		failure.Detail, failure.Remedy, failure.Credential = "GitHub does not accept the App", appRemedy, true
 	case x.status == http.StatusUnauthorized:
 		failure.Detail, failure.Credential = "GitHub does not accept the token", true

@@ -304,3 +304,17 @@ func TestAClassicTokenThatCannotWriteFailsCheckUntilItHasTheScope(t *testing.T) 
 		})
 	}
 }
+
+func TestAProxyThatRefusesAnAppsTokenRequestIsNotBlamedOnTheKey(t *testing.T) {
+	for _, status := range []int{http.StatusForbidden, http.StatusNotFound} {
+		simulate(t, githubsim.Options{}, func(w *world) {
+			w.useApp()
+			w.onPath("/access_tokens", githubsim.HTMLError(status))
+			if w.wantError(w.tryCreate(draft(1)).Err, trackers.Refused, "firewall or proxy").Credential {
+				w.Errorf("a proxy's %d is taken for a dead key", status)
+			}
+			w.always(nil)
+			w.create(1)
+		})
+	}
+}
