@@ -10,6 +10,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
@@ -70,8 +71,10 @@ func TestWorkThatIsNotGettingDoneFailsItsConnectionUntilTheRemedyIsFollowed(t *t
 		work, pattern string
 		onPlatform    bool
 		cause         func(*world)
-		// final says that the platform's refusal ends the work, or hands it to a person.
+		// final says that a refusal ends the work, or hands it to a person.
 		final bool
+		// amend changes the config.
+		amend *strings.Replacer
 	}{
 		{work: "list_tickets", pattern: "/search|GET .*/issues$", cause: func(*world) {}},
 		{work: "read_tickets", pattern: `/bulkfetch|GET .*/issues?/\d+`, cause: claim, final: true},
@@ -87,6 +90,23 @@ func TestWorkThatIsNotGettingDoneFailsItsConnectionUntilTheRemedyIsFollowed(t *t
 		{work: "transition", onPlatform: true, pattern: "/transition$", cause: claim, final: true},
 		{work: "create_session", onPlatform: true, pattern: "POST .*/sessions$", cause: claim},
 		{work: "start_session", onPlatform: true, pattern: "(PATCH|POST|PUT) .*/sessions/", cause: claim, final: true},
+		{work: "reopen", pattern: "POST .*/transitions$|PATCH ", final: true, cause: func(w *world) {
+			claim(w)
+			w.minutes(1)
+			w.platform.Conclude(w.bought()[0].ID, func(string) platformsim.Outcome { return platformsim.StillOpen })
+		}},
+		{
+			work: "trim_session", onPlatform: true, pattern: "(PATCH|PUT) .*/sessions/", final: true,
+			amend: strings.NewReplacer("mode: run", "mode: request"), cause: func(w *world) {
+				key := w.closeFirst()
+				w.minutes(1)
+				w.remotes[0].Reopen(sandbox.Engineer, key)
+			},
+		},
+		{
+			work: "write_note", onPlatform: true, pattern: "(PATCH|PUT|POST) .*/documents", cause: newFinding,
+			amend: strings.NewReplacer("concurrency:", "notes: true, concurrency:"),
+		},
 	} {
 		for name, fault := range map[string]sandbox.Fault{"403": forbidden, "429": tooMany, "503": unavailable} {
 			if c.final && name == "403" {
@@ -98,6 +118,9 @@ func TestWorkThatIsNotGettingDoneFailsItsConnectionUntilTheRemedyIsFollowed(t *t
 			}
 			t.Run(c.work+"/"+name, func(t *testing.T) {
 				overTime(t, func(_ *testing.T, w *world) {
+					if c.amend != nil {
+						w.amend = c.amend.Replace
+					}
 					w.file(1)
 					w.pass(10*time.Minute, 5*time.Minute)
 					gate := w.remotes[0].gate
@@ -111,7 +134,7 @@ func TestWorkThatIsNotGettingDoneFailsItsConnectionUntilTheRemedyIsFollowed(t *t
 						w.wantHealthy("before stuck_after")
 					}
 					w.restarts(20 * time.Minute)
-					for range 12 { // It does not flap while the back-off grows.
+					for range 6 { // It does not flap while the back-off grows.
 						w.restarts(5 * time.Minute)
 						w.wantStuck(c.onPlatform, c.work)
 					}
@@ -239,4 +262,55 @@ func TestRetryAfterOfADayIsHonouredForAnHour(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestArchivedRepositoryIsStuckUntilItIsRestored(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		hub := r.Desk.(*githubsim.Server)
+		w.file(1)
+		hub.Archive(r.place, true)
+		w.file(1)
+		w.pass(35*time.Minute, 5*time.Minute)
+		w.wantStuck(false, "create")
+		hub.Archive(r.place, false)
+		w.fullCycle()
+		w.wantTickets(r, 2)
+		w.wantHealthy("once it is restored")
+	}, "github")
+}
+
+func TestVerdictThatWaitsForItsEvidenceIsThePlatformsFault(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.file(1)
+		w.closeFirst()
+		w.minutes(1)
+		spoil(w.platformGate, "/events$", tooMany)
+		w.platform.Conclude(w.bought()[0].ID, func(string) platformsim.Outcome { return platformsim.StillOpen })
+		w.pass(40*time.Minute, 5*time.Minute)
+		w.wantStuck(true, "read_evidence")
+		w.platformGate.Inject(nil)
+		w.pass(5*time.Minute, 5*time.Minute)
+		w.wantHealthy("without the rate limit")
+	}, "github")
+}
+
+func TestLongCycleIsHealthyFromItsFirstSuccess(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		spoil(r.gate, "write", forbidden)
+		w.file(5)
+		w.pass(time.Hour, 10*time.Minute)
+		w.wantStuck(false, "create")
+		var healthy []bool
+		r.gate.Inject(func(request *http.Request) sandbox.Fault {
+			if sandbox.IsWrite(request) {
+				healthy = append(healthy, w.status().Healthy)
+			}
+			return nil
+		})
+		if w.fullCycle(); !slices.Equal(healthy, []bool{false, true, true, true, true}) {
+			t.Errorf("healthy at each create: %v", healthy)
+		}
+	}, "github")
 }

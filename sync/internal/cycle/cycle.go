@@ -127,7 +127,10 @@ func (c *Cycle) View(read func(*ledger.Tx)) bool { return c.haltOn(ledger.View(c
 
 // Update commits a change, and reports whether that worked.
 func (c *Cycle) Update(change func(*ledger.Tx)) bool {
-	return !c.halted.Load() && c.haltOn(ledger.Update(c.Store, change))
+	return !c.halted.Load() && c.haltOn(ledger.Update(c.Store, func(tx *ledger.Tx) {
+		change(tx)
+		c.storeUnstalled(tx)
+	}))
 }
 
 // haltOn stops the cycle if the state file has failed, and reports whether it is still good.

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // Done notes that a kind of work has succeeded. [Cycle.Did] does so for writes.
@@ -13,6 +15,25 @@ func (r *Remote) Done(work plan.Work) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.done[work] = true
+	if !r.health.Work[string(work)].Since.IsZero() {
+		r.health.Work[string(work)], r.unstalled = record.Progress{Done: Now()}, true
+	}
+}
+
+// storeUnstalled stores that stalled work has got going again. A cycle can be long, so that does not wait for its end.
+func (c *Cycle) storeUnstalled(tx *ledger.Tx) {
+	store := func(r *Remote) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.unstalled {
+			ledger.Healths.Change(tx, r.healthKey, func(h *record.Health) { h.Work = r.health.Work })
+			r.unstalled = false
+		}
+	}
+	store(c.Platform)
+	for _, run := range c.Trackers {
+		store(run.Remote)
+	}
 }
 
 // HasDone reports whether a kind of work has succeeded in this cycle.

@@ -49,6 +49,8 @@ type Remote struct {
 	// done has the kinds of work that have succeeded in this cycle, and lastTrouble its latest failure.
 	done        map[plan.Work]bool
 	lastTrouble *record.Trouble
+	// unstalled is set from the first success of work that was left undone until that is stored.
+	unstalled bool
 }
 
 func newRemote(c *Cycle, name, healthKey string, waiting *setup.Waiting) *Remote {
