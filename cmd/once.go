@@ -15,7 +15,7 @@ func newOnceCommand(a *app) *cobra.Command {
 		Use:   "once",
 		Short: "Make one cycle, and print a summary",
 		Long: `Makes one cycle that polls every destination. Work that pacing or the timeout
-leaves over is formatCounts as deferred. While run is up, that process makes the cycle.`,
+leaves over is counted as deferred. While run is up, that process makes the cycle.`,
 		Example: `  findingsync once
   findingsync once --full --timeout 1h --json`,
 		Args: cobra.NoArgs,

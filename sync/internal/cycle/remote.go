@@ -1,6 +1,7 @@
 package cycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -206,7 +207,8 @@ func (r *Remote) pause(limit *trackers.Error) {
 	r.stopped, r.health.Paused = true, record.Earliest(until, time.Now().Add(longestPause)).UTC()
 	r.health.Limit = &record.Trouble{
 		Reason: string(plan.Failing), Detail: limit.Op + ": " + limit.Detail,
-		Remedy: "have the account's rate limit raised, or stop whatever else uses it up; work goes on when the pause ends, within an hour",
+		Remedy: cmp.Or(limit.Remedy, "see that the server is well and that nothing else uses up the account's rate limit, or have that raised") +
+			"; it is asked again when the pause ends, within an hour",
 	}
 	r.Cycle.Log.Info("rate limited", "connection", r.Name, "until", r.health.Paused)
 	r.mu.Unlock()

@@ -18,8 +18,8 @@ func platformReads(s *survey) {
 				s.add(s.Platform, plan.Undone{Work: plan.ReadFindings}, nil)
 			}
 		}
-		for _, session := range ledger.Sessions.All(s.tx, ledger.SessionsTroubled.List(s.tx, "", sample)) {
-			if session.Retry != nil {
+		for _, reason := range []plan.Reason{plan.Failing, plan.Rejected} {
+			for _, session := range ledger.Sessions.All(s.tx, ledger.SessionsByReason.List(s.tx, ledger.ReasonKey(string(reason)), sample)) {
 				s.add(s.Platform, plan.Undone{Work: plan.ReadFindings}, session.Retry)
 			}
 		}
