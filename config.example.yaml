@@ -28,6 +28,7 @@ trackers:
     token: ${JIRA_TOKEN}
     # Who may settle a finding from its ticket: account ids, or user names on Data Center.
     # approvers: [5b10ac8d82e05b22cc7d4ef5]
+    # previous_places: [OLD]      # their tickets are kept in step, but they get no new ones
     # token_expires: 2027-06-30   # warns before the token expires
   github:
     type: github

@@ -146,8 +146,8 @@ func TestCostOfTheFirstImport(t *testing.T) {
 		findings int
 		want     bills
 	}{
-		{40, bills{bill{8, 13, 3}, bill{8, 12, 3}, bill{8, 44, 40}}},
-		{240, bills{bill{19, 18, 7}, bill{19, 17, 7}, bill{19, 244, 240}}},
+		{40, bills{bill{8, 15, 4}, bill{8, 14, 4}, bill{8, 44, 40}}},
+		{240, bills{bill{19, 20, 8}, bill{19, 19, 8}, bill{19, 244, 240}}},
 	} {
 		t.Run(fmt.Sprint(size.findings), func(t *testing.T) {
 			metered(t, size.findings, "", func(m *meter) {
@@ -215,7 +215,7 @@ func TestCostOfOneChange(t *testing.T) {
 	}{
 		{
 			"new", func(s *workload.Site) { s.Platform.AddFinding(s.Sessions[1], workload.Finding(len(s.Findings))) },
-			[]string{"create"}, bills{bill{2, 4, 1}, bill{2, 4, 1}, bill{2, 2, 1}}, bills{},
+			[]string{"create"}, bills{bill{2, 5, 1}, bill{2, 5, 1}, bill{2, 2, 1}}, bills{},
 		},
 		{
 			"edited", func(s *workload.Site) {

@@ -31,6 +31,8 @@ type Tracker interface {
 	// Create returns a result per draft, in order; each ticket is what the
 	// tracker stored. An error, rather than results, applies to every draft.
 	// An optional value that the tracker rejects is dropped, with a warning.
+	// If a ticket was made but cannot be read back, its result has an Err or Gone,
+	// and still the ticket's ID, Key, URL and Place, so that it is never made again.
 	Create(ctx context.Context, into Destination, drafts []Draft) ([]Result, error)
 
 	// Edit changes only what the edit names, and returns what the tracker
@@ -137,7 +139,7 @@ type Change struct {
 
 // Ref names a ticket.
 type Ref struct {
-	// ID is empty only in a ref from [Traits.Locate].
+	// ID and Place.ID are empty in a ref that names the ticket by its key, as one from [Traits.Locate] does.
 	ID    string
 	Key   string
 	Place Place

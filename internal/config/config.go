@@ -73,7 +73,9 @@ type Tracker struct {
 	Approvers        []string
 	IgnoreActors     []string
 	PreviousAccounts []string
-	IndexLag         time.Duration
+	// PreviousPlaces are searched for markers and kept in step, but get no new tickets.
+	PreviousPlaces []string
+	IndexLag       time.Duration
 	// WritesPerHour is nil where the adapter's default holds.
 	WritesPerHour *int
 	// TokenExpires is the date that the operator gave for the credential's end, or zero.

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template/parse"
 
@@ -45,6 +46,11 @@ func (r *Route) Destination(s model.Subject) (string, error) {
 	return place, nil
 }
 
+// IsPrevious reports whether a place is among the connection's previous_places.
+func (t *Tracker) IsPrevious(place string) bool {
+	return slices.ContainsFunc(t.PreviousPlaces, func(previous string) bool { return strings.EqualFold(previous, place) })
+}
+
 // fillInto returns the part of the destination that follows the literal owner.
 func (r *Route) fillInto(s model.Subject) (string, error) {
 	filled, err := r.Into.Fill(s)
@@ -83,7 +89,9 @@ func (r *Route) setInto(source string) error {
 	}
 	r.Into = into
 	if into.Static() {
-		into.source, err = place(into.source)
+		if into.source, err = place(into.source); err == nil && !r.Hold && r.Tracker.IsPrevious(into.source) {
+			err = errors.New("is among the tracker's previous_places, which get no new tickets; take it out there, or name another place here")
+		}
 		return err
 	}
 

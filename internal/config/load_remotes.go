@@ -47,6 +47,7 @@ type trackerKeys struct {
 	Approvers        []login       `yaml:"approvers"`
 	IgnoreActors     []login       `yaml:"ignore_actors"`
 	PreviousAccounts []login       `yaml:"previous_accounts"`
+	PreviousPlaces   []word        `yaml:"previous_places"`
 	IndexLag         time.Duration `yaml:"index_lag"`
 	WritesPerHour    *count        `yaml:"writes_per_hour"`
 	TokenExpires     time.Time     `yaml:"token_expires"`
@@ -165,8 +166,21 @@ func (d *decoder) tracker(e entry, adapters []trackers.Adapter) *Tracker {
 	}
 	t.Network = d.network(n, path, keys.networkKeys)
 	t.Approvers, t.IgnoreActors, t.PreviousAccounts = asStrings(keys.Approvers), asStrings(keys.IgnoreActors), asStrings(keys.PreviousAccounts)
+	t.PreviousPlaces = d.places(n.get("previous_places"), path+".previous_places", keys.PreviousPlaces, adapter)
 	t.IndexLag, t.WritesPerHour, t.TokenExpires = keys.IndexLag, (*int)(keys.WritesPerHour), keys.TokenExpires
 	return t
+}
+
+// places returns the names of places as the adapter spells them.
+func (d *decoder) places(n *node, path string, written []word, adapter trackers.Adapter) (names []string) {
+	for i, text := range written {
+		name, err := adapter.Place(strings.TrimRight(strings.TrimSpace(string(text)), "/"))
+		if err != nil {
+			d.fail(n.line, path, "entry %d: %v", i+1, err)
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 func (d *decoder) adapter(n *node, path string, adapters []trackers.Adapter) (trackers.Adapter, bool) {

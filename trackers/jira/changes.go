@@ -259,7 +259,7 @@ func (p *poll) fetchMissing(result *trackers.FeedResult) error {
 		if !p.needsFetch(*change) {
 			continue
 		}
-		if marker, known := p.properties[change.ID]; known && change.Marker == "" {
+		if marker, known := p.properties[change.ID+change.Version]; known && change.Marker == "" {
 			change.Marker = marker
 			continue
 		}
@@ -276,7 +276,7 @@ func (p *poll) fetchMissing(result *trackers.FeedResult) error {
 		if len(p.properties) >= maxProperties {
 			clear(p.properties)
 		}
-		p.properties[change.ID] = change.Marker
+		p.properties[change.ID+change.Version] = change.Marker
 	}
 	return nil
 }

@@ -164,7 +164,7 @@ func sendBulk(s *session, op string, chunk []*creation) []createdIssue {
 				&http.Response{StatusCode: max(failed.Status, http.StatusBadRequest)}, failed.ElementErrors)
 		}
 	}
-	return reply.Issues
+	return slices.SortedFunc(slices.Values(reply.Issues), func(a, b createdIssue) int { return compareIDs(a.ID, b.ID) })
 }
 
 // sendHalves is for a request that was refused as a whole: for its size, or for the text of one

@@ -125,11 +125,11 @@ func (s *session) historyEvents(found *issue, w *workflow) ([]trackers.Event, er
 	}
 	logged := found.changelogNames()
 	current := func() (statusMeaning, error) {
-		status, err := s.lookUp(statuses, ids[statuses])
+		status, err := s.lookUp(statuses, ids[statuses], logged)
 		if err != nil {
 			return statusMeaning{}, err
 		}
-		resolution, err := s.lookUp(resolutions, ids[resolutions])
+		resolution, err := s.lookUp(resolutions, ids[resolutions], logged)
 		if status.StatusCategory.Key == "" && resolution.ID != "" {
 			status.StatusCategory.Key = "done" // the status was deleted since
 		}

@@ -50,7 +50,7 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 		for i, read := range s.fetchAll(ids, s.listFresh) {
 			result := trackers.Result{Err: read.err}
 			switch {
-			case isGone(read.err):
+			case isHidden(read.err):
 				result = trackers.Result{Gone: true}
 			case read.err != nil:
 			case stop != nil && !s.hasWholeHistory(read.issue):

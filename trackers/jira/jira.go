@@ -62,10 +62,12 @@ type tracker struct {
 	failedLogin    atomic.Pointer[failedLogin]
 
 	catalogueEntries map[string]catalogueEntry
-	screens          screenCache
+	// checkedNames has the entries that were read again because a changelog had other names for them.
+	checkedNames map[string]bool
+	screens      screenCache
 	// levelTrials has, by project and security level, the result of creating the first ticket with that level.
 	levelTrials map[string]levelTrial
-	// properties caches, by ticket id, the marker in the issue property, which Data Center's search does not return.
+	// properties caches, by ticket id and version, the marker in the issue property, which Data Center's search does not return.
 	properties map[string]string
 }
 
@@ -84,7 +86,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	}
 	t := &tracker{
 		site: conn.URL, settings: keys, apiClient: apiClient, siteClient: siteClient, memory: conn.Memory,
-		catalogueEntries: map[string]catalogueEntry{}, levelTrials: map[string]levelTrial{}, properties: map[string]string{},
+		catalogueEntries: map[string]catalogueEntry{}, checkedNames: map[string]bool{}, levelTrials: map[string]levelTrial{}, properties: map[string]string{},
 	}
 	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate}, nil
 }

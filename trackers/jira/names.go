@@ -122,23 +122,28 @@ func (t *tracker) rememberEntry(catalogue string, n named) {
 	t.remember(key, string(value))
 }
 
-// lookUp returns an entry of a catalogue. One that was deleted has only its id.
-func (s *session) lookUp(catalogue, id string) (named, error) {
+// lookUp returns an entry of a catalogue. One that was deleted has only its id, or what is remembered of it. Logged
+// is the result of changelogNames. A name there that does not fit may mean that an import has given the id to another entry.
+func (s *session) lookUp(catalogue, id string, logged map[[2]string][]string) (named, error) {
 	key := catalogue + "/" + id
 	found, known := s.catalogueEntries[key]
-	if !known && id != "" && json.Unmarshal([]byte(s.memory.Recall(key)), &found) != nil {
-		list, err := s.catalogue(catalogue)
-		if err != nil {
-			return named{}, err
-		}
-		if i := slices.IndexFunc(list, func(n named) bool { return n.ID == id }); i >= 0 {
-			s.rememberEntry(catalogue, list[i])
-			return list[i], nil
-		}
-		return named{ID: id}, nil
-	}
+	known = known || id == "" || json.Unmarshal([]byte(s.memory.Recall(key)), &found) == nil
 	entry := named{ID: id, Name: found.Name, UntranslatedName: found.Untranslated}
 	entry.StatusCategory.Key = found.Category
+	names := logged[[2]string{catalogue, id}]
+	doubt := key + "/" + strings.Join(names, "/")
+	if known && (len(names) == 0 || entry.among(names) || s.checkedNames[doubt]) {
+		return entry, nil
+	}
+	list, err := s.catalogue(catalogue)
+	if err != nil {
+		return named{}, err
+	}
+	s.checkedNames[doubt] = true
+	if i := slices.IndexFunc(list, func(n named) bool { return n.ID == id }); i >= 0 {
+		s.rememberEntry(catalogue, list[i])
+		return list[i], nil
+	}
 	return entry, nil
 }
 

@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 
@@ -22,6 +23,7 @@ func readBack(s *session, op string, accepted []*creation, made []createdIssue) 
 	for _, c := range accepted {
 		waiting[c.line] = append(waiting[c.line], c)
 	}
+	unmatched := slices.Clone(made)
 	var cause error
 	for _, read := range slices.Concat(fetched...) {
 		if read.err != nil {
@@ -34,21 +36,40 @@ func readBack(s *session, op string, accepted []*creation, made []createdIssue) 
 		}
 		c := waiting[line][0]
 		waiting[line] = waiting[line][1:]
+		unmatched = slices.DeleteFunc(unmatched, func(ticket createdIssue) bool { return ticket.ID == read.issue.ID })
 		if ticket, err := s.ticketWithEvents(read.issue, c.opts); err != nil {
-			cause = err
+			cause, c.result.Ticket = err, c.acknowledged(s, createdIssue{read.issue.ID, read.issue.Key})
 		} else {
 			c.result.Ticket = ticket
 			s.offerCanary(ticket.ID)
 		}
 	}
 	for _, c := range accepted {
-		if c.result.Ticket.ID == "" {
+		// Jira gives out ids in the order of a request. If this guess is wrong, the markers correct it once they can be read.
+		if c.result.Ticket.ID == "" && len(unmatched) > 0 {
+			c.result.Ticket, unmatched = c.acknowledged(s, unmatched[0]), unmatched[1:]
+		}
+		if c.result.Ticket.Version == "" {
 			c.result.Err = trackers.Unconfirmed(op, cause)
 		}
 	}
-	if len(accepted) == 1 && len(made) == 1 && accepted[0].securityLevel() != "" && statusOf(cause) == http.StatusNotFound && s.checkCredential() == nil {
+	if len(accepted) == 1 && len(made) == 1 && accepted[0].securityLevel() != "" && isHidden(cause) && s.checkCredential() == nil {
 		reportHidden(s, accepted[0], made[0])
 	}
+}
+
+// acknowledged returns what is known of a new ticket that has not been read.
+func (c *creation) acknowledged(s *session, made createdIssue) trackers.Ticket {
+	return trackers.Ticket{
+		ID: made.ID, Key: made.Key, URL: s.site + "/browse/" + made.Key, Place: c.project,
+		Author: s.account, Marker: c.draft.Marker, State: trackers.Open,
+	}
+}
+
+// isHidden reports whether Jira itself says that a ticket is deleted or out of reach. Data Center says the latter with 403.
+func isHidden(err error) bool {
+	r, ok := errors.AsType[*rejection](err)
+	return isGone(err) || ok && r.status == http.StatusForbidden && !r.failure.Intercepted
 }
 
 // levelTrial says whether a security level hid a ticket from our own account, and which ticket.
@@ -100,13 +121,9 @@ func trySecurityLevels(s *session, op string, all []*creation) (rest []*creation
 	return rest
 }
 
-// reportHidden records a ticket that we created and cannot see as a success, so that it is not created again.
+// reportHidden records a ticket that we created and cannot see as a success, and stops the others of its security level.
 func reportHidden(s *session, c *creation, made createdIssue) {
 	s.levelTrials[c.securityLevel()] = levelTrial{ticket: made, hidden: true}
-	c.result.Err = nil
-	c.result.Ticket = trackers.Ticket{
-		ID: made.ID, Key: made.Key, URL: s.site + "/browse/" + made.Key, Place: c.project,
-		Author: s.account, Marker: c.draft.Marker, State: trackers.Open,
-	}
+	c.result.Err, c.result.Gone = nil, true
 	c.result.Warnings = append(c.result.Warnings, "security_level: it hides the ticket from the account that made it; add the account to that level")
 }

@@ -36,6 +36,7 @@ type Options struct {
 	EmbedOldestComments bool     // Cloud: a truncated list of comments keeps the oldest, not the newest
 	LateCommentStamps   bool     // a new comment's updated time is 5 ms after its created time
 	NoCommentProperties bool     // expand=properties is ignored on comments
+	Hidden403           bool     // Data Center: an issue that exists, and that the caller may not see, gives 403 instead of 404
 	NoHistoryAuthor     bool
 	AppFields           bool // screens have optional fields of apps, whose options have numbers as ids, or are bare strings
 	OddMembers          bool // statuses, users, fields and changelogs have members of types that the API does not promise

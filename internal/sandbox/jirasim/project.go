@@ -31,6 +31,7 @@ type Project struct {
 
 	Denied       []string // permissions that API callers lack, such as EDIT_ISSUES
 	Public       bool     // anonymous callers can browse it
+	DefaultLevel string   // the security level of an issue that is created without one
 	Admin        bool     // API callers have ADMINISTER_PROJECTS
 	Unassignable []string // accounts
 }

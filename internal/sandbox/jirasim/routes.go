@@ -107,6 +107,9 @@ func inProject(handle func(*call, *project) reply) func(*call) reply {
 func readsIssue(handle func(*call, *issue) reply) func(*call) reply {
 	return func(c *call) reply {
 		is := c.visibleIssue(c.args[0])
+		if is == nil && c.opt.DataCenter && c.opt.Hidden403 && c.findIssue(c.args[0]) != nil {
+			return c.fail(403, "You do not have the permission to see the specified issue.")
+		}
 		if is == nil && c.opt.DataCenter {
 			return c.fail(404, "Issue Does Not Exist")
 		} else if is == nil {

@@ -39,6 +39,7 @@ func createOne(c *call, in update) reply {
 	if refusal := f.refusal(); refusal.failed() {
 		return refusal
 	}
+	f.v.security = cmp.Or(f.v.security, p.DefaultLevel)
 	is := c.insert(c.caller, f.v)
 	return reply{http.StatusCreated, object{"id": is.id, "key": is.key, "self": c.root + "/issue/" + is.id}}
 }

@@ -27,8 +27,34 @@ type filing struct {
 	wake time.Time
 }
 
-// create sends one batch, and returns how many tickets it made and whether all were refused.
+// create files a batch, and returns how many tickets it made and whether all were refused. A
+// route's first ticket in a destination goes alone, in case the place hides our tickets from us.
 func (fl *filer) create(d record.Destination, filings []filing) (created int, refused bool) {
+	refused = true
+	tried := map[string]bool{}
+	for len(filings) > 0 {
+		batch := filings
+		i := slices.IndexFunc(filings, func(one filing) bool {
+			_, filed := d.Trials[observe.TrialKey(one.route)]
+			return !filed && !tried[observe.TrialKey(one.route)]
+		})
+		if i < 0 {
+			filings = nil
+		} else {
+			batch, tried[observe.TrialKey(filings[i].route)] = []filing{filings[i]}, true
+			filings = slices.Delete(filings, i, i+1)
+		}
+		n, allRefused, unread := fl.send(d, batch)
+		created, refused = created+n, refused && allRefused
+		if unread || len(filings) > 0 && !fl.run.MayWrite() {
+			break
+		}
+	}
+	return created, refused
+}
+
+// send makes one call of Create. It also reports whether a new ticket could not be read.
+func (fl *filer) send(d record.Destination, filings []filing) (created int, refused, unread bool) {
 	run, c := fl.run, fl.run.Cycle
 	key, placeKey := record.DestinationKey(d.Remote, d.Into), d.Place.Key()
 	results := make([]trackers.Result, len(filings))
@@ -68,8 +94,8 @@ func (fl *filer) create(d record.Destination, filings []filing) (created int, re
 		StoreResult: func(tx *ledger.Tx) {
 			for i, one := range filings {
 				switch err := results[i].Err; {
-				case err == nil:
-					done = append(done, storeFiled(run, tx, one, results[i]))
+				case err == nil || results[i].Ticket.ID != "":
+					done = append(done, storeFiled(run, tx, key, one, results[i]))
 				case setup.Unanswered(err):
 					changeWant(tx, one, func(w *record.Want) { w.Creating = &record.Intent{Sent: cycle.Now()} })
 				default:
@@ -81,7 +107,7 @@ func (fl *filer) create(d record.Destination, filings []filing) (created int, re
 		},
 	})
 	if err != nil {
-		return 0, false
+		return 0, false, false
 	}
 	for _, action := range done {
 		c.Did(action)
@@ -96,8 +122,12 @@ func (fl *filer) create(d record.Destination, filings []filing) (created int, re
 			}
 		}
 	})
-	return len(done), !slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Err == nil || !setup.Refused(r.Err) })
+	refused = !slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Err == nil || !setup.Refused(r.Err) })
+	return len(done), refused, slices.ContainsFunc(results, isUnread)
 }
+
+// isUnread reports whether a create was acknowledged, while its ticket could not be read back.
+func isUnread(r trackers.Result) bool { return r.Ticket.ID != "" && (r.Err != nil || r.Gone) }
 
 // sendDrafts creates the tickets of those filings whose results have no error yet, and fills in their results.
 func sendDrafts(ctx context.Context, run *cycle.TrackerRun, d record.Destination, filings []filing, results []trackers.Result) {
@@ -125,7 +155,7 @@ func sendDrafts(ctx context.Context, run *cycle.TrackerRun, d record.Destination
 }
 
 // storeFiled stores a ticket that has just been created.
-func storeFiled(run *cycle.TrackerRun, tx *ledger.Tx, one filing, result trackers.Result) report.Action {
+func storeFiled(run *cycle.TrackerRun, tx *ledger.Tx, destination string, one filing, result trackers.Result) report.Action {
 	f, got := one.finding, result.Ticket
 	got.Author, got.Marker = *run.Account, one.draft.Marker
 	t := observe.NewTicket(run, tx, got)
@@ -139,8 +169,18 @@ func storeFiled(run *cycle.TrackerRun, tx *ledger.Tx, one filing, result tracker
 			t.SetOurLabel(label, true)
 		}
 	}
+	if isUnread(result) {
+		t.Read, t.NeedsRead = time.Time{}, true
+		t.MarkDue()
+	}
 	tx.PutTicket(t, true)
-	run.ReadAt[t.Seq] = time.Now()
+	var unread uint64
+	if isUnread(result) {
+		unread = t.Seq
+	} else {
+		run.ReadAt[t.Seq] = time.Now()
+	}
+	ledger.Destinations.Change(tx, destination, func(d *record.Destination) { d.NoteTrial(observe.TrialKey(one.route), unread) })
 	for _, warning := range result.Warnings {
 		run.Cycle.Log.Warn("a value was left out", "ticket", t.Key, "detail", warning)
 	}

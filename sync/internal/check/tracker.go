@@ -30,6 +30,7 @@ func (k *checker) tracker(conn *setup.Connection) {
 			}
 		}
 	})
+	k.previousPlaces(conn)
 	for _, route := range k.Config.Routes {
 		if route.Tracker != conn.Tracker {
 			continue

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -55,6 +56,20 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 		f.Checked = time.Now().UTC().Truncate(time.Second)
 	}
 	Findings.Put(tx, f)
+}
+
+// Rehome gives a ticket, and its findings' links, the new key of the place that it was filed in. The caller saves the ticket.
+func (tx *Tx) Rehome(t *record.Ticket, placeKey string) {
+	t.MarkerPlace, t.FiledIn = cmp.Or(t.MarkerPlace, t.FiledIn), placeKey
+	for _, f := range tx.FindingsOn(t) {
+		for i, link := range f.Links {
+			if link.Ticket == t.Seq {
+				f.Links[i].PlaceKey = placeKey
+			}
+		}
+		f.MarkDue()
+		Findings.Put(tx, f)
+	}
 }
 
 // WakeTickets makes a finding's tickets due.

@@ -51,6 +51,7 @@ const (
 	Destinations Shelf[record.Destination] = "destinations"
 	Feeds        Shelf[record.Feed]        = "feeds"
 	Healths      Shelf[record.Health]      = "health"
+	Searches     Shelf[record.Search]      = "searches"
 	Quotas       Shelf[record.Quota]       = "quotas"
 	Checkpoints  Shelf[record.Checkpoint]  = "checkpoints"
 	trusts       Shelf[record.Trust]       = "trust"

@@ -7,6 +7,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
@@ -17,7 +18,10 @@ const unreadableTries = 6
 
 // Register makes sure that a route's destination has a record, and returns its key.
 func Register(c *cycle.Cycle, tx *ledger.Tx, route *config.Route, into string) string {
-	conn := c.ConnectionOf(route)
+	return register(c, tx, c.ConnectionOf(route), into)
+}
+
+func register(c *cycle.Cycle, tx *ledger.Tx, conn *setup.Connection, into string) string {
 	key := record.DestinationKey(conn.Remote, into)
 	if d, known := ledger.Destinations.Get(tx, key); !known || c.Connection(d.Remote, d.Connection).Name != d.Connection {
 		d.Remote, d.Into, d.Connection = conn.Remote, into, conn.Name
@@ -43,7 +47,7 @@ func watch(tx *ledger.Tx, conn *setup.Connection, place record.Place) {
 	}
 }
 
-// resolveAll finds the places of the run's destinations. It returns the ids of those that a route names without a template.
+// resolveAll finds the places of the run's destinations. It returns the ids of those that the config names without a template.
 func resolveAll(run *cycle.TrackerRun) (named map[string]bool) {
 	c := run.Cycle
 	static := map[string]bool{}
@@ -55,11 +59,10 @@ func resolveAll(run *cycle.TrackerRun) (named map[string]bool) {
 				static[Register(c, tx, route, into)] = true
 			}
 		}
-		for _, d := range ledger.Destinations.All(tx, run.Conn.Remote+"/") {
-			if c.Connection(d.Remote, d.Connection) == run.Conn {
-				destinations = append(destinations, d)
-			}
+		for _, name := range run.Conn.PreviousPlaces {
+			static[register(c, tx, run.Conn, name)] = true
 		}
+		destinations = destinationsOf(run, tx)
 	})
 	named = map[string]bool{}
 	for _, d := range destinations {
@@ -74,30 +77,40 @@ func resolveAll(run *cycle.TrackerRun) (named map[string]bool) {
 	return named
 }
 
+func destinationsOf(run *cycle.TrackerRun, tx *ledger.Tx) (destinations []record.Destination) {
+	for _, d := range ledger.Destinations.All(tx, run.Conn.Remote+"/") {
+		if run.Cycle.Connection(d.Remote, d.Connection) == run.Conn {
+			destinations = append(destinations, d)
+		}
+	}
+	return destinations
+}
+
 // Destination checks a destination, and reports whether a route may file there now.
 func Destination(run *cycle.TrackerRun, d record.Destination, route *config.Route) (record.Destination, bool) {
 	return resolve(run, d, route, true)
 }
 
-// resolve asks which place a destination is and, unless route is nil, whether the route may write
-// there. An unfit place fails the cycle only if it is required. A known place is asked for by its
-// id, so findings do not follow a name that has passed to another place.
+// resolve asks which place a destination is and, unless route is nil, whether the
+// route may write there. An unfit place fails the cycle only if it is required.
 func resolve(run *cycle.TrackerRun, d record.Destination, route *config.Route, required bool) (record.Destination, bool) {
-	place, subject := trackers.Destination{Name: d.Into, ID: d.Place.ID}, run.Name+" "+d.Into
-	if route != nil {
-		place.Options = route.Options
-	}
-	got, err := run.CheckPlace(place)
+	subject := run.Name + " " + d.Into
+	d, got, err := findPlace(run, d, route)
 	found := err == nil && got.Place.ID != ""
-	var trouble *record.Trouble
+	var trouble, hidden *record.Trouble
 	if err != nil {
 		if trouble = run.Failed(subject, err); trouble == nil {
 			return d, false
 		}
 	} else if route != nil || !found {
 		trouble = setup.WhyUnfit(got, d.Into, route)
-		if !found && d.Place.ID != "" {
-			trouble.Remedy += "; if it was deleted and made again, run `findingsync refile --route`"
+		if trouble == nil {
+			hidden = whyHidden(run, d, route)
+			trouble = hidden
+		} else if route == nil && run.Conn.IsPrevious(d.Into) {
+			trouble.Remedy = setup.PreviousPlaceRemedy
+		} else if !found && d.Place.ID != "" {
+			trouble.Remedy += "; if it was deleted and made again, or the site was imported, run `findingsync refile --route`"
 		}
 		if trouble != nil && required {
 			run.Cycle.Fail(subject, *trouble)
@@ -113,7 +126,11 @@ func resolve(run *cycle.TrackerRun, d record.Destination, route *config.Route, r
 		if d.RouteBlocked == nil {
 			d.RouteBlocked = map[string]*record.Retry{}
 		}
-		d.RouteBlocked[route.Name] = d.RouteBlocked[route.Name].Again(*trouble, cycle.Now())
+		retry := d.RouteBlocked[route.Name].Again(*trouble, cycle.Now())
+		if hidden != nil { // That ticket is read in every cycle anyway.
+			retry.At = cycle.Now()
+		}
+		d.RouteBlocked[route.Name] = retry
 	case route != nil:
 		delete(d.RouteBlocked, route.Name)
 	}
@@ -121,13 +138,62 @@ func resolve(run *cycle.TrackerRun, d record.Destination, route *config.Route, r
 	return d, stored && trouble == nil
 }
 
-// CatchUp reads a destination's changes if this cycle has not. It reports whether every marker
-// there has been seen, as it must be before anything is filed.
-func CatchUp(run *cycle.TrackerRun, d record.Destination) (caughtUp bool) {
-	c := run.Cycle
+// findPlace asks about a destination's place, and returns the destination as it then is. Once the name and the stored id
+// no longer agree, only our own tickets can say which is right: the name may have passed to another place, and so may the id.
+func findPlace(run *cycle.TrackerRun, d record.Destination, route *config.Route) (record.Destination, trackers.Report, error) {
+	place := trackers.Destination{Name: d.Into}
+	if route != nil {
+		place.Options = route.Options
+	}
+	got, err := run.CheckPlace(place)
+	if err != nil || d.Place.ID == "" || got.Place.ID == d.Place.ID {
+		return d, got, err
+	}
+	vouched, ok := vouchFor(run, d)
+	if !ok {
+		return d, got, cycle.ErrSkipped
+	}
+	run.Cycle.Update(func(tx *ledger.Tx) {
+		if d, _ = ledger.Destinations.Get(tx, record.DestinationKey(d.Remote, d.Into)); !vouched {
+			searchIn(run, tx, d.Place.ID)
+		}
+	})
+	switch {
+	case got.Place.ID == d.Place.ID:
+	case vouched:
+		place.ID = d.Place.ID
+		got, err = run.CheckPlace(place)
+	case got.Place.ID != "":
+		got = trackers.Report{Problems: []trackers.Problem{{What: d.Into + " has a new id, and no ticket of ours shows that it is the same place", Remedy: "check the route's into"}}}
+	}
+	return d, got, err
+}
+
+// CatchUp reads the changes of a destination and of the previous places, if this cycle has not.
+// It reports whether every marker there has been seen, as it must be before anything is filed.
+func CatchUp(run *cycle.TrackerRun, d record.Destination) bool {
 	if !run.Identify() {
 		return false
 	}
+	search(run)
+	for _, name := range run.Conn.PreviousPlaces {
+		var previous record.Destination
+		var feed record.Feed
+		run.Cycle.View(func(tx *ledger.Tx) {
+			previous, _ = ledger.Destinations.Get(tx, record.DestinationKey(d.Remote, name))
+			feed, _ = ledger.Feeds.Get(tx, record.FeedKey(d.Remote, previous.Place.ID))
+		})
+		// A place that has been searched, and has since been deleted or closed to us, has no news that is worth waiting for.
+		closed := !feed.Polled.IsZero() && feed.Retry != nil && feed.Retry.Reason == string(plan.Rejected)
+		if previous.Place.ID == "" || !closed && !catchUp(run, previous) {
+			return false
+		}
+	}
+	return catchUp(run, d)
+}
+
+func catchUp(run *cycle.TrackerRun, d record.Destination) (caughtUp bool) {
+	c := run.Cycle
 	key := record.FeedKey(d.Remote, d.Place.ID)
 	if _, tried := run.Polled[d.Place.ID]; !tried {
 		var feed record.Feed

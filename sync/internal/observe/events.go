@@ -16,17 +16,15 @@ import (
 )
 
 // storeEvents adds to a ticket's log the events that it lacks, and that the planner has a use for.
-func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event) {
-	logged := make(map[string]int, len(t.Log))
-	for i, e := range t.Log {
-		logged[e.Key] = i
-	}
+func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event, redated bool) {
+	positions := plan.MatchLog(t, events, redated)
+	logged := len(t.Log)
 	replayOurLabels(run, t, events)
 	isCommand := commandTest(run, tx, t, events)
 	peopleActed := false
-	for _, event := range events {
+	for n, event := range events {
 		own, comment := run.IsUs(event.Actor), event.Kind == trackers.Commented
-		switch i, known := logged[t.EntryKey(event.ID)]; {
+		switch i, known := positions[n], positions[n] != plan.NotLogged; {
 		case known && comment && !t.Log[i].Own:
 			// A command that was declined as edited must not come alive, if the tracker later judges it otherwise.
 			t.Log[i].Edited = t.Log[i].Edited || event.Edited
@@ -43,6 +41,9 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 			peopleActed = true
 			storePersonsEvent(run, tx, t, event)
 		}
+	}
+	if len(t.Log) == logged {
+		plan.ForgetUndone(t, positions)
 	}
 	if peopleActed && run.Cycle.Effects.Rereads() {
 		// What a person did is judged against the findings as they are now.
@@ -110,7 +111,11 @@ func appendEntry(t *record.Ticket, event trackers.Event, notBefore time.Time) *r
 	if n := len(t.Log); n > 0 {
 		at = record.Latest(at, t.Log[n-1].At.Add(time.Microsecond))
 	}
-	t.Log = append(t.Log, record.Entry{Key: t.EntryKey(event.ID), Kind: event.Kind, At: at, Seen: cycle.Now()})
+	key := t.EntryKey(event.ID)
+	if slices.ContainsFunc(t.Log, func(e record.Entry) bool { return e.Key == key }) { // A restored site gives out old ids again.
+		key = t.EntryKey(event.ID + " " + event.At.UTC().Format(time.RFC3339Nano))
+	}
+	t.Log = append(t.Log, record.Entry{Key: key, Kind: event.Kind, At: at, Seen: cycle.Now()})
 	return &t.Log[len(t.Log)-1]
 }
 

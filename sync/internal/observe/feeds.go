@@ -10,6 +10,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -134,7 +135,13 @@ func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.F
 		run.Polled[feed.Place.ID] = result.Err == nil
 		if result.Err != nil {
 			if trouble := run.Failed(run.Name+" "+feed.Place.Name, result.Err); trouble != nil {
+				if setup.Refused(result.Err) && run.Conn.IsPrevious(feed.Place.Name) {
+					trouble.Remedy = setup.PreviousPlaceRemedy
+				}
 				feed.Retry = feed.Retry.Again(*trouble, cycle.Now())
+			}
+			if setup.Refused(result.Err) && !feed.AsOf.IsZero() { // The place may have a new id.
+				c.Update(func(tx *ledger.Tx) { searchIn(run, tx, feed.Place.ID) })
 			}
 			continue
 		}

@@ -30,17 +30,18 @@ func storeChange(run *cycle.TrackerRun, tx *ledger.Tx, change trackers.Change) {
 		}
 		t = NewTicket(run, tx, trackers.Ticket{ID: change.ID, Key: change.Key, Place: change.Place, Author: change.Author, Marker: change.Marker})
 		adopt(run.Cycle, tx, t)
-	} else if t.Version == change.Version && !t.Gone {
+	} else if t.Version == change.Version && t.Place.ID == change.Place.ID && !t.Gone {
 		return
 	}
 	t.Version, t.HasNewMarkers = "", t.HasNewMarkers || change.MarkedComments
-	// Another shard's ticket is read only if its comments may name a finding of ours.
-	t.NeedsRead = t.NeedsRead || tx.CarriesOurs(t) || t.HasNewMarkers || len(t.Members) == 0
+	// Another shard's ticket is read only if its comments may name a finding of ours, or another ticket may have its id.
+	t.NeedsRead = t.NeedsRead || tx.CarriesOurs(t) || t.HasNewMarkers || len(t.Members) == 0 || t.Key != change.Key
 	tx.PutTicket(t, false)
 }
 
 // NewTicket starts the record of a ticket. If we filed it, it gets the finding that its marker names.
 func NewTicket(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *record.Ticket {
+	vacate(run, tx, got)
 	t := &record.Ticket{Remote: run.Conn.Remote, ID: got.ID, Key: got.Key, Place: record.Place(got.Place), ByHand: true}
 	t.FiledIn, t.StableKey = t.Place.Key(), marker.Key("hand", got.ID)
 	if m, ok := ourMarker(run, got.Author, got.Marker); ok && m.Kind == marker.Ticket && m.Finding != "" {
@@ -56,7 +57,10 @@ func NewTicket(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *recor
 func adopt(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket) {
 	for _, m := range t.Members {
 		t.MarkDue()
-		tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
+		known := func(old *record.Ticket) bool { return old.Remote == t.Remote && old.Key == t.Key }
+		if !slices.ContainsFunc(tx.TicketsOf(tx.Finding(m.Finding)), known) {
+			tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
+		}
 		// When a tracker's address changes, its tickets turn up again under the new one.
 		for _, link := range tx.Finding(m.Finding).Links {
 			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && c.Connection(old.Remote, "") == nil {
@@ -72,53 +76,6 @@ func forget(tx *ledger.Tx, t *record.Ticket) {
 	ledger.Tickets.Delete(tx, t.Seq)
 }
 
-// Tickets reads tickets by their ids, and reports whether all were read.
-func Tickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
-	c := run.Cycle
-	if !c.Effects.Rereads() && !slices.ContainsFunc(seqs, func(seq uint64) bool { return !run.WasRead(seq) }) {
-		return true
-	}
-	if run.Stopped() || !run.Identify() {
-		return false
-	}
-	var refs []trackers.Ref
-	var tickets []*record.Ticket
-	c.View(func(tx *ledger.Tx) {
-		tickets = ledger.Tickets.All(tx, seqs)
-		for _, t := range tickets {
-			route, _ := c.RouteOf(tx, t)
-			refs = append(refs, t.Ref(route.Options))
-		}
-	})
-	began := cycle.Now()
-	results, err := run.Conn.Client.Get(c.Ctx, refs)
-	if err != nil {
-		results = slices.Repeat([]trackers.Result{{Err: err}}, len(refs))
-	}
-	troubles := run.Troubles(results, func(i int) string { return tickets[i].Key })
-	stored := c.Update(func(tx *ledger.Tx) {
-		for i, result := range results {
-			t := ledger.Tickets.At(tx, tickets[i].Seq)
-			switch {
-			case t == nil, result.Err != nil && troubles[i] == nil:
-				continue
-			case result.Err != nil:
-				t.Retry, t.NeedsRead = t.Retry.Again(*troubles[i], cycle.Now()), true
-			case result.Gone:
-				storeUnreachable(tx, t, began)
-			default:
-				StoreTicket(run, tx, t, result.Ticket, began)
-			}
-			if result.Err == nil {
-				run.ReadAt[t.Seq] = time.Now()
-				run.Done(plan.ReadTickets)
-			}
-			tx.PutTicket(t, false)
-		}
-	})
-	return stored && !slices.ContainsFunc(results, func(r trackers.Result) bool { return r.Err != nil })
-}
-
 // storeUnreachable notes that a ticket was deleted, or is out of our account's reach.
 func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 	if !t.Gone {
@@ -130,31 +87,22 @@ func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 	t.Gone, t.NeedsRead, t.HasNewMarkers, t.Read, t.Retry = true, false, false, began, nil
 }
 
-// StoreTicket updates a ticket's record from a read that began at the given time. The caller saves the record.
+// StoreTicket updates a record from a read of its own ticket that began at the given time. The caller saves the record.
 func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got trackers.Ticket, began time.Time) {
-	if got.ID != t.ID {
-		// The ticket moved and got a new id, under which it may have been adopted already.
-		if other := ledger.Tickets.Get(tx, ledger.TicketID(t.Remote, got.ID)); other != nil {
-			forget(tx, other)
-		}
-		t.ID = got.ID
-	}
-	if t.Place.ID != got.Place.ID {
-		tx.Audit(record.Audit{Event: record.EventTicketMoved, Ticket: got.Key, Detail: "from " + t.Key})
-		watch(tx, run.Conn, record.Place(got.Place))
-	}
-	entries := len(t.Log)
+	redated := sighting(run, got).Redated(t)
+	relocate(run, tx, t, got)
+	entries, first := len(t.Log), t.Read.IsZero() || t.Created.IsZero()
 	changed := t.Version != got.Version || t.Gone || t.NeedsRead || t.Commenting != nil || t.State != got.State || t.Key != got.Key
 	StoreFields(run, t, got)
-	if t.Read.IsZero() && !t.ByHand { // the first read of an adopted ticket
+	if first && !t.ByHand {
 		adoptLabels(t, got.Events)
 		route, _ := run.Cycle.RouteOf(tx, t)
 		setup.CountFiled(tx, route, t.StableKey, t.Created)
 	}
 	t.Read, t.NeedsRead, t.HasNewMarkers, t.Gone = began, false, false, false
-	storeEvents(run, tx, t, got.Events)
+	storeEvents(run, tx, t, got.Events, redated)
 	t.Commenting = t.Commenting.Missed(began, run.Conn.IndexLag)
-	if changed || len(t.Log) > entries {
+	if changed || len(t.Log) != entries {
 		t.MarkDue()
 	}
 }
@@ -163,6 +111,9 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
 	t.Key, t.URL, t.Place, t.Created, t.Version = got.Key, got.URL, record.Place(got.Place), got.Created.UTC(), got.Version
 	t.SetState(got.State)
+	if t.ByHand {
+		t.TitleKey = record.TitleKey(got)
+	}
 	t.Labels, t.PeopleEdited = nil, nil
 	for _, label := range got.Labels {
 		if label = strings.ToLower(label); plan.ManagedLabel(label) {

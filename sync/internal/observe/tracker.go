@@ -27,6 +27,8 @@ func Tracker(run *cycle.TrackerRun) {
 	run.DownIfNothingWorked()
 	readChanged(run, run.Conn.Remote+"/")
 	readInRotation(run)
+	retryHidden(run)
+	search(run)
 }
 
 // readChanged reads the changed tickets in the feeds whose keys have a prefix.

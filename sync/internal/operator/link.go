@@ -61,10 +61,7 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 	change.Finding, change.To = f.ID, []string{got.Key}
 	var seq uint64
 	stored := c.Update(func(tx *ledger.Tx) {
-		t := ledger.Tickets.Get(tx, ledger.TicketID(named.run.Conn.Remote, got.ID))
-		if t == nil {
-			t = observe.NewTicket(named.run, tx, got)
-		}
+		t := observe.RecordOf(named.run, tx, got)
 		observe.StoreTicket(named.run, tx, t, got, cycle.Now())
 		tx.PutTicket(t, false)
 		seq, f = t.Seq, ledger.Findings.At(tx, f.Seq)
@@ -115,7 +112,7 @@ func locate(c *cycle.Cycle, name string, about model.Subject) (namedTicket, erro
 	case !recognised:
 		return namedTicket{}, fmt.Errorf("%q is not the key or URL of a ticket in any configured tracker", name)
 	case len(candidates) == 0:
-		return namedTicket{}, fmt.Errorf("no route leads to the place of %s; add one, with hold: true if it is to get no new tickets", name)
+		return namedTicket{}, fmt.Errorf("no route leads to the place of %s; add one, or list the place in previous_places if it is to get no new tickets", name)
 	case len(candidates) > 1:
 		return namedTicket{}, fmt.Errorf("%s could be in %s or in %s; give its URL", name, candidates[0].run.Name, candidates[1].run.Name)
 	}
@@ -147,7 +144,7 @@ func (n namedTicket) fetch(about model.Subject) (got trackers.Ticket, err error)
 	}
 	place, err := run.CheckPlace(trackers.Destination{Name: placeName, Options: route.Options})
 	if err = cmp.Or(err, unfit(place, placeName, route)); err == nil && place.Place.ID != got.Place.ID {
-		err = fmt.Errorf("%s is now %s, and no route leads there; add one, with hold: true if it is to get no new tickets", n.name, got.Key)
+		err = fmt.Errorf("%s is now %s, and no route leads there; add one, or list the place in previous_places if it is to get no new tickets", n.name, got.Key)
 	}
 	return got, err
 }
@@ -164,12 +161,18 @@ func unfit(place trackers.Report, name string, route *config.Route) error {
 	return nil
 }
 
-// routeInto returns the first route that leads to a place, whether or not it matches the finding, or nil.
+// routeInto returns the first route that leads to a place, whether or not it matches the finding.
+// For one of previous_places it returns the defaults, and otherwise nil.
 func routeInto(run *cycle.TrackerRun, place string, about model.Subject) *config.Route {
 	for _, route := range run.Cycle.Config.Routes {
 		if into, err := route.Destination(about); err == nil && route.Tracker == run.Conn.Tracker && setup.Listed([]string{into}, place) {
 			return route
 		}
+	}
+	if run.Conn.IsPrevious(place) {
+		private := *run.Cycle.Config.Defaults
+		private.Options, private.AllowPublic = nil, false
+		return &private
 	}
 	return nil
 }
@@ -183,10 +186,11 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 		t.FiledIn = t.Place.Key()
 	}
 	for _, link := range f.Links {
-		if link.Remote != t.Remote || link.PlaceKey != t.FiledIn {
+		other := ledger.Tickets.At(tx, link.Ticket)
+		// A ticket that was lost in an import still has its place's old id.
+		if link.Remote != t.Remote || link.PlaceKey != t.FiledIn && (!other.Gone || other.Place.Name != t.Place.Name) {
 			continue
 		}
-		other := ledger.Tickets.At(tx, link.Ticket)
 		if !other.Gone {
 			return fmt.Errorf("the finding has %s in the same place; run `findingsync unlink` first, with the route on hold", other.Key)
 		}

@@ -45,9 +45,13 @@ func (p *planner) byApprover(e entry) bool { return e.byOneOf(p.Route.Approvers)
 // lastStateChange returns the last entry that changed the ticket's state, or nil.
 func (p *planner) lastStateChange() *entry {
 	for i := len(p.log) - 1; i >= 0; i-- {
-		if kind := p.log[i].Kind; kind != trackers.Commented && kind != trackers.Labeled && kind != trackers.Unlabeled {
+		if changesState(p.log[i].Kind) {
 			return &p.log[i]
 		}
 	}
 	return nil
+}
+
+func changesState(kind trackers.EventKind) bool {
+	return kind != trackers.Commented && kind != trackers.Labeled && kind != trackers.Unlabeled
 }

@@ -153,9 +153,3 @@ func reportLimit(p *planner, e entry) {
 		compose.Say("From here on only an approver can cause another, by commenting `/retest` or by closing or reopening the ticket in person."))
 	p.needAttention(RoundLimit, "the ticket has caused three retests or reversals", "have an approver comment /retest, or decide the finding; list a looping automation in ignore_actors")
 }
-
-func reportUnreachable(p *planner) {
-	if p.out.Unsettled > 0 {
-		p.needAttention(TicketGone, "the ticket is deleted or out of this account's reach", "restore access to it, or file a new one with `findingsync refile`")
-	}
-}

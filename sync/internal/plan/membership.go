@@ -3,6 +3,8 @@ package plan
 // This file has the comments that put a finding on a ticket or take it off.
 
 import (
+	"cmp"
+
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -71,7 +73,7 @@ func closeIfRetired(p *planner) {
 
 // MemberMarker returns the marker that puts a finding on a ticket.
 func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
-	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, PlaceKey: t.FiledIn}
+	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, PlaceKey: cmp.Or(t.MarkerPlace, t.FiledIn)}
 	if on.How == marker.Ticket {
 		m.Summary = t.Summary
 	} else {

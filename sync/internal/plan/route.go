@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -30,6 +31,9 @@ func Targets(routes []*config.Route, subject model.Subject) []Target {
 			continue
 		}
 		into, err := route.Destination(subject)
+		if err == nil && !route.Hold && route.Tracker.IsPrevious(into) {
+			err = errors.New("into leads to one of the tracker's previous_places, which get no new tickets")
+		}
 		target := Target{Route: route, Want: record.Want{Route: route.Name, Remote: Remote(route.Tracker), Into: into}, Err: err}
 		if !slices.ContainsFunc(targets, func(t Target) bool { return t.Want.Destination() == target.Want.Destination() }) {
 			targets = append(targets, target)

@@ -120,7 +120,7 @@ func (p *planner) addMember(m *member) {
 // change of state that they explain.
 func (p *planner) updateTicket() {
 	if p.MovedAway && p.out.Unsettled > 0 {
-		p.needAttention(TicketMoved, "the ticket was moved to a place that no route names, so it gets no more evidence", "add a route for that place, move the ticket back, or run `findingsync refile`")
+		p.needAttention(TicketMoved, "the ticket was moved to a place that no route names, so it gets no more evidence", "add a route for that place or list it in previous_places, move the ticket back, or run `findingsync refile`")
 	}
 	announceNewMembers(p)
 	reportDeleted(p)

@@ -27,6 +27,9 @@ type Destination struct {
 	Retry *Retry `json:"retry,omitempty"`
 	// RouteBlocked has, by route name, why that route may not write to the place.
 	RouteBlocked map[string]*Retry `json:"unfit,omitempty"`
+	// Trials has an entry for each set of route options with which a ticket was filed here. It
+	// is the sequence number of a ticket that could not be read when it was filed, or else zero.
+	Trials map[string]uint64 `json:"trials,omitempty"`
 }
 
 // Blocker returns what keeps a route from filing in the destination, or nil.
@@ -35,6 +38,14 @@ func (d Destination) Blocker(route string) *Retry {
 		return d.Retry
 	}
 	return d.RouteBlocked[route]
+}
+
+// NoteTrial stores an entry of Trials. A ticket that could be read does not clear one that could not.
+func (d *Destination) NoteTrial(key string, unread uint64) {
+	if d.Trials == nil {
+		d.Trials = map[string]uint64{}
+	}
+	d.Trials[key] = max(d.Trials[key], unread)
 }
 
 // DestinationKey names a Destination record.
@@ -58,6 +69,16 @@ type Feed struct {
 
 // FeedKey names a Feed record.
 func FeedKey(remote, placeID string) string { return remote + "/" + placeID }
+
+// Search says where a connection is to look for tickets that are no longer under their ids.
+type Search struct {
+	// Places has the ids of places. It is empty if nothing is to be searched.
+	Places     []string `json:"places,omitempty"`
+	Everywhere bool     `json:"everywhere,omitempty"`
+	// Last and LastEverywhere are when the last search began, and the last one of all places.
+	Last           time.Time `json:"last,omitzero"`
+	LastEverywhere time.Time `json:"last_everywhere,omitzero"`
+}
 
 // Health has the recent successes and failures of a tracker connection, or of the platform.
 type Health struct {

@@ -19,6 +19,8 @@ type Ticket struct {
 	Place  Place  `json:"place"`
 	// FiledIn is the key of the place that it was filed or linked in.
 	FiledIn string `json:"home,omitempty"`
+	// MarkerPlace is what FiledIn was before the place got a new id, and what markers go on saying. It is usually empty.
+	MarkerPlace string `json:"first_home,omitempty"`
 	// StableKey is part of the keys of the ticket's events. It stays the same when the ticket moves to another place.
 	StableKey string    `json:"birth,omitempty"`
 	Route     string    `json:"route,omitempty"`
@@ -26,6 +28,10 @@ type Ticket struct {
 	Created   time.Time `json:"created,omitzero"`
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
+	// TitleKey helps to recognise such a ticket. It is the result of TitleKey at the last read.
+	TitleKey string `json:"title_key,omitempty"`
+	// Displaced says that another ticket has taken this one's id. ID is then a stand-in, and Gone is set.
+	Displaced bool `json:"displaced,omitempty"`
 
 	// Version is the tracker's version as last read. A write of ours clears it, since
 	// the version that our write returns may include a person's unread change.
@@ -113,8 +119,19 @@ func (t *Ticket) IgnoreLog() {
 
 // Ref names the ticket for its tracker. Options are those of its route.
 func (t *Ticket) Ref(options any) trackers.Ref {
+	if t.Displaced {
+		return t.RefByKey(options)
+	}
 	return trackers.Ref{ID: t.ID, Key: t.Key, Place: trackers.Place(t.Place), Options: options}
 }
+
+// RefByKey names the ticket as a person would, without any id.
+func (t *Ticket) RefByKey(options any) trackers.Ref {
+	return trackers.Ref{Key: t.Key, Place: trackers.Place{Name: t.Place.Name}, Options: options}
+}
+
+// TitleKey returns a short hash of a ticket's title.
+func TitleKey(t trackers.Ticket) string { return fingerprint(t.Values[trackers.Title]) }
 
 // StateName returns the ticket's state as people are shown it.
 func (t *Ticket) StateName() string {
@@ -182,6 +199,8 @@ type Entry struct {
 	Text    string `json:"text,omitempty"`
 	Edited  bool   `json:"edited,omitempty"`
 	Marker  string `json:"marker,omitempty"`
+	// Alias names the event after an import has changed its time. It is usually empty.
+	Alias string `json:"alias,omitempty"`
 }
 
 // Stuck is a change of state that the tracker refused.

@@ -86,6 +86,11 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 // RouteOf returns the route whose settings hold for a ticket, and whether the
 // ticket was moved to a place that no route names.
 func (s *Setup) RouteOf(tx *ledger.Tx, t *record.Ticket) (route *config.Route, movedAway bool) {
+	return s.Placement(tx, t).Route()
+}
+
+// Placement gathers where the config leads in a ticket's tracker.
+func (s *Setup) Placement(tx *ledger.Tx, t *record.Ticket) plan.Placement {
 	p := plan.Placement{Ticket: t, Defaults: s.Config.Defaults}
 	if len(t.Members) > 0 {
 		p.About, _ = Subject(tx, tx.Finding(t.Members[0].Finding))
@@ -102,7 +107,15 @@ func (s *Setup) RouteOf(tx *ledger.Tx, t *record.Ticket) (route *config.Route, m
 			p.Routes = append(p.Routes, plan.RoutePlace{Route: route, Into: into, Place: d.Place})
 		}
 	}
-	return p.Route()
+	for _, conn := range s.Connections {
+		for _, name := range conn.PreviousPlaces {
+			if conn.Remote == t.Remote {
+				d, _ := ledger.Destinations.Get(tx, record.DestinationKey(t.Remote, name))
+				p.Previous = append(p.Previous, plan.RoutePlace{Into: name, Place: d.Place})
+			}
+		}
+	}
+	return p
 }
 
 // Sharing gathers the findings and tickets with which a finding might share a ticket in a destination.

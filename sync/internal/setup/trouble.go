@@ -81,6 +81,9 @@ func WhyUnfit(place trackers.Report, name string, route *config.Route) *record.T
 	return nil
 }
 
+// PreviousPlaceRemedy is for an entry of previous_places that the tracker does not find.
+const PreviousPlaceRemedy = "correct previous_places, or this account's access, or take the place out if it is deleted; new tickets wait until it has been searched once"
+
 // PlaceTroubles returns what is wrong with the destinations and feeds that are in use.
 func (s *Setup) PlaceTroubles(tx *ledger.Tx) (troubles []report.Attention) {
 	used := map[string]bool{}
@@ -88,6 +91,11 @@ func (s *Setup) PlaceTroubles(tx *ledger.Tx) (troubles []report.Attention) {
 		if route.Into.Static() {
 			into, _ := route.Destination(model.Subject{})
 			used[record.DestinationKey(s.ConnectionOf(route).Remote, into)] = true
+		}
+	}
+	for _, conn := range s.Connections {
+		for _, name := range conn.PreviousPlaces {
+			used[record.DestinationKey(conn.Remote, name)] = true
 		}
 	}
 	add := func(remote, connection, name string, retry *record.Retry) {

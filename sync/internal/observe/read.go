@@ -1,0 +1,147 @@
+package observe
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// ticketRead is what a tracker answered when it was asked for a record's ticket.
+type ticketRead struct {
+	trackers.Result
+	asked   *record.Ticket
+	ref     trackers.Ref
+	trouble *record.Trouble
+}
+
+// Tickets reads tickets, and reports whether all were read. A record takes only what is confirmed to be
+// its own ticket, and every write, transition and retest follows such a read.
+func Tickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
+	c := run.Cycle
+	if !c.Effects.Rereads() && !slices.ContainsFunc(seqs, func(seq uint64) bool { return !run.WasRead(seq) }) {
+		return true
+	}
+	if run.Stopped() || !run.Identify() {
+		return false
+	}
+	began := cycle.Now()
+	reads := fetchTickets(run, seqs)
+	reads = append(reads, fetchTickets(run, formerToRead(run, reads))...)
+	tryKeys(run, reads)
+	// New records come last, when it is known which of the others have lost their tickets.
+	known := slices.DeleteFunc(slices.Clone(reads), func(r ticketRead) bool { return r.asked.Read.IsZero() })
+	reads = append(known, slices.DeleteFunc(reads, func(r ticketRead) bool { return !r.asked.Read.IsZero() })...)
+	complete = true
+	stored := c.Update(func(tx *ledger.Tx) {
+		for _, r := range reads {
+			complete = storeRead(run, tx, r, began) && complete
+		}
+	})
+	return stored && complete
+}
+
+func fetchTickets(run *cycle.TrackerRun, seqs []uint64) (reads []ticketRead) {
+	var refs []trackers.Ref
+	run.Cycle.View(func(tx *ledger.Tx) {
+		for _, t := range ledger.Tickets.All(tx, seqs) {
+			route, _ := run.Cycle.RouteOf(tx, t)
+			refs = append(refs, t.Ref(route.Options))
+			reads = append(reads, ticketRead{asked: t, ref: refs[len(refs)-1]})
+		}
+	})
+	results := get(run, refs)
+	for i, trouble := range run.Troubles(results, func(i int) string { return refs[i].Key }) {
+		reads[i].Result, reads[i].trouble = results[i], trouble
+	}
+	return reads
+}
+
+func get(run *cycle.TrackerRun, refs []trackers.Ref) []trackers.Result {
+	if len(refs) == 0 {
+		return nil
+	}
+	results, err := run.Conn.Client.Get(run.Cycle.Ctx, refs)
+	if err != nil {
+		return slices.Repeat([]trackers.Result{{Err: err}}, len(refs))
+	}
+	return results
+}
+
+// formerToRead returns the records that must be read to tell whether a newly adopted ticket is theirs.
+func formerToRead(run *cycle.TrackerRun, reads []ticketRead) (seqs []uint64) {
+	run.Cycle.View(func(tx *ledger.Tx) {
+		for _, r := range reads {
+			if r.Err != nil || r.Gone || !r.asked.Read.IsZero() {
+				continue
+			}
+			former := formerRecord(run, tx, r.Ticket)
+			if former != nil && needsProof(former, r.Ticket) && !slices.ContainsFunc(reads, func(r ticketRead) bool { return r.asked.Seq == former.Seq }) {
+				seqs = append(seqs, former.Seq)
+			}
+		}
+	})
+	return seqs
+}
+
+// tryKeys asks by key for the tickets that their ids did not lead to, since an import keeps keys.
+// That finds even one with no marker. If it fails, the answer by id stands, and the next read tries again.
+func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
+	var refs []trackers.Ref
+	var missed []*ticketRead
+	for i, r := range reads {
+		lost := r.Gone || !strings.EqualFold(r.Ticket.Key, r.ref.Key) && !sighting(run, r.Ticket).Is(r.asked)
+		if r.Err == nil && lost && r.ref.ID != "" && !r.asked.Created.IsZero() && len(r.asked.Members) > 0 {
+			refs, missed = append(refs, r.asked.RefByKey(r.ref.Options)), append(missed, &reads[i])
+		}
+	}
+	for i, result := range get(run, refs) {
+		if result.Err == nil && !result.Gone && sighting(run, result.Ticket).Is(missed[i].asked) {
+			missed[i].Result = result
+		}
+	}
+}
+
+// storeRead stores one answer, and reports whether it settles where the record's ticket is.
+func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Time) bool {
+	t := ledger.Tickets.At(tx, r.asked.Seq)
+	switch {
+	case t == nil || r.Err != nil && r.trouble == nil:
+		return r.Err == nil
+	case r.Err != nil:
+		return readLater(tx, t, *r.trouble)
+	case t.ID != r.asked.ID && !t.Displaced: // Another of these answers was its ticket.
+		return true
+	case r.Gone:
+		if !t.Gone && t.Unsettled > 0 && !t.Created.IsZero() {
+			searchIn(run, tx, t.Place.ID)
+		}
+		storeUnreachable(tx, t, began)
+	case !sighting(run, r.Ticket).Is(t):
+		displace(run, tx, t)
+	default:
+		if t.Read.IsZero() {
+			former := formerRecord(run, tx, r.Ticket)
+			if former != nil && needsProof(former, r.Ticket) && former.Retry != nil && former.NeedsRead {
+				return readLater(tx, t, former.Retry.Trouble)
+			}
+			t = RecordOf(run, tx, r.Ticket)
+		}
+		StoreTicket(run, tx, t, r.Ticket, began)
+	}
+	run.ReadAt[t.Seq] = time.Now()
+	run.Done(plan.ReadTickets)
+	tx.PutTicket(t, false)
+	return true
+}
+
+func readLater(tx *ledger.Tx, t *record.Ticket, trouble record.Trouble) (settled bool) {
+	t.Retry, t.NeedsRead = t.Retry.Again(trouble, cycle.Now()), true
+	tx.PutTicket(t, false)
+	return false
+}

@@ -1,0 +1,110 @@
+package plan
+
+// This file decides whether a ticket in a tracker is the one that a record describes. An id does not
+// say so: after a site is imported or restored, the same id can belong to anybody's ticket.
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Sighting is a ticket as its tracker has just shown it.
+type Sighting struct {
+	trackers.Ticket
+	// ByUs says that our own account filed it.
+	ByUs bool
+}
+
+// Is reports whether this is the ticket of a record, whatever its id.
+func (s Sighting) Is(t *record.Ticket) bool {
+	m, _ := marker.Parse(s.Marker)
+	marked := m.Kind == marker.Ticket && m.Finding != ""
+	named := marked && record.StableKey(m.Finding, m.PlaceKey) == t.StableKey
+	another := marked && !named && s.ByUs
+	sameKey := strings.EqualFold(s.Key, t.Key)
+	proven := named || s.hasCommentOf(t)
+	switch {
+	case t.Created.IsZero() && !s.Created.IsZero(): // The record has only what a list or the reply to a create said.
+		return named && s.ByUs || sameKey && !another && (s.ByUs || t.ByHand)
+	case another && !s.hasOurText(t, trackers.Title, trackers.Body) && (!sameKey || s.sealedWithOtherText(t)):
+		return false // It is another ticket of ours, and not this one with its marker altered.
+	case !sameMoment(s.Created, t.Created): // A duplicate has the same marker, but never the same key.
+		return proven && sameKey
+	case proven:
+		return true
+	case t.ByHand:
+		return t.TitleKey == record.TitleKey(s.Ticket) || t.TitleKey == "" && sameKey
+	}
+	// People have removed all our markers. Many tickets can be made in one moment, so something more must agree.
+	return s.hasOurText(t, trackers.Title) || s.hasOurText(t, trackers.Body) || s.ByUs && (sameKey || s.ID == t.ID && s.Place.Name != t.Place.Name)
+}
+
+// Redated reports whether the tracker now gives the ticket of a record another time of creation, as some imports do.
+func (s Sighting) Redated(t *record.Ticket) bool {
+	return !t.Created.IsZero() && !sameMoment(s.Created, t.Created)
+}
+
+// Findings returns the ids of the findings that the ticket's markers name, whoever wrote them.
+func (s Sighting) Findings() (ids []string) {
+	lines := []string{s.Marker}
+	for _, event := range s.Events {
+		lines = append(lines, event.Marker)
+	}
+	for _, line := range lines {
+		if m, _ := marker.Parse(line); m.Finding != "" && !slices.Contains(ids, m.Finding) {
+			ids = append(ids, m.Finding)
+		}
+	}
+	return ids
+}
+
+func (s Sighting) hasCommentOf(t *record.Ticket) bool {
+	return slices.ContainsFunc(s.Events, func(event trackers.Event) bool {
+		return event.Marker != "" && slices.ContainsFunc(t.Log, func(e record.Entry) bool { return sameMarker(e, event) })
+	})
+}
+
+func (s Sighting) hasOurText(t *record.Ticket, fields ...trackers.Field) bool {
+	return !slices.ContainsFunc(fields, func(field trackers.Field) bool { return !t.MatchesBaseline(field, s.Values[field]) })
+}
+
+// sealedWithOtherText reports whether the body is as we wrote it, and yet is not what we wrote to this ticket.
+func (s Sighting) sealedWithOtherText(t *record.Ticket) bool {
+	return slices.Contains(s.Sealed, trackers.Body) && t.Baseline[trackers.Body] != "" && !s.hasOurText(t, trackers.Body)
+}
+
+// sameMoment compares two of a tracker's times. A database or an export may round them to whole seconds.
+func sameMoment(a, b time.Time) bool {
+	if a.Nanosecond() == 0 || b.Nanosecond() == 0 {
+		return a.Sub(b).Abs() < time.Second
+	}
+	return a.Sub(b).Abs() < time.Millisecond
+}
+
+func reportUnreachable(p *planner) {
+	switch t := p.Ticket; {
+	case p.out.Unsettled == 0:
+	case t.Created.IsZero():
+		hidden := WhyHidden(t)
+		p.needAttention(TicketGone, hidden.Detail, hidden.Remedy)
+	case t.Displaced:
+		p.needAttention(TicketGone, "another ticket has its id, as after an import or a restore of the tracker, and it was not found under a new one",
+			"if it still exists, run `findingsync link` with the finding and its present key; otherwise file a new one with `findingsync refile`")
+	default:
+		p.needAttention(TicketGone, "the ticket is deleted or out of this account's reach", "restore access to it, or file a new one with `findingsync refile`")
+	}
+}
+
+// WhyHidden describes a ticket that we filed and have never been able to read.
+func WhyHidden(t *record.Ticket) record.Trouble {
+	return record.Trouble{
+		Reason: string(TicketGone), Detail: t.Key + " was filed, but this account cannot read it",
+		Remedy: "give the account access to it, such as by adding it to the project's default security level, and filing goes on by itself; " +
+			"if the ticket is deleted, run `findingsync unlink " + t.Members[0].Finding + "`",
+	}
+}
