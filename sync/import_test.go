@@ -326,3 +326,33 @@ func TestStatusThatHasTheOldIDOfDoneIsNoClaim(t *testing.T) {
 		}
 	}, "cloud", "dc")
 }
+
+func TestStateFileLostAfterAnImportMeansNoSecondTicketOrRetest(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		id, r := w.file(1)[0], w.remotes[0]
+		key := w.closeFirst()
+		r.Comment(sandbox.Approver, key, "/retest")
+		w.minutes(2)
+		w.failRetest(id)
+		w.minutes(2)
+		r.imported(imports["all ids are new"])
+		w.loseState()
+		w.minutes(5)
+		w.wantTickets(r, 1)
+		w.wantStarted(1)
+		w.wantAttention()
+	})
+}
+
+func TestFeedThatListsAnotherPlacesTicketsLeadsToOursAtOnce(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		w.file(1)
+		w.pass(15*time.Minute, 5*time.Minute)
+		r.imported(imports["places are swapped"])
+		w.closeFirst()
+		r.File(sandbox.Engineer, r.other, "Printer", "It is jammed.")
+		w.minutes(2)
+		w.wantStarted(1)
+	})
+}

@@ -81,6 +81,8 @@ func TestEachMistakeIsReportedOnceWithItsLine(t *testing.T) {
 		{edit("https://127.0.0.1:2", "b.example"), "3: trackers.board.url: is not a web address"},
 		{edit("type: forge", "type: forge, url: ''"), "4: trackers.forge.url: is not a web address"},
 		{edit("type: forge", "type: forge, url: null"), "4: trackers.forge.url: missing"},
+		{edit("type: forge", "type: forge, previous_places: [a/b, c]"), "4: trackers.forge.previous_places: entry 2"},
+		{edit("type: board", "type: board, previous_places: Sec"), "5: into: is among the tracker's previous_places"},
 		{edit("type: board", "type: bored"), `3: trackers.board.type: is not a type of tracker in this binary; did you mean "board"?`},
 		{edit("token: t, ", ""), "3: trackers.board.token: missing; set it"},
 		{edit("token: t", "token: ${NEVER_SET}"), "3: trackers.board.token: the environment variable"},

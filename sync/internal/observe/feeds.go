@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
@@ -149,6 +150,10 @@ func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.F
 			c.Update(func(tx *ledger.Tx) {
 				for _, change := range chunk {
 					storeChange(run, tx, change)
+					if change.Place.ID == feed.Place.ID && !strings.EqualFold(change.Place.Name, feed.Place.Name) {
+						searchIn(run, tx, feed.Place.ID) // The place was renamed, or another has its id.
+						feed.Place.Name = change.Place.Name
+					}
 				}
 			})
 		}
