@@ -213,3 +213,9 @@ func (s *Server) DeleteAccount(login string) {
 	a := s.account(login)
 	a.revoked, a.deleted = true, true
 }
+
+// RemoveMarker replaces an issue's text, and so takes away any marker.
+func (s *Server) RemoveMarker(actor, key string) {
+	defer s.lock()()
+	s.setBody(s.mustIssue(key), s.account(actor), "Rewritten.")
+}
