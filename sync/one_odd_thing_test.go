@@ -13,8 +13,6 @@ import (
 
 // These tests hold that a finding that a firewall refuses, a write that a ticket refuses and a remote that hangs delay nothing else.
 
-var blockPage = sandbox.Answer(http.StatusForbidden, "<html>Request blocked</html>", "Content-Type", "text/html")
-
 // addWithOneAttack adds 50 findings, of which one has /etc/shadow in its proof.
 func (w *world) addWithOneAttack() {
 	session := w.session()
@@ -31,7 +29,7 @@ func TestAFindingThatAFirewallRefusesIsAloneInThat(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		r := w.remotes[0]
 		w.amend = strings.NewReplacer("index_lag:", "writes_per_hour: 0, index_lag:").Replace
-		firewall(r.gate, "/etc/shadow", blockPage)
+		r.gate.Inject(when(carries("/etc/shadow"), blockPage))
 		w.addWithOneAttack()
 		w.cycle()
 		w.wantTickets(r, 49)
@@ -48,7 +46,7 @@ func TestAFindingThatMakesABulkCreateFailIsSoonAloneInThat(t *testing.T) {
 	for name, fault := range map[string]sandbox.Fault{"500": sandbox.Answer(http.StatusInternalServerError, "{}"), "dropped": sandbox.Drop} {
 		t.Run(name, func(t *testing.T) {
 			overTime(t, func(_ *testing.T, w *world) {
-				firewall(w.remotes[0].gate, "/etc/shadow", fault)
+				w.remotes[0].gate.Inject(when(carries("/etc/shadow"), fault))
 				w.addWithOneAttack()
 				w.pass(90*time.Minute, 2*time.Minute)
 				w.wantTickets(w.remotes[0], 49)
@@ -86,7 +84,7 @@ func TestAVerdictIsShownWithoutTheEvidenceThatAFirewallRefuses(t *testing.T) {
 		id, r := w.file(1)[0], w.remotes[0]
 		key := w.closeFirst()
 		w.minutes(2)
-		firewall(r.gate, "/etc/shadow", blockPage)
+		r.gate.Inject(when(carries("/etc/shadow"), blockPage))
 		w.failRetest(id)
 		w.minutes(1)
 		if text := r.tracked()[0].text; r.Ticket(key).Closed != "" || !strings.Contains(text, "still there") || !strings.Contains(text, "firewall") {
@@ -99,7 +97,7 @@ func TestAVerdictIsShownWithoutTheEvidenceThatAFirewallRefuses(t *testing.T) {
 func refuseWhileClosed(r *remote, refused func(*http.Request) bool) {
 	r.gate.Inject(func(request *http.Request) sandbox.Fault {
 		if sandbox.IsWrite(request) && r.Tickets()[0].Closed != "" && refused(request) {
-			return sandbox.Answer(http.StatusForbidden, `{"message": "read-only", "errorMessages": ["read-only"]}`)
+			return readOnly
 		}
 		return nil
 	})

@@ -1,10 +1,7 @@
 package sync
 
 import (
-	"bytes"
-	"io"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -12,22 +9,6 @@ import (
 )
 
 // These tests hold that the work done before a failure is kept.
-
-// rationFor answers 429 for a while after every so many requests, as Data Center's token bucket does.
-func rationFor(gate *sandbox.Gate, requests int, pause time.Duration) {
-	var until time.Time
-	used := 0
-	gate.Inject(func(*http.Request) sandbox.Fault {
-		if used == requests {
-			used, until = 0, time.Now().Add(pause)
-		}
-		if time.Now().Before(until) {
-			return sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", strings.TrimSuffix(pause.String(), "s"))
-		}
-		used++
-		return nil
-	})
-}
 
 func (w *world) countWithStatus(ids []string, status string) (n int) {
 	for _, id := range ids {
@@ -47,7 +28,7 @@ func TestClosesAreHandledUnderARateLimitSmallerThanOneBatch(t *testing.T) {
 				for _, ticket := range r.Tickets() {
 					r.Close(sandbox.Engineer, ticket.Key, sandbox.Fixed)
 				}
-				rationFor(r.gate, 25, pause)
+				r.gate.Inject(tokenBucket(25, pause))
 				w.minutes(minutes)
 				if got := w.countWithStatus(ids, "IN_RETEST"); got != len(ids) {
 					t.Errorf("%d of %d closes were handled", got, len(ids))
@@ -58,23 +39,14 @@ func TestClosesAreHandledUnderARateLimitSmallerThanOneBatch(t *testing.T) {
 }
 
 func TestAFirstScanSurvivesAFailureOfEveryFewReads(t *testing.T) {
-	for name, fault := range map[string]sandbox.Fault{"502": sandbox.Answer(http.StatusBadGateway, "<html>"), "dropped": sandbox.Drop} {
+	for name, fault := range map[string]sandbox.Fault{"502": badGateway, "dropped": sandbox.Drop} {
 		t.Run(name, func(t *testing.T) {
 			overTime(t, func(_ *testing.T, w *world) {
-				r, reads := w.remotes[0], 0
+				r := w.remotes[0]
 				for range 600 {
 					r.Comment(sandbox.Engineer, r.File(sandbox.Engineer, r.place, "Theirs", ""), "A remark")
 				}
-				r.gate.Inject(func(request *http.Request) sandbox.Fault {
-					if sandbox.IsWrite(request) {
-						return nil
-					}
-					reads++
-					if reads%4 == 0 {
-						return fault
-					}
-					return nil
-				})
+				r.gate.Inject(everyFewReads(4, fault))
 				w.file(1)
 				w.wantTickets(r, 601)
 			})
@@ -102,19 +74,4 @@ func TestARateLimitOnTheReadAfterAWriteIsObeyed(t *testing.T) {
 		w.minutes(10)
 		w.wantTickets(r, 1)
 	}, "cloud", "dc")
-}
-
-// firewall answers every request whose body has a text with a fault.
-func firewall(gate *sandbox.Gate, text string, fault sandbox.Fault) {
-	gate.Inject(func(r *http.Request) sandbox.Fault {
-		if r.Body == nil {
-			return nil
-		}
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		if bytes.Contains(body, []byte(text)) {
-			return fault
-		}
-		return nil
-	})
 }

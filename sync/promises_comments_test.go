@@ -22,6 +22,12 @@ func (w *world) checkSaidOnce(t trackedTicket) {
 			continue
 		}
 		cause := markerIn(c.Body).Cause()
+		if cause == "" { // A workflow can demand a comment within a change of state, which is then its cause.
+			cause = c.Created.String()
+			if !slices.ContainsFunc(t.Changes, func(change sandbox.Change) bool { return change.Field == "state" && change.At.Equal(c.Created) }) {
+				w.t.Errorf("%s has a comment of ours with no cause: %s", t.Key, plain(c.Body))
+			}
+		}
 		if said[cause] {
 			w.t.Errorf("%s has this comment twice: %s", t.Key, plain(c.Body))
 		}

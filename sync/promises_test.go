@@ -39,6 +39,7 @@ func (w *world) checkPromises() {
 		}
 	}
 	w.checkAttention()
+	w.checkHealthy()
 	w.checkHistories()
 	w.checkSessions()
 }
@@ -49,6 +50,12 @@ func (w *world) checkQuiet() {
 	summary := w.fullCycle()
 	if w.writes() > 0 || summary.Failed+summary.Deferred > 0 {
 		w.t.Errorf("a full cycle after the scheduled ones still had work: %+v", summary)
+	}
+}
+
+func (w *world) checkHealthy() {
+	if status := w.status(); !status.Healthy {
+		w.t.Errorf("with the faults over, status is not healthy: %+v %+v", status.Platform, status.Trackers)
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 
 // This file runs the seeded simulation. The others that make it up:
 //   - world_test.go and process_test.go: the simulators, and findingsync running against them
-//   - simulation_faults_test.go, _people_test.go and _operator_test.go: what happens
+//   - simulation_faults_test.go, _oddities_test.go, _people_test.go and _operator_test.go: what happens
 //   - promises_*_test.go: what must hold at the end
 
 var (
@@ -77,6 +77,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		}
 	}()
 	w.drawSettings()
+	w.drawHabits()
 	for range 2 {
 		w.report()
 	}
@@ -87,6 +88,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		if w.chance(0.3) {
 			w.operate()
 		}
+		w.oddity()
 		w.mishap()
 		w.cycle()
 		time.Sleep(pick(w, 2*time.Second, 10*time.Second, 10*time.Second, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))
@@ -132,6 +134,7 @@ func (w *world) drawSettings() {
 // stopFaults ends all that keeps the engine from catching up.
 func (w *world) stopFaults() {
 	w.tell("the faults stop")
+	w.stopSpell()
 	w.faults, w.deaths, w.interruptions = 0, 0, 0
 	w.platform.Set(func(o *platformsim.Options) { o.NoBalanceOnCreate, o.NoBalanceOnStart = 0, 0 })
 	if w.onHold {

@@ -104,6 +104,8 @@ type world struct {
 	faults, deaths float64
 	// interruptions is the chance, per request, that someone acts just before it arrives.
 	interruptions float64
+	// endSpell is set while a spell lasts.
+	endSpell func()
 	// faultsMade counts the failed requests and crashes so far.
 	faultsMade int
 	// writesSent counts the writes that the process has sent, whether or not they arrived.
