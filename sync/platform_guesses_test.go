@@ -293,3 +293,40 @@ func TestOriginalScopeThatLeavesNoRoomIsListedAndNeverCut(t *testing.T) {
 		w.wantStarted(1)
 	})
 }
+
+func TestScopeThatThePlatformCutsInSilenceIsMendedOrLeftToAPerson(t *testing.T) {
+	begin := func(w *world) {
+		w.platform.Set(func(o *platformsim.Options) { o.MaxScope, o.CutScope = 360, true })
+		w.file(5)
+		w.closeAll()
+	}
+	t.Run("mended", func(t *testing.T) {
+		overTime(t, func(t *testing.T, w *world) {
+			begin(w)
+			w.minutes(3)
+			var sizes []int
+			for _, s := range w.bought() {
+				if sizes = append(sizes, len(w.platform.Retested(s.ID))); s.Starts != 1 || !markerIn(s.Scope).Run {
+					t.Errorf("session %+v", s)
+				}
+			}
+			if !slices.Equal(sizes, []int{2, 2, 1}) || len(w.status().Attention) > 0 {
+				t.Errorf("sessions of %v findings; attention %+v", sizes, w.status().Attention)
+			}
+		}, "github")
+	})
+	t.Run("left", func(t *testing.T) {
+		overTime(t, func(t *testing.T, w *world) {
+			w.intercept("^PATCH ", 1, sandbox.Answer(http.StatusConflict, `{"detail":"No"}`))
+			begin(w)
+			w.minutes(5)
+			if got := w.bought(); len(got) != 1 || got[0].Starts > 0 || !strings.Contains(w.attentionFor("retest_refused").Remedy, "start the session") {
+				t.Fatalf("sessions %+v", got)
+			}
+			w.onPlatform("PATCH", "/sessions/"+w.bought()[0].ID+"/status", `{"status":"active"}`)
+			if w.minutes(1); len(w.status().Attention) > 0 {
+				t.Errorf("attention %+v", w.status().Attention)
+			}
+		}, "github")
+	})
+}

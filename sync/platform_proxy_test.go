@@ -76,7 +76,7 @@ func TestProxyThatKeepsAnsweringDeletesNothing(t *testing.T) {
 				w.file(1)
 				w.closeFirst()
 				w.minutes(1)
-				w.intercept("/(me|sessions/.*|findings/.*)$", -1, answer)
+				w.intercept("/(sessions|findings)/", -1, answer)
 				w.minutes(10)
 				if attention := w.status().Attention; len(attention) == 0 || !strings.Contains(attention[0].Remedy, "proxy") {
 					t.Errorf("attention %+v", attention)
@@ -95,7 +95,7 @@ func TestDeletionIsToldWhateverJSONThePlatformAnswersWith(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		id := w.file(2)[0]
 		w.platform.DeleteFinding(id)
-		w.intercept(id, -1, sandbox.Answer(404, `{"error":{"code":"not_found"}}`))
+		w.intercept(id+"|/projects/", -1, sandbox.Answer(404, `{"error":{"code":"not_found"}}`))
 		w.minutes(5)
 		if said := w.comments(); strings.Count(said, "no longer on the pentest platform") != 1 {
 			t.Errorf("comments %q", said)

@@ -5,6 +5,7 @@ package platform
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -62,18 +63,40 @@ func mayMeanNotFound(err error) bool {
 	return ok && (failed.status == http.StatusNotFound || failed.status == http.StatusGone) && failed.reply.isJSON && !errors.Is(err, ErrNotFound)
 }
 
-// confirmNotFound settles such a 404 for a call about one resource. The resource is gone if the platform
-// can be reached, and then still does not have it. Otherwise the doubtful failure stands.
+// noSuchID is a well-formed id that nothing has.
+const noSuchID = "00000000-0000-4000-8000-000000000000"
+
+// confirmNotFound settles such a 404 for a call about one resource. The resource is gone if the platform can be
+// reached, and then still does not have it, in the form that its errors have. Otherwise the doubtful failure stands.
 func (k call) confirmNotFound(ctx context.Context, c *Client, doubtful error) error {
-	_, err := c.send(ctx, call{op: k.op, method: http.MethodGet, path: []string{"me"}})
-	if err == nil {
-		_, err = c.send(ctx, call{op: k.op, method: http.MethodGet, path: k.path[:2]})
-		if mayMeanNotFound(err) || errors.Is(err, ErrNotFound) {
-			return k.notFound("the platform answered 404 Not Found")
+	var limited error
+	get := func(path ...string) (err error) {
+		if limited != nil {
+			return limited
 		}
-	}
-	if isRateLimit(err) {
+		if _, err = c.send(ctx, call{op: k.op, method: http.MethodGet, path: path}); isRateLimit(err) {
+			limited = err
+		}
 		return err
 	}
-	return doubtful
+	if get("me") != nil {
+		return cmp.Or(limited, doubtful)
+	}
+	again := get(k.path[:2]...)
+	gone := errors.Is(again, ErrNotFound) || mayMeanNotFound(again) && (hasDetail(again) || lacksDetail(get("projects", noSuchID)))
+	if gone {
+		return k.notFound("the platform answered 404 Not Found")
+	}
+	return cmp.Or(limited, doubtful)
+}
+
+func hasDetail(err error) bool {
+	failed, ok := errors.AsType[*failure](err)
+	return ok && failed.reply.hasDetail
+}
+
+// lacksDetail reports whether err shows that the platform's own errors are JSON of another form than expected.
+func lacksDetail(err error) bool {
+	failed, ok := errors.AsType[*failure](err)
+	return ok && failed.status/100 == 4 && !isRateLimit(err) && failed.reply.isJSON && !failed.reply.hasDetail
 }

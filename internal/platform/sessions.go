@@ -131,7 +131,7 @@ func (c *Client) SetStatus(ctx context.Context, id string, to model.SessionStatu
 	body, err := c.do(ctx, k)
 	if failed, ok := errors.AsType[*failure](err); ok {
 		unserved := failed.status == http.StatusMethodNotAllowed || failed.status == http.StatusNotImplemented
-		if errors.Is(err, ErrNotFound) || mayMeanNotFound(err) && failed.reply.hasDetail {
+		if errors.Is(err, ErrNotFound) || mayMeanNotFound(err) && hasDetail(err) {
 			if _, err := c.Get(ctx, KindSession, id); err != nil {
 				return Record{}, err
 			}

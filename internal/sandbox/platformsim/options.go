@@ -116,6 +116,7 @@ type Options struct {
 	LateTouch                time.Duration // so long after the API makes or edits a session, its updated_at moves again
 	QueueTime                time.Duration // a started session is queued for so long
 	MaxScope                 int           // if set, a scope of more characters gives 422
+	CutScope                 bool          // such a scope is cut instead, with no sign of it
 
 	PoCField         string // by default proof_of_concept
 	CVSSField        string // of the flat forms; by default cvss_vector

@@ -98,8 +98,11 @@ func (c *call) listSessions() reply {
 }
 
 func (c *call) readEditable(in *Session) {
-	if c.readText("scope", &in.Scope) && c.opts.MaxScope > 0 && len([]rune(in.Scope)) > c.opts.MaxScope {
+	if c.readText("scope", &in.Scope) && c.opts.MaxScope > 0 && len([]rune(in.Scope)) > c.opts.MaxScope && !c.opts.CutScope {
 		c.addProblem("string_too_long", fmt.Sprintf("String should have at most %d characters", c.opts.MaxScope), in.Scope, "body", "scope")
+	}
+	if c.opts.CutScope {
+		in.Scope = fmt.Sprintf("%.*s", c.opts.MaxScope, in.Scope)
 	}
 	if read(c, "session_time_limit_seconds", "int", &in.TimeLimit) {
 		c.checkAtLeast("body", "session_time_limit_seconds", in.TimeLimit, 1)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/model"
@@ -16,7 +15,6 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
-	"github.com/findingsync/findingsync/trackers"
 )
 
 // Retests buys the sessions that claims have earned, takes withdrawn claims
@@ -150,28 +148,14 @@ func buy(c *cycle.Cycle, batch plan.Batch) (partly bool) {
 	return false
 }
 
-// createLargest creates a session for as many of a batch's findings as fit in a scope. The
-// original scope is never cut, since it may say what must not be attacked.
-func createLargest(c *cycle.Cycle, batch plan.Batch, origin model.Session) (partly bool, err error) {
-	all := len(batch.Marker().Refs)
-	for n := all; n > 0; n = plan.Fewer(n) {
-		if err = createSession(c, batch.First(n), origin); !platform.ScopeMayBeTooLong(err) {
-			return n < all, err
-		}
-	}
-	failure := *setup.Classify(err, trackers.Refused)
-	failure.Remedy = "if the platform limits a scope's length, shorten that of session " + origin.ID + " there: a retest adds about 190 characters to it"
-	return false, &failure
-}
-
-func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) error {
+// createSession returns the session as the platform gave it back.
+func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) (got model.Session, err error) {
 	first, mark := batch.Orders[0], batch.Marker()
 	wanted := platform.NewSession{
 		Address: origin.Address, ProjectID: origin.ProjectID, Type: "retest",
 		Scope: plan.Scope(origin.Scope, mark), TimeLimit: first.Policy.TimeLimit,
 	}
-	var got model.Session
-	err := c.Platform.Attempt(cycle.Write{
+	err = c.Platform.Attempt(cycle.Write{
 		Cause: plan.PurchaseCause(first.Claim, mark.Budget),
 		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
 			for _, ref := range mark.Refs {
@@ -185,13 +169,14 @@ func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) error
 			return err
 		},
 		StoreResult: func(tx *ledger.Tx) {
-			// A scope that the platform has cut short may not keep the retest to its findings, so a person must start it.
-			settings, intact := plan.SettingsKey(got), got.Scope == "" || strings.Contains(got.Scope, mark.String())
-			got.Address, got.ProjectID, got.Scope, got.Type = wanted.Address, wanted.ProjectID, wanted.Scope, wanted.Type
-			seq := observe.StoreSession(c, tx, got).Seq
-			ledger.Sessions.Change(tx, seq, func(s *record.Session) {
-				s.Retest.Run, s.Retest.Written, s.Retest.Settings = mark.Run && intact && s.AwaitsStart(), got.Updated, settings
-			})
+			asSent := got
+			asSent.Address, asSent.ProjectID, asSent.Scope, asSent.Type = wanted.Address, wanted.ProjectID, wanted.Scope, wanted.Type
+			s := observe.StoreSession(c, tx, asSent)
+			s.Retest.Run, s.Retest.Written, s.Retest.Settings = mark.Run && s.AwaitsStart(), got.Updated, plan.SettingsKey(got)
+			if wasCut(got, batch) {
+				s.Retest.Run, s.Retest.Cut = false, plan.ScopeWasCut(cycle.Now())
+			}
+			ledger.Sessions.Put(tx, s)
 			for _, order := range batch.Orders {
 				ticket := ledger.Tickets.At(tx, order.Ticket).Key
 				tx.Audit(record.Audit{Event: record.EventCreateSession, Reason: string(plan.Claim), Finding: order.Finding, Ticket: ticket, Session: got.ID})
@@ -201,7 +186,7 @@ func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) error
 	if err == nil {
 		c.Did(report.Action{Kind: string(plan.CreateSession), Reason: string(plan.Claim), Tracker: report.Platform, Finding: first.Finding, Session: got.ID})
 	}
-	return err
+	return got, err
 }
 
 // nextRetry turns a back-off into the one that follows a further failure.

@@ -58,7 +58,7 @@ func trim(c *cycle.Cycle, s *record.Session, refs []marker.RetestRef) (err error
 		}
 		_, found, _ = marker.Cut(got.Scope, marker.Retest)
 		c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, got) })
-		if found.Kind != "" && (got.Status != model.Halted || !slices.Equal(found.Refs, s.Retest.Refs)) {
+		if found.Kind != "" && s.Retest.Cut == nil && (got.Status != model.Halted || !slices.Equal(found.Refs, s.Retest.Refs)) {
 			return nil // It is planned again, as it is now.
 		}
 	}
@@ -77,6 +77,7 @@ func trim(c *cycle.Cycle, s *record.Session, refs []marker.RetestRef) (err error
 			return err
 		},
 		StoreResult: func(tx *ledger.Tx) {
+			ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Retest.Cut = nil })
 			observe.StoreSession(c, tx, got)
 			tx.Audit(record.Audit{Event: record.EventTrimSession, Reason: string(plan.ClaimWithdrawn), Session: s.ID})
 		},

@@ -172,6 +172,9 @@ func SessionTroubles(s *record.Session) []record.Trouble {
 	troubles := withRetry(withRetry(s.Attention, s.Retry), s.DetailsRetry)
 	if s.AwaitsStart() && len(s.Retest.Refs) > 0 {
 		troubles = withRetry(troubles, s.Retest.StartRetry)
+		if s.Retest.Cut != nil {
+			troubles = append(slices.Clip(troubles), *s.Retest.Cut)
+		}
 	}
 	return troubles
 }

@@ -108,7 +108,7 @@ func lookForMore(c *cycle.Cycle, since time.Time) (done bool) {
 	var unread []*record.Session
 	c.View(func(tx *ledger.Tx) {
 		ledger.Sessions.Each(tx, 0, func(s *record.Session) bool {
-			if !s.Outside && len(s.Findings) > 0 && s.Read.Before(since) && !c.BackingOff(s.Retry) {
+			if !s.Outside && len(s.Findings) > 0 && s.Read.Before(since) && s.Retry.Count() < 2 {
 				unread = append(unread, s)
 			}
 			return true
@@ -120,7 +120,7 @@ func lookForMore(c *cycle.Cycle, since time.Time) (done bool) {
 		for _, s := range plan.Sample(unread, sessionsPerCommit) {
 			sample = append(sample, s.Seq)
 		}
-		// A session that failed gets a second try in the next cycle, and is then backing off.
+		// A session that failed gets a second try in the next cycle, and is then left out.
 		if !Sessions(c, sample...) {
 			return false
 		}

@@ -72,7 +72,7 @@ func moveFindings(tx *ledger.Tx, s *record.Session) {
 func storeRetestMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 	if s.Retest == nil {
 		s.Retest = &record.Retest{Budget: m.Budget, Run: m.Run}
-	} else if slices.Equal(s.Retest.Refs, m.Refs) {
+	} else if s.Retest.Cut != nil || slices.Equal(s.Retest.Refs, m.Refs) {
 		return
 	}
 	tx.WakeRetested(s) // the findings that it named before

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -82,6 +83,14 @@ func (b Batch) First(n int) Batch {
 	b.Orders = slices.DeleteFunc(slices.Clone(b.Orders), func(o *RetestOrder) bool {
 		return !slices.ContainsFunc(refs, func(ref marker.RetestRef) bool { return ref.Item == o.Item })
 	})
+	return b
+}
+
+// Fitting returns the batch with as many findings as a scope of so many characters has room for, which may be none.
+func (b Batch) Fitting(originalScope string, limit int) Batch {
+	for len(b.Orders) > 0 && utf8.RuneCountInString(Scope(originalScope, b.Marker())) > limit {
+		b = b.First(len(b.Marker().Refs) - 1)
+	}
 	return b
 }
 

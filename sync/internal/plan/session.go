@@ -41,6 +41,15 @@ func Scope(original string, m marker.Marker) string {
 	return marker.Append(strings.TrimSpace(scope), m)
 }
 
+// ScopeWasCut returns what is to be said of a new session whose scope came back cut short. It may
+// not keep to its findings, so it is never started unattended.
+func ScopeWasCut(now time.Time) *record.Trouble {
+	return &record.Trouble{
+		Reason: string(WaitRefused), Detail: "the platform cut the retest's scope short", Since: now,
+		Remedy: "see on the platform that the scope names the findings, and start the session there",
+	}
+}
+
 // StillWanted returns those findings of an unstarted retest session that are still waiting for it.
 func StillWanted(s *record.Session, findings map[string]*record.Finding) []marker.RetestRef {
 	return slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(ref marker.RetestRef) bool {

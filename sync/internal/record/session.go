@@ -59,6 +59,8 @@ type Retest struct {
 	Settings string    `json:"settings,omitempty"`
 	// Blocked is why the last start was refused.
 	Blocked *Retry `json:"blocked,omitempty"`
+	// Cut is set if the platform has cut the scope short, so that its marker says nothing.
+	Cut *Trouble `json:"cut,omitempty"`
 	// StartRetry is the back-off of a start that keeps failing without being refused.
 	StartRetry *Retry `json:"start_retry,omitempty"`
 	// Asked is the key of the last /retest for which a start was tried.
