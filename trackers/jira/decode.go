@@ -12,6 +12,7 @@ import (
 // decode reads a reply whose members may not have the expected types: apps add fields of any shape to
 // screens, tickets and changelogs. A number is taken for a string, and a quoted number or boolean for
 // a bare one. Any other misfit counts as missing, unless its field has the tag `decode:"needed"`.
+// trackers.Decode is not enough here: it would lose an option's numeric id, and read an odd resolution as none.
 func decode(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
 	if _, malformed := errors.AsType[*json.SyntaxError](err); err == nil || malformed {
