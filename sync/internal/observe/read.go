@@ -9,6 +9,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -56,10 +57,20 @@ func fetchTickets(run *cycle.TrackerRun, seqs []uint64) (reads []ticketRead) {
 		}
 	})
 	results := get(run, refs)
+	for i, r := range reads {
+		// A ticket that all its findings have left is not worth a failure that nobody can end, so it counts as out of reach.
+		if err := results[i].Err; err != nil && len(r.asked.Members) == 0 && !r.asked.Read.IsZero() && refusedByTracker(err) {
+			results[i] = trackers.Result{Gone: true}
+		}
+	}
 	for i, trouble := range run.Troubles(results, func(i int) string { return refs[i].Key }) {
 		reads[i].Result, reads[i].trouble = results[i], trouble
 	}
 	return reads
+}
+
+func refusedByTracker(err error) bool {
+	return setup.Refused(err) && !setup.Classify(err, trackers.Transient).Intercepted
 }
 
 func get(run *cycle.TrackerRun, refs []trackers.Ref) []trackers.Result {

@@ -209,9 +209,13 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 // place on the ticket after that, or nil if the ticket does not carry it.
 func writeNow(run *cycle.TrackerRun, seq uint64, finding string) (on *record.Member) {
 	c := run.Cycle
+	unread := false
 	c.Update(func(tx *ledger.Tx) {
-		ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Retry, t.CommentRetry = nil, nil })
+		ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Retry, t.CommentRetry, unread = nil, nil, t.NeedsRead })
 	})
+	if unread { // Its last read failed. If this one does too, the record says why.
+		observe.Tickets(run, seq)
+	}
 	for range 2 { // The first pass reads the ticket, which may show that a history must be read too.
 		observe.Histories(c)
 		apply.WriteTicket(run, seq)
