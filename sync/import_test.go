@@ -356,3 +356,34 @@ func TestFeedThatListsAnotherPlacesTicketsLeadsToOursAtOnce(t *testing.T) {
 		w.wantStarted(1)
 	})
 }
+
+func TestEmptyPlaceWithANewIDIsListedUntilRefile(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.routeKeys = ", name: main"
+		w.cycle()
+		w.remotes[0].imported(imports["all ids are new"])
+		w.pass(time.Hour, 10*time.Minute)
+		w.wantListed(w.remotes[0].place, "refile --route")
+		w.inProcess(func(ctx context.Context) {
+			_, err := w.engine.Refile(ctx, "", "main", false)
+			w.must(err)
+		})
+		w.wantAttention()
+		w.file(1)
+		w.wantTickets(w.remotes[0], 1)
+	}, "dc", "github") // Until a ticket exists, a poll of Jira Cloud cannot tell an unknown project from a quiet one.
+}
+
+func TestOlderStateFileFollowsAPlaceWhoseNewIDHasOurTickets(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.cycle()
+		w.backUp()
+		w.file(1)
+		w.remotes[0].imported(imports["all ids are new"])
+		w.restoreState()
+		w.file(1)
+		w.minutes(15)
+		w.wantTickets(w.remotes[0], 2)
+		w.wantAttention()
+	})
+}

@@ -16,6 +16,9 @@ import (
 // unreadableTries is how often a ticket is tried, over a quarter of an hour, before filing goes on without it.
 const unreadableTries = 6
 
+// ifMadeAgain is added to the remedy for a place that is no longer under its id.
+const ifMadeAgain = "; if it was deleted and made again, or the site was imported, run `findingsync refile --route`"
+
 // Register makes sure that a route's destination has a record, and returns its key.
 func Register(c *cycle.Cycle, tx *ledger.Tx, route *config.Route, into string) string {
 	return register(c, tx, c.ConnectionOf(route), into)
@@ -110,7 +113,7 @@ func resolve(run *cycle.TrackerRun, d record.Destination, route *config.Route, r
 		} else if route == nil && run.Conn.IsPrevious(d.Into) {
 			trouble.Remedy = setup.PreviousPlaceRemedy
 		} else if !found && d.Place.ID != "" {
-			trouble.Remedy += "; if it was deleted and made again, or the site was imported, run `findingsync refile --route`"
+			trouble.Remedy += ifMadeAgain
 		}
 		if trouble != nil && required {
 			run.Cycle.Fail(subject, *trouble)
@@ -149,7 +152,7 @@ func findPlace(run *cycle.TrackerRun, d record.Destination, route *config.Route)
 	if err != nil || d.Place.ID == "" || got.Place.ID == d.Place.ID {
 		return d, got, err
 	}
-	vouched, ok := vouchFor(run, d)
+	vouched, ok := settlePlace(run, d, record.Place(got.Place))
 	if !ok {
 		return d, got, cycle.ErrSkipped
 	}

@@ -138,10 +138,12 @@ func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.F
 			if trouble := run.Failed(run.Name+" "+feed.Place.Name, result.Err); trouble != nil {
 				if setup.Refused(result.Err) && run.Conn.IsPrevious(feed.Place.Name) {
 					trouble.Remedy = setup.PreviousPlaceRemedy
+				} else if setup.Refused(result.Err) && !feed.Polled.IsZero() {
+					trouble.Remedy += ifMadeAgain
 				}
 				feed.Retry = feed.Retry.Again(*trouble, cycle.Now())
 			}
-			if setup.Refused(result.Err) && !feed.AsOf.IsZero() { // The place may have a new id.
+			if setup.Refused(result.Err) { // The place may have a new id.
 				c.Update(func(tx *ledger.Tx) { searchIn(run, tx, feed.Place.ID) })
 			}
 			continue

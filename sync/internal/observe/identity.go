@@ -122,22 +122,47 @@ func renumberPlace(run *cycle.TrackerRun, tx *ledger.Tx, old, place record.Place
 // witnesses is how many of a place's tickets are asked whether the place is still theirs.
 const witnesses = 5
 
-// vouchFor reads some tickets of a destination's place, and reports whether one is still there. If they are
-// in a place with its name and a new id, the stored destination gets that id. Ok is false if a read failed.
-func vouchFor(run *cycle.TrackerRun, d record.Destination) (vouched, ok bool) {
-	isThere := func(t *record.Ticket) bool { return t.Remote == d.Remote && t.Place.ID == d.Place.ID && !t.Gone }
-	var seqs []uint64
-	run.Cycle.View(func(tx *ledger.Tx) {
-		ledger.Tickets.Search(tx, 0, d.Place.ID, func(t *record.Ticket) bool {
-			if isThere(t) && len(t.Members) > 0 && t.Retry == nil {
-				seqs = append(seqs, t.Seq)
+// settlePlace is for a destination whose name now leads to another place than its id, or to none. It reports
+// whether a ticket of ours is still under the id. If not, and one is under the name, the destination follows the name.
+func settlePlace(run *cycle.TrackerRun, d record.Destination, named record.Place) (idHolds, ok bool) {
+	if idHolds, ok = vouchFor(run, d.Place.ID); idHolds || !ok || named.ID == "" {
+		return idHolds, ok
+	}
+	nameHolds, ok := vouchFor(run, named.ID)
+	if nameHolds {
+		ok = run.Cycle.Update(func(tx *ledger.Tx) {
+			renumberPlace(run, tx, d.Place, named)
+			for _, seq := range ticketsIn(run, tx, named.ID, ledger.NoLimit) { // A route leads to them now.
+				ledger.Tickets.Change(tx, seq, (*record.Ticket).MarkDue)
 			}
-			return len(seqs) < witnesses
 		})
-	})
+	}
+	return false, ok
+}
+
+// vouchFor reads some tickets of a place, and reports whether one is still there. Ok is false if a read failed.
+func vouchFor(run *cycle.TrackerRun, placeID string) (vouched, ok bool) {
+	var seqs []uint64
+	run.Cycle.View(func(tx *ledger.Tx) { seqs = ticketsIn(run, tx, placeID, witnesses) })
 	if len(seqs) > 0 && !Tickets(run, seqs...) {
 		return false, false
 	}
-	ok = run.Cycle.View(func(tx *ledger.Tx) { vouched = slices.ContainsFunc(ledger.Tickets.All(tx, seqs), isThere) })
+	ok = run.Cycle.View(func(tx *ledger.Tx) {
+		vouched = slices.ContainsFunc(ledger.Tickets.All(tx, seqs), func(t *record.Ticket) bool { return t.Place.ID == placeID && !t.Gone })
+	})
 	return vouched, ok
+}
+
+// ticketsIn returns up to limit of a place's tickets that carry a finding, and are neither gone nor failing.
+func ticketsIn(run *cycle.TrackerRun, tx *ledger.Tx, placeID string, limit int) (seqs []uint64) {
+	if tx.Count(ledger.CountTickets+record.FeedKey(run.Conn.Remote, placeID)) == 0 {
+		return nil
+	}
+	ledger.Tickets.Search(tx, 0, placeID, func(t *record.Ticket) bool {
+		if t.Remote == run.Conn.Remote && t.Place.ID == placeID && len(t.Members) > 0 && !t.Gone && t.Retry == nil {
+			seqs = append(seqs, t.Seq)
+		}
+		return len(seqs) != limit
+	})
+	return seqs
 }

@@ -86,6 +86,7 @@ func withNamesakes(run *cycle.TrackerRun, s record.Search) (places []string, ok 
 		if got.Place.ID != "" && got.Place.ID != d.Place.ID {
 			run.Cycle.Update(func(tx *ledger.Tx) { watch(tx, run.Conn, record.Place(got.Place)) })
 			places = append(places, got.Place.ID)
+			settlePlace(run, d, record.Place(got.Place))
 		}
 	}
 	return places, true

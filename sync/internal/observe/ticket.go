@@ -112,7 +112,7 @@ func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
 	t.Key, t.URL, t.Place, t.Created, t.Version = got.Key, got.URL, record.Place(got.Place), got.Created.UTC(), got.Version
 	t.SetState(got.State)
 	if t.ByHand {
-		t.TitleKey = record.TitleKey(got)
+		t.TextKeys = record.TextKeys(got)
 	}
 	t.Labels, t.PeopleEdited = nil, nil
 	for _, label := range got.Labels {

@@ -40,6 +40,10 @@ func Refile(c *cycle.Cycle, finding, route string, dry bool) (changes []report.C
 		}
 	})
 	r := refiler{Cycle: c, dry: dry, trials: map[record.Want]error{}}
+	if named := c.RouteNamed(route); named != nil && named.Into.Static() && len(seqs) == 0 {
+		// Its place may have a new id. Whatever is wrong with the place shows in status.
+		_, _ = r.placeOf(plan.Target{Route: named, Want: record.Want{Remote: plan.Remote(named.Tracker), Into: named.Into.Source()}})
+	}
 	for _, seq := range seqs {
 		change, err := r.refile(seq)
 		if err != nil {

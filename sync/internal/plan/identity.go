@@ -37,11 +37,15 @@ func (s Sighting) Is(t *record.Ticket) bool {
 		return proven && sameKey
 	case proven:
 		return true
-	case t.ByHand:
-		return t.TitleKey == record.TitleKey(s.Ticket) || t.TitleKey == "" && sameKey
 	}
-	// People have removed all our markers. Many tickets can be made in one moment, so something more must agree.
-	return s.hasOurText(t, trackers.Title) || s.hasOurText(t, trackers.Body) || s.ByUs && (sameKey || s.ID == t.ID && s.Place.Name != t.Place.Name)
+	// It has none of our markers. Many tickets can be made in one moment, so something more must agree.
+	sameOrMoved := sameKey || s.ID == t.ID && s.Place.Name != t.Place.Name
+	if !t.ByHand {
+		return s.hasOurText(t, trackers.Title) || s.hasOurText(t, trackers.Body) || s.ByUs && sameOrMoved
+	}
+	sameText := slices.ContainsFunc(record.TextKeys(s.Ticket), func(key string) bool { return slices.Contains(t.TextKeys, key) })
+	lacksOurComment := slices.ContainsFunc(t.Log, func(e record.Entry) bool { return e.Marker != "" })
+	return sameOrMoved && (sameText || !lacksOurComment || len(t.TextKeys) == 0)
 }
 
 // Redated reports whether the tracker now gives the ticket of a record another time of creation, as some imports do.

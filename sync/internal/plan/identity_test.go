@@ -21,7 +21,7 @@ func TestSightingIs(t *testing.T) {
 	}
 	stranger := func(s *Sighting) { s.Marker, s.ByUs, s.Values = "", false, text("Printer", "Jammed") }
 	byHand := func(t *record.Ticket, s *Sighting) {
-		t.ByHand, t.StableKey, t.Baseline, t.TitleKey = true, "hand", nil, record.TitleKey(s.Ticket)
+		t.ByHand, t.StableKey, t.Baseline, t.TextKeys = true, "hand", nil, record.TextKeys(s.Ticket)
 		t.Log, s.Marker, s.ByUs = []record.Entry{{Own: true, Marker: link}}, "", false
 	}
 	for _, c := range []struct {
@@ -47,9 +47,10 @@ func TestSightingIs(t *testing.T) {
 			byHand(t, s)
 			s.Values, s.Events = text("Mine", ""), []trackers.Event{{Marker: link}}
 		}, true},
-		{"linked, with our comment deleted", byHand, true},
+		{"linked, with our comment deleted, and retitled", func(t *record.Ticket, s *Sighting) { byHand(t, s); s.Values = text("Mine", "Proof") }, true},
+		{"linked, and rewritten before our comment", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.Log, s.Values = nil, text("Mine", "Mine") }, true},
 		{"linked, and a stranger's from the same moment", func(t *record.Ticket, s *Sighting) { byHand(t, s); stranger(s) }, false},
-		{"linked by the first release, with our comment deleted", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.TitleKey = "" }, true},
+		{"linked by the first release, with our comment deleted", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.TextKeys = nil }, true},
 	} {
 		ticket := &record.Ticket{ID: "1", Key: "SEC-1", Created: made, StableKey: record.StableKey("f1", "home")}
 		ticket.SetBaseline(trackers.Title, "Injection")

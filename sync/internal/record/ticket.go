@@ -28,8 +28,8 @@ type Ticket struct {
 	Created   time.Time `json:"created,omitzero"`
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
-	// TitleKey helps to recognise such a ticket. It is the result of TitleKey at the last read.
-	TitleKey string `json:"title_key,omitempty"`
+	// TextKeys helps to recognise such a ticket. It is the result of TextKeys at the last read.
+	TextKeys []string `json:"text_keys,omitempty"`
 	// Displaced says that another ticket has taken this one's id. ID is then a stand-in, and Gone is set.
 	Displaced bool `json:"displaced,omitempty"`
 
@@ -130,8 +130,14 @@ func (t *Ticket) RefByKey(options any) trackers.Ref {
 	return trackers.Ref{Key: t.Key, Place: trackers.Place{Name: t.Place.Name}, Options: options}
 }
 
-// TitleKey returns a short hash of a ticket's title.
-func TitleKey(t trackers.Ticket) string { return fingerprint(t.Values[trackers.Title]) }
+// TextKeys returns short hashes of a ticket's title and, unless it is empty, of its body.
+func TextKeys(t trackers.Ticket) []string {
+	keys := []string{fingerprint(t.Values[trackers.Title])}
+	if body := t.Values[trackers.Body]; body != "" {
+		keys = append(keys, fingerprint(body))
+	}
+	return keys
+}
 
 // StateName returns the ticket's state as people are shown it.
 func (t *Ticket) StateName() string {
