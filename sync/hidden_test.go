@@ -3,6 +3,7 @@ package sync
 // These tests hold that a create which the tracker has acknowledged is never sent again.
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -138,5 +139,26 @@ func TestAcknowledgedCreateIsNotRepeatedWhileReadsFailAndSearchLags(t *testing.T
 		w.pass(2*time.Hour, 10*time.Minute)
 		w.wantTickets(r, 1)
 		w.wantAttention()
+	}, "cloud", "dc")
+}
+
+func TestRefileFilesNoMoreInAPlaceThatHidesOurTickets(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		r.setDefaultLevel(sandbox.Approver)
+		findings := w.file(3)
+		hidden := markerIn(r.Ticket("SEC-1").Body).Finding
+		waiting := findings[slices.IndexFunc(findings, func(id string) bool { return id != hidden })]
+		change, _ := w.command(func(ctx context.Context, dry bool) (report.Changes, error) {
+			return w.engine.Refile(ctx, waiting, "", dry)
+		})
+		if !strings.Contains(change.Error, "security level") {
+			t.Errorf("refile says %+v", change)
+		}
+		w.minutes(2)
+		w.wantTickets(r, 1)
+		r.setDefaultLevel()
+		w.minutes(2)
+		w.wantTickets(r, 3)
 	}, "cloud", "dc")
 }

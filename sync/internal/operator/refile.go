@@ -145,7 +145,14 @@ func (r refiler) placeOf(target plan.Target) (placeKey string, err error) {
 	if err = cmp.Or(err, unfit(got, d.Into, target.Route)); err != nil {
 		return "", err
 	}
+	r.View(func(tx *ledger.Tx) {
+		stored, _ := ledger.Destinations.Get(tx, target.Want.Destination())
+		d.Trials = stored.Trials // The place's id is forgotten, but not that it hides our tickets.
+	})
 	d, _ = observe.Destination(run, d, target.Route)
+	if blocked := d.Blocker(target.Route.Name); blocked != nil {
+		return "", fmt.Errorf("%s; %s", blocked.Detail, blocked.Remedy)
+	}
 	return d.Place.Key(), nil
 }
 
