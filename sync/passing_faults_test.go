@@ -2,10 +2,12 @@ package sync
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 )
 
 // These tests hold that the work done before a failure is kept.
@@ -74,4 +76,38 @@ func TestARateLimitOnTheReadAfterAWriteIsObeyed(t *testing.T) {
 		w.minutes(10)
 		w.wantTickets(r, 1)
 	}, "cloud", "dc")
+}
+
+func TestAFailedReadByKeyDoesNotMakeAnImportedTicketUnreachable(t *testing.T) {
+	for name, fault := range map[string]sandbox.Fault{
+		"rate limit": sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", "900"),
+		"outage":     sandbox.Answer(http.StatusBadGateway, "{}"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(t *testing.T, w *world) {
+				r, finding := w.remotes[0], w.file(1)[0]
+				// Without its marker, only its key leads to the ticket.
+				r.Desk.(*jirasim.Server).RemoveMarker(sandbox.Engineer, "SEC-1")
+				w.pass(15*time.Minute, 5*time.Minute)
+				r.imported(sandbox.Import{Tickets: sandbox.Fresh})
+				r.gate.Inject(func(request *http.Request) sandbox.Fault {
+					if strings.HasSuffix(request.URL.Path, "/issue/SEC-1") {
+						return fault
+					}
+					return nil
+				})
+				w.platform.SetStatus(finding, "REMEDIATED", "tester", "Verified.")
+				w.fullCycle()
+				if paused := !w.status().Trackers[0].PausedUntil.IsZero(); paused != (name == "rate limit") {
+					t.Errorf("paused: %v", paused)
+				}
+				r.gate.Inject(nil)
+				w.minutes(20)
+				if got := r.Ticket("SEC-1"); got.Closed != sandbox.Fixed {
+					t.Errorf("the ticket was not closed: %+v", got)
+				}
+				w.wantAttention()
+			}, "cloud", "dc")
+		})
+	}
 }

@@ -101,7 +101,8 @@ func formerToRead(run *cycle.TrackerRun, reads []ticketRead) (seqs []uint64) {
 }
 
 // tryKeys asks by key for the tickets that their ids did not lead to, since an import keeps keys.
-// That finds even one with no marker. If it fails, the answer by id stands, and the next read tries again.
+// That finds even one with no marker. If the tracker refuses the key, the answer by id stands. Any other
+// failure fails the read, since a ticket that is taken for lost is not asked for again for hours.
 func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
 	var refs []trackers.Ref
 	var missed []*ticketRead
@@ -111,9 +112,15 @@ func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
 			refs, missed = append(refs, r.asked.RefByKey(r.ref.Options)), append(missed, &reads[i])
 		}
 	}
-	for i, result := range get(run, refs) {
-		if result.Err == nil && !result.Gone && sighting(run, result.Ticket).Is(missed[i].asked) {
-			missed[i].Result = result
+	results := get(run, refs)
+	for i, result := range results {
+		if result.Err != nil && setup.Refused(result.Err) {
+			results[i] = trackers.Result{Gone: true}
+		}
+	}
+	for i, trouble := range run.Troubles(results, func(i int) string { return refs[i].Key }) {
+		if result := results[i]; result.Err != nil || !result.Gone && sighting(run, result.Ticket).Is(missed[i].asked) {
+			missed[i].Result, missed[i].trouble = result, trouble
 		}
 	}
 }
