@@ -129,9 +129,6 @@ var countTables = map[string]string{
 // AwaitedDetails is the key in SessionsUndetailed of the sessions that other work waits for.
 const AwaitedDetails = "awaited"
 
-// patience is how often a session's read may fail before other work stops waiting for it.
-const patience = 5
-
 // settledDelay is added to the key in TicketsRotation of a ticket whose findings are all settled, so that it is read less often.
 const settledDelay = 18 * time.Hour
 
@@ -214,7 +211,7 @@ func indexFinding(f *record.Finding, keys *indexKeys) {
 	switch next := f.NextHistoryRead(); {
 	case !next.IsZero():
 		keys.list(FindingsToRead, timeKey(next))
-	case len(f.Links) > 0 && !f.Status.Settled() && !f.Gone && f.Missing.IsZero():
+	case len(f.Links) > 0 && !f.Status.Settled() && !f.Gone:
 		keys.list(FindingsChecked, timeKey(f.Checked))
 	}
 	if f.Repeat != "" {
@@ -290,8 +287,7 @@ func indexSession(s *record.Session, keys *indexKeys) {
 	if s.Retest != nil {
 		keys.list(SessionsMarked, timeKey(s.Created))
 	}
-	awaited := s.NeedsDetails && s.DetailsRetry.Count() < patience
-	if awaited {
+	if s.AwaitsDetails() {
 		keys.list(SessionsUndetailed, AwaitedDetails)
 	} else if s.NeedsDetails {
 		keys.list(SessionsUndetailed, "")
@@ -299,14 +295,12 @@ func indexSession(s *record.Session, keys *indexKeys) {
 	if s.Outside {
 		return
 	}
-	switch {
-	case awaited: // What its findings mean depends on whether it is a retest of ours.
-	case s.Changed:
+	if s.Changed {
 		keys.list(SessionsChanged, timeKey(s.Created))
-	case !s.Due.IsZero():
+	} else if !s.Due.IsZero() {
 		keys.list(SessionsDue, timeKey(s.Due))
 	}
-	if s.Read.IsZero() && s.Retry.Count() < patience {
+	if s.Read.IsZero() && s.Retry.Count() < record.SessionTries {
 		keys.count(CountUnread)
 	}
 	if s.Unsettled {

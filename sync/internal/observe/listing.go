@@ -49,8 +49,11 @@ func readDueSessions(c *cycle.Cycle) {
 			histories, rechecks = ledger.FindingsChecked.List(tx, "", ledger.NoLimit), ledger.SessionsDue.List(tx, "", ledger.NoLimit)
 		}
 		seqs = append(ledger.SessionsChanged.List(tx, "", ledger.NoLimit), rechecks...)
-		for _, seq := range histories {
-			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.NeedsHistory = true })
+		if len(ledger.SessionsUndetailed.List(tx, ledger.AwaitedDetails, 1)) > 0 {
+			seqs = slices.DeleteFunc(seqs, func(seq uint64) bool { return ledger.Sessions.At(tx, seq).AwaitsDetails() })
+		}
+		for _, seq := range histories { // A missing finding is left to askAgain.
+			ledger.Findings.Change(tx, seq, func(f *record.Finding) { f.NeedsHistory = f.NeedsHistory || f.Missing.IsZero() })
 		}
 	})
 	for chunk := range c.Chunks("reading sessions", seqs, sessionsPerCommit) {

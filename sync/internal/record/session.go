@@ -71,6 +71,15 @@ type Retest struct {
 	Copies map[string]string `json:"copies,omitempty"`
 }
 
+// SessionTries is how often a session's read may fail before other work stops waiting for it.
+const SessionTries = 5
+
+// AwaitsDetails reports whether the session's findings are not to be read yet, because
+// what they mean depends on whether it is a retest of ours.
+func (s *Session) AwaitsDetails() bool {
+	return s.NeedsDetails && s.DetailsRetry.Count() < SessionTries
+}
+
 // AwaitsStart reports whether the session is one of ours that has never been started.
 func (s *Session) AwaitsStart() bool {
 	return s.Retest != nil && s.Status == model.Halted && s.Retest.Started.IsZero()

@@ -15,7 +15,7 @@ func platformReads(s *survey) {
 		seqs := append(ledger.SessionsChanged.List(s.tx, "", sample), ledger.SessionsDue.Until(s.tx, "", s.Started, sample)...)
 		for _, session := range ledger.Sessions.All(s.tx, seqs) {
 			if session.Retry == nil {
-				s.add(s.Platform, plan.Undone{Work: plan.ReadFindings}, nil)
+				s.add(s.Platform, plan.Undone{Work: plan.ReadFindings}, session.DetailsRetry)
 			}
 		}
 		for _, reason := range []plan.Reason{plan.Failing, plan.Rejected} {
