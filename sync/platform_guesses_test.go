@@ -315,6 +315,19 @@ func TestScopeThatThePlatformCutsInSilenceIsMendedOrLeftToAPerson(t *testing.T) 
 			}
 		}, "github")
 	})
+	t.Run("still cut after the repair", func(t *testing.T) {
+		overTime(t, func(t *testing.T, w *world) {
+			w.intercept("^PATCH ", 1, func(out http.ResponseWriter, r *http.Request, next http.Handler) {
+				r.Method = http.MethodGet // The platform answers with the session, and has changed nothing.
+				next.ServeHTTP(out, r)
+			})
+			begin(w)
+			w.minutes(5)
+			if got := w.bought(); len(got) != 1 || got[0].Starts > 0 || !strings.Contains(w.attentionFor("retest_refused").Remedy, "start the session") {
+				t.Fatalf("sessions %+v", got)
+			}
+		}, "github")
+	})
 	t.Run("left", func(t *testing.T) {
 		overTime(t, func(t *testing.T, w *world) {
 			w.intercept("^PATCH ", 1, sandbox.Answer(http.StatusConflict, `{"detail":"No"}`))

@@ -36,13 +36,13 @@ func createLargest(c *cycle.Cycle, batch plan.Batch, origin model.Session) (part
 	return false, &failure
 }
 
-// wasCut reports whether a new session came back with only the start of its scope.
+// wasCut reports whether a session came back with only the start of its scope.
 func wasCut(got model.Session, batch plan.Batch) bool {
 	return got.Scope != "" && !strings.Contains(got.Scope, batch.Marker().String())
 }
 
 // mendCutScope gives such a session a whole scope with fewer findings, and reports whether that worked.
-func mendCutScope(c *cycle.Cycle, batch plan.Batch, origin, got model.Session) bool {
+func mendCutScope(c *cycle.Cycle, batch plan.Batch, origin, got model.Session) (mended bool) {
 	batch = batch.Fitting(origin.Scope, utf8.RuneCountInString(got.Scope))
 	if len(batch.Orders) == 0 {
 		return false
@@ -55,6 +55,9 @@ func mendCutScope(c *cycle.Cycle, batch plan.Batch, origin, got model.Session) b
 			return err
 		},
 		StoreResult: func(tx *ledger.Tx) {
+			if mended = !wasCut(got, batch); !mended {
+				return
+			}
 			s := ledger.Sessions.Get(tx, got.ID)
 			s.Retest.Cut, s.Retest.Run, s.Retest.Written, s.Retest.Settings = nil, batch.Run, got.Updated, ""
 			ledger.Sessions.Put(tx, s)
@@ -65,5 +68,5 @@ func mendCutScope(c *cycle.Cycle, batch plan.Batch, origin, got model.Session) b
 	if err != nil {
 		c.Platform.Failed("retest of session "+origin.ID, err)
 	}
-	return err == nil
+	return mended && err == nil
 }
