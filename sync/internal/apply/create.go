@@ -30,19 +30,21 @@ type filing struct {
 // create files a batch, and returns how many tickets it made and whether all were refused. A
 // route's first ticket in a destination goes alone, in case the place hides our tickets from us.
 func (fl *filer) create(d record.Destination, filings []filing) (created int, refused bool) {
+	triedAlone := map[string]bool{}
+	needsTrial := func(one filing) bool {
+		key := observe.TrialKey(one.route)
+		_, filedBefore := d.Trials[key]
+		return !filedBefore && !triedAlone[key]
+	}
 	refused = true
-	tried := map[string]bool{}
 	for len(filings) > 0 {
-		batch := filings
-		i := slices.IndexFunc(filings, func(one filing) bool {
-			_, filed := d.Trials[observe.TrialKey(one.route)]
-			return !filed && !tried[observe.TrialKey(one.route)]
-		})
-		if i < 0 {
-			filings = nil
-		} else {
-			batch, tried[observe.TrialKey(filings[i].route)] = []filing{filings[i]}, true
+		var batch []filing
+		if i := slices.IndexFunc(filings, needsTrial); i >= 0 {
+			batch = []filing{filings[i]}
+			triedAlone[observe.TrialKey(filings[i].route)] = true
 			filings = slices.Delete(filings, i, i+1)
+		} else {
+			batch, filings = filings, nil
 		}
 		n, allRefused, unread := fl.send(d, batch)
 		created, refused = created+n, refused && allRefused

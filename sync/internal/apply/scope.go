@@ -22,7 +22,7 @@ import (
 // createLargest creates a session for as many of a batch's findings as fit in a scope, and reports whether some are left.
 func createLargest(c *cycle.Cycle, batch plan.Batch, origin model.Session) (partly bool, err error) {
 	all := len(batch.Marker().Refs)
-	for n := all; n > 0; n = plan.Fewer(n) {
+	for n := all; n > 0; n = plan.FewerFindings(n) {
 		var got model.Session
 		if got, err = createSession(c, batch.First(n), origin); err == nil && wasCut(got, batch.First(n)) {
 			return mendCutScope(c, batch, origin, got), nil

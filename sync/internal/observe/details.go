@@ -75,8 +75,8 @@ func detailsRead(c *cycle.Cycle, s *record.Session) platformRead {
 	}
 }
 
-// hidesPurchase reports whether a session of the last day is still to be read, and so may be a purchase that got no answer.
-func hidesPurchase(c *cycle.Cycle, tx *ledger.Tx) bool {
+// hasUnreadNewSession reports whether a session of the last day is still to be read, and so may be a purchase that got no answer.
+func hasUnreadNewSession(c *cycle.Cycle, tx *ledger.Tx) bool {
 	return slices.ContainsFunc(ledger.Sessions.All(tx, ledger.SessionsUndetailed.List(tx, "", ledger.NoLimit)), func(s *record.Session) bool {
 		return c.Client.Now().Sub(s.Created) < day
 	})

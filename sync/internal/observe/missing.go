@@ -117,7 +117,7 @@ func lookForMore(c *cycle.Cycle, since time.Time) (done bool) {
 	usedUp := c.Timer(cycle.ForHistories)
 	for len(unread) > 0 && !usedUp() {
 		var sample []uint64
-		for _, s := range plan.Sample(unread, sessionsPerCommit) {
+		for _, s := range plan.SampleSessions(unread, sessionsPerCommit) {
 			sample = append(sample, s.Seq)
 		}
 		// A session that failed gets a second try in the next cycle, and is then left out.

@@ -61,15 +61,15 @@ func readPlatform(c *cycle.Cycle) {
 	c.Platform.Done(plan.ListSessions)
 	defer c.SessionPhase()()
 	readDetails(c)
-	missPurchases(c, began)
+	countMissedPurchases(c, began)
 	readDueSessions(c)
 }
 
-// missPurchases notes that the purchases which are still unanswered were not in a list that began at a time.
-func missPurchases(c *cycle.Cycle, began time.Time) {
+// countMissedPurchases notes that the purchases which are still unanswered were not in the list of sessions that was asked for at began.
+func countMissedPurchases(c *cycle.Cycle, began time.Time) {
 	c.Update(func(tx *ledger.Tx) {
 		buying := ledger.FindingsBuying.List(tx, "", ledger.NoLimit)
-		if len(buying) == 0 || hidesPurchase(c, tx) {
+		if len(buying) == 0 || hasUnreadNewSession(c, tx) {
 			return
 		}
 		for _, seq := range buying {

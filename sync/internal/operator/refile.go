@@ -22,8 +22,8 @@ import (
 type refiler struct {
 	*cycle.Cycle
 	dry bool
-	// trials has what tryFiling returned for each destination.
-	trials map[record.Want]error
+	// whyNotFiled has what tryFiling returned for each destination.
+	whyNotFiled map[record.Want]error
 }
 
 // Refile takes one finding, or all those of a route, off the tickets that the routes would not give them
@@ -39,7 +39,7 @@ func Refile(c *cycle.Cycle, finding, route string, dry bool) (changes []report.C
 			seqs = []uint64{f.Seq}
 		}
 	})
-	r := refiler{Cycle: c, dry: dry, trials: map[record.Want]error{}}
+	r := refiler{Cycle: c, dry: dry, whyNotFiled: map[record.Want]error{}}
 	if named := c.RouteNamed(route); named != nil && named.Into.Static() && len(seqs) == 0 {
 		// Its place may have a new id. Whatever is wrong with the place shows in status.
 		_, _ = r.placeOf(plan.Target{Route: named, Want: record.Want{Remote: plan.Remote(named.Tracker), Into: named.Into.Source()}})
@@ -94,13 +94,13 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 		if len(misplaced) < before {
 			continue // It has a ticket there.
 		}
-		if _, tried := r.trials[target.Want]; !tried {
-			r.trials[target.Want] = r.tryFiling(target, about)
+		if _, tried := r.whyNotFiled[target.Want]; !tried {
+			r.whyNotFiled[target.Want] = r.tryFiling(target, about)
 		}
 		if input.BeforeImport {
 			return change, errors.New("its session is older than platform.import_since, so it would get no new ticket")
 		}
-		if err := r.trials[target.Want]; err != nil {
+		if err := r.whyNotFiled[target.Want]; err != nil {
 			return change, err
 		}
 		change.To = append(change.To, target.Route.Tracker.Name+" "+target.Want.Into)

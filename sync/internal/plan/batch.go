@@ -94,9 +94,9 @@ func (b Batch) Fitting(originalScope string, limit int) Batch {
 	return b
 }
 
-// Fewer returns how many findings to try after a scope with n was refused, or zero. A refusal
+// FewerFindings returns how many findings to try after a scope with n was refused, or zero. A refusal
 // is free and a session is not, so the steps are small.
-func Fewer(n int) int { return n - max(n/8, 1) }
+func FewerFindings(n int) int { return n - max(n/8, 1) }
 
 // has reports whether the batch already tests the order's finding, because it was also claimed on another ticket.
 func (b Batch) has(order *RetestOrder) bool {

@@ -44,8 +44,8 @@ func (s Sighting) Is(t *record.Ticket) bool {
 		return s.hasOurText(t, trackers.Title) || s.hasOurText(t, trackers.Body) || s.ByUs && sameOrMoved
 	}
 	sameText := slices.ContainsFunc(record.TextKeys(s.Ticket), func(key string) bool { return slices.Contains(t.TextKeys, key) })
-	lacksOurComment := slices.ContainsFunc(t.Log, func(e record.Entry) bool { return e.Marker != "" })
-	return sameOrMoved && (sameText || !lacksOurComment || len(t.TextKeys) == 0)
+	hadOurComment := slices.ContainsFunc(t.Log, func(e record.Entry) bool { return e.Marker != "" })
+	return sameOrMoved && (sameText || !hadOurComment || len(t.TextKeys) == 0)
 }
 
 // Redated reports whether the tracker now gives the ticket of a record another time of creation, as some imports do.

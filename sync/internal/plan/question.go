@@ -35,9 +35,9 @@ func AskAboutVanished(missing, all int) *record.Trouble {
 	}
 }
 
-// Sample returns at most n of the sessions. If there are more, it takes those of n evenly
+// SampleSessions returns at most n of the sessions. If there are more, it takes those of n evenly
 // spaced findings, so that a loss of most findings shows in it wherever they were.
-func Sample(sessions []*record.Session, n int) (sample []*record.Session) {
+func SampleSessions(sessions []*record.Session, n int) (sample []*record.Session) {
 	if len(sessions) <= n {
 		return sessions
 	}

@@ -29,7 +29,7 @@ func TestSampleGoesByFindings(t *testing.T) {
 			sessions = append(sessions, &record.Session{Seq: uint64(i), Findings: make([]uint64, size)})
 		}
 		var got []int
-		for _, s := range Sample(sessions, 3) {
+		for _, s := range SampleSessions(sessions, 3) {
 			got = append(got, int(s.Seq))
 		}
 		if diff := cmp.Diff(c.want, got); diff != "" {
