@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// The reasons for attention that only a running process knows, because it cannot store them.
+// The reasons for attention that no state file can hold, so that the command line adds them itself. Package plan lists them too.
 const (
 	StateFailed   = "state_failed"
 	ReloadRefused = "reload_refused"
