@@ -33,7 +33,7 @@ leaves over is counted as deferred. While run is up, that process makes the cycl
 }
 
 func timeoutFlag(command *cobra.Command, timeout *time.Duration) {
-	command.Flags().DurationVar(timeout, "timeout", 10*time.Minute, "stop after this `long`")
+	command.Flags().DurationVar(timeout, "timeout", 10*time.Minute, "stop after this `DURATION`, such as 90s or 1h")
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if *timeout <= 0 {
 			return usageError("--timeout must be longer than 0, as in 10m")

@@ -78,6 +78,38 @@ func TestNothingIsFiledUntilThePreviousPlaceHasBeenSearched(t *testing.T) {
 	}, "github")
 }
 
+func TestRouteThatMovedToAnotherTrackerWaitsForTheFirstSearchOfItsPreviousPlace(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		old, current := w.remotes[0], w.remotes[1]
+		withoutRoute := func(text string, r *remote) string {
+			return strings.Replace(text, "  - {tracker: "+r.name+", into: "+r.into+", continue: true}\n", "", 1)
+		}
+		w.amend = func(text string) string { return withoutRoute(text, current) }
+		w.reload()
+		w.file(2)
+		w.amend = func(text string) string {
+			return strings.Replace(withoutRoute(text, old), "index_lag:", "previous_places: "+old.place+", index_lag:", 1)
+		}
+		w.loseState()
+		fail(old.gate, ".")
+		w.file(1)
+		w.minutes(40)
+		w.wantTickets(current, 0)
+		if got := w.status().Trackers; !slices.ContainsFunc(got, func(c report.Connection) bool { return c.Name == current.name && c.State == report.Working }) {
+			w.t.Errorf("the tracker that only waits is not working: %+v", got)
+		}
+
+		old.gate.Inject(func(*http.Request) sandbox.Fault { return nil })
+		w.minutes(5)
+		w.wantTickets(old, 2)
+		w.wantTickets(current, 1)
+
+		fail(old.gate, ".")
+		w.file(1)
+		w.wantTickets(current, 2)
+	}, "github+cloud", "dc+github")
+}
+
 func TestPreviousPlaceThatDoesNotExistIsListed(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		r := w.remotes[0]

@@ -13,9 +13,6 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// unreadableTries is how often a ticket is tried, over a quarter of an hour, before filing goes on without it.
-const unreadableTries = 6
-
 // ifMadeAgain is added to the remedy for a place that is no longer under its id.
 const ifMadeAgain = "; if it was deleted and made again, or the site was imported, run `findingsync refile --route`"
 
@@ -175,7 +172,9 @@ func findPlace(run *cycle.TrackerRun, d record.Destination, route *config.Route)
 // CatchUp reads the changes of a destination and of the previous places, if this cycle has not.
 // It reports whether every marker there has been seen, as it must be before anything is filed.
 func CatchUp(run *cycle.TrackerRun, d record.Destination) bool {
-	if !run.Identify() {
+	var waits bool
+	run.Cycle.View(func(tx *ledger.Tx) { waits = run.Cycle.WaitsForOthers(tx, run.Conn) })
+	if waits || !run.Identify() {
 		return false
 	}
 	search(run)
@@ -209,7 +208,7 @@ func catchUp(run *cycle.TrackerRun, d record.Destination) (caughtUp bool) {
 		// A ticket's unread comments may say that it carries one of the findings that wait.
 		caughtUp = run.Polled[d.Place.ID] && !slices.ContainsFunc(ledger.TicketsToRead.List(tx, key+"/", ledger.NoLimit), func(seq uint64) bool {
 			t := ledger.Tickets.At(tx, seq)
-			return t.HasNewMarkers && t.Retry.Count() < unreadableTries
+			return t.HasNewMarkers && t.Retry.Count() < setup.UnreadableTries
 		})
 	})
 	return caughtUp

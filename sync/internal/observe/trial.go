@@ -13,6 +13,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 // TrialKey names a route in a destination's Trials. It comes from the route's options, since a change to those may be the cure.
@@ -42,7 +43,7 @@ func whyHidden(run *cycle.TrackerRun, d record.Destination, route *config.Route)
 	}
 	// A ticket whose reads just keep failing may be one odd ticket, which must not hold up the others for good.
 	switch t := unreadTicket(run.Cycle, seq); {
-	case t == nil || !t.Gone && t.Retry.Count() >= unreadableTries:
+	case t == nil || !t.Gone && t.Retry.Count() >= setup.UnreadableTries:
 		delete(d.Trials, TrialKey(route))
 		return nil
 	case t.Gone:
