@@ -45,7 +45,11 @@ func (p *printer) problem(subject, detail, remedy string) {
 }
 
 func (p *printer) attention(all []report.Attention) {
-	for _, a := range all {
+	for i, a := range all {
+		// Neighbours with one remedy share it, below the last of them.
+		if i+1 < len(all) && all[i+1].Remedy == a.Remedy {
+			a.Remedy = ""
+		}
 		subject := a.Subject
 		if a.Title != "" {
 			subject += " (" + a.Title + ")"

@@ -193,7 +193,7 @@ func askOne[T any](ctx context.Context, a *app, r request) (result T, err error)
 	return result, err
 }
 
-// openFor opens the state file. Only a request that writes may create it.
+// openFor opens the state file. Only a request that writes may create it, and not confirm, which would have nothing to answer.
 func openFor(r request, path string) (*state.Store, error) {
 	_, err := os.Stat(path)
 	switch exists := !errors.Is(err, os.ErrNotExist); {
@@ -201,7 +201,7 @@ func openFor(r request, path string) (*state.Store, error) {
 		return state.OpenCopy(path) // a copy, so that an export piped to a pager does not lock `run` out
 	case exists:
 		return state.Open(path)
-	case r.writes():
+	case r.writes() && r.Op != opConfirm:
 		return createState(path)
 	case r.DryRun, r.Op == opStatus:
 		return state.OpenCopy(path) // an empty one

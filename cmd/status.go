@@ -118,7 +118,7 @@ func (p *printer) findings(s report.Status) {
 	}
 	p.line("")
 	if len(rows) == 0 {
-		p.line("No finding has been seen yet.")
+		p.line("No findings are known.")
 		return
 	}
 	p.table(append(header, "TOTAL"), rows)

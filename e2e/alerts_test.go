@@ -246,7 +246,7 @@ func TestEachAlertFiresOnItsRealFaultAndEndsWithItsRemedy(t *testing.T) {
 
 func TestReadingCommandsSayThatThereIsNoStateFile(t *testing.T) {
 	w := gitHubWorld(t)
-	for _, args := range [][]string{{"export"}, {"export", "--json"}, {"export", "--events"}, {"explain", "SEC-1"}, {"state", "verify"}} {
+	for _, args := range [][]string{{"export"}, {"export", "--json"}, {"export", "--events"}, {"explain", "SEC-1"}, {"confirm", "account_changed"}, {"state", "verify"}} {
 		w.wantRefused(1, "there is no state file at "+w.statePath(), args...)
 	}
 	if w.wantAttention("no_state_file"); w.status().Healthy {

@@ -40,7 +40,7 @@ func explain(path string, err error) error {
 	case errors.Is(err, errForeign):
 		remedy = "; point `state` in the config at another path, or, if this was the state file, run `findingsync state restore` with a backup"
 	case errors.As(err, new(damage)):
-		remedy = "; run `findingsync state restore` with a backup, or move the file away and the state is rebuilt from the tickets"
+		remedy = "; stop findingsync, then run `findingsync state restore` with a backup, or move the file away so that the state is rebuilt from the tickets"
 	case errors.As(err, new(newerFormat)):
 		remedy = "; upgrade findingsync, or run `findingsync state restore` with a backup from before the upgrade"
 	case isFull(err):

@@ -37,6 +37,9 @@ func TestTicketThatAStaleBotClosedIsListedUntilARemedyIsFollowed(t *testing.T) {
 					w.writes()
 					w.minutes(3)
 					w.wantAttention("ticket_closed")
+					if x, _ := w.engine.Explain(key); !slices.Equal(x.Next, []string{key + " needs attention"}) {
+						t.Errorf("explain says that next comes %q", x.Next)
+					}
 					if n := w.writes(); n > 0 {
 						t.Errorf("the bot's close caused %d writes", n)
 					}

@@ -207,7 +207,7 @@ func (r *Remote) pause(limit *trackers.Error) {
 	r.stopped, r.health.Paused = true, record.Earliest(until, time.Now().Add(longestPause)).UTC()
 	r.health.Limit = &record.Trouble{
 		Reason: string(plan.Failing), Detail: limit.Op + ": " + limit.Detail,
-		Remedy: cmp.Or(limit.Remedy, "see that the server is well and that nothing else uses up the account's rate limit, or have that raised") +
+		Remedy: cmp.Or(limit.Remedy, "check that the server is healthy and that nothing else uses up the account's rate limit, or have the limit raised") +
 			"; it is asked again when the pause ends, within an hour",
 	}
 	r.Cycle.Log.Info("rate limited", "connection", r.Name, "until", r.health.Paused)

@@ -180,6 +180,8 @@ func nextForTicket(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) (next []stri
 	case len(next) > 0 || t.Gone:
 	case out.Incomplete || t.NeedsRead:
 		next = append(next, t.Key+": the next cycle reads what has changed")
+	case len(out.Attention) > 0:
+		next = append(next, t.Key+" needs attention")
 	case out.Unsettled > 0:
 		next = append(next, t.Key+" is in step, and waits for a fix or a decision")
 	default:

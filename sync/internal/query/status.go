@@ -79,7 +79,7 @@ func whyStuck(work string, p record.Progress, paused bool) (detail, remedy strin
 	case paused: // A full cycle honours a rate limit too.
 		return detail + ": " + p.Cause.Detail, p.Cause.Remedy
 	}
-	return detail + ": " + p.Cause.Detail, strings.TrimPrefix(p.Cause.Remedy+"; once that is mended, `findingsync once --full` tries again at once", "; ")
+	return detail + ": " + p.Cause.Detail, strings.TrimPrefix(p.Cause.Remedy+"; when the cause is gone, `findingsync once --full` retries without waiting", "; ")
 }
 
 func connectionStatus(s *setup.Setup, tx *ledger.Tx, conn *setup.Connection) report.Connection {

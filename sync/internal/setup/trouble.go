@@ -44,7 +44,7 @@ func TroubleOf(err error) record.Trouble {
 	case e.Kind == trackers.Refused:
 		trouble.Reason = string(plan.Rejected)
 	case e.Kind == trackers.Unknown && e.Remedy == "":
-		trouble.Remedy = "it may have worked, and is looked for before it is sent again"
+		trouble.Remedy = "the write may have arrived, so findingsync looks for it, and sends it again if it is missing"
 	case e.Remedy == "":
 		trouble.Remedy = "it is tried again by itself"
 	}
