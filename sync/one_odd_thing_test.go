@@ -93,6 +93,29 @@ func TestAVerdictIsShownWithoutTheEvidenceThatAFirewallRefuses(t *testing.T) {
 	})
 }
 
+func TestARegressionsProofThatAFirewallRefusesSilencesNoLaterComment(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		id, r := w.file(1)[0], w.remotes[0]
+		w.platform.SetStatus(id, "REMEDIATED", "tester", "Verified.")
+		w.fullCycle()
+		r.gate.Inject(when(carries("/etc/shadow"), blockPage))
+		again := w.platform.AddFinding(w.session(), platformsim.Finding{Title: w.platform.Finding(id).Title, Vector: vectors[0], PoC: "`cat /etc/shadow`"})
+		w.minutes(3)
+		key := w.closeFirst()
+		if w.minutes(3); len(w.bought()) != 1 {
+			t.Fatal("the claim bought no retest")
+		}
+		w.failRetest(again)
+		w.minutes(2)
+		text := r.tracked()[0].text
+		if r.Ticket(key).Closed != "" || !strings.Contains(text, "refused the finding's text") || !strings.Contains(text, "still there") {
+			t.Errorf("closed as %q, and it says %s", r.Ticket(key).Closed, text)
+		}
+		w.wantTickets(r, 1)
+		w.wantAttention()
+	})
+}
+
 // refuseWhileClosed refuses some writes for as long as the first ticket is closed.
 func refuseWhileClosed(r *remote, refused func(*http.Request) bool) {
 	r.gate.Inject(func(request *http.Request) sandbox.Fault {

@@ -132,10 +132,11 @@ func prepareComment(p planned, a plan.Action) (ticketWrite, error) {
 	return ticketWrite{
 		send: func(ctx context.Context, tracker cycle.TrackerWriter, ref trackers.Ref) (err error) {
 			posted, err = tracker.Comment(ctx, ref, body, a.Marker.String())
-			// A firewall may take the evidence for an attack. The verdict matters more than its proof.
-			if err != nil && a.Evidence != nil && setup.Classify(err, trackers.Unknown).Intercepted {
-				withheld := trackers.Section{compose.Say("A firewall or proxy refused the session's evidence; see it on the pentest platform.")}
-				posted, err = tracker.Comment(ctx, ref, trackers.Document{a.Say, withheld}, a.Marker.String())
+			if err == nil || !setup.Classify(err, trackers.Unknown).Intercepted {
+				return err
+			}
+			if shorter := plan.WithoutProof(p.Ticket, a); shorter != nil {
+				posted, err = tracker.Comment(ctx, ref, shorter, a.Marker.String())
 			}
 			return err
 		},
