@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -25,11 +24,6 @@ type rows[T row] struct {
 	header http.Header
 }
 
-func isTooLarge(err error) bool {
-	e, ok := errors.AsType[*trackers.Error](err)
-	return ok && e.TooLarge
-}
-
 // readPage reads one page of a list. Gitea puts no limit on the length of an issue or a comment, so
 // a page can be over the client's limit for a reply. Its rows are then read one by one.
 func readPage[T row](ctx context.Context, c *client, op, path string, query url.Values, number int) ([]rows[T], error) {
@@ -39,7 +33,7 @@ func readPage[T row](ctx context.Context, c *client, op, path string, query url.
 		reply.header, err = c.get(ctx, op, path+"?"+query.Encode(), &reply.items)
 		return reply, err
 	}
-	if whole, err := read(number, pageSize); !isTooLarge(err) {
+	if whole, err := read(number, pageSize); !trackers.IsTooLarge(err) {
 		return []rows[T]{whole}, err
 	}
 	var server struct {
@@ -55,7 +49,7 @@ func readPage[T row](ctx context.Context, c *client, op, path string, query url.
 	var replies []rows[T]
 	for n := range size {
 		reply, err := read((number-1)*size+n+1, 1)
-		if isTooLarge(err) {
+		if trackers.IsTooLarge(err) {
 			reply.items = make([]T, 1)
 		} else if err != nil {
 			return nil, err

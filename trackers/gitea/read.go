@@ -175,7 +175,7 @@ func (t *tracker) timeline(ctx context.Context, of issue) ([]entry, error) {
 	for number := 1; number <= maxPages; number++ {
 		var page []entry
 		_, err := t.get(ctx, op, of.path()+"/timeline"+query, &page)
-		if isTooLarge(err) {
+		if trackers.IsTooLarge(err) {
 			return t.pagedTimeline(ctx, op, of)
 		}
 		if err != nil {

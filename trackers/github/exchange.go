@@ -186,7 +186,7 @@ func (x *exchange) notGitHub() error {
 func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (items []T, next string, err error) {
 	size := pageSize(address)
 	err = t.request(ctx, x, http.MethodGet, address, nil, &items)
-	if isTooLarge(err) {
+	if trackers.IsTooLarge(err) {
 		if smaller, ok := resize(address, size/pageFactor); ok {
 			return page[T](ctx, t, x, smaller)
 		}

@@ -1,11 +1,8 @@
 package github
 
 import (
-	"errors"
 	"net/url"
 	"strconv"
-
-	"github.com/findingsync/findingsync/trackers"
 )
 
 // A hundred long issues or comments are over the client's limit for a reply. Such a stretch of a list
@@ -16,11 +13,6 @@ const (
 	// smallReply is the size in bytes below which the next page can be larger again.
 	smallReply = 1 << 20
 )
-
-func isTooLarge(err error) bool {
-	failure, ok := errors.AsType[*trackers.Error](err)
-	return ok && failure.TooLarge
-}
 
 // pageSize returns how many items an address asks for, or 0 if it does not say.
 func pageSize(address string) int {

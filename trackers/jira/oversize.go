@@ -1,7 +1,6 @@
 package jira
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -10,12 +9,6 @@ import (
 
 // Data Center sends all of a ticket's comments with it, so one ticket can be larger than any reply may be.
 // Such a ticket is read without its comments, which then come in pages.
-
-// tooLarge reports whether the connection's client refused a reply for its size.
-func tooLarge(err error) bool {
-	failure, ok := errors.AsType[*trackers.Error](err)
-	return ok && failure.TooLarge
-}
 
 func without(fields []string, id string) []string {
 	return slices.DeleteFunc(slices.Clone(fields), func(other string) bool { return other == id })
@@ -32,7 +25,7 @@ func getIssue(s *session, op, id, expand string) (*issue, error) {
 		return s.get(op, path, &found)
 	}
 	err := get(issueFields, "changelog"+expand)
-	if !tooLarge(err) {
+	if !trackers.IsTooLarge(err) {
 		return &found, err
 	}
 	if s.cloud {
@@ -40,7 +33,7 @@ func getIssue(s *session, op, id, expand string) (*issue, error) {
 	} else {
 		expand = "changelog" + expand // It has no other way to read a changelog.
 	}
-	if err = get(without(issueFields, "comment"), expand); tooLarge(err) {
+	if err = get(without(issueFields, "comment"), expand); trackers.IsTooLarge(err) {
 		return nil, unreadableTicket(op, "its description and changelog are too large to read")
 	} else if err != nil {
 		return nil, err

@@ -62,7 +62,7 @@ func (w *pagedSearch) request(path string, body object) (page searchPage, asOf t
 	fields, dispensable := issueFields, []string{"comment", "description"}
 	for {
 		body["fields"], body["maxResults"] = fields, w.size
-		if asOf, err = w.query(searchOp, path, body, &page); !tooLarge(err) || len(dispensable) == 0 {
+		if asOf, err = w.query(searchOp, path, body, &page); !trackers.IsTooLarge(err) || len(dispensable) == 0 {
 			break
 		}
 		w.shortUntil = len(w.seen) + w.size
@@ -204,7 +204,7 @@ func allPages[T any](s *session, op, path string) ([]T, error) {
 			IssueTypes, Fields []T
 		}
 		err := s.get(op, fmt.Sprintf("%s?startAt=%d&maxResults=%d", path, len(all), size), &page)
-		if tooLarge(err) && size > 1 {
+		if trackers.IsTooLarge(err) && size > 1 {
 			size /= 4
 			continue
 		} else if err != nil {

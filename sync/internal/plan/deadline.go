@@ -19,9 +19,10 @@ func Deadline(sla config.SLA, severity model.Severity, since time.Time) time.Tim
 
 // Deadline returns the day by which a finding with no ticket is due, or zero: the earliest that
 // one of its routes gives, whether on hold or not. With no route, the defaults give it.
+// A finding that import_since leaves out has none: its status is not even kept current.
 func (c FindingCase) Deadline(defaults *config.Route) (due time.Time) {
 	f := c.Finding
-	if !f.Unfiled() {
+	if !f.Unfiled() || c.BeforeImport {
 		return due
 	}
 	if len(c.Targets) == 0 {

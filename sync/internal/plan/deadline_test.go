@@ -30,5 +30,8 @@ func TestDeadlineOfAFindingWithNoTicket(t *testing.T) {
 		if got := (FindingCase{Finding: &c.finding, Targets: c.targets}).Deadline(within(90)); !got.Equal(c.want) {
 			t.Errorf("%s: %v", name, got)
 		}
+		if got := (FindingCase{Finding: &c.finding, Targets: c.targets, BeforeImport: true}).Deadline(within(90)); !got.IsZero() {
+			t.Errorf("%s, left out by import_since: %v", name, got)
+		}
 	}
 }
