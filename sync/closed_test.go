@@ -2,11 +2,13 @@ package sync
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
 // These tests hold that an unsettled finding never sits on a closed ticket in silence.
@@ -80,4 +82,40 @@ func TestFindingThatIsLinkedToAClosedTicketIsListed(t *testing.T) {
 		w.minutes(2)
 		w.wantAttention("ticket_closed")
 	})
+}
+
+func TestVerdictsArriveAfterThePlatformsClockIsSetBack(t *testing.T) {
+	for name, age := range map[string]time.Duration{"new finding": 0, "old finding": 3 * time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(t *testing.T, w *world) {
+				w.file(1)
+				r := w.remotes[0]
+				time.Sleep(age)
+				key := w.closeFirst()
+				w.minutes(3)
+				w.platform.Set(func(o *platformsim.Options) { o.ClockOffset = -time.Hour })
+				wantVerdict := func(round int, outcome platformsim.Outcome, words string, closed sandbox.Closure) {
+					t.Helper()
+					w.wantStarted(round)
+					running := slices.IndexFunc(w.bought(), func(s platformsim.Session) bool { return s.Status == "active_auto" })
+					w.platform.Conclude(w.bought()[running].ID, func(string) platformsim.Outcome { return outcome })
+					w.minutes(5)
+					if got := r.tracked()[0]; got.Closed != closed || strings.Count(got.text, words) != 1 || slices.Contains(got.Labels, "awaiting-retest") {
+						t.Fatalf("after retest %d the ticket is %q, with %q:\n%s\n%s", round, got.Closed, got.Labels, got.text, &w.story)
+					}
+					w.wantAttention()
+				}
+				wantVerdict(1, platformsim.StillOpen, "Retest result: not fixed", "")
+				r.Close(sandbox.Engineer, key, sandbox.Fixed)
+				w.minutes(3)
+				wantVerdict(2, platformsim.Fixed, "Retest result: fixed", sandbox.Fixed)
+				w.writes()
+				w.loseState()
+				w.minutes(5)
+				if n := w.writes(); n > 0 {
+					t.Errorf("a new state file made %d writes", n)
+				}
+			}, "cloud", "github")
+		})
+	}
 }

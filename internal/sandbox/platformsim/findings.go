@@ -48,7 +48,7 @@ func (s *Server) addFinding(n *session, in Finding) string {
 	if in.ID == "" {
 		in.ID = s.newID()
 	}
-	in.SessionID, in.Status, in.Created = n.ID, cmp.Or(in.Status, "OPEN"), cmp.Or(in.Created, time.Now())
+	in.SessionID, in.Status, in.Created = n.ID, cmp.Or(in.Status, "OPEN"), cmp.Or(in.Created, s.now())
 	f := &finding{Finding: in, updated: in.Created}
 	f.History = nil
 	if s.opts.OpenHistoryItem {
@@ -82,12 +82,12 @@ func (s *Server) addHistoryItem(f *finding, item HistoryItem) {
 	if item.ID == "" {
 		item.ID = s.newID()
 	}
-	item.At, item.SessionID = cmp.Or(item.At, time.Now()), cmp.Or(item.SessionID, f.SessionID)
+	item.At, item.SessionID = cmp.Or(item.At, s.now()), cmp.Or(item.SessionID, f.SessionID)
 	f.History = append(f.History, item)
 }
 
 func (s *Server) markChanged(f *finding) {
-	f.updated = time.Now()
+	f.updated = s.now()
 	if s.opts.FindingsTouchSession {
 		s.touch(s.sessions.must(f.SessionID))
 	}

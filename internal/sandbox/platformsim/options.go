@@ -100,6 +100,7 @@ type Options struct {
 	FindingsTouchSession bool          // changing a finding moves its session's updated_at, as adding one always does
 	SinceExclusive       bool          // since excludes sessions updated at that very moment
 	CommitLag            time.Duration // a new session is missing from lists for so long
+	ClockOffset          time.Duration // how far the platform's clock is ahead
 	Order                Order
 	RowsMove             bool // before each later page the first session moves to the end, so plain offsets skip one
 	Total                Total

@@ -59,6 +59,9 @@ func (s *Server) Set(change func(*Options)) {
 	s.sorted = nil
 }
 
+// now is the time on the platform's clock. The caller holds the lock.
+func (s *Server) now() time.Time { return time.Now().Add(s.opts.ClockOffset) }
+
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
 	s.catchUp()
@@ -140,7 +143,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		answer = (&call{Server: s, req: r, query: r.URL.Query(), raw: raw}).serve()
 	}
-	w.Header().Set("Date", time.Now().UTC().Format(http.TimeFormat))
+	unlock := s.lock()
+	w.Header().Set("Date", s.now().UTC().Format(http.TimeFormat))
+	unlock()
 	var buf bytes.Buffer
 	if file, isPDF := answer.body.(pdf); isPDF {
 		w.Header().Set("Content-Type", "application/pdf")

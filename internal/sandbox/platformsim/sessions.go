@@ -45,14 +45,14 @@ func (s *Server) AddSession(in Session) string {
 }
 
 func (s *Server) addSession(in Session) *session {
-	now := time.Now()
+	now := s.now()
 	if in.ID == "" {
 		in.ID = s.newID()
 	}
 	in.Type, in.Status = cmp.Or(in.Type, "pentest"), cmp.Or(in.Status, "complete")
 	in.Created, in.Updated = cmp.Or(in.Created, now), cmp.Or(in.Updated, now)
 	s.adjustSessionCount(in.ProjectID, 1)
-	added := &session{Session: in, added: now}
+	added := &session{Session: in, added: time.Now()}
 	s.sessions.add(in.ID, added)
 	s.addresses[in.Address], s.sorted = true, nil
 	return added
@@ -64,7 +64,7 @@ func (s *Server) adjustSessionCount(projectID string, sessions int) {
 	}
 }
 
-func (s *Server) touch(n *session) { s.touchAt(n, time.Now()) }
+func (s *Server) touch(n *session) { s.touchAt(n, s.now()) }
 
 // Session returns a copy of a session.
 func (s *Server) Session(id string) Session {
@@ -131,6 +131,6 @@ func (s *Server) AddEvent(sessionID string, e Event) {
 
 func (s *Server) addEvent(n *session, e Event) (id int) {
 	s.lastEvent++
-	n.events = append(n.events, event{e, s.lastEvent, len(n.events), time.Now()})
+	n.events = append(n.events, event{e, s.lastEvent, len(n.events), s.now()})
 	return s.lastEvent
 }

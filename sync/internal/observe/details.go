@@ -19,6 +19,11 @@ import (
 // session that may be a retest is read by its id. So is one whose row is a summary, after each change.
 func storeSessionRow(c *cycle.Cycle, tx *ledger.Tx, row model.Session) {
 	before := ledger.Sessions.Get(tx, row.ID)
+	// A retest is also read by its id, and its row can lag behind that. Any other
+	// row that goes back in time is believed: the platform's clock was set back.
+	if before != nil && before.Retest != nil && !row.Updated.IsZero() && row.Updated.Before(before.Updated) {
+		return
+	}
 	needsDetails := before == nil && (row.Summary || row.Type != "pentest")
 	if before != nil && row.Summary {
 		needsDetails = row.Updated.After(before.Updated)

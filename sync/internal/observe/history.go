@@ -120,17 +120,9 @@ func storeHistory(c *cycle.Cycle, tx *ledger.Tx, id string, got *fetchedHistory)
 	}
 	f := tx.Finding(id)
 	before := f.History
-	f.History = historyItems(c, got.items)
-	// Keep the transitions of ours that the platform has confirmed, but does not list yet.
-	for _, old := range before {
-		if old.Unlisted && indexOfItem(f.History, old.Key) < 0 {
-			// With old appended, the search ends at len(f.History) if every item is earlier.
-			at := slices.IndexFunc(append(f.History, old), func(item record.Item) bool { return !item.At.Before(old.At) })
-			f.History = slices.Insert(f.History, at, old)
-		}
-	}
+	f.History = plan.MergeHistory(before, historyItems(c, got.items), f.Status)
 	for i, item := range f.History {
-		if j := indexOfItem(before, item.Key); j >= 0 {
+		if j := record.IndexOfItem(before, item.Key); j >= 0 {
 			f.History[i].After = before[j].After
 			continue
 		}
@@ -144,10 +136,6 @@ func storeHistory(c *cycle.Cycle, tx *ledger.Tx, id string, got *fetchedHistory)
 	f.MarkDue()
 	ledger.Findings.Put(tx, f)
 	tx.WakeTickets(f)
-}
-
-func indexOfItem(items []record.Item, key string) int {
-	return slices.IndexFunc(items, func(item record.Item) bool { return item.Key == key })
 }
 
 func historyItems(c *cycle.Cycle, history []model.HistoryItem) []record.Item {
@@ -184,15 +172,15 @@ func storeNewItem(tx *ledger.Tx, f *record.Finding, i int) {
 	tx.Audit(line)
 	if f.Transitioning != nil && f.Transitioning.Cause == item.Key {
 		f.Transitioning = nil
-	} else if m.Why == marker.Claimed && i == len(f.History)-1 && !hasRetestFor(tx, tx.Finding(m.Lead), item.Key) {
+	} else if m.Why == marker.Claimed && i == len(f.History)-1 && !HasRetestFor(tx, tx.Finding(m.Lead), item.Key) {
 		// We accepted this claim with a state file that is now lost, and may have bought a session that is not
 		// listed yet. The claim's other findings wait too, since their ticket may not show the one under test.
 		f.Buying = &record.Intent{Cause: item.Key, Sent: cycle.Now()}
 	}
 }
 
-// hasRetestFor reports whether a known session was bought for one of a finding's IN_RETEST items.
-func hasRetestFor(tx *ledger.Tx, f *record.Finding, item string) bool {
+// HasRetestFor reports whether a known session was bought for one of a finding's IN_RETEST items.
+func HasRetestFor(tx *ledger.Tx, f *record.Finding, item string) bool {
 	return slices.ContainsFunc(f.Retests, func(id string) bool {
 		return slices.ContainsFunc(ledger.Sessions.Get(tx, id).Retest.Refs, func(ref marker.RetestRef) bool { return ref.Item == item })
 	})

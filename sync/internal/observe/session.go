@@ -19,8 +19,6 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 	known := s != nil
 	if !known {
 		s = &record.Session{ID: got.ID, Created: record.Earliest(record.Earliest(got.Created, got.Updated), c.Client.Now())}
-	} else if got.Updated.Before(s.Updated) && !got.Updated.IsZero() {
-		return s // The list lags behind a direct read.
 	}
 	project, _ := ledger.Projects.Get(tx, got.ProjectID)
 	outside := !c.Config.Platform.Serves(project.Model(got.ProjectID))

@@ -19,7 +19,7 @@ type member struct {
 func newMember(f *record.Finding, on record.Member, log []record.Entry) *member {
 	m := &member{timeline: newTimeline(f, on.Status), onTicket: on}
 	earlier := 0
-	var earliest time.Time
+	var earliest, dated time.Time
 	for i, c := range m.changes {
 		// The tracker's and the platform's clocks may differ. If we had seen a ticket event before this item
 		// existed, the item is the newer of the two.
@@ -33,7 +33,8 @@ func newMember(f *record.Finding, on record.Member, log []record.Entry) *member 
 		// Times alone are too coarse to say which items came before the finding joined. The last of them must
 		// also have the status that it joined with.
 		firstReport := i == 0 && c.Status == model.Open && c.Marker == ""
-		if c.Status == on.Status && (firstReport || !c.At.After(on.Since) && !c.After.After(on.Since)) {
+		dated = record.Latest(dated, c.At) // The platform's clock may have been set back since the item before.
+		if c.Status == on.Status && (firstReport || !dated.After(on.Since) && !c.After.After(on.Since)) {
 			earlier = i + 1
 		}
 	}

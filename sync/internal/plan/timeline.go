@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
@@ -84,4 +86,32 @@ func lastTransition(changes []change) *change {
 		}
 	}
 	return nil
+}
+
+// MergeHistory returns a finding's history after a read. Known is the one from before, fetched is
+// in the order of the platform's times, and status is the finding's own.
+func MergeHistory(known, fetched []record.Item, status model.Status) []record.Item {
+	byTime := slices.Clone(fetched)
+	// Keep the transitions of ours that the platform has confirmed, but does not list yet.
+	for _, ours := range known {
+		if ours.Unlisted && record.IndexOfItem(byTime, ours.Key) < 0 {
+			// With ours appended, the search ends at len(byTime) if every item is earlier.
+			at := slices.IndexFunc(append(byTime, ours), func(item record.Item) bool { return !item.At.Before(ours.At) })
+			byTime = slices.Insert(byTime, at, ours)
+		}
+	}
+	// The platform's clock can be set back, and then its times are out of order. The order in which
+	// the items appeared is right, provided that it leads to the finding's status.
+	appeared := func(item record.Item) int {
+		if i := record.IndexOfItem(known, item.Key); i >= 0 {
+			return i
+		}
+		return len(known)
+	}
+	byAppearance := slices.Clone(byTime)
+	slices.SortStableFunc(byAppearance, func(a, b record.Item) int { return cmp.Compare(appeared(a), appeared(b)) })
+	if n := len(byAppearance); n > 0 && byAppearance[n-1].Status == status {
+		return byAppearance
+	}
+	return byTime
 }

@@ -57,6 +57,8 @@ type Finding struct {
 	// Transitioning is a status change, and Buying a retest, whose outcome on the platform is not known yet.
 	Transitioning *Intent `json:"moving,omitempty"`
 	Buying        *Intent `json:"buying,omitempty"`
+	// Ordered is when a retest of the finding was last ordered, with whatever outcome.
+	Ordered time.Time `json:"ordered,omitzero"`
 	// Refused is the cause key of an expiry of accepted risk that the platform refused.
 	Refused string `json:"refused,omitempty"`
 
@@ -146,6 +148,11 @@ type Item struct {
 	After time.Time `json:"after,omitzero"`
 	// Unlisted is set on a transition of ours that the platform has confirmed but not yet listed.
 	Unlisted bool `json:"unlisted,omitempty"`
+}
+
+// IndexOfItem returns the position of the item with a key, or -1.
+func IndexOfItem(items []Item, key string) int {
+	return slices.IndexFunc(items, func(item Item) bool { return item.Key == key })
 }
 
 // TransitionKey returns the Key of the history item that a transition with this marker makes.
