@@ -22,6 +22,7 @@ type Store struct {
 	db   *bolt.DB
 	file *os.File
 	path string // for errors; of a copy, the original's
+	memo string // the memo's path; a copy has none
 	hook func() error
 	// owner is nil for a copy.
 	owner *ownership
@@ -51,7 +52,7 @@ func WithCommitHook(hook func() error) Option {
 // newer format, foreign, or plainly damaged. Damage that lies deeper comes back
 // from the transaction that meets it, or from [Store.Verify].
 func Open(path string, options ...Option) (*Store, error) {
-	s := &Store{path: path}
+	s := &Store{path: path, memo: path + ".memo"}
 	for _, option := range options {
 		option(s)
 	}

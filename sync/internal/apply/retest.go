@@ -23,6 +23,7 @@ func Retests(c *cycle.Cycle) {
 	if c.Platform.Stopped() {
 		return
 	}
+	recallPurchases(c)
 	for buyDue(c) {
 	}
 	trimWaiting(c)
@@ -155,16 +156,18 @@ func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) (got 
 		Address: origin.Address, ProjectID: origin.ProjectID, Type: "retest",
 		Scope: plan.Scope(origin.Scope, mark), TimeLimit: first.Policy.TimeLimit,
 	}
+	buying := purchase{Refs: mark.Refs, Intent: record.Intent{Cause: plan.PurchaseCause(first.Claim, mark.Budget), Sent: cycle.Now()}}
 	err = c.Platform.Attempt(cycle.Write{
-		Cause: plan.PurchaseCause(first.Claim, mark.Budget),
+		Cause: buying.Cause,
 		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
 			for _, ref := range mark.Refs {
 				f := tx.Finding(ref.Finding)
-				f.Buying = intent
+				f.Buying, f.Ordered = intent, buying.Sent
 				ledger.Findings.Put(tx, f)
 			}
 		},
 		Send: func(ctx context.Context) (err error) {
+			notePurchase(c, buying)
 			got, err = c.Effects.CreateSession(ctx, wanted)
 			return err
 		},

@@ -1,0 +1,45 @@
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// SetMemo keeps a few bytes in a file beside the state file, where restoring or losing
+// that one leaves them as they are. Empty data removes the memo. It is not synced to disk,
+// so it suits only what matters for a short time. On a copy of the state, SetMemo does nothing.
+func (s *Store) SetMemo(data []byte) error {
+	if s.memo == "" {
+		return nil
+	}
+	if len(data) == 0 {
+		return ignoreAbsent(os.Remove(s.memo))
+	}
+	draft, err := tempFileBeside(s.memo)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Close(), copyOwner(s.file, draft.Name())); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), s.memo)
+}
+
+// Memo returns what [Store.SetMemo] last kept, or nothing.
+func (s *Store) Memo() ([]byte, error) {
+	if s.memo == "" {
+		return nil, nil
+	}
+	data, err := os.ReadFile(s.memo)
+	return data, ignoreAbsent(err)
+}
+
+func ignoreAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
