@@ -57,7 +57,8 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 func (w *world) start() {
 	var err error
 	w.store, err = state.Open(w.statePath(), state.WithCommitHook(func() error {
-		if !w.dead && w.chance(w.deaths/2) {
+		w.commitsLeft--
+		if !w.dead && (w.commitsLeft == 0 || w.chance(w.deaths/2)) {
 			w.tell("  the process dies at a commit")
 			w.die()
 		}

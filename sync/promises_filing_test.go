@@ -22,9 +22,21 @@ func (w *world) checkNotLost(r *remote, f platformsim.Finding) {
 		reported := t.deleted && w.needsAttention(t, "ticket_unreachable") || !t.deleted && w.needsAttention(t, "ticket_moved")
 		return t.carries(f.ID) && (!t.away() || reported)
 	})
-	if !found {
+	reported := slices.ContainsFunc(w.linkedToDeleted(r), func(link operatorRequest) bool {
+		return link.finding == f.ID && w.needsAttention(trackedTicket{id: link.ticket}, "ticket_unreachable")
+	})
+	if !found && !reported {
 		w.t.Errorf("finding %.8s is lost: it has no ticket in %s", f.ID, r.name)
 	}
+}
+
+// linkedToDeleted returns the links that an operator asked for to tickets that have since been deleted.
+// The state file can hold such a link though its comment was never posted.
+func (w *world) linkedToDeleted(r *remote) []operatorRequest {
+	return slices.DeleteFunc(slices.Clone(w.linked), func(link operatorRequest) bool {
+		deleted := slices.ContainsFunc(r.deleted, func(t sandbox.Ticket) bool { return r.departures[t.Key].key == link.ticket.key })
+		return link.ticket.tracker != r.name || !deleted
+	})
 }
 
 // checkOnOneTicket holds that a finding ends on at most one ticket in each
@@ -66,7 +78,7 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 		}
 		for _, earlier := range stays[:i] {
 			at := later.since
-			excused := w.releasedByOperator(earlier, at) || w.retiredBefore(earlier, at) ||
+			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) ||
 				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later)
 			if !excused {
 				w.t.Errorf("finding %.8s was filed twice: %s and %s", finding, earlier.ticket.Key, later.ticket.Key)
@@ -80,19 +92,27 @@ func (w *world) releasedByOperator(s ticketStay, at time.Time) bool {
 	return requested(w.released, s.ticket, s.finding, period{s.since, at})
 }
 
-// retiredBefore excuses a ticket that was given up, as a duplicate or by refile.
-// The checks of the finding that it was filed for hold that this was right.
-func (w *world) retiredBefore(s ticketStay, at time.Time) bool {
-	return !s.until.IsZero() && s.until.Before(at) && (s.endedBy.Kind == marker.Retire || s.endedBy.Why == marker.Twin)
+// retiredBefore excuses a ticket that was given up, by refile or as a duplicate. The checks of the finding that
+// it was filed for hold that this was right. A duplicate's other findings may join the older ticket, but get no new one.
+func retiredBefore(s, later ticketStay) bool {
+	switch {
+	case s.until.IsZero() || !s.until.Before(later.since):
+		return false
+	case s.endedBy.Why == marker.Twin:
+		return s.endedBy.Finding == s.finding || later.how == marker.Join
+	}
+	return s.endedBy.Kind == marker.Retire
 }
 
-// lostBeforeSearchShowedIt excuses a ticket whose first marker was so new, when the
-// state file was lost, that search did not show it. On a person's ticket that is the first link.
+// lostBeforeSearchShowedIt excuses a ticket, or a link on it, that was so new when the
+// state file was lost that search did not show it.
 func (w *world) lostBeforeSearchShowedIt(s ticketStay, at time.Time) bool {
-	marked := s.ticket.stays[0].since
-	hidden := period{marked, marked.Add(w.lag + time.Second)}
-	lost := slices.ContainsFunc(w.losses, func(loss stateLoss) bool { return hidden.contains(loss.at) && loss.at.Before(at) })
-	return lost && !w.mustKnowTicket(s.ticket, at)
+	hiddenAtALoss := func(marked time.Time) bool {
+		hidden := period{marked, marked.Add(w.lag + time.Second)}
+		return slices.ContainsFunc(w.losses, func(loss stateLoss) bool { return hidden.contains(loss.at) && loss.at.Before(at) })
+	}
+	return hiddenAtALoss(s.ticket.stays[0].since) && !w.mustKnowTicket(s.ticket, at) ||
+		s.how == marker.Link && hiddenAtALoss(s.since) && !w.mustKnowStay(s.ticket, s.stay, at)
 }
 
 // awayAndUnknown excuses a ticket that was deleted or moved away while the state

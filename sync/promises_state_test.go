@@ -59,6 +59,10 @@ func (w *world) checkState(t trackedTicket) {
 func (w *world) checkAttention() {
 	for _, a := range w.status().Attention {
 		confirmed := slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool { return t.named(a.Subject) && w.confirms(t, a.Reason) })
+		for _, r := range w.remotes {
+			linked := slices.ContainsFunc(w.linkedToDeleted(r), func(link operatorRequest) bool { return link.ticket.key == a.Subject })
+			confirmed = confirmed || linked && a.Reason == "ticket_unreachable"
+		}
 		if !confirmed {
 			w.t.Errorf("status reports %s for %s, which the simulators do not confirm: %s", a.Reason, a.Subject, a.Detail)
 		}

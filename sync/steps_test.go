@@ -122,3 +122,15 @@ func (w *world) linkTo(finding, key string) {
 		}
 	})
 }
+
+// wantOn fails the test unless a finding is on just these tickets.
+func (w *world) wantOn(finding string, want ...string) {
+	w.t.Helper()
+	var keys []string
+	for _, ticket := range w.ticketsOf(finding) {
+		keys = append(keys, ticket.Key)
+	}
+	if !slices.Equal(keys, want) {
+		w.t.Errorf("finding %.8s is on %q, want %q", finding, keys, want)
+	}
+}

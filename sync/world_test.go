@@ -96,6 +96,8 @@ type world struct {
 	engine *Engine
 	kill   context.CancelFunc
 	dead   bool
+	// commitsLeft, if set, counts down to a commit at which the process dies.
+	commitsLeft int
 
 	backup     []byte
 	backedUpAt time.Time

@@ -60,7 +60,7 @@ type Marker struct {
 	Status model.Status
 	// At is a time. Together with Status, it is where the finding's history starts for this ticket. On a
 	// Transition it is the time of the cause. On a Note it is the time of the latest change that the
-	// comment reports.
+	// comment reports. On an Unlink it is when the finding got that status.
 	At time.Time
 	// Fanout is the number of destinations that Finding was routed to.
 	Fanout int

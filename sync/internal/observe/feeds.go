@@ -35,8 +35,7 @@ func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record
 	c.View(func(tx *ledger.Tx) {
 		for key, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
 			awaitsCreate := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
-			neverPolled := feed.AsOf.IsZero() && feed.Retry == nil
-			inUse := awaitsCreate || neverPolled || named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0
+			inUse := awaitsCreate || feed.NeverPolled() || named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0
 			if !inUse || c.Connection(feed.Remote, feed.Connection) != run.Conn {
 				continue
 			}

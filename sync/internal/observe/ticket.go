@@ -98,6 +98,9 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 		adoptLabels(t, got.Events)
 		route, _ := run.Cycle.RouteOf(tx, t)
 		setup.CountFiled(tx, route, t.StableKey, t.Created)
+		for _, m := range t.Members {
+			tx.WakeTickets(tx.Finding(m.Finding)) // Only now can another ticket be known as its duplicate.
+		}
 	}
 	t.Read, t.NeedsRead, t.HasNewMarkers, t.Gone = began, false, false, false
 	storeEvents(run, tx, t, got.Events, redated)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // rereadAfter is how often unchanged tickets are read in rotation. No feed lists a ticket that was deleted or moved away.
@@ -29,6 +30,25 @@ func Tracker(run *cycle.TrackerRun) {
 	readInRotation(run)
 	retryHidden(run)
 	search(run)
+	readNewPlaces(run)
+}
+
+// readNewPlaces scans the places to which this cycle has followed a moved ticket.
+// They may hold older tickets of ours, which a lost state file has filed again.
+func readNewPlaces(run *cycle.TrackerRun) {
+	var feeds []record.Feed
+	run.Cycle.View(func(tx *ledger.Tx) {
+		for _, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
+			_, tried := run.Polled[feed.Place.ID]
+			if !tried && feed.NeverPolled() && run.Cycle.Connection(feed.Remote, feed.Connection) == run.Conn {
+				feeds = append(feeds, feed)
+			}
+		}
+	})
+	if len(feeds) > 0 {
+		poll(run, feeds[:min(len(feeds), pollsPerCall)])
+		readChanged(run, run.Conn.Remote+"/")
+	}
 }
 
 // readChanged reads the changed tickets in the feeds whose keys have a prefix.

@@ -39,13 +39,13 @@ func stuckCause(state trackers.State, findingsChanged time.Time) string {
 func editCause(earlier int) string { return marker.Key("edit", strconv.Itoa(earlier)) }
 
 // joinCause names the comment that puts a finding on a ticket. It can be taken off and put on again.
-func joinCause(finding string, timesUnlinked int) string {
-	return marker.Key("member", finding, strconv.Itoa(timesUnlinked))
+func joinCause(finding string, timesLeft int) string {
+	return marker.Key("member", finding, strconv.Itoa(timesLeft))
 }
 
 // leaveCause names the comment that takes a finding off a ticket.
-func leaveCause(finding string, timesUnlinked int) string {
-	return marker.Key("leave", finding, strconv.Itoa(timesUnlinked))
+func leaveCause(finding string, timesLeft int) string {
+	return marker.Key("leave", finding, strconv.Itoa(timesLeft))
 }
 
 // waitCause names the comment that says why a retest waits.

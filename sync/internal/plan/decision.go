@@ -96,7 +96,7 @@ func decide(p *planner, e entry, c Command) {
 	case changedAfter(newest, e):
 		decline(p, e, c, "the finding became "+string(newest.Status)+" after it was written")
 	case newest.Status == to && to.Settled():
-		p.confirmedAt = e.At
+		p.closableFrom = record.Latest(p.closableFrom, e.At)
 		p.comment(Action{
 			Reason: CommandReply, Marker: marker.Marker{Causes: []string{replyCause(e.Key), confirmedCause(e.Key)}},
 			Say: []trackers.Block{compose.Say("The finding is %s already, and stays so, as %s confirmed.", string(to), e.actorName())},

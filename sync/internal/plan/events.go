@@ -8,6 +8,7 @@ import (
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -114,8 +115,12 @@ func answerReopen(p *planner, e entry) {
 		return m.shownAt(e.At) && m.Status.Settled() && m.Status.Waived() == waived && e.At.After(m.changedAt())
 	})
 	_, started := p.firstTransition[e.Key]
+	departure := leftUnsettledAt(p, e)
 	switch {
 	case len(targets) == 0 || reportIfRefused(p, e.Key, model.Open):
+	case !started && departure != nil && !p.commented[needsDecisionCause(e.Key)]:
+		// The ticket was reopened for a finding that has left it since, so it can be closed again.
+		p.closableFrom = record.Latest(p.closableFrom, departure.At)
 	case !started && !p.byApprover(e) && waived:
 		if p.lastStateChange().Key == e.Key && !confirmedAfter(p, e) {
 			askDecision(p, e,

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -16,7 +17,10 @@ import (
 func removeLeavingMember(p *planner) bool {
 	for _, m := range p.members {
 		if older := p.OlderTickets[m.ID]; older != nil {
-			a := Departure(p.Ticket, m.ID, marker.Twin)
+			a := departureOf(p, m, marker.Twin)
+			if slices.ContainsFunc(p.members, func(other *member) bool { return !canFollow(p, other, m, older) }) {
+				a.Marker.Kind = marker.Unlink // The ticket stays in use, rather than be replaced by yet another.
+			}
 			a.Say = []trackers.Block{compose.Say("**Duplicate of %s**, which tracks finding %s from here on.", older.Key, m.ID)}
 			p.comment(a)
 			return true
@@ -24,11 +28,42 @@ func removeLeavingMember(p *planner) bool {
 	}
 	for _, m := range p.members {
 		if m.onTicket.Leaving != "" {
-			p.comment(Departure(p.Ticket, m.ID, m.onTicket.Leaving))
+			p.comment(departureOf(p, m, m.onTicket.Leaving))
 			return true
 		}
 	}
 	return false
+}
+
+// canFollow reports whether a member will have an older ticket too, once the finding that it shares
+// this one with has gone to that finding's older ticket.
+func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {
+	if p.OlderTickets[m.ID] != nil {
+		return true
+	}
+	sameIssue := m.CopyOf == leaving.ID || p.Route.Dedupe && m.Repeat != "" && m.Repeat == leaving.Repeat
+	moved := older.Place.Key() != older.FiledIn
+	return m.onTicket.How == marker.Join && sameIssue && !moved && !WasUnlinked(older, m.ID)
+}
+
+// departureOf is Departure for a member. Its marker keeps the finding's status, and since when it has had it,
+// because the ticket's earlier events are judged again at every plan.
+func departureOf(p *planner, m *member, why marker.Why) Action {
+	a := Departure(p.Ticket, m.ID, why)
+	a.Marker.Status, a.Marker.At = m.Status, m.changedAt()
+	return a
+}
+
+// leftUnsettledAt returns the comment that took off a finding which may have been unsettled
+// at the time of an earlier event, or nil.
+func leftUnsettledAt(p *planner, e entry) *entry {
+	for _, later := range p.log[e.index:] {
+		m := later.mark
+		if m.Kind == marker.Unlink && m.Status != "" && (!m.Status.Settled() || m.At.After(e.At)) {
+			return &later
+		}
+	}
+	return nil
 }
 
 // Departure returns the comment that takes a finding off a ticket. If the ticket was filed for that finding,
@@ -36,7 +71,7 @@ func removeLeavingMember(p *planner) bool {
 func Departure(t *record.Ticket, finding string, why marker.Why) Action {
 	a := Action{Reason: Unlinked, Finding: finding, Marker: marker.Marker{
 		Kind: marker.Unlink, Finding: finding, Why: why,
-		Causes: []string{leaveCause(finding, timesUnlinked(t, finding))},
+		Causes: []string{leaveCause(finding, timesLeft(t, finding))},
 	}}
 	say := compose.Say("This ticket no longer tracks pentest finding %s.", finding)
 	switch why {
@@ -77,17 +112,23 @@ func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
 	if on.How == marker.Ticket {
 		m.Summary = t.Summary
 	} else {
-		m.Causes = []string{joinCause(on.Finding, timesUnlinked(t, on.Finding))}
+		m.Causes = []string{joinCause(on.Finding, timesLeft(t, on.Finding))}
 	}
 	return m
 }
 
 // WasUnlinked reports whether a finding has ever been taken off a ticket.
-func WasUnlinked(t *record.Ticket, finding string) bool { return timesUnlinked(t, finding) > 0 }
+func WasUnlinked(t *record.Ticket, finding string) bool {
+	return slices.ContainsFunc(t.Log, func(e record.Entry) bool {
+		m, _ := marker.Parse(e.Marker)
+		return m.Kind == marker.Unlink && m.Finding == finding
+	})
+}
 
-func timesUnlinked(t *record.Ticket, finding string) (n int) {
+// timesLeft counts the comments that took a finding off a ticket, or that retired the ticket with all its findings.
+func timesLeft(t *record.Ticket, finding string) (n int) {
 	for _, e := range t.Log {
-		if m, _ := marker.Parse(e.Marker); m.Kind == marker.Unlink && m.Finding == finding {
+		if m, _ := marker.Parse(e.Marker); m.Kind == marker.Retire || m.Kind == marker.Unlink && m.Finding == finding {
 			n++
 		}
 	}

@@ -86,6 +86,43 @@ func TestFindingsComeOntoATicketAndLeaveIt(t *testing.T) {
 			says:  "Duplicate of SEC-0",
 		},
 		{
+			name:  "a duplicate's repeat can follow to the older ticket",
+			given: func(s *scene) { s.duplicateWith(marker.Join) },
+			want:  []string{"comment (twin)", "close as duplicate (twin)"},
+		},
+		{
+			name:  "a duplicate stays open for a repeat if the older ticket was moved",
+			given: func(s *scene) { s.duplicateWith(marker.Join).Place.ID = "elsewhere" },
+			want:  []string{"comment (twin)"},
+		},
+		{
+			name:  "a duplicate stays open for a linked finding",
+			given: func(s *scene) { s.duplicateWith(marker.Link) },
+			want:  []string{"comment (twin)"},
+		},
+		{
+			name: "a reopening for a finding that has left undoes no decision on another",
+			given: func(s *scene) {
+				s.settled(model.AcceptedRisk)
+				s.add("f2", marker.Join)
+				s.sync()
+				s.reopen(approver)
+				s.Ticket.Member("f2").Leaving = marker.Unlinked
+			},
+			want: []string{"comment (unlinked)", "close as not_planned (waived)", "edit -needs-decision (labels_changed)"},
+		},
+		{
+			name: "a reopening still counts after a settled finding has left",
+			given: func(s *scene) {
+				s.add("f2", marker.Link)
+				s.becomes("f2", model.Remediated)
+				s.settled(model.Remediated)
+				s.reopen(developer)
+				s.Ticket.Member("f2").Leaving = marker.Unlinked
+			},
+			want: []string{"comment (unlinked)", "f1 to OPEN by ticket (ticket_reopened)"},
+		},
+		{
 			name: "a retired ticket that a person reopens stays open",
 			given: func(s *scene) {
 				s.Ticket.Members[0].Leaving = marker.Refiled
@@ -94,4 +131,14 @@ func TestFindingsComeOntoATicketAndLeaveIt(t *testing.T) {
 			},
 		},
 	})
+}
+
+// duplicateWith puts a second finding of the same issue on the ticket, and returns an older ticket that has the first.
+func (s *scene) duplicateWith(how marker.Kind) *record.Ticket {
+	s.Route.Dedupe = true
+	s.Findings["f1"].Repeat, s.add("f2", how).Repeat = "same", "same"
+	s.sync()
+	older := &record.Ticket{Key: "SEC-0", FiledIn: record.Place{}.Key()}
+	s.OlderTickets = map[string]*record.Ticket{"f1": older}
+	return older
 }

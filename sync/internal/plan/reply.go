@@ -10,6 +10,7 @@ import (
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -23,7 +24,7 @@ func answerCommand(p *planner, e entry) {
 	switch {
 	case p.commented[replyCause(e.Key)]:
 		if p.commented[confirmedCause(e.Key)] {
-			p.confirmedAt = e.At
+			p.closableFrom = record.Latest(p.closableFrom, e.At)
 		}
 		// The reply is posted, but a /retest still has to be followed until its session starts.
 		claimed := done.mark.Why == marker.Claimed || p.Ticket.PendingRetest != nil && p.Ticket.PendingRetest.Claim == e.Key

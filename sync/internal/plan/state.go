@@ -53,7 +53,7 @@ func closeOrReopen(p *planner) {
 
 // settledSince reports whether every finding is settled, and since when.
 func settledSince(p *planner) (time.Time, bool) {
-	since := p.confirmedAt
+	since := p.closableFrom
 	for _, m := range p.members {
 		if !m.Status.Settled() {
 			return time.Time{}, false

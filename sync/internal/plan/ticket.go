@@ -45,8 +45,9 @@ type planner struct {
 	firstTransition map[string]change
 	// retest is the newest retest of a member that is still IN_RETEST, or nil.
 	retest *retest
-	// confirmedAt is when an approver last repeated the decision that was in force.
-	confirmedAt time.Time
+	// closableFrom is when an earlier reopening stopped counting: an approver repeated the
+	// decision that was in force, or the finding that it was for left the ticket.
+	closableFrom time.Time
 	// needsDecision says that the ticket is waiting for an approver.
 	needsDecision bool
 }

@@ -67,6 +67,9 @@ type Feed struct {
 	Retry  *Retry    `json:"retry,omitempty"`
 }
 
+// NeverPolled reports whether the feed has neither been read nor failed yet.
+func (f Feed) NeverPolled() bool { return f.AsOf.IsZero() && f.Retry == nil }
+
 // FeedKey names a Feed record.
 func FeedKey(remote, placeID string) string { return remote + "/" + placeID }
 
