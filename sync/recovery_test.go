@@ -203,3 +203,23 @@ func TestLinkSurvivesAStateFileThatFailsAtAnyCommit(t *testing.T) {
 		}
 	}, "github")
 }
+
+func TestRestoredBackupDropsAJoinThatWasOvertakenByATicketOfItsOwn(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		first := w.add(w.session(), "Injection")
+		w.minutes(1)
+		fail(r.gate, "^POST .*/comments?$")
+		repeat := w.add(w.session(), "Injection")
+		w.minutes(1)
+		w.backUp()
+		w.platform.EditFinding(first, func(f *platformsim.Finding) { f.Title = "Another issue" })
+		w.loseState()
+		r.gate.Inject(nil)
+		w.minutes(1)
+		own := r.Tickets()[1].Key
+		w.restoreState()
+		w.minutes(10)
+		w.wantOn(repeat, own)
+	})
+}

@@ -151,6 +151,7 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 		} else if known.Shown.IsZero() {
 			*known = on
 		}
+		dropUnshownJoins(tx, t, m.Finding)
 	case marker.Unlink:
 		t.Drop(m.Finding)
 	case marker.Retire:

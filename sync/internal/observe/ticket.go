@@ -61,11 +61,28 @@ func adopt(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket) {
 		if !slices.ContainsFunc(tx.TicketsOf(tx.Finding(m.Finding)), known) {
 			tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
 		}
+		dropUnshownJoins(tx, t, m.Finding)
 		// When a tracker's address changes, its tickets turn up again under the new one.
 		for _, link := range tx.Finding(m.Finding).Links {
 			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && c.Connection(old.Remote, "") == nil {
 				forget(tx, old)
 			}
+		}
+	}
+}
+
+// dropUnshownJoins is for a finding that turns out to be on a ticket. If it was about to
+// join another in the same place, as a restored state file may think, it no longer does.
+func dropUnshownJoins(tx *ledger.Tx, t *record.Ticket, finding string) {
+	for _, link := range slices.Clone(tx.Finding(finding).Links) {
+		if link.Ticket == t.Seq || link.Remote != t.Remote || link.PlaceKey != t.FiledIn {
+			continue
+		}
+		other := ledger.Tickets.At(tx, link.Ticket)
+		if on := other.Member(finding); on.How == marker.Join && on.Shown.IsZero() {
+			other.Drop(finding)
+			other.MarkDue()
+			tx.PutTicket(other, false)
 		}
 	}
 }
