@@ -68,8 +68,8 @@ var waitingLabels = []string{"awaiting-retest", "needs-verification", "needs-dec
 func (w *world) waitsAnew(t trackedTicket, label string, since period) bool {
 	var occasions []time.Time
 	switch label {
-	case "awaiting-retest": // a finding went into retest, or got another session
-		occasions = w.timesOfStatus(t, "IN_RETEST")
+	case "awaiting-retest": // a finding went into retest, or got another claim or session
+		occasions = append(w.timesOfStatus(t, "IN_RETEST"), t.claimTimes()...)
 		for _, s := range w.retestsOf(t) {
 			occasions = append(occasions, s.Created)
 		}
@@ -90,6 +90,22 @@ func (w *world) waitsAnew(t trackedTicket, label string, since period) bool {
 		}
 	}
 	return slices.ContainsFunc(occasions, since.contains)
+}
+
+// claimTimes returns when people claimed a fix on the ticket.
+func (t trackedTicket) claimTimes() (times []time.Time) {
+	for _, c := range t.Changes {
+		closed, labelled := c.Field == "state" && c.Value == string(sandbox.Fixed), c.Field == "label+" && c.Value == "retest"
+		if c.Actor != sandbox.Bot && c.Actor != staleBot && (closed || labelled) {
+			times = append(times, c.At)
+		}
+	}
+	for _, c := range t.Comments {
+		if c.Author == sandbox.Approver && strings.HasPrefix(c.Body, "/retest") {
+			times = append(times, c.Created)
+		}
+	}
+	return times
 }
 
 // timesOfStatus returns when any finding that a ticket has carried got a status.
