@@ -120,9 +120,16 @@ func (w *world) anyTicket() (*remote, sandbox.Ticket, bool) {
 }
 
 // workOnTicket has someone close or reopen a ticket, ask for a retest, or give a command.
+// Now and then the stale bot closes it instead.
 func (w *world) workOnTicket() {
 	r, ticket, ok := w.anyTicket()
 	if !ok {
+		return
+	}
+	if ticket.Closed == "" && w.chance(0.08) {
+		how := pick(w, sandbox.Fixed, sandbox.NotPlanned)
+		r.Close(staleBot, ticket.Key, how)
+		w.tell("%s closes %s as %s", staleBot, ticket.Key, how)
 		return
 	}
 	actor := pick(w, sandbox.Engineer, sandbox.Engineer, sandbox.Approver)
