@@ -21,7 +21,7 @@ func (s *Server) catchUp() {
 	for len(s.jobs) > 0 && !s.jobs[0].at.After(time.Now()) {
 		due := s.jobs[0]
 		s.jobs = s.jobs[1:]
-		due.do(due.at)
+		due.do(due.at.Add(s.opts.ClockOffset))
 	}
 }
 
@@ -45,7 +45,7 @@ func (s *Server) start(n *session, status string) {
 	}
 	n.Starts++
 	if s.opts.QueueTime == 0 {
-		begin(time.Now())
+		begin(s.now())
 		return
 	}
 	n.Status = "queued"
