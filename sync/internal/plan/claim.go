@@ -175,7 +175,8 @@ func claimedMembers(p *planner, e entry) []*member {
 		joinedSince := accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At)
 		if !changedSince && !joinedSince {
 			claimed = append(claimed, m)
-			anyShown = anyShown || m.shownAt(e.At)
+			// The finding that the ticket showed may have left since a session was bought for one that it did not.
+			anyShown = anyShown || m.shownAt(e.At) || m.current().mark.Cause() == e.Key && sessionFor(p, e.Key) != nil
 		}
 	}
 	if !anyShown {

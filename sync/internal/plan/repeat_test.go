@@ -2,6 +2,7 @@ package plan
 
 import (
 	"testing"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
@@ -121,6 +122,19 @@ func TestFindingsComeOntoATicketAndLeaveIt(t *testing.T) {
 				s.Ticket.Member("f2").Leaving = marker.Unlinked
 			},
 			want: []string{"comment (unlinked)", "f1 to OPEN by ticket (ticket_reopened)"},
+		},
+		{
+			name: "a session that was bought for a repeat is still ordered when the first finding leaves",
+			given: func(s *scene) {
+				s.close(developer)
+				s.add("f2", marker.Join).Found = noon
+				s.wait(time.Hour)
+				s.sync()
+				s.sessionCreated()
+				s.Ticket.Members[0].Leaving = marker.Unlinked
+				s.sync()
+			},
+			want: []string{"retest f2"},
 		},
 		{
 			name: "a retired ticket that a person reopens stays open",
