@@ -174,7 +174,7 @@ func (w *world) repeatsAWaivedFinding(t trackedTicket) bool {
 }
 
 // closedWithoutAClaim excuses a closed ticket whose close did not speak for its unsettled
-// findings: the stale bot closed it, or they came onto it later. A regression must reopen it.
+// findings: the stale bot closed it, they came onto it later, or a tester overtook the claim. A regression must reopen it.
 func (w *world) closedWithoutAClaim(t trackedTicket) bool {
 	if t.Closed == "" || !w.hasFinding(t, model.Status.Unsettled) {
 		return false
@@ -187,12 +187,23 @@ func (w *world) closedWithoutAClaim(t trackedTicket) bool {
 	for i, s := range t.current() {
 		status := model.Status(w.platform.Finding(s.finding).Status)
 		regression := i > 0 && allFixed && s.how == marker.Join && status == model.Open
-		if regression || status.Unsettled() && !s.since.After(closing.At) {
+		if regression || status.Unsettled() && !s.since.After(closing.At) && !w.claimCrossedATester(s.finding) {
 			return false
 		}
 		allFixed = allFixed && status == model.Remediated
 	}
 	return true
+}
+
+// claimCrossedATester reports whether a finding is IN_RETEST by a write of ours that landed just after
+// a tester's change. The platform offers no conditional write, and the tester's change voids the claim.
+func (w *world) claimCrossedATester(finding string) bool {
+	history := w.platform.Finding(finding).History
+	if len(history) < 2 {
+		return false
+	}
+	theirs, ours := history[len(history)-2], history[len(history)-1]
+	return markerIn(ours.Reason).Why == marker.Claimed && theirs.Actor == "tester" && ours.At.Sub(theirs.At) < time.Second
 }
 
 // decisionReopenedByEngineer excuses a ticket that someone who is no approver
