@@ -34,13 +34,13 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 	}
 	connections, routes := "trackers:\n", "routes:\n"
 	for _, r := range w.remotes {
-		connections += fmt.Sprintf("  %s: {%s, token: %s, approvers: [approver], index_lag: %s, ignore_actors: [%s]}\n",
-			r.name, r.keys, sandbox.Token(sandbox.Bot), indexLag, staleBot)
-		routes += fmt.Sprintf("  - {tracker: %s, into: %s, continue: true%s}\n", r.name, r.into, keys)
+		settings := r.keys
 		if r.former != "" {
-			// This route matches nothing. It keeps the tickets that were filed there within reach.
-			routes += fmt.Sprintf("  - {tracker: %s, into: %s, match: {address: none.example}%s}\n", r.name, r.former, keys)
+			settings += ", previous_places: [" + r.former + "]"
 		}
+		connections += fmt.Sprintf("  %s: {%s, token: %s, approvers: [approver], index_lag: %s, ignore_actors: [%s]}\n",
+			r.name, settings, sandbox.Token(sandbox.Bot), indexLag, staleBot)
+		routes += fmt.Sprintf("  - {tracker: %s, into: %s, continue: true%s}\n", r.name, r.into, keys)
 	}
 	path := filepath.Join(w.dir, "config.yaml")
 	text += connections + routes
