@@ -81,7 +81,7 @@ func countMissedPurchases(c *cycle.Cycle, began time.Time) {
 // identify checks the key, its account and its scopes before anything else, and again after every failure.
 func identify(c *cycle.Cycle) error {
 	if c.Identity != nil {
-		return nil
+		return checkAccount(c) // A dry run may have asked, and stored the answer only in its copy of the state.
 	}
 	identity, err := c.Client.Me(c.Ctx)
 	if err != nil {
