@@ -223,3 +223,47 @@ func TestRestoredBackupDropsAJoinThatWasOvertakenByATicketOfItsOwn(t *testing.T)
 		w.wantOn(repeat, own)
 	})
 }
+
+func TestLinkedTicketGetsNoSecondReplyAfterAnImportAndALostStateFile(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		key := r.File(sandbox.Engineer, r.place, "Mine", "")
+		w.linkTo(w.add(w.session(), "Injection"), key)
+		r.Comment(sandbox.Approver, key, "/accept-risk fine")
+		w.minutes(2)
+		said := len(r.Ticket(key).Comments)
+		r.imported(sandbox.Import{Tickets: sandbox.Fresh})
+		w.loseState()
+		w.minutes(3)
+		if comments := r.Ticket(key).Comments; len(comments) != said {
+			t.Errorf("further comments: %+v", comments[said:])
+		}
+	})
+}
+
+func TestHiddenTicketThatWasRefiledIsRetiredOnceItCanBeRead(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		r.setDefaultLevel(sandbox.Approver, sandbox.Engineer)
+		id := w.file(1)[0]
+		w.minutes(2)
+		_, err := w.engine.Refile(t.Context(), id, "", false)
+		w.must(err)
+		w.wantTickets(r, 2)
+		r.setDefaultLevel()
+		w.pass(50*time.Hour, 25*time.Hour)
+		w.wantOn(id, r.Tickets()[1].Key)
+		if r.Tickets()[0].Closed == "" {
+			t.Error("the first ticket is still open")
+		}
+	}, "cloud", "dc")
+}
+
+func TestAccountIsRememberedThoughAPlanWasTheFirstToAskForIt(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.planCycle()
+		w.file(1)
+		w.add(w.session(), "Injection")
+		w.swapAccount()
+	}, "github")
+}

@@ -34,6 +34,7 @@ func (m Marker) String() string {
 		word("n", strconv.Itoa(m.Fanout))
 	}
 	word("in", m.PlaceKey)
+	word("k", m.StableKey)
 	word("summary", flag(m.Summary))
 	word("r", m.Content)
 	word("t", m.Title)
@@ -92,6 +93,8 @@ func (m *Marker) set(key, value string) (err error) {
 		m.Fanout, err = strconv.Atoi(value)
 	case "in":
 		m.PlaceKey = value
+	case "k":
+		m.StableKey = value
 	case "summary":
 		m.Summary = value == "1"
 	case "r":

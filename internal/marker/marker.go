@@ -66,6 +66,8 @@ type Marker struct {
 	Fanout int
 	// PlaceKey is the key of the place that the ticket was filed in.
 	PlaceKey string
+	// StableKey, on a Link to a person's ticket, is what the keys of that ticket's events are made from.
+	StableKey string
 	// Summary says that the ticket was filed without evidence.
 	Summary bool
 	Revision

@@ -155,6 +155,6 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 	case marker.Unlink:
 		t.Drop(m.Finding)
 	case marker.Retire:
-		t.Members = nil
+		t.Members, t.Dropped = nil, nil
 	}
 }

@@ -71,6 +71,17 @@ func adopt(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket) {
 	}
 }
 
+// adoptStableKey gives a person's ticket the key that our first link on it names. That key
+// was made from the ticket's id, which an import may have changed since.
+func adoptStableKey(run *cycle.TrackerRun, t *record.Ticket, events []trackers.Event) {
+	for _, event := range events {
+		if m, ok := ourMarker(run, event.Actor, event.Marker); ok && m.StableKey != "" {
+			t.StableKey = m.StableKey
+			return
+		}
+	}
+}
+
 // dropUnshownJoins is for a finding that turns out to be on a ticket. If it was about to
 // join another in the same place, as a restored state file may think, it no longer does.
 func dropUnshownJoins(tx *ledger.Tx, t *record.Ticket, finding string) {
@@ -111,6 +122,9 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 	entries, first := len(t.Log), t.Read.IsZero() || t.Created.IsZero()
 	changed := t.Version != got.Version || t.Gone || t.NeedsRead || t.Commenting != nil || t.State != got.State || t.Key != got.Key
 	StoreFields(run, t, got)
+	if first && t.ByHand {
+		adoptStableKey(run, t, got.Events)
+	}
 	if first && !t.ByHand {
 		adoptLabels(t, got.Events)
 		route, _ := run.Cycle.RouteOf(tx, t)

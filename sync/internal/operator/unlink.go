@@ -61,7 +61,7 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 			switch t = ledger.Tickets.At(tx, t.Seq); {
 			case t.Member(finding) == nil:
 			case run == nil || t.Gone || isLasting(cmp.Or(t.Retry, t.CommentRetry)):
-				drop(tx, t, finding, plan.Departure(t, finding, why).Reason)
+				drop(tx, t, finding, why)
 			default:
 				change.Note = t.Key + " cannot be written to now; a later cycle completes this"
 			}
@@ -73,8 +73,15 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 func isLasting(retry *record.Retry) bool { return retry != nil && retry.Reason != string(plan.Failing) }
 
 // drop takes a finding off a ticket in the state alone, since the ticket cannot take a comment.
-func drop(tx *ledger.Tx, t *record.Ticket, finding string, reason plan.Reason) {
+// One that is out of reach gets its comment if it ever comes back.
+func drop(tx *ledger.Tx, t *record.Ticket, finding string, why marker.Why) {
+	on := *t.Member(finding)
+	on.Leaving = why
+	reason := plan.Departure(t, on).Reason
 	t.Drop(finding)
+	if t.Gone && !on.Shown.IsZero() {
+		t.Dropped = append(t.Dropped, on)
+	}
 	t.Retry = nil
 	t.MarkDue()
 	tx.PutTicket(t, false)

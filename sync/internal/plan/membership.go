@@ -35,6 +35,23 @@ func removeLeavingMember(p *planner) bool {
 	return false
 }
 
+// announceDropped plans the comment for a finding that was taken off while the ticket
+// was out of reach, and reports whether there is one.
+func announceDropped(p *planner) bool {
+	for _, on := range p.Ticket.Dropped {
+		if p.Ticket.Member(on.Finding) != nil {
+			continue // It has been linked again.
+		}
+		a := Departure(p.Ticket, on)
+		if len(p.Ticket.Members) > 0 {
+			a.Marker.Kind = marker.Unlink // The others were left on it.
+		}
+		p.comment(a)
+		return true
+	}
+	return false
+}
+
 // canFollow reports whether a member will have an older ticket too, once the finding that it shares
 // this one with has gone to that finding's older ticket.
 func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {
@@ -49,7 +66,9 @@ func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {
 // departureOf is Departure for a member. Its marker keeps the finding's status, and since when it has had it,
 // because the ticket's earlier events are judged again at every plan.
 func departureOf(p *planner, m *member, why marker.Why) Action {
-	a := Departure(p.Ticket, m.ID, why)
+	on := m.onTicket
+	on.Leaving = why
+	a := Departure(p.Ticket, on)
 	a.Marker.Status, a.Marker.At = m.Status, m.changedAt()
 	return a
 }
@@ -68,7 +87,8 @@ func leftUnsettledAt(p *planner, e entry) *entry {
 
 // Departure returns the comment that takes a finding off a ticket. If the ticket was filed for that finding,
 // the comment also retires the ticket, unless the finding is only being unlinked.
-func Departure(t *record.Ticket, finding string, why marker.Why) Action {
+func Departure(t *record.Ticket, on record.Member) Action {
+	finding, why := on.Finding, on.Leaving
 	a := Action{Reason: Unlinked, Finding: finding, Marker: marker.Marker{
 		Kind: marker.Unlink, Finding: finding, Why: why,
 		Causes: []string{leaveCause(finding, timesLeft(t, finding))},
@@ -81,7 +101,7 @@ func Departure(t *record.Ticket, finding string, why marker.Why) Action {
 		a.Reason = Refiled
 		say = compose.Say("Pentest finding %s is being filed again elsewhere, so this ticket no longer tracks it.", finding)
 	}
-	if why != marker.Unlinked && t.Member(finding).How == marker.Ticket {
+	if why != marker.Unlinked && on.How == marker.Ticket {
 		a.Marker.Kind = marker.Retire
 	}
 	a.Say = []trackers.Block{say}
@@ -113,6 +133,9 @@ func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
 		m.Summary = t.Summary
 	} else {
 		m.Causes = []string{joinCause(on.Finding, timesLeft(t, on.Finding))}
+	}
+	if on.How == marker.Link && t.ByHand {
+		m.StableKey = t.StableKey
 	}
 	return m
 }

@@ -61,6 +61,7 @@ func Ticket(c Case) Outcome {
 	switch {
 	case c.Ticket.Gone:
 		reportUnreachable(p)
+	case announceDropped(p):
 	case len(c.Ticket.Members) == 0:
 		closeIfRetired(p)
 	case len(p.members) == 0: // all its findings are another shard's

@@ -48,6 +48,8 @@ type Ticket struct {
 	Labels  []string `json:"labels,omitempty"`
 	Log     []Entry  `json:"log,omitempty"`
 	Members []Member `json:"members,omitempty"`
+	// Dropped has the findings that an operator took off while the ticket was out of reach. It still shows them.
+	Dropped []Member `json:"dropped,omitempty"`
 
 	// MarkerKey is the key of the marker last seen in the ticket's text.
 	MarkerKey string `json:"stamp,omitempty"`
@@ -101,7 +103,8 @@ func (t *Ticket) Member(finding string) *Member {
 
 // Drop takes a finding off the ticket.
 func (t *Ticket) Drop(finding string) {
-	t.Members = slices.DeleteFunc(t.Members, func(m Member) bool { return m.Finding == finding })
+	same := func(m Member) bool { return m.Finding == finding }
+	t.Members, t.Dropped = slices.DeleteFunc(t.Members, same), slices.DeleteFunc(t.Dropped, same)
 }
 
 // StableKey returns the StableKey of a ticket that we file. It is known before the ticket exists.
