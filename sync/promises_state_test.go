@@ -50,7 +50,9 @@ func (w *world) checkState(t trackedTicket) {
 	}
 
 	inRetest := w.hasFinding(t, func(s model.Status) bool { return s == model.InRetest })
-	if slices.Contains(t.Labels, "awaiting-retest") && !inRetest {
+	// A refused edit is dropped once the ticket is closed and its findings are settled.
+	dropped := t.remote.refusesLabels && closed && !unsettled
+	if slices.Contains(t.Labels, "awaiting-retest") && !inRetest && !dropped {
 		w.t.Errorf("%s has the label awaiting-retest, and no finding in retest", t.Key)
 	}
 }

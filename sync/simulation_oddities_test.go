@@ -76,6 +76,7 @@ var spells = map[string]func(*world, *remote) (end func()){
 		return w.obstruct(r.gate, when(carries("Traversal"), blockPage))
 	},
 	"closed tickets take no label": func(w *world, r *remote) func() {
+		r.refusesLabels = true
 		return w.obstruct(r.gate, when(carries("awaiting-retest"), readOnly))
 	},
 	"a remote hangs": func(w *world, r *remote) func() {
@@ -90,7 +91,11 @@ var spells = map[string]func(*world, *remote) (end func()){
 			return func() {}
 		}
 		r.setDefaultLevel(sandbox.Approver, sandbox.Engineer)
-		return func() { r.setDefaultLevel() }
+		r.shutOut = true
+		return func() {
+			r.setDefaultLevel()
+			r.shutOut = false
+		}
 	},
 }
 

@@ -102,7 +102,7 @@ func (w *world) unlink(finding, key string) {
 func (w *world) refileAny() {
 	finding := w.anyFinding()
 	for _, ticket := range w.ticketsOf(finding) {
-		if ticket.deleted || ticket.Place != ticket.remote.into {
+		if ticket.deleted || ticket.remote.shutOut || ticket.Place != ticket.remote.into {
 			w.released = append(w.released, operatorRequest{ticket.id, finding, time.Now()})
 		}
 	}

@@ -49,6 +49,11 @@ type remote struct {
 	// former is where it led before, if it has been changed.
 	former string
 
+	// shutOut is set while new tickets are hidden from findingsync.
+	shutOut bool
+	// refusesLabels is set once the tracker has had a spell of refusing the label awaiting-retest.
+	refusesLabels bool
+
 	// deleted has the tickets as they were when people deleted them.
 	deleted []sandbox.Ticket
 	// departures has the tickets that people moved or deleted, by their last key.
