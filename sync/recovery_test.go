@@ -241,21 +241,17 @@ func TestLinkedTicketGetsNoSecondReplyAfterAnImportAndALostStateFile(t *testing.
 	})
 }
 
-func TestHiddenTicketThatWasRefiledIsRetiredOnceItCanBeRead(t *testing.T) {
-	overTime(t, func(t *testing.T, w *world) {
+func TestHiddenTicketThatWasUnlinkedIsToldOnceItCanBeRead(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
 		r := w.remotes[0]
 		r.setDefaultLevel(sandbox.Approver, sandbox.Engineer)
 		id := w.file(1)[0]
 		w.minutes(2)
-		_, err := w.engine.Refile(t.Context(), id, "", false)
-		w.must(err)
-		w.wantTickets(r, 2)
+		w.unlink(id, "")
 		r.setDefaultLevel()
 		w.pass(50*time.Hour, 25*time.Hour)
+		w.wantTickets(r, 2)
 		w.wantOn(id, r.Tickets()[1].Key)
-		if r.Tickets()[0].Closed == "" {
-			t.Error("the first ticket is still open")
-		}
 	}, "cloud", "dc")
 }
 
