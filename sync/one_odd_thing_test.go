@@ -254,3 +254,29 @@ func TestATrackerWhoseWritesHangIsWrittenToLessOften(t *testing.T) {
 		w.wantPace(w.remotes[0], 20, 6, false)
 	}, "cloud+github")
 }
+
+func TestARefusedLabelDoesNotHoldUpTheText(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		id, r := w.file(1)[0], w.remotes[0]
+		r.gate.Inject(when(carries("awaiting-retest"), readOnly))
+		w.platform.SetStatus(id, "IN_RETEST", "tester", "looking again")
+		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Description = "Worse than we thought." })
+		w.minutes(6)
+		if body := r.Tickets()[0].Body; !strings.Contains(body, "Worse than we thought") {
+			t.Errorf("the ticket says %s", body)
+		}
+	})
+}
+
+func TestAFailedStartIsNoLongerListedOnceNobodyWantsIt(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		id := w.file(1)[0]
+		fail(w.platformGate, "^PATCH .*/status$")
+		w.closeFirst()
+		w.minutes(1)
+		w.platformGate.Inject(nil)
+		w.unlink(id, "")
+		w.minutes(10)
+		w.wantAttention()
+	}, "github")
+}

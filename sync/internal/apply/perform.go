@@ -110,7 +110,7 @@ func prepareEdit(p planned, a plan.Action) (ticketWrite, error) {
 			return err
 		},
 		store: func(_ *ledger.Tx, t *record.Ticket) {
-			t.Agreed, t.OurLabels, t.EditRetry = a.Revision, a.Labels, nil
+			t.Agreed, t.OurLabels = a.Revision, a.Labels
 			t.Labels = slices.DeleteFunc(t.Labels, func(label string) bool { return slices.Contains(a.RemoveLabels, label) })
 			t.Labels = append(t.Labels, a.AddLabels...)
 			for _, field := range a.Fields {

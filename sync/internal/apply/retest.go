@@ -27,13 +27,17 @@ func Retests(c *cycle.Cycle) {
 	for buyDue(c) {
 	}
 	trimWaiting(c)
-	started := map[uint64]bool{}
+	toStart := map[uint64]bool{}
 	for _, job := range retestJobs(c) {
-		if plan.Starts(job.RetestOrder, time.Now()) && !started[job.Session.Seq] && !c.BackingOff(job.Session.Retest.StartRetry) {
-			started[job.Session.Seq] = true
+		if !plan.Starts(job.RetestOrder, time.Now()) || toStart[job.Session.Seq] {
+			continue
+		}
+		toStart[job.Session.Seq] = true
+		if !c.BackingOff(job.Session.Retest.StartRetry) {
 			start(c, job)
 		}
 	}
+	forgetFailedStarts(c, toStart)
 }
 
 // retestJob is a planned retest with what is needed to act on it.

@@ -104,6 +104,21 @@ func trimFailed(c *cycle.Cycle, s *record.Session, err error) {
 	})
 }
 
+// forgetFailedStarts ends the back-off of each start that is no longer wanted, so that status stops listing it.
+func forgetFailedStarts(c *cycle.Cycle, wanted map[uint64]bool) {
+	var troubled []*record.Session
+	c.View(func(tx *ledger.Tx) {
+		troubled = ledger.Sessions.All(tx, ledger.SessionsTroubled.List(tx, "", ledger.NoLimit))
+	})
+	for _, s := range troubled {
+		if s.Retest != nil && s.Retest.StartRetry != nil && s.Retest.Starting == nil && !wanted[s.Seq] && !c.Over() {
+			c.Update(func(tx *ledger.Tx) {
+				ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Retest.StartRetry = nil })
+			})
+		}
+	}
+}
+
 // start starts a waiting session, if it still should be after its ticket, its finding and the session itself are read again.
 func start(c *cycle.Cycle, job retestJob) {
 	seq := job.Session.Seq

@@ -74,7 +74,14 @@ func writeFailed(p planned, a plan.Action, err error) (trouble *record.Trouble, 
 	case trouble == nil:
 		return nil, false
 	case a.Kind == plan.Edit:
-		store = func(t *record.Ticket) { t.EditRetry = t.EditRetry.Again(*trouble, cycle.Now()) }
+		store = func(t *record.Ticket) {
+			if a.EditsFields() {
+				t.EditRetry = t.EditRetry.Again(*trouble, cycle.Now())
+			}
+			if a.EditsLabels() {
+				t.LabelRetry = t.LabelRetry.Again(*trouble, cycle.Now())
+			}
+		}
 	case a.Kind == plan.Comment && (setup.Refused(err) || setup.Unanswered(err)):
 		// A ticket that takes no comments, such as a locked one, can still be closed.
 		store = func(t *record.Ticket) { t.CommentRetry = t.CommentRetry.Again(*trouble, cycle.Now()) }

@@ -132,7 +132,7 @@ func storeRefusal(c *cycle.Cycle, a plan.Action, t *record.Ticket, line record.A
 			if t.Refused == nil {
 				t.Refused = map[string]string{}
 			}
-			t.Refused[a.Marker.Cause()] = line.Detail
+			t.Refused[a.Marker.Cause()], t.RefusedAt = line.Detail, c.Client.Now()
 		})
 	})
 }

@@ -64,6 +64,7 @@ func LiftBackOffs(c *cycle.Cycle) {
 				t.Retry.Lift()
 				t.CommentRetry.Lift()
 				t.EditRetry.Lift()
+				t.LabelRetry.Lift()
 				if t.Stuck != nil {
 					t.Stuck.Lift()
 				}

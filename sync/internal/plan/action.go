@@ -67,8 +67,14 @@ type Action struct {
 // NeedsRequest reports whether anything must be sent. An Edit with nothing to write is only recorded: the
 // ticket is right already, or people have taken over the fields that differ.
 func (a Action) NeedsRequest() bool {
-	return a.Kind != Edit || len(a.Fields)+len(a.AddLabels)+len(a.RemoveLabels) > 0
+	return a.Kind != Edit || a.EditsFields() || a.EditsLabels()
 }
+
+// EditsFields reports whether the action writes any field.
+func (a Action) EditsFields() bool { return len(a.Fields) > 0 }
+
+// EditsLabels reports whether the action adds or removes any label.
+func (a Action) EditsLabels() bool { return len(a.AddLabels)+len(a.RemoveLabels) > 0 }
 
 // Urgent reports whether a write to a ticket goes before the filing of new critical findings.
 // An edit, or a comment about an edit or a repeat, can wait.

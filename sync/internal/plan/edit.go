@@ -78,6 +78,12 @@ func editTicket(p *planner) {
 	if changed {
 		a.Reason = FindingEdited
 	}
+	if a.EditsFields() && a.EditsLabels() && (t.EditRetry != nil || t.LabelRetry != nil) {
+		// After a failure they go apart, so that a refused label does not hold up the text, or the reverse.
+		fields := Action{Kind: Edit, Reason: a.Reason, Revision: want, Fields: a.Fields, Labels: t.OurLabels}
+		a.Reason, a.Revision, a.Fields = LabelsChanged, have, nil
+		p.out.Writes = append(p.out.Writes, fields)
+	}
 	if changed || a.NeedsRequest() || !slices.Equal(a.Labels, t.OurLabels) {
 		p.out.Writes = append(p.out.Writes, a)
 	}

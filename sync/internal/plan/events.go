@@ -59,7 +59,11 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	}
 	p.note(TransitionRefused, key, compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to)))
 	for _, e := range p.log {
-		if e.mark.Cause() == key && len(p.membersWhere(func(m *member) bool { return m.changedAt().After(e.At) })) > 0 {
+		refused := e.At
+		if known { // The comment may have been posted long after the refusal.
+			refused = record.Earliest(refused, p.Ticket.RefusedAt)
+		}
+		if e.mark.Cause() == key && len(p.membersWhere(func(m *member) bool { return m.changedAt().After(refused) })) > 0 {
 			return true
 		}
 	}

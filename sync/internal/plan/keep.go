@@ -42,8 +42,9 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 		return writes
 	}
 	t.Attention, t.Unsettled = KeepSince(out.Attention, t.Attention, now), out.Unsettled
-	writes = holdBack(t, &t.CommentRetry, Comment, out, writes, now)
-	writes = holdBack(t, &t.EditRetry, Edit, out, writes, now)
+	writes = holdBack(t, &t.CommentRetry, func(a Action) bool { return a.Kind == Comment }, out, writes, now)
+	writes = holdBack(t, &t.EditRetry, Action.EditsFields, out, writes, now)
+	writes = holdBack(t, &t.LabelRetry, Action.EditsLabels, out, writes, now)
 	if len(out.Transitions)+len(writes) > 0 {
 		t.MarkDue()
 	} else if !awaitsComment(t) {
@@ -65,16 +66,16 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 
 // holdBack takes a kind of write out of writes while that kind is backing off, so that the others go
 // ahead. It lists the trouble, and ends the back-off once the plan no longer has such a write.
-func holdBack(t *record.Ticket, retry **record.Retry, kind Kind, out Outcome, writes []Action, now time.Time) []Action {
-	ofKind := func(a Action) bool { return a.Kind == kind && a.NeedsRequest() }
+func holdBack(t *record.Ticket, retry **record.Retry, ofKind func(Action) bool, out Outcome, writes []Action, now time.Time) []Action {
 	failed := *retry
+	finished := t.State != trackers.Open && out.Unsettled == 0
 	switch {
 	case failed == nil:
 		return writes
 	case !slices.ContainsFunc(out.Writes, ofKind) && len(out.Transitions) == 0:
 		*retry = nil
 		return writes
-	case kind == Edit && failed.Reason == string(Rejected) && t.State != trackers.Open && out.Unsettled == 0:
+	case finished && retry != &t.CommentRetry && failed.Reason == string(Rejected) && failed.Tries > 1:
 		// Many workflows make closed tickets read-only. The edit matters again only if the ticket is reopened.
 		return slices.DeleteFunc(writes, ofKind)
 	}

@@ -35,7 +35,7 @@ func TestWhatATicketKeepsOfItsPlan(t *testing.T) {
 	later := noon.Add(time.Hour)
 	unanswered := &record.Intent{Sent: noon, Misses: 1}
 	waiting := &record.PendingRetest{Claim: "e1", Wait: string(WaitBudget)}
-	refused := &record.Retry{Trouble: record.Trouble{Reason: string(Rejected)}, At: later}
+	refused := &record.Retry{Trouble: record.Trouble{Reason: string(Rejected)}, Tries: 2, At: later}
 	label := Action{Kind: Edit, AddLabels: []string{"x"}}
 	order := func(claim string) *RetestOrder { return &RetestOrder{RetestRef: marker.RetestRef{Claim: claim}} }
 	markedDue := func(ticket record.Ticket) record.Ticket {
@@ -59,9 +59,9 @@ func TestWhatATicketKeepsOfItsPlan(t *testing.T) {
 			plan: Outcome{Writes: []Action{{Kind: Comment}}}, after: record.Ticket{Commenting: unanswered, Due: noon.Add(time.Minute)},
 		},
 		{
-			name: "a refused edit holds up no other write", before: record.Ticket{State: trackers.Open, EditRetry: refused},
+			name: "a refused edit holds up no other write", before: record.Ticket{State: trackers.Open, LabelRetry: refused},
 			plan: Outcome{Writes: []Action{{Kind: Comment}, label}}, writes: 1,
-			after: markedDue(record.Ticket{State: trackers.Open, EditRetry: refused, Attention: []record.Trouble{refused.Trouble}}),
+			after: markedDue(record.Ticket{State: trackers.Open, LabelRetry: refused, Attention: []record.Trouble{refused.Trouble}}),
 		},
 		{
 			name: "a refused comment waits for its time", before: record.Ticket{CommentRetry: refused},
@@ -69,10 +69,10 @@ func TestWhatATicketKeepsOfItsPlan(t *testing.T) {
 			after: record.Ticket{CommentRetry: refused, Due: later, Attention: []record.Trouble{refused.Trouble}},
 		},
 		{
-			name: "a refused edit of a finished ticket is dropped", before: record.Ticket{State: trackers.Done, EditRetry: refused},
-			plan: Outcome{Writes: []Action{label}}, after: record.Ticket{State: trackers.Done, EditRetry: refused},
+			name: "a refused edit of a finished ticket is dropped", before: record.Ticket{State: trackers.Done, LabelRetry: refused},
+			plan: Outcome{Writes: []Action{label}}, after: record.Ticket{State: trackers.Done, LabelRetry: refused},
 		},
-		{name: "a back-off ends with the need for its write", before: record.Ticket{EditRetry: refused, CommentRetry: refused}},
+		{name: "a back-off ends with the need for its write", before: record.Ticket{LabelRetry: refused, CommentRetry: refused}},
 		{name: "an empty plan ends all waiting", before: record.Ticket{PendingRetest: waiting, Stuck: &record.Stuck{}, Retry: &record.Retry{}}},
 		{
 			name: "an incomplete plan ends nothing", before: record.Ticket{PendingRetest: waiting, Unsettled: 1},

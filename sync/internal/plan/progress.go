@@ -149,10 +149,17 @@ type DueWrite struct {
 // DueWrites returns those of a ticket's planned writes that show whether its tracker is working:
 // the kinds that are backing off on their own, and the first of the others, which the rest wait behind.
 func DueWrites(t *record.Ticket, out Outcome) (due []DueWrite) {
-	own := map[Kind]*record.Retry{Comment: t.CommentRetry, Edit: t.EditRetry}
 	closed := t.State == trackers.Done || t.State == trackers.NotPlanned
 	for _, a := range out.Writes {
-		retry := own[a.Kind]
+		var retry *record.Retry
+		switch {
+		case a.Kind == Comment:
+			retry = t.CommentRetry
+		case a.EditsFields():
+			retry = t.EditRetry
+		case a.EditsLabels():
+			retry = t.LabelRetry
+		}
 		// Many sites let nobody edit a closed ticket.
 		readOnly := a.Kind == Edit && closed && retry != nil && retry.Reason != string(Failing)
 		if a.NeedsRequest() && !readOnly && !slices.ContainsFunc(due, func(w DueWrite) bool { return w.Retry == retry }) {

@@ -76,9 +76,9 @@ func TestWhichOfATicketsWritesAreDue(t *testing.T) {
 	}{
 		"the rest wait behind the first":   {record.Ticket{}, []Kind{Comment}},
 		"a refused comment holds up none":  {record.Ticket{CommentRetry: refused}, []Kind{Comment, Reopen}},
-		"an open ticket's refused edit":    {record.Ticket{State: trackers.Open, EditRetry: refused}, []Kind{Comment, Edit}},
-		"a closed ticket may be read-only": {record.Ticket{State: trackers.Done, EditRetry: refused}, []Kind{Comment}},
-		"a closed ticket's failed edit":    {record.Ticket{State: trackers.Done, EditRetry: failed}, []Kind{Comment, Edit}},
+		"an open ticket's refused edit":    {record.Ticket{State: trackers.Open, LabelRetry: refused}, []Kind{Comment, Edit}},
+		"a closed ticket may be read-only": {record.Ticket{State: trackers.Done, LabelRetry: refused}, []Kind{Comment}},
+		"a closed ticket's failed edit":    {record.Ticket{State: trackers.Done, LabelRetry: failed}, []Kind{Comment, Edit}},
 	} {
 		var got []Kind
 		for _, w := range DueWrites(&c.ticket, out) {

@@ -67,15 +67,18 @@ type Ticket struct {
 	Commenting *Intent `json:"commenting,omitempty"`
 	// Refused has, by cause key, why the platform refused to change a finding's status.
 	Refused map[string]string `json:"refused,omitempty"`
+	// RefusedAt is the platform's time of the latest of those refusals.
+	RefusedAt time.Time `json:"refused_at,omitzero"`
 	// Stuck is set while the tracker's workflow does not allow the state that the ticket should have.
 	Stuck         *Stuck         `json:"stuck,omitempty"`
 	PendingRetest *PendingRetest `json:"order,omitempty"`
 
 	Due time.Time `json:"due,omitzero"`
-	// Retry holds up all work on the ticket. CommentRetry and EditRetry hold up only that kind of write.
+	// Retry holds up all work on the ticket. The others hold up only comments, edits of fields, or changes of labels.
 	Retry        *Retry    `json:"retry,omitempty"`
 	CommentRetry *Retry    `json:"comment_retry,omitempty"`
 	EditRetry    *Retry    `json:"edit_retry,omitempty"`
+	LabelRetry   *Retry    `json:"label_retry,omitempty"`
 	Attention    []Trouble `json:"attention,omitempty"`
 	// Unsettled counts the findings that Agreed.Due applies to.
 	Unsettled int `json:"unsettled,omitempty"`
@@ -89,6 +92,7 @@ func (t *Ticket) SetState(state trackers.State) {
 	if state != t.State {
 		t.CommentRetry.Lift()
 		t.EditRetry.Lift()
+		t.LabelRetry.Lift()
 	}
 	t.State = state
 }

@@ -54,7 +54,7 @@ func backlogs(s *survey, run *cycle.TrackerRun) {
 func dueTickets(s *survey) {
 	for _, t := range ledger.Tickets.All(s.tx, ledger.TicketsDue.Until(s.tx, "", s.now.Add(longestBackOff), ledger.NoLimit)) {
 		run := s.RunFor(s.tx, t)
-		if run == nil || cmp.Or(t.Retry, t.CommentRetry, t.EditRetry) == nil && t.Due.After(s.Started) {
+		if run == nil || cmp.Or(t.Retry, t.CommentRetry, t.EditRetry, t.LabelRetry) == nil && t.Due.After(s.Started) {
 			continue
 		}
 		onPlatform, onTracker := (*record.Retry)(nil), t.Retry
