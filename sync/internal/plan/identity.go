@@ -39,12 +39,16 @@ func (s Sighting) Is(t *record.Ticket) bool {
 		return true
 	}
 	// It has none of our markers. Many tickets can be made in one moment, so something more must agree.
-	sameOrMoved := sameKey || s.ID == t.ID && s.Place.Name != t.Place.Name
+	elsewhere := s.Place.Name != t.Place.Name
+	sameOrMoved := sameKey || s.ID == t.ID && elsewhere
 	if !t.ByHand {
 		return s.hasOurText(t, trackers.Title) || s.hasOurText(t, trackers.Body) || s.ByUs && sameOrMoved
 	}
 	sameText := slices.ContainsFunc(record.TextKeys(s.Ticket), func(key string) bool { return slices.Contains(t.TextKeys, key) })
 	hadOurComment := slices.ContainsFunc(t.Log, func(e record.Entry) bool { return e.Marker != "" })
+	if sameText && elsewhere { // In some trackers a move changes the id as well as the key.
+		return true
+	}
 	return sameOrMoved && (sameText || !hadOurComment || len(t.TextKeys) == 0)
 }
 

@@ -20,6 +20,7 @@ func TestSightingIs(t *testing.T) {
 		return map[trackers.Field]string{trackers.Title: title, trackers.Body: body}
 	}
 	stranger := func(s *Sighting) { s.Marker, s.ByUs, s.Values = "", false, text("Printer", "Jammed") }
+	transfer := func(s *Sighting) { s.ID, s.Key, s.Place.Name = "9", "OPS-4", "OPS" }
 	byHand := func(t *record.Ticket, s *Sighting) {
 		t.ByHand, t.StableKey, t.Baseline, t.TextKeys = true, "hand", nil, record.TextKeys(s.Ticket)
 		t.Log, s.Marker, s.ByUs = []record.Entry{{Own: true, Marker: link}}, "", false
@@ -49,6 +50,9 @@ func TestSightingIs(t *testing.T) {
 		}, true},
 		{"linked, with our comment deleted, and retitled", func(t *record.Ticket, s *Sighting) { byHand(t, s); s.Values = text("Mine", "Proof") }, true},
 		{"linked, and rewritten before our comment", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.Log, s.Values = nil, text("Mine", "Mine") }, true},
+		{"linked, and moved with a new id before our comment", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.Log = nil; transfer(s) }, true},
+		{"linked, and a stranger's from the same moment in another place", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.Log = nil; transfer(s); stranger(s) }, false},
+		{"linked, and a look-alike from the same moment in its place", func(t *record.Ticket, s *Sighting) { byHand(t, s); s.ID, s.Key = "2", "SEC-2" }, false},
 		{"linked, and a stranger's from the same moment", func(t *record.Ticket, s *Sighting) { byHand(t, s); stranger(s) }, false},
 		{"linked by the first release, with our comment deleted", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.TextKeys = nil }, true},
 	} {
