@@ -123,11 +123,11 @@ func (w *world) lostBeforeSearchShowedIt(s ticketStay, at time.Time) bool {
 		s.how == marker.Link && hiddenAtALoss(s.since) && !w.mustKnowStay(s.ticket, s.stay, at)
 }
 
-// awayAndUnknown excuses a ticket that was deleted or moved away while the state
+// awayAndUnknown excuses a ticket that was deleted, hidden or moved away while the state
 // file did not know it. A deleted one also takes along the comment that joined a repeat.
 func (w *world) awayAndUnknown(s ticketStay, at time.Time) bool {
 	t := s.ticket
-	if !t.away() || t.awaySince.After(at) {
+	if (!t.away() || t.awaySince.After(at)) && !t.hiddenAt(at) {
 		return false
 	}
 	return !w.mustKnowTicket(t, at) || t.deleted && !w.mustKnowStay(t, s.stay, at)

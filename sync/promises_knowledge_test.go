@@ -58,7 +58,7 @@ func (w *world) learnedOf(t trackedTicket, s stay, p period) bool {
 		return same && p.contains(a.at) && period{s.since, s.since.Add(time.Second)}.contains(a.at)
 	})
 	scanned := slices.ContainsFunc(w.cleanCycles, func(c period) bool {
-		visible := c.from.After(s.since.Add(w.lag)) && (!t.away() || c.to.Before(t.awaySince))
+		visible := c.from.After(s.since.Add(w.lag)) && (!t.away() || c.to.Before(t.awaySince)) && !t.hiddenAt(c.from)
 		return visible && p.contains(c.from) && p.contains(c.to)
 	})
 	return answered || scanned

@@ -91,10 +91,10 @@ var spells = map[string]func(*world, *remote) (end func()){
 			return func() {}
 		}
 		r.setDefaultLevel(sandbox.Approver, sandbox.Engineer)
-		r.shutOut = true
+		r.shutOut, r.shutOuts = true, append(r.shutOuts, period{from: time.Now()})
 		return func() {
 			r.setDefaultLevel()
-			r.shutOut = false
+			r.shutOut, r.shutOuts[len(r.shutOuts)-1].to = false, time.Now()
 		}
 	},
 }

@@ -57,6 +57,14 @@ type stay struct {
 // away reports whether no scan of the routes' places can find the ticket.
 func (t trackedTicket) away() bool { return !t.awaySince.IsZero() }
 
+// hiddenAt reports whether a security level hid the ticket from findingsync at a time. The tickets
+// that findingsync files in the first place have that level from the first such spell on.
+func (t trackedTicket) hiddenAt(at time.Time) bool {
+	spells := t.remote.shutOuts
+	hasLevel := len(spells) > 0 && t.Author == sandbox.Bot && t.filedIn == t.remote.place && !t.Created.Before(spells[0].from)
+	return hasLevel && slices.ContainsFunc(spells, func(p period) bool { return !at.Before(p.from) && (p.to.IsZero() || at.Before(p.to)) })
+}
+
 // current returns the stays of the findings that are on the ticket now.
 func (t trackedTicket) current() []stay {
 	return slices.DeleteFunc(slices.Clone(t.stays), func(s stay) bool { return !s.until.IsZero() })

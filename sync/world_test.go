@@ -51,6 +51,8 @@ type remote struct {
 
 	// shutOut is set while new tickets are hidden from findingsync.
 	shutOut bool
+	// shutOuts has the times at which it was set. The last has no end while it is.
+	shutOuts []period
 	// refusesLabels is set once the tracker has had a spell of refusing the label awaiting-retest.
 	refusesLabels bool
 
