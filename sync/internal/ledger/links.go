@@ -26,6 +26,8 @@ func (tx *Tx) PutTicket(t *record.Ticket, justFiled bool) {
 	for _, m := range t.Members {
 		if old == nil || old.Member(m.Finding) == nil {
 			tx.link(t, m, justFiled)
+		} else if old.Read.IsZero() && !t.Read.IsZero() {
+			tx.confirmLink(t, m)
 		}
 	}
 	if old == nil {
@@ -50,12 +52,29 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 		tx.WakeTickets(f) // the new ticket may duplicate one of them
 	}
 	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, PlaceKey: t.FiledIn})
-	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return w.Remote == t.Remote && w.PlaceKey == t.FiledIn })
+	// A ticket known only from a feed may be one that the finding has left, so an unanswered create stays until it is read.
+	confirmed := justFiled || !t.Read.IsZero()
+	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return fulfils(t, w) && (confirmed || w.Creating == nil) })
 	f.Fanout, f.Unrouted, f.Deadline = max(f.Fanout, m.Fanout, 1), "", time.Time{}
 	if f.Checked.IsZero() {
 		f.Checked = time.Now().UTC().Truncate(time.Second)
 	}
 	Findings.Put(tx, f)
+}
+
+// confirmLink ends the wait for an unanswered create, once a ticket's first read shows that the finding is still on it.
+func (tx *Tx) confirmLink(t *record.Ticket, m record.Member) {
+	f := tx.Finding(m.Finding)
+	if i := slices.IndexFunc(f.Wants, func(w record.Want) bool { return fulfils(t, w) }); i >= 0 {
+		f.Wants = slices.Delete(f.Wants, i, i+1)
+		f.MarkDue()
+		Findings.Put(tx, f)
+	}
+}
+
+// fulfils reports whether a ticket was filed where a finding wants one.
+func fulfils(t *record.Ticket, w record.Want) bool {
+	return w.Remote == t.Remote && w.PlaceKey == t.FiledIn
 }
 
 // Rehome gives a ticket, and its findings' links, the new key of the place that it was filed in. The caller saves the ticket.

@@ -150,6 +150,9 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 			}
 			t = RecordOf(run, tx, r.Ticket)
 		}
+		if t.Gone && t.ID == r.Ticket.ID {
+			rescan(run, tx, r.Ticket.Place.ID)
+		}
 		StoreTicket(run, tx, t, r.Ticket, began)
 	}
 	run.ReadAt[t.Seq] = time.Now()

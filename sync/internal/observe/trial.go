@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -60,10 +61,20 @@ func retryHidden(run *cycle.TrackerRun) {
 	c.View(func(tx *ledger.Tx) { destinations = destinationsOf(run, tx) })
 	for _, d := range destinations {
 		for _, seq := range slices.Sorted(maps.Values(d.Trials)) {
-			t := unreadTicket(c, seq)
-			if t != nil && t.Gone && Tickets(run, seq) && unreadTicket(c, seq) == nil {
-				c.Update(func(tx *ledger.Tx) { searchIn(run, tx, d.Place.ID) }) // for the others of its batch
+			if t := unreadTicket(c, seq); t != nil && t.Gone {
+				Tickets(run, seq)
 			}
 		}
+	}
+}
+
+// rescan has a place's feed read from the start before anything more is filed there. It is for a place in which
+// a ticket is back in reach: others may be too, and the state file may not know them.
+func rescan(run *cycle.TrackerRun, tx *ledger.Tx, placeID string) {
+	key := record.FeedKey(run.Conn.Remote, placeID)
+	if feed, known := ledger.Feeds.Get(tx, key); known {
+		feed.AsOf, feed.Token = time.Time{}, ""
+		ledger.Feeds.Put(tx, key, feed)
+		delete(run.Polled, placeID)
 	}
 }

@@ -1,0 +1,62 @@
+package sync
+
+// These tests hold that a state file which has forgotten tickets files no more than it must, and finds them again.
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
+)
+
+// loseRepliesToWrites lets writes take effect, and drops their replies.
+func (r *remote) loseRepliesToWrites() {
+	r.gate.Inject(func(request *http.Request) sandbox.Fault {
+		if sandbox.IsWrite(request) {
+			return sandbox.AfterEffect(sandbox.Drop)
+		}
+		return nil
+	})
+}
+
+func TestTicketThatAFindingHasLeftIsNoAnswerToItsCreate(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+		finding := w.file(1)[0]
+		time.Sleep(time.Minute)
+		w.unlink(finding, "")
+		w.loseState()
+		r.loseRepliesToWrites()
+		w.cycle()
+		w.wantTickets(r, 2)
+		r.gate.Inject(nil)
+		w.pass(6*time.Minute, 20*time.Second) // Search shows the old ticket a minute before the new one.
+		w.wantTickets(r, 2)
+		w.wantOn(finding, "SEC-2")
+	}, "cloud", "dc")
+}
+
+func TestForgottenTicketsAreFoundOnceAHiddenOneCanBeRead(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		r.setDefaultLevel()
+		findings := w.file(3)
+		time.Sleep(time.Hour)
+		r.setDefaultLevel(sandbox.Approver, sandbox.Engineer)
+		w.loseState()
+		w.minutes(2)
+		w.wantTickets(r, 4)
+		r.setDefaultLevel() // The new ticket is recent enough for a poll to list it. The others are not.
+		w.minutes(3)
+		w.wantTickets(r, 4)
+		for _, finding := range findings {
+			w.checkOnOneTicket(r, finding)
+		}
+		if r.Ticket("SEC-4").Closed == "" {
+			t.Error("the duplicate is still open")
+		}
+	}, "cloud", "dc")
+}
