@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 )
 
 // These tests follow one finding that has tickets in two trackers, one of which is behind.
@@ -63,5 +65,25 @@ func TestTicketWaitsForTheRetestThatTheOtherTrackersTicketRequested(t *testing.T
 		if want := key + " waits for the start of retest session " + w.bought()[0].ID; !slices.Contains(x.Next, want) {
 			t.Errorf("want %q in %q", want, x.Next)
 		}
+	}, "github+dc")
+}
+
+func TestTicketInAFormerPlaceDoesNotStandInForAnotherTrackers(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		hub, jira := w.remotes[0], w.remotes[1]
+		jira.AddPlace(jira.second)
+		jira.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+		fail(hub.gate, "^POST .*/issues$")
+		w.add(w.session(), "Injection")
+		w.cycle()
+		jira.former, jira.into = jira.into, jira.second
+		w.loseState() // Search does not show the first ticket yet, so the new place gets a second.
+		w.minutes(5)
+		w.wantTickets(jira, 2)
+		w.loseState()
+		hub.gate.Inject(nil)
+		w.pass(2*time.Hour, 10*time.Minute)
+		w.wantTickets(hub, 1)
+		w.wantTickets(jira, 2)
 	}, "github+dc")
 }

@@ -25,17 +25,9 @@ func (w *world) checkNotLost(r *remote, f platformsim.Finding) {
 	reported := slices.ContainsFunc(w.linkedToDeleted(r), func(link operatorRequest) bool {
 		return link.finding == f.ID && w.needsAttention(trackedTicket{id: link.ticket}, "ticket_unreachable")
 	})
-	if !found && !reported && !w.linkedElsewhereInstead(f.ID) {
+	if !found && !reported {
 		w.t.Errorf("finding %.8s is lost: it has no ticket in %s", f.ID, r.name)
 	}
-}
-
-// linkedElsewhereInstead excuses a tracker without a ticket for a finding that has as many as there
-// are routes all the same, because an operator linked it to a second one in another tracker.
-func (w *world) linkedElsewhereInstead(finding string) bool {
-	tickets := w.ticketsOf(finding)
-	linked := slices.ContainsFunc(tickets, func(t trackedTicket) bool { return requested(w.linked, t, finding, period{to: time.Now()}) })
-	return linked && len(w.remotes) > 1 && len(tickets) >= len(w.remotes)
 }
 
 // linkedToDeleted returns the links that an operator asked for to tickets that have since been deleted.

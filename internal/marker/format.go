@@ -33,6 +33,9 @@ func (m Marker) String() string {
 	if m.Fanout > 0 {
 		word("n", strconv.Itoa(m.Fanout))
 	}
+	if m.Trackers > 0 {
+		word("nt", strconv.Itoa(m.Trackers))
+	}
 	word("in", m.PlaceKey)
 	word("k", m.StableKey)
 	word("summary", flag(m.Summary))
@@ -91,6 +94,8 @@ func (m *Marker) set(key, value string) (err error) {
 		}
 	case "n":
 		m.Fanout, err = strconv.Atoi(value)
+	case "nt":
+		m.Trackers, err = strconv.Atoi(value)
 	case "in":
 		m.PlaceKey = value
 	case "k":

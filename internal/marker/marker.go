@@ -64,6 +64,8 @@ type Marker struct {
 	At time.Time
 	// Fanout is the number of destinations that Finding was routed to.
 	Fanout int
+	// Trackers is how many trackers those destinations are in, or zero if they are all in one.
+	Trackers int
 	// PlaceKey is the key of the place that the ticket was filed in.
 	PlaceKey string
 	// StableKey, on a Link to a person's ticket, is what the keys of that ticket's events are made from.

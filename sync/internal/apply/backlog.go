@@ -161,7 +161,7 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 		if !slices.Contains(routes, route) {
 			continue
 		}
-		fanout := c.FindingCase(tx, f).Fanout()
+		spread := c.FindingCase(tx, f).Spread()
 		input := plan.Filing{QuotaLeft: quotaLeft[route]}
 		input.Shared, input.SharedMayExist = c.Sharing(tx, f, route, d).Ticket()
 		input.SharedIsFresh = input.Shared != nil && run.WasRead(input.Shared.Seq) && run.IsFresh(input.Shared.Seq, freshForPlatform)
@@ -172,12 +172,12 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 		case plan.ReadShared:
 			b.toRead, b.again = append(b.toRead, input.Shared.Seq), append(b.again, f.Seq)
 		case plan.JoinShared:
-			Join(c, tx, input.Shared, f, marker.Join, fanout)
+			Join(c, tx, input.Shared, f, marker.Join, spread)
 		case plan.AfterBatch:
 			b.again = append(b.again, f.Seq)
 		case plan.FileNew:
 			quotaLeft[route]--
-			b.toCreate = append(b.toCreate, filing{finding: f, route: route, fanout: fanout})
+			b.toCreate = append(b.toCreate, filing{finding: f, route: route, spread: spread})
 		}
 	}
 	slices.Sort(b.toRead)

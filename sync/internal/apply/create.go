@@ -21,7 +21,7 @@ import (
 type filing struct {
 	finding *record.Finding
 	route   *config.Route
-	fanout  int
+	spread  record.Spread
 	draft   trackers.Draft
 	// wake is when the new ticket's labels must be planned again, or zero.
 	wake time.Time
@@ -64,7 +64,7 @@ func (fl *filer) send(d record.Destination, filings []filing) (created int, refu
 		for i := range filings {
 			one := &filings[i]
 			var err error
-			if one.draft, one.wake, err = c.Draft(tx, one.finding, one.route, placeKey, one.fanout); err != nil {
+			if one.draft, one.wake, err = c.Draft(tx, one.finding, one.route, placeKey, one.spread); err != nil {
 				results[i].Err = &trackers.Error{Kind: trackers.Refused, Op: "fill in route " + one.route.Name, Detail: err.Error(), Remedy: "correct the route's templates"}
 			}
 		}
@@ -73,7 +73,7 @@ func (fl *filer) send(d record.Destination, filings []filing) (created int, refu
 		ledger.Findings.Change(tx, one.finding.Seq, func(f *record.Finding) {
 			if want := f.Want(key); want != nil {
 				change(want)
-				f.Fanout = one.fanout
+				f.Spread = one.spread
 			}
 		})
 	}

@@ -45,7 +45,7 @@ func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.Finding
 		original := tx.Finding(f.CopyOf)
 		for _, t := range tx.TicketsOf(original) {
 			if plan.TakesCopy(t, f.ID) {
-				Join(c, tx, t, f, marker.Join, max(original.Fanout, original.Places()))
+				Join(c, tx, t, f, marker.Join, original.AtLeast(record.Spread{Fanout: original.Places()}))
 			}
 		}
 	}
@@ -70,8 +70,8 @@ func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.Finding
 }
 
 // Join puts a finding on a ticket, and updates f to match. The ticket's next plan has the comment that says so.
-func Join(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding, how marker.Kind, fanout int) {
-	t.Members = append(t.Members, record.Member{Finding: f.ID, How: how, Since: f.Seen, Status: f.Status, Fanout: fanout})
+func Join(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding, how marker.Kind, spread record.Spread) {
+	t.Members = append(t.Members, record.Member{Finding: f.ID, How: how, Since: f.Seen, Status: f.Status, Spread: spread})
 	t.MarkDue()
 	tx.PutTicket(t, how == marker.Join)
 	*f = *ledger.Findings.At(tx, f.Seq)

@@ -55,7 +55,7 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 	// A ticket known only from a feed may be one that the finding has left, so an unanswered create stays until it is read.
 	confirmed := justFiled || !t.Read.IsZero()
 	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return fulfils(t, w) && (confirmed || w.Creating == nil) })
-	f.Fanout, f.Unrouted, f.Deadline = max(f.Fanout, m.Fanout, 1), "", time.Time{}
+	f.Spread, f.Unrouted, f.Deadline = f.AtLeast(m.Spread).AtLeast(record.Spread{Fanout: 1}), "", time.Time{}
 	if f.Checked.IsZero() {
 		f.Checked = time.Now().UTC().Truncate(time.Second)
 	}

@@ -145,7 +145,7 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 			t.IgnoreLog()
 			t.Agreed, t.FiledIn = m.Revision, m.PlaceKey
 		}
-		on := record.Member{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Fanout: m.Fanout, Shown: e.At}
+		on := record.Member{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Spread: record.SpreadIn(m), Shown: e.At}
 		if known := t.Member(m.Finding); known == nil {
 			t.Members = append(t.Members, on)
 		} else if known.Shown.IsZero() {

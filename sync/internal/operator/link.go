@@ -201,7 +201,7 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 		t.IgnoreLog()
 		t.Agreed = marker.Revision{Content: f.Rev, Severity: f.Severity}
 	}
-	apply.Join(c, tx, t, f, marker.Link, max(f.Fanout, len(c.FindingCase(tx, f).Targets)))
+	apply.Join(c, tx, t, f, marker.Link, f.AtLeast(c.FindingCase(tx, f).RoutedSpread()))
 	return nil
 }
 

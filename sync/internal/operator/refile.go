@@ -110,7 +110,7 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 	}
 	r.Update(func(tx *ledger.Tx) {
 		ledger.Findings.Change(tx, seq, func(f *record.Finding) {
-			f.Fanout = len(input.Targets)
+			f.Spread = input.RoutedSpread()
 			f.MarkDue()
 		})
 	})

@@ -114,14 +114,27 @@ func BeingFiled(f *record.Finding) bool {
 	return slices.ContainsFunc(f.Wants, func(w record.Want) bool { return w.Creating != nil })
 }
 
-// Fanout returns how many tickets the finding is to have in all. The routes decide that
+// Spread returns how many tickets the finding is to have in all. The routes decide that
 // once, when it gets its first ticket; later changes to them add none.
-func (c FindingCase) Fanout() int {
+func (c FindingCase) Spread() record.Spread {
 	f := c.Finding
 	if len(f.Links) == 0 && !BeingFiled(f) {
-		return len(c.Targets)
+		return c.RoutedSpread()
 	}
-	return max(f.Fanout, f.Places()+len(f.Wants))
+	return f.AtLeast(record.Spread{Fanout: f.Places() + len(f.Wants)})
+}
+
+// RoutedSpread returns how many tickets the present routes give the finding.
+func (c FindingCase) RoutedSpread() record.Spread {
+	remotes := map[string]bool{}
+	for _, target := range c.Targets {
+		remotes[target.Want.Remote] = true
+	}
+	spread := record.Spread{Fanout: len(c.Targets)}
+	if len(remotes) > 1 {
+		spread.Trackers = len(remotes)
+	}
+	return spread
 }
 
 // QuotaLeft returns how many more tickets max_new_per_day lets a route file now. A nil route has no limit.

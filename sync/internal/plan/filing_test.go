@@ -75,11 +75,11 @@ func TestTheNumberOfTicketsIsFixedByTheFirst(t *testing.T) {
 		finding record.Finding
 		want    int
 	}{
-		{"no ticket yet", record.Finding{Fanout: 1}, 3},
-		{"a ticket", record.Finding{Fanout: 2, Links: []record.Link{{}}}, 2},
+		{"no ticket yet", record.Finding{Spread: record.Spread{Fanout: 1}}, 3},
+		{"a ticket", record.Finding{Spread: record.Spread{Fanout: 2}, Links: []record.Link{{}}}, 2},
 		{"an unanswered create", record.Finding{Wants: []record.Want{{Creating: &record.Intent{}}}}, 1},
 	} {
-		if got := (FindingCase{Finding: &c.finding, Targets: make([]Target, 3)}).Fanout(); got != c.want {
+		if got := (FindingCase{Finding: &c.finding, Targets: make([]Target, 3)}).Spread().Fanout; got != c.want {
 			t.Errorf("%s: got %d", c.name, got)
 		}
 	}

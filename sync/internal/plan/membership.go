@@ -128,7 +128,7 @@ func closeIfRetired(p *planner) {
 
 // MemberMarker returns the marker that puts a finding on a ticket.
 func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
-	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, PlaceKey: cmp.Or(t.MarkerPlace, t.FiledIn)}
+	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, Trackers: on.Trackers, PlaceKey: cmp.Or(t.MarkerPlace, t.FiledIn)}
 	if on.How == marker.Ticket {
 		m.Summary = t.Summary
 	} else {

@@ -92,7 +92,8 @@ func (out *FindingOutcome) needAttention(reason Reason, detail, remedy string) {
 }
 
 // route chooses the destinations. Until the finding has its first ticket, every matching route counts. After
-// that, it gets only as many tickets as it was routed to at that time.
+// that, it gets only as many tickets as it was routed to at that time. A ticket too many in one tracker,
+// as a lost state file or a link can leave, does not take the place of another tracker's.
 func (c FindingCase) route(out *FindingOutcome) {
 	f := c.Finding
 	have := f.Places() + len(out.Wants)
@@ -106,11 +107,14 @@ func (c FindingCase) route(out *FindingOutcome) {
 	default:
 		out.Unrouted = NoRoute
 	}
+	served := servedRemotes(f.Links, out.Wants)
 	for _, target := range c.missing(out.Wants) {
-		if room <= 0 {
-			break
+		owed := !served[target.Want.Remote] && len(served) < f.Trackers
+		if room <= 0 && !owed {
+			continue
 		}
 		room--
+		served[target.Want.Remote] = true
 		switch {
 		case target.Err != nil:
 			out.Unrouted = BadRoute
@@ -128,6 +132,18 @@ func (c FindingCase) route(out *FindingOutcome) {
 	if len(f.Links)+len(out.Wants) > 0 {
 		out.Unrouted = ""
 	}
+}
+
+// servedRemotes returns the trackers in which a finding has a ticket or an unanswered create.
+func servedRemotes(links []record.Link, creating []record.Want) map[string]bool {
+	served := map[string]bool{}
+	for _, link := range links {
+		served[link.Remote] = true
+	}
+	for _, want := range creating {
+		served[want.Remote] = true
+	}
+	return served
 }
 
 // missing returns the targets that have neither a ticket nor an unanswered create. Those on a tracker where

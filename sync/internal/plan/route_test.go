@@ -15,6 +15,7 @@ func TestWhereAFindingIsFiled(t *testing.T) {
 		both = "[{tracker: a, into: x, continue: true}, {tracker: b, into: y}]"
 	)
 	onA := []record.Link{{Remote: Remote(loadRoutes(t, one)[0].Tracker), PlaceKey: "elsewhere"}}
+	twoOnA := []record.Link{onA[0], {Remote: onA[0].Remote, PlaceKey: "another"}}
 	for _, c := range []struct {
 		name, routes string
 		finding      record.Finding
@@ -31,8 +32,10 @@ func TestWhereAFindingIsFiled(t *testing.T) {
 		{name: "before import_since", routes: one, beforeImport: true, unrouted: BeforeImport},
 		{name: "settled", routes: one, finding: record.Finding{Status: model.Remediated}},
 		{name: "deleted", routes: one, finding: record.Finding{Gone: true}},
-		{name: "a later route adds no ticket", routes: both, finding: record.Finding{Links: onA, Fanout: 1}},
-		{name: "a missing ticket goes to the tracker that has none", routes: both, finding: record.Finding{Links: onA, Fanout: 2}, want: []string{"y"}},
+		{name: "a later route adds no ticket", routes: both, finding: record.Finding{Links: onA, Spread: record.Spread{Fanout: 1}}},
+		{name: "a missing ticket goes to the tracker that has none", routes: both, finding: record.Finding{Links: onA, Spread: record.Spread{Fanout: 2}}, want: []string{"y"}},
+		{name: "two tickets in one tracker leave another's owed", routes: both, finding: record.Finding{Links: twoOnA, Spread: record.Spread{Fanout: 2, Trackers: 2}}, want: []string{"y"}},
+		{name: "a later tracker adds no ticket", routes: both, finding: record.Finding{Links: twoOnA, Spread: record.Spread{Fanout: 2}}},
 		{
 			name: "an unanswered create is kept after the finding is settled", routes: one, want: []string{"old"},
 			finding: record.Finding{Status: model.Remediated, Wants: []record.Want{{Into: "old", Creating: &record.Intent{}}}},

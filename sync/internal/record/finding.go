@@ -64,8 +64,8 @@ type Finding struct {
 
 	Links []Link `json:"links,omitempty"`
 	Wants []Want `json:"wants,omitempty"`
-	// Fanout is how many destinations the finding had when it got its first ticket.
-	Fanout int `json:"fanout,omitempty"`
+	// Spread is what the routes gave the finding when it got its first ticket.
+	Spread
 	// Unrouted is why an unsettled finding has no ticket and will get none.
 	Unrouted string `json:"unrouted,omitempty"`
 	// Deadline is the day by which an unfiled finding is due, or zero. Once it has a ticket, that has the deadline.

@@ -186,7 +186,7 @@ type Member struct {
 	// Since and Status are where the finding's history starts for this ticket.
 	Since  time.Time    `json:"since"`
 	Status model.Status `json:"status"`
-	Fanout int          `json:"fanout,omitempty"`
+	Spread
 	// Shown is the time, in the ticket's log, from which people could see the
 	// finding there. It is zero until the comment that names it is posted.
 	Shown time.Time `json:"shown,omitzero"`

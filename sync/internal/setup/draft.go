@@ -59,12 +59,12 @@ func (s *Setup) Content(tx *ledger.Tx, t *record.Ticket, on record.Member, route
 
 // Draft returns a new ticket for a finding, and when its labels must be planned again, or zero.
 // It fails only if a template in the tracker's own route keys cannot be filled.
-func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, placeKey string, fanout int) (draft trackers.Draft, wake time.Time, err error) {
+func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, placeKey string, spread record.Spread) (draft trackers.Draft, wake time.Time, err error) {
 	about, _ := Subject(tx, f)
 	revision := marker.Revision{
 		Content: f.Rev, Title: plan.TitleKey(s.title(route, about)), Severity: f.Severity, Due: plan.Deadline(route.SLA, f.Severity, f.Found),
 	}
-	on := record.Member{Finding: f.ID, How: marker.Ticket, Since: f.Seen, Status: f.Status, Fanout: fanout}
+	on := record.Member{Finding: f.ID, How: marker.Ticket, Since: f.Seen, Status: f.Status, Spread: spread}
 	labels, wake := plan.NewTicketLabels(f.Status, revision.Due, time.Now())
 	draft.Content = s.Content(tx, &record.Ticket{FiledIn: placeKey, Summary: route.Summary}, on, route, revision)
 	draft.Labels, draft.Assignee = append(routeLabels(route, about), labels...), fill(route.Assignee, about)
