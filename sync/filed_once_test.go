@@ -60,3 +60,24 @@ func TestForgottenTicketsAreFoundOnceAHiddenOneCanBeRead(t *testing.T) {
 		}
 	}, "cloud", "dc")
 }
+
+func TestDuplicateSeesItsClaimThroughBeforeItIsRetired(t *testing.T) {
+	for name, request := range map[string]string{"purchase": "^POST .*/sessions$", "start": "^PATCH .*/status$"} {
+		t.Run("the "+name+" fails at first", func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r := w.remotes[0]
+				finding := w.file(1)[0]
+				moved, duplicate := w.fileTwice(finding)
+				fail(w.platformGate, request)
+				r.Close(sandbox.Engineer, duplicate, sandbox.Fixed)
+				w.minutes(5)
+				older := r.Move(sandbox.Engineer, moved, r.place)
+				w.minutes(3)
+				w.platformGate.Inject(nil)
+				w.pass(time.Hour, 5*time.Minute)
+				w.wantStarted(1)
+				w.wantOn(finding, older)
+			}, "github")
+		})
+	}
+}

@@ -54,6 +54,9 @@ type planner struct {
 
 // Ticket plans one ticket: first the transitions that its findings need, then the writes to the ticket.
 func Ticket(c Case) Outcome {
+	if out, holds := finishClaimFirst(c); holds {
+		return out
+	}
 	p := &planner{Case: c, commented: map[string]bool{}, firstTransition: map[string]change{}}
 	if !p.load() {
 		return Outcome{Incomplete: true, Wake: p.out.Wake}
