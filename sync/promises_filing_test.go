@@ -76,8 +76,11 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 		if later.how == marker.Link {
 			continue // an operator's choice, which checkOperatorAsked confirms
 		}
-		for _, earlier := range stays[:i] {
+		for j, earlier := range stays[:i] {
 			at := later.since
+			if earlier.endedBy.Why == marker.Twin && j < i-1 && earlier.until.Before(at) {
+				continue // The stay that followed it is judged in its stead.
+			}
 			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) ||
 				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later)
 			if !excused {

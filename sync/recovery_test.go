@@ -263,3 +263,19 @@ func TestAccountIsRememberedThoughAPlanWasTheFirstToAskForIt(t *testing.T) {
 		w.swapAccount()
 	}, "github")
 }
+
+func TestTwoUnreadTicketsOfOneFindingAreToldApartAfterAnImport(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		r.setDefaultLevel(sandbox.Approver, sandbox.Engineer)
+		id := w.file(1)[0]
+		w.minutes(2)
+		w.unlink(id, "")
+		w.minutes(2)
+		w.wantTickets(r, 2)
+		r.imported(sandbox.Import{Tickets: sandbox.Reversed})
+		r.setDefaultLevel()
+		w.pass(50*time.Hour, 25*time.Hour)
+		w.wantOn(id, "SEC-2")
+	}, "cloud", "dc")
+}

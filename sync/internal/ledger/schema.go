@@ -255,7 +255,7 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 		keys.list(TicketsToRead, record.FeedKey(t.Remote, t.Place.ID)+"/")
 	}
 	keys.troubles(TicketsTroubled, TicketsByReason, TicketTroubles(t))
-	if len(t.Members) == 0 {
+	if len(t.Members)+len(t.Dropped) == 0 {
 		return
 	}
 	if !t.Gone {

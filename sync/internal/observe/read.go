@@ -108,7 +108,9 @@ func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
 	var missed []*ticketRead
 	for i, r := range reads {
 		lost := r.Gone || !strings.EqualFold(r.Ticket.Key, r.ref.Key) && !sighting(run, r.Ticket).Is(r.asked)
-		if r.Err == nil && lost && r.ref.ID != "" && !r.asked.Created.IsZero() && len(r.asked.Members) > 0 {
+		// No search finds the record of a ticket that is owed a comment, since no finding links to it.
+		wanted := !r.asked.Created.IsZero() && len(r.asked.Members) > 0 || len(r.asked.Dropped) > 0
+		if r.Err == nil && lost && r.ref.ID != "" && wanted {
 			refs, missed = append(refs, r.asked.RefByKey(r.ref.Options)), append(missed, &reads[i])
 		}
 	}

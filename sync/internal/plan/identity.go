@@ -30,7 +30,8 @@ func (s Sighting) Is(t *record.Ticket) bool {
 	proven := named || s.hasCommentOf(t)
 	switch {
 	case t.Created.IsZero() && !s.Created.IsZero(): // The record has only what a list or the reply to a create said.
-		return named && s.ByUs || sameKey && !another && (s.ByUs || t.ByHand)
+		// A finding's other ticket in the same place has the same marker, so only a move explains another key.
+		return named && s.ByUs && s.Place.Name != t.Place.Name || sameKey && !another && (s.ByUs || t.ByHand)
 	case another && !s.hasOurText(t, trackers.Title, trackers.Body) && (!sameKey || s.sealedWithOtherText(t)):
 		return false // It is another ticket of ours, and not this one with its marker altered.
 	case !sameMoment(s.Created, t.Created): // A duplicate has the same marker, but never the same key.
