@@ -59,7 +59,7 @@ func (t text) fits(marker string, shorter bool) bool {
 // encode returns the field's value, with the marker on its first line.
 func (t text) encode(marker string) any {
 	if t.cloud {
-		return adf.Encode(marker, t.blocks)
+		return adf.Document(marker, t.blocks)
 	}
 	return wiki.Join(marker, t.markup)
 }

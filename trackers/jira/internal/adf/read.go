@@ -159,7 +159,7 @@ func Canonical(nodes []Node) string {
 }
 
 // canonicalText escapes text so that it cannot be mistaken for the tags that canonical writes for other nodes.
-var canonicalText = strings.NewReplacer("\r\n", "\n", "<", "&lt;", "&", "&amp;")
+var canonicalText = strings.NewReplacer("<", "&lt;", "&", "&amp;")
 
 func canonical(out *strings.Builder, nodes []Node) {
 	style := ""
@@ -171,7 +171,7 @@ func canonical(out *strings.Builder, nodes []Node) {
 		if n.Type != "text" {
 			out.WriteString("<" + describe(n) + ">")
 		}
-		_, _ = canonicalText.WriteString(out, n.Text)
+		_, _ = canonicalText.WriteString(out, strings.ReplaceAll(n.Text, "\r\n", "\n"))
 		if n.Type != "text" {
 			canonical(out, n.Content)
 			out.WriteString("</>")

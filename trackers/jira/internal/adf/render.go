@@ -31,12 +31,17 @@ func Blocks(doc trackers.Document) []Node {
 	return blocks(nil, slices.Concat(doc...), 0)
 }
 
-// Encode returns a whole document: the marker's line, if there is one, and the blocks.
-func Encode(marker string, content []Node) json.RawMessage {
+// Document returns a whole document: the marker's line, if there is one, and the blocks.
+func Document(marker string, content []Node) Node {
 	if marker != "" {
 		content = append([]Node{{Type: "paragraph", Content: []Node{markerText(marker)}}}, content...)
 	}
-	raw, _ := json.Marshal(Node{Type: "doc", Version: 1, Content: orEmptyParagraph(content)}) // a Node of ours always encodes
+	return Node{Type: "doc", Version: 1, Content: orEmptyParagraph(content)}
+}
+
+// Encode returns the Document as JSON.
+func Encode(marker string, content []Node) json.RawMessage {
+	raw, _ := json.Marshal(Document(marker, content)) // a Node of ours always encodes
 	return raw
 }
 
