@@ -75,7 +75,7 @@ func (e *Engine) operate(ctx context.Context, dry bool, command func(*cycle.Cycl
 			return errors.New("the platform cannot be asked now, because of its rate limit or the time limit; try again")
 		}
 		c.EachTracker(observe.Tracker)
-		observe.Histories(c)
+		observe.ReadHistories(c)
 		apply.Routes(c)
 		result.DryRun, result.Changes = dry, append([]report.Change{}, command(c)...)
 		summary := c.Finish()

@@ -34,7 +34,7 @@ func applyAll(c *cycle.Cycle) {
 	tickets := apply.NewWriter(c)
 	for range maxRounds {
 		before := c.Steps()
-		observe.Histories(c)
+		observe.ReadHistories(c)
 		if !observe.MayWrite(c) {
 			return
 		}

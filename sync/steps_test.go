@@ -23,6 +23,9 @@ func overTime(t *testing.T, test func(*testing.T, *world), dialects ...string) {
 	if len(dialects) == 0 {
 		dialects = []string{"cloud", "dc", "github"}
 	}
+	if testing.Short() { // One set is enough for the race detector. The test's name picks it.
+		dialects = dialects[len(t.Name())%len(dialects):][:1]
+	}
 	for _, set := range dialects {
 		t.Run(set, func(t *testing.T) {
 			t.Parallel()

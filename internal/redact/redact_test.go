@@ -159,7 +159,11 @@ func allSamples() []string {
 
 func TestSplicedSamples(t *testing.T) {
 	r, random, all := mustNew(t, true, `k(\d+)`), rand.New(rand.NewPCG(1, 2)), allSamples()
-	for range 10000 {
+	rounds := 10000
+	if testing.Short() {
+		rounds = 500
+	}
+	for range rounds {
 		checkProperties(t, r, splice(random, all))
 	}
 }
@@ -198,6 +202,9 @@ func BenchmarkFinding(b *testing.B) {
 }
 
 func TestRepetitiveTextIsNotRescanned(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it scans three megabytes")
+	}
 	// Work that grew with the square of the length would run into the test's timeout.
 	for _, unit := range []string{"eyJ-", "password={{}}", "token:{{}}1", "secret,", "key(", "pin ", "password is the ", "a:a/", "login(", "in as a with ", "user,pw,", "key '"} {
 		if _, changed := mustNew(t, true).Text(strings.Repeat(unit, 1<<18/len(unit))); changed {

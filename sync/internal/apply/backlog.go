@@ -114,7 +114,7 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	}
 	routes = slices.DeleteFunc(routes, func(route *config.Route) bool {
 		var fit bool
-		d, fit = observe.Destination(run, d, route)
+		d, fit = observe.CheckDestination(run, d, route)
 		return !fit
 	})
 	fl.blocked[key] = d.Retry != nil || len(routes) > 0 && !observe.CatchUp(run, d)
@@ -123,7 +123,7 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	}
 	var b batch
 	c.Update(func(tx *ledger.Tx) { b = joinOrQueue(run, tx, d, routes, seqs) })
-	if len(b.toRead) > 0 && !observe.Tickets(run, b.toRead...) {
+	if len(b.toRead) > 0 && !observe.ReadTickets(run, b.toRead...) {
 		b.again = nil
 	}
 	if len(b.toCreate) == 0 {

@@ -62,8 +62,8 @@ func retestJobs(c *cycle.Cycle) (jobs []retestJob) {
 
 // reread reads the job's ticket and finding again, and reports whether that worked.
 func (job retestJob) reread() bool {
-	fresh := job.run.IsFresh(job.Ticket, freshForPlatform) || observe.Tickets(job.run, job.Ticket)
-	return fresh && observe.Finding(job.run.Cycle, job.lead.Seq)
+	fresh := job.run.IsFresh(job.Ticket, freshForPlatform) || observe.ReadTickets(job.run, job.Ticket)
+	return fresh && observe.ReadFinding(job.run.Cycle, job.lead.Seq)
 }
 
 // batches plans the sessions to buy. A claim that is held on one ticket is held on all.

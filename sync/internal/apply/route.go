@@ -28,7 +28,7 @@ func Routes(c *cycle.Cycle) {
 		})
 	}
 	for _, seq := range expired {
-		if c.Platform.Stopped() || !observe.Finding(c, seq) {
+		if c.Platform.Stopped() || !observe.ReadFinding(c, seq) {
 			continue
 		}
 		var out plan.FindingOutcome

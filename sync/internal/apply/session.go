@@ -122,7 +122,7 @@ func forgetFailedStarts(c *cycle.Cycle, wanted map[uint64]bool) {
 // start starts a waiting session, if it still should be after its ticket, its finding and the session itself are read again.
 func start(c *cycle.Cycle, job retestJob) {
 	seq := job.Session.Seq
-	if c.Platform.Stopped() || c.Effects.Rereads() && (!job.reread() || !observe.Sessions(c, seq)) {
+	if c.Platform.Stopped() || c.Effects.Rereads() && (!job.reread() || !observe.ReadSessions(c, seq)) {
 		return
 	}
 	var p planned

@@ -32,10 +32,10 @@ func writeUntilDone(run *cycle.TrackerRun, seq uint64) (trouble *record.Trouble)
 		var proceed bool
 		switch {
 		case step == 0 && c.Effects.Rereads(), !run.IsFresh(seq, freshForWrite):
-			proceed = observe.Tickets(run, seq)
+			proceed = observe.ReadTickets(run, seq)
 		case older != nil && older.Seq != olderRead:
 			// Re-read the older ticket before treating this one as its duplicate.
-			proceed, olderRead = observe.Tickets(run, older.Seq), older.Seq
+			proceed, olderRead = observe.ReadTickets(run, older.Seq), older.Seq
 		default:
 			if unfit, ok := checkPlace(p); !ok {
 				return unfit

@@ -33,9 +33,9 @@ func Transitions(c *cycle.Cycle) {
 		applyTransitions(c, seq)
 	}
 	for _, id := range otherShards {
-		observe.OtherShardsFinding(c, id)
+		observe.ReadOtherShardsFinding(c, id)
 	}
-	c.EachTracker(func(run *cycle.TrackerRun) { observe.UnreadTickets(run, unread[run]) })
+	c.EachTracker(func(run *cycle.TrackerRun) { observe.ReadBeforePlanning(run, unread[run]) })
 }
 
 // applyTransitions makes a ticket's transitions. Before each, it reads the ticket and the finding, and plans again.
@@ -52,9 +52,9 @@ func applyTransitions(c *cycle.Cycle, seq uint64) {
 		switch {
 		case f.Transitioning != nil || c.BackingOff(f.ReadRetry):
 		case !p.run.IsFresh(seq, freshForPlatform):
-			ok = observe.Tickets(p.run, seq)
+			ok = observe.ReadTickets(p.run, seq)
 		case justRead != f.ID:
-			ok, justRead = observe.Finding(c, f.Seq), f.ID
+			ok, justRead = observe.ReadFinding(c, f.Seq), f.ID
 		default:
 			ok, justRead = transition(c, next, p.Ticket), ""
 		}

@@ -86,8 +86,8 @@ func destinationsOf(run *cycle.TrackerRun, tx *ledger.Tx) (destinations []record
 	return destinations
 }
 
-// Destination checks a destination, and reports whether a route may file there now.
-func Destination(run *cycle.TrackerRun, d record.Destination, route *config.Route) (record.Destination, bool) {
+// CheckDestination checks a destination, and reports whether a route may file there now.
+func CheckDestination(run *cycle.TrackerRun, d record.Destination, route *config.Route) (record.Destination, bool) {
 	return resolve(run, d, route, true)
 }
 

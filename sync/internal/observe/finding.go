@@ -122,8 +122,8 @@ func ForgetListing(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
 	ledger.Sessions.Put(tx, s)
 }
 
-// OtherShardsFinding reads only whether a finding of another shard is still unsettled.
-func OtherShardsFinding(c *cycle.Cycle, id string) {
+// ReadOtherShardsFinding reads only whether a finding of another shard is still unsettled.
+func ReadOtherShardsFinding(c *cycle.Cycle, id string) {
 	if c.Platform.Stopped() {
 		return
 	}

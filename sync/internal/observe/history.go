@@ -32,8 +32,8 @@ type fetchedHistory struct {
 	contentOnly bool
 }
 
-// Histories reads the findings' histories that may be out of date. No ticket is planned with such a history.
-func Histories(c *cycle.Cycle) {
+// ReadHistories reads the findings' histories that may be out of date. No ticket is planned with such a history.
+func ReadHistories(c *cycle.Cycle) {
 	if !c.Effects.Rereads() {
 		return
 	}
@@ -47,8 +47,8 @@ func Histories(c *cycle.Cycle) {
 	}
 }
 
-// Finding reads a finding and its history again before it is acted on, and reports whether that worked.
-func Finding(c *cycle.Cycle, seq uint64) bool {
+// ReadFinding reads a finding and its history again before it is acted on, and reports whether that worked.
+func ReadFinding(c *cycle.Cycle, seq uint64) bool {
 	return !c.Effects.Rereads() || readHistories(c, []uint64{seq}, true)
 }
 

@@ -146,7 +146,7 @@ func settlePlace(run *cycle.TrackerRun, d record.Destination, named record.Place
 func vouchFor(run *cycle.TrackerRun, placeID string) (vouched, ok bool) {
 	var seqs []uint64
 	run.Cycle.View(func(tx *ledger.Tx) { seqs = ticketsIn(run, tx, placeID, witnesses) })
-	if len(seqs) > 0 && !Tickets(run, seqs...) {
+	if len(seqs) > 0 && !ReadTickets(run, seqs...) {
 		return false, false
 	}
 	ok = run.Cycle.View(func(tx *ledger.Tx) {

@@ -60,12 +60,12 @@ func readDueSessions(c *cycle.Cycle) {
 		if c.Platform.Stopped() {
 			return
 		}
-		Sessions(c, chunk...)
+		ReadSessions(c, chunk...)
 	}
 }
 
-// Sessions reads sessions' findings, and reports whether all were read.
-func Sessions(c *cycle.Cycle, seqs ...uint64) bool {
+// ReadSessions reads sessions' findings, and reports whether all were read.
+func ReadSessions(c *cycle.Cycle, seqs ...uint64) bool {
 	var sessions []*record.Session
 	c.View(func(tx *ledger.Tx) { sessions = ledger.Sessions.All(tx, seqs) })
 	reads := make([]platformRead, len(sessions))

@@ -121,7 +121,7 @@ func lookForMore(c *cycle.Cycle, since time.Time) (done bool) {
 			sample = append(sample, s.Seq)
 		}
 		// A session that failed gets a second try in the next cycle, and is then left out.
-		if !Sessions(c, sample...) {
+		if !ReadSessions(c, sample...) {
 			return false
 		}
 		before := missing

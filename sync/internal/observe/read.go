@@ -21,9 +21,9 @@ type ticketRead struct {
 	trouble *record.Trouble
 }
 
-// Tickets reads tickets, and reports whether all were read. A record takes only what is confirmed to be
+// ReadTickets reads tickets, and reports whether all were read. A record takes only what is confirmed to be
 // its own ticket, and every write, transition and retest follows such a read.
-func Tickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
+func ReadTickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
 	c := run.Cycle
 	if !c.Effects.Rereads() && !slices.ContainsFunc(seqs, func(seq uint64) bool { return !run.WasRead(seq) }) {
 		return true

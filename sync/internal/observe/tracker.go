@@ -60,7 +60,7 @@ func readChanged(run *cycle.TrackerRun, prefix string) {
 		if usedUp() {
 			return
 		}
-		Tickets(run, chunk...)
+		ReadTickets(run, chunk...)
 	}
 }
 
@@ -80,15 +80,15 @@ func readInRotation(run *cycle.TrackerRun) {
 	})
 	seqs = readable(run, slices.DeleteFunc(seqs, run.WasRead))
 	for chunk := range c.Chunks("re-reading tickets in "+run.Name, seqs, ticketsPerRead(run)) {
-		Tickets(run, chunk...)
+		ReadTickets(run, chunk...)
 	}
 }
 
-// UnreadTickets reads tickets that could not be planned without a read.
-func UnreadTickets(run *cycle.TrackerRun, seqs []uint64) {
+// ReadBeforePlanning reads tickets that could not be planned without a read.
+func ReadBeforePlanning(run *cycle.TrackerRun, seqs []uint64) {
 	usedUp := run.Cycle.Timer(cycle.ForUnreadTickets)
 	for chunk := range slices.Chunk(seqs, ticketsPerRead(run)) {
-		if !usedUp() && Tickets(run, chunk...) {
+		if !usedUp() && ReadTickets(run, chunk...) {
 			run.Cycle.Advanced()
 		}
 	}

@@ -40,7 +40,7 @@ func whyHidden(run *cycle.TrackerRun, d record.Destination, route *config.Route)
 		return nil
 	}
 	if t := unreadTicket(run.Cycle, seq); t != nil && !run.WasRead(seq) && !run.Cycle.BackingOff(t.Retry) {
-		Tickets(run, seq)
+		ReadTickets(run, seq)
 	}
 	// A ticket whose reads just keep failing may be one odd ticket, which must not hold up the others for good.
 	switch t := unreadTicket(run.Cycle, seq); {
@@ -62,7 +62,7 @@ func retryHidden(run *cycle.TrackerRun) {
 	for _, d := range destinations {
 		for _, seq := range slices.Sorted(maps.Values(d.Trials)) {
 			if t := unreadTicket(c, seq); t != nil && t.Gone {
-				Tickets(run, seq)
+				ReadTickets(run, seq)
 			}
 		}
 	}

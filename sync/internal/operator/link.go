@@ -214,10 +214,10 @@ func writeNow(run *cycle.TrackerRun, seq uint64, finding string) (on *record.Mem
 		ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Retry, t.CommentRetry, unread = nil, nil, t.NeedsRead })
 	})
 	if unread { // Its last read failed. If this one does too, the record says why.
-		observe.Tickets(run, seq)
+		observe.ReadTickets(run, seq)
 	}
 	for range 2 { // The first pass reads the ticket, which may show that a history must be read too.
-		observe.Histories(c)
+		observe.ReadHistories(c)
 		apply.WriteTicket(run, seq)
 	}
 	c.View(func(tx *ledger.Tx) { on = ledger.Tickets.At(tx, seq).Member(finding) })

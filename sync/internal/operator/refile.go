@@ -124,7 +124,7 @@ func (r refiler) reread(tickets []*record.Ticket) (fresh []*record.Ticket) {
 		var run *cycle.TrackerRun
 		r.View(func(tx *ledger.Tx) { run = r.RunFor(tx, t) })
 		if run != nil {
-			observe.Tickets(run, t.Seq)
+			observe.ReadTickets(run, t.Seq)
 		}
 		r.View(func(tx *ledger.Tx) { fresh = append(fresh, ledger.Tickets.All(tx, []uint64{t.Seq})...) })
 	}
@@ -149,7 +149,7 @@ func (r refiler) placeOf(target plan.Target) (placeKey string, err error) {
 		stored, _ := ledger.Destinations.Get(tx, target.Want.Destination())
 		d.Trials = stored.Trials // The place's id is forgotten, but not that it hides our tickets.
 	})
-	d, _ = observe.Destination(run, d, target.Route)
+	d, _ = observe.CheckDestination(run, d, target.Route)
 	if blocked := d.Blocker(target.Route.Name); blocked != nil {
 		return "", fmt.Errorf("%s; %s", blocked.Detail, blocked.Remedy)
 	}
