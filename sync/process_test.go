@@ -122,7 +122,7 @@ func (w *world) cycleOf(reach reach) (summary report.Summary) {
 	w.inProcess(func(ctx context.Context) {
 		summary, _ = w.engine.cycle(ctx, reach, 54*time.Second)
 	})
-	if w.faultsMade == faults && summary.Failed+summary.Deferred == 0 {
+	if w.faultsMade == faults && w.hung.Load() == nil && summary.Failed+summary.Deferred == 0 {
 		w.cleanCycles = append(w.cleanCycles, period{began, time.Now()})
 	}
 	return summary

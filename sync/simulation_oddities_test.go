@@ -80,7 +80,8 @@ var spells = map[string]func(*world, *remote) (end func()){
 		return w.obstruct(r.gate, when(carries("awaiting-retest"), readOnly))
 	},
 	"a remote hangs": func(w *world, r *remote) func() {
-		return w.obstruct(pick(w, r.gate, w.platformGate), func(*http.Request) sandbox.Fault { return sandbox.Delay(time.Hour) })
+		w.hung.Store(pick(w, r.gate, w.platformGate))
+		return func() { w.hung.Store(nil) }
 	},
 	"a proxy answers for the platform": func(w *world, _ *remote) func() {
 		answer := proxyAnswers[pick(w, slices.Sorted(maps.Keys(proxyAnswers))...)]
@@ -156,7 +157,7 @@ func (w *world) swapAccount() {
 	defer setAccount("")
 	sent, faults := w.writesSent.Load(), w.faultsMade
 	w.inProcess(func(ctx context.Context) { _, _ = w.engine.cycle(ctx, scheduled, time.Minute) })
-	if w.writesSent.Load() > sent && w.faultsMade == faults {
+	if w.writesSent.Load() > sent && w.faultsMade == faults && w.hung.Load() == nil {
 		w.t.Error("a cycle wrote with the key of another account")
 	}
 }

@@ -115,6 +115,8 @@ type world struct {
 	interruptions float64
 	// endSpell is set while a spell lasts.
 	endSpell func()
+	// hung is the remote that accepts requests and never answers, or nil.
+	hung atomic.Pointer[sandbox.Gate]
 	// faultsMade counts the failed requests and crashes so far.
 	faultsMade int
 	// writesSent counts the writes that the process has sent, whether or not they arrived.
@@ -177,6 +179,11 @@ func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 	gate := sandbox.NewGate(handler)
 	w.network[host] = http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		// A read that hangs goes on in the background, so it must touch nothing else in the world.
+		if w.hung.Load() == gate {
+			<-r.Context().Done()
+			return
+		}
 		if w.dead {
 			sandbox.Drop(out, r, gate)
 		}
