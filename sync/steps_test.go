@@ -23,8 +23,12 @@ func overTime(t *testing.T, test func(*testing.T, *world), dialects ...string) {
 	if len(dialects) == 0 {
 		dialects = []string{"cloud", "dc", "github"}
 	}
-	if testing.Short() { // One set is enough for the race detector. The test's name picks it.
-		dialects = dialects[len(t.Name())%len(dialects):][:1]
+	if testing.Short() {
+		// These worlds make one request at a time, so the race detector gets only a sample. Package e2e gives it the concurrency.
+		if !strings.Contains(dialects[0], "+") {
+			t.Skip("it has one tracker")
+		}
+		dialects = dialects[:1]
 	}
 	for _, set := range dialects {
 		t.Run(set, func(t *testing.T) {
