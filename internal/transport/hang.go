@@ -135,7 +135,7 @@ func (h *Hangs) hasHung(key string) bool { return time.Since(h.hung[key]) < hang
 func (g hangGuard) send(req *http.Request) (*http.Response, error) {
 	began := time.Now()
 	resp, err := g.next.RoundTrip(req)
-	g.Restore(nil)
+	g.Restore(nil) // This makes the maps, if no snapshot has been restored.
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	path, hung := req.URL.Path, errors.Is(err, errHung)

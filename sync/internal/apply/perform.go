@@ -100,7 +100,7 @@ func prepareSetState(state trackers.State) ticketWrite {
 func prepareEdit(p planned, a plan.Action) (ticketWrite, error) {
 	c := p.run.Cycle
 	edit := trackers.Edit{Fields: a.Fields, AddLabels: a.AddLabels, RemoveLabels: a.RemoveLabels}
-	if len(a.Fields) > 0 && !c.View(func(tx *ledger.Tx) { edit.Content = c.Content(tx, p.Ticket, p.Ticket.Members[0], p.Route, a.Revision) }) {
+	if a.EditsFields() && !c.View(func(tx *ledger.Tx) { edit.Content = c.Content(tx, p.Ticket, p.Ticket.Members[0], p.Route, a.Revision) }) {
 		return ticketWrite{}, cycle.ErrHalted
 	}
 	var stored trackers.Ticket

@@ -42,9 +42,15 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 		return writes
 	}
 	t.Attention, t.Unsettled = KeepSince(out.Attention, t.Attention, now), out.Unsettled
-	writes = holdBack(t, &t.CommentRetry, func(a Action) bool { return a.Kind == Comment }, out, writes, now)
-	writes = holdBack(t, &t.EditRetry, Action.EditsFields, out, writes, now)
-	writes = holdBack(t, &t.LabelRetry, Action.EditsLabels, out, writes, now)
+	// Many workflows make closed tickets read-only. An edit of a finished one matters again only if it is reopened.
+	finished := t.State != trackers.Open && out.Unsettled == 0
+	for _, kind := range []writeKind{
+		{retry: &t.CommentRetry, has: func(a Action) bool { return a.Kind == Comment }},
+		{retry: &t.EditRetry, has: Action.EditsFields, mayDrop: finished},
+		{retry: &t.LabelRetry, has: Action.EditsLabels, mayDrop: finished},
+	} {
+		writes = holdBack(t, kind, out, writes, now)
+	}
 	if len(out.Transitions)+len(writes) > 0 {
 		t.MarkDue()
 	} else if !awaitsComment(t) {
@@ -64,27 +70,33 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 	return writes
 }
 
+// writeKind is a kind of write to a ticket that backs off on its own.
+type writeKind struct {
+	retry **record.Retry
+	has   func(Action) bool
+	// mayDrop says that such a write is given up once it has been refused twice.
+	mayDrop bool
+}
+
 // holdBack takes a kind of write out of writes while that kind is backing off, so that the others go
 // ahead. It lists the trouble, and ends the back-off once the plan no longer has such a write.
-func holdBack(t *record.Ticket, retry **record.Retry, ofKind func(Action) bool, out Outcome, writes []Action, now time.Time) []Action {
-	failed := *retry
-	finished := t.State != trackers.Open && out.Unsettled == 0
+func holdBack(t *record.Ticket, kind writeKind, out Outcome, writes []Action, now time.Time) []Action {
+	failed := *kind.retry
 	switch {
 	case failed == nil:
 		return writes
-	case !slices.ContainsFunc(out.Writes, ofKind) && len(out.Transitions) == 0:
-		*retry = nil
+	case !slices.ContainsFunc(out.Writes, kind.has) && len(out.Transitions) == 0:
+		*kind.retry = nil
 		return writes
-	case finished && retry != &t.CommentRetry && failed.Reason == string(Rejected) && failed.Tries > 1:
-		// Many workflows make closed tickets read-only. The edit matters again only if the ticket is reopened.
-		return slices.DeleteFunc(writes, ofKind)
+	case kind.mayDrop && failed.Reason == string(Rejected) && failed.Tries > 1:
+		return slices.DeleteFunc(writes, kind.has)
 	}
 	t.Attention = append(t.Attention, failed.Trouble)
 	if !failed.Waiting(now) {
 		return writes
 	}
 	t.Due = record.Earliest(t.Due, failed.At)
-	return slices.DeleteFunc(writes, ofKind)
+	return slices.DeleteFunc(writes, kind.has)
 }
 
 // KeepOrphan is Keep for a ticket that no connection in the config reaches. Nothing more is
