@@ -1,0 +1,46 @@
+package match
+
+// A Verdict says whether two findings describe one bug.
+type Verdict int
+
+// The verdicts, from the least to the most sure.
+const (
+	Different Verdict = iota
+	Possibly
+	Same
+)
+
+// A Candidate is the first finding of a bug that a new finding may repeat.
+type Candidate struct {
+	Traits Traits
+	// Taken says that another finding of the new finding's session has joined this bug already.
+	Taken bool
+}
+
+// A Result names the likeliest candidate. With Different, its other fields are zero.
+type Result struct {
+	Verdict Verdict
+	// Candidate is the index of the likeliest. Ties go to the lower index.
+	Candidate int
+	// Reason is one short line for people, such as "SQL injection, GET /api/products/search". It holds finding text.
+	Reason string
+}
+
+// Best compares a finding with its candidates, and gives the same answer every time.
+func Best(t Traits, candidates []Candidate) Result {
+	var best judgement
+	index := 0
+	for i := range candidates {
+		j := compare(t, candidates[i].Traits)
+		if j.verdict == Same && candidates[i].Taken && !j.firm {
+			j.verdict = Possibly
+		}
+		if j.verdict > best.verdict || j.verdict == best.verdict && j.score > best.score {
+			best, index = j, i
+		}
+	}
+	if best.verdict == Different {
+		return Result{}
+	}
+	return Result{Verdict: best.verdict, Candidate: index, Reason: best.reason()}
+}

@@ -1,0 +1,118 @@
+package match
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A phrase is one choice for one part of a way to name a weakness.
+type phrase struct {
+	// rest has the stems after the first.
+	rest []string
+	// row is the weakness's place in the taxonomy, and way numbers the ways of all rows.
+	row, way int
+	// part is the bit of this phrase's part, and whole has the bits of all the way's parts.
+	part, whole uint8
+}
+
+// addPhrases files each phrase of the taxonomy under its first stem.
+func addPhrases(e entries) {
+	way := 0
+	for row, w := range taxonomy {
+		ways := strings.Split(w.says, ",")
+		for number := range strings.FieldsSeq(w.cwe) {
+			ways = append(ways, "cwe "+number)
+		}
+		for _, text := range ways {
+			parts := strings.Split(text, "+")
+			for i, part := range parts {
+				for _, choice := range choices(part) {
+					stems := strings.Fields(choice)
+					for j := range stems {
+						stems[j] = stem(stems[j])
+						e.of(stems[j]).roles |= isTerm
+					}
+					first := e.of(stems[0])
+					first.phrases = append(first.phrases, phrase{stems[1:], row, way, 1 << i, 1<<len(parts) - 1})
+				}
+			}
+			way++
+		}
+	}
+}
+
+func choices(part string) (all []string) {
+	for choice := range strings.SplitSeq(part, "|") {
+		if long, ok := shorthands[strings.TrimSpace(choice)]; ok {
+			all = append(all, choices(long)...)
+		} else {
+			all = append(all, choice)
+		}
+	}
+	return all
+}
+
+// maxWords is how many words of a title or a sentence can name a weakness: one for each bit of mention.words.
+const maxWords = 64
+
+// A mention is a weakness that a title or a sentence names.
+type mention struct {
+	row int
+	// words has a bit for each word that names it.
+	words uint64
+}
+
+// mentions returns the weaknesses that the words name, in the taxonomy's order.
+func mentions(words []word) []mention {
+	type progress struct {
+		mention
+		way          int
+		parts, whole uint8
+	}
+	words = words[:min(len(words), maxWords)]
+	begun := make([]progress, 0, 32)
+	for at, w := range words {
+		for _, p := range w.phrases {
+			if !startsWith(words[at+1:], p.rest) {
+				continue
+			}
+			i := slices.IndexFunc(begun, func(b progress) bool { return b.way == p.way })
+			if i < 0 {
+				i = len(begun)
+				begun = append(begun, progress{mention: mention{row: p.row}, way: p.way, whole: p.whole})
+			}
+			begun[i].parts |= p.part
+			begun[i].words |= (1<<(len(p.rest)+1) - 1) << at
+		}
+	}
+	var found []mention
+	for _, b := range begun {
+		if b.parts != b.whole {
+			continue
+		}
+		if i := slices.IndexFunc(found, func(m mention) bool { return m.row == b.row }); i >= 0 {
+			found[i].words |= b.words
+		} else {
+			found = append(found, b.mention)
+		}
+	}
+	slices.SortFunc(found, func(a, b mention) int { return cmp.Compare(a.row, b.row) })
+	return found
+}
+
+func startsWith(words []word, stems []string) bool {
+	return len(words) >= len(stems) && slices.EqualFunc(words[:len(stems)], stems, func(w word, s string) bool { return w.stem == s })
+}
+
+func (m mention) weakness() *weakness { return &taxonomy[m.row] }
+
+// firstCause returns the weakness that the opening of a description names first, leaving out vague ones.
+func firstCause(sentences [][]word) *weakness {
+	for _, words := range sentences {
+		if found := mentions(words); len(found) > 0 && found[0].weakness().reach != vague {
+			return found[0].weakness()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,190 @@
+package match
+
+import (
+	"math/bits"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A heading is what a finding's title says.
+type heading struct {
+	// all has every word but a severity tag, and plain has those without digits.
+	all, plain set
+	weakness   *weakness
+	// others are the further weaknesses that the title names.
+	others []*weakness
+	// subject has the words that say where the fault is, in order, and effect those that tell what it leads to.
+	subject, effect []uint32
+	routes          []route
+	// numbers has the words with digits; names has CVE ids, hosts, ports and the ids in routes, which no rewording changes.
+	numbers, names set
+	parameters     set
+	roles          role
+	// bundle says that the title covers several faults or places.
+	bundle bool
+	// place is the subject as it was written.
+	place string
+}
+
+const severities = `(?:severity:? *)?(?:critical|high|medium|moderate|low|info|informational|p[0-4])(?: severity| risk)?`
+
+var (
+	// tags matches a severity at either end of a title, and a report's own numbering.
+	tags = regexp.MustCompile(`(?i)^\W*` + severities + `(?: *[\]):|*]| +[-–—])|(?:[\[(|,:]| [-–—]) *` + severities + `\W*$|^\W*(?:[a-z]+-)?(?:vuln|f|find|finding)-\d+[\]:]`)
+	// hostName matches a name of three labels or more, or of two if the last is a common top-level domain.
+	hostName = regexp.MustCompile(`^(?:[a-z0-9-]+\.){2,}[a-z]{2,}$|^[a-z0-9-]+\.(?:com|net|org|io|dev|test|example|internal|local)$|^\d+\.\d+\.\d+\.\d+$`)
+)
+
+func readHeading(title string) heading {
+	title = withoutTags(title)
+	var h heading
+	var all, plain, numbers []uint32
+	for _, w := range split(title) {
+		all = append(all, hash(strings.ToLower(w.text)))
+		if !hasDigit(w.text) {
+			plain = append(plain, hash(w.stem))
+		} else if !w.is(isTerm) || isDigit(w.text[len(w.text)-1]) && isDigit(w.text[0]) {
+			numbers = append(numbers, hash(strings.ToLower(w.text)))
+		}
+	}
+	h.all, h.plain, h.numbers = newSet(all), newSet(plain), newSet(numbers)
+	h.routes = findRoutes(title)
+	h.names = findNames(title, h.routes)
+
+	// The words of a route do not name a weakness: /cors-test may have any fault.
+	prose := []byte(title)
+	for _, r := range h.routes {
+		for i := r.start; i < r.end; i++ {
+			prose[i] = ' '
+		}
+	}
+	words := split(string(prose))
+	words = words[:min(len(words), maxWords)]
+	h.parameters = findParameters(words)
+	h.readWords(words)
+	h.bundle = h.bundle || slices.ContainsFunc(h.routes, func(r route) bool { return !r.same(h.routes[0]) })
+	return h
+}
+
+func withoutTags(title string) string {
+	// Most titles have no such punctuation, and the pattern is slow.
+	if strings.ContainsAny(title, "[]():|*,–—") || strings.Contains(title, " -") {
+		return tags.ReplaceAllString(title, " ")
+	}
+	return title
+}
+
+// readWords finds the weakness, and sorts the other words into subject and effect.
+func (h *heading) readWords(words []word) {
+	head := headOf(words)
+	found := mentions(words)
+	rank := func(m mention) (n int) {
+		if m.weakness().reach == vague {
+			n += 2
+		}
+		if m.words&^head != 0 {
+			n++
+		}
+		return n
+	}
+	slices.SortStableFunc(found, func(a, b mention) int { return rank(a) - rank(b) })
+
+	var named uint64
+	for i, m := range found {
+		if i == 0 {
+			h.weakness = m.weakness()
+		} else if m.words&^found[0].words != 0 {
+			h.others = append(h.others, m.weakness())
+			h.bundle = h.bundle || rank(m) == 0 && m.weakness().family != familyAccess && joined(words, found[0].words, m.words)
+		}
+		// A weakness that is named in scattered words, as in "weak reset token", leaves them to say where it is.
+		if w := m.weakness(); !strings.Contains(w.says, "+") || i == 0 && w.reach != oneThing && w.family != "reset" {
+			named |= m.words
+		}
+	}
+	var place []string
+	for i, w := range words {
+		h.roles |= w.roles
+		if named&(1<<i) != 0 {
+			continue
+		}
+		if m := meanings(words[i : i+1]); head&(1<<i) == 0 {
+			h.effect = append(h.effect, m...)
+		} else if len(m) > 0 {
+			h.subject = append(h.subject, m...)
+			place = append(place, w.text)
+		}
+	}
+	h.bundle = h.bundle || h.roles&isPlural != 0 && (h.weakness == nil || h.weakness.reach != wholeSite)
+	h.place = clip(strings.Join(place[:min(len(place), 4)], " "), 60)
+}
+
+// headOf returns a bit for each word but those that tell what the fault leads to.
+func headOf(words []word) (head uint64) {
+	effect := false
+	for i, w := range words {
+		switch {
+		case i > 0 && w.is(isConsequence) && !strings.HasSuffix(w.text, "ed"):
+			effect = true
+		case w.stem == "via" || w.stem == "through" || w.stem == "due":
+			effect = false
+		}
+		if !effect {
+			head |= 1 << i
+		}
+	}
+	return head
+}
+
+// joined says whether "and" or a sign like it stands between two mentions.
+func joined(words []word, a, b uint64) bool {
+	b &^= a
+	from := min(bits.TrailingZeros64(a), bits.TrailingZeros64(b))
+	to := max(bits.Len64(a), bits.Len64(b))
+	return slices.ContainsFunc(words[from+1:to], func(w word) bool { return w.is(isConjunction) || strings.ContainsAny(w.gap, "&+,") })
+}
+
+// findNames returns the CVE ids, hosts and ports of a title, and the numbers in its routes.
+func findNames(title string, routes []route) set {
+	var names []uint32
+	before := ""
+	for field := range strings.FieldsFuncSeq(strings.ToLower(title), func(r rune) bool { return strings.ContainsRune(" ()[],`'\"/", r) }) {
+		field = strings.TrimRight(field, ".:")
+		host, port, _ := strings.Cut(field, ":")
+		if before == "port" {
+			port = field
+		}
+		if strings.HasPrefix(field, "cve-") || strings.Contains(host, ".") && hostName.MatchString(host) {
+			names = append(names, hash(host))
+		}
+		if port != "" && isDigit(port[0]) && !slices.Contains(sources, host[max(0, strings.LastIndexByte(host, '.')):]) {
+			names = append(names, hash(port))
+		}
+		before = field
+	}
+	for _, r := range routes {
+		for segment := range strings.SplitSeq(r.shown, "/") {
+			if segment != "" && isDigit(segment[0]) {
+				names = append(names, hash(segment))
+			}
+		}
+	}
+	return newSet(names)
+}
+
+// findParameters returns the names in "the sort parameter", "parameter `sort`" and "the bio field".
+func findParameters(words []word) set {
+	var names []word
+	for i, w := range words {
+		if w.stem != "parameter" && w.stem != "param" && w.stem != "field" && w.stem != "argument" {
+			continue
+		}
+		if i+1 < len(words) && strings.ContainsAny(words[i+1].gap, "`'\"") {
+			names = append(names, words[i+1])
+		} else if i > 0 {
+			names = append(names, words[i-1])
+		}
+	}
+	return newSet(meanings(names))
+}

@@ -1,0 +1,139 @@
+package match
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Text is a finding's text, already redacted. It may be of any size: only the start of each part is read.
+type Text struct{ Title, Description, PoC, Impact, Remediation string }
+
+// How many bytes of each part are read.
+const (
+	titleBytes       = 512
+	descriptionBytes = 1200
+	proofBytes       = 1200
+	remediationBytes = 300
+	// openingBytes is the part of a description that is taken to say what the fault is.
+	openingBytes = 400
+)
+
+// Traits is what the matcher keeps of a finding. It holds on to none of the Text's memory.
+type Traits struct {
+	title heading
+	body  body
+	// cut says that the title was too long to read to its end.
+	cut bool
+}
+
+// A body is what a finding says below its title.
+type body struct {
+	// cause is the first weakness that the description names.
+	cause *weakness
+	// routes are those of the first sentence that names any, and mentioned are all that were seen.
+	routes, mentioned []route
+	// opening has the words of the description's start, and words those of all that was read.
+	opening, words set
+}
+
+// Describe reads a finding.
+func Describe(text Text) Traits {
+	return Traits{title: readHeading(clip(text.Title, titleBytes)), body: readBody(text), cut: len(text.Title) > titleBytes}
+}
+
+func readBody(text Text) (b body) {
+	description := clip(text.Description, descriptionBytes)
+	words := split(description)
+	opening := openingOf(words)
+	b.cause = firstCause(sentences(opening))
+	b.opening = newSet(meanings(opening))
+	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
+
+	described, proved := findRoutes(description), findRoutes(clip(text.PoC, proofBytes))
+	b.routes = leadingRoutes(description, described)
+	// A proof starts by making an account and logging in, whatever it proves.
+	proved = slices.DeleteFunc(proved, func(r route) bool { return r.source || slices.ContainsFunc(r.words, setupWords.has) })
+	if len(b.routes) == 0 && len(proved) > 0 {
+		b.routes = []route{proved[0]}
+	}
+	for _, r := range append(described, proved...) {
+		if !slices.ContainsFunc(b.mentioned, r.same) {
+			b.mentioned = append(b.mentioned, r)
+		}
+	}
+	return b
+}
+
+var setupWords = newSet(meanings(split("login register")))
+
+// leadingRoutes returns the URL paths of the first sentence that has any.
+func leadingRoutes(text string, routes []route) (leading []route) {
+	for _, r := range routes {
+		if len(leading) > 0 && endsSentence(text[leading[0].end-1:r.start]) {
+			break
+		}
+		if !r.source && !slices.ContainsFunc(leading, r.same) {
+			leading = append(leading, r)
+		}
+	}
+	return leading
+}
+
+func endsSentence(gap string) bool { return strings.Contains(gap, "\n") || strings.Contains(gap, ". ") }
+
+func openingOf(words []word) []word {
+	size := 0
+	for i, w := range words {
+		if size += len(w.gap) + len(w.text); size > openingBytes {
+			return words[:i]
+		}
+	}
+	return words
+}
+
+func sentences(words []word) (all [][]word) {
+	start := 0
+	for i, w := range words {
+		if endsSentence(w.gap) {
+			all, start = append(all, words[start:i]), i
+		}
+	}
+	return append(all, words[start:])
+}
+
+// clip returns at most so many bytes of a text, without cutting a character in two.
+func clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
+}
+
+// weakness returns the title's weakness, or the description's if the title names only an effect. It may be nil.
+func (t *Traits) weakness() *weakness {
+	if w := t.title.weakness; w != nil && w.reach != vague || t.body.cause == nil {
+		return w
+	}
+	return t.body.cause
+}
+
+// routes returns the routes that the fault is on.
+func (t *Traits) routes() []route {
+	if len(t.title.routes) > 0 && !t.title.routes[0].source {
+		return t.title.routes
+	}
+	return t.body.routes
+}
+
+// placeWords returns the words that say where the fault is, the most telling first.
+func (t *Traits) placeWords() []uint32 {
+	words := slices.Clone(t.title.subject)
+	for _, r := range t.routes() {
+		words = append(words, r.words...)
+	}
+	return words
+}

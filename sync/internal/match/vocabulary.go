@@ -1,0 +1,65 @@
+package match
+
+// filler has the words that say nothing of where a fault is: grammar, the words of every report, techniques and effects.
+const filler = `a an the of to in on at by for from with without via through and or but not no is are was were be been being has have had
+	it its this that these those which who when where while as if than then so such into onto over under due per all any each every both
+	can could may might will would should must do does did also only even still just more most other another own their them they there s
+	using use used allow enable permit let lead result cause make grant give get gets got include including affect across after before within between
+	vulnerability vulnerable weakness flaw issue bug finding risk attack attacker exploit exploitable exploitation confirmed possible potential
+	critical high medium low severe severity security insecure unsafe improper incorrect insufficient inadequate missing lack broken weak
+	application app web website site system server client side backend frontend api rest endpoint route path url uri page form field
+	function functionality feature module component mechanism handler process flow interface parameter param input value box bar
+	request response http https header body json query based type multiple several various full complete entire arbitrary direct directly
+	sensitive data information detail content unauthenticated authenticated unauthorized unauthorised remote public publicly
+	access accessible bypass injection inject manipulation tampering abuse exposure expose disclosure disclose leak leakage reveal return
+	exfiltration extraction extract theft steal compromise takeover escalation privilege execution execute hijacking dump
+	blind boolean union error time stacked classic order-by stored persistent reflected dom payload crafted malicious
+	validation validate sanitization sanitize unsanitized unvalidated unescaped check control controlled supplied protection enforcement enforce
+	misconfiguration misconfigured production enabled present found detected identified observed accept
+	post put patch id identifier user database db cwe owasp authentication auth`
+
+// synonyms has a line for each set of words that name one feature. The first stands for the rest.
+const synonyms = `login signin logon
+	register registration signup enrol enroll enrollment
+	logout signout
+	reset forgot forgotten recovery recover
+	admin administrator administration administrative
+	image picture photo avatar img pic
+	cart basket
+	password passwd pwd
+	config configuration
+	search searching lookup
+	delete deletion remove removal destroy
+	update edit modify modification change
+	create creation add new
+	view read retrieve retrieval show
+	document doc
+	message msg
+	email mail
+	otp mfa 2fa totp
+	chat chatbot
+	transfer transferring transferred
+	submit submission
+	approve approval
+	organization organisation org`
+
+// consequences are the words after which a title tells what a fault leads to.
+const consequences = `allow enable enabling lead leading result permit let grant cause yield escalate chained`
+
+// conjunctions join the faults, or the places, of a bundle.
+const conjunctions = `and plus`
+
+// plurals mark a title that covers several places.
+const plurals = `multiple several various numerous across systemic widespread`
+
+// Verbs tell reading from writing where no HTTP method does.
+const (
+	readVerbs  = `read view disclose disclosure expose exposure leak download list retrieve retrieval see`
+	writeVerbs = `write update edit modify modification change overwrite delete deletion remove cancel create creation`
+)
+
+// Kinds of cross-site scripting. Reporters call one fault both reflected and DOM-based.
+const (
+	storedWords    = `stored persistent`
+	reflectedWords = `reflected reflective`
+)
