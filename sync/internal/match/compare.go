@@ -56,7 +56,7 @@ func compare(a, b Traits) judgement {
 		j.verdict, j.where = Same, ""
 	case kind == agreed && place == agreed && wa.reach != vague:
 		j.verdict = Same
-	case kind == agreed && place != conflict, kind == partly && (place == agreed || wa.reach == wholeSite || wb.reach == wholeSite):
+	case kind == agreed && (place >= partly || place == silent && wording >= 20), kind == partly && (place == agreed || wa.reach == wholeSite || wb.reach == wholeSite):
 		j.verdict = Possibly
 	}
 	if j.verdict == Same && (a.title.bundle || b.title.bundle || a.cut || b.cut) {
@@ -70,6 +70,9 @@ func compare(a, b Traits) judgement {
 func twins(a, b *heading) bool {
 	if !slices.Equal(a.numbers, b.numbers) && slices.Equal(a.plain, b.plain) {
 		return true
+	}
+	if _, _, shared := shareRoute(a.routes, b.routes); !shared && len(a.routes) > 0 && len(b.routes) > 0 {
+		return a.weakness == b.weakness && slices.Equal(a.subject, b.subject) && (a.weakness == nil || a.weakness.reach != wholeSite)
 	}
 	if !slices.Equal(newSet(a.subject), newSet(b.subject)) {
 		return a.parameters.disjoint(b.parameters) && len(a.all) == len(b.all) && a.all.shared(b.all) == len(a.all)-1
@@ -95,11 +98,16 @@ func compareWeakness(a, b *Traits) agreement {
 
 func comparePlace(a, b *Traits) (agreement, string) {
 	ra, rb := a.routes(), b.routes()
-	if len(ra) > 0 && len(rb) > 0 && a.weakness().reach != oneThing {
-		mine, theirs, ok := shareRoute(ra, rb)
-		if !ok {
-			return conflict, ""
+	mine, theirs, shared := shareRoute(ra, rb)
+	if !shared && a.sureOfRoute() && b.sureOfRoute() && ra[0].screen == rb[0].screen && a.weakness().reach != oneThing {
+		_, _, ab := shareRoute(ra, b.body.mentioned)
+		_, _, ba := shareRoute(rb, a.body.mentioned)
+		if (ab || ba || newSet(a.placeWords()).likeness(newSet(b.placeWords())) >= 70) && (len(a.title.routes) == 0 || len(b.title.routes) == 0) {
+			return partly, rb[0].String()
 		}
+		return conflict, ""
+	}
+	if shared && a.weakness().reach != oneThing {
 		if mine.method != "" && theirs.method != "" && mine.method != theirs.method || mine.version != theirs.version && mine.version != 0 && theirs.version != 0 ||
 			a.title.parameters.disjoint(b.title.parameters) || len(ra) != len(rb) {
 			return partly, theirs.String()

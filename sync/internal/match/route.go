@@ -18,6 +18,8 @@ type route struct {
 	words []uint32
 	// source marks a file of source code.
 	source bool
+	// screen marks a route that only the browser sees, such as /#/orders. The API behind it has another.
+	screen bool
 	// start and end say where in its text the route stood.
 	start, end int
 }
@@ -109,7 +111,7 @@ func parseRoute(text string) (r route, ok bool) {
 	case !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "api/") && !slices.Contains(scripts, extension):
 		return r, false
 	}
-	r.shown = strings.Clone(text)
+	r.shown, r.screen = strings.Clone(text), strings.Contains(text, "#/")
 	if r.source || slices.Contains(scripts, extension) {
 		text = text[:len(text)-len(path.Ext(text))]
 	}
@@ -190,6 +192,16 @@ func (r route) same(other route) bool {
 		return false
 	}
 	return slices.Equal(long[len(long)-len(short):], short)
+}
+
+// fit counts the route's words that are in a set.
+func (r route) fit(words set) (n int) {
+	for _, w := range r.words {
+		if words.has(w) {
+			n++
+		}
+	}
+	return n
 }
 
 func (r route) String() string { return strings.TrimSpace(r.method + " " + r.shown) }

@@ -136,7 +136,7 @@ var taxonomy = []weakness{
 	// Passwords and accounts.
 	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|admin|isadmin + parameter|field|flag|attribute|property + manipulation|tampering|injection|supplied|controlled|accepts"},
 	{"Reset secret in the response", "reset", onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
-	{"Rate limit bypass", "rate", oneThing, "", "rate limit|lockout|throttling + bypass|circumvent|evasion|spoofing|x forwarded for"},
+	{"Rate limit bypass", "rate", oneThing, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
 	{"Guessable reset secret", "reset", onePlace, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential"},
 	{"Security questions", "reset", wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
 	{"CAPTCHA bypass", "captcha", onePlace, "804", "captcha + bypass|reuse|replay|reusable|$weak|$exposed"},

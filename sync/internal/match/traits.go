@@ -33,16 +33,19 @@ type body struct {
 	cause *weakness
 	// routes are those of the first sentence that names any, and mentioned are all that were seen.
 	routes, mentioned []route
+	// guessed says that the route is merely the proof's first.
+	guessed bool
 	// opening has the words of the description's start, and words those of all that was read.
 	opening, words set
 }
 
 // Describe reads a finding.
 func Describe(text Text) Traits {
-	return Traits{title: readHeading(clip(text.Title, titleBytes)), body: readBody(text), cut: len(text.Title) > titleBytes}
+	title := readHeading(clip(text.Title, titleBytes))
+	return Traits{title: title, body: readBody(text, newSet(title.subject)), cut: len(text.Title) > titleBytes}
 }
 
-func readBody(text Text) (b body) {
+func readBody(text Text, subject set) (b body) {
 	description := clip(text.Description, descriptionBytes)
 	words := split(description)
 	opening := openingOf(words)
@@ -53,14 +56,23 @@ func readBody(text Text) (b body) {
 	described, proved := findRoutes(description), findRoutes(clip(text.PoC, proofBytes))
 	b.routes = leadingRoutes(description, described)
 	// A proof starts by making an account and logging in, whatever it proves.
-	proved = slices.DeleteFunc(proved, func(r route) bool { return r.source || slices.ContainsFunc(r.words, setupWords.has) })
-	if len(b.routes) == 0 && len(proved) > 0 {
-		b.routes = []route{proved[0]}
-	}
+	proved = slices.DeleteFunc(proved, func(r route) bool { return r.source || r.fit(setupWords) > 0 && r.fit(subject) == 0 })
 	for _, r := range append(described, proved...) {
 		if !slices.ContainsFunc(b.mentioned, r.same) {
 			b.mentioned = append(b.mentioned, r)
 		}
+	}
+	// The title's words pick the route, unless they fit the leading one.
+	if !slices.ContainsFunc(b.routes, func(r route) bool { return r.fit(subject) > 0 }) {
+		best := 0
+		for _, r := range b.mentioned {
+			if fit := r.fit(subject); fit > best && !r.source {
+				best, b.routes = fit, []route{r}
+			}
+		}
+	}
+	if len(b.routes) == 0 && len(proved) > 0 {
+		b.routes, b.guessed = []route{proved[0]}, true
 	}
 	return b
 }
@@ -132,8 +144,16 @@ func (t *Traits) routes() []route {
 // placeWords returns the words that say where the fault is, the most telling first.
 func (t *Traits) placeWords() []uint32 {
 	words := slices.Clone(t.title.subject)
-	for _, r := range t.routes() {
-		words = append(words, r.words...)
+	if t.sureOfRoute() {
+		for _, r := range t.routes() {
+			words = append(words, r.words...)
+		}
+	} else if len(words) == 0 && len(t.body.mentioned) > 0 {
+		words = t.body.mentioned[0].words
 	}
 	return words
+}
+
+func (t *Traits) sureOfRoute() bool {
+	return len(t.title.routes) > 0 && !t.title.routes[0].source || len(t.body.routes) > 0 && !t.body.guessed
 }
