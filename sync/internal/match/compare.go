@@ -2,7 +2,7 @@ package match
 
 import "slices"
 
-// A judgement is the result of comparing two findings.
+// A judgement is the result of comparing a new finding with an old one.
 type judgement struct {
 	verdict Verdict
 	// score ranks the candidates that have one verdict.
@@ -20,114 +20,126 @@ func (j judgement) reason() string {
 	return j.what + ", " + j.where
 }
 
-// agreement is how well two findings agree on the weakness, or on the place.
-type agreement int
-
+// How alike two findings' words are, in percent. Unrelated findings of one application have about 10.
 const (
-	conflict agreement = iota
-	silent
-	partly
-	agreed
+	someWording  = 20
+	closeWording = 30
+	// templateWording is more than two reports of one bug ever share.
+	templateWording = 90
 )
 
-func compare(a, b Traits) judgement {
-	if a.title.names.crosses(b.title.names) || twins(&a.title, &b.title) {
-		return judgement{}
-	}
-	if len(a.title.all) > 0 && slices.Equal(a.title.all, b.title.all) && !a.cut && !b.cut {
-		if _, _, ok := shareRoute(a.routes(), b.routes()); ok || len(a.routes()) == 0 || len(b.routes()) == 0 || a.weakness() != nil && a.weakness().reach == wholeSite {
-			return judgement{verdict: Same, score: 1000, firm: true, what: "The titles have the same words"}
-		}
-	}
-	// Text that two findings share word for word is a template, and says nothing of either.
-	if a.body.words.likeness(b.body.words) >= 90 || len(a.body.words)+len(b.body.words) == 0 {
-		a.body, b.body = body{}, body{}
-	}
-	wa, wb := a.weakness(), b.weakness()
-	if wa == nil || wb == nil {
-		return judgement{}
-	}
-	kind := compareWeakness(&a, &b)
-	place, where := comparePlace(&a, &b)
-	wording := a.body.words.likeness(b.body.words)
-	j := judgement{what: wb.name, where: where, score: 30*int(kind) + 30*int(place) + wording + a.title.plain.likeness(b.title.plain)/3}
-	switch {
-	case kind == agreed && wa.reach == wholeSite:
-		j.verdict, j.where = Same, ""
-	case kind == agreed && place == agreed && wa.reach != vague:
-		j.verdict = Same
-	case kind == agreed && (place >= partly || place == silent && wording >= 20), kind == partly && (place == agreed || wa.reach == wholeSite || wb.reach == wholeSite):
-		j.verdict = Possibly
-	}
-	if j.verdict == Same && (a.title.bundle || b.title.bundle || a.cut || b.cut) {
-		j.verdict = Possibly
-	}
-	j.firm = wording >= 40
-	return j
+// evidence is what two findings have in common.
+type evidence struct {
+	kind  kinship
+	place nearness
+	// reach is that of the weakness which they share.
+	reach reach
+	// wording and titles say how alike the texts and the titles are, in percent.
+	wording, titles int
+	// doubt says that some detail differs, or that the new finding may cover more than the old.
+	doubt bool
 }
 
-// twins says whether two titles are one but for a number, a route or a parameter.
-func twins(a, b *heading) bool {
-	if !slices.Equal(a.numbers, b.numbers) && slices.Equal(a.plain, b.plain) {
-		return true
+func compare(found, old Traits) judgement {
+	if found.title.names.crosses(old.title.names) || twins(&found.title, &old.title) {
+		return judgement{}
 	}
-	if _, _, shared := shareRoute(a.routes, b.routes); !shared && len(a.routes) > 0 && len(b.routes) > 0 {
-		return a.weakness == b.weakness && slices.Equal(a.subject, b.subject) && (a.weakness == nil || a.weakness.reach != wholeSite)
+	if sameWords(&found, &old) {
+		return judgement{verdict: Same, score: 1000, firm: true, what: "The titles have the same words"}
 	}
-	if !slices.Equal(newSet(a.subject), newSet(b.subject)) {
-		return a.parameters.disjoint(b.parameters) && len(a.all) == len(b.all) && a.all.shared(b.all) == len(a.all)-1
+	// Text that two findings share word for word is a template, and says nothing of either.
+	if found.body.words.likeness(old.body.words) >= templateWording {
+		found.body, old.body = body{}, body{}
+	}
+	e, what, where := weigh(&found, &old)
+	return judgement{verdict: e.verdict(), score: e.score(), firm: e.firm(), what: what, where: where}
+}
+
+func weigh(found, old *Traits) (e evidence, what, where string) {
+	var shared *weakness
+	e.kind, shared = compareWeakness(found, old)
+	e.reach, what = vague, "Similar wording"
+	if shared != nil {
+		e.reach, what = shared.reach, shared.name
+	}
+	e.wording = found.body.words.likeness(old.body.words)
+	e.titles = found.title.telling.likeness(old.title.telling)
+	e.doubt = found.cut || old.cut || found.title.moreFaults && !coversFaults(old, found)
+	if e.reach == wholeSite {
+		e.place = unplaced
+		return e, what, ""
+	}
+	e.place, where = comparePlace(found, old, e.reach)
+	e.doubt = e.doubt || detailsDiffer(found, old, shared) || (e.reach == onePlace || e.reach == vague) && coversMore(found, old)
+	return e, what, where
+}
+
+func (e evidence) verdict() Verdict {
+	switch {
+	case e.joins() && !e.doubt:
+		return Same
+	case e.joins() || e.suggests():
+		return Possibly
+	}
+	return Different
+}
+
+func (e evidence) joins() bool {
+	switch {
+	case e.reach == wholeSite:
+		return e.kind == sameKind || e.kind == likelyKind && e.wording >= closeWording
+	case e.kind == sameKind:
+		return e.place >= sameFeature
+	case e.kind == likelyKind:
+		return e.place == sameRoute && e.wording >= someWording || e.place == sameFeature && e.wording >= closeWording
+	case e.kind == relatedKind:
+		return e.place == sameRoute && e.wording >= closeWording && e.titles >= 50
 	}
 	return false
 }
 
-func compareWeakness(a, b *Traits) agreement {
-	wa, wb := a.weakness(), b.weakness()
+func (e evidence) suggests() bool {
 	switch {
-	case wa == wb, wa.family == familyAccess && wb.family == familyAccess && wa.reach != vague && wb.reach != vague:
-		if ra, rb := a.title.roles&(isStored|isReflected), b.title.roles&(isStored|isReflected); wa.family == familyXSS && ra != 0 && rb != 0 && ra != rb {
-			return partly
-		}
-		return agreed
-	case slices.Contains(a.title.others, wb) || slices.Contains(b.title.others, wa):
-		return partly
-	case wa.family == wb.family && (wa.reach != wholeSite || wb.reach != wholeSite):
-		return partly
+	case e.reach == wholeSite:
+		return e.kind >= likelyKind || e.kind == relatedKind && e.wording >= someWording
+	case e.kind >= likelyKind:
+		return e.place >= sameFeature || e.place >= unplaced && e.wording >= someWording || e.place == nearby && e.titles >= 50
+	case e.kind == relatedKind:
+		return e.place >= sameFeature && e.wording >= someWording || e.place >= unplaced && e.wording >= closeWording
 	}
-	return conflict
+	return e.place >= sameFeature && e.wording >= closeWording && e.titles >= 40
 }
 
-func comparePlace(a, b *Traits) (agreement, string) {
-	ra, rb := a.routes(), b.routes()
-	mine, theirs, shared := shareRoute(ra, rb)
-	if !shared && a.sureOfRoute() && b.sureOfRoute() && ra[0].screen == rb[0].screen && a.weakness().reach != oneThing {
-		_, _, ab := shareRoute(ra, b.body.mentioned)
-		_, _, ba := shareRoute(rb, a.body.mentioned)
-		if (ab || ba || newSet(a.placeWords()).likeness(newSet(b.placeWords())) >= 70) && (len(a.title.routes) == 0 || len(b.title.routes) == 0) {
-			return partly, rb[0].String()
-		}
-		return conflict, ""
+func (e evidence) firm() bool { return e.kind == sameKind && e.wording >= closeWording }
+
+func (e evidence) score() int {
+	place := e.place
+	if e.reach == wholeSite {
+		place = sameFeature
 	}
-	if shared && a.weakness().reach != oneThing {
-		if mine.method != "" && theirs.method != "" && mine.method != theirs.method || mine.version != theirs.version && mine.version != 0 && theirs.version != 0 ||
-			a.title.parameters.disjoint(b.title.parameters) || len(ra) != len(rb) {
-			return partly, theirs.String()
-		}
-		return agreed, theirs.String()
+	return 10*int(e.kind) + 10*int(place) + e.wording + e.titles/3
+}
+
+// sameWords says whether the titles differ only in punctuation, order or a severity tag, and the texts agree on the route.
+func sameWords(a, b *Traits) bool {
+	if len(a.title.all) == 0 || !slices.Equal(a.title.all, b.title.all) || a.cut || b.cut {
+		return false
 	}
-	where := b.title.place
-	if len(rb) > 0 {
-		where = rb[0].String()
-	} else if len(ra) > 0 {
-		where = ra[0].String()
+	if w := a.title.weakness; w != nil && w.reach == wholeSite || !a.sureOfRoute() || !b.sureOfRoute() {
+		return true
 	}
-	pa, pb := newSet(a.placeWords()), newSet(b.placeWords())
-	switch {
-	case len(pa) == 0 || len(pb) == 0:
-		return silent, ""
-	case !pa.crosses(pb):
-		return agreed, where
-	case pa.shared(pb) > 0:
-		return partly, where
+	_, _, shared := shareRoute(a.routes(), b.routes())
+	return shared
+}
+
+// twins says whether two titles are one but for a number, a route or a parameter.
+func twins(a, b *heading) bool {
+	sameFrame := a.weakness == b.weakness && slices.Equal(a.subject, b.subject)
+	if !slices.Equal(a.numbers, b.numbers) && slices.Equal(a.plain, b.plain) {
+		return true
 	}
-	return conflict, ""
+	if _, _, shared := shareRoute(a.routes, b.routes); !shared && len(a.routes) > 0 && len(b.routes) > 0 {
+		return sameFrame && (a.weakness == nil || a.weakness.reach != wholeSite && a.weakness.reach != oneFeature)
+	}
+	return a.parameters.disjoint(b.parameters) && len(a.all) == len(b.all) && a.all.shared(b.all) == len(a.all)-1
 }

@@ -11,18 +11,20 @@ import (
 type heading struct {
 	// all has every word but a severity tag, and plain has those without digits.
 	all, plain set
+	// telling has the meanings of the words that are not filler.
+	telling set
 	weakness   *weakness
 	// others are the further weaknesses that the title names.
 	others []*weakness
-	// subject has the words that say where the fault is, in order, and effect those that tell what it leads to.
-	subject, effect []uint32
+	// subject has the words that say where the fault is, in order.
+	subject []uint32
 	routes          []route
 	// numbers has the words with digits; names has CVE ids, hosts, ports and the ids in routes, which no rewording changes.
 	numbers, names set
 	parameters     set
 	roles          role
-	// bundle says that the title covers several faults or places.
-	bundle bool
+	// moreFaults and morePlaces say that the title is that of a bundle.
+	moreFaults, morePlaces bool
 	// place is the subject as it was written.
 	place string
 }
@@ -40,7 +42,9 @@ func readHeading(title string) heading {
 	title = withoutTags(title)
 	var h heading
 	var all, plain, numbers []uint32
-	for _, w := range split(title) {
+	every := split(title)
+	h.telling = newSet(meanings(every))
+	for _, w := range every {
 		all = append(all, hash(strings.ToLower(w.text)))
 		if !hasDigit(w.text) {
 			plain = append(plain, hash(w.stem))
@@ -63,7 +67,6 @@ func readHeading(title string) heading {
 	words = words[:min(len(words), maxWords)]
 	h.parameters = findParameters(words)
 	h.readWords(words)
-	h.bundle = h.bundle || slices.ContainsFunc(h.routes, func(r route) bool { return !r.same(h.routes[0]) })
 	return h
 }
 
@@ -75,7 +78,7 @@ func withoutTags(title string) string {
 	return title
 }
 
-// readWords finds the weakness, and sorts the other words into subject and effect.
+// readWords finds the weakness, and takes the other words for the subject.
 func (h *heading) readWords(words []word) {
 	head := headOf(words)
 	found := mentions(words)
@@ -96,7 +99,7 @@ func (h *heading) readWords(words []word) {
 			h.weakness = m.weakness()
 		} else if m.words&^found[0].words != 0 {
 			h.others = append(h.others, m.weakness())
-			h.bundle = h.bundle || rank(m) == 0 && m.weakness().family != familyAccess && joined(words, found[0].words, m.words)
+			h.moreFaults = h.moreFaults || rank(m) == 0 && m.weakness().family != familyAccess && m.weakness().family != h.weakness.family && joined(words, found[0].words, m.words)
 		}
 		// A weakness that is named in scattered words, as in "weak reset token", leaves them to say where it is.
 		if w := m.weakness(); !strings.Contains(w.says, "+") || i == 0 && w.reach != oneThing && w.family != "reset" {
@@ -106,17 +109,17 @@ func (h *heading) readWords(words []word) {
 	var place []string
 	for i, w := range words {
 		h.roles |= w.roles
+		if head&(1<<i) != 0 {
+			h.morePlaces = h.morePlaces || w.is(isPlural) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
+		}
 		if named&(1<<i) != 0 {
 			continue
 		}
-		if m := meanings(words[i : i+1]); head&(1<<i) == 0 {
-			h.effect = append(h.effect, m...)
-		} else if len(m) > 0 {
+		if m := meanings(words[i : i+1]); head&(1<<i) != 0 && len(m) > 0 {
 			h.subject = append(h.subject, m...)
 			place = append(place, w.text)
 		}
 	}
-	h.bundle = h.bundle || h.roles&isPlural != 0 && (h.weakness == nil || h.weakness.reach != wholeSite)
 	h.place = clip(strings.Join(place[:min(len(place), 4)], " "), 60)
 }
 

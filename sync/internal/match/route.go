@@ -14,6 +14,8 @@ type route struct {
 	// segments has a hash for each part of the path but ids, placeholders, "api" and the version.
 	segments []uint32
 	version  uint32
+	// api says that the path has "api" or "rest" in it.
+	api bool
 	// words are the meanings of the segments' words, in order.
 	words []uint32
 	// source marks a file of source code.
@@ -37,6 +39,8 @@ var (
 	sources = []string{".py", ".ts", ".tsx", ".js", ".jsx", ".java", ".kt", ".go", ".rb", ".cs", ".rs", ".vue", ".swift"}
 	// selectors are the query parameters that choose the page behind a single script.
 	selectors = []string{"page", "action", "do", "module", "view", "route", "controller", "op", "act", "option", "task"}
+	// gateways are routes that serve a whole application, and so name no place in it.
+	gateways = []string{"graphql", "gql", "index.php", "index.html", "rpc", "jsonrpc", "soap", "admin-ajax.php"}
 	// systemPaths start the paths that payloads and tools use, which are not the application's.
 	systemPaths = []string{"/etc/", "/tmp/", "/usr/", "/var/", "/proc/", "/bin/", "/dev/null", "/root/", "/opt/", "/windows/", "/latest/meta-data"}
 	// otherHosts are those of references and payloads.
@@ -126,7 +130,7 @@ func parseRoute(text string) (r route, ok bool) {
 			break
 		}
 	}
-	return r, len(r.segments) > 0
+	return r, len(r.segments) > 0 && !slices.Contains(gateways, path.Base(strings.ToLower(r.shown)))
 }
 
 // withoutHost cuts a URL, or a path after a variable such as $BASE, down to its path. It is false for another site's.
@@ -150,7 +154,9 @@ func withoutHost(text string) (string, bool) {
 func (r *route) add(segment string) {
 	lower := strings.ToLower(segment)
 	switch {
-	case lower == "" || lower == "api" || lower == "rest" || lower == "#" || len(r.segments) == maxSegments:
+	case lower == "" || lower == "#" || len(r.segments) == maxSegments:
+	case lower == "api" || lower == "rest":
+		r.api = true
 	case len(lower) > 1 && lower[0] == 'v' && isDigit(lower[1]):
 		r.version = hash(lower)
 	case !isPlaceholder(segment):
@@ -192,6 +198,14 @@ func (r route) same(other route) bool {
 		return false
 	}
 	return slices.Equal(long[len(long)-len(short):], short)
+}
+
+// differs says whether two ways to write one route may yet have different handlers.
+// A short path such as /orders may be a page beside /api/orders, where a long one is that path with its base left out.
+func (r route) differs(other route) bool {
+	return r.method != other.method && r.method != "" && other.method != "" ||
+		r.version != other.version && r.version != 0 && other.version != 0 ||
+		r.api != other.api && len(r.segments) == 1
 }
 
 // fit counts the route's words that are in a set.

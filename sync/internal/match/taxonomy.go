@@ -21,6 +21,10 @@ type reach uint8
 const (
 	// onePlace is a fault of one route or feature.
 	onePlace reach = iota
+	// oneFeature is a fault of a flow that has several routes, such as a password reset.
+	oneFeature
+	// placeOrSite is a fault that some reporters pin to one route, and others to the whole application.
+	placeOrSite
 	// oneThing is a fault of one secret, file, library or service, by whatever route it was seen.
 	oneThing
 	// wholeSite is a fault that an application has once.
@@ -42,6 +46,7 @@ var shorthands = map[string]string{
 	"$exposed": "exposed|exposure|disclosed|disclosure|leak|leakage|reveals|accessible|public|publicly|returned|readable|available|visible|served|dump",
 	"$jwt":     "jwt|json web token|jws|hs256|rs256",
 	"$fixed":   "hardcoded|hard coded|embedded|committed|static|baked",
+	"$clear": "plaintext|plain text|cleartext|clear text|unencrypted",
 	"$reset":   "reset|forgot|forgotten|recovery",
 	"$otp":     "otp|mfa|2fa|totp|two factor|multi factor|second factor|one time code|one time password|verification code",
 	"$llm":     "llm|ai|chatbot|chat bot|assistant|language model|copilot",
@@ -77,9 +82,9 @@ var taxonomy = []weakness{
 	{"Parameter pollution", "pollution", onePlace, "235", "parameter pollution|hpp"},
 
 	// Language models.
-	{"Prompt injection", "llm", onePlace, "1427", "prompt injection|jailbreak|instruction override|prompt manipulation"},
+	{"Prompt injection", "llm", oneFeature, "1427", "prompt injection|jailbreak|instruction override|prompt manipulation"},
 	{"System prompt disclosure", "llm", onePlace, "", "system prompt + $exposed|extraction"},
-	{"Excessive agency of a model", "llm", onePlace, "", "excessive agency, $llm + tool abuse|tool call|function calling"},
+	{"Excessive agency of a model", "llm", oneFeature, "", "excessive agency, $llm + tool abuse|tool call|function calling"},
 	{"Poisoned retrieval", "llm", onePlace, "", "rag|knowledge base|training data|embedding + poisoning"},
 
 	// Requests and files on the server.
@@ -88,6 +93,7 @@ var taxonomy = []weakness{
 	{"Archive path traversal", "path", onePlace, "", "zip slip|tar slip|zipslip"},
 	{"Path traversal", "path", onePlace, "22 23 35 36 73 98 158", "path traversal|directory traversal|lfi|file inclusion|null byte|dot dot slash"},
 	{"Unrestricted file upload", "upload", onePlace, "434", "unrestricted|arbitrary|insecure|unvalidated|malicious|dangerous|unsafe + file upload, unrestricted upload|arbitrary upload|insecure upload|webshell|web shell, upload + file type|extension|mime|content type|any file|arbitrary file|executable"},
+	{"Upload size not limited", "dos", onePlace, "", "upload + size"},
 
 	// The browser.
 	{"Cookie without HttpOnly", "cookie", wholeSite, "1004", "httponly|http only flag|http only attribute, cookie + http only"},
@@ -100,7 +106,7 @@ var taxonomy = []weakness{
 	{"OAuth without state", "oauth", wholeSite, "", "oauth|oidc|sso|openid + state"},
 	{"OAuth redirect not checked", "oauth", wholeSite, "", "oauth|oidc|openid + redirect uri"},
 	{"OAuth without PKCE", "oauth", wholeSite, "", "pkce"},
-	{"Cross-site request forgery", "csrf", onePlace, "352", "csrf|xsrf|cross site request forgery|anti forgery"},
+	{"Cross-site request forgery", "csrf", placeOrSite, "352", "csrf|xsrf|cross site request forgery|anti forgery"},
 	{"Permissive CORS", "cors", wholeSite, "942", "cors|cross origin resource sharing|access control allow origin|origin reflection|cross origin policy"},
 	{"JSONP leak", "jsonp", onePlace, "", "jsonp|xssi|cross site script inclusion"},
 	{"Unchecked postMessage", "postmessage", onePlace, "", "postmessage|web message"},
@@ -121,7 +127,7 @@ var taxonomy = []weakness{
 	{"JWT algorithm confusion", "jwt", wholeSite, "", "algorithm confusion|key confusion|alg confusion|rs256 to hs256"},
 	{"JWT key header injection", "jwt", wholeSite, "", "$jwt + kid|jku|jwk|x5u"},
 	{"JWT with algorithm none", "jwt", wholeSite, "", "alg none|none algorithm|algorithm none|none alg, $jwt + unsigned|none"},
-	{"JWT signature not verified", "jwt", wholeSite, "347", "$jwt|token + signature + $missing|bypass|unverified|invalid|skipped|ignored|fallback|accepted|broken|improper, $jwt + unverified|signature verification|signature validation|verification bypass"},
+	{"JWT signature not verified", "jwt", wholeSite, "347", "$jwt|token + signature + $missing|bypass|unverified|invalid|skipped|ignored|fallback|accepted|broken|improper, $jwt + unverified|signature verification|signature validation|verification bypass|jwt validation|jwt verification"},
 	{"Weak JWT signing key", "jwt", wholeSite, "", "$jwt|token signing + secret|key + $weak|$fixed|default|known|brute force|cracked, $jwt + signing key|signing secret|hmac secret, jwt secret"},
 	{"Token does not expire", "session", wholeSite, "", "$jwt|token|session + expiration|expiry|expire|exp|lifetime|timeout|long lived"},
 	{"Session survives a password change", "session", wholeSite, "", "session|token|$jwt + password change|password reset + invalidated|revoked|survives|remains valid|persists"},
@@ -135,18 +141,18 @@ var taxonomy = []weakness{
 
 	// Passwords and accounts.
 	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|admin|isadmin + parameter|field|flag|attribute|property + manipulation|tampering|injection|supplied|controlled|accepts"},
-	{"Reset secret in the response", "reset", onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
+	{"Reset secret in the response", "reset", oneFeature, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
 	{"Rate limit bypass", "rate", oneThing, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
-	{"Guessable reset secret", "reset", onePlace, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential"},
+	{"Guessable reset secret", "reset", oneFeature, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
 	{"Security questions", "reset", wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
 	{"CAPTCHA bypass", "captcha", onePlace, "804", "captcha + bypass|reuse|replay|reusable|$weak|$exposed"},
 	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|status enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence"},
-	{"Missing rate limit", "rate", onePlace, "307 799", "rate limit|ratelimit|throttling|lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
-	{"Second factor bypass", "mfa", onePlace, "", "$otp + bypass|skipped|reuse|replay"},
+	{"Missing rate limit", "rate", placeOrSite, "307 799", "rate limit|ratelimit|throttling|lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
+	{"Second factor bypass", "mfa", oneFeature, "", "$otp + bypass|skipped|reuse|replay"},
 	{"No second factor", "mfa", wholeSite, "308", "mfa|2fa|two factor|multi factor + $missing"},
 	{"Default credentials", "credentials", oneThing, "1392 1393", "default + credential|password|login, weak|guessable + credential|admin password|administrator password, $fixed|seeded + admin|administrator + credential|password|account"},
 	{"Weak password hashing", "password storage", wholeSite, "916 759 760", "password + md5|sha1|sha 1|unsalted|salt|weak hash|insecure hash|fast hash"},
-	{"Passwords stored in clear", "password storage", wholeSite, "256 257", "password|credential + plaintext|plain text|cleartext|clear text|unhashed|unencrypted + stored|storage|database|saved, plaintext password|cleartext password|plain text password|unhashed password"},
+	{"Passwords stored in clear", "password storage", wholeSite, "256 257", "password|credential + $clear|unhashed|not hashed|without hashing + stored|storage|storing|database|saved, password + not hashed|without hashing|no password hashing|unhashed"},
 	{"Weak password policy", "password policy", wholeSite, "521", "password policy|password complexity|password strength|password requirement|password length|weak password"},
 	{"Password change without the old one", "password change", wholeSite, "620", "current password|old password|existing password|unverified password change"},
 	{"Email address not verified", "email verification", onePlace, "", "email verification|email confirmation|unverified email"},
@@ -168,11 +174,11 @@ var taxonomy = []weakness{
 
 	// Business logic.
 	{"Race condition", "race", onePlace, "362 367", "race condition|race|toctou|time of check|double spend|concurrent request|spent twice"},
-	{"Negative value accepted", "logic", onePlace, "", "negative"},
+	{"Value out of range accepted", "logic", onePlace, "1284", "negative|out of range, amount|quantity|rating + validation|zero|unbounded|uncapped"},
 	{"Integer overflow", "logic", onePlace, "190 191", "integer overflow|numeric overflow|integer underflow"},
 	{"Price tampering", "logic", onePlace, "472", "price|amount|total|exchange rate|fee + tampering|manipulation|client supplied|client controlled|override"},
-	{"Replay", "replay", onePlace, "294 837", "replay|idempotency|reuse|reusable|redeemed repeatedly"},
-	{"Workflow step skipped", "logic", onePlace, "841", "workflow|step|payment|approval + bypass|skipped"},
+	{"Replay", "replay", onePlace, "294 837", "replay|idempotency|reuse|reusable|redeemed repeatedly, replayable|double submission, duplicate|repeated + approval|payment|redemption|submission|refund"},
+	{"Workflow step skipped", "logic", onePlace, "841", "workflow bypass|step bypass|payment bypass|approval bypass, step|payment|approval + skipped"},
 	{"Webhook not verified", "webhook", onePlace, "", "webhook|callback + signature|forged|unsigned|unverified|spoofed"},
 
 	// GraphQL.
@@ -184,7 +190,7 @@ var taxonomy = []weakness{
 
 	// What a deployment leaves open.
 	{"Debug mode", "debug", wholeSite, "489", "debug mode|debugger|debug console|debug true|debug enabled|debug toolbar|interactive console|development mode|debuggable"},
-	{"Verbose errors", "errors", oneThing, "209 550", "stack trace|stacktrace|traceback|verbose error|detailed error|error message|error handling|unhandled exception|path disclosure, error|exception + $exposed|verbose"},
+	{"Verbose errors", "errors", placeOrSite, "209 550", "stack trace|stacktrace|traceback|verbose error|detailed error|error message|error handling|unhandled exception|path disclosure, error|exception + $exposed|verbose"},
 	{"Directory listing", "files", oneThing, "548", "directory listing|directory index|directory browsing|autoindex|browsable|directory access"},
 	{"Repository exposed", "repository", wholeSite, "527", "git|svn + $exposed|directory|repository|folder"},
 	{"Source maps exposed", "source maps", wholeSite, "", "source map|sourcemap"},
@@ -210,10 +216,11 @@ var taxonomy = []weakness{
 
 	// Access control comes late, since "unauthenticated" is said of many other faults.
 	{"Insecure direct object reference", familyAccess, onePlace, "639 566", "idor|bola|direct object reference|object level authorization|object level authorisation|object level access|horizontal privilege|horizontal access|horizontal authorization|ownership|cross tenant|cross user|cross account|tenant isolation"},
-	{"Missing role check", familyAccess, onePlace, "", "bfla|function level|forced browsing|role check|admin check|non admin|regular user|low privileged|normal user"},
+	{"Missing role check", familyAccess, onePlace, "", "bfla|function level|forced browsing|role check|admin check|vertical privilege, non admin|regular user|low privileged|normal user|standard user + access|can"},
 	{"Missing authentication", familyAccess, onePlace, "306", "unauthenticated|anonymous|unprotected|missing authentication|no authentication|without authentication|lacks authentication|lack of authentication|missing auth|no auth|without auth|without login|not require authentication"},
 	{"Broken access control", familyAccess, onePlace, "284 285 862 863", "access control|authorization|authorisation|authz|permission check|$others"},
-	{"Excessive data exposure", "disclosure", onePlace, "213", "excessive data|overexposure|over exposure|property level|overfetching|bopla"},
+	{"Excessive data exposure", "disclosure", onePlace, "213", "excessive data|overexposure|over exposure|property level|overfetching|bopla, password|hash|pii + in response|in api response|response leak|response expose"},
+	{"Debug data in a response", "disclosure", onePlace, "215", "debug + data|info|information|field|metadata|header|output|response"},
 
 	// Effects and broad headings.
 	{"Forged JWT", "jwt", vague, "", "$jwt|token forgery|forged token"},
@@ -221,7 +228,8 @@ var taxonomy = []weakness{
 	{"Unsafe upload", "upload", vague, "", "file upload"},
 	{"File access", "path", vague, "", "arbitrary file|file read|file disclosure|file write"},
 	{"Code execution", "code", vague, "", "rce|code execution|command execution"},
-	{"Flawed business logic", "logic", vague, "840 602 20 1284", "business logic|logic flaw|input validation|client side validation|client side bypass|parameter tampering, $missing|improper + validation"},
+	{"Flawed business logic", "logic", vague, "840 602 20", "business logic|logic flaw|input validation|client side validation|client side bypass|parameter tampering, $missing|improper + validation"},
+	{"Passwords in clear", "password storage", vague, "", "plaintext password|cleartext password|plain text password"},
 	{"Authentication bypass", familyAccess, vague, "287 288", "authentication bypass|auth bypass|login bypass|broken authentication"},
 	{"Privilege escalation", familyAccess, vague, "269", "privilege escalation|escalate privilege|unauthorized|unauthorised"},
 	{"Account takeover", "takeover", vague, "", "account takeover|ato|impersonation|account compromise"},

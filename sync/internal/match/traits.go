@@ -12,7 +12,7 @@ type Text struct{ Title, Description, PoC, Impact, Remediation string }
 // How many bytes of each part are read.
 const (
 	titleBytes       = 512
-	descriptionBytes = 1200
+	descriptionBytes = 1600
 	proofBytes       = 1200
 	remediationBytes = 300
 	// openingBytes is the part of a description that is taken to say what the fault is.
@@ -35,6 +35,8 @@ type body struct {
 	routes, mentioned []route
 	// guessed says that the route is merely the proof's first.
 	guessed bool
+	// parameters are those that the description starts by naming.
+	parameters set
 	// opening has the words of the description's start, and words those of all that was read.
 	opening, words set
 }
@@ -42,14 +44,16 @@ type body struct {
 // Describe reads a finding.
 func Describe(text Text) Traits {
 	title := readHeading(clip(text.Title, titleBytes))
-	return Traits{title: title, body: readBody(text, newSet(title.subject)), cut: len(text.Title) > titleBytes}
+	return Traits{title: title, body: readBody(text, &title), cut: len(text.Title) > titleBytes}
 }
 
-func readBody(text Text, subject set) (b body) {
+func readBody(text Text, title *heading) (b body) {
+	subject := newSet(title.subject)
 	description := clip(text.Description, descriptionBytes)
 	words := split(description)
 	opening := openingOf(words)
 	b.cause = firstCause(sentences(opening))
+	b.parameters = findParameters(opening)
 	b.opening = newSet(meanings(opening))
 	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
 
@@ -66,8 +70,17 @@ func readBody(text Text, subject set) (b body) {
 	if !slices.ContainsFunc(b.routes, func(r route) bool { return r.fit(subject) > 0 }) {
 		best := 0
 		for _, r := range b.mentioned {
-			if fit := r.fit(subject); fit > best && !r.source {
+			// One word of a long subject may be chance.
+			if fit := r.fit(subject); fit > best && !r.source && 3*fit >= len(subject) {
 				best, b.routes = fit, []route{r}
+			}
+		}
+	}
+	// A bundle's routes are often listed one to a line.
+	if title.morePlaces || len(b.routes) > 0 && inList(description, b.routes[0]) {
+		for _, r := range described {
+			if !r.source && !slices.ContainsFunc(b.routes, r.same) && (inList(description, r) || r.fit(subject) > 0) {
+				b.routes = append(b.routes, r)
 			}
 		}
 	}
@@ -90,6 +103,12 @@ func leadingRoutes(text string, routes []route) (leading []route) {
 		}
 	}
 	return leading
+}
+
+// inList says whether a route starts an item of a list.
+func inList(text string, r route) bool {
+	line := text[strings.LastIndexByte(text[:min(r.start, len(text))], '\n')+1 : min(r.start, len(text))]
+	return strings.HasPrefix(line, "- ") && strings.Trim(line, "-*` ") == r.method
 }
 
 func endsSentence(gap string) bool { return strings.Contains(gap, "\n") || strings.Contains(gap, ". ") }

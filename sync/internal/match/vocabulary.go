@@ -52,6 +52,9 @@ const conjunctions = `and plus`
 // plurals mark a title that covers several places.
 const plurals = `multiple several various numerous across systemic widespread`
 
+// places mark a title that covers several places if they are in the plural.
+const places = `endpoint api route page form response`
+
 // Verbs tell reading from writing where no HTTP method does.
 const (
 	readVerbs  = `read view disclose disclosure expose exposure leak download list retrieve retrieval see`

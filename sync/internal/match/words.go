@@ -32,6 +32,7 @@ const (
 	isConsequence
 	isConjunction
 	isPlural
+	isPlace
 	isRead
 	isWrite
 	isStored
@@ -58,7 +59,7 @@ func (e entries) of(stem string) *entry {
 func newLexicon() entries {
 	e := entries{}
 	for r, list := range map[role]string{
-		isFiller: filler, isConsequence: consequences, isConjunction: conjunctions, isPlural: plurals,
+		isFiller: filler, isConsequence: consequences, isConjunction: conjunctions, isPlural: plurals, isPlace: places,
 		isRead: readVerbs, isWrite: writeVerbs, isStored: storedWords, isReflected: reflectedWords,
 	} {
 		for text := range strings.FieldsSeq(list) {
