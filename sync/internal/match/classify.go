@@ -97,9 +97,19 @@ func mentions(words []word) []mention {
 			found = append(found, b.mention)
 		}
 	}
+	// The longer name wins: X-XSS-Protection is not cross-site scripting.
+	all := slices.Clone(found)
+	found = slices.DeleteFunc(found, func(m mention) bool {
+		return slices.ContainsFunc(all, func(o mention) bool {
+			return o.words != m.words && o.words&m.words == m.words && adjacent(o.words) && specific(o.weakness())
+		})
+	})
 	slices.SortFunc(found, func(a, b mention) int { return cmp.Compare(a.row, b.row) })
 	return found
 }
+
+// adjacent says whether the bits are one run.
+func adjacent(words uint64) bool { return (words+words&-words)&words == 0 }
 
 func startsWith(words []word, stems []string) bool {
 	return len(words) >= len(stems) && slices.EqualFunc(words[:len(stems)], stems, func(w word, s string) bool { return w.stem == s })
@@ -107,12 +117,28 @@ func startsWith(words []word, stems []string) bool {
 
 func (m mention) weakness() *weakness { return &taxonomy[m.row] }
 
-// firstCause returns the weakness that the opening of a description names first, leaving out vague ones.
-func firstCause(sentences [][]word) *weakness {
+// firstCause returns the first specific weakness that a description's sentences name.
+// A title that is vague about one subject, such as "Forged JWT", takes only a cause of its own family.
+func firstCause(sentences [][]word, titled *weakness) *weakness {
+	if specific(titled) {
+		return nil
+	}
+	anyFamily := titled == nil || slices.Contains(effects, titled.family)
 	for _, words := range sentences {
-		if found := mentions(words); len(found) > 0 && found[0].weakness().reach != vague {
-			return found[0].weakness()
+		for _, m := range mentions(words) {
+			if w := m.weakness(); specific(w) && (anyFamily || w.family == titled.family) {
+				return w
+			}
 		}
 	}
 	return nil
+}
+
+// umbrellaOf returns the weakness that stands for several of a family at once, or nil.
+func umbrellaOf(family string) *weakness {
+	name, ok := umbrellas[family]
+	if !ok {
+		return nil
+	}
+	return &taxonomy[slices.IndexFunc(taxonomy, func(w weakness) bool { return w.name == name })]
 }

@@ -12,17 +12,18 @@ type heading struct {
 	// all has every word but a severity tag, and plain has those without digits.
 	all, plain set
 	// telling has the meanings of the words that are not filler.
-	telling set
-	weakness   *weakness
+	telling  set
+	weakness *weakness
 	// others are the further weaknesses that the title names.
 	others []*weakness
 	// subject has the words that say where the fault is, in order.
 	subject []uint32
-	routes          []route
-	// numbers has the words with digits; names has CVE ids, hosts, ports and the ids in routes, which no rewording changes.
-	numbers, names set
-	parameters     set
-	roles          role
+	routes  []route
+	// numbers has the words with digits.
+	numbers    set
+	names      identifiers
+	parameters set
+	roles      role
 	// moreFaults and morePlaces say that the title is that of a bundle.
 	moreFaults, morePlaces bool
 	// place is the subject as it was written.
@@ -34,8 +35,6 @@ const severities = `(?:severity:? *)?(?:critical|high|medium|moderate|low|info|i
 var (
 	// tags matches a severity at either end of a title, and a report's own numbering.
 	tags = regexp.MustCompile(`(?i)^\W*` + severities + `(?: *[\]):|*]| +[-–—])|(?:[\[(|,:]| [-–—]) *` + severities + `\W*$|^\W*(?:[a-z]+-)?(?:vuln|f|find|finding)-\d+[\]:]`)
-	// hostName matches a name of three labels or more, or of two if the last is a common top-level domain.
-	hostName = regexp.MustCompile(`^(?:[a-z0-9-]+\.){2,}[a-z]{2,}$|^[a-z0-9-]+\.(?:com|net|org|io|dev|test|example|internal|local)$|^\d+\.\d+\.\d+\.\d+$`)
 )
 
 func readHeading(title string) heading {
@@ -54,7 +53,7 @@ func readHeading(title string) heading {
 	}
 	h.all, h.plain, h.numbers = newSet(all), newSet(plain), newSet(numbers)
 	h.routes = findRoutes(title)
-	h.names = findNames(title, h.routes)
+	h.names = findIdentifiers(title, h.routes)
 
 	// The words of a route do not name a weakness: /cors-test may have any fault.
 	prose := []byte(title)
@@ -67,6 +66,9 @@ func readHeading(title string) heading {
 	words = words[:min(len(words), maxWords)]
 	h.parameters = findParameters(words)
 	h.readWords(words)
+	if len(h.routes) == 0 {
+		h.routes = findOperations(words)
+	}
 	return h
 }
 
@@ -95,17 +97,23 @@ func (h *heading) readWords(words []word) {
 
 	var named uint64
 	for i, m := range found {
-		if i == 0 {
-			h.weakness = m.weakness()
-		} else if m.words&^found[0].words != 0 {
-			h.others = append(h.others, m.weakness())
-			h.moreFaults = h.moreFaults || rank(m) == 0 && m.weakness().family != familyAccess && m.weakness().family != h.weakness.family && joined(words, found[0].words, m.words)
+		switch w := m.weakness(); {
+		case i == 0:
+			h.weakness = w
+		case m.words&^found[0].words == 0:
+		case w.family == familyAccess && h.weakness.family != familyAccess && specific(w) && !joined(words, found[0].words, m.words):
+			// "Unauthenticated" and the like only say who can use the other fault.
+		default:
+			h.others = append(h.others, w)
+			sibling := w.family == h.weakness.family
+			h.moreFaults = h.moreFaults || rank(m) == 0 && !sibling && joined(words, found[0].words, m.words)
 		}
 		// A weakness that is named in scattered words, as in "weak reset token", leaves them to say where it is.
 		if w := m.weakness(); !strings.Contains(w.says, "+") || i == 0 && w.reach != oneThing && w.family != "reset" {
 			named |= m.words
 		}
 	}
+	h.gatherSiblings()
 	var place []string
 	for i, w := range words {
 		h.roles |= w.roles
@@ -123,12 +131,24 @@ func (h *heading) readWords(words []word) {
 	h.place = clip(strings.Join(place[:min(len(place), 4)], " "), 60)
 }
 
+// gatherSiblings makes the umbrella of a family the weakness, if the title names several of its members.
+func (h *heading) gatherSiblings() {
+	if h.weakness == nil {
+		return
+	}
+	umbrella := umbrellaOf(h.weakness.family)
+	if umbrella != nil && slices.ContainsFunc(h.others, func(w *weakness) bool { return w.family == umbrella.family && w != umbrella }) {
+		h.others = append(h.others, h.weakness)
+		h.weakness = umbrella
+	}
+}
+
 // headOf returns a bit for each word but those that tell what the fault leads to.
 func headOf(words []word) (head uint64) {
 	effect := false
 	for i, w := range words {
 		switch {
-		case i > 0 && w.is(isConsequence) && !strings.HasSuffix(w.text, "ed"):
+		case i > 0 && w.is(isConsequence) && !strings.HasSuffix(w.text, "ed") && w.gap != "-", strings.Contains(w.gap, "→"), strings.Contains(w.gap, "->"):
 			effect = true
 		case w.stem == "via" || w.stem == "through" || w.stem == "due":
 			effect = false
@@ -146,48 +166,4 @@ func joined(words []word, a, b uint64) bool {
 	from := min(bits.TrailingZeros64(a), bits.TrailingZeros64(b))
 	to := max(bits.Len64(a), bits.Len64(b))
 	return slices.ContainsFunc(words[from+1:to], func(w word) bool { return w.is(isConjunction) || strings.ContainsAny(w.gap, "&+,") })
-}
-
-// findNames returns the CVE ids, hosts and ports of a title, and the numbers in its routes.
-func findNames(title string, routes []route) set {
-	var names []uint32
-	before := ""
-	for field := range strings.FieldsFuncSeq(strings.ToLower(title), func(r rune) bool { return strings.ContainsRune(" ()[],`'\"/", r) }) {
-		field = strings.TrimRight(field, ".:")
-		host, port, _ := strings.Cut(field, ":")
-		if before == "port" {
-			port = field
-		}
-		if strings.HasPrefix(field, "cve-") || strings.Contains(host, ".") && hostName.MatchString(host) {
-			names = append(names, hash(host))
-		}
-		if port != "" && isDigit(port[0]) && !slices.Contains(sources, host[max(0, strings.LastIndexByte(host, '.')):]) {
-			names = append(names, hash(port))
-		}
-		before = field
-	}
-	for _, r := range routes {
-		for segment := range strings.SplitSeq(r.shown, "/") {
-			if segment != "" && isDigit(segment[0]) {
-				names = append(names, hash(segment))
-			}
-		}
-	}
-	return newSet(names)
-}
-
-// findParameters returns the names in "the sort parameter", "parameter `sort`" and "the bio field".
-func findParameters(words []word) set {
-	var names []word
-	for i, w := range words {
-		if w.stem != "parameter" && w.stem != "param" && w.stem != "field" && w.stem != "argument" {
-			continue
-		}
-		if i+1 < len(words) && strings.ContainsAny(words[i+1].gap, "`'\"") {
-			names = append(names, words[i+1])
-		} else if i > 0 {
-			names = append(names, words[i-1])
-		}
-	}
-	return newSet(meanings(names))
 }

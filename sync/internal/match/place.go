@@ -21,10 +21,13 @@ func comparePlace(found, old *Traits, r reach) (nearness, string) {
 	a, b := found.routes(), old.routes()
 	_, route, shared := shareRoute(a, b)
 	if shared && r != oneThing {
-		if found.sureOfRoute() || old.sureOfRoute() {
+		switch {
+		case found.sureOfRoute() && old.sureOfRoute():
 			return sameRoute, route.String()
+		case found.knows(old) && old.knows(found):
+			return sameFeature, route.String()
 		}
-		return sameFeature, route.String()
+		return nearby, route.String()
 	}
 	if r == placeOrSite && found.general() && old.general() {
 		return sameFeature, ""
@@ -41,10 +44,12 @@ func comparePlace(found, old *Traits, r reach) (nearness, string) {
 		_, _, mentions := shareRoute(a, old.body.mentioned)
 		_, _, mentioned := shareRoute(b, found.body.mentioned)
 		switch {
-		case r == oneFeature && oneFeatureHolds(a, b):
+		case r == oneFeature && (oneFeatureHolds(a, b) || mentions || mentioned) && found.knows(old) && old.knows(found):
 			return sameFeature, where
 		case len(found.title.routes) > 0 && len(old.title.routes) > 0:
 			return elsewhere, ""
+		case storedAndShown(found, old) && (mentions || mentioned):
+			return sameFeature, where
 		case mentions || mentioned || wordsA.likeness(wordsB) >= 70:
 			return nearby, where
 		case r == placeOrSite && (found.general() || old.general()):
@@ -66,6 +71,12 @@ func comparePlace(found, old *Traits, r reach) (nearness, string) {
 		return unplaced, ""
 	}
 	return elsewhere, ""
+}
+
+// storedAndShown says whether two findings may name the two ends of one stored script: where it is sent, and where it runs.
+func storedAndShown(a, b *Traits) bool {
+	subjectA, subjectB := newSet(a.title.subject), newSet(b.title.subject)
+	return a.title.roles&b.title.roles&isStored != 0 && subjectA.shared(subjectB) >= 2 && !subjectA.crosses(subjectB)
 }
 
 // compareThings compares the secrets, files or services that two titles name.
@@ -176,4 +187,16 @@ func coversMore(found, old *Traits) bool {
 		return slices.ContainsFunc(routes, func(r route) bool { return !slices.ContainsFunc(old.routes(), r.same) })
 	}
 	return found.title.morePlaces && !old.title.morePlaces && len(old.routes()) < 2
+}
+
+// strangers says whether each title's subject has words, beyond its route's, of which the other finding uses none.
+func strangers(a, b *Traits) bool {
+	foreign := func(t, other *Traits) bool {
+		own := newSet(t.title.subject)
+		for _, r := range t.routes() {
+			own = own.without(r.words)
+		}
+		return len(own) > 0 && !slices.ContainsFunc(own, other.uses)
+	}
+	return foreign(a, b) && foreign(b, a)
 }

@@ -35,10 +35,15 @@ const (
 
 // Families that the rules know by name.
 const (
-	familyAccess  = "access"
-	familyXSS     = "xss"
-	familyHeaders = "headers"
+	familyAccess = "access"
+	familyXSS    = "xss"
 )
+
+// umbrellas has, by family, the row for a title that names several of the family's members.
+var umbrellas = map[string]string{"headers": "Missing security headers", "cookie": "Insecure cookie attributes"}
+
+// effects are the families whose vague rows may have a cause of any family.
+var effects = []string{"access", "code", "disclosure", "dos", "logic", "takeover"}
 
 var shorthands = map[string]string{
 	"$missing": "missing|no|lack|without|absent|absence|not|insufficient|inadequate|disabled|unenforced|never|failure|fails|ineffective|omits",
@@ -46,7 +51,7 @@ var shorthands = map[string]string{
 	"$exposed": "exposed|exposure|disclosed|disclosure|leak|leakage|reveals|accessible|public|publicly|returned|readable|available|visible|served|dump",
 	"$jwt":     "jwt|json web token|jws|hs256|rs256",
 	"$fixed":   "hardcoded|hard coded|embedded|committed|static|baked",
-	"$clear": "plaintext|plain text|cleartext|clear text|unencrypted",
+	"$clear":   "plaintext|plain text|cleartext|clear text|unencrypted",
 	"$reset":   "reset|forgot|forgotten|recovery",
 	"$otp":     "otp|mfa|2fa|totp|two factor|multi factor|second factor|one time code|one time password|verification code",
 	"$llm":     "llm|ai|chatbot|chat bot|assistant|language model|copilot",
@@ -83,7 +88,7 @@ var taxonomy = []weakness{
 
 	// Language models.
 	{"Prompt injection", "llm", oneFeature, "1427", "prompt injection|jailbreak|instruction override|prompt manipulation"},
-	{"System prompt disclosure", "llm", onePlace, "", "system prompt + $exposed|extraction"},
+	{"System prompt disclosure", "llm", onePlace, "", "system prompt + $exposed|extraction|exfiltration"},
 	{"Excessive agency of a model", "llm", oneFeature, "", "excessive agency, $llm + tool abuse|tool call|function calling"},
 	{"Poisoned retrieval", "llm", onePlace, "", "rag|knowledge base|training data|embedding + poisoning"},
 
@@ -92,7 +97,7 @@ var taxonomy = []weakness{
 	{"Remote file inclusion", "path", onePlace, "", "rfi|remote file inclusion"},
 	{"Archive path traversal", "path", onePlace, "", "zip slip|tar slip|zipslip"},
 	{"Path traversal", "path", onePlace, "22 23 35 36 73 98 158", "path traversal|directory traversal|lfi|file inclusion|null byte|dot dot slash"},
-	{"Unrestricted file upload", "upload", onePlace, "434", "unrestricted|arbitrary|insecure|unvalidated|malicious|dangerous|unsafe + file upload, unrestricted upload|arbitrary upload|insecure upload|webshell|web shell, upload + file type|extension|mime|content type|any file|arbitrary file|executable"},
+	{"Unrestricted file upload", "upload", oneFeature, "434", "unrestricted|arbitrary|insecure|unvalidated|malicious|dangerous|unsafe + file upload, unrestricted upload|arbitrary upload|insecure upload|webshell|web shell, upload + file type|extension|mime|content type|any file|arbitrary file|executable, upload + svg|html|php|magic byte|unrestricted"},
 	{"Upload size not limited", "dos", onePlace, "", "upload + size"},
 
 	// The browser.
@@ -112,13 +117,14 @@ var taxonomy = []weakness{
 	{"Unchecked postMessage", "postmessage", onePlace, "", "postmessage|web message"},
 	{"Open redirect", "redirect", onePlace, "601", "open redirect|unvalidated redirect|arbitrary redirect|url redirection|external redirect, redirect + allowlist|whitelist|untrusted"},
 	{"Reverse tabnabbing", "tabnabbing", wholeSite, "1022", "tabnabbing|noopener"},
-	{"Missing security headers", familyHeaders, wholeSite, "", "security header|hardening header|security response header|security related header|protective header|defensive header"},
-	{"Clickjacking", familyHeaders, wholeSite, "1021", "clickjacking|x frame options|frame ancestors|ui redress|frameable|anti framing"},
-	{"Weak content security policy", familyHeaders, wholeSite, "", "csp|content security policy"},
-	{"Missing HSTS", familyHeaders, wholeSite, "", "hsts|strict transport security"},
-	{"MIME sniffing", familyHeaders, wholeSite, "", "x content type options|nosniff|mime sniffing"},
-	{"Missing referrer policy", familyHeaders, wholeSite, "", "referrer policy"},
-	{"Missing permissions policy", familyHeaders, wholeSite, "", "permissions policy|feature policy"},
+	{"Clickjacking", "headers", wholeSite, "1021", "clickjacking|x frame options|frame ancestors|ui redress|frameable|anti framing"},
+	{"Weak content security policy", "headers", wholeSite, "", "csp|content security policy"},
+	{"Missing HSTS", "headers", wholeSite, "", "hsts|strict transport security"},
+	{"MIME sniffing", "headers", wholeSite, "", "x content type options|nosniff|mime sniffing"},
+	{"Missing referrer policy", "headers", wholeSite, "", "referrer policy"},
+	{"Missing permissions policy", "headers", wholeSite, "", "permissions policy|feature policy"},
+	{"Missing XSS filter header", "headers", wholeSite, "", "x xss protection"},
+	{"Missing security headers", "headers", wholeSite, "", "security header|hardening header|security response header|security related header|protective header|defensive header"},
 	{"Sensitive responses are cached", "caching", wholeSite, "524 525", "cache control|cacheable|browser cache"},
 	{"Missing subresource integrity", "sri", wholeSite, "353", "subresource integrity|sri"},
 	{"Token in browser storage", "browser storage", wholeSite, "922", "localstorage|sessionstorage|local storage|session storage|web storage|browser storage"},
@@ -126,9 +132,9 @@ var taxonomy = []weakness{
 	// Tokens and sessions.
 	{"JWT algorithm confusion", "jwt", wholeSite, "", "algorithm confusion|key confusion|alg confusion|rs256 to hs256"},
 	{"JWT key header injection", "jwt", wholeSite, "", "$jwt + kid|jku|jwk|x5u"},
-	{"JWT with algorithm none", "jwt", wholeSite, "", "alg none|none algorithm|algorithm none|none alg, $jwt + unsigned|none"},
-	{"JWT signature not verified", "jwt", wholeSite, "347", "$jwt|token + signature + $missing|bypass|unverified|invalid|skipped|ignored|fallback|accepted|broken|improper, $jwt + unverified|signature verification|signature validation|verification bypass|jwt validation|jwt verification"},
 	{"Weak JWT signing key", "jwt", wholeSite, "", "$jwt|token signing + secret|key + $weak|$fixed|default|known|brute force|cracked, $jwt + signing key|signing secret|hmac secret, jwt secret"},
+	{"JWT signature not verified", "jwt", wholeSite, "347", "$jwt|token + signature + $missing|bypass|unverified|invalid|skipped|ignored|fallback|accepted|broken|improper, $jwt + unverified|signature verification|signature validation|verification bypass|jwt validation|jwt verification"},
+	{"JWT with algorithm none", "jwt", wholeSite, "", "alg none|none algorithm|algorithm none|none alg, $jwt + unsigned|none"},
 	{"Token does not expire", "session", wholeSite, "", "$jwt|token|session + expiration|expiry|expire|exp|lifetime|timeout|long lived"},
 	{"Session survives a password change", "session", wholeSite, "", "session|token|$jwt + password change|password reset + invalidated|revoked|survives|remains valid|persists"},
 	{"Session survives logout", "session", wholeSite, "", "logout|log out|sign out|signout + $missing|session|token|client side|$jwt, session|token|$jwt + revocation|revoked|invalidation"},
@@ -141,7 +147,7 @@ var taxonomy = []weakness{
 
 	// Passwords and accounts.
 	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|admin|isadmin + parameter|field|flag|attribute|property + manipulation|tampering|injection|supplied|controlled|accepts"},
-	{"Reset secret in the response", "reset", oneFeature, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
+	{"Reset secret in the response", "reset", onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
 	{"Rate limit bypass", "rate", oneThing, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
 	{"Guessable reset secret", "reset", oneFeature, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
 	{"Security questions", "reset", wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
@@ -189,14 +195,15 @@ var taxonomy = []weakness{
 	{"GraphQL query cost not limited", "query cost", wholeSite, "", "graphql|query + depth|complexity|nested|circular|recursive|recursion|cost"},
 
 	// What a deployment leaves open.
-	{"Debug mode", "debug", wholeSite, "489", "debug mode|debugger|debug console|debug true|debug enabled|debug toolbar|interactive console|development mode|debuggable"},
-	{"Verbose errors", "errors", placeOrSite, "209 550", "stack trace|stacktrace|traceback|verbose error|detailed error|error message|error handling|unhandled exception|path disclosure, error|exception + $exposed|verbose"},
+	{"Debug mode", "debug", wholeSite, "489", "debug mode|debugger|debug console|debug true|debug enabled|debug toolbar|interactive console|development mode|development server|debuggable"},
+	{"Verbose errors", "errors", placeOrSite, "209 550", "stack trace|stacktrace|traceback|verbose error|detailed error|error message|error handling|unhandled exception|path disclosure, error|exception + $exposed|verbose, raw sql|raw database + $exposed"},
 	{"Directory listing", "files", oneThing, "548", "directory listing|directory index|directory browsing|autoindex|browsable|directory access"},
 	{"Repository exposed", "repository", wholeSite, "527", "git|svn + $exposed|directory|repository|folder"},
 	{"Source maps exposed", "source maps", wholeSite, "", "source map|sourcemap"},
 	{"API documentation exposed", "api docs", wholeSite, "", "swagger|openapi|api documentation|api docs|api specification|redoc|wsdl"},
 	{"phpinfo exposed", "phpinfo", wholeSite, "", "phpinfo"},
 	{"Monitoring endpoint exposed", "monitoring endpoint", oneThing, "", "actuator|heapdump|pprof|server status|prometheus|metrics endpoint"},
+	{"Admin interface exposed", "admin", oneThing, "", "obscurity, hidden + admin|administration, admin panel|admin interface|admin console|management interface|management console|phpmyadmin + exposed|exposure|discoverable|internet"},
 	{"Sensitive file exposed", "files", oneThing, "530 538 552", "backup|env file|config file|configuration file|ds store|htpasswd|log file|database dump|database file|robots txt|security txt + $exposed|downloadable"},
 	{"Version disclosure", "banner", wholeSite, "", "version disclosure|banner|x powered by|server header|fingerprinting|server version|technology disclosure|version information|software version"},
 	{"Outdated component", "component", oneThing, "937 1035 1104 1395", "outdated|end of life|eol|unpatched|known vulnerabilities|known cve|vulnerable version|vulnerable dependency|vulnerable library|vulnerable component|unsupported version"},
@@ -223,7 +230,7 @@ var taxonomy = []weakness{
 	{"Debug data in a response", "disclosure", onePlace, "215", "debug + data|info|information|field|metadata|header|output|response"},
 
 	// Effects and broad headings.
-	{"Forged JWT", "jwt", vague, "", "$jwt|token forgery|forged token"},
+	{"Forged JWT", "jwt", vague, "", "$jwt|token forgery|forged token|token manipulation|token tampering"},
 	{"Weak password reset", "reset", vague, "640", "password + $reset"},
 	{"Unsafe upload", "upload", vague, "", "file upload"},
 	{"File access", "path", vague, "", "arbitrary file|file read|file disclosure|file write"},

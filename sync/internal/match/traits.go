@@ -52,13 +52,17 @@ func readBody(text Text, title *heading) (b body) {
 	description := clip(text.Description, descriptionBytes)
 	words := split(description)
 	opening := openingOf(words)
-	b.cause = firstCause(sentences(opening))
+	b.cause = firstCause(sentences(opening), title.weakness)
 	b.parameters = findParameters(opening)
 	b.opening = newSet(meanings(opening))
 	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
 
 	described, proved := findRoutes(description), findRoutes(clip(text.PoC, proofBytes))
 	b.routes = leadingRoutes(description, described)
+	if len(b.routes) == 0 {
+		operations := findOperations(opening)
+		b.routes = operations[:min(1, len(operations))]
+	}
 	// A proof starts by making an account and logging in, whatever it proves.
 	proved = slices.DeleteFunc(proved, func(r route) bool { return r.source || r.fit(setupWords) > 0 && r.fit(subject) == 0 })
 	for _, r := range append(described, proved...) {
@@ -79,7 +83,7 @@ func readBody(text Text, title *heading) (b body) {
 	// A bundle's routes are often listed one to a line.
 	if title.morePlaces || len(b.routes) > 0 && inList(description, b.routes[0]) {
 		for _, r := range described {
-			if !r.source && !slices.ContainsFunc(b.routes, r.same) && (inList(description, r) || r.fit(subject) > 0) {
+			if !r.source && !slices.ContainsFunc(b.routes, r.same) && (inList(description, r) || title.morePlaces && r.fit(subject) > 0) {
 				b.routes = append(b.routes, r)
 			}
 		}

@@ -16,7 +16,8 @@ const filler = `a an the of to in on at by for from with without via through and
 	blind boolean union error time stacked classic order-by stored persistent reflected dom payload crafted malicious
 	validation validate sanitization sanitize unsanitized unvalidated unescaped check control controlled supplied protection enforcement enforce
 	misconfiguration misconfigured production enabled present found detected identified observed accept
-	post put patch id identifier user database db cwe owasp authentication auth`
+	post put patch id identifier user database db cwe owasp authentication auth
+	graphql mutation resolver operation argument workflow logic business management handling processing`
 
 // synonyms has a line for each set of words that name one feature. The first stands for the rest.
 const synonyms = `login signin logon
@@ -54,6 +55,12 @@ const plurals = `multiple several various numerous across systemic widespread`
 
 // places mark a title that covers several places if they are in the plural.
 const places = `endpoint api route page form response`
+
+// These stand beside the name of a parameter, and of a GraphQL operation.
+const (
+	parameterWords = `parameter param field argument`
+	operationWords = `mutation query resolver subscription operation`
+)
 
 // Verbs tell reading from writing where no HTTP method does.
 const (

@@ -33,6 +33,8 @@ const (
 	isConjunction
 	isPlural
 	isPlace
+	isParameter
+	isOperation
 	isRead
 	isWrite
 	isStored
@@ -60,6 +62,7 @@ func newLexicon() entries {
 	e := entries{}
 	for r, list := range map[role]string{
 		isFiller: filler, isConsequence: consequences, isConjunction: conjunctions, isPlural: plurals, isPlace: places,
+		isParameter: parameterWords, isOperation: operationWords,
 		isRead: readVerbs, isWrite: writeVerbs, isStored: storedWords, isReflected: reflectedWords,
 	} {
 		for text := range strings.FieldsSeq(list) {
@@ -202,6 +205,10 @@ func meanings(words []word) []uint32 {
 func (s set) has(h uint32) bool {
 	_, ok := slices.BinarySearch(s, h)
 	return ok
+}
+
+func (s set) without(hashes []uint32) set {
+	return slices.DeleteFunc(slices.Clone(s), func(h uint32) bool { return slices.Contains(hashes, h) })
 }
 
 // shared counts the members of both sets.
