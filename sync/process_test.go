@@ -138,8 +138,8 @@ func (w *world) statePath() string { return filepath.Join(w.dir, "state.db") }
 
 // stateBytes returns a consistent copy of the open state file.
 func (w *world) stateBytes() []byte {
-	var copied bytes.Buffer
-	w.must(w.store.Backup(&copied))
+	copied := bytes.NewBuffer(make([]byte, 0, 256<<10)) // Most fit, and growing costs more than the copy.
+	w.must(w.store.Backup(copied))
 	return copied.Bytes()
 }
 

@@ -14,6 +14,10 @@ import (
 
 func (w *world) checkPromises() {
 	w.checkQuiet()
+	for _, r := range w.remotes {
+		r.final = r.tracked()
+		defer func() { r.final = nil }()
+	}
 	w.checkStateFile()
 	w.checkLog()
 	if !w.checkMarkersKept() {

@@ -108,6 +108,9 @@ func ourWrites(ticket sandbox.Ticket) (times []time.Time) {
 
 // tracked returns the tickets that carry a finding or have done so, the deleted ones last.
 func (r *remote) tracked() (tickets []trackedTicket) {
+	if r.final != nil {
+		return slices.Clone(r.final)
+	}
 	live := r.Tickets()
 	for i, ticket := range slices.Concat(live, r.deleted) {
 		t := trackedTicket{Ticket: ticket, id: ticketID{r.name, ticket.Key}, remote: r, deleted: i >= len(live), filedIn: ticket.Place}

@@ -60,6 +60,8 @@ type remote struct {
 	deleted []sandbox.Ticket
 	// departures has the tickets that people moved or deleted, by their last key.
 	departures map[string]departure
+	// final is the result of tracked while the promises are checked, when nothing changes any more.
+	final []trackedTicket
 }
 
 // departure says when a ticket left the routes' places, and which key and place it had.

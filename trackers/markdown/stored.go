@@ -54,12 +54,14 @@ func trim(body string) string {
 	return body[start:]
 }
 
+var lineParser = goldmark.DefaultParser()
+
 // FirstLine returns the first line of body that is not blank, as plain text. It is empty if that line is quoted
 // or code, or starts with a code span or HTML, so that a command which is only quoted is not carried out.
 func FirstLine(body string) string {
 	first, _, _ := strings.Cut(trim(unixLines(body)), "\n")
 	source := []byte(strings.ToValidUTF8(first[:min(len(first), maxFirstLine)], ""))
-	block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild()
+	block := lineParser.Parse(text.NewReader(source)).FirstChild()
 	switch block.(type) {
 	case *ast.Paragraph, *ast.Heading:
 		// A span or a tag that closes on a later line looks like text on this one.

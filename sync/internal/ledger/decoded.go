@@ -32,12 +32,11 @@ func cacheOf(store *state.Store) *decodeCache {
 // decode is like json.Unmarshal for a stored record. The caller may change the result.
 func (c *decodeCache) decode(data []byte, into any) error {
 	target := reflect.ValueOf(into).Elem()
-	key := cacheKey{target.Type(), string(data)}
 	c.mu.Lock()
-	record, known := c.records[key]
+	record, known := c.records[cacheKey{target.Type(), string(data)}] // Written in place, the key is not allocated.
 	c.mu.Unlock()
 	if !known {
-		record = reflect.New(key.as).Elem()
+		record = reflect.New(target.Type()).Elem()
 		if err := json.Unmarshal(expandNames(data), record.Addr().Interface()); err != nil {
 			return err
 		}
@@ -46,7 +45,7 @@ func (c *decodeCache) decode(data []byte, into any) error {
 		if c.bytes > maxCachedBytes {
 			c.records, c.bytes = map[cacheKey]reflect.Value{}, len(data)
 		}
-		c.records[key] = record
+		c.records[cacheKey{target.Type(), string(data)}] = record
 		c.mu.Unlock()
 	}
 	target.Set(record)
@@ -58,7 +57,7 @@ func (c *decodeCache) decode(data []byte, into any) error {
 func unshare(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
-		for i := range v.NumField() {
+		for _, i := range sharingFields(v.Type()) {
 			unshare(v.Field(i))
 		}
 	case !v.CanSet():
@@ -70,6 +69,9 @@ func unshare(v reflect.Value) {
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		fallthrough
 	case kind == reflect.Array:
+		if !mayShare(v.Type().Elem()) {
+			return
+		}
 		for i := range v.Len() {
 			unshare(v.Index(i))
 		}
@@ -87,4 +89,32 @@ func copyOf(v reflect.Value) reflect.Value {
 	own.Set(v)
 	unshare(own)
 	return own
+}
+
+// mayShare reports whether a plain copy of a value of a type can have parts that unshare must replace.
+func mayShare(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Struct:
+		return len(sharingFields(t)) > 0
+	case reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Array, reflect.Map:
+		return true
+	}
+	return false
+}
+
+// sharingFieldsByType has the results of sharingFields.
+var sharingFieldsByType sync.Map
+
+// sharingFields returns the positions of the fields of a struct that unshare must visit. Most are texts and times, which it can skip.
+func sharingFields(t reflect.Type) (positions []int) {
+	if known, ok := sharingFieldsByType.Load(t); ok {
+		return known.([]int)
+	}
+	for i := range t.NumField() {
+		if field := t.Field(i); (field.IsExported() || field.Anonymous) && mayShare(field.Type) {
+			positions = append(positions, i)
+		}
+	}
+	sharingFieldsByType.Store(t, positions)
+	return positions
 }

@@ -34,21 +34,21 @@ var namePositions = func() map[string]byte {
 func shortenNames(data []byte) []byte {
 	short := make([]byte, 0, len(data))
 	for {
-		before, after, found := bytes.Cut(data, []byte(`"`))
-		short = append(short, before...)
-		if !found {
-			return short
+		end := bytes.Index(data, []byte(`":`))
+		if end < 0 {
+			return append(short, data...)
 		}
+		start := bytes.LastIndexByte(data[:end], '"')
 		mark := -1
-		if len(before) > 0 {
-			mark = strings.IndexByte(openers, before[len(before)-1])
+		if start > 0 {
+			mark = strings.IndexByte(openers, data[start-1])
 		}
-		name, rest, _ := bytes.Cut(after, []byte(`"`))
-		if position, known := namePositions[string(name)]; known && mark >= 0 && bytes.HasPrefix(rest, []byte(":")) {
-			short, data = append(short[:len(short)-1], byte(mark), position), rest[1:]
+		if position, known := namePositions[string(data[start+1:end])]; known && mark >= 0 {
+			short = append(append(short, data[:start-1]...), byte(mark), position)
 		} else {
-			short, data = append(short, '"'), after
+			short = append(short, data[:end+2]...)
 		}
+		data = data[end+2:]
 	}
 }
 
