@@ -18,8 +18,8 @@ func reportIfStranded(p *planner) {
 		return
 	}
 	for _, m := range p.membersWhere(unsettled) {
-		if !retestedElsewhere(p, m) && !m.onTicket.Shown.IsZero() && !claimedWithRetestsOff(p, m) {
-			p.needAttention(TicketClosed, "the ticket is closed, but finding "+m.ID+" is "+string(m.Status)+" and no retest is under way",
+		if !retestedByATester(m) && !m.onTicket.Shown.IsZero() && !claimedWithRetestsOff(p, m) {
+			p.needAttention(TicketClosed, "the ticket is closed, but finding "+m.ID+" is "+string(m.Status)+" and no retest of it is under way",
 				"reopen the ticket, or have an approver comment /retest or decide the finding")
 			return
 		}
@@ -37,11 +37,10 @@ func hasNextStep(p *planner) bool {
 	return unread || reopening || refused || p.out.Order != nil || p.retest != nil || p.needsDecision
 }
 
-// retestedElsewhere reports whether a tester, or a claim on another ticket, has put a finding in retest
-// since it came onto this one. A verdict will follow.
-func retestedElsewhere(p *planner, m *member) bool {
-	claimedHere := slices.ContainsFunc(p.log, func(e entry) bool { return e.Key == m.current().mark.Cause() })
-	return m.Status == model.InRetest && !m.changedAt().IsZero() && !claimedHere
+// retestedByATester reports whether a tester has put a finding in retest since it came onto the ticket. A verdict
+// will follow. A claim on another ticket does not count until its session is known here, since it may never get one.
+func retestedByATester(m *member) bool {
+	return m.Status == model.InRetest && !m.changedAt().IsZero() && m.current().Marker == ""
 }
 
 // claimedWithRetestsOff reports whether a person's claim of a fix is left for the security team to verify.

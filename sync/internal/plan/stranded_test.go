@@ -29,6 +29,11 @@ func TestStrandedFindings(t *testing.T) {
 			s.becomes("f1", model.InRetest)
 			s.sync()
 		}},
+		{name: "a claim on another ticket has put it in retest, and has no session", want: listed, given: func(s *scene) {
+			botCloses(s)
+			s.becomes("f1", model.InRetest).Marker = marker.Marker{Kind: marker.Transition, Why: marker.Claimed, Causes: []string{"elsewhere"}, Lead: "f1"}.String()
+			s.sync()
+		}},
 		{name: "a finding joins while IN_RETEST, with no session", want: listed, given: func(s *scene) {
 			s.settled(model.AcceptedRisk)
 			s.add("f2", marker.Join).Status = model.InRetest
