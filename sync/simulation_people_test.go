@@ -88,6 +88,8 @@ func (w *world) runRetest() {
 		case s.Status == "halted" && s.Starts == 0 && len(w.platform.Retested(s.ID)) > 0 && strings.Contains(w.retest, "request"):
 			status = "active_auto"
 			w.startedByHand = append(w.startedByHand, s.ID)
+			// A session that runs has events, whoever has started it.
+			w.platform.AddEvent(s.ID, platformsim.Event{Task: "Check that the target answers", Command: "curl -sI " + s.Address, Output: "HTTP/1.1 200 OK"})
 		case s.Status != "active_auto":
 			continue
 		case w.chance(0.85):
