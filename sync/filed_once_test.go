@@ -81,3 +81,20 @@ func TestDuplicateSeesItsClaimThroughBeforeItIsRetired(t *testing.T) {
 		})
 	}
 }
+
+func TestEmptiedTicketLeadsToAForgottenOneThatWasMovedWithIt(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		findings := w.file(2)
+		emptied := w.ticketsOf(findings[1])[0].Key
+		older := r.Move(sandbox.Engineer, w.ticketsOf(findings[0])[0].Key, r.other)
+		w.loseState()
+		w.minutes(2)
+		w.unlink(findings[1], "")
+		w.minutes(2)
+		r.Move(sandbox.Engineer, emptied, r.other)
+		w.pass(30*time.Hour, 5*time.Hour)
+		w.wantOn(findings[0], older)
+		w.checkQuiet()
+	}, "github")
+}

@@ -17,7 +17,7 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 3
+const indexVersion = 4
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
@@ -33,7 +33,7 @@ var (
 	}
 	Tickets = Table[record.Ticket]{
 		name: "tickets", index: indexTicket,
-		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason},
+		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied},
 		seq:     func(t *record.Ticket) *uint64 { return &t.Seq },
 		id:      func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
 	}
@@ -88,6 +88,7 @@ const (
 	TicketsPendingRetest Index = "tickets.ordering" // with a PendingRetest
 	TicketsTroubled      Index = "tickets.troubled" // needing attention, by since when
 	TicketsByReason      Index = "tickets.reason"   // needing attention, by ReasonKey, the newest first
+	TicketsEmptied       Index = "tickets.emptied"  // in reach and with no finding, keyed as a settled one in TicketsRotation
 
 	SessionsChanged  Index = "sessions.changed"  // findings to be read, by Created
 	SessionsDue      Index = "sessions.due"      // to be rechecked, by Due
@@ -256,6 +257,9 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 	}
 	keys.troubles(TicketsTroubled, TicketsByReason, TicketTroubles(t))
 	if len(t.Members)+len(t.Dropped) == 0 {
+		if !t.Gone && !t.NeedsRead {
+			keys.list(TicketsEmptied, t.Remote+timeKey(t.Read.Add(settledDelay)))
+		}
 		return
 	}
 	if !t.Gone {

@@ -76,6 +76,8 @@ func readInRotation(run *cycle.TrackerRun) {
 			seqs = ledger.Tickets.Seqs(tx)
 		} else {
 			seqs = ledger.TicketsRotation.Until(tx, run.Conn.Remote, c.Started.Add(-rereadAfter), limit)
+			// A ticket that its findings have left can still lead to a place to which others of ours were moved.
+			seqs = append(seqs, ledger.TicketsEmptied.Until(tx, run.Conn.Remote, c.Started.Add(-rereadAfter), limit-len(seqs))...)
 		}
 	})
 	seqs = readable(run, slices.DeleteFunc(seqs, run.WasRead))
