@@ -61,6 +61,24 @@ func TestForgottenTicketsAreFoundOnceAHiddenOneCanBeRead(t *testing.T) {
 	}, "cloud", "dc")
 }
 
+func TestTicketsThatWereHiddenDuringTheFirstScanAreFoundThoughNothingIsFiled(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		r.setDefaultLevel()
+		finding := w.file(1)[0]
+		time.Sleep(time.Hour)
+		r.setDefaultLevel(sandbox.Approver, sandbox.Engineer)
+		w.platform.SetStatus(finding, "REMEDIATED", "tester", "Verified.")
+		w.loseState()
+		w.pass(3*24*time.Hour, 12*time.Hour)
+		r.setDefaultLevel()
+		w.pass(2*24*time.Hour, 12*time.Hour)
+		if w.wantTickets(r, 1); r.Ticket("SEC-1").Closed == "" {
+			t.Error("the ticket is still open")
+		}
+	}, "cloud", "dc")
+}
+
 func TestDuplicateSeesItsClaimThroughBeforeItIsRetired(t *testing.T) {
 	for name, request := range map[string]string{"purchase": "^POST .*/sessions$", "start": "^PATCH .*/status$"} {
 		t.Run("the "+name+" fails at first", func(t *testing.T) {

@@ -158,6 +158,11 @@ func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.F
 				}
 			})
 		}
+		if feed.Polled.IsZero() {
+			feed.FirstPolled = began
+		} else if !feed.AsOf.IsZero() && plan.RescanDue(*feed, began) {
+			c.Update(func(tx *ledger.Tx) { searchIn(run, tx, feed.Place.ID) })
+		}
 		feed.AsOf, feed.Token, feed.Polled, feed.Retry = result.AsOf.UTC(), result.Token, began, nil
 		if len(result.Changes) > 0 {
 			feed.Active = began

@@ -62,6 +62,8 @@ type Feed struct {
 	AsOf   time.Time `json:"as_of,omitzero"`
 	Token  string    `json:"token,omitempty"`
 	Polled time.Time `json:"polled,omitzero"`
+	// FirstPolled is when this state file first read the feed. It is zero if an earlier release did.
+	FirstPolled time.Time `json:"first_polled,omitzero"`
 	// Active is when one of its tickets last changed.
 	Active time.Time `json:"active,omitzero"`
 	Retry  *Retry    `json:"retry,omitempty"`
