@@ -39,6 +39,23 @@ func TestTicketThatAFindingHasLeftIsNoAnswerToItsCreate(t *testing.T) {
 	}, "cloud", "dc")
 }
 
+func TestLinkThatSearchDoesNotShowYetOutlastsTheStateFile(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+		session := w.session()
+		first, second, unlinked := w.add(session, "First"), w.add(session, "Second"), w.add(session, "Third")
+		link := func(finding string) { w.linkTo(finding, r.File(sandbox.Engineer, r.place, "Mine", "Filed by hand.")) }
+		link(first)
+		w.loseState()
+		link(second) // The new state file knows this link, and must still wait for the other.
+		w.minutes(5)
+		w.wantOn(first, "SEC-1")
+		w.wantOn(unlinked, "SEC-3")
+		w.wantTickets(r, 3)
+	}, "cloud")
+}
+
 func TestForgottenTicketsAreFoundOnceAHiddenOneCanBeRead(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		r := w.remotes[0]

@@ -107,15 +107,11 @@ func retiredBefore(s, later ticketStay) bool {
 	return s.endedBy.Kind == marker.Retire
 }
 
-// lostBeforeSearchShowedIt excuses a ticket, or a link on it, that was so new when the
-// state file was lost that search did not show it.
+// lostBeforeSearchShowedIt excuses a ticket that we had filed so shortly before the state file was lost that search did not show it.
 func (w *world) lostBeforeSearchShowedIt(s ticketStay, at time.Time) bool {
-	hiddenAtALoss := func(marked time.Time) bool {
-		hidden := period{marked, marked.Add(w.lag + time.Second)}
-		return slices.ContainsFunc(w.losses, func(loss stateLoss) bool { return hidden.contains(loss.at) && loss.at.Before(at) })
-	}
-	return hiddenAtALoss(s.ticket.stays[0].since) && !w.mustKnowTicket(s.ticket, at) ||
-		s.how == marker.Link && hiddenAtALoss(s.since) && !w.mustKnowStay(s.ticket, s.stay, at)
+	hidden := period{s.ticket.Created, s.ticket.Created.Add(w.lag + time.Second)}
+	lost := slices.ContainsFunc(w.losses, func(loss stateLoss) bool { return hidden.contains(loss.at) && loss.at.Before(at) })
+	return s.ticket.Author == sandbox.Bot && lost && !w.mustKnowTicket(s.ticket, at)
 }
 
 // awayAndUnknown excuses a ticket that was deleted, hidden or moved away while the state

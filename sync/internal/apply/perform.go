@@ -51,6 +51,9 @@ func perform(p planned, a plan.Action) error {
 				}
 			})
 			tx.MarkActive(t.Remote, t.Place, c.Started)
+			if intent != nil && a.Marker.Kind == marker.Link {
+				noteLink(p.run, tx, *intent)
+			}
 		},
 		Send: func(ctx context.Context) error {
 			return w.send(ctx, c.Effects.Tracker(p.run.Conn), t.Ref(p.Route.Options))

@@ -160,7 +160,7 @@ func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) (got 
 		Address: origin.Address, ProjectID: origin.ProjectID, Type: "retest",
 		Scope: plan.Scope(origin.Scope, mark), TimeLimit: first.Policy.TimeLimit,
 	}
-	buying := purchase{Refs: mark.Refs, Intent: record.Intent{Cause: plan.PurchaseCause(first.Claim, mark.Budget), Sent: cycle.Now()}}
+	buying := memoEntry{Refs: mark.Refs, Intent: record.Intent{Cause: plan.PurchaseCause(first.Claim, mark.Budget), Sent: cycle.Now()}}
 	err = c.Platform.Attempt(cycle.Write{
 		Cause: buying.Cause,
 		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
