@@ -15,5 +15,6 @@ type DuplicateCloser interface {
 // Without it, only approvers count as team members.
 type Directory interface {
 	// IsTeamMember reports whether an actor works on a place's tickets, rather than just being able to comment.
+	// The actor is as an Event had it, with all its fields.
 	IsTeamMember(ctx context.Context, place Place, actor Actor) (bool, error)
 }

@@ -12,6 +12,8 @@ type Actor struct {
 	Login string
 	// Name is for people to read, and may be empty.
 	Name string
+	// Customer is set if the tracker shows the account as a service desk's customer.
+	Customer bool
 }
 
 // State is where a ticket stands, reduced to what the engine acts on.
@@ -91,7 +93,8 @@ type Event struct {
 	Actor Actor
 	// Text is the label; or the name of the status or resolution; or a comment's
 	// first line that is not blank, as plain text, and empty if that line is
-	// quoted or code.
+	// quoted or code. A link gives its label; but a link to a ticket that follows
+	// a command such as /duplicate gives its address, unless the label is a key.
 	Text string
 	// Marker is the marker on a comment's first line, or wherever the adapter keeps it, whoever put it there.
 	Marker string

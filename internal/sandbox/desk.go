@@ -17,6 +17,10 @@ const (
 	Approver = "approver"
 )
 
+// Visitor is an account that can comment, and unlike all others is no team member: a
+// reader of every repository, or on Jira a service desk's customer.
+const Visitor = "visitor"
+
 // Token returns the credential that a simulated tracker accepts for an account.
 func Token(account string) string { return "sandbox-token-" + account }
 
@@ -47,6 +51,10 @@ type Ticket struct {
 	Comments []Comment
 	Changes  []Change
 	Created  time.Time
+
+	// DuplicateOf is the key of the ticket that this one was last tied to as a duplicate, through the API.
+	// GitHub drops the tie on reopening, Jira keeps it, and Gitea has none.
+	DuplicateOf string
 }
 
 // Comment is a comment as a person sees it. Body has the form of Ticket.Body.

@@ -105,6 +105,8 @@ func (s *site) fixture() trackertest.Fixture {
 		RemoveLabel: func(key, label string) { s.RemoveLabel(person, key, label) },
 		Delete:      s.Delete,
 		Clone:       func(key string) string { return s.Clone(person, key) },
+
+		CommentAsVisitor: func(key, text string) { s.Comment(sandbox.Visitor, key, text) },
 	}
 }
 

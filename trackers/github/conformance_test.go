@@ -28,6 +28,9 @@ func (w *world) fixture() trackertest.Fixture {
 		Delete:      w.sim.Delete,
 		Clone:       func(key string) string { return w.sim.Clone(person, key) },
 		Move:        func(key string) string { return w.sim.Move(person, key, vault) },
+
+		CommentAsVisitor: func(key, text string) { w.sim.Comment(sandbox.Visitor, key, text) },
+		DuplicateOf:      func(key string) string { return w.sim.Ticket(key).DuplicateOf },
 	}
 }
 
@@ -45,7 +48,7 @@ func TestConformanceWithTheOppositeUndocumentedBehaviour(t *testing.T) {
 		NoClosedByInLists: true, NullClosedBy: true, NullCloseReason: true, RefuseCommaLabels: true,
 		LargeBodies: true, SilentOversizePatch: true, TrimBodies: true, WebEditorCRLF: true,
 		TransferKeepsID: true, TransferRenumbersHistory: true, TransferWrites307: true, TransferEmptyLocation: true,
-		UnreliablePermissions: true,
+		UnreliablePermissions: true, CustomRoles: true,
 	}
 	trackertest.Run(t, func(t *testing.T) trackertest.Fixture { return newWorld(t, opts).fixture() })
 }

@@ -137,6 +137,22 @@ func isRefusal(err error) bool {
 	return ok && failure.Kind == trackers.Refused
 }
 
+// isDeclined reports whether this one request was turned down, so that others may still be sent.
+func isDeclined(err error) bool { return isRefusal(err) && !stopsAll(err) }
+
+// foundNothing reports whether the exchange ended in a 404, or in the 405 of a server that lacks the call.
+func (x *exchange) foundNothing() bool {
+	return isDeclined(x.failure) && (x.status == http.StatusNotFound || x.status == http.StatusMethodNotAllowed)
+}
+
+// withRemedy replaces the remedy of a declined request. The usual ones are about issues.
+func withRemedy(err error, remedy string) error {
+	if refused, ok := errors.AsType[*refusal](err); ok && refusedStatus(err) != 0 {
+		refused.Remedy = remedy
+	}
+	return err
+}
+
 func stopsAll(err error) bool {
 	failure, ok := errors.AsType[*trackers.Error](err)
 	return ok && (failure.Kind == trackers.Wait || failure.Credential)

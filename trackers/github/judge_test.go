@@ -65,8 +65,8 @@ func TestRequestsAndRepliesFitGitHubsDescription(t *testing.T) {
 			for _, complaint := range slices.DeleteFunc(judge.Complaints(), undescribed.MatchString) {
 				t.Error(complaint)
 			}
-			if got := judge.Operations(); len(got) != 16 {
-				t.Errorf("%d of the adapter's 16 operations were judged: %q", len(got), got)
+			if got := judge.Operations(); len(got) != 17 {
+				t.Errorf("%d of the adapter's 17 operations were judged: %q", len(got), got)
 			}
 		})
 	}

@@ -52,6 +52,9 @@ func fixture(s *site) trackertest.Fixture {
 		Delete:      s.sim.Delete,
 		Clone:       func(key string) string { return s.sim.Clone(person, key) },
 		Move:        func(key string) string { return s.sim.Move(person, key, "OPS") },
+
+		CommentAsVisitor: func(key, text string) { s.sim.Comment(sandbox.Visitor, key, text) },
+		DuplicateOf:      func(key string) string { return s.sim.Ticket(key).DuplicateOf },
 	}
 }
 

@@ -159,6 +159,9 @@ func isGone(err error) bool {
 	return ok && r.status == http.StatusNotFound && !r.failure.Intercepted
 }
 
+// isDeclined reports whether Jira turned down this one request, and would take others.
+func isDeclined(err error) bool { return kindOf(err) == trackers.Refused && !stopsAll(err) }
+
 func kindOf(err error) trackers.ErrorKind {
 	if failure, ok := errors.AsType[*trackers.Error](err); ok {
 		return failure.Kind

@@ -49,7 +49,7 @@ func (r request) scope() string {
 	switch {
 	case r.write || strings.HasSuffix(r.path, "/issue/bulk"):
 		return "write:jira-work"
-	case r.path == accountPath || strings.Contains(r.path, "/user/"):
+	case r.path == accountPath || strings.Contains(r.path, "/user"):
 		return "read:jira-user"
 	}
 	return "read:jira-work"

@@ -54,8 +54,8 @@ func TestRequestsAndRepliesFitAtlassiansDescription(t *testing.T) {
 	for _, complaint := range slices.DeleteFunc(judge.Complaints(), misdescribed.MatchString) {
 		t.Error(complaint)
 	}
-	if got := judge.Operations(); len(got) != 21 {
-		t.Errorf("%d of the adapter's 21 operations were judged: %q", len(got), got)
+	if got := judge.Operations(); len(got) != 23 {
+		t.Errorf("%d of the adapter's 23 operations were judged: %q", len(got), got)
 	}
 }
 

@@ -113,7 +113,7 @@ func (s *session) identify() error {
 
 // orBadCredential returns err or, if err is a refusal and the credential turns out not to work, that error instead.
 func (s *session) orBadCredential(err error) error {
-	if kindOf(err) == trackers.Refused && !stopsAll(err) {
+	if isDeclined(err) {
 		return cmp.Or(s.checkCredential(), err)
 	}
 	return err

@@ -104,10 +104,12 @@ func (n named) reference(member string) object {
 	return byID(n.ID)
 }
 
-type user struct{ AccountID, Key, Name, DisplayName string }
+type user struct{ AccountID, AccountType, Key, Name, DisplayName string }
 
 func (u user) actor() trackers.Actor {
-	return trackers.Actor{ID: cmp.Or(u.AccountID, u.Key, u.Name), Login: cmp.Or(u.AccountID, u.Name), Name: u.DisplayName}
+	return trackers.Actor{
+		ID: cmp.Or(u.AccountID, u.Key, u.Name), Login: cmp.Or(u.AccountID, u.Name), Name: u.DisplayName, Customer: u.AccountType == "customer",
+	}
 }
 
 type commentPage struct {

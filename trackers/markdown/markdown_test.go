@@ -161,6 +161,33 @@ func TestFirstLine(t *testing.T) {
 	}
 }
 
+func TestFirstLineKeepsACommandsArgument(t *testing.T) {
+	const address = "https://git.example/acme/shop/issues/7"
+	for argument, want := range map[string]string{
+		"#7":                        "#7",
+		"`acme/shop#7`":             "acme/shop#7",
+		"<" + address + ">":         address,
+		address + "#issuecomment-3": address + "#issuecomment-3",
+		"[#7](" + address + ")":     address,
+		"[the **login** bug](" + address + "?a=1&b=2) again": address + "?a=1&b=2 again",
+		"[`acme/shop#8`](" + address + ")":                   "acme/shop#8",
+		"[f-1](https://platform.example/findings/1)":         "f-1",
+		"see [the bug](" + address + ")":                     "see the bug",
+	} {
+		if got := markdown.FirstLine("/duplicate " + argument); got != "/duplicate "+want {
+			t.Errorf("%q reads %q; want %q", argument, got, want)
+		}
+	}
+}
+
+func TestAKeyIsWrittenWhole(t *testing.T) {
+	const key, address = "acme/my_shop#7", "https://git.example/acme/my_shop/issues/7"
+	doc := trackers.Document{{{Spans: []trackers.Span{{Text: "See "}, {Text: key, URL: address}, {Text: ". Write "}, {Text: "/duplicate " + key, Code: true}}}}}
+	if got, want := markdown.Render(doc, 1000), "See [`"+key+"`]("+address+"). Write `/duplicate "+key+"`"; got != want {
+		t.Errorf("got %q; want %q", got, want)
+	}
+}
+
 func FuzzLines(f *testing.F) {
 	for _, text := range fragments {
 		f.Add(text+text, uint8(9))

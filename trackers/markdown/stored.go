@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/internal/argument"
 )
 
 const (
@@ -86,6 +87,11 @@ func plainText(block ast.Node, source []byte) string {
 			if out.Buffered()+escaped.Len() == 0 {
 				return ast.WalkStop, nil
 			}
+		case *ast.Link:
+			if address := argumentAddress(node, source); address != "" {
+				goldhtml.DefaultWriter.Write(out, []byte(address))
+				return ast.WalkSkipChildren, nil
+			}
 		case *ast.AutoLink:
 			goldhtml.DefaultWriter.RawWrite(out, node.Label(source))
 		case *ast.Text:
@@ -99,6 +105,35 @@ func plainText(block ast.Node, source []byte) string {
 	})
 	_ = out.Flush() // A strings.Builder does not fail.
 	return strings.TrimSpace(strings.ReplaceAll(html.UnescapeString(escaped.String()), "\u200B", ""))
+}
+
+// argumentAddress returns a link's address if that, and not its label, is the argument of a command.
+func argumentAddress(link *ast.Link, source []byte) string {
+	var before []byte
+	for node := link.Parent().FirstChild(); node != ast.Node(link); node = node.NextSibling() {
+		words, isText := node.(*ast.Text)
+		if !isText {
+			return ""
+		}
+		before = append(before, words.Value(source)...)
+	}
+	address := string(link.Destination)
+	if !argument.IsNext(string(before)) || argument.Link(label(link, source), address) != address {
+		return ""
+	}
+	return address
+}
+
+// label returns the text inside a link.
+func label(link *ast.Link, source []byte) string {
+	var words []byte
+	_ = ast.Walk(link, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if part, isText := node.(*ast.Text); isText && entering {
+			words = append(words, part.Value(source)...)
+		}
+		return ast.WalkContinue, nil
+	})
+	return string(words)
 }
 
 // unixLines turns CRLF and CR, which end a line in Markdown too, into LF.

@@ -43,6 +43,10 @@ type Fixture struct {
 	Clone func(key string) (newKey string)
 	// Move takes a ticket to another place that the Tracker can read. It is optional.
 	Move func(key string) (newKey string)
+	// CommentAsVisitor posts plain text as someone who is no team member. It is optional.
+	CommentAsVisitor func(key, text string)
+	// DuplicateOf returns the key that a ticket is tied to as a duplicate. It is optional.
+	DuplicateOf func(key string) (original string)
 	// Settle returns when the tracker's lists and searches show every write so
 	// far. Leave it nil if they never lag.
 	Settle func()
@@ -78,6 +82,9 @@ func Run(t *testing.T, open func(t *testing.T) Fixture) {
 		{"ChangesSeesEveryMove", changesSeesEveryChange},
 		{"MarkersOnHandFiledTickets", handFiled},
 		{"CloneBelongsToWhoClonedIt", clone},
+		{"CommandsKeepTheirArgument", commandArguments},
+		{"DuplicateIsTiedToItsOriginal", closeAsDuplicate},
+		{"AVisitorIsNoTeamMember", teamMembers},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) { test.run(newSuite(t, open(t))) })

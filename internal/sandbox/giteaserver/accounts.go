@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
 // Admin is the site's administrator, whose token has every scope.
@@ -16,7 +18,7 @@ const Admin = "siteadmin"
 type object = map[string]any
 
 // Token returns an account's token, which has only the scopes that the adapter
-// needs. The account is made on first use, and can write to every place.
+// needs. The account is made on first use, and can write to every place; sandbox.Visitor can only read them.
 func (s *Server) Token(account string) string {
 	if account == Admin {
 		return s.admin
@@ -29,7 +31,12 @@ func (s *Server) Token(account string) string {
 		}, nil)
 		s.tokens[account] = s.newToken(account, "write:issue", "read:repository", "read:user")
 		for _, team := range s.teams {
-			s.addToTeam(team, account)
+			s.addWriter(team, account)
+		}
+		if account == sandbox.Visitor {
+			for _, place := range s.places {
+				s.admitVisitor(place)
+			}
 		}
 	}
 	return s.tokens[account]
@@ -64,11 +71,29 @@ func (s *Server) AddPlace(name string) {
 		}, &team)
 		s.teams[owner] = team.ID
 		for account := range s.tokens {
-			s.addToTeam(team.ID, account)
+			s.addWriter(team.ID, account)
 		}
 	}
 	s.Call(Admin, http.MethodPost, "/orgs/"+owner+"/repos", object{"name": repository, "private": true}, nil)
 	s.places = append(s.places, name)
+	if s.tokens[sandbox.Visitor] != "" {
+		s.admitVisitor(name)
+	}
+}
+
+// admitVisitor first asks for the repository's present name, because a write does not follow a rename.
+func (s *Server) admitVisitor(place string) {
+	var repository struct {
+		Name string `json:"full_name"`
+	}
+	s.Call(Admin, http.MethodGet, "/repos/"+place, nil, &repository)
+	s.Call(Admin, http.MethodPut, "/repos/"+repository.Name+"/collaborators/"+sandbox.Visitor, object{"permission": "read"}, nil)
+}
+
+func (s *Server) addWriter(team int64, account string) {
+	if account != sandbox.Visitor {
+		s.addToTeam(team, account)
+	}
 }
 
 func (s *Server) addToTeam(team int64, account string) {

@@ -53,6 +53,9 @@ func (s *Server) ticket(i *issue) sandbox.Ticket {
 		Key: i.key(), Place: i.repo.name, URL: issuePage(i), Author: i.author.login, Title: i.title, Body: i.body,
 		Assignee: i.assignee(), Status: i.state(), Closed: closures[i.reason], Changes: slices.Clone(i.changes), Created: i.created,
 	}
+	for original := i.original; original != nil; original = original.movedTo {
+		t.DuplicateOf = original.key()
+	}
 	for _, l := range i.labels {
 		t.Labels = append(t.Labels, l.name)
 	}

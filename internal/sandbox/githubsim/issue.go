@@ -23,6 +23,7 @@ type issue struct {
 	ticketIndex int // its index in Server.tickets
 	deleted     bool
 	movedTo     *issue
+	original    *issue // what it is closed as a duplicate of
 
 	comments []*comment
 	timeline []*event
@@ -141,7 +142,7 @@ func (s *Server) close(i *issue, actor *account, reason string) *event {
 // reopen leaves closedBy as it was, like GitHub.
 func (s *Server) reopen(i *issue, actor *account) {
 	i.revise(true)
-	i.closed, i.reason, i.closedAt = false, "reopened", time.Time{}
+	i.closed, i.reason, i.closedAt, i.original = false, "reopened", time.Time{}, nil
 	i.recordChange(actor, "state", "open")
 	s.addEvent(i, actor, "reopened", object{"state_reason": "reopened"})
 }

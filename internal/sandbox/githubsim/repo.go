@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
-// Role is an account's permission on a repository. Every account starts with Write.
+// Role is an account's permission on a repository. Every account starts with Write, but sandbox.Visitor with Read.
 type Role int
 
 // The roles, weakest first.
@@ -21,6 +23,10 @@ const (
 	Maintain
 	Admin
 )
+
+func (r Role) permissions() object {
+	return object{"pull": r >= Read, "triage": r >= Triage, "push": r >= Write, "maintain": r >= Maintain, "admin": r >= Admin}
+}
 
 type repo struct {
 	id         int64
@@ -46,6 +52,9 @@ func (r *repo) role(a *account) Role {
 	}
 	if role, set := r.roles[a]; set {
 		return role
+	}
+	if a.login == sandbox.Visitor {
+		return Read
 	}
 	return Write
 }
@@ -141,9 +150,7 @@ func (c *call) repoJSON(r *repo) object {
 		if c.opts.UnreliablePermissions {
 			role = None
 		}
-		body["permissions"] = object{
-			"pull": role >= Read, "triage": role >= Triage, "push": role >= Write, "maintain": role >= Maintain, "admin": role >= Admin,
-		}
+		body["permissions"] = role.permissions()
 	}
 	if c.opts.CustomProperties {
 		body["custom_properties"] = object{"compliance": []string{"pci", "soc2"}, "owner": "payments", "tier": nil}
@@ -156,6 +163,8 @@ func getPermission(c *call) reply {
 	switch {
 	case c.user == nil:
 		return fail(http.StatusUnauthorized, "Requires authentication")
+	case c.user.app == nil && a != c.user && !canPush(c):
+		return fail(http.StatusForbidden, "Must have push access to view collaborator permission.")
 	case a == nil:
 		return fail(http.StatusNotFound, c.arg+" is not a user")
 	}
@@ -163,10 +172,16 @@ func getPermission(c *call) reply {
 	if c.repo.readableBy(a) {
 		role = max(role, Read)
 	}
+	name := [...]string{"", "read", "triage", "write", "maintain", "admin"}[role]
+	if c.opts.CustomRoles && role > None {
+		name = "custom-" + name
+	}
+	user := a.object()
+	user["role_name"], user["permissions"] = name, role.permissions()
 	return ok(object{
 		"permission": [...]string{"none", "read", "read", "write", "write", "admin"}[role],
-		"role_name":  [...]string{"", "read", "triage", "write", "maintain", "admin"}[role],
-		"user":       c.userJSON(a),
+		"role_name":  name,
+		"user":       user,
 	})
 }
 

@@ -166,7 +166,10 @@ func editIssue(c *call) reply {
 	}
 	closing := closures[in.StateReason] != ""
 	tooLong := oversize(in.Body.value, c.opts.LargeBodies)
+	original := readableIssue(c, in.DuplicateIssueID)
 	switch {
+	case in.DuplicateIssueID != 0 && (original == nil || original == i):
+		return invalid("Issue", "duplicate_issue_id", "invalid")
 	case in.State.given && in.State.value != "open" && in.State.value != "closed":
 		return invalid("Issue", "state", "invalid")
 	case !closing && in.StateReason != "" && in.StateReason != "reopened":
@@ -187,13 +190,27 @@ func editIssue(c *call) reply {
 		c.reopen(i, c.user)
 	case closing:
 		c.close(i, c.user, in.StateReason)
-		if in.StateReason == "duplicate" && in.DuplicateIssueID != 0 {
+		if in.StateReason == "duplicate" && original != nil {
+			i.original = original
 			c.addEvent(i, c.user, "marked_as_duplicate", nil)
 		}
 	default:
 		c.close(i, c.user, "completed")
 	}
 	return getIssue(c)
+}
+
+// readableIssue returns the issue with an id, or nil if there is none that the caller can read.
+func readableIssue(c *call, id int64) *issue {
+	if id == 0 {
+		return nil
+	}
+	for _, i := range c.tickets {
+		if i.id == id && i.present() && i.repo.readableBy(c.user) {
+			return i
+		}
+	}
+	return nil
 }
 
 func addAssignees(c *call) reply {

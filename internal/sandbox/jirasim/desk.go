@@ -62,7 +62,7 @@ func (s *Server) ticket(is *issue) sandbox.Ticket {
 		Key: is.key, Place: is.project.Key, URL: s.site() + "/browse/" + is.key, Author: is.creator,
 		Title: is.summary, Body: plainText(is.values["description"]), Priority: is.priority, Due: is.due,
 		Assignee: is.assignee, Labels: slices.Clone(is.labels), Status: is.status.Name, Closed: is.closure(),
-		Changes: slices.Clone(is.changes), Created: is.created,
+		Changes: slices.Clone(is.changes), Created: is.created, DuplicateOf: is.duplicateOf(),
 	}
 	for _, m := range is.comments {
 		t.Comments = append(t.Comments, sandbox.Comment{ID: m.id, Author: m.author, Body: plainText(m.Body), Created: m.created})

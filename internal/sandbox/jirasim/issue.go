@@ -43,6 +43,7 @@ type version struct {
 	properties map[string]json.RawMessage
 	comments   []comment
 	history    []entry
+	links      []link
 
 	written time.Time
 	lag     time.Duration // the IndexLag in force when this version was written
@@ -182,6 +183,9 @@ func (s *Server) differences(old, v *version) []item {
 	byID("resolution", "resolution", old.resolution, v.resolution)
 	scoped("issuetype", old.issueType, v.issueType)
 	scoped("status", old.status.Name, v.status.Name)
+	for _, l := range v.links[len(old.links):] {
+		add(item{"Link", "", "", "", l.other.key, "This issue " + l.phrase + " " + l.other.key})
+	}
 	for _, f := range slices.Concat(systemFields, customFields(&s.opt, v.project)) {
 		if from, to := old.values[f.ID], v.values[f.ID]; !slices.Equal(from, to) {
 			items = append(items, item{pick(f.custom(), f.Name, f.ID), f.ID, "", plainText(from), "", plainText(to)})

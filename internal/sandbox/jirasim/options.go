@@ -60,6 +60,10 @@ type Options struct {
 	WrongTransition500    bool // a transition that is not available gives 500 instead of 400
 	EditNeedsFields       bool // an edit with properties alone is refused
 
+	// Links.
+	NoLinking bool       // linking is switched off
+	LinkTypes []LinkType // by default Blocks, Duplicate and Relates
+
 	// Workflow validators.
 	TransitionsNeedComment bool // every transition has a screen, and is refused without a comment
 	CommentErrorInMessages bool // that refusal names no field
@@ -77,6 +81,7 @@ type Options struct {
 	// Permissions.
 	GatewayNeedsLogin bool // Cloud: under /ex/jira/<CloudID>, an anonymous caller gets 401 for everything
 	Permission401     bool // a missing permission to write gives 401
+	NoBrowseUsers     bool // API callers lack the permission Browse users and groups
 	UserSearch401     bool // nobody may search for assignable users, which gives 401
 
 	// Rate limits.

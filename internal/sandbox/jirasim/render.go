@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
 const stampLayout = "2006-01-02T15:04:05.000-0700"
@@ -16,7 +18,7 @@ func (c *call) user(name string) object {
 	if c.opt.DataCenter {
 		out["name"], out["key"] = name, "JIRAUSER-"+name
 	} else {
-		out["accountId"], out["accountType"] = name, "atlassian"
+		out["accountId"], out["accountType"] = name, pick(name == sandbox.Visitor, "customer", "atlassian")
 	}
 	return out
 }

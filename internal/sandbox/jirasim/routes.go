@@ -27,6 +27,7 @@ var endpoints = []endpoint{
 	{"GET", "serverInfo", public, serverInfo},
 	{"GET", "myself", readsUsers, myself},
 	{"GET", "mypermissions", public, myPermissions},
+	{"GET", "user", readsUsers, getUser},
 	{"GET", "user/assignable/search", readsUsers, searchAssignable},
 	{"GET", "project/*", public, inProject(getProject)},
 	{"GET", "project/*/statuses", public, inProject(projectStatuses)},
@@ -43,6 +44,9 @@ var endpoints = []endpoint{
 	{"POST", "search/approximate-count", cloud | public, count},
 	{"POST", "jql/parse", cloud | public, parseQueries},
 	{"POST", "issue/bulkfetch", cloud | public, (*call).bulkFetch},
+
+	{"GET", "issueLinkType", public, listLinkTypes},
+	{"POST", "issueLink", writes, createLink},
 
 	{"GET", "issue/createmeta/*/issuetypes", public, (*call).createMeta},
 	{"GET", "issue/createmeta/*/issuetypes/*", public, (*call).createMeta},

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/findingsync/findingsync/trackers/internal/argument"
 	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
 )
 
@@ -114,16 +115,47 @@ func FirstLine(nodes []Node) string {
 	if at < 0 || nodes[at].Type != "paragraph" && nodes[at].Type != "heading" {
 		return ""
 	}
-	line, _ := cutLine(nodes[at].Content)
+	line, tail := cutLine(nodes[at].Content)
 	start := slices.IndexFunc(line, func(n Node) bool { return n.Type != "text" || strings.TrimSpace(n.Text) != "" })
 	if start < 0 || slices.ContainsFunc(line[start].Marks, func(m Node) bool { return m.Type == "code" }) {
 		return ""
 	}
-	first, _, _ := strings.Cut(strings.TrimSpace(text(line)), "\n")
+	// The editor moves a link that is shown as a large card into a block of its own.
+	if next := at + 1; next < len(nodes) && len(tail) == 0 && strings.HasSuffix(nodes[next].Type, "Card") && argument.IsNext(text(line)) {
+		line = append(slices.Clip(line), nodes[next])
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(commandText(line)), "\n")
 	if strings.HasPrefix(first, ">") {
 		return ""
 	}
-	return strings.TrimSpace(first)
+	return argument.WithoutMarkdown(strings.TrimSpace(first))
+}
+
+// commandText is text, with a link or a card that follows a command read as its argument.
+func commandText(line []Node) string {
+	start := slices.IndexFunc(line, func(n Node) bool { return address(n) != "" })
+	if start < 0 || !argument.IsNext(text(line[:start])) {
+		return text(line)
+	}
+	end := start + 1
+	for end < len(line) && address(line[end]) == address(line[start]) { // a label in several styles is several nodes
+		end++
+	}
+	return strings.TrimSpace(text(line[:start])) + " " + argument.Link(text(line[start:end]), address(line[start])) + text(line[end:])
+}
+
+// address returns where a card or a piece of linked text leads.
+func address(n Node) string {
+	found, _ := n.Attrs["url"].(string)
+	if data, ok := n.Attrs["data"].(map[string]any); ok && found == "" {
+		found, _ = data["url"].(string)
+	}
+	for _, mark := range n.Marks {
+		if mark.Type == "link" {
+			found, _ = mark.Attrs["href"].(string)
+		}
+	}
+	return found
 }
 
 // text returns inline nodes as plain text, including the dates, mentions and link

@@ -94,7 +94,7 @@ func styled(span trackers.Span, text string) string {
 	switch {
 	case span.URL == text:
 		return "[" + span.URL + "]"
-	case span.URL != "" && escaped == text:
+	case span.URL != "" && (escaped == text || isTicketLink(text, span.URL)):
 		return "[" + text + "|" + span.URL + "]"
 	case span.URL != "": // a link's text is parsed twice, like a style's
 		return escaped + " [↗|" + span.URL + "]"

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/findingsync/findingsync/trackers/internal/argument"
 	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
 )
 
@@ -17,7 +18,9 @@ var (
 	heading          = regexp.MustCompile(`^h[1-6]\.\s*`)
 	emphasis         = regexp.MustCompile(`(^|\s)[*_+]+([^\s*_+](?:[^*+]*?[^\s*_+\\])?)[*_+]+($|[\s.,:;])`)
 	link             = regexp.MustCompile(`(^|[^\\])\[(?:([^\[\]|]+)\|[^\[\]]+|(https?://[^\[\]|]+))\]`)
-	markupCharacters = regexp.MustCompile(`\\([` + strings.ReplaceAll(regexp.QuoteMeta(escapable), "-", `\-`) + `])|\{[*_+]\}|\{\{|\}\}|\x{200b}`)
+	markupCharacters = regexp.MustCompile(`\\([` + strings.ReplaceAll(regexp.QuoteMeta(escapable), "-", `\-`) + `])|\{[*_+]\}|\{\{\{\}|\{\}\}\}|\{\{|\}\}|\x{200b}`)
+	// firstLink is what comes before a line's first link, and then its label and address, or the key in [SEC-7].
+	firstLink = regexp.MustCompile(`^([^\[]*)\[(?:([^\[\]|]*)\|([^\[\]|]+)(?:\|[^\[\]]*)?|([A-Z][A-Z0-9_]*-[0-9]+))\]`)
 )
 
 // Join puts a marker, small and grey, on the line before a text.
@@ -62,5 +65,9 @@ func FirstLine(text string) string {
 		return ""
 	}
 	line, _, _ = strings.Cut(line, forcedBreak)
+	line = argument.WithoutMarkdown(line)
+	if found := firstLink.FindStringSubmatch(line); found != nil && argument.IsNext(found[1]) {
+		line = found[1] + argument.Link(found[2]+found[4], found[3]) + line[len(found[0]):]
+	}
 	return strings.TrimSpace(markupCharacters.ReplaceAllString(link.ReplaceAllString(line, "$1$2$3"), "$1"))
 }

@@ -24,6 +24,7 @@ var terminator = regexp.MustCompile(`(?i)\{(noformat)`)
 func Render(doc trackers.Document) string {
 	var w writer
 	w.blocks(slices.Concat(doc...), "")
+	unescapeLinkedKeys(w.parts)
 	return strings.Join(w.parts, "\n\n")
 }
 
