@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"math/bits"
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -11,6 +10,12 @@ import (
 // missed the tickets that were hidden from us then, and coming back in reach does not count as a change.
 // So the scan is repeated after 1, 2, 4, 8 days and so on, which finds them at a cost that dwindles.
 func RescanDue(feed record.Feed, now time.Time) bool {
-	doublings := func(t time.Time) int { return bits.Len64(uint64(max(t.Sub(feed.FirstPolled)/(24*time.Hour), 0))) }
-	return !feed.FirstPolled.IsZero() && doublings(now) > doublings(feed.Polled)
+	if feed.FirstPolled.IsZero() {
+		return false
+	}
+	days := 1
+	for !feed.FirstPolled.AddDate(0, 0, days).After(feed.Polled) {
+		days *= 2
+	}
+	return !feed.FirstPolled.AddDate(0, 0, days).After(now)
 }
