@@ -44,15 +44,14 @@ func TestLinkThatSearchDoesNotShowYetOutlastsTheStateFile(t *testing.T) {
 		r := w.remotes[0]
 		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
 		session := w.session()
-		first, second, unlinked := w.add(session, "First"), w.add(session, "Second"), w.add(session, "Third")
-		link := func(finding string) { w.linkTo(finding, r.File(sandbox.Engineer, r.place, "Mine", "Filed by hand.")) }
-		link(first)
+		linked, other := w.add(session, "First"), w.add(session, "Second")
+		w.linkTo(linked, r.File(sandbox.Engineer, r.place, "Mine", "Filed by hand."))
 		w.loseState()
-		link(second) // The new state file knows this link, and must still wait for the other.
+		w.cycle()
+		w.wantOn(other, "SEC-2")
 		w.minutes(5)
-		w.wantOn(first, "SEC-1")
-		w.wantOn(unlinked, "SEC-3")
-		w.wantTickets(r, 3)
+		w.wantOn(linked, "SEC-1")
+		w.wantTickets(r, 2)
 	}, "cloud")
 }
 

@@ -99,12 +99,15 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	run, c := fl.run, fl.run.Cycle
 	var d record.Destination
 	var routes []*config.Route
-	var linkUnseen bool
 	c.View(func(tx *ledger.Tx) {
-		linkUnseen = missedALink(run, tx)
+		unseen := unseenLinks(c, tx)
 		d, _ = ledger.Destinations.Get(tx, key)
 		seqs = slices.DeleteFunc(seqs, func(seq uint64) bool {
-			route := routeIfReady(c, tx, ledger.Findings.At(tx, seq), key)
+			f := ledger.Findings.At(tx, seq)
+			if unseen[linkKey(run, f.ID)] {
+				return true
+			}
+			route := routeIfReady(c, tx, f, key)
 			if route != nil && !slices.Contains(routes, route) {
 				routes = append(routes, route)
 			}
@@ -119,7 +122,7 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 		d, fit = observe.CheckDestination(run, d, route)
 		return !fit
 	})
-	fl.blocked[key] = d.Retry != nil || len(routes) > 0 && (linkUnseen || !observe.CatchUp(run, d))
+	fl.blocked[key] = d.Retry != nil || len(routes) > 0 && !observe.CatchUp(run, d)
 	if fl.blocked[key] || len(routes) == 0 {
 		return nil, false
 	}

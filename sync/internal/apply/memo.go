@@ -13,14 +13,14 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// memoEntry is an attempt to buy a retest session, or the last attempt to post a link on a remote.
+// memoEntry is an attempt to buy a retest session, or to post a link's comment.
 type memoEntry struct {
 	record.Intent
 	// Refs is set for a purchase.
-	Refs []marker.RetestRef `json:"orders"`
-	// LinkedIn is set for a link. It is the remote, and Lag is its index_lag.
-	LinkedIn string        `json:"linked_in,omitempty"`
-	Lag      time.Duration `json:"lag,omitempty"`
+	Refs []marker.RetestRef `json:"orders,omitempty"`
+	// Link is the linkKey of a link, and Lag its tracker's index_lag.
+	Link string        `json:"link,omitempty"`
+	Lag  time.Duration `json:"lag,omitempty"`
 }
 
 // readMemo returns the writes that this cycle's lists may have missed, and whether the memo has older ones too.
@@ -34,7 +34,7 @@ func readMemo(c *cycle.Cycle) (recent []memoEntry, hasOlder bool) {
 	err = json.Unmarshal(data, &all)
 	warnOfMemo(c, err)
 	recent = slices.DeleteFunc(all, func(e memoEntry) bool {
-		if e.LinkedIn != "" {
+		if e.Link != "" {
 			return c.Started.Sub(e.Sent) >= e.Lag
 		}
 		return c.Started.Sub(e.Sent) >= record.PlatformLag

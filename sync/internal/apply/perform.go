@@ -52,7 +52,7 @@ func perform(p planned, a plan.Action) error {
 			})
 			tx.MarkActive(t.Remote, t.Place, c.Started)
 			if intent != nil && a.Marker.Kind == marker.Link {
-				noteLink(p.run, tx, *intent)
+				noteLink(p.run, tx, a.Marker.Finding, intent.Sent)
 			}
 		},
 		Send: func(ctx context.Context) error {

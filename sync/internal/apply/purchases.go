@@ -23,6 +23,9 @@ func recallPurchases(c *cycle.Cycle) {
 		writeMemo(c, recent)
 	}
 	for _, p := range recent {
+		if len(p.Refs) == 0 {
+			continue
+		}
 		c.Update(func(tx *ledger.Tx) {
 			for _, ref := range p.Refs {
 				if f := tx.Finding(ref.Finding); f.Ordered.Before(p.Sent) && !observe.HasRetestFor(tx, f, ref.Item) {
