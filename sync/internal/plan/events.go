@@ -4,6 +4,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -58,6 +59,9 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 		return false
 	}
 	p.note(TransitionRefused, key, compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to)))
+	if laterEventChangedAStatus(p, cause) {
+		return true
+	}
 	for _, e := range p.log {
 		refused := e.At
 		if known { // The comment may have been posted long after the refusal.
@@ -72,6 +76,16 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	}
 	p.needAttention(TransitionRefused, detail, "change the finding's status on the platform")
 	return true
+}
+
+// laterEventChangedAStatus reports whether an event that follows the one with a key has caused a transition.
+// That transition counts from its event's time, which can be before the earlier event was answered.
+func laterEventChangedAStatus(p *planner, key string) bool {
+	i := slices.IndexFunc(p.log, func(e entry) bool { return e.Key == key })
+	return i >= 0 && slices.ContainsFunc(p.log[i+1:], func(e entry) bool {
+		_, changed := p.firstTransition[e.Key]
+		return changed
+	})
 }
 
 // isUnanswered reports whether an event is the ticket's latest change of state, and some member is unsettled

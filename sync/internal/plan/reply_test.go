@@ -68,6 +68,17 @@ func TestACommandThatIsNotCarriedOutGetsOneReply(t *testing.T) {
 			says: "refused /false-positive by sec",
 		},
 		{
+			name: "refused by the platform, and overtaken by a reopening",
+			given: func(s *scene) {
+				s.settled(model.AcceptedRisk)
+				s.Ticket.Refused = map[string]string{s.comment(approver, "/false-positive test data").Key: "forbidden"}
+				s.reopen(approver)
+				s.wait(time.Minute)
+				s.Ticket.RefusedAt = s.Now
+				s.sync()
+			},
+		},
+		{
 			name: "/retest with retests off",
 			given: func(s *scene) {
 				s.Route.Retest.Mode = config.RetestOff
