@@ -170,3 +170,15 @@ func TestAClaimCanBeTakenBackUntilItsRetestStarts(t *testing.T) {
 		},
 	})
 }
+
+func TestClaimBuysNoSecondSessionAfterALeadThatWasInRetestAlreadyHasLeft(t *testing.T) {
+	s := newScene(t)
+	s.add("f2", marker.Join)
+	s.sync()
+	s.becomes("f2", model.InRetest)
+	s.claimed()
+	session := s.sessionCreated()
+	s.Ticket.Drop("f2")
+	s.sync()
+	equal(t, s.out.Order.Session, session)
+}

@@ -53,13 +53,17 @@ func (p *planner) retestFor(m *member, item change) *retest {
 	if lead := p.Findings[item.mark.Lead]; lead != nil {
 		ids = append(slices.Clip(ids), lead.Retests...)
 	}
+	// A lead that was IN_RETEST before the claim has an item of its own.
+	covers := func(ref marker.RetestRef) bool {
+		return ref.Item == item.Key || ref.Finding == item.mark.Lead && ref.Claim == item.mark.Cause()
+	}
 	var newest *retest
 	for _, id := range ids {
 		s := p.Sessions[id]
 		if s == nil || newest != nil && s.Created.Before(newest.session.Created) {
 			continue
 		}
-		if i := slices.IndexFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Item == item.Key }); i >= 0 {
+		if i := slices.IndexFunc(s.Retest.Refs, covers); i >= 0 {
 			newest = &retest{session: s, ref: s.Retest.Refs[i], ended: s.Retest.Ended}
 		}
 	}
