@@ -34,6 +34,13 @@ func TestStrandedFindings(t *testing.T) {
 			s.becomes("f1", model.InRetest).Marker = marker.Marker{Kind: marker.Transition, Why: marker.Claimed, Causes: []string{"elsewhere"}, Lead: "f1"}.String()
 			s.sync()
 		}},
+		{name: "its session was bought on a ticket that it has left, and never started", want: listed, given: func(s *scene) {
+			s.claimed()
+			s.sessionCreated()
+			s.Ticket.Log = nil
+			botCloses(s)
+			s.sync()
+		}},
 		{name: "a finding joins while IN_RETEST, with no session", want: listed, given: func(s *scene) {
 			s.settled(model.AcceptedRisk)
 			s.add("f2", marker.Join).Status = model.InRetest
