@@ -343,3 +343,23 @@ func TestScopeThatThePlatformCutsInSilenceIsMendedOrLeftToAPerson(t *testing.T) 
 		}, "github")
 	})
 }
+
+func TestUnansweredStartIsRepeatedOnlyIfTheSessionHasNotRun(t *testing.T) {
+	for name, fault := range map[string]sandbox.Fault{"it never arrives": sandbox.Drop, "a person halts the session": sandbox.AfterEffect(sandbox.Drop)} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				w.platform.Set(func(o *platformsim.Options) { o.LateTouch = 20 * time.Second })
+				w.file(1)
+				w.closeFirst()
+				w.platformGate.Inject(when(carries("active_auto"), fault))
+				w.cycle()
+				w.platformGate.Inject(nil)
+				if s := w.bought()[0]; s.Status != "halted" {
+					w.platform.SetSessionStatus(s.ID, "halted")
+				}
+				w.minutes(5)
+				w.wantStarted(1)
+			}, "github")
+		})
+	}
+}

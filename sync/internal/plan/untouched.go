@@ -16,13 +16,9 @@ import (
 const settleTime = time.Minute
 
 // IsEcho reports whether a retest session's time of change is explained by our own last write to it.
-// While a start is unanswered the margin is narrow, since a second start must never follow a person's halt.
+// A start and a halt within that time show in the session's events, which are read before every start.
 func IsEcho(s *record.Session, updated time.Time) bool {
-	margin := settleTime
-	if s.Retest.Starting != nil {
-		margin = time.Second
-	}
-	return updated.Sub(record.Latest(s.Retest.Written, s.Created)) <= margin
+	return updated.Sub(record.Latest(s.Retest.Written, s.Created)) <= settleTime
 }
 
 // SettingsKey returns a hash of what a person can edit in a session, or nothing if its scope is not known.

@@ -38,7 +38,7 @@ func TestWhichUpdatesAreEchoesOfOurWrites(t *testing.T) {
 		"soon after the create":          {record.Retest{}, 20 * time.Second, true},
 		"long after it":                  {record.Retest{}, 2 * time.Minute, false},
 		"soon after a later write":       {record.Retest{Written: created.Add(time.Hour)}, time.Hour + time.Second, true},
-		"soon after an unanswered start": {record.Retest{Starting: &record.Intent{}}, 20 * time.Second, false},
+		"soon after an unanswered start": {record.Retest{Starting: &record.Intent{}}, 20 * time.Second, true},
 	} {
 		if got := IsEcho(&record.Session{Created: created, Retest: &c.retest}, created.Add(c.after)); got != c.want {
 			t.Errorf("%s: echo is %t", name, got)
