@@ -132,3 +132,31 @@ func TestEmptiedTicketLeadsToAForgottenOneThatWasMovedWithIt(t *testing.T) {
 		w.checkQuiet()
 	}, "github")
 }
+
+func TestLinkToAnEmptiedTicketOfOursLeavesItsPastAlone(t *testing.T) {
+	for name, c := range map[string]struct{ before, after func(*world) }{
+		"with a lost state file": {after: (*world).loseState},
+		"after an import": {before: func(w *world) {
+			w.remotes[0].imported(sandbox.Import{Tickets: sandbox.Reversed})
+			w.fullCycle()
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(t *testing.T, w *world) {
+				r := w.remotes[0]
+				w.unlink(w.file(1)[0], "")
+				w.minutes(2)
+				if c.before != nil {
+					c.before(w)
+				}
+				r.Comment(sandbox.Engineer, "SEC-1", "/retest")
+				w.linkTo(w.add(w.session(), "Another"), "SEC-1")
+				w.minutes(5)
+				if c.after != nil {
+					c.after(w)
+				}
+				w.checkQuiet()
+			}, "cloud")
+		})
+	}
+}

@@ -141,9 +141,13 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 	}
 	switch m.Kind {
 	case marker.Join, marker.Link:
-		if t.ByHand && !slices.ContainsFunc(t.Members, func(on record.Member) bool { return !on.Shown.IsZero() }) {
+		// A link also begins anew on a ticket of ours that all its findings had left.
+		if (t.ByHand || m.Kind == marker.Link) && !slices.ContainsFunc(t.Members, func(on record.Member) bool { return !on.Shown.IsZero() }) {
 			t.IgnoreLog()
-			t.Agreed, t.FiledIn = m.Revision, m.PlaceKey
+			t.Agreed = m.Revision
+			if t.ByHand {
+				t.FiledIn = m.PlaceKey
+			}
 		}
 		on := record.Member{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Spread: record.SpreadIn(m), Shown: e.At}
 		if known := t.Member(m.Finding); known == nil {

@@ -73,7 +73,11 @@ func readInRotation(run *cycle.TrackerRun) {
 	var seqs []uint64
 	c.View(func(tx *ledger.Tx) {
 		if c.Reach == cycle.Everything {
-			seqs = ledger.Tickets.Seqs(tx)
+			// A record with no id and no finding has no use, and must not take the place of its ticket's new one.
+			seqs = slices.DeleteFunc(ledger.Tickets.Seqs(tx), func(seq uint64) bool {
+				t := ledger.Tickets.At(tx, seq)
+				return t.Displaced && len(t.Members)+len(t.Dropped) == 0
+			})
 		} else {
 			seqs = ledger.TicketsRotation.Until(tx, run.Conn.Remote, c.Started.Add(-rereadAfter), limit)
 			// A ticket that its findings have left can still lead to a place to which others of ours were moved.
