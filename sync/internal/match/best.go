@@ -29,18 +29,23 @@ type Result struct {
 // Best compares a finding with its candidates, and gives the same answer every time.
 func Best(t Traits, candidates []Candidate) Result {
 	var best judgement
-	index := 0
+	index, byWords := 0, 0
 	for i := range candidates {
 		j := compare(t, candidates[i].Traits)
+		// Two findings of one session are often different bugs, however alike.
 		if j.verdict == Same && candidates[i].Taken && !j.firm {
 			j.verdict = Possibly
+		}
+		if j.verdict == Same && j.byWords {
+			byWords++
 		}
 		if j.verdict > best.verdict || j.verdict == best.verdict && j.score > best.score {
 			best, index = j, i
 		}
 	}
-	if best.verdict == Different {
-		return Result{}
+	// Words that fit several bugs, as "the search" fits two search routes, pick none of them.
+	if best.verdict == Same && best.byWords && byWords > 1 && !t.sureOfRoute() {
+		best.verdict = Possibly
 	}
-	return Result{Verdict: best.verdict, Candidate: index, Reason: best.reason()}
+	return Result{Verdict: best.verdict, Candidate: index, Reason: best.reason}
 }

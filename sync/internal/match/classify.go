@@ -31,7 +31,6 @@ func addPhrases(e entries) {
 					stems := strings.Fields(choice)
 					for j := range stems {
 						stems[j] = stem(stems[j])
-						e.of(stems[j]).roles |= isTerm
 					}
 					first := e.of(stems[0])
 					first.phrases = append(first.phrases, phrase{stems[1:], row, way, 1 << i, 1<<len(parts) - 1})
@@ -56,6 +55,8 @@ func choices(part string) (all []string) {
 // maxWords is how many words of a title or a sentence can name a weakness: one for each bit of mention.words.
 const maxWords = 64
 
+const everyWord = 1<<maxWords - 1
+
 // A mention is a weakness that a title or a sentence names.
 type mention struct {
 	row int
@@ -63,8 +64,8 @@ type mention struct {
 	words uint64
 }
 
-// mentions returns the weaknesses that the words name, in the taxonomy's order.
-func mentions(words []word) []mention {
+// mentions returns the weaknesses that the words with a bit in among name, in the taxonomy's order.
+func mentions(words []word, among uint64) []mention {
 	type progress struct {
 		mention
 		way          int
@@ -74,7 +75,7 @@ func mentions(words []word) []mention {
 	begun := make([]progress, 0, 32)
 	for at, w := range words {
 		for _, p := range w.phrases {
-			if !startsWith(words[at+1:], p.rest) {
+			if among&(1<<at) == 0 || !startsWith(words[at+1:], p.rest) {
 				continue
 			}
 			i := slices.IndexFunc(begun, func(b progress) bool { return b.way == p.way })
@@ -125,7 +126,7 @@ func firstCause(sentences [][]word, titled *weakness) *weakness {
 	}
 	anyFamily := titled == nil || slices.Contains(effects, titled.family)
 	for _, words := range sentences {
-		for _, m := range mentions(words) {
+		for _, m := range mentions(words, everyWord) {
 			if w := m.weakness(); specific(w) && (anyFamily || w.family == titled.family) {
 				return w
 			}

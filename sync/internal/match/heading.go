@@ -9,138 +9,90 @@ import (
 
 // A heading is what a finding's title says.
 type heading struct {
-	// all has every word but a severity tag, and plain has those without digits.
-	all, plain set
+	// all has every word but a severity tag. Of them, numbers are those with digits and plain the rest.
+	all, numbers, plain set
 	// telling has the meanings of the words that are not filler.
-	telling  set
+	telling set
+	roles   role
+
+	// weakness is nil if the title names none, and others are the further ones that it names.
 	weakness *weakness
-	// others are the further weaknesses that the title names.
-	others []*weakness
-	// subject has the words that say where the fault is, in order.
-	subject []uint32
-	routes  []route
-	// numbers has the words with digits.
-	numbers    set
-	names      identifiers
-	parameters set
-	roles      role
+	others   []*weakness
 	// moreFaults and morePlaces say that the title is that of a bundle.
 	moreFaults, morePlaces bool
-	// place is the subject as it was written.
-	place string
+
+	// subject has the words that say where the fault is, in order, and place the first few as they were written.
+	subject    []uint32
+	place      string
+	routes     []route
+	parameters set
+	names      identifiers
 }
 
-const severities = `(?:severity:? *)?(?:critical|high|medium|moderate|low|info|informational|p[0-4])(?: severity| risk)?`
+const severity = `(?:severity:? *)?(?:critical|high|medium|moderate|low|info|informational|p[0-4])(?: severity| risk)?`
 
 var (
-	// tags matches a severity at either end of a title, and a report's own numbering.
-	tags = regexp.MustCompile(`(?i)^\W*` + severities + `(?: *[\]):|*]| +[-–—])|(?:[\[(|,:]| [-–—]) *` + severities + `\W*$|^\W*(?:[a-z]+-)?(?:vuln|f|find|finding)-\d+[\]:]`)
+	// leadingTag matches a severity, or a report's own numbering such as "VULN-007:", at the start of a title.
+	leadingTag  = regexp.MustCompile(`(?i)^\W*(?:` + severity + `(?: *[\]):|*]| +[-–—])|(?:[a-z]+-)?(?:vuln|f|find|finding)-\d+[\]:])`)
+	trailingTag = regexp.MustCompile(`(?i)^[\[(|,:–—-] *` + severity + `\W*$`)
 )
 
-func readHeading(title string) heading {
+func readHeading(title string) (h heading) {
 	title = withoutTags(title)
-	var h heading
-	var all, plain, numbers []uint32
-	every := split(title)
-	h.telling = newSet(meanings(every))
-	for _, w := range every {
-		all = append(all, hash(strings.ToLower(w.text)))
-		if !hasDigit(w.text) {
-			plain = append(plain, hash(w.stem))
-		} else if !w.is(isTerm) || isDigit(w.text[len(w.text)-1]) && isDigit(w.text[0]) {
-			numbers = append(numbers, hash(strings.ToLower(w.text)))
-		}
-	}
-	h.all, h.plain, h.numbers = newSet(all), newSet(plain), newSet(numbers)
+	words := split(title)
+	h.readSpelling(words)
 	h.routes = findRoutes(title)
 	h.names = findIdentifiers(title, h.routes)
 
 	// The words of a route do not name a weakness: /cors-test may have any fault.
-	prose := []byte(title)
-	for _, r := range h.routes {
-		for i := r.start; i < r.end; i++ {
-			prose[i] = ' '
+	var parameters []uint32
+	if len(h.routes) > 0 {
+		prose := []byte(title)
+		for _, r := range h.routes {
+			if _, query, ok := strings.Cut(title[r.start:r.end], "?"); ok && !strings.Contains(r.shown, "?") {
+				name, _, _ := strings.Cut(query, "=")
+				parameters = append(parameters, meanings(split(name))...)
+			}
+			copy(prose[r.start:], strings.Repeat(" ", r.end-r.start))
 		}
+		words = split(string(prose))
 	}
-	words := split(string(prose))
 	words = words[:min(len(words), maxWords)]
-	h.parameters = findParameters(words)
-	h.readWords(words)
+	h.parameters = newSet(append(parameters, findParameters(words)...))
 	if len(h.routes) == 0 {
 		h.routes = findOperations(words)
 	}
+	head := headOf(words)
+	for i, w := range words {
+		h.roles |= w.roles
+		plural := w.is(isPlural) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
+		h.morePlaces = h.morePlaces || plural && head&(1<<i) != 0
+	}
+	h.readSubject(words, head&^h.readWeaknesses(words, head))
 	return h
 }
 
 func withoutTags(title string) string {
-	// Most titles have no such punctuation, and the pattern is slow.
-	if strings.ContainsAny(title, "[]():|*,–—") || strings.Contains(title, " -") {
-		return tags.ReplaceAllString(title, " ")
+	title = title[len(leadingTag.FindString(title)):]
+	// A hyphen within a word, as in "sky-high", starts no tag.
+	if i := strings.LastIndexAny(title, "[(|,:–—-"); i > 0 && (title[i] != '-' || title[i-1] == ' ') && trailingTag.MatchString(title[i:]) {
+		return title[:i]
 	}
 	return title
 }
 
-// readWords finds the weakness, and takes the other words for the subject.
-func (h *heading) readWords(words []word) {
-	head := headOf(words)
-	found := mentions(words)
-	rank := func(m mention) (n int) {
-		if m.weakness().reach == vague {
-			n += 2
-		}
-		if m.words&^head != 0 {
-			n++
-		}
-		return n
-	}
-	slices.SortStableFunc(found, func(a, b mention) int { return rank(a) - rank(b) })
-
-	var named uint64
-	for i, m := range found {
-		switch w := m.weakness(); {
-		case i == 0:
-			h.weakness = w
-		case m.words&^found[0].words == 0:
-		case w.family == familyAccess && h.weakness.family != familyAccess && specific(w) && !joined(words, found[0].words, m.words):
-			// "Unauthenticated" and the like only say who can use the other fault.
-		default:
-			h.others = append(h.others, w)
-			sibling := w.family == h.weakness.family
-			h.moreFaults = h.moreFaults || rank(m) == 0 && !sibling && joined(words, found[0].words, m.words)
-		}
-		// A weakness that is named in scattered words, as in "weak reset token", leaves them to say where it is.
-		if w := m.weakness(); !strings.Contains(w.says, "+") || i == 0 && w.reach != oneThing && w.family != "reset" {
-			named |= m.words
+func (h *heading) readSpelling(words []word) {
+	var all, plain, numbers []uint32
+	for _, w := range words {
+		spelling := hash(strings.ToLower(w.text))
+		all = append(all, spelling)
+		if hasDigit(w.text) {
+			numbers = append(numbers, spelling)
+		} else {
+			plain = append(plain, hash(w.stem))
 		}
 	}
-	h.gatherSiblings()
-	var place []string
-	for i, w := range words {
-		h.roles |= w.roles
-		if head&(1<<i) != 0 {
-			h.morePlaces = h.morePlaces || w.is(isPlural) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
-		}
-		if named&(1<<i) != 0 {
-			continue
-		}
-		if m := meanings(words[i : i+1]); head&(1<<i) != 0 && len(m) > 0 {
-			h.subject = append(h.subject, m...)
-			place = append(place, w.text)
-		}
-	}
-	h.place = clip(strings.Join(place[:min(len(place), 4)], " "), 60)
-}
-
-// gatherSiblings makes the umbrella of a family the weakness, if the title names several of its members.
-func (h *heading) gatherSiblings() {
-	if h.weakness == nil {
-		return
-	}
-	umbrella := umbrellaOf(h.weakness.family)
-	if umbrella != nil && slices.ContainsFunc(h.others, func(w *weakness) bool { return w.family == umbrella.family && w != umbrella }) {
-		h.others = append(h.others, h.weakness)
-		h.weakness = umbrella
-	}
+	h.all, h.plain, h.numbers, h.telling = newSet(all), newSet(plain), newSet(numbers), newSet(meanings(words))
 }
 
 // headOf returns a bit for each word but those that tell what the fault leads to.
@@ -148,7 +100,8 @@ func headOf(words []word) (head uint64) {
 	effect := false
 	for i, w := range words {
 		switch {
-		case i > 0 && w.is(isConsequence) && !strings.HasSuffix(w.text, "ed") && w.gap != "-", strings.Contains(w.gap, "→"), strings.Contains(w.gap, "->"):
+		case i > 0 && w.is(isConsequence) && !strings.HasSuffix(w.text, "ed") && w.gap != "-",
+			i > 0 && (strings.Contains(w.gap, "→") || strings.Contains(w.gap, "->")):
 			effect = true
 		case w.stem == "via" || w.stem == "through" || w.stem == "due":
 			effect = false
@@ -160,10 +113,64 @@ func headOf(words []word) (head uint64) {
 	return head
 }
 
-// joined says whether "and" or a sign like it stands between two mentions.
+// readWeaknesses prefers a specific weakness to a vague one, then one in the head, then the taxonomy's order.
+// It returns the words that were spent on naming weaknesses, and so say nothing of the place.
+func (h *heading) readWeaknesses(words []word, head uint64) (spent uint64) {
+	found := mentions(words, head)
+	for _, m := range mentions(words, everyWord) {
+		if !slices.ContainsFunc(found, func(f mention) bool { return f.row == m.row }) {
+			found = append(found, m)
+		}
+	}
+	if len(found) == 0 {
+		return 0
+	}
+	main := found[max(0, slices.IndexFunc(found, func(m mention) bool { return specific(m.weakness()) }))]
+	h.weakness = main.weakness()
+	for _, m := range found {
+		w := m.weakness()
+		// Words that name a weakness only together, as in "weak reset token", also name its feature or thing.
+		if !strings.Contains(w.says, "+") || m == main && w.reach != oneThing && w.reach != oneFeature && w.family != familyReset {
+			spent |= m.words
+		}
+		bundled := specific(w) && m.words&^head == 0 && joined(words, main.words, m.words)
+		// "Unauthenticated" only says who can use another fault, unless that fault is an exposure.
+		qualifies := w.family == familyAccess && specific(w) && !bundled && h.roles&isRead == 0
+		if m.words&^main.words != 0 && !qualifies {
+			h.others = append(h.others, w)
+			h.moreFaults = h.moreFaults || bundled && (w.family != h.weakness.family || w.family == familyCode)
+		}
+	}
+	// A title that names several of a family is about the family.
+	umbrella := umbrellaOf(h.weakness.family)
+	if umbrella != nil && slices.ContainsFunc(h.others, func(w *weakness) bool { return w.family == umbrella.family && w != umbrella }) {
+		h.others, h.weakness = append(h.others, h.weakness), umbrella
+	}
+	return spent
+}
+
+// joined says whether one mention ends before the other starts, with "and" or a sign like it between them.
 func joined(words []word, a, b uint64) bool {
-	b &^= a
-	from := min(bits.TrailingZeros64(a), bits.TrailingZeros64(b))
-	to := max(bits.Len64(a), bits.Len64(b))
-	return slices.ContainsFunc(words[from+1:to], func(w word) bool { return w.is(isConjunction) || strings.ContainsAny(w.gap, "&+,") })
+	from, to := bits.Len64(min(a, b)), bits.TrailingZeros64(max(a, b))
+	return from <= to && slices.ContainsFunc(words[from:to+1], func(w word) bool {
+		return w.is(isConjunction) || strings.ContainsAny(w.gap, "&,") || strings.Contains(w.gap, " + ")
+	})
+}
+
+func (h *heading) readSubject(words []word, left uint64) {
+	var place []string
+	last := len(words)
+	for i, w := range words {
+		if m := meanings(words[i : i+1]); left&(1<<i) != 0 && len(m) > 0 {
+			h.subject, place = append(h.subject, m...), append(place, w.text)
+			h.morePlaces = h.morePlaces || last == i-2 && words[i-1].is(isConjunction) && h.roles&isRead == 0
+			last = i
+		}
+	}
+	// An injection that bypasses authentication, or guessing at it, is in the login.
+	atLogin := h.weakness != nil && slices.Contains(loginFamilies, h.weakness.family)
+	if atLogin && len(h.routes) == 0 && slices.ContainsFunc(words, func(w word) bool { return strings.EqualFold(w.text, "authentication") }) && len(h.subject) == 0 {
+		h.subject, place = []uint32{hash("login")}, []string{"login"}
+	}
+	h.place = strings.Clone(clip(strings.Join(place[:min(len(place), 4)], " "), 60))
 }

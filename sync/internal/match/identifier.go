@@ -89,7 +89,7 @@ func findOperations(words []word) (routes []route) {
 			}
 			// Many things are called a query, so only a name in camel case counts beside that word.
 			name := words[at]
-			camel := isLower(name.text[0]) && len(humps(name)) > 1
+			camel := isLower(name.text[0]) && name.hasHumps()
 			quoted := strings.HasSuffix(name.gap, "`") && w.stem != "quer"
 			parameter := i+1 < len(words) && words[i+1].is(isParameter)
 			if (camel || quoted) && !parameter && len(name.text) <= maxRouteBytes {

@@ -17,25 +17,36 @@ func (t Traits) Keys() []string { return t.terms(2) }
 // Lookups returns the terms under which to look for the finding's candidates, the most specific first.
 func (t Traits) Lookups() []string { return t.terms(maxLookups - 3) }
 
-// terms returns a term each for the title's words, the route and the weakness, and some for the words of the place.
+// terms returns a term each for the title's words, the route, a CVE and the family, and so many for words of the place.
 func (t *Traits) terms(words int) []string {
 	terms := []string{term('t', t.title.all...)}
-	if routes := t.routes(); len(routes) > 0 {
-		segments := routes[0].segments
-		terms = append(terms, term('r', segments[max(0, len(segments)-2):]...))
+	if cves := t.title.names.cves; len(cves) > 0 {
+		terms, words = append(terms, term('c', cves[0])), words-1
 	}
 	w := t.weakness()
-	if w == nil {
-		return terms
+	if w != nil && w.reach == wholeSite {
+		return append(terms, term('w', hash(w.name)), term('f', hash(w.family)))
 	}
-	family := hash(w.family)
-	if w.reach == wholeSite {
-		return append(terms, term('w', hash(w.name)), term('f', family))
+	place := slices.Clone(t.title.subject)
+	if routes := t.routes(); len(routes) > 0 {
+		// Two segments are enough to tell routes apart, and leave out a base path.
+		r := routes[0]
+		terms = append(terms, term('r', slices.Concat(r.segments[max(0, len(r.segments)-2):], t.title.names.ids)...))
+		if t.sureOfRoute() {
+			place = slices.Concat(r.words[max(0, len(r.words)-2):], place)
+		}
 	}
-	for _, word := range t.placeWords() {
+	var family uint32
+	if w != nil {
+		family = hash(w.family)
+	}
+	for _, word := range place {
 		if next := term('p', family, word); words > 0 && !slices.Contains(terms, next) {
 			terms, words = append(terms, next), words-1
 		}
+	}
+	if w == nil {
+		return terms
 	}
 	return append(terms, term('f', family))
 }

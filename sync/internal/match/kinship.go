@@ -7,7 +7,8 @@ type kinship int
 
 const (
 	otherKind kinship = iota
-	// unknownKind means that a title's weakness is unknown or vague.
+	// halfKnownKind means that one title's weakness is unknown or vague, and unknownKind that both are.
+	halfKnownKind
 	unknownKind
 	// relatedKind is two weaknesses of one family, or with one effect.
 	relatedKind
@@ -21,7 +22,8 @@ const (
 func compareWeakness(found, old *Traits) (kinship, *weakness) {
 	a, b := found.title.weakness, old.title.weakness
 	if specific(a) && alike(a, b) {
-		if a.family == familyXSS && opposed(found.title.roles, old.title.roles, isStored, isReflected) {
+		const kinds = isStored | isReflected | isDOM
+		if x, y := found.title.roles&kinds, old.title.roles&kinds; a.family == familyXSS && x != 0 && y != 0 && x&y == 0 && x|y != isReflected|isDOM {
 			return relatedKind, b
 		}
 		if a == umbrellaOf(a.family) && members(&found.title).disjoint(members(&old.title)) {
@@ -48,8 +50,10 @@ func compareWeakness(found, old *Traits) (kinship, *weakness) {
 		return relatedKind, a
 	case !specific(wb) && slices.Contains(found.title.others, b):
 		return relatedKind, b
-	case !specific(a) || !specific(b):
+	case !specific(a) && !specific(b):
 		return unknownKind, nil
+	case !specific(a) || !specific(b):
+		return halfKnownKind, nil
 	}
 	return otherKind, nil
 }
@@ -70,19 +74,6 @@ func specific(w *weakness) bool { return w != nil && w.reach != vague }
 // alike says whether two weaknesses are one. Reporters use the names for a missing access check interchangeably.
 func alike(a, b *weakness) bool {
 	return a != nil && a == b || specific(a) && specific(b) && a.family == familyAccess && b.family == familyAccess
-}
-
-// opposed says that one title has only the one role, and the other only the other.
-func opposed(a, b, one, other role) bool {
-	a, b = a&(one|other), b&(one|other)
-	return a != 0 && b != 0 && a&b == 0
-}
-
-// coversFaults says whether the old finding names every fault of a new one that names several.
-func coversFaults(old, found *Traits) bool {
-	named := append([]*weakness{old.title.weakness}, old.title.others...)
-	return slices.Contains(named, found.title.weakness) &&
-		!slices.ContainsFunc(found.title.others, func(w *weakness) bool { return specific(w) && !slices.Contains(named, w) })
 }
 
 // open says whether a title names only a family, or several of its members.

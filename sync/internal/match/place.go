@@ -16,94 +16,106 @@ const (
 	sameRoute
 )
 
-// comparePlace also returns the place as people should see it.
-func comparePlace(found, old *Traits, r reach) (nearness, string) {
-	a, b := found.routes(), old.routes()
-	_, route, shared := shareRoute(a, b)
-	if shared && r != oneThing {
-		switch {
-		case found.sureOfRoute() && old.sureOfRoute():
-			return sameRoute, route.String()
-		case found.knows(old) && old.knows(found):
-			return sameFeature, route.String()
-		}
-		return nearby, route.String()
+// comparePlace compares where two findings of a weakness with the given reach are.
+func comparePlace(a, b *Traits, r reach, wording int) nearness {
+	_, _, shared := shareRoute(a.routes(), b.routes())
+	sure := a.sureOfRoute() && b.sureOfRoute()
+	switch {
+	case r == oneThing:
+		return compareThings(a, b, shared && sure)
+	case shared && sure:
+		return sameRoute
+	case r == placeOrSite && a.general() && b.general():
+		return sameFeature
+	case shared && (wording >= closeWording && !newSet(a.title.subject).disjoint(newSet(b.title.subject)) || a.knows(b, wording) && b.knows(a, wording) && len(a.title.subject) > 0 && len(b.title.subject) > 0):
+		return sameFeature
 	}
-	if r == placeOrSite && found.general() && old.general() {
-		return sameFeature, ""
-	}
-	where := old.where()
-	if where == "" {
-		where = found.where()
-	}
-	wordsA, wordsB := newSet(found.placeWords()), newSet(old.placeWords())
-	if r == oneThing {
-		return compareThings(found, old, shared), old.title.place
-	}
-	if found.sureOfRoute() && old.sureOfRoute() && a[0].screen == b[0].screen {
-		_, _, mentions := shareRoute(a, old.body.mentioned)
-		_, _, mentioned := shareRoute(b, found.body.mentioned)
-		switch {
-		case r == oneFeature && (oneFeatureHolds(a, b) || mentions || mentioned) && found.knows(old) && old.knows(found):
-			return sameFeature, where
-		case len(found.title.routes) > 0 && len(old.title.routes) > 0:
-			return elsewhere, ""
-		case storedAndShown(found, old) && (mentions || mentioned):
-			return sameFeature, where
-		case mentions || mentioned || wordsA.likeness(wordsB) >= 70:
-			return nearby, where
-		case r == placeOrSite && (found.general() || old.general()):
-			return unplaced, ""
-		}
-		return elsewhere, ""
+	var near nearness
+	if sure && a.routes()[0].indirect == b.routes()[0].indirect {
+		near = compareOtherRoutes(a, b, r)
+	} else {
+		near = compareFeatures(a, b, wording)
 	}
 	switch {
-	case len(wordsA) == 0 || len(wordsB) == 0:
-		if found.opensWith(old) || old.opensWith(found) {
-			return nearby, where
-		}
-		return unplaced, ""
-	case !wordsA.crosses(wordsB) && found.knows(old) && old.knows(found):
-		return sameFeature, where
-	case wordsA.shared(wordsB) > 0 || found.opensWith(old) || old.opensWith(found):
-		return nearby, where
-	case r == placeOrSite && (found.general() || old.general()):
-		return unplaced, ""
+	case shared:
+		return max(near, nearby)
+	case r == placeOrSite && (a.general() || b.general()):
+		return max(near, unplaced)
 	}
-	return elsewhere, ""
+	return near
 }
 
-// storedAndShown says whether two findings may name the two ends of one stored script: where it is sent, and where it runs.
-func storedAndShown(a, b *Traits) bool {
-	subjectA, subjectB := newSet(a.title.subject), newSet(b.title.subject)
-	return a.title.roles&b.title.roles&isStored != 0 && subjectA.shared(subjectB) >= 2 && !subjectA.crosses(subjectB)
-}
-
-// compareThings compares the secrets, files or services that two titles name.
-func compareThings(a, b *Traits, sharedRoute bool) nearness {
-	wordsA, wordsB := newSet(a.title.subject), newSet(b.title.subject)
+// compareOtherRoutes compares two findings that surely name routes, and not the same one.
+func compareOtherRoutes(a, b *Traits, r reach) nearness {
+	_, _, mentions := shareRoute(a.routes(), b.body.mentioned)
+	_, _, mentioned := shareRoute(b.routes(), a.body.mentioned)
+	linked := mentions || mentioned
 	switch {
-	case slices.Equal(wordsA, wordsB) && (sharedRoute || !a.sureOfRoute() || !b.sureOfRoute() || len(a.title.routes)+len(b.title.routes) == 0):
+	case r == oneFeature && (linked || oneFlow(a.routes(), b.routes())):
 		return sameFeature
-	case sharedRoute && !wordsA.crosses(wordsB):
-		return sameRoute
-	case sharedRoute && a.title.weakness != nil && a.title.weakness.family != "secret":
-		return sameRoute
-	case len(wordsA) == 0 || len(wordsB) == 0:
-		return unplaced
-	case !wordsA.crosses(wordsB) && 2*wordsA.shared(wordsB) >= max(len(wordsA), len(wordsB)):
+	case len(a.title.routes) > 0 && len(b.title.routes) > 0:
+		return elsewhere
+	case linked && storedAndShown(a, b):
 		return sameFeature
-	case wordsA.shared(wordsB) > 0 || sharedRoute:
+	case linked || newSet(a.placeWords()).likeness(newSet(b.placeWords())) >= 70:
 		return nearby
 	}
 	return elsewhere
 }
 
-// oneFeatureHolds says whether two findings' routes have half of their words in common, as the steps of one flow do.
-func oneFeatureHolds(a, b []route) bool {
+// oneFlow says whether a route of one finding has all the words of one of the other's, as the steps of a flow do.
+func oneFlow(a, b []route) bool {
 	return slices.ContainsFunc(a, func(mine route) bool {
-		return slices.ContainsFunc(b, func(theirs route) bool { return newSet(mine.words).likeness(newSet(theirs.words)) >= 60 })
+		return slices.ContainsFunc(b, func(theirs route) bool {
+			x, y := newSet(mine.words), newSet(theirs.words)
+			return x.shared(y) >= 2 && !x.crosses(y)
+		})
 	})
+}
+
+// storedAndShown says whether two findings may name the two ends of one stored script: where it is sent, and where it runs.
+func storedAndShown(a, b *Traits) bool {
+	x, y := newSet(a.title.subject), newSet(b.title.subject)
+	return a.title.roles&b.title.roles&isStored != 0 && x.shared(y) >= 2 && !x.crosses(y)
+}
+
+// compareFeatures compares places by their words, so that "the order export" is /api/orders/export.
+func compareFeatures(a, b *Traits, wording int) nearness {
+	x, y := newSet(a.placeWords()), newSet(b.placeWords())
+	named := len(x) > 0 && len(y) > 0
+	within := !x.crosses(y) || !x.without(a.title.parameters).crosses(y.without(b.title.parameters)) && x.shared(y) >= 2
+	switch {
+	case named && within && a.knows(b, wording) && b.knows(a, wording) && !a.onlyUsers(b) && !b.onlyUsers(a):
+		return sameFeature
+	case x.shared(y) > 0 || a.opensWith(b) || b.opensWith(a):
+		return nearby
+	case !named:
+		return unplaced
+	}
+	return elsewhere
+}
+
+// compareThings compares the secrets, files or services that two titles name.
+func compareThings(a, b *Traits, sharedRoute bool) nearness {
+	x, y := newSet(a.title.subject), newSet(b.title.subject)
+	// One file can hold many secrets.
+	secrets := a.weakness() != nil && a.weakness().family == familySecret
+	otherRoutes := !sharedRoute && a.sureOfRoute() && b.sureOfRoute()
+	switch {
+	case sharedRoute && (!secrets || !x.crosses(y)):
+		return sameRoute
+	case otherRoutes && len(a.title.routes) > 0 && len(b.title.routes) > 0:
+		return elsewhere
+	case !x.crosses(y) && !otherRoutes && a.usesAll(y) && b.usesAll(x), slices.Equal(x, y) && len(x) > 0 && a.weakness().family != familyFiles:
+		return sameFeature
+	case len(x) == 0 || len(y) == 0:
+		return unplaced
+	case 2*x.shared(y) > min(len(x), len(y)) || sharedRoute:
+		return nearby
+	case x.shared(y) > 0:
+		return unplaced
+	}
+	return elsewhere
 }
 
 // opensWith says whether a finding's description starts by naming the other's place.
@@ -115,19 +127,31 @@ func (t *Traits) opensWith(other *Traits) bool {
 	return len(words) > 0 && words.shared(t.body.opening) == len(words)
 }
 
-// knows says whether a finding uses at least half of the words with which the other's title names its place.
-func (t *Traits) knows(other *Traits) bool {
-	n := 0
-	for _, w := range other.title.subject {
-		if t.uses(w) {
-			n++
-		}
+// knows says whether a finding uses most of the words with which the other's title names its place.
+// Half will do if the two are worded somewhat alike.
+func (t *Traits) knows(other *Traits, wording int) bool {
+	words := newSet(other.title.subject).without(other.title.parameters)
+	unused := len(slices.DeleteFunc(slices.Clone(words), t.uses))
+	return unused == 0 || 2*unused < len(words) || 2*unused == len(words) && wording >= someWording
+}
+
+var userWord = hash("user")
+
+// onlyUsers tells "the user search" from "the order search". Elsewhere "user" is filler, since every finding has it.
+func (t *Traits) onlyUsers(other *Traits) bool {
+	aboutUsers := func(t *Traits) bool {
+		return t.title.plain.has(userWord) || t.sureOfRoute() && slices.Contains(t.routes()[0].segments, userWord)
 	}
-	return 2*n >= len(other.title.subject)
+	return aboutUsers(t) && !aboutUsers(other) && !t.usesAll(newSet(other.placeWords()).without(other.title.parameters))
 }
 
 func (t *Traits) uses(word uint32) bool {
-	return t.body.words.has(word) || t.title.telling.has(word) || slices.Contains(t.placeWords(), word)
+	return t.body.words.has(word) || t.title.telling.has(word) || slices.Contains(t.title.subject, word) ||
+		slices.ContainsFunc(t.routes(), func(r route) bool { return slices.Contains(r.words, word) })
+}
+
+func (t *Traits) usesAll(words set) bool {
+	return !slices.ContainsFunc(words, func(word uint32) bool { return !t.uses(word) })
 }
 
 // general says that a title names no one place, so that its route is only an example.
@@ -136,67 +160,23 @@ func (t *Traits) general() bool {
 	if len(t.title.routes) > 0 || slices.ContainsFunc(t.body.routes, func(r route) bool { return r.fit(subject) > 0 }) {
 		return false
 	}
-	return len(subject) == 0 || t.title.morePlaces || len(t.body.routes) > 0
+	return len(subject) == 0 || t.title.morePlaces
 }
 
-func (t *Traits) where() string {
-	if t.sureOfRoute() {
-		return t.routes()[0].String()
+// where returns the place of two findings as people should see it.
+func where(found, old *Traits, r reach) string {
+	_, route, shared := shareRoute(found.routes(), old.routes())
+	switch {
+	case r == wholeSite || r == placeOrSite && old.general():
+		return ""
+	case r == oneThing && len(old.title.routes) == 0:
+		return old.title.place
+	case shared:
+		return route.String()
+	case old.sureOfRoute():
+		return old.routes()[0].String()
+	case found.sureOfRoute():
+		return found.routes()[0].String()
 	}
-	return t.title.place
-}
-
-// detailsDiffer says whether two findings of one place differ in method, version or parameter, or one reads and the other writes.
-func detailsDiffer(a, b *Traits, shared *weakness) bool {
-	if shared != nil && shared.reach == oneThing {
-		return false
-	}
-	mine, theirs, ok := shareRoute(a.routes(), b.routes())
-	if ok && mine.differs(theirs) && (shared == nil || shared.reach != oneFeature) {
-		return true
-	}
-	if shared != nil && shared.family == familyAccess && opposed(a.action(mine), b.action(theirs), isRead, isWrite) {
-		return true
-	}
-	pa, pb := a.parameters(), b.parameters()
-	return pa.disjoint(pb) && !(slices.ContainsFunc(pa, b.uses) && slices.ContainsFunc(pb, a.uses))
-}
-
-func (t *Traits) parameters() set {
-	if len(t.title.parameters) > 0 {
-		return t.title.parameters
-	}
-	return t.body.parameters
-}
-
-// action says whether a finding reads or writes, by its route's method or else its title's verbs.
-func (t *Traits) action(r route) role {
-	switch r.method {
-	case "GET":
-		return isRead
-	case "PUT", "PATCH", "DELETE":
-		return isWrite
-	}
-	return t.title.roles
-}
-
-// coversMore says whether the new finding has places that the old one may lack.
-func coversMore(found, old *Traits) bool {
-	routes := found.routes()
-	if len(routes) > 1 {
-		return slices.ContainsFunc(routes, func(r route) bool { return !slices.ContainsFunc(old.routes(), r.same) })
-	}
-	return found.title.morePlaces && !old.title.morePlaces && len(old.routes()) < 2
-}
-
-// strangers says whether each title's subject has words, beyond its route's, of which the other finding uses none.
-func strangers(a, b *Traits) bool {
-	foreign := func(t, other *Traits) bool {
-		own := newSet(t.title.subject)
-		for _, r := range t.routes() {
-			own = own.without(r.words)
-		}
-		return len(own) > 0 && !slices.ContainsFunc(own, other.uses)
-	}
-	return foreign(a, b) && foreign(b, a)
+	return old.title.place
 }

@@ -36,6 +36,10 @@ const (
 // Families that the rules know by name.
 const (
 	familyAccess = "access"
+	familyCode   = "code"
+	familyFiles  = "files"
+	familyReset  = "reset"
+	familySecret = "secret"
 	familyXSS    = "xss"
 )
 
@@ -43,14 +47,17 @@ const (
 var umbrellas = map[string]string{"headers": "Missing security headers", "cookie": "Insecure cookie attributes"}
 
 // effects are the families whose vague rows may have a cause of any family.
-var effects = []string{"access", "code", "disclosure", "dos", "logic", "takeover"}
+var effects = []string{familyAccess, familyCode, "disclosure", "dos", "logic", "takeover"}
+
+// loginFamilies are those whose titles say "authentication" for the login.
+var loginFamilies = []string{"query", "ldap", "xpath", "rate", "enumeration"}
 
 var shorthands = map[string]string{
 	"$missing": "missing|no|lack|without|absent|absence|not|insufficient|inadequate|disabled|unenforced|never|failure|fails|ineffective|omits",
 	"$weak":    "weak|insecure|predictable|guessable|trivial|poor|unsafe|crackable|low entropy|broken",
 	"$exposed": "exposed|exposure|disclosed|disclosure|leak|leakage|reveals|accessible|public|publicly|returned|readable|available|visible|served|dump",
 	"$jwt":     "jwt|json web token|jws|hs256|rs256",
-	"$fixed":   "hardcoded|hard coded|embedded|committed|static|baked",
+	"$fixed":   "hardcoded|embedded|committed|static|baked",
 	"$clear":   "plaintext|plain text|cleartext|clear text|unencrypted",
 	"$reset":   "reset|forgot|forgotten|recovery",
 	"$otp":     "otp|mfa|2fa|totp|two factor|multi factor|second factor|one time code|one time password|verification code",
@@ -69,13 +76,13 @@ var taxonomy = []weakness{
 	{"XML entity expansion", "xml", onePlace, "776", "billion laughs|entity expansion|xml bomb"},
 	{"XML injection", "xml", onePlace, "91", "xml injection|soap injection|xslt injection"},
 	{"Client-side template injection", familyXSS, onePlace, "", "csti|client side template injection"},
-	{"Template injection", "code", onePlace, "1336", "ssti|template injection"},
-	{"Expression injection", "code", onePlace, "917", "expression language injection|el injection|ognl|spel|jndi|log4shell"},
-	{"Insecure deserialization", "code", onePlace, "502", "deserialization|deserialisation|unserialize|object injection|pickle|unpickle|yaml load|gadget chain"},
-	{"Command injection", "code", onePlace, "77 78 88", "command injection|shell injection|cmdi|argument injection|os command|shell metacharacter"},
-	{"Code injection", "code", onePlace, "94 95", "code injection|eval|php injection|server side javascript injection|ssjs|code evaluation"},
+	{"Template injection", familyCode, onePlace, "1336", "ssti|template injection"},
+	{"Expression injection", familyCode, onePlace, "917", "expression language injection|el injection|ognl|spel|jndi|log4shell"},
+	{"Insecure deserialization", familyCode, onePlace, "502", "deserialization|deserialisation|unserialize|object injection|pickle|unpickle|yaml load|gadget chain"},
+	{"Command injection", familyCode, onePlace, "77 78 88", "command injection|shell injection|cmdi|argument injection|os command|shell metacharacter"},
+	{"Code injection", familyCode, onePlace, "94 95", "code injection|eval|php injection|server side javascript injection|ssjs|code evaluation"},
 	{"Prototype pollution", "prototype", onePlace, "1321", "prototype pollution|class pollution"},
-	{"Server-side include injection", "code", onePlace, "97", "ssi injection|server side include|esi injection"},
+	{"Server-side include injection", familyCode, onePlace, "97", "ssi injection|server side include|esi injection"},
 	{"Formula injection", "formula", onePlace, "1236", "csv injection|formula injection|spreadsheet injection"},
 	{"Log injection", "log injection", onePlace, "117", "log injection|log forging"},
 	{"Mail header injection", "crlf", onePlace, "", "email header injection|mail header injection|smtp injection|smtp header injection"},
@@ -137,7 +144,7 @@ var taxonomy = []weakness{
 	{"JWT with algorithm none", "jwt", wholeSite, "", "alg none|none algorithm|algorithm none|none alg, $jwt + unsigned|none"},
 	{"Token does not expire", "session", wholeSite, "", "$jwt|token|session + expiration|expiry|expire|exp|lifetime|timeout|long lived"},
 	{"Session survives a password change", "session", wholeSite, "", "session|token|$jwt + password change|password reset + invalidated|revoked|survives|remains valid|persists"},
-	{"Session survives logout", "session", wholeSite, "", "logout|log out|sign out|signout + $missing|session|token|client side|$jwt, session|token|$jwt + revocation|revoked|invalidation"},
+	{"Session survives logout", "session", wholeSite, "", "logout|signout + $missing|session|token|client side|$jwt, session|token|$jwt + revocation|revoked|invalidation"},
 	{"Session fixation", "session", wholeSite, "384", "session fixation, session + regenerated|rotated"},
 	{"Unlimited concurrent sessions", "session", wholeSite, "", "concurrent session|session limit|simultaneous session|concurrent login"},
 	{"Predictable session id", "session", wholeSite, "", "session id|session token|session identifier + predictable|sequential|guessable|weak|entropy"},
@@ -147,10 +154,10 @@ var taxonomy = []weakness{
 
 	// Passwords and accounts.
 	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|admin|isadmin + parameter|field|flag|attribute|property + manipulation|tampering|injection|supplied|controlled|accepts"},
-	{"Reset secret in the response", "reset", onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
-	{"Rate limit bypass", "rate", oneThing, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
-	{"Guessable reset secret", "reset", oneFeature, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
-	{"Security questions", "reset", wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
+	{"Reset secret in the response", familyReset, onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
+	{"Rate limit bypass", "rate", placeOrSite, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
+	{"Guessable reset secret", familyReset, oneFeature, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
+	{"Security questions", familyReset, wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
 	{"CAPTCHA bypass", "captcha", onePlace, "804", "captcha + bypass|reuse|replay|reusable|$weak|$exposed"},
 	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|status enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence"},
 	{"Missing rate limit", "rate", placeOrSite, "307 799", "rate limit|ratelimit|throttling|lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
@@ -164,7 +171,7 @@ var taxonomy = []weakness{
 	{"Email address not verified", "email verification", onePlace, "", "email verification|email confirmation|unverified email"},
 
 	// Secrets, cryptography and transport.
-	{"Hard-coded secret", "secret", oneThing, "798 321 259", "$fixed + secret|key|credential|password|token, default|weak + secret|signing key|encryption key"},
+	{"Hard-coded secret", familySecret, oneThing, "798 321 259", "$fixed + secret|key|credential|password|token, default|weak + secret|signing key|encryption key"},
 	{"No transport encryption", "transport", wholeSite, "319", "https|tls|ssl|transport encryption + missing|no|without|lack|not enforced|absent, cleartext|plaintext|unencrypted|clear text|plain|insecure + http|transmission|transport|transmitted|traffic|communication|connection|channel, over http|http only server"},
 	{"Certificate not checked", "pinning", wholeSite, "295 297", "certificate pinning|ssl pinning|certificate validation|hostname verification|trustmanager"},
 	{"Bad certificate", "certificate", oneThing, "298", "certificate + expired|self signed|mismatch|untrusted|invalid"},
@@ -191,20 +198,23 @@ var taxonomy = []weakness{
 	{"GraphQL introspection", "introspection", wholeSite, "", "introspection, graphql + schema + $exposed"},
 	{"GraphQL field suggestions", "introspection", wholeSite, "", "field suggestion"},
 	{"GraphQL console exposed", "introspection", wholeSite, "", "graphiql|graphql playground|graphql ide|apollo sandbox"},
-	{"GraphQL batching", "query cost", wholeSite, "", "graphql|query + batching|alias|aliased"},
+	{"GraphQL batching", "query cost", wholeSite, "", "graphql|query + batching"},
+	{"GraphQL alias overloading", "query cost", wholeSite, "", "graphql|query|overloading + alias|aliased"},
+	{"GraphQL field duplication", "query cost", wholeSite, "", "field duplication|duplicate field|directive overloading"},
+	{"GraphQL circular fragments", "query cost", wholeSite, "", "fragment + circular|cyclic|recursive"},
 	{"GraphQL query cost not limited", "query cost", wholeSite, "", "graphql|query + depth|complexity|nested|circular|recursive|recursion|cost"},
 
 	// What a deployment leaves open.
 	{"Debug mode", "debug", wholeSite, "489", "debug mode|debugger|debug console|debug true|debug enabled|debug toolbar|interactive console|development mode|development server|debuggable"},
 	{"Verbose errors", "errors", placeOrSite, "209 550", "stack trace|stacktrace|traceback|verbose error|detailed error|error message|error handling|unhandled exception|path disclosure, error|exception + $exposed|verbose, raw sql|raw database + $exposed"},
-	{"Directory listing", "files", oneThing, "548", "directory listing|directory index|directory browsing|autoindex|browsable|directory access"},
+	{"Directory listing", familyFiles, oneThing, "548", "directory listing|directory index|directory browsing|autoindex|browsable|directory access"},
 	{"Repository exposed", "repository", wholeSite, "527", "git|svn + $exposed|directory|repository|folder"},
 	{"Source maps exposed", "source maps", wholeSite, "", "source map|sourcemap"},
 	{"API documentation exposed", "api docs", wholeSite, "", "swagger|openapi|api documentation|api docs|api specification|redoc|wsdl"},
 	{"phpinfo exposed", "phpinfo", wholeSite, "", "phpinfo"},
 	{"Monitoring endpoint exposed", "monitoring endpoint", oneThing, "", "actuator|heapdump|pprof|server status|prometheus|metrics endpoint"},
 	{"Admin interface exposed", "admin", oneThing, "", "obscurity, hidden + admin|administration, admin panel|admin interface|admin console|management interface|management console|phpmyadmin + exposed|exposure|discoverable|internet"},
-	{"Sensitive file exposed", "files", oneThing, "530 538 552", "backup|env file|config file|configuration file|ds store|htpasswd|log file|database dump|database file|robots txt|security txt + $exposed|downloadable"},
+	{"Sensitive file exposed", familyFiles, oneThing, "530 538 552", "backup|env file|config file|configuration file|ds store|htpasswd|log file|database dump|database file|robots txt|security txt + $exposed|downloadable"},
 	{"Version disclosure", "banner", wholeSite, "", "version disclosure|banner|x powered by|server header|fingerprinting|server version|technology disclosure|version information|software version"},
 	{"Outdated component", "component", oneThing, "937 1035 1104 1395", "outdated|end of life|eol|unpatched|known vulnerabilities|known cve|vulnerable version|vulnerable dependency|vulnerable library|vulnerable component|unsupported version"},
 	{"Dangerous HTTP methods", "methods", wholeSite, "", "trace method|http trace|cross site tracing|dangerous http method|webdav|unnecessary http method"},
@@ -231,10 +241,10 @@ var taxonomy = []weakness{
 
 	// Effects and broad headings.
 	{"Forged JWT", "jwt", vague, "", "$jwt|token forgery|forged token|token manipulation|token tampering"},
-	{"Weak password reset", "reset", vague, "640", "password + $reset"},
+	{"Weak password reset", familyReset, vague, "640", "password + $reset"},
 	{"Unsafe upload", "upload", vague, "", "file upload"},
 	{"File access", "path", vague, "", "arbitrary file|file read|file disclosure|file write"},
-	{"Code execution", "code", vague, "", "rce|code execution|command execution"},
+	{"Code execution", familyCode, vague, "", "rce|code execution|command execution"},
 	{"Flawed business logic", "logic", vague, "840 602 20", "business logic|logic flaw|input validation|client side validation|client side bypass|parameter tampering, $missing|improper + validation"},
 	{"Passwords in clear", "password storage", vague, "", "plaintext password|cleartext password|plain text password"},
 	{"Authentication bypass", familyAccess, vague, "287 288", "authentication bypass|auth bypass|login bypass|broken authentication"},

@@ -16,7 +16,7 @@ const filler = `a an the of to in on at by for from with without via through and
 	blind boolean union error time stacked classic order-by stored persistent reflected dom payload crafted malicious
 	validation validate sanitization sanitize unsanitized unvalidated unescaped check control controlled supplied protection enforcement enforce
 	misconfiguration misconfigured production enabled present found detected identified observed accept
-	post put patch id identifier user database db cwe owasp authentication auth
+	id identifier user database db cwe owasp authentication auth
 	graphql mutation resolver operation argument workflow logic business management handling processing`
 
 // synonyms has a line for each set of words that name one feature. The first stands for the rest.
@@ -39,10 +39,15 @@ const synonyms = `login signin logon
 	email mail
 	otp mfa 2fa totp
 	chat chatbot
+	sql sqli
+	idor bola
 	transfer transferring transferred
 	submit submission
 	approve approval
 	organization organisation org`
+
+// compounds are written as one word or two.
+var compounds = map[string][]string{"sign": {"in", "up", "out"}, "log": {"in", "out"}, "hard": {"coded"}}
 
 // consequences are the words after which a title tells what a fault leads to.
 const consequences = `allow enable enabling lead leading result permit let grant cause yield escalate chained`
@@ -54,7 +59,7 @@ const conjunctions = `and plus`
 const plurals = `multiple several various numerous across systemic widespread`
 
 // places mark a title that covers several places if they are in the plural.
-const places = `endpoint api route page form response`
+const places = `endpoint api route page form mutation resolver secret library dependency component`
 
 // These stand beside the name of a parameter, and of a GraphQL operation.
 const (
@@ -64,8 +69,9 @@ const (
 
 // Verbs tell reading from writing where no HTTP method does.
 const (
-	readVerbs  = `read view disclose disclosure expose exposure leak download list retrieve retrieval see`
-	writeVerbs = `write update edit modify modification change overwrite delete deletion remove cancel create creation`
+	readVerbs   = `read view disclose disclosure expose exposure leak download list retrieve retrieval see`
+	writeVerbs  = `write update edit modify modification change overwrite create creation tamper`
+	deleteVerbs = `delete deletion remove removal`
 )
 
 // Kinds of cross-site scripting. Reporters call one fault both reflected and DOM-based.

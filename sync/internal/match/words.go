@@ -37,10 +37,11 @@ const (
 	isOperation
 	isRead
 	isWrite
+	startsCompound
+	isDelete
+	isDOM
 	isStored
 	isReflected
-	// isTerm marks a word of the taxonomy, so that "md5" and "2fa" are not taken for identifiers.
-	isTerm
 )
 
 var (
@@ -63,11 +64,15 @@ func newLexicon() entries {
 	for r, list := range map[role]string{
 		isFiller: filler, isConsequence: consequences, isConjunction: conjunctions, isPlural: plurals, isPlace: places,
 		isParameter: parameterWords, isOperation: operationWords,
-		isRead: readVerbs, isWrite: writeVerbs, isStored: storedWords, isReflected: reflectedWords,
+		isRead: readVerbs, isWrite: writeVerbs, isDelete: deleteVerbs,
+		isDOM: "dom", isStored: storedWords, isReflected: reflectedWords,
 	} {
 		for text := range strings.FieldsSeq(list) {
 			e.of(stem(text)).roles |= r
 		}
+	}
+	for first := range compounds {
+		e.of(first).roles |= startsCompound
 	}
 	for line := range strings.Lines(synonyms) {
 		set := strings.Fields(line)
@@ -91,7 +96,7 @@ func (w word) meaning() string {
 
 // split returns the words of a text.
 func split(text string) []word {
-	words := make([]word, 0, len(text)/6+1)
+	words := make([]word, 0, len(text)/5+1)
 	for at := 0; ; {
 		start := skip(text, at, false)
 		if start == len(text) {
@@ -101,9 +106,18 @@ func split(text string) []word {
 		for end+1 < len(text) && text[end] == '.' && isDigit(text[end-1]) && isDigit(text[end+1]) {
 			end = skip(text, end+1, true)
 		}
-		words = append(words, newWord(text[start:end], text[at:start]))
+		w := newWord(text[start:end], text[at:start])
+		if last := len(words) - 1; last >= 0 && isCompound(words[last], w) {
+			words, w = words[:last], newWord(words[last].text+w.text, words[last].gap)
+		}
+		words = append(words, w)
 		at = end
 	}
+}
+
+func isCompound(first, second word) bool {
+	return first.is(startsCompound) && first.stem == strings.ToLower(first.text) && (second.gap == "-" || second.gap == " ") &&
+		slices.Contains(compounds[first.stem], strings.ToLower(second.text))
 }
 
 func newWord(text, gap string) word {
@@ -148,91 +162,51 @@ func stem(text string) string {
 		}
 		return ok
 	}
-	// "https" is not the plural of "http".
-	if !strings.HasSuffix(text, "ss") && text != "https" {
+	// These would become other words.
+	if text == "https" || text == "production" {
+		return text
+	}
+	if !strings.HasSuffix(text, "ss") {
 		cut("s", 2)
 	}
 	_ = cut("ing", 4) || cut("ion", 4) || cut("ied", 3) || cut("ed", 4) || cut("ie", 3) || cut("e", 4) || cut("y", 3)
 	return text
 }
 
-// humps splits a name such as "getUserOrders" into its words.
-func humps(w word) []word {
-	var parts []word
-	start := 0
-	for i := 1; i < len(w.text); i++ {
-		if isLower(w.text[i-1]) && isUpper(w.text[i]) {
-			parts = append(parts, newWord(w.text[start:i], ""))
-			start = i
-		}
+// hasHumps says whether a word is a name in camel case, and not a term such as "NoSQL".
+func (w word) hasHumps() bool { return w.entry == unknown && nextHump(w.text) < len(w.text) }
+
+func nextHump(text string) int {
+	i := 1
+	for i < len(text) && (!isUpper(text[i]) || !isLower(text[i-1])) {
+		i++
 	}
-	if start == 0 || w.entry != unknown {
+	return i
+}
+
+// humps splits a name such as "getUserOrders" into its words.
+func humps(w word) (parts []word) {
+	if !w.hasHumps() {
 		return []word{w}
 	}
-	return append(parts, newWord(w.text[start:], ""))
-}
-
-// A set holds the hashes of words, in order. Hashes keep Traits small, and finding text out of the index.
-type set []uint32
-
-func hash(text string) uint32 {
-	h := uint32(2166136261) // FNV-1a
-	for i := range len(text) {
-		h = (h ^ uint32(text[i])) * 16777619
+	for text := w.text; text != ""; {
+		end := nextHump(text)
+		parts, text = append(parts, newWord(text[:end], "")), text[end:]
 	}
-	return h
-}
-
-func newSet(hashes []uint32) set {
-	hashes = slices.Clone(hashes)
-	slices.Sort(hashes)
-	return slices.Compact(hashes)
+	return parts
 }
 
 // meanings returns the hashes of the words that are not filler, in the order of the text.
 func meanings(words []word) []uint32 {
 	hashes := make([]uint32, 0, len(words))
 	for _, w := range words {
-		for _, part := range humps(w) {
-			if !part.is(isFiller) {
-				hashes = append(hashes, hash(part.meaning()))
-			}
+		switch {
+		case w.is(isFiller) || isUpper(w.text[0]) && slices.Contains(methods, w.text):
+		case w.hasHumps():
+			hashes = append(hashes, meanings(humps(w))...)
+		default:
+			hashes = append(hashes, hash(w.meaning()))
 		}
 	}
 	return hashes
-}
-
-func (s set) has(h uint32) bool {
-	_, ok := slices.BinarySearch(s, h)
-	return ok
-}
-
-func (s set) without(hashes []uint32) set {
-	return slices.DeleteFunc(slices.Clone(s), func(h uint32) bool { return slices.Contains(hashes, h) })
-}
-
-// shared counts the members of both sets.
-func (s set) shared(other set) (n int) {
-	for i, j := 0, 0; i < len(s) && j < len(other); {
-		switch {
-		case s[i] < other[j]:
-			i++
-		case s[i] > other[j]:
-			j++
-		default:
-			n, i, j = n+1, i+1, j+1
-		}
-	}
-	return n
-}
-
-// disjoint says that both sets have members, and none in common.
-func (s set) disjoint(other set) bool { return len(s) > 0 && len(other) > 0 && s.shared(other) == 0 }
-
-// crosses says that each set has a member that the other lacks.
-func (s set) crosses(other set) bool { return s.shared(other) < min(len(s), len(other)) }
-
-// likeness is the share, in percent, of the two sets' members that are in both.
-func (s set) likeness(other set) int {
-	return 200 * s.shared(other) / max(1, len(s)+len(other))
 }

@@ -1,0 +1,133 @@
+package match
+
+import (
+	"slices"
+	"strings"
+)
+
+// A body is what a finding says below its title.
+type body struct {
+	// cause is the first weakness that the description names.
+	cause *weakness
+	// routes are the title's, or else those of the first sentence that names any, and mentioned are all that were seen.
+	routes, mentioned []route
+	// guessed says that the route is merely the proof's first.
+	guessed bool
+	// parameters are those that the description starts by naming.
+	parameters set
+	// opening has the words of the description's start, and words those of all that was read.
+	opening, words set
+}
+
+func readBody(text Text, title *heading) (b body) {
+	description := clip(text.Description, descriptionBytes)
+	words := split(description)
+	opening := openingOf(words)
+	b.cause = firstCause(sentences(opening), title.weakness)
+	b.parameters = findParameters(opening)
+	b.opening = newSet(meanings(opening))
+	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
+
+	subject := newSet(title.subject)
+	described, proved := findRoutes(description), findRoutes(clip(text.PoC, proofBytes))
+	// A proof starts by making an account and logging in, whatever it proves.
+	proved = slices.DeleteFunc(proved, func(r route) bool { return r.source || r.fit(setupWords) > 0 && r.fit(subject) == 0 })
+	for _, r := range slices.Concat(described, proved) {
+		b.mentioned = addRoute(b.mentioned, r)
+	}
+	if len(title.routes) > 0 && !title.routes[0].source {
+		b.routes = completed(title.routes, described)
+		return b
+	}
+	b.routes = leadingRoutes(description, described, title)
+	if operations := findOperations(opening); len(b.routes) == 0 && len(operations) > 0 {
+		b.routes = operations[:1]
+	}
+	b.pickRoutes(subject, title.morePlaces)
+	if len(b.routes) == 0 && len(proved) > 0 {
+		b.routes, b.guessed = []route{proved[0]}, proved[0].fit(subject) == 0
+	}
+	return b
+}
+
+var setupWords = newSet(meanings(split("login register")))
+
+func addRoute(routes []route, r route) []route {
+	if slices.ContainsFunc(routes, r.same) {
+		return routes
+	}
+	return append(routes, r)
+}
+
+// completed returns a title's routes, with the methods and ids that only the description gives.
+func completed(titled, described []route) []route {
+	routes := slices.Clone(titled)
+	for i, r := range routes {
+		at := slices.IndexFunc(described, func(d route) bool { return d.same(r) && !d.differs(r) })
+		if at >= 0 && r.method == "" {
+			routes[i] = described[at]
+		}
+	}
+	return routes
+}
+
+// leadingRoutes returns the URL paths of the first sentence that has any, and the further routes of a bundle.
+func leadingRoutes(text string, routes []route, title *heading) (leading []route) {
+	subject := newSet(title.subject)
+	for _, r := range routes {
+		if r.source {
+			continue
+		}
+		if len(leading) == 0 || !endsSentence(text[leading[0].end-1:r.start]) ||
+			inList(text, r) && (title.morePlaces || inList(text, leading[0])) || title.morePlaces && r.fit(subject) > 0 {
+			leading = addRoute(leading, r)
+		}
+	}
+	return leading
+}
+
+// pickRoutes keeps the leading routes that have words of the title's subject. If none has, it takes the route that has most.
+func (b *body) pickRoutes(subject set, bundle bool) {
+	unfit := func(r route) bool { return r.fit(subject) == 0 }
+	if slices.ContainsFunc(b.routes, func(r route) bool { return !unfit(r) }) {
+		if !bundle {
+			b.routes = slices.DeleteFunc(b.routes, unfit)
+		}
+		return
+	}
+	best := 0
+	for _, r := range b.mentioned {
+		// One word of a long subject may be chance.
+		if fit := r.fit(subject); fit > best && !r.source && 3*fit >= len(subject) {
+			best, b.routes = fit, []route{r}
+		}
+	}
+}
+
+// inList says whether a route starts an item of a list.
+func inList(text string, r route) bool {
+	line := text[strings.LastIndexByte(text[:r.start], '\n')+1 : r.start]
+	return strings.HasPrefix(line, "- ") && strings.Trim(line, "-*` ") == r.method
+}
+
+func endsSentence(gap string) bool { return strings.Contains(gap, "\n") || strings.Contains(gap, ". ") }
+
+func openingOf(words []word) []word {
+	size := 0
+	for i, w := range words {
+		if size += len(w.gap) + len(w.text); size > openingBytes {
+			return words[:i]
+		}
+	}
+	return words
+}
+
+func sentences(words []word) (all [][]word) {
+	start := 0
+	for i, w := range words {
+		if endsSentence(w.gap) {
+			all, start = append(all, words[start:i]), i
+		}
+	}
+	return append(all, words[start:])
+}
