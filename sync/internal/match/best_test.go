@@ -98,6 +98,13 @@ func TestTitlesThatAreMerelyAlikeAreDifferent(t *testing.T) {
 	})
 }
 
+func TestATemplateThatRepeatsTheTitleSaysNothing(t *testing.T) {
+	filled := func(title string) Text {
+		return Text{Title: title, Description: title + " was seen at GET /api/items during the weekly scan."}
+	}
+	wantBothWays(t, Different, filled("SQL injection in the archive"), filled("SQL injection in the newsletter"))
+}
+
 func TestAnotherIdentifierIsAnotherBug(t *testing.T) {
 	wantTitles(t, Different, [][2]string{
 		{"SQL injection in /api/v1/orders", "SQL injection in /api/v1/users"},
@@ -192,6 +199,12 @@ func TestADescriptionNamesTheCauseOfAnEffect(t *testing.T) {
 		Text{Title: "SSTI in report layouts", Description: "The layout sent to /reports/render is compiled as a Jinja template, so expressions reach Python and run commands."})
 }
 
+func TestTwoUploadsAreNotOneFeature(t *testing.T) {
+	wantBothWays(t, Possibly,
+		Text{Title: "Unrestricted file upload of avatars", Description: "Any extension is stored, and the shell then runs for members."},
+		Text{Title: "Arbitrary file upload in the invoice importer", Description: "The importer has stored a PHP shell, as it ignores the extension."})
+}
+
 func TestAProofsLoginIsNotThePlace(t *testing.T) {
 	proof := "curl -X POST https://app.example/register\ncurl -X POST https://app.example/login\ncurl https://app.example"
 	wantBothWays(t, Different,
@@ -255,7 +268,7 @@ func FuzzBest(f *testing.F) {
 			t.Errorf("%s has the reason %q", verdictNames[got.Verdict], got.Reason)
 		}
 		traits := Describe(a)
-		if keys, lookups := traits.Keys(), traits.Lookups(); len(keys) == 0 || len(lookups) > maxLookups || len(fmt.Sprint(keys)) > 80 {
+		if keys, lookups := traits.Keys(), traits.Lookups(); len(keys) == 0 || len(lookups) > maxTerms || len(fmt.Sprint(keys)) > 80 {
 			t.Errorf("the keys are %q, and the lookups %q", keys, lookups)
 		}
 	})

@@ -11,7 +11,7 @@ type body struct {
 	cause *weakness
 	// routes are the title's, or else those of the first sentence that names any, and mentioned are all that were seen.
 	routes, mentioned []route
-	// guessed says that the route is merely the proof's first.
+	// guessed says that the route is only in the proof, and that the title's words do not bear it out.
 	guessed bool
 	// parameters are those that the description starts by naming.
 	parameters set
@@ -43,9 +43,9 @@ func readBody(text Text, title *heading) (b body) {
 	if operations := findOperations(opening); len(b.routes) == 0 && len(operations) > 0 {
 		b.routes = operations[:1]
 	}
-	b.pickRoutes(subject, title.morePlaces)
+	b.pickRoutes(subject, title.morePlaces, described)
 	if len(b.routes) == 0 && len(proved) > 0 {
-		b.routes, b.guessed = []route{proved[0]}, proved[0].fit(subject) == 0
+		b.routes, b.guessed = []route{proved[0]}, proved[0].fit(subject) < max(1, min(2, len(proved[0].words)))
 	}
 	return b
 }
@@ -87,7 +87,7 @@ func leadingRoutes(text string, routes []route, title *heading) (leading []route
 }
 
 // pickRoutes keeps the leading routes that have words of the title's subject. If none has, it takes the route that has most.
-func (b *body) pickRoutes(subject set, bundle bool) {
+func (b *body) pickRoutes(subject set, bundle bool, described []route) {
 	unfit := func(r route) bool { return r.fit(subject) == 0 }
 	if slices.ContainsFunc(b.routes, func(r route) bool { return !unfit(r) }) {
 		if !bundle {
@@ -100,6 +100,7 @@ func (b *body) pickRoutes(subject set, bundle bool) {
 		// One word of a long subject may be chance.
 		if fit := r.fit(subject); fit > best && !r.source && 3*fit >= len(subject) {
 			best, b.routes = fit, []route{r}
+			b.guessed = fit < min(2, len(r.words)) && !slices.ContainsFunc(described, r.same)
 		}
 	}
 }

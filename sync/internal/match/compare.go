@@ -26,15 +26,13 @@ func compare(found, old Traits) judgement {
 	case len(cves) > 0 && cves.shared(old.title.names.cves) == len(cves):
 		return judgement{verdict: Same, score: math.MaxInt - 1, firm: true, reason: "The titles name the same CVE"}
 	}
-	// Text that two findings share word for word is a template, and says nothing of either.
-	if found.body.words.likeness(old.body.words) >= templateWording {
+	if templated(&found, &old) {
 		found.body, old.body = body{}, body{}
 	}
-	untold := len(found.body.words) == 0 || len(old.body.words) == 0
-	if swapsOneWord(&found.title, &old.title) && (untold || found.title.weakness == nil) {
+	e := weigh(&found, &old)
+	if swapsOneWord(&found.title, &old.title) && (e.untold || found.title.weakness == nil) {
 		return judgement{}
 	}
-	e := weigh(&found, &old)
 	j := judgement{verdict: Possibly, score: e.score(), firm: e.firm(), byWords: e.place == sameFeature && e.reach == onePlace, reason: e.name}
 	switch {
 	case e.joins() && !doubtful(&found, &old, e):
@@ -46,6 +44,13 @@ func compare(found, old Traits) judgement {
 		j.reason += ", " + place
 	}
 	return j
+}
+
+// templated says whether two texts are one but for their titles' words. Such a text says nothing of either finding.
+func templated(a, b *Traits) bool {
+	titles := slices.Concat(a.title.telling, b.title.telling)
+	return a.body.words.likeness(b.body.words) >= templateWording ||
+		a.body.words.without(titles).likeness(b.body.words.without(titles)) >= templateWording
 }
 
 // sameWords says whether the titles differ only in punctuation, order or a severity tag, and the texts agree on the route.

@@ -12,10 +12,12 @@ func doubtful(found, old *Traits, e evidence) bool {
 	case e.reach == oneThing:
 		return found.title.morePlaces && !old.title.morePlaces
 	case e.reach == oneFeature:
-		return strangers(found, old) && e.wording < someWording
+		return strangers(found, old) && e.wording < someWording || e.place < sameFeature && hasOwnPlace(found, old) && hasOwnPlace(old, found)
 	case e.reach == placeOrSite && found.general() && old.general():
 		return false
 	case e.reach == placeOrSite && found.general() != old.general() && (found.title.morePlaces != old.title.morePlaces || e.place != sameRoute):
+		return true
+	case strangers(found, old) && swapsOneWord(&found.title, &old.title):
 		return true
 	case strangers(found, old) && e.wording < closeWording && (e.place != sameRoute || e.wording < anyWording || e.family == familyXSS):
 		return true
@@ -33,6 +35,13 @@ func strangers(a, b *Traits) bool {
 		return len(own) > 0 && !slices.ContainsFunc(own, other.uses)
 	}
 	return foreign(a, b) && foreign(b, a)
+}
+
+// hasOwnPlace says whether a finding names its place with further words, and the other uses none of them.
+// That tells the avatar upload from the invoice upload.
+func hasOwnPlace(t, other *Traits) bool {
+	own := newSet(t.placeWords()).without(other.placeWords())
+	return len(own) > 0 && !slices.ContainsFunc(own, other.uses)
 }
 
 // otherHandler says whether two findings of one place differ in method or version, or lack a check on different actions.

@@ -1,5 +1,7 @@
 package match
 
+import "slices"
+
 // How alike two findings' texts are, in percent of their words. Unrelated findings of one application have about 8.
 const (
 	anyWording   = 12
@@ -24,6 +26,8 @@ type evidence struct {
 	reach        reach
 	// wording and titles say how alike the texts and the titles are.
 	wording, titles int
+	// untold says that one finding has no text but its title.
+	untold bool
 	// open says that one title names only a family, or several of its members.
 	open bool
 }
@@ -34,6 +38,7 @@ func weigh(found, old *Traits) evidence {
 	if e.kind, shared = compareWeakness(found, old); shared != nil {
 		e.name, e.family, e.reach = shared.name, shared.family, shared.reach
 	}
+	e.untold = len(found.body.words) == 0 || len(old.body.words) == 0
 	e.wording = found.body.words.likeness(old.body.words)
 	a, b := found.title.telling, old.title.telling
 	if route, _, ok := shareRoute(found.routes(), old.routes()); ok && e.kind < likelyKind {
@@ -41,6 +46,11 @@ func weigh(found, old *Traits) evidence {
 		a, b = a.without(route.words), b.without(route.words)
 	}
 	e.titles = a.likeness(b)
+	if name := hash(e.name); e.kind == sameKind {
+		// "SSRF" and "server-side request forgery" are one word.
+		a, b = newSet(append([]uint32{name}, found.title.subject...)), newSet(append([]uint32{name}, old.title.subject...))
+		e.titles = max(e.titles, a.likeness(b))
+	}
 	if e.reach != wholeSite {
 		e.place = comparePlace(found, old, e.reach, e.wording)
 	}
@@ -49,35 +59,43 @@ func weigh(found, old *Traits) evidence {
 
 // joins says whether the evidence is enough for Same. The less sure the weakness, the more alike the words must be.
 func (e evidence) joins() bool {
-	close := e.wording >= closeWording && e.titles >= closeTitles
+	alike := e.wording >= closeWording && e.titles >= closeTitles
 	switch {
 	case e.reach == wholeSite:
-		return e.kind == sameKind || e.kind == likelyKind && close
+		return e.kind == sameKind || e.kind == likelyKind && alike
 	case e.kind == sameKind:
-		return e.place >= sameFeature || e.place == nearby && e.reach == oneFeature && e.wording >= someWording
+		return e.place >= sameFeature || e.place >= linkedRoute && e.reach == oneFeature && e.wording >= someWording
 	case e.kind == likelyKind:
 		return e.place >= sameFeature && e.wording >= closeWording || e.place == sameRoute && e.wording >= someWording && e.titles > closeTitles
 	case e.kind == unknownKind:
-		return e.place == sameRoute && close
+		return e.place == sameRoute && alike
 	}
 	return false
 }
 
 // suggests says whether the evidence is enough for Possibly.
 func (e evidence) suggests() bool {
-	close := e.wording >= someWording && e.titles >= closeTitles
+	alike := e.wording >= someWording && e.titles >= closeTitles
 	switch {
 	case e.reach == wholeSite:
-		return e.kind >= likelyKind || e.kind == relatedKind && (close || e.open && e.titles >= someTitles || umbrellaOf(e.family) != nil && e.open)
+		return e.kind >= likelyKind || e.kind == relatedKind && e.open && (umbrellaOf(e.family) != nil || e.wording >= closeWording && e.titles >= someTitles)
+	case e.place == elsewhere:
+		return false
+	case e.place == linkedRoute:
+		return e.kind >= likelyKind && e.wording >= someWording && e.titles >= closeTitles || e.kind == sameKind && e.wording >= closeWording
+	case e.kind == sameKind && e.place == unplaced:
+		return alike || e.wording >= closeWording || e.untold && e.titles >= closeTitles ||
+			e.reach == placeOrSite && e.titles >= someTitles && e.wording >= anyWording
 	case e.kind == sameKind:
-		return e.place >= sameFeature || e.place == nearby && (e.wording >= someWording || e.titles >= closeTitles) ||
-			e.place == unplaced && (close || e.wording >= closeWording || e.reach == placeOrSite && e.titles >= someTitles)
+		return e.place >= sameFeature || e.wording >= someWording || e.titles >= closeTitles
+	case e.kind == likelyKind && e.place >= sameFeature:
+		return e.untold || e.wording >= someWording || e.wording >= anyWording && e.titles >= someTitles
 	case e.kind == likelyKind:
-		return e.place >= sameFeature && (e.wording >= someWording || e.titles >= closeTitles) || e.place >= unplaced && (close || e.wording >= closeWording)
-	case e.kind == relatedKind:
-		return e.place >= sameFeature && (e.wording >= someWording || e.titles >= closeTitles) || e.place >= unplaced && close
-	case e.kind >= halfKnownKind:
-		return e.place >= unplaced && close || e.place >= sameFeature && e.wording >= closeWording && e.titles >= someTitles
+		return alike || e.wording >= closeWording
+	case e.kind == relatedKind && e.place >= sameFeature && slices.Contains(confused, e.family):
+		return true
+	case e.kind > otherKind:
+		return alike && (e.place >= sameFeature || e.wording >= closeWording)
 	}
 	return false
 }

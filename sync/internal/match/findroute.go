@@ -76,6 +76,9 @@ func parseRoute(text string) (r route, ok bool) {
 	}
 	text, query, _ := strings.Cut(text, "?")
 	text = strings.TrimRight(text, ".:*-")
+	if folder, ok := strings.CutSuffix(text, "/index.php"); ok && folder != "" && query == "" {
+		text = folder
+	}
 	if file, line, found := strings.Cut(text, ":"); found && line != "" && isDigit(line[0]) {
 		text = file
 	}
@@ -103,7 +106,7 @@ func parseRoute(text string) (r route, ok bool) {
 	}
 	for pair := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(pair, "=")
-		if slices.Contains(selectors, name) && value != "" && isLetter(value[0]) && len(value) < 40 && !strings.ContainsAny(value, ":%") {
+		if r.script && slices.Contains(selectors, name) && value != "" && isLetter(value[0]) && len(value) < 40 && !strings.ContainsAny(value, ":%") {
 			r.shown += "?" + pair
 			r.add(strings.TrimSuffix(value, path.Ext(value)))
 			break

@@ -68,7 +68,12 @@ func readHeading(title string) (h heading) {
 		plural := w.is(isPlural) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
 		h.morePlaces = h.morePlaces || plural && head&(1<<i) != 0
 	}
-	h.readSubject(words, head&^h.readWeaknesses(words, head))
+	spent := h.readWeaknesses(words, head)
+	h.readSubject(words, head&^spent)
+	// What a missing check allows is where it is missing.
+	if w := h.weakness; len(h.subject) == 0 && w != nil && (w.family == familyAccess && specific(w) || w.family == familyCSRF) {
+		h.readSubject(words, ^spent)
+	}
 	return h
 }
 
@@ -116,16 +121,20 @@ func headOf(words []word) (head uint64) {
 // readWeaknesses prefers a specific weakness to a vague one, then one in the head, then the taxonomy's order.
 // It returns the words that were spent on naming weaknesses, and so say nothing of the place.
 func (h *heading) readWeaknesses(words []word, head uint64) (spent uint64) {
-	found := mentions(words, head)
-	for _, m := range mentions(words, everyWord) {
-		if !slices.ContainsFunc(found, func(f mention) bool { return f.row == m.row }) {
-			found = append(found, m)
+	// The head may go on after the effects, as in "XSS leads to theft via a readable cookie".
+	start := head &^ (head + 1)
+	var found []mention
+	for _, among := range slices.Compact([]uint64{start, head, 1<<len(words) - 1}) {
+		for _, m := range mentions(words, among) {
+			if !slices.ContainsFunc(found, func(f mention) bool { return f.row == m.row }) {
+				found = append(found, m)
+			}
 		}
 	}
 	if len(found) == 0 {
 		return 0
 	}
-	main := found[max(0, slices.IndexFunc(found, func(m mention) bool { return specific(m.weakness()) }))]
+	main := mainOf(found, words)
 	h.weakness = main.weakness()
 	for _, m := range found {
 		w := m.weakness()
@@ -133,12 +142,17 @@ func (h *heading) readWeaknesses(words []word, head uint64) (spent uint64) {
 		if !strings.Contains(w.says, "+") || m == main && w.reach != oneThing && w.reach != oneFeature && w.family != familyReset {
 			spent |= m.words
 		}
-		bundled := specific(w) && m.words&^head == 0 && joined(words, main.words, m.words)
+		bundled := specific(w) && m.words&^head == 0 && joined(words, main.words&^m.words, m.words&^main.words)
 		// "Unauthenticated" only says who can use another fault, unless that fault is an exposure.
 		qualifies := w.family == familyAccess && specific(w) && !bundled && h.roles&isRead == 0
-		if m.words&^main.words != 0 && !qualifies {
+		if !qualifies && (m.words&^main.words != 0 || specific(w) && w.family != h.weakness.family) {
 			h.others = append(h.others, w)
-			h.moreFaults = h.moreFaults || bundled && (w.family != h.weakness.family || w.family == familyCode)
+			h.moreFaults = h.moreFaults || bundled && (w.family != h.weakness.family || w.family == familyCode || w.reach == wholeSite && umbrellaOf(w.family) == nil)
+		}
+	}
+	for i, w := range words {
+		if slices.Contains(features, w.meaning()) {
+			spent &^= 1 << i
 		}
 	}
 	// A title that names several of a family is about the family.
@@ -149,24 +163,40 @@ func (h *heading) readWeaknesses(words []word, head uint64) (spent uint64) {
 	return spent
 }
 
+// mainOf returns the first specific mention. In "IDOR in the backup download exposes files", though,
+// the scattered words after a missing access check only describe it.
+func mainOf(found []mention, words []word) mention {
+	main := found[max(0, slices.IndexFunc(found, func(m mention) bool { return specific(m.weakness()) }))]
+	for _, m := range found {
+		w, end := m.weakness(), bits.Len64(m.words)
+		leads := end <= bits.TrailingZeros64(main.words) && slices.Contains([]string{"in", "on", "expos"}, words[end].stem)
+		if leads && w.family == familyAccess && specific(w) && !adjacent(main.words) {
+			return m
+		}
+	}
+	return main
+}
+
 // joined says whether one mention ends before the other starts, with "and" or a sign like it between them.
 func joined(words []word, a, b uint64) bool {
 	from, to := bits.Len64(min(a, b)), bits.TrailingZeros64(max(a, b))
-	return from <= to && slices.ContainsFunc(words[from:to+1], func(w word) bool {
+	return a != 0 && b != 0 && from <= to && slices.ContainsFunc(words[from:to+1], func(w word) bool {
 		return w.is(isConjunction) || strings.ContainsAny(w.gap, "&,") || strings.Contains(w.gap, " + ")
 	})
 }
 
 func (h *heading) readSubject(words []word, left uint64) {
 	var place []string
-	last := len(words)
+	last, listed := len(words), false
 	for i, w := range words {
 		if m := meanings(words[i : i+1]); left&(1<<i) != 0 && len(m) > 0 {
 			h.subject, place = append(h.subject, m...), append(place, w.text)
-			h.morePlaces = h.morePlaces || last == i-2 && words[i-1].is(isConjunction) && h.roles&isRead == 0
+			listed = listed || last == i-2 && words[i-1].is(isConjunction)
 			last = i
 		}
 	}
+	// "In login and search" lists places. In a longer title, or one about an exposure, "and" more often lists effects or data.
+	h.morePlaces = h.morePlaces || listed && len(h.subject) <= 4 && h.roles&isRead == 0
 	// An injection that bypasses authentication, or guessing at it, is in the login.
 	atLogin := h.weakness != nil && slices.Contains(loginFamilies, h.weakness.family)
 	if atLogin && len(h.routes) == 0 && slices.ContainsFunc(words, func(w word) bool { return strings.EqualFold(w.text, "authentication") }) && len(h.subject) == 0 {

@@ -6,19 +6,18 @@ import (
 )
 
 // PerLookup is how many of the newest bugs the engine takes under each term.
-const PerLookup = 5
+const PerLookup = 6
 
-// maxLookups keeps a finding's candidates to 30.
-const maxLookups = 6
-
-// Keys returns the terms under which a bug's first finding is indexed. They are short and hold no text of the finding.
-func (t Traits) Keys() []string { return t.terms(2) }
+// maxTerms keeps a finding's candidates to 30.
+const maxTerms = 5
 
 // Lookups returns the terms under which to look for the finding's candidates, the most specific first.
-func (t Traits) Lookups() []string { return t.terms(maxLookups - 3) }
+func (t Traits) Lookups() []string { return t.Keys() }
 
-// terms returns a term each for the title's words, the route, a CVE and the family, and so many for words of the place.
-func (t *Traits) terms(words int) []string {
+// Keys returns the terms under which a bug's first finding is indexed: for its title's words, its CVE, its route,
+// a word or two of its place, and its family. They are short hashes, and hold no text of the finding.
+func (t Traits) Keys() []string {
+	words := maxTerms - 3
 	terms := []string{term('t', t.title.all...)}
 	if cves := t.title.names.cves; len(cves) > 0 {
 		terms, words = append(terms, term('c', cves[0])), words-1

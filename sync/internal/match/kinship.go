@@ -41,6 +41,12 @@ func compareWeakness(found, old *Traits) (kinship, *weakness) {
 		return likelyKind, b
 	case alike(a, b) && (!specific(wa) || !specific(wb)):
 		return likelyKind, b
+	case found.exposes() && old.exposes():
+		return likelyKind, b
+	case wa != nil && wb != nil && wa.family == wb.family && wa.reach == onePlace && wb.reach == vague:
+		return likelyKind, wa
+	case wa != nil && wb != nil && wa.family == wb.family && wa.reach == vague && wb.reach == onePlace:
+		return likelyKind, wb
 	case wa != nil && wb != nil && wa.family == wb.family, a != nil && b != nil && a.family == b.family:
 		if specific(wb) {
 			return relatedKind, wb
@@ -80,4 +86,13 @@ func alike(a, b *weakness) bool {
 func (t *Traits) open() bool {
 	w := t.title.weakness
 	return w != nil && (!specific(t.weakness()) || w == umbrellaOf(w.family))
+}
+
+// exposes says whether a title is about a route that gives away too much. One reporter blames the data, and another the missing login.
+func (t *Traits) exposes() bool {
+	w := t.title.weakness
+	if w == nil || t.weakness().reach == wholeSite || t.weakness().reach == placeOrSite {
+		return false
+	}
+	return w.family == familyDisclosure || w.name == missingAuthentication && t.title.roles&isRead != 0
 }

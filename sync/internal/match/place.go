@@ -9,7 +9,9 @@ const (
 	elsewhere nearness = iota
 	// unplaced means that one of the findings does not say.
 	unplaced
-	// nearby is a route that the other finding mentions, or a feature with some words in common.
+	// linkedRoute is another route, but one that the other finding mentions, or that has nearly the same words.
+	linkedRoute
+	// nearby is a feature with some words in common.
 	nearby
 	// sameFeature is one place, which at least one finding names in words.
 	sameFeature
@@ -58,7 +60,7 @@ func compareOtherRoutes(a, b *Traits, r reach) nearness {
 	case linked && storedAndShown(a, b):
 		return sameFeature
 	case linked || newSet(a.placeWords()).likeness(newSet(b.placeWords())) >= 70:
-		return nearby
+		return linkedRoute
 	}
 	return elsewhere
 }
@@ -97,7 +99,7 @@ func compareFeatures(a, b *Traits, wording int) nearness {
 
 // compareThings compares the secrets, files or services that two titles name.
 func compareThings(a, b *Traits, sharedRoute bool) nearness {
-	x, y := newSet(a.title.subject), newSet(b.title.subject)
+	x, y := a.title.thing(), b.title.thing()
 	// One file can hold many secrets.
 	secrets := a.weakness() != nil && a.weakness().family == familySecret
 	otherRoutes := !sharedRoute && a.sureOfRoute() && b.sureOfRoute()
@@ -112,10 +114,17 @@ func compareThings(a, b *Traits, sharedRoute bool) nearness {
 		return unplaced
 	case 2*x.shared(y) > min(len(x), len(y)) || sharedRoute:
 		return nearby
-	case x.shared(y) > 0:
-		return unplaced
 	}
 	return elsewhere
+}
+
+// thing returns the words of a title's subject and routes, without a version.
+func (h *heading) thing() set {
+	words := slices.Clone(h.subject)
+	for _, r := range h.routes {
+		words = append(words, r.words...)
+	}
+	return newSet(words).without(h.numbers)
 }
 
 // opensWith says whether a finding's description starts by naming the other's place.

@@ -35,19 +35,26 @@ const (
 
 // Families that the rules know by name.
 const (
-	familyAccess = "access"
-	familyCode   = "code"
-	familyFiles  = "files"
-	familyReset  = "reset"
-	familySecret = "secret"
-	familyXSS    = "xss"
+	familyAccess     = "access"
+	familyCSRF       = "csrf"
+	familyDisclosure = "disclosure"
+	familyCode       = "code"
+	familyFiles      = "files"
+	familyReset      = "reset"
+	familySecret     = "secret"
+	familyXSS        = "xss"
 )
+
+const missingAuthentication = "Missing authentication"
 
 // umbrellas has, by family, the row for a title that names several of the family's members.
 var umbrellas = map[string]string{"headers": "Missing security headers", "cookie": "Insecure cookie attributes"}
 
 // effects are the families whose vague rows may have a cause of any family.
-var effects = []string{familyAccess, familyCode, "disclosure", "dos", "logic", "takeover"}
+var effects = []string{familyAccess, familyCode, familyDisclosure, "dos", "logic", "takeover"}
+
+// confused are the families whose members, at one place, are often one fault under two names.
+var confused = []string{familyCode, familyXSS, "llm", "path", "query", "xml"}
 
 // loginFamilies are those whose titles say "authentication" for the login.
 var loginFamilies = []string{"query", "ldap", "xpath", "rate", "enumeration"}
@@ -103,8 +110,8 @@ var taxonomy = []weakness{
 	{"Server-side request forgery", "ssrf", onePlace, "918", "ssrf|server side request forgery, fetches + internal url|arbitrary url|internal host"},
 	{"Remote file inclusion", "path", onePlace, "", "rfi|remote file inclusion"},
 	{"Archive path traversal", "path", onePlace, "", "zip slip|tar slip|zipslip"},
-	{"Path traversal", "path", onePlace, "22 23 35 36 73 98 158", "path traversal|directory traversal|lfi|file inclusion|null byte|dot dot slash"},
-	{"Unrestricted file upload", "upload", oneFeature, "434", "unrestricted|arbitrary|insecure|unvalidated|malicious|dangerous|unsafe + file upload, unrestricted upload|arbitrary upload|insecure upload|webshell|web shell, upload + file type|extension|mime|content type|any file|arbitrary file|executable, upload + svg|html|php|magic byte|unrestricted"},
+	{"Path traversal", "path", onePlace, "22 23 35 36 73 98 158", "path traversal|directory traversal|lfi|file inclusion|local file inclusion|null byte|dot dot slash"},
+	{"Unrestricted file upload", "upload", oneFeature, "434", "unrestricted|arbitrary|insecure|unvalidated|malicious|dangerous|unsafe + file upload, unrestricted upload|arbitrary upload|insecure upload|webshell|web shell, upload + file type|extension|mime|content type|any file|executable, upload + svg|html|php|magic byte|unrestricted"},
 	{"Upload size not limited", "dos", onePlace, "", "upload + size"},
 
 	// The browser.
@@ -114,11 +121,11 @@ var taxonomy = []weakness{
 	{"Insecure cookie attributes", "cookie", wholeSite, "", "cookie + flag|attribute|insecure configuration|misconfiguration|setting, insecure cookie|insecure session cookie"},
 	{"Cross-site scripting", familyXSS, onePlace, "79 80 83", "xss|cross site scripting|script injection|javascript injection"},
 	{"HTML injection", familyXSS, onePlace, "", "html injection|content spoofing|content injection|markup injection|css injection|dom clobbering"},
-	{"Cross-site WebSocket hijacking", "csrf", oneThing, "1385", "cswsh|websocket hijacking, websocket + origin"},
+	{"Cross-site WebSocket hijacking", familyCSRF, oneThing, "1385", "cswsh|websocket hijacking, websocket + origin"},
 	{"OAuth without state", "oauth", wholeSite, "", "oauth|oidc|sso|openid + state"},
 	{"OAuth redirect not checked", "oauth", wholeSite, "", "oauth|oidc|openid + redirect uri"},
 	{"OAuth without PKCE", "oauth", wholeSite, "", "pkce"},
-	{"Cross-site request forgery", "csrf", placeOrSite, "352", "csrf|xsrf|cross site request forgery|anti forgery"},
+	{"Cross-site request forgery", familyCSRF, placeOrSite, "352", "csrf|xsrf|cross site request forgery|anti forgery|anti csrf|csrf token|anti forgery token"},
 	{"Permissive CORS", "cors", wholeSite, "942", "cors|cross origin resource sharing|access control allow origin|origin reflection|cross origin policy"},
 	{"JSONP leak", "jsonp", onePlace, "", "jsonp|xssi|cross site script inclusion"},
 	{"Unchecked postMessage", "postmessage", onePlace, "", "postmessage|web message"},
@@ -139,39 +146,40 @@ var taxonomy = []weakness{
 	// Tokens and sessions.
 	{"JWT algorithm confusion", "jwt", wholeSite, "", "algorithm confusion|key confusion|alg confusion|rs256 to hs256"},
 	{"JWT key header injection", "jwt", wholeSite, "", "$jwt + kid|jku|jwk|x5u"},
-	{"Weak JWT signing key", "jwt", wholeSite, "", "$jwt|token signing + secret|key + $weak|$fixed|default|known|brute force|cracked, $jwt + signing key|signing secret|hmac secret, jwt secret"},
-	{"JWT signature not verified", "jwt", wholeSite, "347", "$jwt|token + signature + $missing|bypass|unverified|invalid|skipped|ignored|fallback|accepted|broken|improper, $jwt + unverified|signature verification|signature validation|verification bypass|jwt validation|jwt verification"},
 	{"JWT with algorithm none", "jwt", wholeSite, "", "alg none|none algorithm|algorithm none|none alg, $jwt + unsigned|none"},
+	{"Weak JWT signing key", "jwt", wholeSite, "", "$jwt|token signing + secret|key + $weak|$fixed|default|known|brute force|cracked, $jwt + signing key|signing secret|hmac secret, jwt secret"},
+	{"JWT signature not verified", "jwt", wholeSite, "347", "$jwt|token + signature + $missing|not verified|not validated|bypass|unverified|invalid|skipped|ignored|fallback|accepted|broken|improper, $jwt + unverified|signature verification|signature validation|verification bypass|jwt validation|jwt verification"},
+	{"Reset token can be used again", familyReset, oneFeature, "", "$reset + token|link|code + reuse|reusable|single use|expire|expiry"},
 	{"Token does not expire", "session", wholeSite, "", "$jwt|token|session + expiration|expiry|expire|exp|lifetime|timeout|long lived"},
 	{"Session survives a password change", "session", wholeSite, "", "session|token|$jwt + password change|password reset + invalidated|revoked|survives|remains valid|persists"},
 	{"Session survives logout", "session", wholeSite, "", "logout|signout + $missing|session|token|client side|$jwt, session|token|$jwt + revocation|revoked|invalidation"},
 	{"Session fixation", "session", wholeSite, "384", "session fixation, session + regenerated|rotated"},
 	{"Unlimited concurrent sessions", "session", wholeSite, "", "concurrent session|session limit|simultaneous session|concurrent login"},
-	{"Predictable session id", "session", wholeSite, "", "session id|session token|session identifier + predictable|sequential|guessable|weak|entropy"},
+	{"Predictable session id", "session", wholeSite, "", "session id|session token|session identifier + predictable|sequential|guessable|weak|entropy, predictable|sequential|guessable + session cookie"},
 	{"Sensitive data in a JWT", "jwt", wholeSite, "", "$jwt + payload|claim + sensitive|password|pii"},
 	{"SAML assertion not verified", "saml", wholeSite, "", "saml + signature|wrapping|assertion|replay|forged"},
 	{"Secret in a URL", "url secret", oneThing, "598", "token|credential|password|key|session id|$jwt|sensitive + in url|in the url|query string|url parameter|via url|via get"},
 
 	// Passwords and accounts.
-	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|admin|isadmin + parameter|field|flag|attribute|property + manipulation|tampering|injection|supplied|controlled|accepts"},
+	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|isadmin|is admin|admin flag|admin true|admin property + parameter|field|flag|attribute|property|true + manipulation|tampering|supplied|controlled|accepts|registration|signup, self registration|self assigned + admin|role"},
 	{"Reset secret in the response", familyReset, onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
 	{"Rate limit bypass", "rate", placeOrSite, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
 	{"Guessable reset secret", familyReset, oneFeature, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
 	{"Security questions", familyReset, wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
 	{"CAPTCHA bypass", "captcha", onePlace, "804", "captcha + bypass|reuse|replay|reusable|$weak|$exposed"},
-	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|status enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence"},
-	{"Missing rate limit", "rate", placeOrSite, "307 799", "rate limit|ratelimit|throttling|lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
+	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|status enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence, user|username|account|email|password + enumeration + login|signin|register|registration|signup|$reset, response discrepancy|observable discrepancy|login oracle, account|user|username|email + whether + exists|registered"},
+	{"Missing rate limit", "rate", placeOrSite, "307 799", "rate limit|ratelimit|throttling|unthrottled|lockout|account lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
 	{"Second factor bypass", "mfa", oneFeature, "", "$otp + bypass|skipped|reuse|replay"},
 	{"No second factor", "mfa", wholeSite, "308", "mfa|2fa|two factor|multi factor + $missing"},
 	{"Default credentials", "credentials", oneThing, "1392 1393", "default + credential|password|login, weak|guessable + credential|admin password|administrator password, $fixed|seeded + admin|administrator + credential|password|account"},
 	{"Weak password hashing", "password storage", wholeSite, "916 759 760", "password + md5|sha1|sha 1|unsalted|salt|weak hash|insecure hash|fast hash"},
-	{"Passwords stored in clear", "password storage", wholeSite, "256 257", "password|credential + $clear|unhashed|not hashed|without hashing + stored|storage|storing|database|saved, password + not hashed|without hashing|no password hashing|unhashed"},
+	{"Passwords stored in clear", "password storage", wholeSite, "256 257", "password|credential + $clear|unhashed|not hashed|without hashing + stored|storage|storing|database|saved, password + not hashed|without hashing|no password hashing|unhashed, insecure password storage"},
 	{"Weak password policy", "password policy", wholeSite, "521", "password policy|password complexity|password strength|password requirement|password length|weak password"},
-	{"Password change without the old one", "password change", wholeSite, "620", "current password|old password|existing password|unverified password change"},
+	{"Change without the current password", "password change", onePlace, "620", "reauthentication|re authentication|current password|old password|existing password|unverified password change"},
 	{"Email address not verified", "email verification", onePlace, "", "email verification|email confirmation|unverified email"},
 
 	// Secrets, cryptography and transport.
-	{"Hard-coded secret", familySecret, oneThing, "798 321 259", "$fixed + secret|key|credential|password|token, default|weak + secret|signing key|encryption key"},
+	{"Hard-coded secret", familySecret, oneThing, "798 321 259", "$fixed + secret|key|credential|password|token, api key|secret key|access key|private key|aws key + $exposed + javascript|bundle|source|apk|client side|repository, default|weak + secret|signing key|encryption key"},
 	{"No transport encryption", "transport", wholeSite, "319", "https|tls|ssl|transport encryption + missing|no|without|lack|not enforced|absent, cleartext|plaintext|unencrypted|clear text|plain|insecure + http|transmission|transport|transmitted|traffic|communication|connection|channel, over http|http only server"},
 	{"Certificate not checked", "pinning", wholeSite, "295 297", "certificate pinning|ssl pinning|certificate validation|hostname verification|trustmanager"},
 	{"Bad certificate", "certificate", oneThing, "298", "certificate + expired|self signed|mismatch|untrusted|invalid"},
@@ -186,11 +194,11 @@ var taxonomy = []weakness{
 	{"Insufficient logging", "monitoring", wholeSite, "778", "$missing + audit log|audit trail|monitoring|security logging"},
 
 	// Business logic.
-	{"Race condition", "race", onePlace, "362 367", "race condition|race|toctou|time of check|double spend|concurrent request|spent twice"},
-	{"Value out of range accepted", "logic", onePlace, "1284", "negative|out of range, amount|quantity|rating + validation|zero|unbounded|uncapped"},
+	{"Race condition", "race", onePlace, "362 367", "race condition|race window|toctou|time of check|double spend|concurrent request|spent twice"},
+	{"Value out of range accepted", "logic", onePlace, "1284", "out of range, negative + amount|quantity|value|number|price|total|rating|payment|transfer|credit|accepted, amount|quantity|rating + validation|zero|unbounded|uncapped"},
 	{"Integer overflow", "logic", onePlace, "190 191", "integer overflow|numeric overflow|integer underflow"},
 	{"Price tampering", "logic", onePlace, "472", "price|amount|total|exchange rate|fee + tampering|manipulation|client supplied|client controlled|override"},
-	{"Replay", "replay", onePlace, "294 837", "replay|idempotency|reuse|reusable|redeemed repeatedly, replayable|double submission, duplicate|repeated + approval|payment|redemption|submission|refund"},
+	{"Replay", "replay", onePlace, "294 837", "replay|idempotency|reuse|reusable|redeemed repeatedly, replayable|double submission, duplicate|repeated + approval|payment|redemption|submission|refund, redeemed|applied|used|claimed|submitted + more than once|multiple times|repeatedly|twice"},
 	{"Workflow step skipped", "logic", onePlace, "841", "workflow bypass|step bypass|payment bypass|approval bypass, step|payment|approval + skipped"},
 	{"Webhook not verified", "webhook", onePlace, "", "webhook|callback + signature|forged|unsigned|unverified|spoofed"},
 
@@ -198,11 +206,11 @@ var taxonomy = []weakness{
 	{"GraphQL introspection", "introspection", wholeSite, "", "introspection, graphql + schema + $exposed"},
 	{"GraphQL field suggestions", "introspection", wholeSite, "", "field suggestion"},
 	{"GraphQL console exposed", "introspection", wholeSite, "", "graphiql|graphql playground|graphql ide|apollo sandbox"},
-	{"GraphQL batching", "query cost", wholeSite, "", "graphql|query + batching"},
-	{"GraphQL alias overloading", "query cost", wholeSite, "", "graphql|query|overloading + alias|aliased"},
+	{"GraphQL batching", "query cost", wholeSite, "", "graphql + batching, batch query|query batching"},
+	{"GraphQL alias overloading", "query cost", wholeSite, "", "graphql|overloading + alias|aliased"},
 	{"GraphQL field duplication", "query cost", wholeSite, "", "field duplication|duplicate field|directive overloading"},
 	{"GraphQL circular fragments", "query cost", wholeSite, "", "fragment + circular|cyclic|recursive"},
-	{"GraphQL query cost not limited", "query cost", wholeSite, "", "graphql|query + depth|complexity|nested|circular|recursive|recursion|cost"},
+	{"GraphQL query cost not limited", "query cost", wholeSite, "", "query depth|query complexity|depth limit|query cost, graphql + depth|complexity|nested|circular|recursive|recursion|cost"},
 
 	// What a deployment leaves open.
 	{"Debug mode", "debug", wholeSite, "489", "debug mode|debugger|debug console|debug true|debug enabled|debug toolbar|interactive console|development mode|development server|debuggable"},
@@ -211,12 +219,12 @@ var taxonomy = []weakness{
 	{"Repository exposed", "repository", wholeSite, "527", "git|svn + $exposed|directory|repository|folder"},
 	{"Source maps exposed", "source maps", wholeSite, "", "source map|sourcemap"},
 	{"API documentation exposed", "api docs", wholeSite, "", "swagger|openapi|api documentation|api docs|api specification|redoc|wsdl"},
-	{"phpinfo exposed", "phpinfo", wholeSite, "", "phpinfo"},
+	{"phpinfo exposed", "phpinfo", wholeSite, "", "phpinfo|php info"},
 	{"Monitoring endpoint exposed", "monitoring endpoint", oneThing, "", "actuator|heapdump|pprof|server status|prometheus|metrics endpoint"},
 	{"Admin interface exposed", "admin", oneThing, "", "obscurity, hidden + admin|administration, admin panel|admin interface|admin console|management interface|management console|phpmyadmin + exposed|exposure|discoverable|internet"},
-	{"Sensitive file exposed", familyFiles, oneThing, "530 538 552", "backup|env file|config file|configuration file|ds store|htpasswd|log file|database dump|database file|robots txt|security txt + $exposed|downloadable"},
-	{"Version disclosure", "banner", wholeSite, "", "version disclosure|banner|x powered by|server header|fingerprinting|server version|technology disclosure|version information|software version"},
-	{"Outdated component", "component", oneThing, "937 1035 1104 1395", "outdated|end of life|eol|unpatched|known vulnerabilities|known cve|vulnerable version|vulnerable dependency|vulnerable library|vulnerable component|unsupported version"},
+	{"Sensitive file exposed", familyFiles, oneThing, "530 538 552", "backup|env file|environment file|source code|config file|configuration file|ds store|htpasswd|log file|database dump|database file|robots txt|security txt + $exposed|downloadable"},
+	{"Version disclosure", "banner", wholeSite, "", "version disclosure|server banner|version banner|service banner|banner disclosure|banner grabbing|x powered by|server header|fingerprinting|server version|technology disclosure|version information|software version"},
+	{"Outdated component", "component", oneThing, "937 1035 1104 1395", "outdated|end of life|eol|unpatched|known vulnerabilities|known cve|vulnerable version|vulnerable dependency|vulnerable library|vulnerable component|unsupported version, vulnerable javascript|vulnerable third party|vulnerable package"},
 	{"Dangerous HTTP methods", "methods", wholeSite, "", "trace method|http trace|cross site tracing|dangerous http method|webdav|unnecessary http method"},
 	{"Open storage bucket", "bucket", oneThing, "", "bucket|s3|blob storage|firebase + $exposed|open|listable|writable|anonymous"},
 	{"Excessive cloud permissions", "iam", oneThing, "250", "iam|service account|assume role|clusterrole + permissive|wildcard|excessive|overprivileged|broad"},
@@ -228,16 +236,16 @@ var taxonomy = []weakness{
 	{"SMB signing not required", "smb", oneThing, "", "smb signing"},
 	{"Network service exposed", "service", oneThing, "", "redis|memcached|elasticsearch|mongodb|telnet|snmp|rdp|vnc|smb|nfs|etcd|kubelet|docker api|database port + $exposed|open|unauthenticated|anonymous|without authentication|reachable, anonymous ftp|open port"},
 	{"Exported app component", "exported", oneThing, "926 939", "exported activity|exported component|exported provider|exported receiver|exported service|deep link|deeplink"},
-	{"Regular expression denial of service", "dos", onePlace, "1333", "redos|catastrophic backtracking|regular expression denial|regex denial"},
+	{"Regular expression denial of service", "dos", onePlace, "1333", "redos|catastrophic backtracking|regular expression denial|regex denial, regex|regular expression + dos|denial of service"},
 	{"Memory corruption", "memory", onePlace, "119 120 121 122 125 416 787", "buffer overflow|heap overflow|use after free|out of bounds|format string"},
 
 	// Access control comes late, since "unauthenticated" is said of many other faults.
 	{"Insecure direct object reference", familyAccess, onePlace, "639 566", "idor|bola|direct object reference|object level authorization|object level authorisation|object level access|horizontal privilege|horizontal access|horizontal authorization|ownership|cross tenant|cross user|cross account|tenant isolation"},
 	{"Missing role check", familyAccess, onePlace, "", "bfla|function level|forced browsing|role check|admin check|vertical privilege, non admin|regular user|low privileged|normal user|standard user + access|can"},
-	{"Missing authentication", familyAccess, onePlace, "306", "unauthenticated|anonymous|unprotected|missing authentication|no authentication|without authentication|lacks authentication|lack of authentication|missing auth|no auth|without auth|without login|not require authentication"},
-	{"Broken access control", familyAccess, onePlace, "284 285 862 863", "access control|authorization|authorisation|authz|permission check|$others"},
-	{"Excessive data exposure", "disclosure", onePlace, "213", "excessive data|overexposure|over exposure|property level|overfetching|bopla, password|hash|pii + in response|in api response|response leak|response expose"},
-	{"Debug data in a response", "disclosure", onePlace, "215", "debug + data|info|information|field|metadata|header|output|response"},
+	{missingAuthentication, familyAccess, onePlace, "306", "unauthenticated|anonymous|unprotected|missing authentication|no authentication|without authentication|lacks authentication|lack of authentication|missing auth|no auth|without auth|without login|not require authentication"},
+	{"Broken access control", familyAccess, onePlace, "284 285 862 863", "access control|authorization|authorisation|authz|permission check|anyone can|$others"},
+	{"Excessive data exposure", familyDisclosure, onePlace, "213", "excessive data|overexposure|over exposure|property level|overfetching|bopla, password|hash|pii + in response|in api response|response leak|response expose"},
+	{"Debug data in a response", familyDisclosure, onePlace, "215", "debug + data|info|information|field|metadata|header|output|response"},
 
 	// Effects and broad headings.
 	{"Forged JWT", "jwt", vague, "", "$jwt|token forgery|forged token|token manipulation|token tampering"},
@@ -251,5 +259,5 @@ var taxonomy = []weakness{
 	{"Privilege escalation", familyAccess, vague, "269", "privilege escalation|escalate privilege|unauthorized|unauthorised"},
 	{"Account takeover", "takeover", vague, "", "account takeover|ato|impersonation|account compromise"},
 	{"Denial of service", "dos", vague, "400 770", "denial of service|dos|resource exhaustion|resource consumption|unbounded"},
-	{"Information disclosure", "disclosure", vague, "200 497", "information disclosure|data exposure|sensitive data|sensitive information|exposed|exposure|disclosed|disclosure|leak|leakage|reveals"},
+	{"Information disclosure", familyDisclosure, vague, "200 497", "information disclosure|data exposure|sensitive data|sensitive information|accessible|exposed|exposure|disclosed|disclosure|leak|leakage|reveals"},
 }

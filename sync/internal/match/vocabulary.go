@@ -17,7 +17,8 @@ const filler = `a an the of to in on at by for from with without via through and
 	validation validate sanitization sanitize unsanitized unvalidated unescaped check control controlled supplied protection enforcement enforce
 	misconfiguration misconfigured production enabled present found detected identified observed accept
 	id identifier user database db cwe owasp authentication auth
-	graphql mutation resolver operation argument workflow logic business management handling processing`
+	graphql mutation resolver operation argument workflow logic business management handling processing
+	library dependency version utility tool whether anyone`
 
 // synonyms has a line for each set of words that name one feature. The first stands for the rest.
 const synonyms = `login signin logon
@@ -45,6 +46,9 @@ const synonyms = `login signin logon
 	submit submission
 	approve approval
 	organization organisation org`
+
+// features are the meanings that say where a fault is, even while they help to name it.
+var features = []string{"login", "register", "reset"}
 
 // compounds are written as one word or two.
 var compounds = map[string][]string{"sign": {"in", "up", "out"}, "log": {"in", "out"}, "hard": {"coded"}}
