@@ -20,7 +20,7 @@ func wantBothWays(t *testing.T, want Verdict, a, b Text) {
 			return
 		}
 	}
-	if want == Same && !(finds(a, b) && finds(b, a)) {
+	if want == Same && (!finds(a, b) || !finds(b, a)) {
 		t.Errorf("%q and %q do not find each other in the index", a.Title, b.Title)
 	}
 }
