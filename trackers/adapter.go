@@ -66,6 +66,11 @@ type Traits struct {
 	// no request. The ref has Key and Place.Name. It reports false for text that
 	// cannot be a ticket of this tracker.
 	Locate func(keyOrURL string) (Ref, bool)
+	// IsGroup reports whether an entry of the config's approvers names a group
+	// and not a person. It is nil unless the tracker implements [Groups].
+	IsGroup func(entry string) bool
+	// MentionsGroups says that a group can be a Span.Mention. Otherwise only its members can.
+	MentionsGroups bool
 }
 
 // MarkRead tells the connection's client that a request changes nothing although

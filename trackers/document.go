@@ -1,8 +1,8 @@
 package trackers
 
 // Document is formatted text, in no tracker's own format. Every string in it is
-// untrusted and must be shown literally; only Span.URL may become a link. A
-// renderer accepts any nesting, and flattens what its tracker cannot show.
+// untrusted and must be shown literally; only Span.URL may become a link, and Span.Mention a mention.
+// A renderer accepts any nesting, and flattens what its tracker cannot show.
 type Document []Section
 
 // Section is a run of blocks that [Fit] shortens on its own, so that one long
@@ -48,4 +48,8 @@ type Span struct {
 	// URL makes the span a link. It is never taken from a finding or a ticket;
 	// all the same, a renderer links only to http and https.
 	URL string
+	// Mention makes the span notify someone, in place of its text and style. It is a login or a group from the
+	// config's approvers, or the login of such a group's member, and never comes from a finding or a ticket.
+	// If it cannot be a mention, Text is shown as usual; the built-in adapters show Mention for an empty Text.
+	Mention string
 }

@@ -18,3 +18,15 @@ type Directory interface {
 	// The actor is as an Event had it, with all its fields.
 	IsTeamMember(ctx context.Context, place Place, actor Actor) (bool, error)
 }
+
+// Groups is a tracker whose groups can be approvers. A group is an entry of the config's approvers,
+// as written there, for which [Traits.IsGroup] is true. Its answers are about the present.
+type Groups interface {
+	// InGroup reports whether an actor is an active member. A group that
+	// does not exist, or that the account cannot see, has no members.
+	InGroup(ctx context.Context, group string, actor Actor) (bool, error)
+	// Members returns at most limit active members. A tracker may refuse this and still answer InGroup.
+	Members(ctx context.Context, group string, limit int) ([]Actor, error)
+	// CheckGroup writes nothing. A group that is missing or cannot be read is a Problem, not an error.
+	CheckGroup(ctx context.Context, group string) ([]Problem, error)
+}

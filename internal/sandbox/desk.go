@@ -83,6 +83,11 @@ type Desk interface {
 	// Tickets returns copies of all tickets but the deleted, oldest first.
 	Tickets() []Ticket
 	Ticket(key string) Ticket
+	// SetGroup makes a group, or replaces its members, and returns it as an entry of approvers:
+	// group:name on Jira, and elsewhere @owner/name, a team of the place's owner.
+	SetGroup(place, name string, members ...string) (entry string)
+	// Mentions returns whom a comment notifies, once each and in order: logins, and teams as @owner/name.
+	Mentions(key, commentID string) []string
 
 	// File opens a ticket by hand and returns its key.
 	File(actor, place, title, body string) string

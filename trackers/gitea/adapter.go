@@ -83,7 +83,10 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	if err != nil {
 		return nil, trackers.Traits{}, err
 	}
-	traits := trackers.Traits{Batch: 1, Locate: func(text string) (trackers.Ref, bool) { return locate(site, text) }}
+	traits := trackers.Traits{
+		Batch: 1, IsGroup: isTeam, MentionsGroups: true,
+		Locate: func(text string) (trackers.Ref, bool) { return locate(site, text) },
+	}
 	return &tracker{client: client{http: httpClient, api: root + apiPath, token: s.Token}}, traits, nil
 }
 

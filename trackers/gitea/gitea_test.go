@@ -57,6 +57,8 @@ func TestRealGitea(t *testing.T) {
 		{"HugeItemsStopNothing", hugeItemsStopNothing},
 		{"ReadOnlyTokenFailsCheck", readOnlyTokenFailsCheck},
 		{"ARefusalOfOneRequestIsNoDeadToken", aRefusalOfOneRequestIsNoDeadToken},
+		{"TeamsNeedAScopeAndAMembership", teamsNeedAScopeAndAMembership},
+		{"MentionsNotify", mentionsNotify},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(fresh(t)) })
 	}
@@ -106,6 +108,8 @@ func (s *site) fixture() trackertest.Fixture {
 		Delete:      s.Delete,
 		Clone:       func(key string) string { return s.Clone(person, key) },
 
+		SetGroup:         s.team,
+		Mentions:         func(key string) []string { return sandbox.LastMentions(s.Server, key) },
 		CommentAsVisitor: func(key, text string) { s.Comment(sandbox.Visitor, key, text) },
 	}
 }

@@ -102,8 +102,9 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 		return nil, trackers.Traits{}, fmt.Errorf("open GitHub: %w", err)
 	}
 	traits := trackers.Traits{
-		Batch:  1,
-		Locate: func(text string) (trackers.Ref, bool) { return locate(root, text) },
+		Batch:   1,
+		Locate:  func(text string) (trackers.Ref, bool) { return locate(root, text) },
+		IsGroup: isTeam, MentionsGroups: true,
 	}
 	if hostedSite(root.Hostname()) != "" {
 		traits.WritesPerHour = hostedWritesPerHour

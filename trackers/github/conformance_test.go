@@ -29,6 +29,8 @@ func (w *world) fixture() trackertest.Fixture {
 		Clone:       func(key string) string { return w.sim.Clone(person, key) },
 		Move:        func(key string) string { return w.sim.Move(person, key, vault) },
 
+		SetGroup:         func(name string, logins ...string) string { return w.sim.SetGroup(shop, name, logins...) },
+		Mentions:         func(key string) []string { return sandbox.LastMentions(w.sim, key) },
 		CommentAsVisitor: func(key, text string) { w.sim.Comment(sandbox.Visitor, key, text) },
 		DuplicateOf:      func(key string) string { return w.sim.Ticket(key).DuplicateOf },
 	}

@@ -1,6 +1,9 @@
 package github
 
 import (
+	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
@@ -45,5 +48,57 @@ func TestAnOriginalIsFoundByItsKey(t *testing.T) {
 	w.must(err)
 	if got := w.sim.Ticket(copied.Key).DuplicateOf; got != original.Key {
 		t.Errorf("it duplicates %q; want %s", got, original.Key)
+	}
+}
+
+func TestAnInvitationIsNoMembership(t *testing.T) {
+	w := newWorld(t, githubsim.Options{})
+	team := w.sim.SetGroup(shop, "security")
+	w.sim.Invite(team, person)
+	if in, err := w.tracker.(trackers.Groups).InGroup(w.Context(), team, trackers.Actor{Login: person}); in || err != nil {
+		t.Errorf("InGroup = %t, %v", in, err)
+	}
+}
+
+func TestMembersAreReadAcrossPages(t *testing.T) {
+	w := newWorld(t, githubsim.Options{})
+	var logins []string
+	for n := range 130 {
+		logins = append(logins, fmt.Sprint("dev", n))
+	}
+	members, err := w.tracker.(trackers.Groups).Members(w.Context(), w.sim.SetGroup(shop, "all", logins...), 120)
+	if err != nil || len(members) != 120 || members[119].Login != "dev119" {
+		t.Errorf("got %d members, %v", len(members), err)
+	}
+}
+
+func TestCheckNamesWhatATeamNeeds(t *testing.T) {
+	for _, test := range []struct {
+		opts          githubsim.Options
+		entry, remedy string
+	}{
+		{githubsim.Options{NoMembersPermission: true}, "@acme/security", "Members: read"},
+		{githubsim.Options{ClassicScopes: []string{"repo"}}, "@acme/security", "read:org"},
+		{githubsim.Options{}, "@acme/../../user", "@org/team"},
+	} {
+		w := newWorld(t, test.opts)
+		w.sim.SetGroup(shop, "security", person)
+		problems, err := w.tracker.(trackers.Groups).CheckGroup(w.Context(), test.entry)
+		if err != nil || len(problems) != 1 || !strings.Contains(problems[0].Remedy, test.remedy) {
+			t.Errorf("%+v: got %+v, %v", test.remedy, problems, err)
+		}
+	}
+}
+
+func TestATeamPassesCheckWithoutItsList(t *testing.T) {
+	w := newWorld(t, githubsim.Options{})
+	w.gate.Inject(func(r *http.Request) sandbox.Fault {
+		if r.URL.Path == "/orgs/acme/teams/security" {
+			return sandbox.Answer(200, `{"slug":"security"}`)
+		}
+		return sandbox.Answer(405, "")
+	})
+	if problems, err := w.tracker.(trackers.Groups).CheckGroup(w.Context(), "@Acme/Security"); len(problems) > 0 || err != nil {
+		t.Errorf("got %+v, %v", problems, err)
 	}
 }

@@ -26,6 +26,7 @@ var undescribed = regexp.MustCompile(strings.Join([]string{
 	`/issues: request: the query parameter "after" is not described$`, // GitHub's own paging links have it
 	`^POST (/api)?/graphql: not described$`,                           // it is another API
 	`: reply 401: status is not supported$`,                           // any call can meet a bad credential
+	`/members: reply 404: status is not supported$`,                   // a team can be missing or hidden
 }, "|"))
 
 func loadDescription(t *testing.T, file string) *openapi.Document {
@@ -65,8 +66,8 @@ func TestRequestsAndRepliesFitGitHubsDescription(t *testing.T) {
 			for _, complaint := range slices.DeleteFunc(judge.Complaints(), undescribed.MatchString) {
 				t.Error(complaint)
 			}
-			if got := judge.Operations(); len(got) != 17 {
-				t.Errorf("%d of the adapter's 17 operations were judged: %q", len(got), got)
+			if got := judge.Operations(); len(got) != 20 {
+				t.Errorf("%d of the adapter's 20 operations were judged: %q", len(got), got)
 			}
 		})
 	}

@@ -53,6 +53,8 @@ func fixture(s *site) trackertest.Fixture {
 		Clone:       func(key string) string { return s.sim.Clone(person, key) },
 		Move:        func(key string) string { return s.sim.Move(person, key, "OPS") },
 
+		SetGroup:         func(name string, logins ...string) string { return s.sim.SetGroup("SEC", name, logins...) },
+		Mentions:         func(key string) []string { return sandbox.LastMentions(s.sim, key) },
 		CommentAsVisitor: func(key, text string) { s.sim.Comment(sandbox.Visitor, key, text) },
 		DuplicateOf:      func(key string) string { return s.sim.Ticket(key).DuplicateOf },
 	}

@@ -13,6 +13,10 @@ var _ trackers.Directory = (*tracker)(nil)
 type profile struct {
 	Active           *bool
 	ApplicationRoles *struct{ Size *int }
+	Groups           *struct {
+		Size  int
+		Items []struct{ Name string }
+	}
 }
 
 func (p profile) deactivated() bool { return p.Active != nil && !*p.Active }

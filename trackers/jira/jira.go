@@ -88,7 +88,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 		site: conn.URL, settings: keys, apiClient: apiClient, siteClient: siteClient, memory: conn.Memory,
 		catalogueEntries: map[string]catalogueEntry{}, checkedNames: map[string]bool{}, levelTrials: map[string]levelTrial{}, properties: map[string]string{},
 	}
-	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate}, nil
+	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate, IsGroup: isGroup}, nil
 }
 
 func newClient(conn trackers.Connection, root string) (*gojira.Client, error) {

@@ -3,6 +3,7 @@ package jira
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -289,4 +290,24 @@ func FuzzJudged(f *testing.F) {
 		judgeADF(t, docs)
 		judgeWiki(t, docs)
 	})
+}
+
+func TestAtlassianReadsOurMentionsAndTicketLinks(t *testing.T) {
+	const address = "https://jira.example/browse/SEC-7"
+	markup := wiki.Render(trackers.Document{{{Spans: []trackers.Span{
+		{Text: `[~admin] !\`}, {Mention: "j.doe_x@acme.example"}, {Text: "! "}, {Mention: "a]b [~admin"}, {Text: " "}, {Mention: "group:x"},
+		{Text: " "}, {Text: "SEC-7", URL: address}, {Text: " "}, {Text: "/duplicate SEC-7", Code: true},
+	}}}})
+	var live []string
+	for _, n := range askAtlassian[adf.Node](t, "parse", []string{markup})[0].Content[0].Content {
+		switch {
+		case n.Type != "text":
+			live = append(live, fmt.Sprint(n.Type, " ", n.Attrs["id"]))
+		case len(n.Marks) > 0:
+			live = append(live, n.Marks[0].Type+" "+n.Text)
+		}
+	}
+	if got, want := strings.Join(live, ", "), "mention j.doe_x@acme.example, link SEC-7, code /duplicate SEC-7"; got != want {
+		t.Errorf("%q has %s; want %s", markup, got, want)
+	}
 }

@@ -49,7 +49,9 @@ func (r request) scope() string {
 	switch {
 	case r.write || strings.HasSuffix(r.path, "/issue/bulk"):
 		return "write:jira-work"
-	case r.path == accountPath || strings.Contains(r.path, "/user"):
+	case strings.Contains(r.path, "/group/member?"):
+		return "manage:jira-configuration"
+	case r.path == accountPath || strings.Contains(r.path, "/user") || strings.Contains(r.path, "/groups/"):
 		return "read:jira-user"
 	}
 	return "read:jira-work"

@@ -27,6 +27,7 @@ var misdescribed = regexp.MustCompile(strings.Join([]string{
 	`: reply 200: \S*/changelog: doesn't match all schemas from "allOf"$`,               // both of those; the paged changelog is judged in detail
 	`: request: /fields/duedate: Value is not nullable$`,                                // null clears a field, whose value the description leaves untyped
 	`: reply 204: response header Content-Type has unexpected value: ""$`,               // the description gives a 204 a body
+	`/issueLink: reply 201: response header Content-Type has unexpected value: ""$`,     // and a new link too
 }, "|"))
 
 func TestRequestsAndRepliesFitAtlassiansDescription(t *testing.T) {
@@ -54,8 +55,8 @@ func TestRequestsAndRepliesFitAtlassiansDescription(t *testing.T) {
 	for _, complaint := range slices.DeleteFunc(judge.Complaints(), misdescribed.MatchString) {
 		t.Error(complaint)
 	}
-	if got := judge.Operations(); len(got) != 23 {
-		t.Errorf("%d of the adapter's 23 operations were judged: %q", len(got), got)
+	if got := judge.Operations(); len(got) != 26 {
+		t.Errorf("%d of the adapter's 26 operations were judged: %q", len(got), got)
 	}
 }
 
@@ -78,6 +79,10 @@ func useWhatTheContractDoesNot(s *site) {
 	s.must(s.setState(ticket, trackers.Done))
 	s.must(s.setState(ticket, trackers.Open))
 	s.must(s.poll(ticket.Place, time.Time{}).Err)
+
+	s.sim.Set(func(o *jirasim.Options) { o.GroupsNeedAdmin = true })
+	_, groupErr := s.groups().CheckGroup(s.Context(), s.sim.SetGroup("", "Security Leads", engineer))
+	s.must(groupErr)
 
 	clear(s.memory)
 	s.throughGateway()

@@ -32,6 +32,7 @@ func paragraph(spans []trackers.Span) string {
 		current = current[:0]
 	}
 	for _, span := range spans {
+		span = withMention(span)
 		for i, text := range strings.Split(unixLines(span.Text), "\n") {
 			if i > 0 {
 				flush()
@@ -47,6 +48,7 @@ func paragraph(spans []trackers.Span) string {
 func oneLine(spans []trackers.Span, where lineKind) string {
 	flat := make([]trackers.Span, len(spans))
 	for i, span := range spans {
+		span = withMention(span)
 		span.Text = strings.ReplaceAll(unixLines(span.Text), "\n", " ")
 		flat[i] = span
 	}
@@ -64,16 +66,21 @@ type style struct {
 type run struct {
 	style
 	before, text, after string
+	isMention           bool
 }
 
 // line renders spans that hold no line break.
 func line(spans []trackers.Span, where lineKind) string {
 	runs := splitRuns(spans, where)
 	var out []byte
+	var mentionEnds []int
 	for i, r := range runs {
 		out = append(out, r.before...)
 		switch {
 		case r.text == "":
+		case r.isMention:
+			out = appendMention(out, r.text)
+			mentionEnds = append(mentionEnds, len(out))
 		case r.url != "":
 			if last := len(out) - 1; last >= 0 && out[last] == '!' {
 				out = append(out[:last], `\!`...) // or the link would be an image
@@ -94,7 +101,7 @@ func line(spans []trackers.Span, where lineKind) string {
 		}
 		out = append(out, r.after...)
 	}
-	text := strings.TrimSpace(string(out))
+	text := strings.TrimSpace(string(closeMentions(out, mentionEnds)))
 	switch where {
 	case inHeading:
 		if rest, closes := strings.CutSuffix(text, "#"); closes {
@@ -170,6 +177,10 @@ func splitRuns(spans []trackers.Span, where lineKind) []run {
 		runs, pieces = append(runs, r), pieces[:0]
 	}
 	for _, span := range spans {
+		if span.Mention != "" {
+			flush()
+			runs = append(runs, run{text: span.Mention, isMention: true})
+		}
 		if span.Text == "" {
 			continue
 		}

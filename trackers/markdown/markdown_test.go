@@ -188,6 +188,23 @@ func TestAKeyIsWrittenWhole(t *testing.T) {
 	}
 }
 
+func TestAMentionStandsApartFromItsNeighbours(t *testing.T) {
+	for _, test := range []struct{ before, mention, after, want string }{
+		{"Ask ", "ann", ", please", "Ask @ann, please"},
+		{"(", "@acme/sec-ops", ").", "(@acme/sec-ops)."},
+		{"x", "@ann_corp", "/team", "x @ann_corp /team"},
+		{"", "ann", ".evil", "@ann .evil"},
+		{"", "ann\n@bob", "", "ann\n`@bob`"},
+		{"", "acme/team", "", "acme/team"},
+		{"", "@_a_", "", "`@_a_`"},
+	} {
+		doc := trackers.Document{{{Spans: []trackers.Span{{Text: test.before}, {Mention: test.mention}, {Text: test.after}}}}}
+		if got := markdown.Render(doc, 1000); got != test.want {
+			t.Errorf("got %q; want %q", got, test.want)
+		}
+	}
+}
+
 func FuzzLines(f *testing.F) {
 	for _, text := range fragments {
 		f.Add(text+text, uint8(9))

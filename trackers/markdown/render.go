@@ -21,7 +21,7 @@ const (
 )
 
 // Render returns doc as Markdown of at most limit bytes, in the canonical form of [Split]. Nothing
-// in it becomes a mention, a reference or a link, except the links that Span.URL asks for.
+// in it becomes a mention, a reference or a link, except what Span.URL and Span.Mention ask for.
 func Render(doc trackers.Document, limit int) string {
 	text := document(doc)
 	if len(text) > limit {

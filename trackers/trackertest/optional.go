@@ -1,6 +1,10 @@
 package trackertest
 
-import "github.com/findingsync/findingsync/trackers"
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/trackers"
+)
 
 // optional returns the tracker as one of the optional interfaces, or skips the test.
 func optional[T any](s *suite) T {
@@ -77,5 +81,72 @@ func teamMembers(s *suite) {
 	if s.fix.CommentAsVisitor != nil {
 		s.fix.CommentAsVisitor(ticket.Key, "Hello")
 		want(s.lastComment(ticket).Actor, false)
+	}
+}
+
+func groups(s *suite) {
+	directory := optional[trackers.Groups](s)
+	if s.fix.SetGroup == nil {
+		s.Skip("the fixture has no SetGroup")
+	}
+	ticket := s.create(draft(1))
+	s.fix.Comment(ticket.Key, "Hello")
+	person := s.lastComment(ticket).Actor
+	group, other := s.fix.SetGroup("security", person.Login, s.account.Login), s.fix.SetGroup("security-leads", s.account.Login)
+	missing := group + "-x"
+	if isGroup := s.fix.Traits.IsGroup; isGroup == nil || !isGroup(group) || isGroup(person.Login) {
+		s.Fatalf("Traits.IsGroup must tell %q from %q", group, person.Login)
+	}
+	for entry, size := range map[string]int{group: 2, other: 1, missing: 0} {
+		in, err := directory.InGroup(s.Context(), entry, person)
+		s.must("InGroup", err)
+		members, err := directory.Members(s.Context(), entry, 10)
+		s.must("Members", err)
+		listed := slices.ContainsFunc(members, func(a trackers.Actor) bool { return a.ID == person.ID && a.Login == person.Login })
+		if want := entry == group; in != want || listed != want || len(members) != size {
+			s.Errorf("%s has %+v, and InGroup(%s) = %t", entry, members, person.Login, in)
+		}
+		problems, err := directory.CheckGroup(s.Context(), entry)
+		s.must("CheckGroup", err)
+		if blocks := len(problems) > 0 && !problems[0].Warning && problems[0].Remedy != ""; blocks != (entry == missing) {
+			s.Errorf("CheckGroup(%s) = %+v", entry, problems)
+		}
+	}
+	if members, err := directory.Members(s.Context(), group, 1); len(members) != 1 || err != nil {
+		s.Errorf("Members with a limit of one = %+v, %v", members, err)
+	}
+	if in, err := directory.InGroup(s.Context(), group, trackers.Actor{}); in || err != nil {
+		s.Errorf("InGroup of an anonymous author = %t, %v", in, err)
+	}
+	if wrong, ok := s.fix.WrongCredential.(trackers.Groups); ok {
+		if _, err := wrong.InGroup(s.Context(), group, person); err == nil {
+			s.Error("with a wrong credential, InGroup gave an answer")
+		}
+	}
+}
+
+func mentions(s *suite) {
+	if s.fix.Mentions == nil {
+		s.Skip("the fixture has no Mentions")
+	}
+	us, want := s.account.Login, []string{s.fix.Person}
+	spans := []trackers.Span{
+		{Text: "@" + us + " [~" + us + "] \\`x"}, {Mention: s.fix.Person, Code: true}, {Text: "-x/y` "},
+		{Mention: "x] [~" + us + "] @" + us}, {Text: " "},
+	}
+	if s.fix.SetGroup != nil {
+		group := s.fix.SetGroup("security", s.fix.Person)
+		spans = append(spans, trackers.Span{Mention: group}, trackers.Span{Text: "."})
+		if s.fix.Traits.MentionsGroups {
+			want = append(want, group)
+		}
+	}
+	withMentions := draft(1)
+	withMentions.Body = trackers.Document{{{Spans: spans}}}
+	ticket := s.create(withMentions)
+	s.wantSealed(s.get(ticket), true, true)
+	s.comment(ticket, withMentions.Body, marker(2))
+	if got := s.fix.Mentions(ticket.Key); !slices.Equal(got, want) {
+		s.Errorf("the comment notifies %q; want %q", got, want)
 	}
 }

@@ -47,6 +47,10 @@ type Fixture struct {
 	CommentAsVisitor func(key, text string)
 	// DuplicateOf returns the key that a ticket is tied to as a duplicate. It is optional.
 	DuplicateOf func(key string) (original string)
+	// SetGroup makes a group of these logins, or replaces its members, and returns it as an entry of approvers. It is optional.
+	SetGroup func(name string, logins ...string) (entry string)
+	// Mentions returns the logins and groups that a ticket's last comment notifies, in order. It is optional.
+	Mentions func(key string) []string
 	// Settle returns when the tracker's lists and searches show every write so
 	// far. Leave it nil if they never lag.
 	Settle func()
@@ -85,6 +89,8 @@ func Run(t *testing.T, open func(t *testing.T) Fixture) {
 		{"CommandsKeepTheirArgument", commandArguments},
 		{"DuplicateIsTiedToItsOriginal", closeAsDuplicate},
 		{"AVisitorIsNoTeamMember", teamMembers},
+		{"GroupsKnowTheirMembers", groups},
+		{"OnlyAMentionNotifies", mentions},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) { test.run(newSuite(t, open(t))) })

@@ -29,7 +29,7 @@ func (s *Server) Token(account string) string {
 		s.Call(Admin, http.MethodPost, "/admin/users", object{
 			"username": account, "password": password(account), "email": account + "@example.invalid", "must_change_password": false,
 		}, nil)
-		s.tokens[account] = s.newToken(account, "write:issue", "read:repository", "read:user")
+		s.tokens[account] = s.newToken(account, "write:issue", "read:repository", "read:user", "read:organization")
 		for _, team := range s.teams {
 			s.addWriter(team, account)
 		}
@@ -94,6 +94,34 @@ func (s *Server) addWriter(team int64, account string) {
 	if account != sandbox.Visitor {
 		s.addToTeam(team, account)
 	}
+}
+
+// SetGroup implements sandbox.Desk. The team can read the owner's issues. Gitea shows a team's members only
+// to each other and to owners, so sandbox.Bot is made an owner of the organisation.
+func (s *Server) SetGroup(place, name string, members ...string) string {
+	owner, _, _ := strings.Cut(place, "/")
+	type team struct {
+		ID   int64
+		Name string
+	}
+	s.Token(sandbox.Bot)
+	for _, old := range allPages[team](s, "/orgs/"+owner+"/teams?") {
+		switch old.Name {
+		case "Owners":
+			s.addToTeam(old.ID, sandbox.Bot)
+		case name:
+			s.Call(Admin, http.MethodDelete, fmt.Sprintf("/teams/%d", old.ID), nil, nil)
+		}
+	}
+	var made team
+	s.Call(Admin, http.MethodPost, "/orgs/"+owner+"/teams", object{
+		"name": name, "permission": "read", "includes_all_repositories": true, "units_map": object{"repo.issues": "read"},
+	}, &made)
+	for _, account := range members {
+		s.Token(account)
+		s.addToTeam(made.ID, account)
+	}
+	return "@" + owner + "/" + name
 }
 
 func (s *Server) addToTeam(team int64, account string) {

@@ -31,6 +31,11 @@ func (s *Server) issue(key string) issue {
 	return found
 }
 
+// Mentions implements sandbox.Desk. It reads the text, since Gitea's API does not say whom a comment mentions.
+func (s *Server) Mentions(key, commentID string) []string {
+	return sandbox.MarkdownMentions(s.Ticket(key).Comment(commentID).Body)
+}
+
 // File opens an issue.
 func (s *Server) File(actor, place, title, body string) string {
 	var filed issue

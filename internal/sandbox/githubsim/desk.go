@@ -65,6 +65,11 @@ func (s *Server) ticket(i *issue) sandbox.Ticket {
 	return t
 }
 
+// Mentions implements sandbox.Desk.
+func (s *Server) Mentions(key, commentID string) []string {
+	return sandbox.MarkdownMentions(s.Ticket(key).Comment(commentID).Body)
+}
+
 // File opens an issue and returns its key.
 func (s *Server) File(actor, place, title, body string) string {
 	defer s.lock()()

@@ -69,6 +69,7 @@ type Options struct {
 	InternalNotPrivate    bool      // an internal repository says private: false
 	UnreliablePermissions bool      // a repository's permissions are all false
 	CustomRoles           bool      // every role is a custom one, with a name of its own and the stock role as its base
+	NoMembersPermission   bool      // tokens lack the organisation's permission to read members
 	BotLookupFails        bool      // /users/{slug}[bot] is 404
 	ReadOnlyTokens        bool      // tokens lack the permission to write issues; an App's keeps what it had when it was made
 	ClassicScopes         []string  // if not nil, personal tokens are classic ones with these scopes

@@ -30,6 +30,8 @@ var (
 		on("GET users/*", (*call).getUser),
 		on("GET app", (*call).getApp),
 		on("POST app/installations/*/access_tokens", (*call).createToken),
+		on("GET orgs/*/teams/*/members", inTeam(listTeamMembers)),
+		on("GET orgs/*/teams/*/memberships/*", inTeam(getMembership)),
 		on("GET repo", getRepo),
 		on("GET repo/issues", listIssues),
 		on("POST repo/issues", createIssue),
@@ -181,8 +183,13 @@ func (c *call) redirect(status int, to string) reply {
 }
 
 // canonical returns the request's address under /repositories/{id}, as links and redirects give it.
+// An address outside repositories stays as it is.
 func (c *call) canonical(query url.Values) string {
-	address := strings.Join(append([]string{c.api, "repositories", strconv.FormatInt(c.repo.id, 10)}, c.path[1:]...), "/")
+	path := c.path
+	if c.repo != nil {
+		path = append([]string{"repositories", strconv.FormatInt(c.repo.id, 10)}, path[1:]...)
+	}
+	address := c.api + "/" + strings.Join(path, "/")
 	if len(query) > 0 {
 		address += "?" + query.Encode()
 	}

@@ -36,7 +36,8 @@ type Server struct {
 	repos              map[string]*repo    // by lower-case name, former names included
 	reposByID          map[string]*repo
 	tickets            []*issue
-	apps               map[string]*app // by id
+	teams              map[string]*team // by @owner/name, in lower case
+	apps               map[string]*app  // by id
 	installationTokens map[string]installationToken
 	anonymous          usage
 	limited            int
@@ -52,6 +53,7 @@ func New(opts Options) *Server {
 		accounts:           map[string]*account{},
 		repos:              map[string]*repo{},
 		reposByID:          map[string]*repo{},
+		teams:              map[string]*team{},
 		apps:               map[string]*app{},
 		installationTokens: map[string]installationToken{},
 	}

@@ -26,6 +26,7 @@ func transcript(t *testing.T, opts Options) string {
 		id := c.Comment(sandbox.Engineer, first, "a\nb")
 		note("GET /repos/acme/shop", "")
 		note("GET /repos/acme/shop/collaborators/engineer/permission", "")
+		note("GET /orgs/acme/teams/security/members", "")
 		note("GET /users/sync[bot]", "")
 		note("POST /graphql", `{"query":"{ nodes(ids: $ids) { ... on IssueComment { lastEditedAt } } }","variables":{"ids":["IC_`+id+`"]}}`)
 		note("GET "+issues+"?since=2000-01-01T00:00:00Z", "")

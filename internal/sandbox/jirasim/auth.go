@@ -21,6 +21,7 @@ type account struct {
 	revoked      bool
 	requestsLeft int // how many more requests a revoked token is accepted for
 	failures     int
+	inactive     bool
 }
 
 // grant is an OAuth access token.
@@ -110,6 +111,7 @@ func (c *call) authenticate(route *endpoint) reply {
 	}
 	c.header.Set(loginReason, "OK")
 	scope := pick(route.traits&writes != 0, "write:jira-work", pick(route.traits&readsUsers != 0, "read:jira-user", "read:jira-work"))
+	scope = pick(route.traits&configures != 0, "manage:jira-configuration", scope)
 	if slices.Contains(c.opt.MissingScopes, scope) {
 		return reply{http.StatusUnauthorized, object{"code": 401, "message": "Unauthorized; scope does not match"}}
 	}

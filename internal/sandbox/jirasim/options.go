@@ -50,7 +50,7 @@ type Options struct {
 	IgnoreProperties      bool // properties in a create, edit or transition are dropped
 	PropertyMovesUpdated  bool
 	CloneDropsProperties  bool
-	NormalizeText         bool // stored ADF gains local ids; wiki text is trimmed and gets CRLF
+	NormalizeText         bool // stored ADF gains local ids, and its mentions the accounts' names; wiki text is trimmed and gets CRLF
 	CountADFAsJSON        bool // the length limit applies to a document's JSON
 	TextLimit             int  // by default 32,767
 	LengthErrorInMessages bool // CONTENT_LIMIT_EXCEEDED comes with no field
@@ -74,7 +74,7 @@ type Options struct {
 	NoLoginReason   bool     // a bad token runs as anonymous with no header that says so
 	RejectBadTokens bool     // a bad token gives 401 instead of running as anonymous
 	ScopedTokens    bool     // Cloud: tokens count only under /ex/jira/<CloudID>
-	MissingScopes   []string // Cloud: read:jira-work, write:jira-work or read:jira-user
+	MissingScopes   []string // Cloud: read:jira-work, write:jira-work, read:jira-user or manage:jira-configuration
 	LoginRedirect   bool     // a single sign-on proxy sends every request to its page
 	NoPasswords     bool     // Data Center: Basic is turned off
 
@@ -82,6 +82,7 @@ type Options struct {
 	GatewayNeedsLogin bool // Cloud: under /ex/jira/<CloudID>, an anonymous caller gets 401 for everything
 	Permission401     bool // a missing permission to write gives 401
 	NoBrowseUsers     bool // API callers lack the permission Browse users and groups
+	GroupsNeedAdmin   bool // only an administrator may list a group's members, as is usual on Data Center
 	UserSearch401     bool // nobody may search for assignable users, which gives 401
 
 	// Rate limits.

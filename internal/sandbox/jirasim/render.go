@@ -14,7 +14,7 @@ func (c *call) user(name string) object {
 	if name == "" {
 		return nil
 	}
-	out := object{"displayName": name, "emailAddress": name + mailDomain, "active": true, "timeZone": c.zone().String()}
+	out := object{"displayName": name, "emailAddress": name + mailDomain, "active": c.isActive(name), "timeZone": c.zone().String()}
 	if c.opt.DataCenter {
 		out["name"], out["key"] = name, "JIRAUSER-"+name
 	} else {

@@ -14,6 +14,7 @@ const (
 	public                       // an anonymous caller gets an answer, not 401
 	writes                       // needs the scope write:jira-work
 	readsUsers                   // needs the scope read:jira-user
+	configures                   // needs the scope manage:jira-configuration
 )
 
 type endpoint struct {
@@ -28,6 +29,8 @@ var endpoints = []endpoint{
 	{"GET", "myself", readsUsers, myself},
 	{"GET", "mypermissions", public, myPermissions},
 	{"GET", "user", readsUsers, getUser},
+	{"GET", "group/member", configures, listGroupMembers},
+	{"GET", "groups/picker", readsUsers, pickGroups},
 	{"GET", "user/assignable/search", readsUsers, searchAssignable},
 	{"GET", "project/*", public, inProject(getProject)},
 	{"GET", "project/*/statuses", public, inProject(projectStatuses)},

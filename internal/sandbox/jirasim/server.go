@@ -29,6 +29,7 @@ type Server struct {
 	projects []*project
 	ids      map[named]string
 	accounts map[string]*account
+	groups   map[string][]string // members, by the group's name
 	grants   map[string]grant
 	windows  map[string]*window
 
@@ -50,6 +51,7 @@ func New(opt Options) *Server {
 		opt: opt, origin: "https://jira.sandbox.example", serial: 50000,
 		ids:      map[named]string{},
 		accounts: map[string]*account{sandbox.Bot: {}, sandbox.Engineer: {}, sandbox.Approver: {}},
+		groups:   map[string][]string{},
 		grants:   map[string]grant{},
 		windows:  map[string]*window{},
 		byKey:    map[string]*issue{},

@@ -3,6 +3,7 @@ package jirasim
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,6 +124,9 @@ func appendBlockTexts(lines []string, node object) []string {
 	var line strings.Builder
 	for _, child := range content {
 		text, _ := child.(object)["text"].(string)
+		if attrs, _ := child.(object)["attrs"].(object); child.(object)["type"] == "mention" {
+			text, _ = attrs["text"].(string)
+		}
 		line.WriteString(pick(child.(object)["type"] == "hardBreak", "\n", text))
 	}
 	return append(lines, line.String())
@@ -196,6 +200,7 @@ func (f *form) acceptText(id string, raw json.RawMessage) json.RawMessage {
 		length = javaLength(pick(f.opt.CountADFAsJSON, string(raw), strings.Join(appendBlockTexts(nil, doc), "\n\n")))
 		if f.opt.NormalizeText {
 			addLocalIDs(doc)
+			eachMention(doc, func(attrs object) { attrs["accessLevel"], attrs["text"] = "", "@"+fmt.Sprint(attrs["id"]) })
 			raw = encode(doc)
 		}
 	}

@@ -231,6 +231,9 @@ func describe(n Node) string {
 	if len(n.Attrs) == 0 || name == "hardBreak" {
 		return name
 	}
+	if id, ok := n.Attrs["id"].(string); ok && name == "mention" { // Jira fills in the rest, such as the person's present name
+		return name + " id=" + strconv.Quote(id)
+	}
 	for _, key := range slices.Sorted(maps.Keys(n.Attrs)) {
 		if n.Attrs[key] == nil || key == "localId" || key == "uniqueId" || strings.HasPrefix(key, "__") {
 			continue

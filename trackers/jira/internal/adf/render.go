@@ -2,7 +2,9 @@
 package adf
 
 import (
+	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +14,9 @@ import (
 
 // maxDepth is how deep lists nest before they are flattened.
 const maxDepth = 5
+
+// maxMentionText bounds the name in a mention, which Jira replaces with the account's own.
+const maxMentionText = 128
 
 // Node is a node of a document, or a mark on one.
 type Node struct {
@@ -25,6 +30,9 @@ type Node struct {
 
 var languages = strings.Fields(`bash c cpp csharp css diff go graphql html http java javascript json kotlin
 	perl php powershell python ruby rust scala shell sql swift typescript xml yaml`)
+
+// accountID matches the form of an account id. An entry that names a group has that form too.
+var accountID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9:_-]{0,127}$`)
 
 // Blocks converts a document to ADF. Its text goes only into text nodes, which Jira never reads as markup.
 func Blocks(doc trackers.Document) []Node {
@@ -184,6 +192,12 @@ func table(out []Node, rows [][]trackers.Cell, depth int) []Node {
 func inline(spans []trackers.Span, bold bool) []Node {
 	var out []Node
 	for _, span := range spans {
+		span.Text = cmp.Or(span.Text, span.Mention)
+		if span.Mention != "" && accountID.MatchString(span.Mention) && !strings.HasPrefix(span.Mention, plain.GroupPrefix) {
+			shown := "@" + plain.Line(strings.TrimPrefix(span.Text, "@"), maxMentionText)
+			out = append(out, Node{Type: "mention", Attrs: map[string]any{"id": span.Mention, "text": shown}})
+			continue
+		}
 		span.Bold = span.Bold || bold
 		style := marks(span)
 		for i, line := range strings.Split(plain.Clean(span.Text), "\n") {

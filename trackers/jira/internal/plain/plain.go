@@ -14,6 +14,9 @@ import (
 // MarkerColor is the grey, from Jira's own palette, in which a marker is drawn.
 const MarkerColor = "#97a0af"
 
+// GroupPrefix starts an entry of the config's approvers that names a group. Jira cannot mention one.
+const GroupPrefix = "group:"
+
 // Clean turns every line ending into LF, and invalid UTF-8 and control
 // characters other than the tab into U+FFFD.
 func Clean(s string) string {

@@ -1,6 +1,7 @@
 package wiki
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -19,6 +20,7 @@ var (
 	blockStart    = regexp.MustCompile(`^(\s*)(?i:h[0-9]|bq)\.`)
 	entity        = regexp.MustCompile(`^&[A-Za-z0-9]{1,31};`)
 	blanks        = regexp.MustCompile(`[\t\p{Zs}]{2,}|[^\P{Zs} ]|\t`)
+	userName      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+' -]{0,254}$`)
 	dropZeroWidth = strings.NewReplacer(zeroWidthSpace, "", "\ufeff", "")
 )
 
@@ -26,7 +28,11 @@ var (
 func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 	lines := [][]trackers.Span{nil}
 	for _, span := range spans {
-		span.URL = plain.Link(span)
+		if span.Mention != "" && userName.MatchString(span.Mention) {
+			lines[len(lines)-1] = append(lines[len(lines)-1], trackers.Span{Text: "[~" + span.Mention + "]", Mention: span.Mention})
+			continue
+		}
+		span.Text, span.Mention, span.URL = cmp.Or(span.Text, span.Mention), "", plain.Link(span)
 		for i, text := range strings.Split(dropZeroWidth.Replace(plain.Clean(span.Text)), "\n") {
 			if i > 0 {
 				lines = append(lines, nil)
@@ -55,6 +61,12 @@ func renderLine(spans []trackers.Span) string {
 	var out, run strings.Builder
 	afterStyle := false
 	for i, span := range spans {
+		if span.Mention != "" { // inline has made its text the markup
+			out.WriteString(escape(run.String()) + span.Text)
+			run.Reset()
+			afterStyle = true
+			continue
+		}
 		core := strings.TrimSpace(span.Text)
 		if core == "" || !span.Bold && !span.Italic && !span.Strike && !span.Code && span.URL == "" {
 			run.WriteString(span.Text)
