@@ -131,7 +131,7 @@ func mentions(s *suite) {
 	}
 	us, want := s.account.Login, []string{s.fix.Person}
 	spans := []trackers.Span{
-		{Text: "@" + us + " [~" + us + "] \\`x"}, {Mention: s.fix.Person, Code: true}, {Text: "-x/y` "},
+		{Text: "@" + us + " [~" + us + "] \\`x"}, {Mention: s.fix.Person, Text: "A former name", Code: true}, {Text: "-x/y` "},
 		{Mention: "x] [~" + us + "] @" + us}, {Text: " "},
 	}
 	if s.fix.SetGroup != nil {
