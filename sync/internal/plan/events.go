@@ -78,13 +78,13 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	return true
 }
 
-// laterEventChangedAStatus reports whether an event that follows the one with a key has caused a transition.
-// That transition counts from its event's time, which can be before the earlier event was answered.
+// laterEventChangedAStatus reports whether an event that follows the one with a key, on any ticket, has caused a
+// member's last transition. That counts from its event's time, which can be before the earlier event was answered.
 func laterEventChangedAStatus(p *planner, key string) bool {
 	i := slices.IndexFunc(p.log, func(e entry) bool { return e.Key == key })
-	return i >= 0 && slices.ContainsFunc(p.log[i+1:], func(e entry) bool {
-		_, changed := p.firstTransition[e.Key]
-		return changed
+	return i >= 0 && slices.ContainsFunc(p.members, func(m *member) bool {
+		last := m.current()
+		return last.Marker != "" && last.mark.Cause() != key && m.changedAt().After(p.log[i].At)
 	})
 }
 
