@@ -39,6 +39,25 @@ func TestTicketThatAFindingHasLeftIsNoAnswerToItsCreate(t *testing.T) {
 	}, "cloud", "dc")
 }
 
+func TestOlderTicketOfAFindingIsNoAnswerToItsCreate(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+		finding := w.file(1)[0]
+		time.Sleep(90 * time.Second)
+		w.loseState()
+		r.loseRepliesToWrites()
+		w.cycle()
+		r.gate.Inject(nil)
+		time.Sleep(time.Minute) // Search now shows the first ticket, and not the second.
+		w.cycle()
+		w.unlink(finding, "SEC-1")
+		w.minutes(6)
+		w.wantTickets(r, 2)
+		w.wantOn(finding, "SEC-2")
+	}, "cloud")
+}
+
 func TestLinkThatSearchDoesNotShowYetOutlastsTheStateFile(t *testing.T) {
 	overTime(t, func(_ *testing.T, w *world) {
 		r := w.remotes[0]

@@ -65,11 +65,17 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 // confirmLink ends the wait for an unanswered create, once a ticket's first read shows that the finding is still on it.
 func (tx *Tx) confirmLink(t *record.Ticket, m record.Member) {
 	f := tx.Finding(m.Finding)
-	if i := slices.IndexFunc(f.Wants, func(w record.Want) bool { return fulfils(t, w) }); i >= 0 {
+	if i := slices.IndexFunc(f.Wants, func(w record.Want) bool { return fulfils(t, w) && !predates(t, w.Creating) }); i >= 0 {
 		f.Wants = slices.Delete(f.Wants, i, i+1)
 		f.MarkDue()
 		Findings.Put(tx, f)
 	}
+}
+
+// predates reports whether a ticket is too old to be the result of a create, allowing for the request and for the
+// tracker's clock. That create's own ticket may still turn up, which matters if the finding leaves this one.
+func predates(t *record.Ticket, create *record.Intent) bool {
+	return create != nil && !t.Created.IsZero() && create.Sent.Sub(t.Created) > time.Minute
 }
 
 // fulfils reports whether a ticket was filed where a finding wants one.
