@@ -4,11 +4,15 @@ package sync
 // docs excuse some things only for a ticket that the state file does not know.
 
 import (
+	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 )
 
 // stateLoss is the loss of the state file. backedUpAt is set if a backup took its place.
@@ -51,7 +55,7 @@ func (w *world) mustKnow(at time.Time, learnedIn func(period) bool) bool {
 }
 
 // learnedOf reports whether, within a period, the engine got the answer to the
-// write that began a stay, or made a clean cycle while search showed that write.
+// write that began a stay, or polled its place in a clean cycle while search showed that write.
 func (w *world) learnedOf(t trackedTicket, s stay, p period) bool {
 	answered := slices.ContainsFunc(w.answered, func(a answeredWrite) bool {
 		same := a.Tracker == t.id.tracker && t.named(a.Ticket) && a.Finding == s.finding
@@ -59,7 +63,23 @@ func (w *world) learnedOf(t trackedTicket, s stay, p period) bool {
 	})
 	scanned := slices.ContainsFunc(w.cleanCycles, func(c period) bool {
 		visible := c.from.After(s.since.Add(w.lag)) && (!t.away() || c.to.Before(t.awaySince)) && !t.hiddenAt(c.from)
-		return visible && p.contains(c.from) && p.contains(c.to)
+		return visible && p.contains(c.from) && p.contains(c.to) && w.polledIn(t, c)
 	})
 	return answered || scanned
+}
+
+// notePoll remembers a request for a repository's changed issues.
+func (w *world) notePoll(r *http.Request) {
+	if strings.HasSuffix(r.URL.Path, "/issues") && strings.Contains(r.URL.RawQuery, "sort=updated") {
+		w.drawing.Lock()
+		defer w.drawing.Unlock()
+		w.polls[r.URL.Path] = append(w.polls[r.URL.Path], time.Now())
+	}
+}
+
+// polledIn reports whether a clean cycle polled the place that a ticket was filed in.
+// It polls every Jira project, but a quiet repository only every ten minutes.
+func (w *world) polledIn(t trackedTicket, cycle period) bool {
+	sim, ok := t.remote.Desk.(*githubsim.Server)
+	return !ok || slices.ContainsFunc(w.polls[fmt.Sprintf("/repositories/%d/issues", sim.RepositoryID(t.filedIn))], cycle.contains)
 }

@@ -141,13 +141,15 @@ type world struct {
 	reloads []routing
 	// cleanCycles has the cycles in which nothing failed and nothing was put off.
 	cleanCycles []period
+	// polls has, by path, when a repository's changed issues were asked for.
+	polls map[string][]time.Time
 }
 
 // newWorld makes a world without faults, with the trackers named, or with some that the seed picks.
 func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 	w := &world{
 		t: t, rand: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), network: sandbox.Network{},
-		platform: platformsim.New(platformsim.Options{}), maxPerDay: 10, retest: "mode: run, delay: 0s",
+		platform: platformsim.New(platformsim.Options{}), maxPerDay: 10, retest: "mode: run, delay: 0s", polls: map[string][]time.Time{},
 	}
 	w.platformGate = w.serve("127.0.0.1:1", http.HandlerFunc(w.servePlatform))
 	w.project = w.platform.AddProject("Storefront", nil)
@@ -192,6 +194,7 @@ func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 		if sandbox.IsWrite(r) {
 			w.writesSent.Add(1)
 		}
+		w.notePoll(r)
 		if !w.instant {
 			time.Sleep(w.latency())
 		}

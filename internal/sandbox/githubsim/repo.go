@@ -88,6 +88,12 @@ func (s *Server) AddPlace(name string) {
 	s.reposByID[strconv.FormatInt(r.id, 10)] = r
 }
 
+// RepositoryID returns the id of a repository.
+func (s *Server) RepositoryID(place string) int64 {
+	defer s.lock()()
+	return s.mustRepo(place).id
+}
+
 // Rename gives a repository, and so its tickets' keys, a new name. The old
 // name redirects until another repository takes it.
 func (s *Server) Rename(place, name string) {
