@@ -179,3 +179,20 @@ func TestLinkToAnEmptiedTicketOfOursLeavesItsPastAlone(t *testing.T) {
 		})
 	}
 }
+
+func TestTicketThatIsTransferredBeforeItsFirstReadKeepsOneRecord(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		finding := w.file(1)[0]
+		w.loseState()
+		fail(r.gate, `GET .*/issues/1$`)
+		w.cycle()
+		r.gate.Inject(nil)
+		moved := r.Move(sandbox.Engineer, r.Tickets()[0].Key, r.other)
+		w.platform.SetStatus(finding, "REMEDIATED", "tester", "Verified.")
+		w.pass(time.Hour, 10*time.Minute)
+		w.wantOn(finding, moved)
+		w.wantAttention()
+		w.checkQuiet()
+	}, "github")
+}

@@ -145,7 +145,9 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 	case !sighting(run, r.Ticket).Is(t):
 		displace(run, tx, t)
 	default:
-		if t.Read.IsZero() {
+		if t.Read.IsZero() && t.ID != r.Ticket.ID {
+			t = afterTransfer(run, tx, t, r.Ticket)
+		} else if t.Read.IsZero() {
 			former := formerRecord(run, tx, r.Ticket)
 			if former != nil && needsProof(former, r.Ticket) && former.Retry != nil && former.NeedsRead {
 				return readLater(tx, t, former.Retry.Trouble)
@@ -161,6 +163,16 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 	run.Done(plan.ReadTickets)
 	tx.PutTicket(t, false)
 	return true
+}
+
+// afterTransfer returns the record for a ticket that got a new id before its first read. A feed may have listed it under both.
+func afterTransfer(run *cycle.TrackerRun, tx *ledger.Tx, unread *record.Ticket, got trackers.Ticket) *record.Ticket {
+	other := ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, got.ID))
+	if other == nil || other.Read.IsZero() || !sighting(run, got).Is(other) {
+		return unread
+	}
+	forget(tx, unread)
+	return ledger.Tickets.At(tx, other.Seq)
 }
 
 func readLater(tx *ledger.Tx, t *record.Ticket, trouble record.Trouble) (settled bool) {
