@@ -37,6 +37,9 @@ func (p *printer) explanation(x report.Explanation) {
 		} else if f.Due != "" && model.Status(f.Status).Unsettled() {
 			p.line("  due %s", f.Due)
 		}
+		if f.Bug != f.ID {
+			p.line("  part of bug %s", f.Bug)
+		}
 		for _, t := range f.Tickets {
 			p.line("  ticket %s in %s, %s: %s", t.Key, t.Tracker, t.State, t.URL)
 		}

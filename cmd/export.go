@@ -115,7 +115,7 @@ func rfc3339(t time.Time) string {
 	return t.UTC().Format(time.RFC3339)
 }
 
-var findingColumns = []string{"finding", "title", "status", "severity", "score", "project", "target", "session", "found", "due", "overdue", "gone", "ticket", "ticket_state", "url", "no_ticket"}
+var findingColumns = []string{"finding", "title", "status", "severity", "score", "project", "target", "session", "found", "due", "overdue", "gone", "ticket", "ticket_state", "url", "no_ticket", "bug"}
 
 func findingRow(f report.Finding) []string {
 	var keys, states, urls []string
@@ -129,7 +129,7 @@ func findingRow(f report.Finding) []string {
 	return []string{
 		f.ID, f.Title, f.Status, f.Severity, score, f.Project, f.Target, f.Session, rfc3339(f.Found), f.Due,
 		strconv.FormatBool(f.Overdue), strconv.FormatBool(f.Gone),
-		strings.Join(keys, " "), strings.Join(states, " "), strings.Join(urls, " "), f.NoTicket,
+		strings.Join(keys, " "), strings.Join(states, " "), strings.Join(urls, " "), f.NoTicket, f.Bug,
 	}
 }
 

@@ -84,6 +84,11 @@ func (p *printer) plan(plan report.Plan) {
 	if len(rows) > 0 {
 		p.line("")
 	}
+	for _, a := range plan.Actions {
+		if a.Detail != "" {
+			p.line("%s, finding %s: %s", a.Ticket, a.Finding, a.Detail)
+		}
+	}
 	for _, wait := range plan.Waiting {
 		p.line("%s waits for %s.", wait.Ticket, wait.For)
 	}

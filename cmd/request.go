@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -22,34 +23,38 @@ import (
 // request is a command that needs the state file. It is answered by the
 // process that has the file: a running one if there is one, or else this one.
 type request struct {
-	Op      string         `json:"op"`
-	Full    bool           `json:"full,omitempty"`
-	DryRun  bool           `json:"dry_run,omitempty"`
-	Timeout time.Duration  `json:"timeout,omitempty"`
-	Name    string         `json:"name,omitempty"`
-	Ticket  string         `json:"ticket,omitempty"`
-	Route   string         `json:"route,omitempty"`
-	Rows    []linkfile.Row `json:"rows,omitempty"`
-	From    time.Time      `json:"from,omitzero"`
-	Before  time.Time      `json:"before,omitzero"`
+	Op      string          `json:"op"`
+	Full    bool            `json:"full,omitempty"`
+	DryRun  bool            `json:"dry_run,omitempty"`
+	Timeout time.Duration   `json:"timeout,omitempty"`
+	Name    string          `json:"name,omitempty"`
+	Ticket  string          `json:"ticket,omitempty"`
+	Route   string          `json:"route,omitempty"`
+	Rows    []linkfile.Row  `json:"rows,omitempty"`
+	Pairs   []linkfile.Pair `json:"pairs,omitempty"`
+	From    time.Time       `json:"from,omitzero"`
+	Before  time.Time       `json:"before,omitzero"`
 }
 
 const (
-	opOnce     = "once"
-	opLink     = "link"
-	opUnlink   = "unlink"
-	opRefile   = "refile"
-	opConfirm  = "confirm"
-	opStatus   = "status"
-	opExplain  = "explain"
-	opFindings = "findings"
-	opEvents   = "events"
-	opBackup   = "backup"
-	opVerify   = "verify"
+	opOnce       = "once"
+	opLink       = "link"
+	opUnlink     = "unlink"
+	opRefile     = "refile"
+	opMerge      = "merge"
+	opSplit      = "split"
+	opDuplicates = "duplicates"
+	opConfirm    = "confirm"
+	opStatus     = "status"
+	opExplain    = "explain"
+	opFindings   = "findings"
+	opEvents     = "events"
+	opBackup     = "backup"
+	opVerify     = "verify"
 )
 
 func (r request) writes() bool {
-	return !r.DryRun && (r.Op == opOnce || r.Op == opLink || r.Op == opUnlink || r.Op == opRefile || r.Op == opConfirm)
+	return !r.DryRun && slices.Contains([]string{opOnce, opLink, opUnlink, opRefile, opMerge, opSplit, opConfirm}, r.Op)
 }
 
 // needsEngine is false for backup and verify, which must work even if the rest of the config is broken.
@@ -82,6 +87,12 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 		return one(o.engine.Unlink(ctx, r.Name, r.Ticket, r.DryRun))
 	case opRefile:
 		return one(o.engine.Refile(ctx, r.Name, r.Route, r.DryRun))
+	case opMerge:
+		return one(o.engine.Merge(ctx, r.Pairs, r.DryRun))
+	case opSplit:
+		return one(o.engine.Split(ctx, r.Name, r.DryRun))
+	case opDuplicates:
+		return one(o.engine.Duplicates())
 	case opConfirm:
 		return one(o.engine.Confirm(ctx, r.Name))
 	case opStatus:

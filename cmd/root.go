@@ -99,7 +99,7 @@ Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config
 		newDemoCommand(a), newInitCommand(a),
 		newRunCommand(a), newOnceCommand(a), newPlanCommand(a), newCheckCommand(a),
 		newStatusCommand(a), newExplainCommand(a), newExportCommand(a),
-		newLinkCommand(a), newUnlinkCommand(a), newRefileCommand(a), newConfirmCommand(a),
+		newLinkCommand(a), newUnlinkCommand(a), newRefileCommand(a), newDuplicatesCommand(a), newMergeCommand(a), newSplitCommand(a), newConfirmCommand(a),
 		newStateCommand(a), newPlatformCommand(a), newVersionCommand(a),
 	)
 	return root

@@ -55,6 +55,31 @@ func (e *Engine) Refile(ctx context.Context, finding, route string, dry bool) (r
 	})
 }
 
+// Merge merges each pair's first bug into its second, and carries that out before the next pair.
+func (e *Engine) Merge(ctx context.Context, pairs []linkfile.Pair, dry bool) (report.Changes, error) {
+	return e.operate(ctx, dry, func(c *cycle.Cycle) (changes []report.Change) {
+		for i, pair := range pairs {
+			c.Progress("merging", i, len(pairs))
+			changes = append(changes, operator.Merge(c, pair))
+			if changes[i].From != nil {
+				applyAll(c)
+			}
+		}
+		return changes
+	})
+}
+
+// Split gives a finding a ticket of its own, and keeps it apart from the bug that it leaves. A cycle follows.
+func (e *Engine) Split(ctx context.Context, finding string, dry bool) (report.Changes, error) {
+	return e.operate(ctx, dry, func(c *cycle.Cycle) []report.Change {
+		change := operator.Split(c, finding)
+		if change.From != nil && !dry {
+			applyAll(c)
+		}
+		return []report.Change{change}
+	})
+}
+
 // Confirm says that the change on the platform which needs attention for a reason is meant. A cycle follows.
 func (e *Engine) Confirm(ctx context.Context, reason string) (report.Summary, error) {
 	err := e.withCycle(ctx, cycle.Options{Reach: cycle.OnDemand}, false, func(c *cycle.Cycle) error { return operator.Confirm(c, plan.Reason(reason)) })

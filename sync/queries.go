@@ -27,6 +27,11 @@ func (e *Engine) Findings(visit func(report.Finding) error) error {
 	return query.Findings(e.setup(), e.store, visit)
 }
 
+// Duplicates returns the pairs of tickets that are likely to be one bug. It reads only the state.
+func (e *Engine) Duplicates() ([]report.Duplicate, error) {
+	return query.Duplicates(e.setup(), e.store)
+}
+
 // Events visits the audit trail from one time up to another, in the order written. A zero end is no end.
 func (e *Engine) Events(from, before time.Time, visit func(report.Event) error) error {
 	return query.Events(e.store, from, before, visit)

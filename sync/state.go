@@ -6,6 +6,7 @@ import (
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 // Upgrade brings a state file that is new, or that another release wrote last, up to
@@ -16,7 +17,7 @@ import (
 // works without it, but searches the whole audit trail for a range of time, and
 // knows only the first release's commands.
 func Upgrade(store *state.Store) error {
-	if err := ledger.Migrate(store, plan.NewVerbs()); err != nil {
+	if err := ledger.Migrate(store, plan.NewVerbs(), setup.DeriveTerms); err != nil {
 		return fmt.Errorf("upgrade the state: %w", err)
 	}
 	return nil

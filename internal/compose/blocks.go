@@ -15,8 +15,11 @@ const (
 	noCodeNotice   = "[Code and requests are left out here. They are on the pentest platform.]"
 )
 
+// Link is an argument of Say. Its URL must not come from a finding, or from what people wrote.
+type Link struct{ Text, URL string }
+
 // Say returns a paragraph of our own words. format may use **bold** and `code`.
-// Each verb, such as %s or %d, inserts the next argument as literal text.
+// Each verb, such as %s or %d, inserts the next argument as literal text, or as a link if it is a [Link].
 func Say(format string, args ...any) trackers.Block {
 	var (
 		spans []trackers.Span
@@ -48,7 +51,14 @@ func Say(format string, args ...any) trackers.Block {
 			span.Text, size = span.Text+"%", 2
 		case format[0] == '%' && verb >= 0 && len(args) > 0:
 			size = verb + 2
-			span.Text += fmt.Sprintf(format[:size], args[0])
+			if link, ok := args[0].(Link); ok {
+				flush()
+				span.Text, span.URL = link.Text, link.URL
+				flush()
+				span.URL = ""
+			} else {
+				span.Text += fmt.Sprintf(format[:size], args[0])
+			}
 			args = args[1:]
 		default:
 			span.Text += format[:1]

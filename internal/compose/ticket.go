@@ -23,6 +23,9 @@ type Ticket struct {
 	Due time.Time
 	// Summary leaves out the proof of concept, and code blocks in the other texts.
 	Summary bool
+	// Seen counts the ticket's findings, and LastSeen is when the newest was found. Zero leaves them out.
+	Seen     int
+	LastSeen time.Time
 }
 
 // Title returns a ticket's title, which is one line and never empty. The route may be nil.
@@ -54,7 +57,7 @@ func Body(t Ticket) trackers.Document {
 	if t.Route != nil && t.Route.Body != nil {
 		if doc, err := t.templated(); err == nil {
 			// Whatever the template leaves out, a ticket shows what it is about and when it is due.
-			return append(t.noteRedaction(doc), t.footer(t.target(), t.due()))
+			return append(t.noteRedaction(doc), t.footer(t.target(), t.due(), t.seen()))
 		}
 	}
 	return append(Details(t), t.footer())
@@ -62,7 +65,7 @@ func Body(t Ticket) trackers.Document {
 
 // Details returns a finding's severity, target and long texts. A comment about a change or a regression uses it too.
 func Details(t Ticket) trackers.Document {
-	doc := trackers.Document{{lines(t.severity(), t.target(), t.project(), t.due())}}
+	doc := trackers.Document{{lines(t.severity(), t.target(), t.project(), t.due(), t.seen())}}
 	// The note on redaction follows the last redacted text. At the end it would read as part of the remediation.
 	noteAt := 0
 	for _, part := range t.parts() {
@@ -166,6 +169,13 @@ func (t Ticket) due() trackers.Block {
 		return trackers.Block{}
 	}
 	return Say("**Due:** %s", t.Due.UTC().Format(time.DateOnly))
+}
+
+func (t Ticket) seen() trackers.Block {
+	if t.Seen == 0 {
+		return trackers.Block{}
+	}
+	return Say("**Seen:** %d times, last on %s", t.Seen, t.LastSeen.UTC().Format(time.DateOnly))
 }
 
 func (t Ticket) footer(facts ...trackers.Block) trackers.Section {

@@ -32,7 +32,7 @@ type sharedKeys struct {
 	AllowPublic      bool                    `yaml:"allow_public"`
 	Hold             bool                    `yaml:"hold"`
 	MaxNewPerDay     count                   `yaml:"max_new_per_day"`
-	Dedupe           bool                    `yaml:"dedupe"`
+	Dedupe           Dedupe                  `yaml:"dedupe"`
 	InheritDecisions bool                    `yaml:"inherit_decisions"`
 	Title            subjectTemplate         `yaml:"title"`
 	Body             bodyTemplate            `yaml:"body"`
@@ -107,7 +107,7 @@ func newOptions(t *Tracker) any {
 
 func (r routeReader) newKeys() sharedKeys {
 	return sharedKeys{
-		Dedupe: true, Labels: []subjectTemplate{{&Template{source: "security"}}},
+		Dedupe: DedupeSimilar, Labels: []subjectTemplate{{&Template{source: "security"}}},
 		AcceptRiskMax: r.file.AcceptRiskMax, Retest: r.file.Retest,
 	}
 }

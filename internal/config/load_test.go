@@ -104,7 +104,7 @@ func TestBuiltInDefaults(t *testing.T) {
 	equal(t, []any{c.State, c.Listen, c.Schedule.Next(start), c.WebPassword == nil},
 		[]any{filepath.Join(filepath.Dir(c.Path), "state.db"), "127.0.0.1:9785", start.Add(time.Minute), true})
 	equal(t, []any{c.Trackers[1].URL, r.Tracker.IndexLag, r.Tracker.WritesPerHour == nil}, []any{"https://127.0.0.1:3", 10 * time.Minute, true})
-	equal(t, []any{r.Name, r.Line, r.Into.Source(), r.Dedupe, r.Labels[0].Source()}, []any{"#1", 5, "SEC", true, "security"})
+	equal(t, []any{r.Name, r.Line, r.Into.Source(), r.Dedupe, r.Labels[0].Source()}, []any{"#1", 5, "SEC", DedupeSimilar, "security"})
 	equal(t, []any{r.Retest.Mode, r.Retest.Delay, r.Retest.MaxPerDay, r.Retest.TimeLimit}, []any{RetestRequest, time.Hour, 10, time.Hour})
 
 	t.Setenv("STATE_DIRECTORY", "/var/lib/a:/var/lib/b")

@@ -21,7 +21,7 @@ type Route struct {
 	Hold bool
 	// MaxNewPerDay is zero for no limit.
 	MaxNewPerDay     int
-	Dedupe           bool
+	Dedupe           Dedupe
 	InheritDecisions bool
 
 	// Title and Body are nil for the built-in ones. Body is the source of a
@@ -48,6 +48,16 @@ type Route struct {
 	// optionTemplates has the templates in Options, by their source.
 	optionTemplates map[string]*Template
 }
+
+// Dedupe says which findings share a ticket.
+type Dedupe int
+
+// Each value includes the one before it.
+const (
+	DedupeOff     Dedupe = iota
+	DedupeExact          // those with equal titles
+	DedupeSimilar        // those that the matcher takes for one bug
+)
 
 // BodyData is what a body template can insert.
 type BodyData struct {

@@ -109,6 +109,20 @@ func (m *RetestMode) set(text string) error {
 	return nil
 }
 
+func (d *Dedupe) set(text string) error {
+	switch on, err := parseBool(text); {
+	case on, strings.EqualFold(text, "similar"):
+		*d = DedupeSimilar
+	case strings.EqualFold(text, "exact"):
+		*d = DedupeExact
+	case err == nil:
+		*d = DedupeOff
+	default:
+		return errors.New("is not a way to match findings; write similar, exact or false")
+	}
+	return nil
+}
+
 // summaryOnly is the value of `evidence`.
 type summaryOnly bool
 

@@ -27,15 +27,9 @@ func (m Marker) String() string {
 	word("why", string(m.Why))
 	word("c", strings.Join(m.Causes, ","))
 	word("st", escape(strings.ReplaceAll(string(m.Status), "_", "-")))
-	if !m.At.IsZero() {
-		word("at", strconv.FormatInt(max(m.At.UnixMicro(), 0), 10))
-	}
-	if m.Fanout > 0 {
-		word("n", strconv.Itoa(m.Fanout))
-	}
-	if m.Trackers > 0 {
-		word("nt", strconv.Itoa(m.Trackers))
-	}
+	word("at", formatTime(m.At))
+	word("n", formatCount(m.Fanout))
+	word("nt", formatCount(m.Trackers))
 	word("in", m.PlaceKey)
 	word("k", m.StableKey)
 	word("summary", flag(m.Summary))
@@ -54,6 +48,13 @@ func (m Marker) String() string {
 	word("o", strings.Join(orders, ","))
 	word("budget", m.Budget)
 	word("run", flag(m.Run))
+	word("v", formatCount(m.Release))
+	word("like", escape(m.Like))
+	word("w", escape(m.Wording))
+	word("rk", m.Repeat)
+	word("for", m.Serves)
+	word("seen", formatCount(m.Seen))
+	word("last", formatTime(m.LastSeen))
 	return line.String()
 }
 
@@ -86,12 +87,7 @@ func (m *Marker) set(key, value string) (err error) {
 		value, err = url.PathUnescape(value)
 		m.Status = model.Status(strings.ReplaceAll(value, "-", "_"))
 	case "at":
-		var micros int64
-		micros, err = strconv.ParseInt(value, 10, 59)
-		m.At = time.UnixMicro(max(micros, 0)).UTC()
-		if m.At.Year() > 9999 {
-			err = fmt.Errorf("time %s is out of range", value)
-		}
+		m.At, err = parseTime(value)
 	case "n":
 		m.Fanout, err = strconv.Atoi(value)
 	case "nt":
@@ -120,8 +116,31 @@ func (m *Marker) set(key, value string) (err error) {
 		m.Budget = value
 	case "run":
 		m.Run = value == "1"
+	case "v":
+		m.Release, err = strconv.Atoi(value)
+	case "like":
+		m.Like, err = url.PathUnescape(value)
+	case "w":
+		m.Wording, err = url.PathUnescape(value)
+	case "rk":
+		m.Repeat = value
+	case "for":
+		m.Serves = value
+	case "seen":
+		m.Seen, err = strconv.Atoi(value)
+	case "last":
+		m.LastSeen, err = parseTime(value)
 	}
 	return err
+}
+
+func parseTime(value string) (time.Time, error) {
+	micros, err := strconv.ParseInt(value, 10, 59)
+	t := time.UnixMicro(max(micros, 0)).UTC()
+	if t.Year() > 9999 {
+		err = fmt.Errorf("time %s is out of range", value)
+	}
+	return t, err
 }
 
 func parseOrders(value string) ([]RetestRef, error) {
@@ -168,4 +187,18 @@ func formatDate(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(date)
+}
+
+func formatTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return strconv.FormatInt(max(t.UnixMicro(), 0), 10)
+}
+
+func formatCount(n int) string {
+	if n <= 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
 }

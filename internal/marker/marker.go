@@ -35,7 +35,7 @@ const (
 // Why is the reason for a write.
 type Why string
 
-// The reasons. The last three are for a Retire or an Unlink, the others for a Transition.
+// The reasons. Those from Twin on say why a finding left a ticket or came onto it; the others are for a Transition.
 const (
 	Claimed   Why = "claim"    // someone asked for a retest, such as by closing the ticket as fixed
 	Withdrawn Why = "withdraw" // that request was taken back
@@ -48,6 +48,8 @@ const (
 	Twin      Why = "twin"     // the ticket is a second one for the same finding
 	Unlinked  Why = "unlink"   // an operator ran unlink
 	Refiled   Why = "refile"   // an operator ran refile
+	Merged    Why = "merge"    // a person said that two tickets are one bug
+	Split     Why = "split"    // a person said that the finding is another bug
 )
 
 // Marker is a parsed marker. Which fields are set depends on Kind.
@@ -72,9 +74,20 @@ type Marker struct {
 	StableKey string
 	// Summary says that the ticket was filed without evidence.
 	Summary bool
+	// Release, on a Ticket, is the number of the release that filed it. The first release left it zero.
+	Release int
+	// Like, on a Ticket, is a finding whose ticket this one may duplicate.
+	Like string
+	// Wording is the first finding of the wording that Finding has, unless that is the ticket's own.
+	Wording string
+	// Repeat is Finding's repeat key. On a Join, it says that further repeats join with no comment of their own.
+	Repeat string
+	// Serves is the place that Finding was routed to, if it was merged into a ticket in another.
+	Serves string
 	Revision
 	Why Why
 	// Lead is another finding on the same ticket, whose retest or decision this finding follows.
+	// On a split, it is the newest repeat that stays, and LastSeen is when that was found.
 	Lead string
 	// Until is when an accepted risk expires.
 	Until time.Time
@@ -91,6 +104,9 @@ type Revision struct {
 	Title    string         `json:"title,omitempty"`
 	Severity model.Severity `json:"severity,omitempty"`
 	Due      time.Time      `json:"due,omitzero"`
+	// Seen counts the ticket's findings, and LastSeen is when the newest was found. Both are zero until a repeat joins with no comment.
+	Seen     int       `json:"times,omitempty"`
+	LastSeen time.Time `json:"last,omitzero"`
 }
 
 // RetestRef is one finding in a retest session.

@@ -22,6 +22,8 @@ type Action struct {
 	// Status is where a transition takes the finding.
 	Status  string `json:"status,omitempty"`
 	Session string `json:"session,omitempty"`
+	// Detail says why a finding joins the ticket, or which ticket a new one may duplicate and why.
+	Detail string `json:"detail,omitempty"`
 }
 
 // Platform is the connection name used for the pentest platform.
@@ -104,7 +106,7 @@ type CheckResult struct {
 	Remedy  string `json:"remedy,omitempty"`
 }
 
-// Change is what link, unlink or refile did about one finding.
+// Change is what link, unlink, refile, merge or split did about one finding.
 type Change struct {
 	Finding string `json:"finding"`
 	// From has the tickets that it leaves, and To the ticket or destinations that it gets.
@@ -115,10 +117,24 @@ type Change struct {
 	Error string `json:"error,omitempty"`
 }
 
-// Changes is the result of link, unlink or refile.
+// Changes is the result of one of those commands.
 type Changes struct {
 	DryRun  bool     `json:"dry_run"`
 	Changes []Change `json:"changes"`
 	// Cycle is the cycle that carried them out, if there was one.
 	Cycle *Summary `json:"cycle,omitempty"`
+}
+
+// Duplicate is a pair of tickets that are likely to be one bug.
+type Duplicate struct {
+	// Ticket is the key of the younger, and SameAs that of the older.
+	Ticket string `json:"ticket"`
+	SameAs string `json:"same_as"`
+	Reason string `json:"reason"`
+	// Match is "same" or "possibly".
+	Match       string `json:"match"`
+	Title       string `json:"title"`
+	SameAsTitle string `json:"same_as_title"`
+	URL         string `json:"url,omitempty"`
+	SameAsURL   string `json:"same_as_url,omitempty"`
 }

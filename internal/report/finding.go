@@ -21,6 +21,8 @@ type Finding struct {
 	Tickets []Placed `json:"tickets"`
 	// NoTicket is the reason code of a finding without tickets.
 	NoTicket string `json:"no_ticket,omitempty"`
+	// Bug is the id of the first finding on its ticket. A finding with no ticket has its own id.
+	Bug string `json:"bug"`
 }
 
 // Placed is a ticket with its tracker, route and state.

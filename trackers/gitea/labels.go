@@ -29,6 +29,7 @@ var labelStyles = map[string]struct{ colour, description string }{
 	"awaiting-retest":    {"#1d76db", "The fix waits for a retest"},
 	"needs-verification": {"#0e8a8a", "An approver has to confirm the fix"},
 	"needs-decision":     {"#d876e3", "An approver has to decide"},
+	"possible-duplicate": {"#cfd3d7", "May be the same bug as another ticket"},
 	"overdue":            {"#e11d21", "Past its due date"},
 }
 

@@ -4,14 +4,12 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/config"
-	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/observe"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
-	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 const (
@@ -141,53 +139,6 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	}
 	fl.retryBatch = min(2*fl.retryBatch, run.Conn.Traits.Batch)
 	return b.again, refused
-}
-
-// batch is what is left to do for some findings of a backlog.
-type batch struct {
-	toCreate []filing
-	// toRead has the tickets that must be read before a finding can join them.
-	toRead []uint64
-	// again has the findings that wait for those reads and creates.
-	again []uint64
-}
-
-// joinOrQueue asks the planner for each finding's next step. It makes the joins, and returns the other steps.
-func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, routes []*config.Route, seqs []uint64) (b batch) {
-	c := run.Cycle
-	quotaLeft := map[*config.Route]int{}
-	for _, route := range routes {
-		quotaLeft[route] = setup.QuotaLeft(tx, route)
-	}
-	for _, f := range ledger.Findings.All(tx, seqs) {
-		// Catching up may have found its ticket, or that two routes name one place.
-		routeFinding(c, tx, f)
-		route := routeIfReady(c, tx, f, record.DestinationKey(d.Remote, d.Into))
-		if !slices.Contains(routes, route) {
-			continue
-		}
-		spread := c.FindingCase(tx, f).Spread()
-		input := plan.Filing{QuotaLeft: quotaLeft[route]}
-		input.Shared, input.SharedMayExist = c.Sharing(tx, f, route, d).Ticket()
-		input.SharedIsFresh = input.Shared != nil && run.WasRead(input.Shared.Seq) && run.IsFresh(input.Shared.Seq, freshForPlatform)
-		input.SameInBatch = route.Dedupe && f.Repeat != "" &&
-			slices.ContainsFunc(b.toCreate, func(other filing) bool { return other.finding.Repeat == f.Repeat })
-		switch input.Step() {
-		case plan.StayInBacklog:
-		case plan.ReadShared:
-			b.toRead, b.again = append(b.toRead, input.Shared.Seq), append(b.again, f.Seq)
-		case plan.JoinShared:
-			Join(c, tx, input.Shared, f, marker.Join, spread)
-		case plan.AfterBatch:
-			b.again = append(b.again, f.Seq)
-		case plan.FileNew:
-			quotaLeft[route]--
-			b.toCreate = append(b.toCreate, filing{finding: f, route: route, spread: spread})
-		}
-	}
-	slices.Sort(b.toRead)
-	b.toRead = slices.Compact(b.toRead)
-	return b
 }
 
 // routeIfReady returns the route by which a finding can be filed in a destination now, or nil.

@@ -22,7 +22,9 @@ type filing struct {
 	finding *record.Finding
 	route   *config.Route
 	spread  record.Spread
-	draft   trackers.Draft
+	// like is the ticket that it may duplicate, if any.
+	like  plan.Share
+	draft trackers.Draft
 	// wake is when the new ticket's labels must be planned again, or zero.
 	wake time.Time
 }
@@ -64,7 +66,7 @@ func (fl *filer) send(d record.Destination, filings []filing) (created int, refu
 		for i := range filings {
 			one := &filings[i]
 			var err error
-			if one.draft, one.wake, err = c.Draft(tx, one.finding, one.route, placeKey, one.spread); err != nil {
+			if one.draft, one.wake, err = c.Draft(tx, one.finding, one.route, d.Link(), one.spread, one.like.With); err != nil {
 				results[i].Err = &trackers.Error{Kind: trackers.Refused, Op: "fill in route " + one.route.Name, Detail: err.Error(), Remedy: "correct the route's templates"}
 			}
 		}
@@ -186,9 +188,14 @@ func storeFiled(run *cycle.TrackerRun, tx *ledger.Tx, destination string, one fi
 	for _, warning := range result.Warnings {
 		run.Cycle.Log.Warn("a value was left out", "ticket", t.Key, "detail", warning)
 	}
-	tx.Audit(record.Audit{Event: record.EventCreate, Reason: string(plan.NewFinding), Finding: f.ID, Ticket: t.Key, Detail: strings.Join(result.Warnings, "; ")})
+	details, suggestion := result.Warnings, ""
+	if like := one.like; like.Ticket != nil {
+		suggestion = "possibly the same as " + like.Ticket.Key + ": " + like.Reason
+		details = append([]string{suggestion}, details...)
+	}
+	tx.Audit(record.Audit{Event: record.EventCreate, Reason: string(plan.NewFinding), Finding: f.ID, Ticket: t.Key, Detail: strings.Join(details, "; ")})
 	return report.Action{
 		Kind: string(plan.Create), Reason: string(plan.NewFinding), Tracker: run.Name, Into: t.Place.Name,
-		Ticket: t.Key, Finding: f.ID, Title: f.Title, Severity: f.Severity.String(),
+		Ticket: t.Key, Finding: f.ID, Title: f.Title, Severity: f.Severity.String(), Detail: suggestion,
 	}
 }

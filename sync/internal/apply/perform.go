@@ -35,7 +35,7 @@ func perform(p planned, a plan.Action) error {
 	if err != nil {
 		return err
 	}
-	done := report.Action{Kind: string(a.Kind), Reason: string(a.Reason), Tracker: p.run.Name, Into: t.Place.Name, Ticket: t.Key, Finding: a.Finding, Session: a.Session}
+	done := report.Action{Kind: string(a.Kind), Reason: string(a.Reason), Tracker: p.run.Name, Into: t.Place.Name, Ticket: t.Key, Finding: a.Finding, Session: a.Session, Detail: a.Why}
 	if len(t.Members) > 0 {
 		f := p.Findings[cmp.Or(a.Finding, t.Members[0].Finding)]
 		done.Finding, done.Title, done.Severity = f.ID, f.Title, f.Severity.String()
@@ -62,7 +62,7 @@ func perform(p planned, a plan.Action) error {
 			t := ledger.Tickets.At(tx, t.Seq)
 			w.store(tx, t)
 			tx.PutTicket(t, false)
-			tx.Audit(record.Audit{Event: record.EventType(a.Kind), Reason: done.Reason, Finding: done.Finding, Ticket: t.Key, Session: a.Session})
+			tx.Audit(record.Audit{Event: record.EventType(a.Kind), Reason: done.Reason, Finding: done.Finding, Ticket: t.Key, Session: a.Session, Detail: a.Why})
 		},
 	})
 	if err == nil {
@@ -78,16 +78,21 @@ func prepare(p planned, a plan.Action) (ticketWrite, error) {
 	case plan.Edit:
 		return prepareEdit(p, a)
 	case plan.Close, plan.Reopen:
-		return prepareSetState(a.State), nil
+		return prepareSetState(p, a), nil
 	default:
 		return ticketWrite{}, fmt.Errorf("the action %q is no write to a ticket; report this as a bug", a.Kind)
 	}
 }
 
-func prepareSetState(state trackers.State) ticketWrite {
+func prepareSetState(p planned, a plan.Action) ticketWrite {
+	state := a.State
 	return ticketWrite{
-		send: func(ctx context.Context, tracker cycle.TrackerWriter, ref trackers.Ref) error {
-			_, err := tracker.SetState(ctx, ref, state)
+		send: func(ctx context.Context, tracker cycle.TrackerWriter, ref trackers.Ref) (err error) {
+			if a.Original != nil && a.Original.Remote == p.Ticket.Remote {
+				_, err = tracker.CloseAsDuplicate(ctx, ref, a.Original.Ref(nil))
+			} else {
+				_, err = tracker.SetState(ctx, ref, state)
+			}
 			return err
 		},
 		store: func(_ *ledger.Tx, t *record.Ticket) {

@@ -54,8 +54,22 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 			return p
 		}
 	}
+	if p.unread = !joinCovered(p.run, tx, t); p.unread {
+		t.MarkDue()
+		return p
+	}
 	p.Case = c.TicketCase(tx, t)
 	p.Outcome = plan.Ticket(p.Case)
+	if p.Merge != nil || p.Split != nil {
+		ledger.Tickets.Put(tx, t)
+		regroup(c, tx, t, p.Outcome)
+		*t = *ledger.Tickets.At(tx, seq)
+		p.Case = c.TicketCase(tx, t)
+		p.Outcome = plan.Ticket(p.Case)
+	}
+	for _, on := range p.Covered {
+		tx.Audit(record.Audit{Event: record.EventJoined, Reason: string(plan.Repeat), Finding: on.Finding, Ticket: t.Key})
+	}
 	p.Writes = plan.Keep(t, p.Outcome, p.run.Conn.IndexLag, c.Started.UTC())
 	return p
 }

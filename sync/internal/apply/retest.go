@@ -43,8 +43,8 @@ func Retests(c *cycle.Cycle) {
 // retestJob is a planned retest with what is needed to act on it.
 type retestJob struct {
 	*plan.RetestOrder
-	run  *cycle.TrackerRun
-	lead *record.Finding
+	run   *cycle.TrackerRun
+	leads []*record.Finding
 	// held says that an earlier attempt to buy it is unanswered or backing off.
 	held bool
 }
@@ -52,18 +52,21 @@ type retestJob struct {
 func retestJobs(c *cycle.Cycle) (jobs []retestJob) {
 	replanEach(c, c.List(ledger.TicketsPendingRetest, ""), func(p planned) {
 		if p.Order != nil {
-			lead := p.Findings[p.Order.Finding]
-			held := lead.Buying != nil || c.BackingOff(p.Ticket.PendingRetest.Retry)
-			jobs = append(jobs, retestJob{RetestOrder: p.Order, run: p.run, lead: lead, held: held})
+			job := retestJob{RetestOrder: p.Order, run: p.run, held: c.BackingOff(p.Ticket.PendingRetest.Retry)}
+			for _, ref := range p.Order.Refs() {
+				lead := p.Findings[ref.Finding]
+				job.leads, job.held = append(job.leads, lead), job.held || lead.Buying != nil
+			}
+			jobs = append(jobs, job)
 		}
 	})
 	return jobs
 }
 
-// reread reads the job's ticket and finding again, and reports whether that worked.
+// reread reads the job's ticket and findings again, and reports whether that worked.
 func (job retestJob) reread() bool {
 	fresh := job.run.IsFresh(job.Ticket, freshForPlatform) || observe.ReadTickets(job.run, job.Ticket)
-	return fresh && observe.ReadFinding(job.run.Cycle, job.lead.Seq)
+	return fresh && !slices.ContainsFunc(job.leads, func(f *record.Finding) bool { return !observe.ReadFinding(job.run.Cycle, f.Seq) })
 }
 
 // batches plans the sessions to buy. A claim that is held on one ticket is held on all.

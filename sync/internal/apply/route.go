@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/observe"
@@ -42,12 +41,10 @@ func Routes(c *cycle.Cycle) {
 // routeFinding plans a finding, and stores the result in it.
 func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.FindingOutcome {
 	if plan.JoinsOriginal(f) {
-		original := tx.Finding(f.CopyOf)
-		for _, t := range tx.TicketsOf(original) {
-			if plan.TakesCopy(t, f.ID) {
-				Join(c, tx, t, f, marker.Join, original.AtLeast(record.Spread{Fanout: original.Places()}))
-			}
-		}
+		joinCopy(c, tx, f)
+	}
+	if f.Repeat != "" {
+		wakeCovering(tx, f)
 	}
 	// An unanswered create cannot be looked for in a tracker that has left the config.
 	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return c.Connection(w.Remote, "") == nil })
@@ -67,13 +64,4 @@ func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.Finding
 	}
 	ledger.Findings.Put(tx, f)
 	return out
-}
-
-// Join puts a finding on a ticket, and updates f to match. The ticket's next plan has the comment that says so.
-func Join(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding, how marker.Kind, spread record.Spread) {
-	t.Members = append(t.Members, record.Member{Finding: f.ID, How: how, Since: f.Seen, Status: f.Status, Spread: spread})
-	t.MarkDue()
-	tx.PutTicket(t, how == marker.Join)
-	*f = *ledger.Findings.At(tx, f.Seq)
-	c.Advanced()
 }

@@ -56,7 +56,8 @@ func applyTransitions(c *cycle.Cycle, seq uint64) {
 		case justRead != f.ID:
 			ok, justRead = observe.ReadFinding(c, f.Seq), f.ID
 		default:
-			ok, justRead = transition(c, next, p.Ticket), ""
+			answered, made := transition(c, next, p.Ticket)
+			ok, justRead = answered && (!made || transitionAlike(p)), ""
 		}
 		if !ok {
 			return
@@ -64,9 +65,33 @@ func applyTransitions(c *cycle.Cycle, seq uint64) {
 	}
 }
 
+// transitionAlike makes the plan's further transitions that have the cause of its first, while the ticket's read is fresh and
+// their findings prove unchanged. Planning again for each of a thousand repeats would take minutes. It reports false after a failure.
+func transitionAlike(p planned) bool {
+	c := p.run.Cycle
+	for _, next := range p.Transitions[1:] {
+		before := p.Findings[next.Finding]
+		if next.Marker.Cause() != p.Transitions[0].Marker.Cause() || before.Transitioning != nil || c.BackingOff(before.ReadRetry) ||
+			c.Platform.Stopped() || !p.run.IsFresh(p.Ticket.Seq, freshForPlatform) {
+			break
+		}
+		var f *record.Finding
+		if !observe.ReadFinding(c, before.Seq) || !c.View(func(tx *ledger.Tx) { f = ledger.Findings.At(tx, before.Seq) }) {
+			return false
+		}
+		if f.Status != before.Status || len(f.History) != len(before.History) || f.Gone || !f.Missing.IsZero() {
+			break
+		}
+		if answered, made := transition(c, next, p.Ticket); !made {
+			return answered
+		}
+	}
+	return true
+}
+
 // transition makes one transition, for a ticket or, if t is nil, for the finding alone.
-// It reports whether the platform answered, if only with a refusal.
-func transition(c *cycle.Cycle, a plan.Action, t *record.Ticket) (answered bool) {
+// The platform has answered also if it refused.
+func transition(c *cycle.Cycle, a plan.Action, t *record.Ticket) (answered, made bool) {
 	key := record.TransitionKey(a.Marker)
 	line := record.Audit{
 		Event: record.EventTransition, Reason: string(a.Reason), Actor: a.Actor, Basis: string(a.Basis),
@@ -104,16 +129,16 @@ func transition(c *cycle.Cycle, a plan.Action, t *record.Ticket) (answered bool)
 	switch {
 	case err == nil:
 		c.Did(done)
-		return true
+		return true, true
 	case setup.Refused(err):
 		line.Event, line.Detail = record.EventTransitionRefused, setup.TroubleOf(err).Detail
 		storeRefusal(c, a, t, line)
-		return true
+		return true, false
 	}
 	if trouble := c.Platform.Failed("finding "+a.Finding, err); trouble != nil && t != nil {
 		backOff(c, t.Seq, *trouble)
 	}
-	return false
+	return false, false
 }
 
 // storeRefusal notes that the platform refused a transition, which is then not tried again.

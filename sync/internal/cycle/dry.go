@@ -73,3 +73,7 @@ func (d *dry) Comment(context.Context, trackers.Ref, trackers.Document, string) 
 func (*dry) SetState(context.Context, trackers.Ref, trackers.State) (trackers.Ticket, error) {
 	return trackers.Ticket{}, nil
 }
+
+func (*dry) CloseAsDuplicate(context.Context, trackers.Ref, trackers.Ref) (trackers.Ticket, error) {
+	return trackers.Ticket{}, nil
+}

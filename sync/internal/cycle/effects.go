@@ -35,6 +35,17 @@ type TrackerWriter interface {
 	Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error)
 	Comment(ctx context.Context, ref trackers.Ref, body trackers.Document, marker string) (trackers.Event, error)
 	SetState(ctx context.Context, ref trackers.Ref, state trackers.State) (trackers.Ticket, error)
+	trackers.DuplicateCloser
+}
+
+// liveTracker gives a tracker the optional writes that it lacks.
+type liveTracker struct{ trackers.Tracker }
+
+func (t liveTracker) CloseAsDuplicate(ctx context.Context, ref, original trackers.Ref) (trackers.Ticket, error) {
+	if closer, ok := t.Tracker.(trackers.DuplicateCloser); ok {
+		return closer.CloseAsDuplicate(ctx, ref, original)
+	}
+	return t.SetState(ctx, ref, trackers.Duplicate)
 }
 
 // Live returns the Effects of real cycles.
@@ -48,7 +59,7 @@ type live struct {
 	log      *slog.Logger
 }
 
-func (l live) Tracker(conn *setup.Connection) TrackerWriter { return l.trackers[conn] }
+func (l live) Tracker(conn *setup.Connection) TrackerWriter { return liveTracker{l.trackers[conn]} }
 
 func (live) Pace(ctx context.Context, conn *setup.Connection) bool { return conn.Pacer.Ready(ctx) }
 

@@ -25,10 +25,15 @@ type TrackerRun struct {
 	Polled map[string]bool
 	// ReadAt is when this cycle last read each ticket.
 	ReadAt map[uint64]time.Time
+	// Team has the tracker's answers in this cycle about who is a team member.
+	Team map[Person]bool
 	// OutOfWrites is set once the pacer allows no more writes in this cycle. Reads can go on.
 	OutOfWrites bool
 	places      map[string]placeCheck
 }
+
+// Person is someone who comments in a place.
+type Person struct{ PlaceID, Login string }
 
 type placeCheck struct {
 	at     time.Time
@@ -39,7 +44,7 @@ type placeCheck struct {
 func newTrackerRun(c *Cycle, conn *setup.Connection) *TrackerRun {
 	return &TrackerRun{
 		Remote: newRemote(c, conn.Name, conn.HealthKey, &conn.Waiting), Conn: conn,
-		Polled: map[string]bool{}, ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
+		Polled: map[string]bool{}, ReadAt: map[uint64]time.Time{}, Team: map[Person]bool{}, places: map[string]placeCheck{},
 	}
 }
 

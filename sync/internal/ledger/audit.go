@@ -108,9 +108,7 @@ func (tx *Tx) block(block uint64) (lines []record.Audit) {
 // blockKeys returns the entries that a block has in the time index.
 func (tx *Tx) blockKeys(block uint64) (keys indexKeys) {
 	for _, line := range tx.block(block) {
-		if day := dayKey(line.At); !slices.Contains(keys.entries, entry{trailByDay, day}) {
-			keys.list(trailByDay, day)
-		}
+		keys.listOnce(trailByDay, dayKey(line.At))
 	}
 	return keys
 }

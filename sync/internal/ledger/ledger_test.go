@@ -22,7 +22,7 @@ func newStore(t *testing.T) *state.Store {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = store.Close() })
-	if err := Migrate(store, nil); err != nil {
+	if err := Migrate(store, nil, deriveNothing); err != nil {
 		t.Fatal(err)
 	}
 	return store
@@ -132,3 +132,5 @@ func TestARecordThatIsReadTwiceSharesNothing(t *testing.T) {
 		got.Any.(map[string]any)["k"].([]any)[0] = 2
 	}
 }
+
+func deriveNothing(*Tx, *record.Finding) {}

@@ -21,27 +21,33 @@ func (tx *Tx) Finding(id string) *record.Finding {
 // its members. A finding that gains a link is marked to have its history read,
 // unless justFiled says that the ticket was just created for it.
 func (tx *Tx) PutTicket(t *record.Ticket, justFiled bool) {
-	old := Tickets.At(tx, t.Seq)
+	old := cmp.Or(Tickets.At(tx, t.Seq), &record.Ticket{})
 	Tickets.Put(tx, t)
+	before, after := old.MembersByID(), t.MembersByID()
 	for _, m := range t.Members {
-		if old == nil || old.Member(m.Finding) == nil {
+		switch was := before[m.Finding]; {
+		case was == nil:
 			tx.link(t, m, justFiled)
-		} else if old.Read.IsZero() && !t.Read.IsZero() {
+		case was.Serves != m.Serves || old.LinkFor(*was).Joined != t.LinkFor(m).Joined: // It left and came back.
+			tx.unlink(t, m)
+			tx.link(t, m, false)
+		case old.Read.IsZero() && !t.Read.IsZero():
 			tx.confirmLink(t, m)
 		}
 	}
-	if old == nil {
-		return
-	}
 	for _, m := range old.Members {
-		if t.Member(m.Finding) == nil {
-			f := tx.Finding(m.Finding)
-			f.Links = slices.DeleteFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
-			f.MarkDue()
-			Findings.Put(tx, f)
-			tx.WakeTickets(f)
+		if after[m.Finding] == nil {
+			tx.unlink(t, m)
 		}
 	}
+}
+
+func (tx *Tx) unlink(t *record.Ticket, m record.Member) {
+	f := tx.Finding(m.Finding)
+	f.Links = slices.DeleteFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
+	f.MarkDue()
+	Findings.Put(tx, f)
+	tx.WakeTickets(f)
 }
 
 func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
@@ -51,10 +57,10 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 		f.MarkDue()
 		tx.WakeTickets(f) // the new ticket may duplicate one of them
 	}
-	f.Links = append(f.Links, record.Link{Ticket: t.Seq, Remote: t.Remote, PlaceKey: t.FiledIn})
+	f.Links = append(f.Links, t.LinkFor(m))
 	// A ticket known only from a feed may be one that the finding has left, so an unanswered create stays until it is read.
 	confirmed := justFiled || !t.Read.IsZero()
-	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return fulfils(t, w) && (confirmed || w.Creating == nil) })
+	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return fulfils(t.LinkFor(m), w) && (confirmed || w.Creating == nil) })
 	f.Spread, f.Unrouted, f.Deadline = f.AtLeast(m.Spread).AtLeast(record.Spread{Fanout: 1}), "", time.Time{}
 	if f.Checked.IsZero() {
 		f.Checked = time.Now().UTC().Truncate(time.Second)
@@ -65,7 +71,7 @@ func (tx *Tx) link(t *record.Ticket, m record.Member, justFiled bool) {
 // confirmLink ends the wait for an unanswered create, once a ticket's first read shows that the finding is still on it.
 func (tx *Tx) confirmLink(t *record.Ticket, m record.Member) {
 	f := tx.Finding(m.Finding)
-	if i := slices.IndexFunc(f.Wants, func(w record.Want) bool { return fulfils(t, w) && !predates(t, w.Creating) }); i >= 0 {
+	if i := slices.IndexFunc(f.Wants, func(w record.Want) bool { return fulfils(t.LinkFor(m), w) && !predates(t, w.Creating) }); i >= 0 {
 		f.Wants = slices.Delete(f.Wants, i, i+1)
 		f.MarkDue()
 		Findings.Put(tx, f)
@@ -78,17 +84,18 @@ func predates(t *record.Ticket, create *record.Intent) bool {
 	return create != nil && !t.Created.IsZero() && create.Sent.Sub(t.Created) > time.Minute
 }
 
-// fulfils reports whether a ticket was filed where a finding wants one.
-func fulfils(t *record.Ticket, w record.Want) bool {
-	return w.Remote == t.Remote && w.PlaceKey == t.FiledIn
+// fulfils reports whether a link serves the place in which a finding wants a ticket.
+func fulfils(link record.Link, w record.Want) bool {
+	return w.Remote == link.Remote && w.PlaceKey == link.PlaceKey
 }
 
 // Rehome gives a ticket, and its findings' links, the new key of the place that it was filed in. The caller saves the ticket.
 func (tx *Tx) Rehome(t *record.Ticket, placeKey string) {
+	home := t.Home()
 	t.MarkerPlace, t.FiledIn = cmp.Or(t.MarkerPlace, t.FiledIn), placeKey
 	for _, f := range tx.FindingsOn(t) {
 		for i, link := range f.Links {
-			if link.Ticket == t.Seq {
+			if link.Ticket == t.Seq && link.SamePlace(home) {
 				f.Links[i].PlaceKey = placeKey
 			}
 		}
@@ -100,7 +107,16 @@ func (tx *Tx) Rehome(t *record.Ticket, placeKey string) {
 // WakeTickets makes a finding's tickets due.
 func (tx *Tx) WakeTickets(f *record.Finding) {
 	for _, link := range f.Links {
-		Tickets.Change(tx, link.Ticket, func(t *record.Ticket) { t.MarkDue() })
+		tx.WakeTicket(link.Ticket)
+	}
+}
+
+// WakeTicket makes a ticket due. It does not decode one that is, since each of a thousand repeats may ask.
+func (tx *Tx) WakeTicket(seq uint64) {
+	var woken record.Ticket
+	woken.MarkDue()
+	if tx.tx.Get(string(TicketsDue), entry{TicketsDue, timeKey(woken.Due)}.storedKey(seq)) == nil {
+		Tickets.Change(tx, seq, (*record.Ticket).MarkDue)
 	}
 }
 

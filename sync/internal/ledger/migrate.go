@@ -5,15 +5,17 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/state"
+	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // enabledVerbs has, by verb, when each command that is newer than the first release was enabled.
 const enabledVerbs Shelf[time.Time] = "verbs"
 
 // Migrate brings a state file up to this version, and writes nothing to one that
-// already is. newVerbs are the commands that the first release did not have.
+// already is. newVerbs are the commands that the first release did not have, and
+// derive fills in what this version works out from a finding that has been read.
 // Like Reindex, it may be interrupted, and must be the store's only writer.
-func Migrate(store *state.Store, newVerbs []string) error {
+func Migrate(store *state.Store, newVerbs []string, derive func(*Tx, *record.Finding)) error {
 	var current bool
 	err := Update(store, func(tx *Tx) {
 		current = tx.indexesCurrent()
@@ -26,22 +28,31 @@ func Migrate(store *state.Store, newVerbs []string) error {
 	if err != nil || current {
 		return err
 	}
-	if err := wakeUnfiled(store); err != nil {
+	if err := migrateFindings(store, derive); err != nil {
 		return err
 	}
 	return Reindex(store)
 }
 
-// wakeUnfiled has the findings with no ticket routed again, because the first release stores no
-// deadline for them. Routing them with the same config calls for no new write.
-func wakeUnfiled(store *state.Store) (err error) {
+// migrateFindings gives each finding what the first release does not store.
+func migrateFindings(store *state.Store, derive func(*Tx, *record.Finding)) (err error) {
 	for after, more := uint64(0), true; more && err == nil; after += reindexPage {
 		err = Update(store, func(tx *Tx) {
 			for seq := after + 1; seq <= after+reindexPage; seq++ {
-				if f := Findings.At(tx, seq); f != nil && f.Ours() && f.Unfiled() && f.Deadline.IsZero() {
-					f.MarkDue()
-					Findings.Put(tx, f)
-				}
+				Findings.Change(tx, seq, func(f *record.Finding) {
+					if f.Session != "" {
+						derive(tx, f)
+					}
+					for i, t := range tx.TicketsOf(f) {
+						if t != nil && t.Member(f.ID) != nil { // Otherwise it is Verify's to report.
+							f.Links[i].Joined = t.LinkFor(*t.Member(f.ID)).Joined
+						}
+					}
+					// Routing it gives it a deadline. With the same config, that calls for no new write.
+					if f.Ours() && f.Unfiled() && f.Deadline.IsZero() {
+						f.MarkDue()
+					}
+				})
 			}
 			more = after+reindexPage < tx.tx.Sequence(Findings.name)
 		})

@@ -98,12 +98,12 @@ func TestReindexMayBeInterruptedAtEveryCommit(t *testing.T) {
 		}))
 		must(t, err)
 		defer store.Close()
-		must(t, Migrate(store, nil))
+		must(t, Migrate(store, nil, deriveNothing))
 		sessions := len(fill(t, store))
 		writeUnstamped(t, store, spoil)
 
 		left = allowed
-		err = Migrate(store, nil)
+		err = Migrate(store, nil, deriveNothing)
 		left = -1
 		if !errors.Is(err, killed) {
 			must(t, err)
@@ -119,7 +119,7 @@ func TestReindexMayBeInterruptedAtEveryCommit(t *testing.T) {
 				t.Errorf("after %d commits, an older release would find only %d of %d sessions due", allowed, due, sessions)
 			}
 		}))
-		must(t, Migrate(store, nil))
+		must(t, Migrate(store, nil, deriveNothing))
 		wantSound(t, store, true)
 	}
 }
@@ -156,7 +156,7 @@ func TestOnlyMigrateMakesAStaleStampCurrent(t *testing.T) {
 			wantSound(t, store, false)
 			update(t, store, func(tx *Tx) { tx.Audit(record.Audit{}) })
 			wantSound(t, store, false)
-			must(t, Migrate(store, nil))
+			must(t, Migrate(store, nil, deriveNothing))
 			wantSound(t, store, true)
 		})
 	}
@@ -167,7 +167,7 @@ func TestTheStampCostsNoCommit(t *testing.T) {
 	before := lastCommit(t, store)
 	for range 2 {
 		update(t, store, func(tx *Tx) { Projects.Put(tx, "p", record.Project{Name: "Shop"}) })
-		must(t, Migrate(store, nil))
+		must(t, Migrate(store, nil, deriveNothing))
 		must(t, Reindex(store))
 	}
 	if commits := lastCommit(t, store) - before; commits != 1 {
@@ -203,7 +203,7 @@ func TestAVerbIsEnabledOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		store, start := newStore(t), time.Now()
 		for _, verbs := range [][]string{{"merge"}, {"merge", "split"}, nil} {
-			must(t, Migrate(store, verbs))
+			must(t, Migrate(store, verbs, deriveNothing))
 			time.Sleep(time.Hour)
 		}
 		must(t, View(store, func(tx *Tx) {

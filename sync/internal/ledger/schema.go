@@ -25,15 +25,14 @@ var (
 		name: "findings", index: indexFinding, grows: true,
 		indexes: []Index{
 			FindingsDue, FindingsToRead, FindingsChecked, FindingsRepeat, FindingsBacklog, FindingsCreating, FindingsBuying, FindingsTroubled,
-			FindingsByReason,
-			FindingsMissing,
+			FindingsByReason, FindingsMissing, findingsByTerm,
 		},
 		seq: func(f *record.Finding) *uint64 { return &f.Seq },
 		id:  func(f *record.Finding) string { return f.ID },
 	}
 	Tickets = Table[record.Ticket]{
 		name: "tickets", index: indexTicket,
-		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied},
+		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied, TicketsCovering},
 		seq:     func(t *record.Ticket) *uint64 { return &t.Seq },
 		id:      func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
 	}
@@ -82,6 +81,7 @@ const (
 	FindingsTroubled Index = "findings.troubled" // needing attention, by since when
 	FindingsByReason Index = "findings.reason"   // needing attention, by ReasonKey, the newest first
 	FindingsMissing  Index = "findings.missing"  // not found, and not yet taken for deleted, by Missing
+	findingsByTerm   Index = "findings.term"     // the first of a bug, by termKey, the newest first
 
 	TicketsDue           Index = "tickets.due"      // to be planned, by Due
 	TicketsToRead        Index = "tickets.moved"    // changed in the tracker, by FeedKey and a slash
@@ -90,6 +90,7 @@ const (
 	TicketsTroubled      Index = "tickets.troubled" // needing attention, by since when
 	TicketsByReason      Index = "tickets.reason"   // needing attention, by ReasonKey, the newest first
 	TicketsEmptied       Index = "tickets.emptied"  // in reach and with no finding, keyed as a settled one in TicketsRotation
+	TicketsCovering      Index = "tickets.covering" // by the repeat key of each Cover
 
 	SessionsChanged  Index = "sessions.changed"  // findings to be read, by Created
 	SessionsDue      Index = "sessions.due"      // to be rechecked, by Due
@@ -194,9 +195,7 @@ func (k *indexKeys) troubles(index, byReason Index, troubles []record.Trouble) {
 	for _, trouble := range troubles {
 		k.count(CountAttention + trouble.Reason)
 		since = record.Earliest(since, trouble.Since)
-		if e := (entry{byReason, ReasonKey(trouble.Reason) + newestFirstKey(trouble.Since)}); !slices.Contains(k.entries, e) {
-			k.entries = append(k.entries, e)
-		}
+		k.listOnce(byReason, ReasonKey(trouble.Reason)+newestFirstKey(trouble.Since))
 	}
 	if len(troubles) > 0 {
 		k.list(index, timeKey(since))
@@ -219,6 +218,7 @@ func indexFinding(f *record.Finding, keys *indexKeys) {
 	if f.Repeat != "" {
 		keys.list(FindingsRepeat, f.Repeat)
 	}
+	keys.terms(f)
 	if !f.Missing.IsZero() {
 		keys.list(FindingsMissing, timeKey(f.Missing))
 	}
@@ -275,6 +275,9 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 	}
 	if t.PendingRetest != nil {
 		keys.list(TicketsPendingRetest, "")
+	}
+	for _, cover := range t.Covers {
+		keys.listOnce(TicketsCovering, cover.Repeat)
 	}
 	if !t.Agreed.Due.IsZero() {
 		for range t.Unsettled {

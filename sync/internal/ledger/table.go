@@ -52,6 +52,12 @@ type indexKeys struct {
 func (k *indexKeys) list(index Index, key string) { k.entries = append(k.entries, entry{index, key}) }
 func (k *indexKeys) count(key string)             { k.counts = append(k.counts, key) }
 
+func (k *indexKeys) listOnce(index Index, key string) {
+	if !slices.Contains(k.entries, entry{index, key}) {
+		k.list(index, key)
+	}
+}
+
 func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
 
 // timeKey sorts as the time does.
@@ -101,12 +107,15 @@ func (t Table[T]) decode(tx *Tx, seq uint64, data []byte) *T {
 }
 
 // Get returns the record with an id, or nil.
-func (t Table[T]) Get(tx *Tx, id string) *T {
+func (t Table[T]) Get(tx *Tx, id string) *T { return t.At(tx, t.SeqOf(tx, id)) }
+
+// SeqOf returns the sequence number of the record with an id, or zero.
+func (t Table[T]) SeqOf(tx *Tx, id string) uint64 {
 	seq := tx.tx.Get(t.idTable(), []byte(id))
 	if len(seq) != 8 {
-		return nil
+		return 0
 	}
-	return t.At(tx, binary.BigEndian.Uint64(seq))
+	return binary.BigEndian.Uint64(seq)
 }
 
 // WithPrefix returns up to limit records whose ids start with prefix.

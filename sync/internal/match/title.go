@@ -10,6 +10,9 @@ import (
 // SameTitle returns a title without its case and spacing.
 func SameTitle(title string) string { return strings.ToLower(strings.Join(strings.Fields(title), " ")) }
 
+// TargetKey returns a key that findings share if their project and address agree.
+func TargetKey(project, address string) string { return RepeatKey(project, address, "")[:16] }
+
 // RepeatKey returns a key that findings share if their project, address and title agree.
 // It is twice the usual length, because here a collision would merge two findings.
 func RepeatKey(project, address, title string) string {

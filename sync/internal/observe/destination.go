@@ -191,7 +191,15 @@ func CatchUp(run *cycle.TrackerRun, d record.Destination) bool {
 			return false
 		}
 	}
-	return catchUp(run, d)
+	if !catchUp(run, d) {
+		return false
+	}
+	run.Cycle.View(func(tx *ledger.Tx) {
+		// The findings of a ticket that was merged away are on a ticket that may be anywhere.
+		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
+		waits = feed.MergedAway && !run.Cycle.AllSearched(tx)
+	})
+	return !waits
 }
 
 func catchUp(run *cycle.TrackerRun, d record.Destination) (caughtUp bool) {

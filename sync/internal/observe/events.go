@@ -60,20 +60,13 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 // commandTest returns a function that reports whether a person's comment, one of events, is a command.
 // A comment that is older than its verb is one only if we have answered it, as we may have with an earlier state file.
 func commandTest(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event) func(trackers.Event) bool {
-	ourCauses := sync.OnceValue(func() (causes []string) {
-		for _, event := range events {
-			if m, ok := ourMarker(run, event.Actor, event.Marker); ok {
-				causes = append(causes, m.Causes...)
-			}
-		}
-		return causes
-	})
+	answered := sync.OnceValue(func() []string { return ourCauses(run, events) })
 	return func(comment trackers.Event) bool {
 		command, ok := plan.ParseCommand(comment.Text)
 		if !ok || setup.Listed(run.Conn.IgnoreActors, comment.Actor.Login) {
 			return false
 		}
-		return plan.CommandCounts(command, comment.At, tx.VerbsEnabled()) || plan.AnsweredBy(t.EntryKey(comment.ID), ourCauses())
+		return plan.CommandCounts(command, t, comment.At, tx.VerbsEnabled()) || plan.AnsweredBy(t.EntryKey(comment.ID), answered())
 	}
 }
 
@@ -123,6 +116,7 @@ func storePersonsEvent(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, e
 	text, _ := run.Cycle.Config.Redactor.Text(event.Text)
 	e := appendEntry(t, event, time.Time{})
 	e.Login, e.Name, e.Text, e.Edited = event.Actor.Login, shorten(event.Actor.Name, 100), shorten(text, 2500), event.Edited
+	e.Team = event.Kind == trackers.Commented && run.Team[cycle.Person{PlaceID: t.Place.ID, Login: e.Login}]
 	e.Ignored = setup.Listed(run.Conn.IgnoreActors, e.Login)
 	if len(t.Members) > 0 {
 		tx.Audit(record.Audit{At: event.At, Event: record.TicketEvent(event.Kind), Actor: e.Login, Finding: t.Members[0].Finding, Ticket: t.Key, Detail: e.Text})
@@ -141,24 +135,8 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 	}
 	switch m.Kind {
 	case marker.Join, marker.Link:
-		// A link also begins anew on a ticket of ours that all its findings had left.
-		if (t.ByHand || m.Kind == marker.Link) && !slices.ContainsFunc(t.Members, func(on record.Member) bool { return !on.Shown.IsZero() }) {
-			t.IgnoreLog()
-			t.Agreed = m.Revision
-			if t.ByHand {
-				t.FiledIn = m.PlaceKey
-			}
-		}
-		on := record.Member{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Spread: record.SpreadIn(m), Shown: e.At}
-		if known := t.Member(m.Finding); known == nil {
-			t.Members = append(t.Members, on)
-		} else if known.Shown.IsZero() {
-			*known = on
-		}
-		dropUnshownJoins(tx, t, m.Finding)
-	case marker.Unlink:
-		t.Drop(m.Finding)
-	case marker.Retire:
-		t.Members, t.Dropped = nil, nil
+		storeArrival(tx, t, m, e.At)
+	case marker.Unlink, marker.Retire:
+		storeDeparture(tx, t, m)
 	}
 }

@@ -23,6 +23,7 @@ type fetchedFinding struct {
 	model.Finding
 	fullTitle string
 	packed    []byte
+	terms     []byte
 	// rev and the repeat key, which is made from baselineTitle, stay the same when redaction improves.
 	rev, baselineTitle string
 }
@@ -30,13 +31,14 @@ type fetchedFinding struct {
 func redactAndPack(c *cycle.Cycle, f model.Finding) fetchedFinding {
 	text, base := c.Config.Redactor.Content(f.Content), c.Config.Redactor.Baseline(f.Content)
 	f.Content = model.Content{Title: shorten(text.Title, maxTitle), Severity: text.Severity, Score: text.Score, Vector: text.Vector}
+	long := record.Text{
+		Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation,
+		Redacted: text.Redacted, Edition: redact.Edition,
+	}
 	return fetchedFinding{
 		Finding: f, fullTitle: text.Title, baselineTitle: base.Title,
-		rev: marker.Key(base.Title, base.Description, base.PoC, base.Impact, base.Remediation, text.Severity.String(), text.Vector),
-		packed: ledger.Pack(record.Text{
-			Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation,
-			Redacted: text.Redacted, Edition: redact.Edition,
-		}),
+		rev:    marker.Key(base.Title, base.Description, base.PoC, base.Impact, base.Remediation, text.Severity.String(), text.Vector),
+		packed: ledger.Pack(long), terms: ledger.Terms(setup.Describe(long).Keys()),
 	}
 }
 
@@ -60,6 +62,7 @@ func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedF
 	f.Status, f.Updated, f.Gone, f.Missing = got.Status, got.Updated, false, time.Time{}
 	if edited {
 		f.Title = got.Title // Better redaction alone must not change it, because the platform's notes list it.
+		f.Terms = got.terms
 	}
 	f.Severity, f.Score, f.Vector, f.Rev = got.Severity, got.Score, got.Vector, got.rev
 	if changed {
@@ -106,7 +109,12 @@ func storeSingleFinding(c *cycle.Cycle, tx *ledger.Tx, got fetchedFinding, asOf 
 			f.NeedsContent, f.NeedsHistory, f.ReadRetry = false, usesHistory(f), nil
 			f.MarkDue()
 		}
+		edited := f.Rev != got.rev
 		storeFinding(c, tx, f, got, asOf)
+		if s := ledger.Sessions.Get(tx, f.Session); edited && s.Retest != nil {
+			findRewordedOriginal(c, tx, s, f)
+			ledger.Sessions.Put(tx, s)
+		}
 		ForgetListing(c, tx, f)
 	}
 }

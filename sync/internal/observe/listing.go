@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/findingsync/findingsync/internal/platform"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/match"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
@@ -197,8 +197,8 @@ func storeListing(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, got *fetched
 	}
 	for i, repeat := range plan.RepeatKeys(s, titles) {
 		listed, f := own[i], tx.Finding(own[i].ID)
-		isNew := f.Session != s.ID
-		f.Session, f.Outside, f.Repeat = s.ID, false, repeat
+		isNew, rev := f.Session != s.ID, f.Rev
+		f.Session, f.Outside, f.Repeat, f.Target = s.ID, false, repeat, match.TargetKey(s.Project, s.Address)
 		if repeat != "" && s.Retest != nil && f.CopyOf == "" {
 			findOriginal(tx, s, f, listed)
 		}
@@ -212,6 +212,9 @@ func storeListing(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, got *fetched
 			f.MarkDue()
 		}
 		storeFindingRow(c, tx, f, listed, got.asOf)
+		if f.Rev != rev && s.Retest != nil {
+			findRewordedOriginal(c, tx, s, f)
+		}
 		if isNew && !slices.Contains(s.Findings, f.Seq) {
 			s.Findings = append(s.Findings, f.Seq)
 		}
@@ -235,23 +238,4 @@ func belongsTo(tx *ledger.Tx, listed fetchedFinding, s *record.Session) bool {
 	}
 	stored := tx.Finding(listed.ID)
 	return plan.ListedFinding{Stored: stored, NamedSession: session(listed.SessionID), StoredSession: session(stored.Session)}.BelongsTo(s)
-}
-
-// findOriginal notes which of the findings under test a retest has reported again as f, if any.
-func findOriginal(tx *ledger.Tx, s *record.Session, f *record.Finding, listed fetchedFinding) {
-	titles := map[string]string{}
-	for _, ref := range s.Retest.Refs {
-		if original := tx.Finding(ref.Finding); original.Session != "" {
-			titles[original.ID] = tx.Text(original.Seq).Title
-		}
-	}
-	// A title that an earlier release stored has the baseline redaction.
-	f.CopyOf = cmp.Or(plan.OriginalOf(listed.fullTitle, titles), plan.OriginalOf(listed.baselineTitle, titles))
-	if f.CopyOf != "" && listed.Status.Unsettled() {
-		if s.Retest.Copies == nil {
-			s.Retest.Copies = map[string]string{}
-		}
-		s.Retest.Copies[f.CopyOf] = f.ID
-		tx.WakeRetested(s)
-	}
 }

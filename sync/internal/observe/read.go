@@ -58,6 +58,9 @@ func fetchTickets(run *cycle.TrackerRun, seqs []uint64) (reads []ticketRead) {
 	})
 	results := get(run, refs)
 	for i, r := range reads {
+		if got := results[i]; got.Err == nil && !got.Gone {
+			results[i].Err = AskAboutAuthors(run, r.asked, got.Ticket)
+		}
 		// A ticket that all its findings have left is not worth a failure that nobody can end, so it counts as out of reach.
 		if err := results[i].Err; err != nil && len(r.asked.Members) == 0 && !r.asked.Read.IsZero() && refusedByTracker(err) {
 			results[i] = trackers.Result{Gone: true}

@@ -47,7 +47,7 @@ func NewTicket(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *recor
 	if m, ok := ourMarker(run, got.Author, got.Marker); ok && m.Kind == marker.Ticket && m.Finding != "" {
 		t.ByHand, t.FiledIn, t.Summary, t.StableKey = false, m.PlaceKey, m.Summary, record.StableKey(m.Finding, m.PlaceKey)
 		t.Agreed, t.MarkerKey, t.OurLabels = m.Revision, marker.Key(got.Marker), []string{plan.SeverityLabel(m.Severity)}
-		t.Members = []record.Member{{Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Spread: record.SpreadIn(m), Shown: record.ShownFromStart}}
+		t.Release, t.Like, t.Members = m.Release, m.Like, []record.Member{record.MemberIn(m, record.ShownFromStart)}
 	}
 	watch(tx, run.Conn, t.Place)
 	return t
@@ -61,7 +61,7 @@ func adopt(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket) {
 		if !slices.ContainsFunc(tx.TicketsOf(tx.Finding(m.Finding)), known) {
 			tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
 		}
-		dropUnshownJoins(tx, t, m.Finding)
+		dropUnnamedJoins(tx, t, m)
 		// When a tracker's address changes, its tickets turn up again under the new one.
 		for _, link := range tx.Finding(m.Finding).Links {
 			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && c.Connection(old.Remote, "") == nil {
@@ -78,22 +78,6 @@ func adoptStableKey(run *cycle.TrackerRun, t *record.Ticket, events []trackers.E
 		if m, ok := ourMarker(run, event.Actor, event.Marker); ok && m.StableKey != "" {
 			t.StableKey = m.StableKey
 			return
-		}
-	}
-}
-
-// dropUnshownJoins is for a finding that turns out to be on a ticket. If it was about to
-// join another in the same place, as a restored state file may think, it no longer does.
-func dropUnshownJoins(tx *ledger.Tx, t *record.Ticket, finding string) {
-	for _, link := range slices.Clone(tx.Finding(finding).Links) {
-		if link.Ticket == t.Seq || link.Remote != t.Remote || link.PlaceKey != t.FiledIn {
-			continue
-		}
-		other := ledger.Tickets.At(tx, link.Ticket)
-		if on := other.Member(finding); on.How == marker.Join && on.Shown.IsZero() {
-			other.Drop(finding)
-			other.MarkDue()
-			tx.PutTicket(other, false)
 		}
 	}
 }

@@ -58,6 +58,9 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 	if err != nil {
 		return err
 	}
+	if err := observe.AskAboutAuthors(named.run, &record.Ticket{}, got); err != nil {
+		return err
+	}
 	change.Finding, change.To = f.ID, []string{got.Key}
 	var seq uint64
 	stored := c.Update(func(tx *ledger.Tx) {
@@ -201,7 +204,7 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 		t.IgnoreLog()
 		t.Agreed = marker.Revision{Content: f.Rev, Severity: f.Severity}
 	}
-	apply.Join(c, tx, t, f, marker.Link, f.AtLeast(c.FindingCase(tx, f).RoutedSpread()))
+	apply.Join(c, tx, t, f, plan.NewMember(f, marker.Link, f.AtLeast(c.FindingCase(tx, f).RoutedSpread())))
 	return nil
 }
 

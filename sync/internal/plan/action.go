@@ -13,6 +13,7 @@ package plan
 import (
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -53,8 +54,12 @@ type Action struct {
 	Details  string
 	Evidence *Evidence
 
-	// State goes with Close and Reopen.
-	State trackers.State
+	// Why tells people why a finding joins. It may hold finding text.
+	Why string
+
+	// State goes with Close and Reopen. Original is the ticket that this one was merged into, or nil.
+	State    trackers.State
+	Original *record.Ticket
 
 	// An Edit writes Fields, AddLabels and RemoveLabels. Revision and Labels are recorded as ours afterwards.
 	Revision     marker.Revision
@@ -79,7 +84,7 @@ func (a Action) EditsLabels() bool { return len(a.AddLabels)+len(a.RemoveLabels)
 // Urgent reports whether a write to a ticket goes before the filing of new critical findings.
 // An edit, or a comment about an edit or a repeat, can wait.
 func (a Action) Urgent() bool {
-	return a.Kind != Edit && a.Reason != FindingEdited && a.Reason != Repeat
+	return a.Kind != Edit && a.Reason != FindingEdited && a.Reason != Repeat && a.Reason != Reworded
 }
 
 // Evidence names the session events that a comment shows.

@@ -76,13 +76,21 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 	return batches
 }
 
-// First returns the batch with only its first n findings, for a platform that limits a scope's length.
+// First returns the batch with at most its first n findings, for a platform that limits a scope's length.
+// A claim buys one session, so an order is cut only if it is too long alone. An approver then verifies the rest.
 func (b Batch) First(n int) Batch {
 	refs := b.Marker().Refs
 	refs = refs[:min(n, len(refs))]
-	b.Orders = slices.DeleteFunc(slices.Clone(b.Orders), func(o *RetestOrder) bool {
-		return !slices.ContainsFunc(refs, func(ref marker.RetestRef) bool { return ref.Item == o.Item })
-	})
+	lacks := func(ref marker.RetestRef) bool {
+		return !slices.ContainsFunc(refs, func(kept marker.RetestRef) bool { return kept.Item == ref.Item && kept.Finding == ref.Finding })
+	}
+	all := b.Orders
+	b.Orders = slices.DeleteFunc(slices.Clone(all), func(o *RetestOrder) bool { return slices.ContainsFunc(o.Refs(), lacks) })
+	if len(b.Orders) == 0 && len(refs) > 0 {
+		shorter := *all[0]
+		shorter.Others = refs[1:]
+		b.Orders = []*RetestOrder{&shorter}
+	}
 	return b
 }
 

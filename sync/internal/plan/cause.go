@@ -48,6 +48,15 @@ func leaveCause(finding string, timesLeft int) string {
 	return marker.Key("leave", finding, strconv.Itoa(timesLeft))
 }
 
+// seenCause names the comment that says a bug has been seen at least so many times.
+func seenCause(times int) string { return marker.Key("times", strconv.Itoa(times)) }
+
+// notDuplicateCause is added to the reply to /not-duplicate.
+var notDuplicateCause = marker.Key("not-duplicate")
+
+// calledOffCause names the transition that undoes a claim's, because the finding changes tickets.
+func calledOffCause(itemKey string) string { return marker.Key("call-off", itemKey) }
+
 // waitCause names the comment that says why a retest waits.
 func waitCause(ref marker.RetestRef, wait Reason) string {
 	return marker.Key("wait", ref.Item, ref.Claim, string(wait))

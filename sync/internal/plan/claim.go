@@ -14,6 +14,8 @@ import (
 // RetestOrder is a claim that is waiting for its retest to start.
 type RetestOrder struct {
 	marker.RetestRef
+	// Others has a finding for each further wording on the ticket.
+	Others []marker.RetestRef
 	Ticket uint64
 	// Origin is the session whose address and scope the retest takes.
 	Origin  *record.Session
@@ -33,6 +35,11 @@ type RetestOrder struct {
 	Budget string
 }
 
+// Refs returns all the findings that the order is for.
+func (o *RetestOrder) Refs() []marker.RetestRef {
+	return append([]marker.RetestRef{o.RetestRef}, o.Others...)
+}
+
 // answerClaim plans the next step for a claim: wait for the delay, make the findings IN_RETEST, and then order a
 // retest. If the claim was taken back, it undoes those steps.
 func answerClaim(p *planner, e entry) {
@@ -49,10 +56,14 @@ func answerClaim(p *planner, e entry) {
 		p.out.IgnoredClaims = append(p.out.IgnoredClaims, e.Key)
 		return
 	}
-	lead := chooseLead(p, claimed)
+	leads := chooseLeads(p, claimed)
+	tested := retested(p, claimed, leads)
+	var refs []marker.RetestRef
+	for _, lead := range tested {
+		refs = append(refs, marker.RetestRef{Finding: lead.ID, Claim: e.Key, Item: lead.current().Key})
+	}
 	order := &RetestOrder{
-		RetestRef: marker.RetestRef{Finding: lead.ID, Claim: e.Key, Item: lead.current().Key},
-		Ticket:    p.Ticket.Seq, Origin: p.Sessions[lead.Session], Policy: policy,
+		RetestRef: refs[0], Others: refs[1:], Ticket: p.Ticket.Seq, Origin: p.Sessions[tested[0].Session], Policy: policy,
 		Claimed: record.Earliest(e.At, e.Seen), Urgent: e.Kind == trackers.Commented,
 	}
 	order.Due = order.Claimed.Add(policy.Delay)
@@ -64,7 +75,7 @@ func answerClaim(p *planner, e entry) {
 	switch {
 	case p.retest.live():
 		if p.retest.session.AwaitsStart() {
-			order.RetestRef, order.Session, order.Ready = p.retest.ref, p.retest.session, true
+			order.RetestRef, order.Others, order.Session, order.Ready = p.retest.ref, nil, p.retest.session, true
 			proposeOrder(p, order)
 		}
 		return
@@ -79,10 +90,9 @@ func answerClaim(p *planner, e entry) {
 		return
 	}
 	a := transitionFor(p, e, Claim, marker.Claimed, model.InRetest, ruleFor(VerbRetest).summary)
-	a.Marker.Lead = lead.ID
-	// The lead goes first: the others only wait for its verdict.
-	for _, m := range append([]*member{lead}, slices.DeleteFunc(claimed, func(m *member) bool { return m == lead })...) {
-		if m.Status == model.Open {
+	// The leads go first: the others only wait for their verdicts.
+	for _, m := range slices.Concat(tested, slices.DeleteFunc(claimed, func(m *member) bool { return slices.Contains(tested, m) })) {
+		if a.Marker.Lead = leads[m.onTicket.Wording].ID; m.Status == model.Open {
 			p.transition(a, m)
 		}
 	}
@@ -102,6 +112,9 @@ func proposeOrder(p *planner, order *RetestOrder) {
 
 // takesBack reports whether a later entry undoes a claim.
 func takesBack(later, claim entry) bool {
+	if later.mergesOpenBug() {
+		return true
+	}
 	if later.Ignored || claim.Kind == trackers.Commented {
 		return false
 	}
@@ -138,7 +151,7 @@ func withdrawal(p *planner, claim entry) *entry {
 // undoClaim returns findings to OPEN if their claim was taken back before its retest started.
 func undoClaim(p *planner, claim entry) {
 	w := withdrawal(p, claim)
-	if w == nil || w.Own || p.retest != nil && !p.retest.session.AwaitsStart() {
+	if w == nil || w.Own && !w.mergesOpenBug() || p.retest != nil && !p.retest.session.AwaitsStart() {
 		return
 	}
 	if (w.Kind == trackers.MarkedAccepted || w.Kind == trackers.MarkedFalse) && p.byApprover(*w) {
@@ -152,7 +165,29 @@ func undoClaim(p *planner, claim entry) {
 		return m.Status == model.InRetest && w.At.After(m.changedAt()) && (ordered || m.current().mark.Cause() == claim.Key)
 	})
 	if len(targets) > 0 && !reportIfRefused(p, w.Key, model.Open) {
-		p.transition(transitionFor(p, *w, ClaimWithdrawn, marker.Withdrawn, model.Open, "Retest request taken back"), targets...)
+		a := transitionFor(p, *w, ClaimWithdrawn, marker.Withdrawn, model.Open, "Retest request taken back")
+		if w.Own {
+			a.Actor, a.Text = "", "Retest request taken back, because another bug was merged into "+p.Ticket.URL
+		}
+		p.transition(a, targets...)
+	}
+}
+
+// callOffRetest returns members to OPEN that are changing tickets with a claim whose retest has not started.
+// The claim stays behind, so nothing would ever start it.
+func callOffRetest(p *planner, why string, members []*member) {
+	for _, m := range members {
+		c := m.current()
+		if m.Status != model.InRetest || c.mark.Why != marker.Claimed {
+			continue
+		}
+		cause := calledOffCause(c.Key)
+		if r := p.retestFor(m, c); (r == nil || r.session.AwaitsStart()) && p.Ticket.Refused[cause] == "" {
+			p.transition(Action{
+				Reason: ClaimWithdrawn, To: model.Open, Basis: ByTicket, Text: "Retest request taken back, because it was " + why + " " + p.Ticket.URL,
+				Marker: marker.Marker{Why: marker.Withdrawn, Causes: []string{cause}},
+			}, m)
+		}
 	}
 }
 
@@ -185,28 +220,11 @@ func claimedMembers(p *planner, e entry) []*member {
 	return claimed
 }
 
-// chooseLead returns the one member that is retested; the others follow its verdict. That is the lead already
-// chosen for the coming retest, or else the newest member that is not a retest's copy.
-func chooseLead(p *planner, claimed []*member) *member {
-	for _, m := range claimed {
-		if c := m.current(); m.Status == model.InRetest && c.mark.Lead == m.ID && p.retest == nil {
-			return m
-		}
-	}
-	if lead := p.newest(slices.DeleteFunc(slices.Clone(claimed), func(m *member) bool { return m.CopyOf != "" })); lead != nil {
-		return lead
-	}
-	return p.newest(claimed)
-}
-
 // sessionFor returns the retest session that was created for a claim, or nil.
 func sessionFor(p *planner, claim string) *record.Session {
-	for _, m := range p.members {
-		for _, id := range m.Retests {
-			s := p.Sessions[id]
-			if s != nil && slices.ContainsFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim }) {
-				return s
-			}
+	for _, s := range p.retests {
+		if slices.ContainsFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim }) {
+			return s
 		}
 	}
 	return nil

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // Verb is the first word of a command that is given in a ticket comment.
@@ -18,6 +20,21 @@ const (
 	VerbNotFixed      Verb = "/not-fixed"
 	VerbFalsePositive Verb = "/false-positive"
 	VerbAcceptRisk    Verb = "/accept-risk"
+	VerbDuplicate     Verb = "/duplicate"
+	VerbNotDuplicate  Verb = "/not-duplicate"
+	VerbSplit         Verb = "/split"
+)
+
+// Release numbers this release. New tickets carry it, to say which commands were known when they were filed.
+const Release = 2
+
+// role is who may give a command. It completes the sentence "only … can give it".
+type role string
+
+// An approver is a team member too.
+const (
+	anApprover  role = "an approver"
+	aTeamMember role = "a team member"
 )
 
 // commandRule is one row of the table of commands.
@@ -26,15 +43,16 @@ type commandRule struct {
 	// takesUntil allows "until YYYY-MM-DD" after the verb. The rest of the line is the reason.
 	takesUntil  bool
 	needsReason bool
-	// allowed reports whether the comment's author may give the command.
-	allowed func(*planner, entry) bool
+	// argument, if set, says what the word after the verb must be.
+	argument string
+	by       role
 	// status is what the findings become, and summary starts the reason that the platform is given.
 	status  model.Status
 	summary string
 	// handle carries out a well-formed, allowed command and replies to it.
 	handle func(*planner, entry, Command)
-	// isNew must be set on every verb that the first release did not have. See CommandCounts.
-	isNew bool
+	// release is the Release that added the verb, or zero for the first. See CommandCounts.
+	release int
 }
 
 // commandRules is the table of commands. It is filled in init because its
@@ -42,13 +60,15 @@ type commandRule struct {
 var commandRules []commandRule
 
 func init() {
-	approver := (*planner).byApprover
 	commandRules = []commandRule{
-		{verb: VerbRetest, allowed: approver, status: model.InRetest, summary: "Retest requested", handle: retestCommand},
-		{verb: VerbVerified, allowed: approver, status: model.Remediated, summary: "Fix verified", handle: decide},
-		{verb: VerbNotFixed, allowed: approver, status: model.Open, summary: "Judged not fixed", handle: decide},
-		{verb: VerbFalsePositive, needsReason: true, allowed: approver, status: model.FalsePositive, summary: "Judged a false positive", handle: decide},
-		{verb: VerbAcceptRisk, takesUntil: true, needsReason: true, allowed: approver, status: model.AcceptedRisk, summary: "Risk accepted", handle: decide},
+		{verb: VerbRetest, by: anApprover, status: model.InRetest, summary: "Retest requested", handle: retestCommand},
+		{verb: VerbVerified, by: anApprover, status: model.Remediated, summary: "Fix verified", handle: decide},
+		{verb: VerbNotFixed, by: anApprover, status: model.Open, summary: "Judged not fixed", handle: decide},
+		{verb: VerbFalsePositive, needsReason: true, by: anApprover, status: model.FalsePositive, summary: "Judged a false positive", handle: decide},
+		{verb: VerbAcceptRisk, takesUntil: true, needsReason: true, by: anApprover, status: model.AcceptedRisk, summary: "Risk accepted", handle: decide},
+		{verb: VerbDuplicate, argument: "the other ticket's key", by: aTeamMember, handle: duplicateCommand, release: 2},
+		{verb: VerbNotDuplicate, by: aTeamMember, handle: notDuplicateCommand, release: 2},
+		{verb: VerbSplit, argument: "the finding's id", by: aTeamMember, handle: splitCommand, release: 2},
 	}
 }
 
@@ -66,7 +86,7 @@ func ruleFor(verb Verb) commandRule {
 func NewVerbs() []string {
 	var verbs []string
 	for _, rule := range commandRules {
-		if rule.isNew {
+		if rule.release > 0 {
 			verbs = append(verbs, string(rule.verb))
 		}
 	}
@@ -74,10 +94,10 @@ func NewVerbs() []string {
 }
 
 // CommandCounts reports whether a command written at a time may be carried out.
-// Enabled has, for each of NewVerbs, when this installation first knew it. A
-// comment from before then was plain text when it was written, and stays so.
-func CommandCounts(c Command, written time.Time, enabled map[string]time.Time) bool {
-	if !ruleFor(c.Verb).isNew {
+// Enabled has, for each of NewVerbs, when this installation first knew it. A comment from before then was
+// plain text when it was written, and stays so, unless the release that filed the ticket knew the verb.
+func CommandCounts(c Command, t *record.Ticket, written time.Time, enabled map[string]time.Time) bool {
+	if ruleFor(c.Verb).release <= t.Release {
 		return true
 	}
 	since, ok := enabled[string(c.Verb)]
@@ -88,12 +108,16 @@ const maxReason = 500 // characters
 
 // Command is the first line of a comment, read as a command.
 type Command struct {
-	Verb   Verb
-	Until  time.Time
-	Reason string
+	Verb     Verb
+	Argument string
+	Until    time.Time
+	Reason   string
 	// Fault says why the command cannot be carried out as written.
 	Fault string
 }
+
+// NeedsTeamMember reports whether the tracker must be asked about the command's author.
+func (c Command) NeedsTeamMember() bool { return ruleFor(c.Verb).by == aTeamMember }
 
 // ParseCommand reads a comment's first line. It reports false if the line is no command.
 func ParseCommand(line string) (Command, bool) {
@@ -119,6 +143,16 @@ func ParseCommand(line string) (Command, bool) {
 		}
 		c.Until = until
 		words = words[2:]
+	}
+	if rule.argument != "" {
+		if len(words) > 1 && strings.EqualFold(words[0], "of") {
+			words = words[1:]
+		}
+		if len(words) == 0 || len(words[0]) > maxReason {
+			c.Fault = "it needs " + rule.argument + ", on the same line"
+			return c, true
+		}
+		c.Argument, words = cmp.Or(strings.Trim(words[0], "`'\"<>[]().,;:!"), words[0]), words[1:]
 	}
 	reason := []rune(strings.TrimLeft(strings.Join(words, " "), "-–—: "))
 	c.Reason = string(reason)

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -78,7 +79,7 @@ func addCommand(t *testing.T, rule commandRule) {
 }
 
 func TestANewVerbCountsOnlyFromWhenItWasEnabled(t *testing.T) {
-	addCommand(t, commandRule{verb: "/snooze", isNew: true})
+	addCommand(t, commandRule{verb: "/snooze", release: 2})
 	if verbs := NewVerbs(); !slices.Contains(verbs, "/snooze") || slices.Contains(verbs, "/retest") {
 		t.Errorf("NewVerbs() = %q, want /snooze and not /retest", verbs)
 	}
@@ -97,7 +98,7 @@ func TestANewVerbCountsOnlyFromWhenItWasEnabled(t *testing.T) {
 		{"never enabled", "/snooze", upgrade, nil, false},
 	} {
 		c, ok := ParseCommand(tc.line)
-		if got := CommandCounts(c, tc.written, tc.enabled); !ok || got != tc.want {
+		if got := CommandCounts(c, &record.Ticket{}, tc.written, tc.enabled); !ok || got != tc.want {
 			t.Errorf("%s: parsed %v, counts %v, want %v", tc.name, ok, got, tc.want)
 		}
 	}

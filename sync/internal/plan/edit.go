@@ -26,6 +26,7 @@ func wantedRevision(p *planner) marker.Revision {
 	if givesText && first.Rev != want.Content && !first.Gone {
 		want.Content, want.Title, want.Severity = first.Rev, TitleKey(p.Title), first.Severity
 	}
+	countRepeats(p, &want)
 	open := p.membersWhere(unsettled)
 	if len(open) == 0 {
 		return want
@@ -37,6 +38,11 @@ func wantedRevision(p *planner) marker.Revision {
 		since = record.Earliest(since, m.openSince())
 	}
 	want.Due = Deadline(p.Route.SLA, want.Severity, since)
+	for _, m := range open {
+		if m.openSince().Equal(m.Found) { // A regression starts a new deadline.
+			want.Due = record.Earliest(want.Due, m.onTicket.Deadline)
+		}
+	}
 	return want
 }
 
@@ -56,7 +62,8 @@ func editTicket(p *planner) {
 		trackers.Due:      !want.Due.Equal(have.Due),
 	}
 	changed := want.Content != have.Content || differs[trackers.Priority] || differs[trackers.Due]
-	differs[trackers.Body] = changed
+	recounted := want.Seen != have.Seen || !want.LastSeen.Equal(have.LastSeen)
+	differs[trackers.Body] = changed || recounted
 	// withheld has the changed fields that must not be written.
 	withheld := map[trackers.Field]bool{}
 	for _, field := range Fields {
@@ -69,6 +76,9 @@ func editTicket(p *planner) {
 			a.Fields = append(a.Fields, field)
 		}
 	}
+	if withheld[trackers.Body] && commentOnCount(p, want) {
+		return
+	}
 	// The body also shows the severity and the deadline, but only new text is worth repeating in a comment.
 	withheld[trackers.Body] = withheld[trackers.Body] && want.Content != have.Content
 	withheld[trackers.Priority] = withheld[trackers.Priority] || differs[trackers.Priority] && severityTakenOver
@@ -77,6 +87,8 @@ func editTicket(p *planner) {
 	}
 	if changed {
 		a.Reason = FindingEdited
+	} else if recounted {
+		a.Reason = Repeat
 	}
 	if a.EditsFields() && a.EditsLabels() && (t.EditRetry != nil || t.LabelRetry != nil) {
 		// After a failure they go apart, so that a refused label does not hold up the text, or the reverse.
@@ -84,7 +96,7 @@ func editTicket(p *planner) {
 		a.Reason, a.Revision, a.Fields = LabelsChanged, have, nil
 		p.out.Writes = append(p.out.Writes, fields)
 	}
-	if changed || a.NeedsRequest() || !slices.Equal(a.Labels, t.OurLabels) {
+	if changed || recounted || a.NeedsRequest() || !slices.Equal(a.Labels, t.OurLabels) {
 		p.out.Writes = append(p.out.Writes, a)
 	}
 }

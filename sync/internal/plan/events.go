@@ -20,7 +20,7 @@ const maxWithoutApprover = 3
 // answerEvents goes through what people did on the ticket, in order. It stops at the first event that needs a transition.
 func answerEvents(p *planner) {
 	for _, e := range p.log {
-		if p.hasTransitions() {
+		if p.hasTransitions() || p.out.Split != nil {
 			return
 		}
 		if !e.byPerson() {

@@ -34,3 +34,11 @@ func (e Evidence) Select(events []model.Event) []model.Event {
 		return !isEvidence(event) && (!isParent || event.Validates != "" || !showsWork(event))
 	})
 }
+
+// and returns the evidence for both, or the later one's if they are of different sessions.
+func (e *Evidence) and(later *Evidence) *Evidence {
+	if e != nil && e.Session == later.Session {
+		later.Findings = append(e.Findings, slices.DeleteFunc(later.Findings, func(id string) bool { return slices.Contains(e.Findings, id) })...)
+	}
+	return later
+}

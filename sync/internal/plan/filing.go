@@ -81,7 +81,7 @@ const (
 
 // Filing is all that bears on the choice of a FilingStep.
 type Filing struct {
-	// Shared and SharedMayExist are the results of Sharing.Ticket.
+	// Shared is the ticket of the same bug, or nil. SharedMayExist says that a create for that bug has had no answer.
 	Shared         *record.Ticket
 	SharedMayExist bool
 	// SharedIsFresh says that Shared has just been read.

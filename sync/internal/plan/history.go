@@ -28,6 +28,7 @@ func reportDeleted(p *planner) {
 func reportHistory(p *planner) {
 	a := Action{Reason: History}
 	var lines [][]trackers.Block
+	var verdict *member // It has the verdict that the headline gives: a failure, if there is one.
 	for _, m := range p.members {
 		for i, c := range m.sinceJoined {
 			if p.commented[c.Key] || slices.Contains(a.Marker.Causes, c.Key) || knownToTicket(p, c) || m.onTicket.Shown.IsZero() || len(lines) == maxHistoryLines {
@@ -37,8 +38,10 @@ func reportHistory(p *planner) {
 			a.Marker.At = record.Latest(a.Marker.At, c.effective)
 			lines = append(lines, historyLine(p, m, c))
 			if r := retestAnsweredBy(p, m, len(m.changes)-len(m.sinceJoined)+i); r != nil {
-				a.Reason, a.Session, a.Evidence = Verdict, r.session.ID, r.evidence()
-				a.Say = []trackers.Block{verdictHeadline(c.Status, m.Status)}
+				if verdict == nil || sameWording(verdict, m) || verdict.Status != model.Open {
+					verdict, a.Say = m, []trackers.Block{verdictHeadline(p, m, c.Status)}
+				}
+				a.Reason, a.Session, a.Evidence = Verdict, r.session.ID, a.Evidence.and(r.evidence(m))
 			}
 		}
 	}
@@ -83,8 +86,10 @@ func retestAnsweredBy(p *planner, m *member, i int) *retest {
 	return nil
 }
 
-func verdictHeadline(verdict, now model.Status) trackers.Block {
-	switch {
+func verdictHeadline(p *planner, m *member, verdict model.Status) trackers.Block {
+	switch now := m.Status; {
+	case verdict == model.Remediated && len(p.membersWhere(func(other *member) bool { return unsettled(other) && !sameWording(other, m) })) > 0:
+		return compose.Say("**Retest result: passed in part.** Another wording of this bug is not settled.")
 	case verdict == model.Remediated:
 		return compose.Say("**Retest result: fixed.**")
 	case verdict == model.Open && now == model.Open:

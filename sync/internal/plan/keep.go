@@ -24,6 +24,12 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 	for i := range t.Log {
 		t.Log[i].Ignored = t.Log[i].Ignored || slices.Contains(out.IgnoredClaims, t.Log[i].Key)
 	}
+	if len(out.Covered) > 0 {
+		members := t.MembersByID()
+		for _, on := range out.Covered {
+			*members[on.Finding] = on
+		}
+	}
 	for _, a := range out.Writes {
 		switch {
 		case !a.NeedsRequest():

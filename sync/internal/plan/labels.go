@@ -18,6 +18,7 @@ const (
 	LabelVerification = "needs-verification"
 	LabelDecision     = "needs-decision"
 	LabelOverdue      = "overdue"
+	LabelDuplicate    = "possible-duplicate"
 )
 
 // labelFacts is what a label's rule may know about a ticket.
@@ -31,6 +32,8 @@ type labelFacts struct {
 	// retestSilent says that the retest completed without a verdict.
 	retestSilent  bool
 	needsDecision bool
+	// possibleDuplicate says that the matcher has suggested another ticket, and nobody has answered.
+	possibleDuplicate bool
 }
 
 // labelRule is one row of the table of labels.
@@ -50,6 +53,7 @@ var labelRules = []labelRule{
 	{label: LabelAwaiting, wanted: func(f labelFacts) bool { return f.awaitsRetest }},
 	{label: LabelVerification, wanted: func(f labelFacts) bool { return f.retestSilent }},
 	{label: LabelDecision, wanted: func(f labelFacts) bool { return f.needsDecision }},
+	{label: LabelDuplicate, wanted: func(f labelFacts) bool { return f.possibleDuplicate }},
 	{
 		label:     LabelOverdue,
 		wanted:    func(f labelFacts) bool { return Overdue(f.due, f.now) },
@@ -78,13 +82,13 @@ func wantedLabels(f labelFacts) (labels []string, wake time.Time) {
 
 // NewTicketLabels returns the labels from the table for a ticket that is filed
 // now, and when to plan that ticket again, or zero. Due is zero for no deadline.
-func NewTicketLabels(status model.Status, due, now time.Time) (labels []string, wake time.Time) {
-	return wantedLabels(labelFacts{now: now, due: due, awaitsRetest: status == model.InRetest})
+func NewTicketLabels(status model.Status, possibleDuplicate bool, due, now time.Time) (labels []string, wake time.Time) {
+	return wantedLabels(labelFacts{now: now, due: due, awaitsRetest: status == model.InRetest, possibleDuplicate: possibleDuplicate})
 }
 
 // gatherLabelFacts gathers the facts about the planned ticket, whose deadline is given.
 func gatherLabelFacts(p *planner, due time.Time) labelFacts {
-	f := labelFacts{now: p.Now, needsDecision: p.needsDecision}
+	f := labelFacts{now: p.Now, needsDecision: p.needsDecision, possibleDuplicate: possibleDuplicate(p)}
 	if p.out.Unsettled > 0 {
 		f.due = due
 	}
@@ -142,4 +146,20 @@ func editLabels(p *planner, a *Action) (severityTakenOver bool) {
 	}
 	slices.Sort(a.Labels)
 	return severityTakenOver
+}
+
+// removeLabels takes the labels of the table off a ticket that waits for nothing any more.
+func removeLabels(p *planner) {
+	t := p.Ticket
+	a := Action{Kind: Edit, Reason: LabelsChanged, Revision: t.Agreed}
+	for _, label := range t.OurLabels {
+		if isSeverityLabel(label) || !slices.Contains(t.Labels, label) {
+			a.Labels = append(a.Labels, label)
+		} else {
+			a.RemoveLabels = append(a.RemoveLabels, label)
+		}
+	}
+	if a.EditsLabels() {
+		p.out.Writes = append(p.out.Writes, a)
+	}
 }

@@ -27,6 +27,8 @@ func TestLabelRules(t *testing.T) {
 		{label: LabelVerification, name: "during a retest", facts: labelFacts{now: noon, awaitsRetest: true}},
 		{label: LabelDecision, name: "while an approver is needed", facts: labelFacts{now: noon, needsDecision: true}, want: true},
 		{label: LabelDecision, name: "otherwise", facts: labelFacts{now: noon}},
+		{label: LabelDuplicate, name: "while the suggestion stands", facts: labelFacts{now: noon, possibleDuplicate: true}, want: true},
+		{label: LabelDuplicate, name: "once it is answered", facts: labelFacts{now: noon}},
 		{label: LabelOverdue, name: "with no deadline", facts: labelFacts{now: noon}},
 		{label: LabelOverdue, name: "at the end of the due day", facts: labelFacts{now: dayAfter.Add(-time.Second), due: dueDay}, wake: dayAfter},
 		{label: LabelOverdue, name: "on the day after", facts: labelFacts{now: dayAfter, due: dueDay}, want: true},
@@ -57,11 +59,11 @@ func onlyLabelRules(t *testing.T, labels ...string) {
 
 func TestANewTicketGetsItsLabelsFromTheTable(t *testing.T) {
 	onlyLabelRules(t, LabelAwaiting, LabelOverdue)
-	labels, wake := NewTicketLabels(model.InRetest, dueDay, dueDay.AddDate(0, 0, 5))
+	labels, wake := NewTicketLabels(model.InRetest, false, dueDay, dueDay.AddDate(0, 0, 5))
 	equal(t, labels, []string{LabelAwaiting, LabelOverdue})
 	equal(t, wake, time.Time{})
 
-	labels, wake = NewTicketLabels(model.Open, dueDay, noon)
+	labels, wake = NewTicketLabels(model.Open, false, dueDay, noon)
 	equal(t, labels, nil)
 	equal(t, wake, dueDay.AddDate(0, 0, 1))
 }

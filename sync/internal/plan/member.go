@@ -14,6 +14,8 @@ type member struct {
 	onTicket record.Member
 	// sinceJoined has the changes since the finding came onto the ticket.
 	sinceJoined []change
+	// predecessor is the settled member that it repeats, or nil: see findPredecessors.
+	predecessor *member
 }
 
 func newMember(f *record.Finding, on record.Member, log []record.Entry) *member {

@@ -1,19 +1,19 @@
 package plan
 
-// This file has the comments that put a finding on a ticket or take it off.
+// This file has the comments that take a finding off a ticket.
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
 // removeLeavingMember plans the comment that takes one member off the ticket, and reports whether there is
-// one. A member leaves if an older ticket in the same place has it, or if an operator asked.
+// one. A member leaves if an older ticket in the same place has it, or if a person asked.
 func removeLeavingMember(p *planner) bool {
 	for _, m := range p.members {
 		if older := p.OlderTickets[m.ID]; older != nil {
@@ -27,10 +27,15 @@ func removeLeavingMember(p *planner) bool {
 		}
 	}
 	for _, m := range p.members {
-		if m.onTicket.Leaving != "" {
+		switch m.onTicket.Leaving {
+		case "":
+			continue
+		case marker.Split:
+			finishSplit(p, m)
+		default:
 			p.comment(departureOf(p, m, m.onTicket.Leaving))
-			return true
 		}
+		return true
 	}
 	return false
 }
@@ -58,9 +63,9 @@ func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {
 	if p.OlderTickets[m.ID] != nil {
 		return true
 	}
-	sameIssue := m.CopyOf == leaving.ID || p.Route.Dedupe && m.Repeat != "" && m.Repeat == leaving.Repeat
+	sameIssue := m.CopyOf == leaving.ID || p.Route.Dedupe != config.DedupeOff && m.Repeat != "" && m.Repeat == leaving.Repeat
 	moved := older.Place.Key() != older.FiledIn
-	return m.onTicket.How == marker.Join && sameIssue && !moved && !WasUnlinked(older, m.ID)
+	return m.onTicket.How == marker.Join && sameIssue && !moved && !KeptOff(older, m.Finding)
 }
 
 // departureOf is Departure for a member. Its marker keeps the finding's status, and since when it has had it,
@@ -100,6 +105,9 @@ func Departure(t *record.Ticket, on record.Member) Action {
 	case marker.Refiled:
 		a.Reason = Refiled
 		say = compose.Say("Pentest finding %s is being filed again elsewhere, so this ticket no longer tracks it.", finding)
+	case marker.Split:
+		a.Reason = Split
+		say = compose.Say("**Split:** finding %s is another bug, so this ticket no longer tracks it. Unless it is settled, it gets a ticket of its own.", finding)
 	}
 	if why != marker.Unlinked && on.How == marker.Ticket {
 		a.Marker.Kind = marker.Retire
@@ -115,8 +123,12 @@ func closeIfRetired(p *planner) {
 			continue
 		}
 		reason, state := Refiled, trackers.NotPlanned
-		if e.mark.Why == marker.Twin {
+		switch e.mark.Why {
+		case marker.Twin:
 			reason, state = Twin, trackers.Duplicate
+		case marker.Merged:
+			reason, state = Merged, trackers.Duplicate
+			removeLabels(p)
 		}
 		last := p.lastStateChange()
 		open := p.Ticket.State == trackers.Open || p.Ticket.State == trackers.Ready
@@ -126,32 +138,18 @@ func closeIfRetired(p *planner) {
 	}
 }
 
-// MemberMarker returns the marker that puts a finding on a ticket.
-func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
-	m := marker.Marker{Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, Trackers: on.Trackers, PlaceKey: cmp.Or(t.MarkerPlace, t.FiledIn)}
-	if on.How == marker.Ticket {
-		m.Summary = t.Summary
-	} else {
-		m.Causes = []string{joinCause(on.Finding, timesLeft(t, on.Finding))}
-	}
-	if on.How == marker.Link && t.ByHand {
-		m.StableKey = t.StableKey
-	}
-	return m
-}
-
-// WasUnlinked reports whether a finding has ever been taken off a ticket.
-func WasUnlinked(t *record.Ticket, finding string) bool {
-	return slices.ContainsFunc(t.Log, func(e record.Entry) bool {
+// KeptOff reports whether a finding has been taken off a ticket, by itself or with its wording.
+func KeptOff(t *record.Ticket, f *record.Finding) bool {
+	return splitOff(t, f) || slices.ContainsFunc(t.Log, func(e record.Entry) bool {
 		m, _ := marker.Parse(e.Marker)
-		return m.Kind == marker.Unlink && m.Finding == finding
+		return m.Kind == marker.Unlink && m.Why != marker.Split && m.Finding == f.ID
 	})
 }
 
-// timesLeft counts the comments that took a finding off a ticket, or that retired the ticket with all its findings.
+// timesLeft counts the comments that took a finding off a ticket, or that may have: a retirement takes all, and a split a whole wording.
 func timesLeft(t *record.Ticket, finding string) (n int) {
 	for _, e := range t.Log {
-		if m, _ := marker.Parse(e.Marker); m.Kind == marker.Retire || m.Kind == marker.Unlink && m.Finding == finding {
+		if m, _ := marker.Parse(e.Marker); m.Kind == marker.Retire || m.Why == marker.Split || m.Kind == marker.Unlink && m.Finding == finding {
 			n++
 		}
 	}

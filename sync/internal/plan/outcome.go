@@ -21,6 +21,11 @@ type Outcome struct {
 	Writes []Action
 	// Order is the claim that is waiting for its retest to start, or nil.
 	Order *RetestOrder
+	// Merge and Split are what a command asks for, or nil. They change only the state; plan again after them.
+	Merge *MergeOrder
+	Split *SplitOrder
+	// Covered has the new entries of members that need no comment of their own.
+	Covered []record.Member
 	// OtherShards has the findings of other shards whose status must be fetched before the ticket can close.
 	OtherShards []string
 	// IgnoredClaims has the keys of claims that are never to be acted on.

@@ -1,6 +1,6 @@
 package plan
 
-// This file decides which route governs a ticket, and which ticket a finding belongs on.
+// This file decides which route governs a ticket.
 
 import (
 	"cmp"
@@ -116,60 +116,4 @@ func (p Placement) leadsTo(candidate RoutePlace, placeKey string) bool {
 		return placeKey == p.Ticket.Place.Key() && strings.EqualFold(candidate.Into, p.Ticket.Place.Name)
 	}
 	return candidate.Place.Key() == placeKey
-}
-
-// KeepsFinding reports whether a finding that is on two tickets in one place stays on a
-// rather than on b. The older one keeps it, provided that it is known to show it.
-func KeepsFinding(a, b *record.Ticket, finding string) bool {
-	if on := a.Member(finding); a.Gone || a.Read.IsZero() || on.Leaving != "" || on.Shown.IsZero() {
-		return false
-	}
-	return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) < 0
-}
-
-// Sharing is all that bears on whether a finding shares a ticket in one place.
-type Sharing struct {
-	Finding          *record.Finding
-	Remote, PlaceKey string
-	// Others has the other findings of the same issue, oldest first.
-	Others []*record.Finding
-	// Tickets has those of their tickets that were filed in the place and not moved away, by sequence number.
-	Tickets map[uint64]*record.Ticket
-}
-
-// Ticket returns the ticket that the finding is to share. If there is none, it reports
-// whether one may exist, because a create for the same issue has had no answer.
-func (s Sharing) Ticket() (shared *record.Ticket, mayExist bool) {
-	f := s.Finding
-	tried := map[uint64]bool{}
-	for _, other := range slices.Backward(s.Others) {
-		mayExist = mayExist || slices.ContainsFunc(other.Wants, func(w record.Want) bool {
-			return w.Creating != nil && w.Remote == s.Remote && w.PlaceKey == s.PlaceKey
-		})
-		for _, link := range other.Links {
-			t := s.Tickets[link.Ticket]
-			if t == nil || tried[t.Seq] || other.Session == f.Session {
-				continue
-			}
-			tried[t.Seq] = true
-			// A finding from before the settled one is no regression of it.
-			predates := f.Found.Before(other.Found) && other.Status.Settled()
-			if !t.Gone && !predates && !WasUnlinked(t, f.ID) && t.Member(other.ID).Leaving == "" {
-				return t, false
-			}
-		}
-	}
-	return nil, mayExist
-}
-
-// JoinsOriginal reports whether a finding is a retest's copy that is to go on the
-// tickets of the finding that it copies, whatever the routes say.
-func JoinsOriginal(f *record.Finding) bool {
-	return f.CopyOf != "" && len(f.Links) == 0 && f.Status.Unsettled() && !f.Gone && !BeingFiled(f)
-}
-
-// TakesCopy reports whether a retest's copy can join a ticket now. One with unread
-// comments must wait, since they may say that the copy has joined it already.
-func TakesCopy(t *record.Ticket, finding string) bool {
-	return !t.Gone && !t.Read.IsZero() && !t.HasNewMarkers && !WasUnlinked(t, finding)
 }

@@ -98,10 +98,9 @@ func TestWhenARepeatSharesATicket(t *testing.T) {
 		earlier := &record.Finding{ID: "f1", Session: "s1", Status: model.Remediated, Links: []record.Link{{Ticket: 1}}}
 		its := readTicket("1")
 		c.change(earlier, its)
-		shared, mayExist := Sharing{
-			Finding: &record.Finding{ID: "f2", Session: "s2", Found: noon},
-			Others:  []*record.Finding{earlier}, Tickets: map[uint64]*record.Ticket{1: its},
-		}.Ticket()
+		share, mayExist := Sharing{Others: []*record.Finding{earlier}, Tickets: map[uint64]*record.Ticket{1: its}}.
+			For(&record.Finding{ID: "f2", Session: "s2", Found: noon})
+		shared := share.Ticket
 		if (shared == its) != c.shares || mayExist != c.mayExist {
 			t.Errorf("%s: shares %t, may exist %t", c.name, shared == its, mayExist)
 		}
@@ -123,7 +122,7 @@ func TestWhenARetestsCopyJoinsTheOriginalsTicket(t *testing.T) {
 	} {
 		f, its := &record.Finding{ID: "f2", CopyOf: "f1", Status: model.Open}, readTicket("1")
 		c.change(f, its)
-		if got := JoinsOriginal(f) && TakesCopy(its, f.ID); got != c.want {
+		if got := JoinsOriginal(f) && TakesCopy(its, f); got != c.want {
 			t.Errorf("%s: got %t", c.name, got)
 		}
 	}

@@ -26,6 +26,9 @@ const (
 	FollowsVerdict Reason = "follows_verdict"
 	RetestSilent   Reason = "retest_silent"
 	Repeat         Reason = "repeat"
+	Reworded       Reason = "reworded"
+	Merged         Reason = "merged"
+	Split          Reason = "split"
 	Regression     Reason = "regression"
 	Inherited      Reason = "inherited_decision"
 	Twin           Reason = "twin"
@@ -94,7 +97,7 @@ const (
 var Reasons = []Reason{
 	NewFinding, FindingEdited, LabelsChanged, History, Remediated, Waived, OpenAgain, Claim, ClaimWithdrawn,
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
-	FollowsVerdict, RetestSilent, Repeat, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
+	FollowsVerdict, RetestSilent, Repeat, Reworded, Merged, Split, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
 	ReloadRefused, NoState,
 	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,

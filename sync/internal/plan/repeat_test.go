@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -149,7 +150,7 @@ func TestFindingsComeOntoATicketAndLeaveIt(t *testing.T) {
 
 // duplicateWith puts a second finding of the same issue on the ticket, and returns an older ticket that has the first.
 func (s *scene) duplicateWith(how marker.Kind) *record.Ticket {
-	s.Route.Dedupe = true
+	s.Route.Dedupe = config.DedupeExact
 	s.Findings["f1"].Repeat, s.add("f2", how).Repeat = "same", "same"
 	s.sync()
 	older := &record.Ticket{Key: "SEC-0", FiledIn: record.Place{}.Key()}

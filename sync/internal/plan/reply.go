@@ -4,6 +4,7 @@ package plan
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/compose"
@@ -36,8 +37,8 @@ func answerCommand(p *planner, e entry) {
 	case !ok: // not a command
 	case e.Edited:
 		decline(p, e, c, "the comment was edited; write the command in a new comment")
-	case !started && !rule.allowed(p, e):
-		decline(p, e, c, "only an approver can give it")
+	case !started && !hasRole(p, e, rule.by):
+		decline(p, e, c, "only "+string(rule.by)+" can give it")
 	case c.Fault != "":
 		decline(p, e, c, c.Fault)
 	case p.Ticket.Refused[e.Key] != "":
@@ -47,6 +48,27 @@ func answerCommand(p *planner, e entry) {
 		})
 	default:
 		rule.handle(p, e, c)
+	}
+}
+
+func hasRole(p *planner, e entry, r role) bool { return p.byApprover(e) || r == aTeamMember && e.Team }
+
+// isValid reports whether a command is well-formed and unedited, and its author may give it.
+func isValid(p *planner, e entry, c Command) bool {
+	return !e.Edited && c.Fault == "" && hasRole(p, e, ruleFor(c.Verb).by)
+}
+
+// unansweredCommands yields the commands that have had no reply, oldest first.
+func unansweredCommands(p *planner) iter.Seq2[entry, Command] {
+	return func(yield func(entry, Command) bool) {
+		for _, e := range p.log {
+			if e.Kind != trackers.Commented || !e.byPerson() || p.commented[replyCause(e.Key)] {
+				continue
+			}
+			if c, ok := ParseCommand(e.Text); ok && !yield(e, c) {
+				return
+			}
+		}
 	}
 }
 

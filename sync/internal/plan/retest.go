@@ -38,39 +38,61 @@ func (r *retest) running() bool {
 // silent reports whether the session completed. For a finding that is still IN_RETEST, that means it gave no verdict.
 func (r *retest) silent() bool { return r != nil && !r.live() && r.session.Status == model.Complete }
 
-func (r *retest) evidence() *Evidence {
-	findings := []string{r.ref.Finding}
-	if id := r.session.Retest.Copies[r.ref.Finding]; id != "" {
-		findings = append(findings, id)
+// evidence names the session's events about some members, or about the findings that were tested for them.
+func (r *retest) evidence(members ...*member) *Evidence {
+	e := &Evidence{Session: r.session.ID}
+	for _, m := range members {
+		tested := r.ref.Finding
+		if r.tests(m.ID) {
+			tested = m.ID
+		}
+		for _, id := range []string{tested, r.session.Retest.Copies[tested], r.session.Retest.Likely[tested]} {
+			if id != "" && !slices.Contains(e.Findings, id) {
+				e.Findings = append(e.Findings, id)
+			}
+		}
 	}
-	return &Evidence{Session: r.session.ID, Findings: findings}
+	return e
+}
+
+func (r *retest) tests(finding string) bool {
+	return slices.ContainsFunc(r.session.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Finding == finding })
 }
 
 // retestFor returns the newest retest that was made for a member's change to IN_RETEST, or nil. It may be a
-// retest of the member's lead.
+// retest of the member's lead, or of only the other wordings.
 func (p *planner) retestFor(m *member, item change) *retest {
-	ids := m.Retests
-	if lead := p.Findings[item.mark.Lead]; lead != nil {
-		ids = append(slices.Clip(ids), lead.Retests...)
+	sessions := slices.Clip(p.retests)
+	if lead := p.Findings[item.mark.Lead]; lead != nil { // It may have left the ticket.
+		sessions = p.withRetestsOf(sessions, lead)
 	}
-	// A lead that was IN_RETEST before the claim has an item of its own.
+	// The transitions of one claim share a key, but a lead that was IN_RETEST before the claim has an item of its own.
 	covers := func(ref marker.RetestRef) bool {
 		return ref.Item == item.Key || ref.Finding == item.mark.Lead && ref.Claim == item.mark.Cause()
 	}
 	var newest *retest
-	for _, id := range ids {
-		s := p.Sessions[id]
-		if s == nil || newest != nil && s.Created.Before(newest.session.Created) {
+	for _, s := range sessions {
+		refs := slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(ref marker.RetestRef) bool { return !covers(ref) })
+		if len(refs) == 0 || newest != nil && s.Created.Before(newest.session.Created) {
 			continue
 		}
-		if i := slices.IndexFunc(s.Retest.Refs, covers); i >= 0 {
-			newest = &retest{session: s, ref: s.Retest.Refs[i], ended: s.Retest.Ended}
-		}
+		own := slices.IndexFunc(refs, func(ref marker.RetestRef) bool { return ref.Finding == m.ID || ref.Finding == item.mark.Lead })
+		newest = &retest{session: s, ref: refs[max(own, 0)], ended: s.Retest.Ended}
 	}
 	if newest.running() && !p.Now.Before(p.retestDeadline(newest)) {
 		newest.ended, newest.overdue = p.retestDeadline(newest), true
 	}
 	return newest
+}
+
+// withRetestsOf adds a finding's retest sessions to a list.
+func (p *planner) withRetestsOf(sessions []*record.Session, f *record.Finding) []*record.Session {
+	for _, id := range f.Retests {
+		if s := p.Sessions[id]; s != nil && !slices.Contains(sessions, s) {
+			sessions = append(sessions, s)
+		}
+	}
+	return sessions
 }
 
 func (p *planner) retestDeadline(r *retest) time.Time {

@@ -16,8 +16,10 @@ import (
 func (b Batch) Marker() marker.Marker {
 	m := marker.Marker{Kind: marker.Retest, Budget: b.Orders[0].Budget, Run: b.Run}
 	for _, order := range b.Orders {
-		if !slices.ContainsFunc(m.Refs, func(ref marker.RetestRef) bool { return ref.Item == order.Item }) {
-			m.Refs = append(m.Refs, order.RetestRef)
+		for _, ref := range order.Refs() {
+			if !slices.ContainsFunc(m.Refs, func(named marker.RetestRef) bool { return named.Item == ref.Item && named.Finding == ref.Finding }) {
+				m.Refs = append(m.Refs, ref)
+			}
 		}
 	}
 	return m

@@ -35,6 +35,10 @@ func closeOrReopen(p *planner) {
 	if open || last != nil && last.Kind == trackers.Reopened {
 		return
 	}
+	if mergeReopens(p, last) {
+		setState(p, Reopen, Merged, trackers.Open)
+		return
+	}
 	for _, m := range p.membersWhere(func(m *member) bool { return m.Status == model.Open }) {
 		changed := m.changedAt()
 		switch {
@@ -97,5 +101,5 @@ func setState(p *planner, kind Kind, reason Reason, state trackers.State) {
 			return
 		}
 	}
-	p.out.Writes = append(p.out.Writes, Action{Kind: kind, Reason: reason, State: state})
+	p.out.Writes = append(p.out.Writes, Action{Kind: kind, Reason: reason, State: state, Original: p.MergedInto})
 }

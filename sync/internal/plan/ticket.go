@@ -26,6 +26,12 @@ type Case struct {
 	Title string
 	// OlderTickets has, by finding, an older ticket for it in the same place.
 	OlderTickets map[string]*record.Ticket
+	// MergedInto is the ticket that this one is being merged into, or has been, or nil.
+	MergedInto *record.Ticket
+	// Mergings has what each unanswered /duplicate asks for, by the key of its entry.
+	Mergings map[string]Merging
+	// LikelyTickets has the tickets of the findings that a retest's Likely names.
+	LikelyTickets map[string]*record.Ticket
 	// Partial says that some sessions have never been read, so an unknown member may still be found in one.
 	Partial bool
 	// UnknownRetests says that some sessions are still to be read for a retest's marker.
@@ -43,6 +49,8 @@ type planner struct {
 	commented map[string]bool
 	// firstTransition has, by cause, the earliest transition that we made for it.
 	firstTransition map[string]change
+	// retests has all the retest sessions of the members.
+	retests []*record.Session
 	// retest is the newest retest of a member that is still IN_RETEST, or nil.
 	retest *retest
 	// closableFrom is when an earlier reopening stopped counting: an approver repeated the
@@ -68,12 +76,18 @@ func Ticket(c Case) Outcome {
 	case len(c.Ticket.Members) == 0:
 		closeIfRetired(p)
 	case len(p.members) == 0: // all its findings are another shard's
-	case removeLeavingMember(p):
+	case c.MergedInto != nil:
+		finishMerge(p)
+	case removeLeavingMember(p), startMerge(p):
 	default:
+		coverRepeats(p)
+		findPredecessors(p)
 		p.retest = p.newestRetest()
 		applyVerdicts(p)
 		inheritDecisions(p)
-		answerEvents(p)
+		if wait := takeInMerged(p); !wait {
+			answerEvents(p)
+		}
 		p.updateTicket()
 	}
 	return p.out
@@ -87,6 +101,10 @@ func (p *planner) load() bool {
 		for _, cause := range mark.Causes {
 			p.commented[cause] = true
 		}
+	}
+	if p.Partial && len(p.Ticket.Members) < p.Ticket.Agreed.Seen { // No marker names the others.
+		p.out.Wake = p.Now
+		return false
 	}
 	for _, on := range p.Ticket.Members {
 		f := p.Findings[on.Finding]
@@ -110,7 +128,7 @@ func (p *planner) load() bool {
 }
 
 func (p *planner) addMember(m *member) {
-	p.members = append(p.members, m)
+	p.members, p.retests = append(p.members, m), p.withRetestsOf(p.retests, m.Finding)
 	if m.Status.Unsettled() && !m.Gone {
 		p.out.Unsettled++
 	}

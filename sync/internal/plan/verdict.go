@@ -5,6 +5,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -14,9 +15,10 @@ import (
 
 // applyVerdicts plans the transitions that follow from a retest's result.
 func applyVerdicts(p *planner) {
+	leads := slices.DeleteFunc(slices.Clone(p.members), inRetest)
 	for _, m := range p.membersWhere(inRetest) {
 		if !reportedAgain(p, m) {
-			followVerdict(p, m)
+			followVerdict(p, m, leads)
 		}
 	}
 }
@@ -25,25 +27,41 @@ func applyVerdicts(p *planner) {
 // goes back to OPEN.
 func reportedAgain(p *planner, m *member) bool {
 	r := p.retestFor(m, m.current())
-	if r == nil || r.session.Retest.Copies[m.ID] == "" {
+	again := copyOf(p, r, m)
+	if again == "" {
 		return false
 	}
 	cause := reportedAgainCause(r.session.ID, m.ID)
 	if !reportIfRefused(p, cause, model.Open) {
 		p.transition(Action{
 			Reason: ReportedAgain, To: model.Open, Basis: ByPlatform, Session: r.session.ID,
-			Text:   fmt.Sprintf("Not fixed: retest session %s reported it again as finding %s", r.session.ID, r.session.Retest.Copies[m.ID]),
+			Text:   fmt.Sprintf("Not fixed: retest session %s reported it again as finding %s", r.session.ID, again),
 			Marker: marker.Marker{Why: marker.Reported, Causes: []string{cause}},
 		}, m)
 	}
 	return true
 }
 
-// followVerdict gives a member the verdict on the one that was retested in its place.
-func followVerdict(p *planner, m *member) {
+// copyOf returns the id under which a retest reported a member again, or nothing.
+func copyOf(p *planner, r *retest, m *member) string {
+	if r == nil {
+		return ""
+	}
+	if id := r.session.Retest.Copies[m.ID]; id != "" && (p.Findings[id] == nil || !splitOff(p.Ticket, p.Findings[id])) {
+		return id
+	}
+	// What was only possibly the tested finding can still turn out to be the ticket's bug.
+	if id := r.session.Retest.Likely[m.ID]; id != "" && p.Ticket.Member(id) != nil && p.Findings[id].Status.Unsettled() {
+		return id
+	}
+	return ""
+}
+
+// followVerdict gives a member the verdict on the one of its wording that was retested in its place.
+func followVerdict(p *planner, m *member, leads []*member) {
 	waiting := m.current()
-	for _, lead := range p.members {
-		if lead == m {
+	for _, lead := range leads {
+		if len(lead.Retests) == 0 && lead.ID != waiting.mark.Lead || !sameWording(lead, m) {
 			continue
 		}
 		verdict := verdictFor(p, m, waiting, lead)
@@ -83,7 +101,7 @@ func verdictFor(p *planner, m *member, waiting change, lead *member) *change {
 			verdict = lead.resultAfter(s.Retest.Refs[i].Item)
 		}
 	}
-	if verdict == nil || lead.Status == model.InRetest {
+	if verdict == nil {
 		return nil
 	}
 	return lastTransition(lead.changes)
@@ -108,11 +126,7 @@ func reportRetest(p *planner) {
 	}
 	mark := marker.Marker{Causes: []string{retestEndedCause(r.session)}, At: r.ended}
 	if r.silent() {
-		p.waitFor("an approver's /verified or /not-fixed")
-		p.comment(Action{Reason: RetestSilent, Marker: mark, Evidence: r.evidence(), Session: r.session.ID, Say: []trackers.Block{
-			compose.Say("**The retest finished without a verdict** (session %s). Silence is not a fix, so the finding stays IN_RETEST.", r.session.ID),
-			compose.Say("An approver should read the evidence, then comment `/verified` or `/not-fixed`."),
-		}})
+		askToVerify(p, r, mark)
 		return
 	}
 	how := "failed"
@@ -126,4 +140,50 @@ func reportRetest(p *planner) {
 		compose.Say("To try again, reopen and close this ticket, add the label `retest`, or have an approver comment `/retest`."),
 	}})
 	p.needAttention(RetestFailed, fmt.Sprintf("retest session %s %s", r.session.ID, how), "look at the session on the platform, then have an approver comment /retest")
+}
+
+// filingGrace is how long a request for verification waits for a ticket that it is to name.
+const filingGrace = 10 * time.Minute
+
+// askToVerify asks an approver about the wordings of which a retest said nothing.
+func askToVerify(p *planner, r *retest, mark marker.Marker) {
+	p.waitFor("an approver's /verified or /not-fixed")
+	waiting := withoutVerdict(p)
+	say := []trackers.Block{compose.Say("**The retest finished without a verdict** (session %s). Silence is not a fix, so the finding stays IN_RETEST.", r.session.ID)}
+	if hasWordings(p) {
+		say = []trackers.Block{
+			compose.Say("**The retest finished without a verdict** (session %s) on some wordings of this bug. Silence is not a fix, so these stay IN_RETEST:", r.session.ID),
+			listWordings(p, r, waiting),
+		}
+	}
+	for _, m := range waiting {
+		likely := p.Findings[r.session.Retest.Likely[m.ID]]
+		switch other := p.LikelyTickets[r.session.Retest.Likely[m.ID]]; {
+		case likely == nil:
+		case other != nil:
+			say = append(say, compose.Say("**It possibly found this bug again**, in other words: see %s.", linkTo(other)))
+		case len(likely.Wants) > 0 && p.Now.Before(likely.Seen.Add(filingGrace)) && !p.commented[mark.Cause()]:
+			p.wakeAt(p.Now)
+			return
+		default:
+			say = append(say, compose.Say("**It possibly found this bug again**, in other words: see finding %s.", likely.ID))
+		}
+	}
+	say = append(say, compose.Say("An approver should read the evidence, then comment `/verified` or `/not-fixed`."))
+	p.comment(Action{Reason: RetestSilent, Marker: mark, Evidence: r.evidence(waiting...), Session: r.session.ID, Say: say})
+}
+
+func listWordings(p *planner, r *retest, members []*member) trackers.Block {
+	list := trackers.Block{Kind: trackers.List}
+	for _, m := range members {
+		line := compose.Say("Finding `%s`", m.ID)
+		if !r.tests(m.ID) {
+			line = compose.Say("Finding `%s`, which was not retested", m.ID)
+		}
+		if !p.MovedAway {
+			line.Spans = append(line.Spans, trackers.Span{Text: ": " + m.Title})
+		}
+		list.Items = append(list.Items, []trackers.Block{line})
+	}
+	return list
 }

@@ -28,8 +28,9 @@ func Explain(s *setup.Setup, store *state.Store, name string) (x report.Explanat
 		}
 		var mentions []string
 		var tickets []uint64
+		loaded := ticketCache{}
 		for _, f := range findings {
-			x.Findings, x.Attention = append(x.Findings, describe(s, tx, f)), append(x.Attention, findingAttention(f)...)
+			x.Findings, x.Attention = append(x.Findings, describe(s, tx, f, loaded)), append(x.Attention, findingAttention(f)...)
 			x.Next = append(x.Next, nextForFinding(s, tx, f)...)
 			mentions = append(append(mentions, f.ID), f.Retests...)
 			for _, link := range f.Links {
@@ -74,10 +75,13 @@ func find(s *setup.Setup, tx *ledger.Tx, name string) (findings []*record.Findin
 	if len(findings) > 0 {
 		return findings, nil
 	}
-	for _, conn := range s.Connections {
-		if _, ok := conn.Traits.Locate(name); ok {
-			return nil, fmt.Errorf("no finding is on a ticket %q; `findingsync export` lists the tickets, and `findingsync link` adds one", name)
+	for _, t := range s.FindTickets(tx, name) {
+		if now := setup.Survivor(tx, t); now.Seq != t.Seq {
+			return nil, fmt.Errorf("%s has been merged into %s; ask about that ticket", t.Key, now.Key)
 		}
+	}
+	if s.MayBeTicket(name) {
+		return nil, fmt.Errorf("no finding is on a ticket %q; `findingsync export` lists the tickets, and `findingsync link` adds one", name)
 	}
 	return nil, err
 }

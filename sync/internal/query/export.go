@@ -21,10 +21,11 @@ func Findings(s *setup.Setup, store *state.Store, visit func(report.Finding) err
 	for after := uint64(0); ; {
 		var rows []report.Finding
 		err := ledger.View(store, func(tx *ledger.Tx) {
+			loaded := ticketCache{}
 			ledger.Findings.Each(tx, after, func(f *record.Finding) bool {
 				after = f.Seq
 				if f.Ours() {
-					rows = append(rows, describe(s, tx, f))
+					rows = append(rows, describe(s, tx, f, loaded))
 				}
 				return len(rows) < findingsPerRead
 			})
@@ -52,7 +53,20 @@ func event(line record.Audit) report.Event {
 	}
 }
 
-func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding) report.Finding {
+// ticketCache spares decoding a ticket again for each of its findings. It is for one transaction.
+type ticketCache map[uint64]*record.Ticket
+
+func (c ticketCache) of(tx *ledger.Tx, f *record.Finding) (tickets []*record.Ticket) {
+	for _, link := range f.Links {
+		if c[link.Ticket] == nil {
+			c[link.Ticket] = ledger.Tickets.At(tx, link.Ticket)
+		}
+		tickets = append(tickets, c[link.Ticket])
+	}
+	return tickets
+}
+
+func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, loaded ticketCache) report.Finding {
 	about, _ := setup.Subject(tx, f)
 	row := report.Finding{
 		ID: f.ID, Title: f.Title, Status: string(f.Status), Severity: f.Severity.String(), Score: f.Score,
@@ -63,7 +77,9 @@ func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding) report.Finding {
 	if f.Unfiled() {
 		due = s.FindingCase(tx, f).Deadline(s.Config.Defaults)
 	}
-	for _, t := range tx.TicketsOf(f) {
+	tickets := loaded.of(tx, f)
+	row.Bug = plan.BugID(f, tickets)
+	for _, t := range tickets {
 		placed := report.Placed{Ticket: report.Ticket{Key: t.Key, URL: t.URL}, Route: t.Route, State: t.StateName()}
 		if conn := s.ConnectionTo(tx, t); conn != nil {
 			placed.Tracker = conn.Name

@@ -37,6 +37,9 @@ const (
 	EventTrimSession       EventType = "trim_session"
 	EventWriteNote         EventType = "write_note"
 	EventUnlinked          EventType = "unlinked"
+	EventJoined            EventType = "joined"
+	EventMerged            EventType = "merged"
+	EventSplit             EventType = "split"
 	EventRetestWaits       EventType = "retest_waits"
 	EventTransitionRefused EventType = "move_refused"
 )
@@ -67,7 +70,7 @@ const (
 // EventTypes lists them all.
 var EventTypes = []EventType{
 	EventCreate, EventEdit, EventComment, EventClose, EventReopen, EventTransition, EventCreateSession, EventStartSession,
-	EventTrimSession, EventWriteNote, EventUnlinked, EventRetestWaits, EventTransitionRefused,
+	EventTrimSession, EventWriteNote, EventUnlinked, EventJoined, EventMerged, EventSplit, EventRetestWaits, EventTransitionRefused,
 	EventStatusChanged, EventVerdict, EventRetestEnded, EventFindingGone,
 	EventTicketGone, EventTicketMoved, EventTicketClosedFixed, EventTicketClosedNotPlanned, EventTicketReopened, EventTicketReady,
 	EventTicketAcceptRisk, EventTicketFalsePositive, EventTicketLabeled, EventTicketUnlabeled, EventTicketCommented,

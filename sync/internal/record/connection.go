@@ -32,6 +32,9 @@ type Destination struct {
 	Trials map[string]uint64 `json:"trials,omitempty"`
 }
 
+// Link returns a link that serves the destination's place, and has no ticket.
+func (d Destination) Link() Link { return Link{Remote: d.Remote, PlaceKey: d.Place.Key()} }
+
 // Blocker returns what keeps a route from filing in the destination, or nil.
 func (d Destination) Blocker(route string) *Retry {
 	if d.Retry != nil {
@@ -67,6 +70,8 @@ type Feed struct {
 	// Active is when one of its tickets last changed.
 	Active time.Time `json:"active,omitzero"`
 	Retry  *Retry    `json:"retry,omitempty"`
+	// MergedAway says that one of its tickets was merged into a ticket in another place.
+	MergedAway bool `json:"merged_away,omitempty"`
 }
 
 // NeverPolled reports whether the feed has neither been read nor failed yet.

@@ -33,6 +33,11 @@ type Finding struct {
 	// Repeat is shared by findings of the same project, target and title. It is
 	// empty where the title is not unique in the session.
 	Repeat string `json:"repeat,omitempty"`
+	// Target is a hash of the session's project and address, and Terms has those under which the matcher looks for the finding.
+	Target string `json:"target,omitempty"`
+	Terms  []byte `json:"terms,omitempty"`
+	// Split is set once a person has split the finding off a ticket. It is the finding that they named.
+	Split string `json:"split,omitempty"`
 	// CopyOf is the finding that a retest reported again as this one.
 	CopyOf string `json:"copy_of,omitempty"`
 	Gone   bool   `json:"gone,omitempty"`
@@ -160,10 +165,39 @@ func TransitionKey(m marker.Marker) string { return marker.Key("move", string(m.
 
 // Link is a ticket that carries a finding.
 type Link struct {
-	Ticket   uint64 `json:"ticket"`
+	Ticket uint64 `json:"ticket"`
+	// Remote and PlaceKey say which of the finding's places the ticket serves. Only after a merge can the ticket be in another.
 	Remote   string `json:"remote"`
 	PlaceKey string `json:"home"`
+	// Joined says that the finding came onto the ticket as a repeat, so that new findings are not compared with it.
+	Joined bool `json:"joined,omitempty"`
 }
+
+// SamePlace reports whether two links serve one place.
+func (l Link) SamePlace(other Link) bool {
+	return l.Remote == other.Remote && l.PlaceKey == other.PlaceKey
+}
+
+// PlaceName returns the link's place in the form of Member.Serves.
+func (l Link) PlaceName() string { return l.Remote + "." + l.PlaceKey }
+
+// LinkIn returns the finding's link that serves the same place as another, or nil.
+func (f *Finding) LinkIn(place Link) *Link {
+	if i := slices.IndexFunc(f.Links, place.SamePlace); i >= 0 {
+		return &f.Links[i]
+	}
+	return nil
+}
+
+// BeingFiledIn reports whether a create for the finding has been sent to a place, and has had no answer.
+func (f *Finding) BeingFiledIn(place Link) bool {
+	return slices.ContainsFunc(f.Wants, func(w Want) bool {
+		return w.Creating != nil && w.Remote == place.Remote && w.PlaceKey == place.PlaceKey
+	})
+}
+
+// TermSize is the length of each term in Finding.Terms.
+const TermSize = 4
 
 // Want is a ticket that is still to be filed.
 type Want struct {

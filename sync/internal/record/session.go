@@ -69,6 +69,8 @@ type Retest struct {
 	Ended time.Time `json:"ended,omitzero"`
 	// Copies maps a retested finding's id to the id under which the retest reported it again.
 	Copies map[string]string `json:"copies,omitempty"`
+	// Likely is the same for a finding that the retest has possibly reported again.
+	Likely map[string]string `json:"likely,omitempty"`
 }
 
 // SessionTries is how often a session's read may fail before other work stops waiting for it.

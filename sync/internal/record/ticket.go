@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
-	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -26,6 +25,9 @@ type Ticket struct {
 	Route     string    `json:"route,omitempty"`
 	Summary   bool      `json:"summary,omitempty"`
 	Created   time.Time `json:"created,omitzero"`
+	// Release and Like are as in the ticket's marker.
+	Release int    `json:"release,omitempty"`
+	Like    string `json:"like,omitempty"`
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
 	// TextKeys helps to recognise such a ticket. It is the result of TextKeys at the last read.
@@ -48,6 +50,7 @@ type Ticket struct {
 	Labels  []string `json:"labels,omitempty"`
 	Log     []Entry  `json:"log,omitempty"`
 	Members []Member `json:"members,omitempty"`
+	Covers  []Cover  `json:"covers,omitempty"`
 	// Dropped has the findings that an operator took off while the ticket was out of reach. It still shows them.
 	Dropped []Member `json:"dropped,omitempty"`
 
@@ -95,20 +98,6 @@ func (t *Ticket) SetState(state trackers.State) {
 		t.LabelRetry.Lift()
 	}
 	t.State = state
-}
-
-// Member returns the ticket's entry for a finding, or nil.
-func (t *Ticket) Member(finding string) *Member {
-	if i := slices.IndexFunc(t.Members, func(m Member) bool { return m.Finding == finding }); i >= 0 {
-		return &t.Members[i]
-	}
-	return nil
-}
-
-// Drop takes a finding off the ticket.
-func (t *Ticket) Drop(finding string) {
-	same := func(m Member) bool { return m.Finding == finding }
-	t.Members, t.Dropped = slices.DeleteFunc(t.Members, same), slices.DeleteFunc(t.Dropped, same)
 }
 
 // StableKey returns the StableKey of a ticket that we file. It is known before the ticket exists.
@@ -178,22 +167,6 @@ func (t *Ticket) MatchesBaseline(field trackers.Field, value string) bool {
 
 func fingerprint(value string) string { return marker.Key(value)[:10] }
 
-// Member is a finding on a ticket.
-type Member struct {
-	Finding string `json:"finding"`
-	// How is marker.Ticket, marker.Join or marker.Link.
-	How marker.Kind `json:"how"`
-	// Since and Status are where the finding's history starts for this ticket.
-	Since  time.Time    `json:"since"`
-	Status model.Status `json:"status"`
-	Spread
-	// Shown is the time, in the ticket's log, from which people could see the
-	// finding there. It is zero until the comment that names it is posted.
-	Shown time.Time `json:"shown,omitzero"`
-	// Leaving is why an operator has asked for the finding to be taken off.
-	Leaving marker.Why `json:"leaving,omitempty"`
-}
-
 // Entry is a ticket event that matters to the planner.
 type Entry struct {
 	Key  string             `json:"key"`
@@ -206,6 +179,8 @@ type Entry struct {
 	Login string    `json:"login,omitempty"`
 	Name  string    `json:"name,omitempty"`
 	Own   bool      `json:"own,omitempty"`
+	// Team says that the tracker named the author of a command a team member, when the command was first read.
+	Team bool `json:"team,omitempty"`
 	// Ignored is set on an event that asks for nothing: that of an ignored actor,
 	// one from before the ticket was linked, or a claim made while retests were off.
 	Ignored bool   `json:"inert,omitempty"`

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
@@ -45,6 +44,7 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 		Ticket: t, Now: time.Now(), Partial: tx.Count(ledger.CountUnread) > 0,
 		UnknownRetests: len(ledger.SessionsUndetailed.List(tx, ledger.AwaitedDetails, 1)) > 0,
 		Findings:       map[string]*record.Finding{}, Sessions: map[string]*record.Session{}, OlderTickets: map[string]*record.Ticket{},
+		LikelyTickets: map[string]*record.Ticket{}, Mergings: map[string]plan.Merging{},
 	}
 	c.Route, c.MovedAway = s.RouteOf(tx, t)
 	if conn := s.ConnectionTo(tx, t); conn != nil {
@@ -72,15 +72,50 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 				load(mark.Lead)
 			}
 		}
-		for _, link := range f.Links {
-			if link.Ticket != t.Seq && link.Remote == t.Remote && link.PlaceKey == t.FiledIn {
-				if other := ledger.Tickets.At(tx, link.Ticket); plan.KeepsFinding(other, t, m.Finding) {
-					c.OlderTickets[m.Finding] = other
-				}
+		for _, other := range ticketsBeside(tx, t, m, f) {
+			if plan.KeepsFinding(other, t, m.Finding) {
+				c.OlderTickets[m.Finding] = other
+			}
+		}
+		for _, id := range f.Retests {
+			if retest := c.Sessions[id]; retest != nil && f.Status == model.InRetest {
+				loadReportedAgain(tx, &c, retest.Retest.Copies[f.ID], retest.Retest.Likely[f.ID])
 			}
 		}
 	}
+	if c.MergedInto = Successor(tx, t); c.MergedInto != nil {
+		c.OlderTickets = nil
+	}
+	for key, name := range plan.MergeRequests(t) {
+		if len(t.Members) > 0 {
+			c.Mergings[key] = s.Merging(tx, t, name, s.ticketNamedOn(tx, t, name))
+		}
+	}
 	return c
+}
+
+// ticketsBeside returns the other tickets that a member's finding has for the same place.
+func ticketsBeside(tx *ledger.Tx, t *record.Ticket, m record.Member, f *record.Finding) (others []*record.Ticket) {
+	for _, link := range f.Links {
+		if link.Ticket != t.Seq && link.SamePlace(t.LinkFor(m)) {
+			others = append(others, ledger.Tickets.At(tx, link.Ticket))
+		}
+	}
+	return others
+}
+
+// loadReportedAgain adds to a case the findings that a retest has reported in place of a member. Their ids may be empty.
+func loadReportedAgain(tx *ledger.Tx, c *plan.Case, ids ...string) {
+	for _, id := range ids {
+		if id == "" {
+			continue
+		}
+		f := cmp.Or(c.Findings[id], tx.Finding(id))
+		c.Findings[id] = f
+		if link := f.LinkIn(c.Ticket.Home()); link != nil && link.Ticket != c.Ticket.Seq {
+			c.LikelyTickets[id] = ledger.Tickets.At(tx, link.Ticket)
+		}
+	}
 }
 
 // RouteOf returns the route whose settings hold for a ticket, and whether the
@@ -116,30 +151,6 @@ func (s *Setup) Placement(tx *ledger.Tx, t *record.Ticket) plan.Placement {
 		}
 	}
 	return p
-}
-
-// Sharing gathers the findings and tickets with which a finding might share a ticket in a destination.
-func (s *Setup) Sharing(tx *ledger.Tx, f *record.Finding, route *config.Route, d record.Destination) plan.Sharing {
-	sharing := plan.Sharing{Finding: f, Remote: d.Remote, PlaceKey: d.Place.Key(), Tickets: map[uint64]*record.Ticket{}}
-	if f.Repeat != "" && route.Dedupe {
-		repeats := ledger.FindingsRepeat.List(tx, f.Repeat, ledger.NoLimit)
-		sharing.Others = ledger.Findings.All(tx, slices.DeleteFunc(repeats, func(seq uint64) bool { return seq == f.Seq }))
-	}
-	if f.CopyOf != "" {
-		sharing.Others = append(sharing.Others, tx.Finding(f.CopyOf))
-	}
-	for _, other := range sharing.Others {
-		for _, link := range other.Links {
-			if link.Remote != d.Remote || link.PlaceKey != sharing.PlaceKey || sharing.Tickets[link.Ticket] != nil {
-				continue
-			}
-			t := ledger.Tickets.At(tx, link.Ticket)
-			if _, movedAway := s.RouteOf(tx, t); !movedAway {
-				sharing.Tickets[t.Seq] = t
-			}
-		}
-	}
-	return sharing
 }
 
 // Backlog gathers what decides whether a finding's turn has come for one of the tickets that it wants.

@@ -42,10 +42,11 @@ func (s *Setup) title(route *config.Route, about model.Subject) string {
 
 // Content returns what a ticket's fields should be at a revision, given the finding that they show.
 func (s *Setup) Content(tx *ledger.Tx, t *record.Ticket, on record.Member, route *config.Route, revision marker.Revision) trackers.Content {
-	material := s.Material(tx, tx.Finding(on.Finding), route)
-	material.Due = revision.Due
+	f := tx.Finding(on.Finding)
+	material := s.Material(tx, f, route)
+	material.Due, material.Seen, material.LastSeen = revision.Due, revision.Seen, revision.LastSeen
 	content := trackers.Content{
-		Title: compose.Title(route, material.Subject), Body: compose.Body(material),
+		Title: compose.Title(route, material.Subject), Body: append(s.suggestion(tx, t, f), compose.Body(material)...),
 		Severity: revision.Severity.String(), Priority: route.Priority[revision.Severity], Due: revision.Due,
 	}
 	// Once the finding that a ticket was filed for has left, the ticket's marker stays as it is.
@@ -58,15 +59,19 @@ func (s *Setup) Content(tx *ledger.Tx, t *record.Ticket, on record.Member, route
 }
 
 // Draft returns a new ticket for a finding, and when its labels must be planned again, or zero.
+// Like is the finding whose ticket it may duplicate, or nil.
 // It fails only if a template in the tracker's own route keys cannot be filled.
-func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, placeKey string, spread record.Spread) (draft trackers.Draft, wake time.Time, err error) {
+func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, place record.Link, spread record.Spread, like *record.Finding) (draft trackers.Draft, wake time.Time, err error) {
 	about, _ := Subject(tx, f)
 	revision := marker.Revision{
 		Content: f.Rev, Title: plan.TitleKey(s.title(route, about)), Severity: f.Severity, Due: plan.Deadline(route.SLA, f.Severity, f.Found),
 	}
-	on := record.Member{Finding: f.ID, How: marker.Ticket, Since: f.Seen, Status: f.Status, Spread: spread}
-	labels, wake := plan.NewTicketLabels(f.Status, revision.Due, time.Now())
-	draft.Content = s.Content(tx, &record.Ticket{FiledIn: placeKey, Summary: route.Summary}, on, route, revision)
+	labels, wake := plan.NewTicketLabels(f.Status, like != nil, revision.Due, time.Now())
+	t := &record.Ticket{Remote: place.Remote, FiledIn: place.PlaceKey, Summary: route.Summary, Release: plan.Release, Labels: labels}
+	if like != nil {
+		t.Like = like.ID
+	}
+	draft.Content = s.Content(tx, t, plan.NewMember(f, marker.Ticket, spread), route, revision)
 	draft.Labels, draft.Assignee = append(routeLabels(route, about), labels...), fill(route.Assignee, about)
 	draft.Options, err = route.OptionsFor(about)
 	return draft, wake, err

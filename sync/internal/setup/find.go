@@ -2,6 +2,7 @@ package setup
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
@@ -10,6 +11,8 @@ import (
 
 // minPrefix is the shortest start of an id that names a finding.
 const minPrefix = 6
+
+const digits = "0123456789"
 
 // FindFinding returns the finding whose id, or the start of it, a person has typed.
 func FindFinding(tx *ledger.Tx, name string) (*record.Finding, error) {
@@ -40,7 +43,7 @@ func (s *Setup) FindTickets(tx *ledger.Tx, name string) (tickets []*record.Ticke
 			continue
 		}
 		// Keys have no index, so only records that contain the key's number are decoded.
-		number := located.Key[len(strings.TrimRight(located.Key, "0123456789")):]
+		number := located.Key[len(strings.TrimRight(located.Key, digits)):]
 		ledger.Tickets.Search(tx, 0, number+`"`, func(t *record.Ticket) bool {
 			if strings.EqualFold(t.Key, located.Key) && s.ConnectionTo(tx, t) == conn {
 				tickets = append(tickets, t)
@@ -49,4 +52,12 @@ func (s *Setup) FindTickets(tx *ledger.Tx, name string) (tickets []*record.Ticke
 		})
 	}
 	return tickets
+}
+
+// MayBeTicket reports whether a name has the form of a key or URL in one of the trackers.
+func (s *Setup) MayBeTicket(name string) bool {
+	return slices.ContainsFunc(s.Connections, func(conn *Connection) bool {
+		_, ok := conn.Traits.Locate(name)
+		return ok
+	})
 }

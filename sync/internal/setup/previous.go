@@ -1,9 +1,11 @@
 package setup
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -31,4 +33,17 @@ func wasSearched(tx *ledger.Tx, conn *Connection, name string) bool {
 		t := ledger.Tickets.At(tx, seq)
 		return t.HasNewMarkers && t.Read.IsZero() && t.Retry.Count() < UnreadableTries
 	})
+}
+
+// AllSearched reports whether every destination has been searched once, or has turned us away.
+func (s *Setup) AllSearched(tx *ledger.Tx) bool {
+	for _, d := range ledger.Destinations.All(tx, "") {
+		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
+		failure := cmp.Or(d.Retry, feed.Retry)
+		refused := failure != nil && failure.Reason != string(plan.Failing)
+		if conn := s.Connection(d.Remote, d.Connection); conn != nil && !refused && !wasSearched(tx, conn, d.Into) {
+			return false
+		}
+	}
+	return true
 }

@@ -46,6 +46,7 @@ type Setup struct {
 	Identity *platform.Identity
 	// NotesChecked is when the platform's notes were last compared with the state.
 	NotesChecked time.Time
+	described    traitsCache
 }
 
 // New opens the clients of a config. It makes no request, and writes nothing.

@@ -1,0 +1,147 @@
+package apply
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// This file puts findings on tickets that exist, and sorts out those that need a new one.
+
+// batch is what is left to do for some findings of a backlog.
+type batch struct {
+	toCreate []filing
+	// toRead has the tickets that must be read before a finding can join them.
+	toRead []uint64
+	// again has the findings that wait for those reads and creates.
+	again []uint64
+}
+
+// joinOrQueue asks the planner for each finding's next step. It makes the joins, and returns the other steps.
+func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, routes []*config.Route, seqs []uint64) (b batch) {
+	c := run.Cycle
+	quotaLeft := map[*config.Route]int{}
+	for _, route := range routes {
+		quotaLeft[route] = setup.QuotaLeft(tx, route)
+	}
+	for _, seq := range seqs {
+		// Catching up may have found its ticket, or that two routes name one place.
+		f := ledger.Findings.At(tx, seq)
+		routeFinding(c, tx, f)
+		route := routeIfReady(c, tx, f, record.DestinationKey(d.Remote, d.Into))
+		if !slices.Contains(routes, route) {
+			continue
+		}
+		spread := c.FindingCase(tx, f).Spread()
+		input, like := b.findBug(c, tx, f, route, d.Link())
+		input.QuotaLeft = quotaLeft[route]
+		if t := input.Shared; t != nil {
+			// After a merge it can be in another tracker, whose own run reads it before the comment.
+			input.SharedIsFresh = c.RunFor(tx, t) != run || run.WasRead(t.Seq) && run.IsFresh(t.Seq, freshForPlatform)
+		}
+		switch input.Step() {
+		case plan.StayInBacklog:
+		case plan.ReadShared:
+			b.toRead, b.again = append(b.toRead, input.Shared.Seq), append(b.again, f.Seq)
+		case plan.JoinShared:
+			on := like.Member(f, spread)
+			Join(c, tx, like.Ticket, f, on)
+			if f.Repeat != "" { // All that wait join at once, so that a thousand repeats do not store the ticket a thousand times.
+				joinAll(c, tx, like.Ticket, c.Repeaters(tx, like.Ticket, f.Repeat, on))
+			}
+		case plan.AfterBatch:
+			b.again = append(b.again, f.Seq)
+		case plan.FileNew:
+			quotaLeft[route]--
+			b.toCreate = append(b.toCreate, filing{finding: f, route: route, spread: spread, like: like})
+		}
+	}
+	slices.Sort(b.toRead)
+	b.toRead = slices.Compact(b.toRead)
+	return b
+}
+
+// findBug looks for a finding's bug in a place: by its title, as a retest's copy, and then with the matcher. If the
+// input has no Shared ticket, the result is the ticket that the finding possibly belongs on, if any.
+func (b *batch) findBug(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, route *config.Route, place record.Link) (plan.Filing, plan.Share) {
+	var filing []*record.Finding
+	for _, other := range b.toCreate {
+		if f.Repeat != "" && other.finding.Repeat == f.Repeat && route.Dedupe != config.DedupeOff {
+			return plan.Filing{SameInBatch: true}, plan.Share{}
+		}
+		filing = append(filing, other.finding)
+	}
+	share, mayExist := c.Sharing(tx, f, route, place).For(f)
+	if original := tx.Finding(f.CopyOf); share.Ticket == nil && f.Split == "" && f.CopyOf != "" {
+		if copied, _ := c.SharingWith(tx, place, original).For(f); copied.Ticket != nil {
+			share = c.CopyShare(tx, copied.Ticket, f, original)
+		}
+	}
+	if share.Ticket != nil || mayExist || !plan.MayGuess(f, route) {
+		return plan.Filing{Shared: share.Ticket, SharedMayExist: mayExist && share.Ticket == nil}, share
+	}
+	likeness := c.Matching(tx, f, place, 0, filing).Likeliest()
+	return likeness.Filing(slices.Contains(filing, likeness.With)), likeness.Share
+}
+
+// Join puts a finding on a ticket, and updates f to match. The ticket's next plan has the comment that says so.
+func Join(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding, on record.Member) {
+	joinAll(c, tx, t, []record.Member{on})
+	*f = *ledger.Findings.At(tx, f.Seq)
+}
+
+func joinAll(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, members []record.Member) {
+	if len(members) == 0 {
+		return
+	}
+	// On a ticket with a cover, a repeat may have been a member before the state file was lost, and have a history there.
+	isNew := members[0].How == marker.Join && (len(t.Covers) == 0 || !c.Effects.Rereads())
+	t.Members = append(t.Members, members...)
+	t.MarkDue()
+	tx.PutTicket(t, isNew)
+	c.Advanced()
+}
+
+// joinCopy puts a retest's copy on the tickets of the finding that it copies.
+func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
+	original := tx.Finding(f.CopyOf)
+	for _, t := range tx.TicketsOf(original) {
+		if plan.TakesCopy(t, f) {
+			Join(c, tx, t, f, c.CopyShare(tx, t, f, original).Member(f, original.AtLeast(record.Spread{Fanout: original.Places()})))
+		}
+	}
+}
+
+// joinCovered puts the findings on a ticket that its covers stand for, settled ones too. It
+// reports false if there are some, and the ticket must first be read to see that it is still there.
+func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (done bool) {
+	if t.Gone || setup.Successor(tx, t) != nil {
+		return true
+	}
+	for i, cover := range t.Covers {
+		if t.CoverFor(cover.Repeat) != &t.Covers[i] {
+			continue
+		}
+		joining := run.Cycle.Repeaters(tx, t, cover.Repeat, cover.Member)
+		if len(joining) > 0 && !run.WasRead(t.Seq) {
+			return false
+		}
+		joinAll(run.Cycle, tx, t, joining)
+	}
+	return true
+}
+
+// wakeCovering has the tickets planned that may take a finding as a repeat.
+func wakeCovering(tx *ledger.Tx, f *record.Finding) {
+	for _, seq := range ledger.TicketsCovering.List(tx, f.Repeat, ledger.NoLimit) {
+		if !slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Ticket == seq }) {
+			tx.WakeTicket(seq)
+		}
+	}
+}

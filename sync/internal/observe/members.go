@@ -1,0 +1,64 @@
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// This file applies what our comments say about a ticket's findings.
+
+// storeArrival notes that a ticket has shown a finding since a time.
+func storeArrival(tx *ledger.Tx, t *record.Ticket, m marker.Marker, shown time.Time) {
+	// A link also begins anew on a ticket of ours that all its findings had left.
+	if (t.ByHand || m.Kind == marker.Link) && !slices.ContainsFunc(t.Members, func(on record.Member) bool { return !on.Shown.IsZero() }) {
+		t.IgnoreLog()
+		t.Agreed = m.Revision
+		if t.ByHand {
+			t.FiledIn = m.PlaceKey
+		}
+	}
+	on := record.MemberIn(m, shown)
+	if known := t.Member(m.Finding); known == nil {
+		t.Members = append(t.Members, on)
+	} else if known.Shown.IsZero() || known.Quiet {
+		*known = on
+	}
+	if m.Repeat != "" {
+		t.Covers = append(t.Covers, record.Cover{Member: on, Repeat: m.Repeat, Severity: m.Severity})
+	}
+	dropUnnamedJoins(tx, t, on)
+}
+
+func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
+	left := t.ApplyDeparture(m)
+	switch {
+	case m.Why == marker.Split:
+		for _, on := range append(left, record.Member{Finding: m.Finding}) { // No marker has put a quiet repeat on the ticket.
+			f := tx.Finding(on.Finding)
+			f.Split = m.Finding
+			ledger.Findings.Put(tx, f)
+		}
+	case m.Why == marker.Merged && m.Serves != "":
+		ledger.Feeds.Change(tx, record.FeedKey(t.Remote, t.Place.ID), func(feed *record.Feed) { feed.MergedAway = true })
+	}
+}
+
+// dropUnnamedJoins is for a finding that a marker puts on a ticket. If it has joined another for the same
+// place with no comment to say so, as a new or restored state file may think, it leaves that one.
+func dropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
+	for _, link := range slices.Clone(tx.Finding(named.Finding).Links) {
+		if link.Ticket == t.Seq || !link.SamePlace(t.LinkFor(named)) {
+			continue
+		}
+		other := ledger.Tickets.At(tx, link.Ticket)
+		if on := other.Member(named.Finding); on.How == marker.Join && !on.Merged && (on.Shown.IsZero() || on.Quiet) {
+			other.Drop(named.Finding)
+			other.MarkDue()
+			tx.PutTicket(other, false)
+		}
+	}
+}

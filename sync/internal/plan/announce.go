@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// This file has the comments that put a finding on a ticket. Those that take one off are in membership.go.
+
+// announceNewMembers plans a comment for each member that the ticket does not record yet. The comment's marker
+// records the membership. Of members with one title only the first gets one now, since it may cover the others.
+func announceNewMembers(p *planner) {
+	announced := map[string]bool{}
+	for _, m := range p.members {
+		on := m.onTicket
+		if !needsComment(p, m) || announced[m.Repeat] && on.How == marker.Join {
+			continue
+		}
+		a := Action{Reason: Repeat, Finding: m.ID, Marker: MemberMarker(p.Ticket, on)}
+		switch {
+		case on.How == marker.Link:
+			a.Reason, a.Marker.Revision = Linked, p.Ticket.Agreed
+			a.Say = append(a.Say, compose.Say("**This ticket now tracks pentest finding %s** (severity %s, target %s).", m.ID, m.Severity.String(), targetHost(p, m)))
+		case on.Merged:
+			sayMerged(p, m, &a)
+		default:
+			sayFoundAgain(p, m, &a)
+		}
+		if on.How == marker.Join && m.Repeat != "" {
+			a.Marker.Repeat, a.Marker.Severity, announced[m.Repeat] = m.Repeat, m.Severity, true
+		}
+		p.comment(a)
+	}
+}
+
+func sayFoundAgain(p *planner, m *member, a *Action) {
+	switch predecessor := m.predecessor; {
+	case m.CopyOf != "" && (predecessor == nil || predecessor.Status.Waived()):
+		a.Say = append(a.Say, compose.Say("The retest reported this issue again, as finding %s. This ticket tracks it too.", m.ID))
+		a.Details = m.ID
+	case predecessor == nil:
+		a.Say = append(a.Say, compose.Say("Found again in session %s, as finding %s (severity %s). This ticket tracks it too.", m.Session, m.ID, m.Severity.String()))
+	case predecessor.Status == model.Remediated:
+		a.Reason, a.Details = Regression, m.ID
+		a.Say = append(a.Say, compose.Say("**Regression:** this issue had been fixed, and session %s found it again, as finding %s.", m.Session, m.ID))
+	case inherits(p, m, predecessor):
+		a.Say = append(a.Say, compose.Say("Found again in session %s, as finding %s. The earlier decision (%s) carries over to it.", m.Session, m.ID, string(predecessor.Status)))
+	default:
+		a.Say = append(a.Say, compose.Say("**Found again** in session %s, as finding %s (severity %s). The earlier decision (%s) does not cover it, so it needs one of its own.", m.Session, m.ID, m.Severity.String(), string(predecessor.Status)), howToDecide(p))
+	}
+	a.Say = append(a.Say, seenSoFar(p))
+	if on := m.onTicket; on.StartsWording() {
+		if a.Reason == Repeat {
+			a.Reason = Reworded
+		}
+		a.Why = "the same bug in other words: " + on.Reason
+		if !p.MovedAway {
+			a.Say = append(a.Say, compose.Say("It is worded differently, and was taken for the same bug: `%s`", on.Reason))
+		}
+		showWording(p, m, a)
+	}
+}
+
+func sayMerged(p *planner, m *member, a *Action) {
+	a.Reason, a.Why = Merged, m.onTicket.Reason
+	a.Say = append(a.Say, compose.Say("**%s.** This ticket now tracks finding %s too (severity %s).", m.onTicket.Reason, m.ID, m.Severity.String()))
+	switch last := p.lastStateChange(); {
+	case !unsettled(m):
+	case m.predecessor != nil && m.predecessor.Status.Waived():
+		a.Say = append(a.Say, compose.Say("The earlier decision (%s) does not cover it, so it needs one of its own.", string(m.predecessor.Status)), howToDecide(p))
+	case last != nil && last.claimsFix(), slices.ContainsFunc(membersBefore(p, m), inRetest):
+		a.Say = append(a.Say, compose.Say("The earlier fix does not count for it. Close this ticket again once both are fixed."))
+	}
+	if m.onTicket.StartsWording() {
+		showWording(p, m, a)
+	}
+}
+
+func membersBefore(p *planner, m *member) []*member { return p.members[:slices.Index(p.members, m)] }
+
+// showWording adds all of a finding's text, so that a wrong join loses nothing.
+func showWording(p *planner, m *member, a *Action) {
+	a.Say, a.Details = append(a.Say, compose.Say("If it is another bug, comment `/split %s`.", m.ID)), m.ID
+	if !p.MovedAway {
+		a.Say = append(a.Say, compose.Say("**Title:** %s", m.Title))
+	}
+}
+
+func targetHost(p *planner, m *member) string {
+	if s := p.Sessions[m.Session]; s != nil && !p.MovedAway {
+		return config.Host(s.Address) // the rest of the address may hold a password
+	}
+	return "on the platform"
+}
+
+// MemberMarker returns the marker that puts a finding on a ticket.
+func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
+	m := marker.Marker{
+		Kind: on.How, Finding: on.Finding, Status: on.Status, At: on.Since, Fanout: on.Fanout, Trackers: on.Trackers,
+		PlaceKey: cmp.Or(t.MarkerPlace, t.FiledIn), Wording: on.Wording, Serves: on.Serves,
+	}
+	if on.How == marker.Ticket {
+		m.Summary, m.Release, m.Like = t.Summary, t.Release, t.Like
+	} else {
+		m.Causes = []string{joinCause(on.Finding, timesLeft(t, on.Finding))}
+	}
+	if on.How == marker.Link && t.ByHand {
+		m.StableKey = t.StableKey
+	}
+	if on.Merged {
+		m.Why, m.Due = marker.Merged, on.Deadline
+	}
+	return m
+}

@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// This file decides which ticket a finding belongs on, where that needs no guess. Guesses are in similar.go.
+
+// KeepsFinding reports whether a finding that is on two tickets for one place stays on a rather than on b.
+// One that it was merged into keeps it, and otherwise the older one, provided that it is known to show it.
+func KeepsFinding(a, b *record.Ticket, finding string) bool {
+	switch on := a.Member(finding); {
+	case a.Gone || a.Read.IsZero() || on.Leaving != "" || on.Shown.IsZero():
+		return false
+	case MergedInto(a, b, finding):
+		return true
+	case MergedInto(b, a, finding):
+		return false
+	}
+	return Older(a, b)
+}
+
+// Older reports whether ticket a was created before b.
+func Older(a, b *record.Ticket) bool {
+	return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) < 0
+}
+
+// Sharing is all that bears on which ticket a finding shares with those that it repeats, in one place.
+type Sharing struct {
+	// Place has no Ticket.
+	Place record.Link
+	// Others has the findings with the same title, oldest first.
+	Others []*record.Finding
+	// Tickets has those of their tickets that serve the place and were not moved away, by sequence number.
+	Tickets map[uint64]*record.Ticket
+}
+
+// Share is a ticket that a finding is to join. The zero Share is none.
+type Share struct {
+	Ticket *record.Ticket
+	// With is the finding on it that the new one repeats.
+	With *record.Finding
+	// Reason is the matcher's, and empty if their titles are equal.
+	Reason string
+}
+
+// For returns the ticket that a finding is to share. If there is none, it reports
+// whether one may exist, because a create for the same title has had no answer.
+func (s Sharing) For(f *record.Finding) (share Share, mayExist bool) {
+	tried := map[uint64]bool{}
+	for _, other := range slices.Backward(s.Others) {
+		if other.Session == f.Session {
+			continue
+		}
+		mayExist = mayExist || other.BeingFiledIn(s.Place)
+		for _, link := range other.Links {
+			t := s.Tickets[link.Ticket]
+			if t == nil || tried[t.Seq] {
+				continue
+			}
+			tried[t.Seq] = true
+			split := s.splitThatStarted(t)
+			switch {
+			case !takes(t, other, f), f.Split != "" && f.Split != split:
+			case split == "":
+				return Share{Ticket: t, With: other}, false
+			case share.Ticket == nil: // It takes only the findings that the ticket which it was split off does not.
+				share = Share{Ticket: t, With: other}
+			}
+		}
+	}
+	return share, mayExist && share.Ticket == nil
+}
+
+// splitThatStarted returns the Split of the finding that a ticket was filed for.
+func (s Sharing) splitThatStarted(t *record.Ticket) string {
+	if i := slices.IndexFunc(s.Others, func(f *record.Finding) bool { return f.ID == t.Members[0].Finding }); i >= 0 {
+		return s.Others[i].Split
+	}
+	return ""
+}
+
+// Narrowed returns the same Sharing without the findings that make no difference to For, which is then quick.
+func (s Sharing) Narrowed() Sharing {
+	var kept []*record.Finding
+	seen := map[uint64]bool{}
+	for _, other := range slices.Backward(s.Others) {
+		matters := other.Split != "" || BeingFiled(other)
+		for _, link := range other.Links {
+			matters, seen[link.Ticket] = matters || !seen[link.Ticket], true
+		}
+		if matters {
+			kept = append(kept, other)
+		}
+	}
+	slices.Reverse(kept)
+	s.Others = kept
+	return s
+}
+
+// takes reports whether f can join a ticket as a repeat of one of its findings.
+func takes(t *record.Ticket, with, f *record.Finding) bool {
+	// A finding from before the settled one is no regression of it.
+	predates := f.Found.Before(with.Found) && with.Status.Settled() && t.CoverFor(f.Repeat) == nil
+	return !t.Gone && !predates && !KeptOff(t, f) && t.Member(with.ID).Leaving == ""
+}
+
+// Member returns the entry with which a finding joins the ticket.
+func (s Share) Member(f *record.Finding, spread record.Spread) record.Member {
+	with := s.Ticket.Member(s.With.ID)
+	on := NewMember(f, marker.Join, spread)
+	on.Wording, on.Serves = with.Wording, with.Serves
+	if s.Reason != "" {
+		on.Wording, on.Reason = f.ID, s.Reason
+	}
+	return on
+}
+
+// NewMember returns the entry for a finding that comes onto a ticket now.
+func NewMember(f *record.Finding, how marker.Kind, spread record.Spread) record.Member {
+	return record.Member{Finding: f.ID, How: how, Since: f.Seen, Status: f.Status, Spread: spread}
+}
+
+// JoinsOriginal reports whether a finding is a retest's copy that is to go on the
+// tickets of the finding that it copies, whatever the routes say.
+func JoinsOriginal(f *record.Finding) bool {
+	return f.CopyOf != "" && f.Split == "" && len(f.Links) == 0 && f.Status.Unsettled() && !f.Gone && !BeingFiled(f)
+}
+
+// TakesCopy reports whether a retest's copy can join a ticket now. One with unread
+// comments must wait, since they may say that the copy has joined it already.
+func TakesCopy(t *record.Ticket, f *record.Finding) bool {
+	return !t.Gone && !t.Read.IsZero() && !t.HasNewMarkers && !KeptOff(t, f)
+}
+
+// BugID returns the id of the bug that a finding with some tickets belongs to: that of the ticket's first finding.
+// Routes can group findings differently in each place, so of several tickets the same one always counts.
+func BugID(f *record.Finding, tickets []*record.Ticket) string {
+	if len(tickets) == 0 {
+		return f.ID
+	}
+	t := slices.MinFunc(tickets, func(a, b *record.Ticket) int { return cmp.Compare(a.Home().PlaceName(), b.Home().PlaceName()) })
+	return t.Members[0].Finding
+}

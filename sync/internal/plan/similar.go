@@ -1,0 +1,164 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/match"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// This file decides what the matcher's guesses lead to.
+
+// Candidate is the first finding of a bug, of the same project and target as a new finding.
+type Candidate struct {
+	Finding *record.Finding
+	Traits  match.Traits
+}
+
+// Bug is a candidate's ticket in one place, with that ticket's findings. Ticket is nil while it is being filed.
+type Bug struct {
+	Ticket   *record.Ticket
+	Findings []*record.Finding
+}
+
+// Matching is all that bears on which bug a finding belongs to.
+type Matching struct {
+	Finding *record.Finding
+	Traits  match.Traits
+	// Candidates come oldest first.
+	Candidates []Candidate
+	// BugOf reports false for a candidate whose ticket takes no findings. It is asked only about the likeliest.
+	BugOf func(*record.Finding) (Bug, bool)
+}
+
+// Likeness is the likeliest bug for a finding. Its Ticket is nil if that is still being filed.
+type Likeness struct {
+	Verdict match.Verdict
+	Share
+}
+
+// Likeliest returns the bug that the finding is the same as, or possibly is.
+func (m Matching) Likeliest() Likeness {
+	f := m.Finding
+	candidates := slices.DeleteFunc(slices.Clone(m.Candidates), func(c Candidate) bool { return c.Finding.Session == f.Session })
+	compared := make([]match.Candidate, len(candidates))
+	for i, c := range candidates {
+		compared[i].Traits = c.Traits
+	}
+	for {
+		best := match.Best(m.Traits, compared)
+		if best.Verdict == match.Different {
+			return Likeness{}
+		}
+		i, with := best.Candidate, candidates[best.Candidate].Finding
+		bug, open := m.BugOf(with)
+		sibling := slices.IndexFunc(bug.Findings, func(other *record.Finding) bool { return other.Session == f.Session && other.ID != f.ID })
+		switch {
+		case !open, sibling == 0, bug.Ticket != nil && !takes(bug.Ticket, with, f):
+			candidates, compared = slices.Delete(candidates, i, i+1), slices.Delete(compared, i, i+1)
+			continue
+		case sibling > 0 && !compared[i].Taken:
+			compared[i].Taken = true
+			continue
+		case sameTitle(f, with): // Equal titles join only if each is unique in its session, and then the matcher is not asked.
+			best.Verdict = match.Possibly
+		}
+		return Likeness{Verdict: best.Verdict, Share: Share{Ticket: bug.Ticket, With: with, Reason: cmp.Or(best.Reason, "similar wording")}}
+	}
+}
+
+// Duplicate is Likeliest for the first finding of a ticket. It leaves out the tickets that are not worth a person's look.
+func (m Matching) Duplicate(t *record.Ticket) Likeness {
+	bugOf := m.BugOf
+	m.BugOf = func(with *record.Finding) (Bug, bool) {
+		bug, open := bugOf(with)
+		other := bug.Ticket
+		if !open || other == nil || other.Seq == t.Seq || t.Unsettled+other.Unsettled == 0 {
+			return bug, false
+		}
+		return bug, !KeptOff(t, with) && !NoDuplicate(t, with.ID) && !NoDuplicate(other, m.Finding.ID)
+	}
+	return m.Likeliest()
+}
+
+// Filing returns what the likeness means for a finding in a backlog. InBatch says that the other finding is about to be filed.
+// A suggestion names a ticket, so it waits for one as a join does.
+func (l Likeness) Filing(inBatch bool) Filing {
+	switch {
+	case l.Verdict == match.Different:
+		return Filing{}
+	case l.Ticket == nil:
+		return Filing{SameInBatch: inBatch, SharedMayExist: !inBatch}
+	case l.Verdict == match.Same:
+		return Filing{Shared: l.Ticket}
+	}
+	return Filing{}
+}
+
+func sameTitle(a, b *record.Finding) bool {
+	return match.SameTitle(a.Title) == match.SameTitle(b.Title)
+}
+
+// MayGuess reports whether the matcher is asked about a finding that a route files.
+func MayGuess(f *record.Finding, route *config.Route) bool {
+	return route.Dedupe == config.DedupeSimilar && f.Split == ""
+}
+
+// MatchesRewordings reports whether the matcher is asked about what a retest of the finding reports.
+func (c FindingCase) MatchesRewordings(defaults *config.Route) bool {
+	return len(c.Targets) == 0 && defaults.Dedupe == config.DedupeSimilar ||
+		slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Route.Dedupe == config.DedupeSimilar })
+}
+
+// CopyShare returns how a retest's copy joins a ticket of its original. Findings are the ticket's, and reason is the matcher's.
+func CopyShare(t *record.Ticket, findings []*record.Finding, f, original *record.Finding, reason string) Share {
+	for _, with := range append([]*record.Finding{original}, findings...) {
+		if sameTitle(f, with) {
+			return Share{Ticket: t, With: with}
+		}
+	}
+	return Share{Ticket: t, With: original, Reason: cmp.Or(reason, "its retest reported it")}
+}
+
+// Suggestion returns the paragraph that starts a ticket which may duplicate another.
+func Suggestion(other *record.Ticket, reason string) trackers.Section {
+	first := compose.Say("**Possibly the same bug as** %s.", linkTo(other))
+	if reason != "" {
+		first = compose.Say("**Possibly the same bug as** %s: `%s`", linkTo(other), reason)
+	}
+	return trackers.Section{first, compose.Say("If one fix closes both, comment `/duplicate %s` to merge them. If not, comment `/not-duplicate`.", other.Key)}
+}
+
+func linkTo(t *record.Ticket) compose.Link { return compose.Link{Text: t.Key, URL: t.URL} }
+
+// StillSuggests reports whether a ticket has the label that it got as a possible duplicate.
+func StillSuggests(t *record.Ticket) bool {
+	return t.Like != "" && slices.Contains(t.Labels, LabelDuplicate)
+}
+
+// NoDuplicate reports whether a person has said, by the command or by removing the label, that a ticket does not duplicate a finding's.
+func NoDuplicate(t *record.Ticket, of string) bool {
+	return t.Like == of && !StillSuggests(t) || slices.ContainsFunc(t.Log, func(e record.Entry) bool {
+		m, _ := marker.Parse(e.Marker)
+		return slices.Contains(m.Causes, notDuplicateCause)
+	})
+}
+
+// possibleDuplicate reports whether the ticket keeps its label. It gets that only when it is filed, so the label never comes back.
+func possibleDuplicate(p *planner) bool {
+	merged := slices.ContainsFunc(p.log, func(e entry) bool { return e.mark.Why == marker.Merged })
+	return slices.Contains(p.Ticket.OurLabels, LabelDuplicate) && !merged && !p.commented[notDuplicateCause]
+}
+
+// notDuplicateCommand handles /not-duplicate.
+func notDuplicateCommand(p *planner, e entry, _ Command) {
+	p.comment(Action{
+		Reason: CommandReply, Marker: marker.Marker{Causes: []string{replyCause(e.Key), notDuplicateCause}},
+		Say: []trackers.Block{compose.Say("**Done:** this ticket stays a bug of its own, as %s said.", e.actorName())},
+	})
+}

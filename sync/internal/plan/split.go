@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// This file takes a finding off a ticket as another bug, and keeps it off.
+
+// shortestID is the shortest start of an id by which a command names a finding.
+const shortestID = 6
+
+// WhyNoSplit returns why a finding cannot be split off one of its tickets, or nothing.
+func WhyNoSplit(t *record.Ticket, finding string) string {
+	switch {
+	case len(t.Members) == 1:
+		return "the finding has " + t.Key + " to itself already"
+	case t.Members[0].Finding == finding:
+		return t.Key + " shows that finding's text; split the other findings off instead"
+	case t.Gone:
+		return t.Key + " is deleted or out of reach; `findingsync refile` gives its findings new tickets"
+	}
+	return ""
+}
+
+// splitCommand handles /split. Its reply is the comment that takes the finding off.
+func splitCommand(p *planner, e entry, c Command) {
+	switch named := membersNamed(p, c.Argument); {
+	case len(named) == 0:
+		decline(p, e, c, "this ticket has no finding "+c.Argument)
+	case len(named) > 1:
+		decline(p, e, c, "several findings have an id that starts with "+c.Argument)
+	case WhyNoSplit(p.Ticket, named[0].ID) != "":
+		decline(p, e, c, WhyNoSplit(p.Ticket, named[0].ID))
+	default:
+		p.out.Split = &SplitOrder{Finding: named[0].ID, By: e.actorName()}
+	}
+}
+
+// SplitOrder says that a finding is to leave each ticket that it shares.
+type SplitOrder struct{ Finding, By string }
+
+func membersNamed(p *planner, name string) []*member {
+	return slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool {
+		return m.ID != name && (len(name) < shortestID || !strings.HasPrefix(strings.ToLower(m.ID), strings.ToLower(name)))
+	})
+}
+
+// finishSplit plans the comment that takes a member off. A wording other than the ticket's own leaves as a whole.
+func finishSplit(p *planner, m *member) {
+	wording := m.onTicket.Wording
+	callOffRetest(p, "split off", p.membersWhere(func(other *member) bool { return other == m || wording != "" && sameWording(other, m) }))
+	if p.hasTransitions() {
+		return
+	}
+	a := departureOf(p, m, marker.Split)
+	a.Marker.Wording, a.Marker.Repeat = wording, m.Repeat
+	for _, other := range p.members {
+		if found := toMicros(other.Found); wording == "" && other != m && other.Repeat == m.Repeat && !found.Before(a.Marker.LastSeen) {
+			a.Marker.Lead, a.Marker.LastSeen = other.ID, found
+		}
+	}
+	for e, c := range unansweredCommands(p) {
+		if c.Verb == VerbSplit && isValid(p, e, c) && slices.Equal(membersNamed(p, c.Argument), []*member{m}) {
+			a.Marker.Causes = append(a.Marker.Causes, replyCause(e.Key))
+			break
+		}
+	}
+	p.comment(a)
+}
+
+// splitOff reports whether a person has split a finding off a ticket, or an earlier one in its wording, and has not merged it back.
+func splitOff(t *record.Ticket, f *record.Finding) bool {
+	var splits []marker.Marker
+	for _, e := range t.Log {
+		switch m, _ := marker.Parse(e.Marker); {
+		case m.Why == marker.Split:
+			splits = append(splits, m)
+		case m.Why == marker.Merged:
+			splits = slices.DeleteFunc(splits, func(split marker.Marker) bool {
+				return split.Finding == m.Finding || split.Repeat != "" && split.Repeat == m.Repeat
+			})
+		}
+	}
+	return slices.ContainsFunc(splits, func(split marker.Marker) bool {
+		later := f.ID != split.Lead && !toMicros(f.Found).Before(split.LastSeen)
+		return split.Finding == f.ID || f.Repeat != "" && split.Repeat == f.Repeat && later
+	})
+}

@@ -1,0 +1,76 @@
+package setup
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// This file gathers the findings with equal titles. Those that the matcher compares are in similar.go.
+
+// Sharing gathers the findings and tickets with which a finding might share a ticket in a place.
+func (s *Setup) Sharing(tx *ledger.Tx, f *record.Finding, route *config.Route, place record.Link) plan.Sharing {
+	var others []*record.Finding
+	if f.Repeat != "" && route.Dedupe != config.DedupeOff {
+		others = ledger.Findings.All(tx, ledger.FindingsRepeat.List(tx, f.Repeat, ledger.NoLimit))
+	}
+	return s.SharingWith(tx, place, others...)
+}
+
+// SharingWith gathers the tickets that some findings have in a place.
+func (s *Setup) SharingWith(tx *ledger.Tx, place record.Link, others ...*record.Finding) plan.Sharing {
+	sharing := plan.Sharing{Place: place, Others: others, Tickets: map[uint64]*record.Ticket{}}
+	for _, other := range others {
+		for _, link := range other.Links {
+			if _, known := sharing.Tickets[link.Ticket]; !known && link.SamePlace(place) {
+				sharing.Tickets[link.Ticket] = s.joinable(tx, link.Ticket)
+			}
+		}
+	}
+	return sharing
+}
+
+// joinable returns a ticket, or nil if it takes no more findings: it was moved away or merged, or no connection reaches it.
+func (s *Setup) joinable(tx *ledger.Tx, seq uint64) *record.Ticket {
+	t := ledger.Tickets.At(tx, seq)
+	if _, movedAway := s.RouteOf(tx, t); movedAway || s.ConnectionTo(tx, t) == nil || Successor(tx, t) != nil {
+		return nil
+	}
+	return t
+}
+
+// CopyShare returns how a retest's copy joins one of its original's tickets.
+func (s *Setup) CopyShare(tx *ledger.Tx, t *record.Ticket, f, original *record.Finding) plan.Share {
+	return plan.CopyShare(t, tx.FindingsOn(t), f, original, s.compare(tx, f, original).Reason)
+}
+
+// Repeaters returns the entries with which findings join a ticket because they have the repeat key of one that is, or was, on it.
+func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like record.Member) (joining []record.Member) {
+	place, members := t.LinkFor(like), map[uint64]bool{}
+	for _, on := range t.Members {
+		members[ledger.Findings.SeqOf(tx, on.Finding)] = true
+	}
+	seqs := ledger.FindingsRepeat.List(tx, repeat, ledger.NoLimit)
+	if !slices.ContainsFunc(seqs, func(seq uint64) bool { return !members[seq] }) {
+		return nil
+	}
+	others := ledger.Findings.All(tx, seqs)
+	sharing := s.SharingWith(tx, place, others...).Narrowed()
+	_, movedAway := s.RouteOf(tx, t)
+	for _, f := range others {
+		if members[f.Seq] || f.LinkIn(place) != nil {
+			continue
+		}
+		share, _ := sharing.For(f)
+		if r := (plan.Repeater{FindingCase: s.FindingCase(tx, f), Shared: share.Ticket}); r.Joins(t, place, movedAway) {
+			on := plan.NewMember(f, marker.Join, r.Spread())
+			on.Wording, on.Serves = like.Wording, like.Serves
+			joining = append(joining, on)
+		}
+	}
+	return joining
+}
