@@ -44,8 +44,8 @@ func (w *world) step() {
 	time.Sleep(2 * time.Second)
 }
 
-// exported returns what export says of each finding.
-func (w *world) exported() map[string]report.Finding {
+// rows returns what export says of each finding, by its id.
+func (w *world) rows() map[string]report.Finding {
 	rows := map[string]report.Finding{}
 	w.inProcess(func(context.Context) {
 		w.must(w.engine.Findings(func(f report.Finding) error {
@@ -59,7 +59,7 @@ func (w *world) exported() map[string]report.Finding {
 // ticketIn returns a finding's only ticket in a tracker.
 func (w *world) ticketIn(r *remote, id string) sandbox.Ticket {
 	w.t.Helper()
-	tickets := slices.DeleteFunc(w.exported()[id].Tickets, func(t report.Placed) bool { return t.Tracker != r.name })
+	tickets := slices.DeleteFunc(w.rows()[id].Tickets, func(t report.Placed) bool { return t.Tracker != r.name })
 	if len(tickets) != 1 {
 		w.t.Fatalf("finding %.8s has the tickets %+v in %s\n%s", id, tickets, r.name, &w.story)
 	}
@@ -79,8 +79,8 @@ func (w *world) wantBugs(groups ...[]string) {
 		for _, group := range groups {
 			key := w.ticketIn(r, group[0]).Key
 			for _, id := range group {
-				if got := w.ticketIn(r, id).Key; got != key || slices.Contains(keys, key) || w.exported()[id].Bug != group[0] {
-					w.t.Fatalf("finding %.8s of the group on %s is on %s, as bug %.8s; others are on %q", id, key, got, w.exported()[id].Bug, keys)
+				if got := w.ticketIn(r, id).Key; got != key || slices.Contains(keys, key) || w.rows()[id].Bug != group[0] {
+					w.t.Fatalf("finding %.8s of the group on %s is on %s, as bug %.8s; others are on %q", id, key, got, w.rows()[id].Bug, keys)
 				}
 			}
 			keys = append(keys, key)
@@ -162,7 +162,7 @@ func (w *world) wantRebuilt() {
 	w.t.Helper()
 	links := func() map[string]string {
 		all := map[string]string{}
-		for id, f := range w.exported() {
+		for id, f := range w.rows() {
 			var keys []string
 			for _, t := range f.Tickets {
 				keys = append(keys, t.Key)

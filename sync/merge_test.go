@@ -21,13 +21,13 @@ func TestMergeClosesFromAndLaterRepeatsOfEitherLandOnInto(t *testing.T) {
 		from := w.platform.AddFinding(w.session(), worse)
 		w.step()
 		repeats := []string{w.reports(loginBug), w.reports(loginBug)}
-		due, old := w.exported()[from].Due, w.ticket(from).Key
+		due, old := w.rows()[from].Due, w.ticket(from).Key
 		time.Sleep(48 * time.Hour)
 		into := w.reports(cookieBug)
 		w.mustMerge(from, into)
 		bug := append([]string{into, from}, repeats...)
 		w.wantBugs(bug)
-		if got := w.exported()[into].Due; got != due || !slices.Contains(w.ticket(into).Labels, "severity:critical") {
+		if got := w.rows()[into].Due; got != due || !slices.Contains(w.ticket(into).Labels, "severity:critical") {
 			t.Errorf("due %s, want %s; labels %q", got, due, w.ticket(into).Labels)
 		}
 		w.wantTicket(w.remotes[0].Ticket(old), false)
@@ -79,6 +79,8 @@ func TestMergeIntoASettledBugReopensItOrNeedsADecision(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		fixed, accepted := w.reports(searchBug), w.reports(cookieBug)
 		w.platform.SetStatus(fixed, "REMEDIATED", "tester", "")
+		w.fullCycle()
+		w.wantTicket(w.ticket(fixed), false)
 		w.says(sandbox.Approver, accepted, "/accept-risk no cookies matter")
 		one, two := w.reports(loginBug), w.reports(w.token("Issue"))
 		w.mustMerge(one, fixed)
