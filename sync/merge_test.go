@@ -36,7 +36,7 @@ func TestMergeClosesFromAndLaterRepeatsOfEitherLandOnInto(t *testing.T) {
 			t.Errorf("it is closed as %q, and tied to %q", got.Closed, got.DuplicateOf)
 		}
 		w.wantRebuilt()
-		bug = append(bug, w.reports(loginBug), w.reports("Login form is open to SQL injection"), w.reports(cookieBug))
+		bug = append(bug, w.reports(loginBug), w.reports("SQLi in the login form"), w.reports(cookieBug))
 		w.wantBugs(bug)
 		w.wantStatus("OPEN", bug...)
 		w.wantRebuilt()
