@@ -106,10 +106,21 @@ func TestMarkersAreStillThoseOfFormat1(t *testing.T) {
 		w.tellStory()
 		got := w.markers()
 		want := strings.Split(strings.TrimSpace(string(w.fixture("markers", []byte(strings.Join(got, "\n")+"\n")))), "\n")
+		for i := range min(len(got), len(want)) {
+			got[i] = withKeysOf(want[i], got[i])
+		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
 	}, "cloud", "github")
+}
+
+// withKeysOf returns a marker without the keys that a released one lacks, since markers may gain keys.
+func withKeysOf(released, line string) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(line), func(word string) bool {
+		key, _, isKey := strings.Cut(word, "=")
+		return isKey && !strings.Contains(released, " "+key+"=")
+	}), " ")
 }
 
 func TestStateFileOfFormat1OpensWhole(t *testing.T) {

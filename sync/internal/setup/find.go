@@ -51,6 +51,15 @@ func (s *Setup) FindTickets(tx *ledger.Tx, name string) (tickets []*record.Ticke
 			return true
 		})
 	}
+	// An adapter knows only the API's address, and people may see its tickets at another.
+	if address, _, _ := strings.Cut(name, "#"); len(tickets) == 0 && strings.Contains(address, "://") {
+		ledger.Tickets.Search(tx, 0, address+`"`, func(t *record.Ticket) bool {
+			if t.URL == address {
+				tickets = append(tickets, t)
+			}
+			return true
+		})
+	}
 	return tickets
 }
 
