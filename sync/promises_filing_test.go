@@ -66,7 +66,7 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 	var stays []ticketStay
 	for _, t := range r.tracked() {
 		for _, s := range t.stays {
-			if s.finding == finding {
+			if s.finding == finding && !s.quiet {
 				stays = append(stays, ticketStay{s, t})
 			}
 		}

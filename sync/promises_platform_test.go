@@ -32,14 +32,14 @@ func (w *world) checkHistories() {
 	}
 }
 
-// approverCommanded reports whether an approver had asked for an item's status on a ticket of the finding.
+// approverCommanded reports whether an approver had asked for an item's status on a ticket that showed the finding by then.
 func (w *world) approverCommanded(finding string, item platformsim.HistoryItem) bool {
 	command := map[string]string{"REMEDIATED": "/verified", "FALSE_POSITIVE": "/false-positive", "ACCEPTED_RISK": "/accept-risk"}[item.Status]
 	return slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool {
 		commanded := slices.ContainsFunc(t.Comments, func(c sandbox.Comment) bool {
-			return c.Author == sandbox.Approver && strings.HasPrefix(c.Body, command) && c.Created.Before(item.At)
+			return c.Author == sandbox.Approver && strings.HasPrefix(c.Body, command) && c.Created.Before(item.At) && t.shownBy(finding, c.Created)
 		})
-		return commanded && t.everCarried(finding) && t.mentionedIn(item.Reason)
+		return commanded && t.mentionedIn(item.Reason)
 	})
 }
 

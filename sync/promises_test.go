@@ -14,8 +14,9 @@ import (
 
 func (w *world) checkPromises() {
 	w.checkQuiet()
+	rows := w.rows()
 	for _, r := range w.remotes {
-		r.final = r.tracked()
+		r.final = w.withQuietRepeats(r, rows)
 		defer func() { r.final = nil }()
 	}
 	w.checkStateFile()

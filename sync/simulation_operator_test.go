@@ -88,7 +88,7 @@ func (w *world) unlinkAny() {
 }
 
 func (w *world) unlink(finding, key string) {
-	for _, ticket := range w.ticketsOf(finding) {
+	for _, ticket := range w.ticketsThatMayCarry(finding) {
 		if key == "" || key == ticket.Key {
 			w.released = append(w.released, operatorRequest{ticket.id, finding, time.Now()})
 		}
@@ -101,7 +101,7 @@ func (w *world) unlink(finding, key string) {
 
 func (w *world) refileAny() {
 	finding := w.anyFinding()
-	for _, ticket := range w.ticketsOf(finding) {
+	for _, ticket := range w.ticketsThatMayCarry(finding) {
 		if ticket.deleted || ticket.remote.shutOut || ticket.Place != ticket.remote.into {
 			w.released = append(w.released, operatorRequest{ticket.id, finding, time.Now()})
 		}

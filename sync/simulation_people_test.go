@@ -56,6 +56,7 @@ func (w *world) revise() {
 	f := pick(w, w.platform.Findings()...)
 	f.Description, f.Vector = w.token("revision")+" "+exploit, pick(w, vectors...)
 	if w.chance(0.3) {
+		w.formerTitles[f.ID] = append(w.formerTitles[f.ID], f.Title)
 		f.Title = w.token("Issue")
 	}
 	w.platform.EditFinding(f.ID, func(stored *platformsim.Finding) {

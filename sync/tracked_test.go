@@ -52,6 +52,17 @@ type stay struct {
 	// until is zero while the finding is on the ticket. endedBy is the marker that took it off.
 	until   time.Time
 	endedBy marker.Marker
+	// wording is empty for that of the ticket's first finding. merged says that a merge brought the finding.
+	wording string
+	merged  bool
+	// covers is the key of the title whose other findings need no comment of their own, if any. quiet is set on those.
+	covers string
+	quiet  bool
+}
+
+// isEndedBy reports whether a marker takes the finding off: by name, with its wording, or with all others.
+func (s stay) isEndedBy(m marker.Marker) bool {
+	return m.Kind == marker.Retire || m.Kind == marker.Unlink && (m.Finding == s.finding || m.Wording != "" && m.Wording == s.wording)
 }
 
 // away reports whether no scan of the routes' places can find the ticket.
@@ -121,10 +132,8 @@ func (r *remote) tracked() (tickets []trackedTicket) {
 			t.stays = []stay{{finding: markerIn(ticket.Body).Finding, how: marker.Ticket, since: ticket.Created}}
 			t.text = plain(ticket.Body)
 		}
-		for _, c := range ticket.Comments {
-			if c.Author == sandbox.Bot {
-				t.readOurComment(c)
-			}
+		for _, c := range t.ourComments() {
+			t.readOurComment(c)
 		}
 		if len(t.stays) > 0 {
 			tickets = append(tickets, t)
@@ -133,15 +142,18 @@ func (r *remote) tracked() (tickets []trackedTicket) {
 	return tickets
 }
 
+func (t trackedTicket) ourComments() []sandbox.Comment {
+	return slices.DeleteFunc(slices.Clone(t.Comments), func(c sandbox.Comment) bool { return c.Author != sandbox.Bot })
+}
+
 func (t *trackedTicket) readOurComment(c sandbox.Comment) {
 	t.text += plain(c.Body)
 	m := markerIn(c.Body)
 	if m.Kind == marker.Join || m.Kind == marker.Link {
-		t.stays = append(t.stays, stay{finding: m.Finding, how: m.Kind, since: c.Created})
+		t.stays = append(t.stays, stay{finding: m.Finding, how: m.Kind, since: c.Created, wording: m.Wording, merged: m.Why == marker.Merged, covers: m.Repeat})
 	}
 	for i, s := range t.stays {
-		leaves := m.Kind == marker.Retire || m.Kind == marker.Unlink && m.Finding == s.finding
-		if leaves && s.until.IsZero() {
+		if s.isEndedBy(m) && s.until.IsZero() {
 			t.stays[i].until, t.stays[i].endedBy = c.Created, m
 		}
 	}

@@ -126,6 +126,8 @@ type world struct {
 
 	// The rest is what the checker needs to know and the simulators do not keep.
 
+	// formerTitles has, by finding, the titles that testers have replaced.
+	formerTitles map[string][]string
 	// claims counts what people did that may buy a retest.
 	claims int
 	// startedByHand has the retest sessions that people started on the platform.
@@ -150,6 +152,7 @@ func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 	w := &world{
 		t: t, rand: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), network: sandbox.Network{},
 		platform: platformsim.New(platformsim.Options{}), maxPerDay: 10, retest: "mode: run, delay: 0s", polls: map[string][]time.Time{},
+		formerTitles: map[string][]string{},
 	}
 	w.platformGate = w.serve("127.0.0.1:1", http.HandlerFunc(w.servePlatform))
 	w.project = w.platform.AddProject("Storefront", nil)
