@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 )
 
 // SetMemo keeps a few bytes in a file beside the state file, where restoring or losing
@@ -28,7 +29,20 @@ func (s *Store) SetMemo(data []byte) error {
 	return os.Rename(draft.Name(), s.memo)
 }
 
-// Memo returns what [Store.SetMemo] last kept, or nothing.
+// AppendMemo adds to the memo, in a time that does not grow with it. Calls may overlap each other, but not SetMemo.
+func (s *Store) AppendMemo(data []byte) error {
+	if s.memo == "" {
+		return nil
+	}
+	file, err := os.OpenFile(s.memo, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close(), copyOwner(s.file, s.memo))
+}
+
+// Memo returns what the memo holds, or nothing.
 func (s *Store) Memo() ([]byte, error) {
 	if s.memo == "" {
 		return nil, nil

@@ -19,10 +19,12 @@ func TestMemoOutlastsTheStateFileAndIsNotTouchedByACopy(t *testing.T) {
 	}
 	store, err := state.Open(path)
 	check(err)
-	check(store.SetMemo([]byte("kept")))
+	check(store.SetMemo([]byte("ke")))
+	check(store.AppendMemo([]byte("pt")))
 	scratch, err := store.Copy()
 	check(err)
 	check(scratch.SetMemo([]byte("from a dry run")))
+	check(scratch.AppendMemo([]byte("from a dry run")))
 	check(scratch.Close())
 	check(store.Close())
 	check(os.Remove(path))

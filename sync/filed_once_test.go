@@ -9,6 +9,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
 // loseRepliesToWrites lets writes take effect, and drops their replies.
@@ -55,6 +56,22 @@ func TestOlderTicketOfAFindingIsNoAnswerToItsCreate(t *testing.T) {
 		w.minutes(6)
 		w.wantTickets(r, 2)
 		w.wantOn(finding, "SEC-2")
+	}, "cloud")
+}
+
+func TestJoinThatSearchDoesNotShowYetOutlastsTheStateFile(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+		w.add(w.session(), "Injection")
+		w.minutes(5)
+		w.backUp()
+		repeat := w.add(w.session(), "Injection")
+		w.cycle()
+		w.platform.EditFinding(repeat, func(f *platformsim.Finding) { f.Title = "Another title" })
+		w.restoreState()
+		w.minutes(5)
+		w.wantTickets(r, 1)
 	}, "cloud")
 }
 

@@ -28,6 +28,8 @@ type filer struct {
 	// retryBatch is how many findings that have failed before share a create. It doubles
 	// with each success and is 1 after a failure, so one bad finding soon holds up no other.
 	retryBatch int
+	// unseenLinks is the result of that function, or nil until it is needed.
+	unseenLinks map[string]bool
 }
 
 // file gives tickets to the waiting findings of some severities, in that order.
@@ -98,11 +100,13 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	var d record.Destination
 	var routes []*config.Route
 	c.View(func(tx *ledger.Tx) {
-		unseen := unseenLinks(c, tx)
+		if fl.unseenLinks == nil {
+			fl.unseenLinks = unseenLinks(c, tx)
+		}
 		d, _ = ledger.Destinations.Get(tx, key)
 		seqs = slices.DeleteFunc(seqs, func(seq uint64) bool {
 			f := ledger.Findings.At(tx, seq)
-			if unseen[linkKey(run, f.ID)] {
+			if fl.unseenLinks[linkKey(run, f.ID)] {
 				return true
 			}
 			route := routeIfReady(c, tx, f, key)

@@ -4,8 +4,8 @@ package apply
 // says that the write was made. So such writes are also kept in the state's memo, which outlasts the state file.
 
 import (
+	"bytes"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
@@ -13,42 +13,51 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// memoEntry is an attempt to buy a retest session, or to post a link's comment.
+// memoEntry is an attempt to buy a retest session, or to post the comment that puts a finding on a ticket.
 type memoEntry struct {
 	record.Intent
 	// Refs is set for a purchase.
 	Refs []marker.RetestRef `json:"orders,omitempty"`
-	// Link is the linkKey of a link, and Lag its tracker's index_lag.
+	// Link is the linkKey for a comment, and Lag its tracker's index_lag.
 	Link string        `json:"link,omitempty"`
 	Lag  time.Duration `json:"lag,omitempty"`
 }
 
-// readMemo returns the writes that this cycle's lists may have missed, and whether the memo has older ones too.
-func readMemo(c *cycle.Cycle) (recent []memoEntry, hasOlder bool) {
-	data, err := c.Store.Memo()
-	if len(data) == 0 {
-		warnOfMemo(c, err)
-		return nil, false
-	}
-	var all []memoEntry
-	err = json.Unmarshal(data, &all)
-	warnOfMemo(c, err)
-	recent = slices.DeleteFunc(all, func(e memoEntry) bool {
-		if e.Link != "" {
-			return c.Started.Sub(e.Sent) >= e.Lag
-		}
-		return c.Started.Sub(e.Sent) >= record.PlatformLag
-	})
-	return recent, len(recent) < len(all) || err != nil
+// line returns the entry as the memo has it. It begins a new line, in case a crash has cut the last one short.
+func (e memoEntry) line() []byte {
+	data, _ := json.Marshal(e) // These types cannot fail.
+	return append([]byte("\n"), data...)
 }
 
-// writeMemo replaces the memo. With no entries, it removes it.
-func writeMemo(c *cycle.Cycle, entries []memoEntry) {
-	var data []byte
-	if len(entries) > 0 {
-		data, _ = json.Marshal(entries) // These types cannot fail.
+// addToMemo notes a write just before it is sent.
+func addToMemo(c *cycle.Cycle, e memoEntry) { warnOfMemo(c, c.Store.AppendMemo(e.line())) }
+
+// readMemo returns the writes that this cycle's lists may have missed, and whether the memo has anything else.
+func readMemo(c *cycle.Cycle) (recent []memoEntry, hasMore bool) {
+	data, err := c.Store.Memo()
+	warnOfMemo(c, err)
+	for line := range bytes.Lines(bytes.TrimSpace(data)) {
+		e := memoEntry{Lag: record.PlatformLag}
+		if json.Unmarshal(line, &e) == nil && c.Started.Sub(e.Sent) < e.Lag {
+			recent = append(recent, e)
+		} else {
+			hasMore = true
+		}
 	}
-	warnOfMemo(c, c.Store.SetMemo(data))
+	return recent, hasMore
+}
+
+// pruneMemo leaves only the recent writes in the memo, and returns them. No tracker may be running.
+func pruneMemo(c *cycle.Cycle) []memoEntry {
+	recent, hasMore := readMemo(c)
+	if hasMore {
+		var data []byte
+		for _, e := range recent {
+			data = append(data, e.line()...)
+		}
+		warnOfMemo(c, c.Store.SetMemo(data))
+	}
+	return recent
 }
 
 // warnOfMemo logs a failure. Work goes on without the memo, since only a lost or restored state file needs it.

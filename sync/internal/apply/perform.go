@@ -40,6 +40,7 @@ func perform(p planned, a plan.Action) error {
 		f := p.Findings[cmp.Or(a.Finding, t.Members[0].Finding)]
 		done.Finding, done.Title, done.Severity = f.ID, f.Title, f.Severity.String()
 	}
+	link, isLink := linkEntry(p.run, a.Marker)
 	err = p.run.Attempt(cycle.Write{
 		Cause: a.Marker.Cause(),
 		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
@@ -51,11 +52,14 @@ func perform(p planned, a plan.Action) error {
 				}
 			})
 			tx.MarkActive(t.Remote, t.Place, c.Started)
-			if intent != nil && a.Marker.Kind == marker.Link {
-				noteLink(p.run, tx, a.Marker.Finding, intent.Sent)
+			if isLink {
+				ledger.LastLinks.Put(tx, link.Link, link.Sent)
 			}
 		},
 		Send: func(ctx context.Context) error {
+			if isLink {
+				addToMemo(c, link)
+			}
 			return w.send(ctx, c.Effects.Tracker(p.run.Conn), t.Ref(p.Route.Options))
 		},
 		StoreResult: func(tx *ledger.Tx) {

@@ -9,20 +9,10 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/observe"
 )
 
-// notePurchase adds a purchase to the memo, just before it is sent.
-func notePurchase(c *cycle.Cycle, p memoEntry) {
-	recent, _ := readMemo(c)
-	writeMemo(c, append(recent, p))
-}
-
 // recallPurchases treats each recent purchase that the state file does not know as one that got no answer.
 // It also clears the memo of what is no longer recent.
 func recallPurchases(c *cycle.Cycle) {
-	recent, hasOlder := readMemo(c)
-	if hasOlder {
-		writeMemo(c, recent)
-	}
-	for _, p := range recent {
+	for _, p := range pruneMemo(c) {
 		if len(p.Refs) == 0 {
 			continue
 		}

@@ -174,7 +174,7 @@ func createSession(c *cycle.Cycle, batch plan.Batch, origin model.Session) (got 
 			}
 		},
 		Send: func(ctx context.Context) (err error) {
-			notePurchase(c, buying)
+			addToMemo(c, buying)
 			got, err = c.Effects.CreateSession(ctx, wanted)
 			return err
 		},

@@ -53,7 +53,7 @@ const (
 	Searches     Shelf[record.Search]      = "searches"
 	Quotas       Shelf[record.Quota]       = "quotas"
 	Checkpoints  Shelf[record.Checkpoint]  = "checkpoints"
-	LastLinks    Shelf[time.Time]          = "last_links" // by remote and finding, when a link's comment was last sent
+	LastLinks    Shelf[time.Time]          = "last_links" // by remote and finding, when a link or join was last sent
 	trusts       Shelf[record.Trust]       = "trust"
 )
 
