@@ -78,8 +78,9 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 		}
 		for j, earlier := range stays[:i] {
 			at := later.since
-			if earlier.endedBy.Why == marker.Twin && j < i-1 && earlier.until.Before(at) {
-				continue // The stay that followed it is judged in its stead.
+			keptElsewhere := slices.ContainsFunc(stays[:j], func(s ticketStay) bool { return s.until.IsZero() || s.until.After(earlier.until) })
+			if earlier.endedBy.Why == marker.Twin && (j < i-1 || keptElsewhere) && earlier.until.Before(at) {
+				continue // The stay that followed or outlasted it is judged in its stead.
 			}
 			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) ||
 				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later)

@@ -2,7 +2,9 @@ package sync
 
 import (
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
@@ -24,9 +26,12 @@ func (w *world) fault(r *http.Request) sandbox.Fault {
 			sandbox.Drop(out, r, next)
 		}
 	case w.chance(faults):
-		name, fault = "429 for", sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", pick(w, "1", "90"))
+		seconds := pick(w, 1, 90)
+		name, fault = "429 for", sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", strconv.Itoa(seconds))
 		if w.chance(0.8) {
 			name, fault = "failure of", pick(w, sandbox.Drop, sandbox.Answer(http.StatusBadGateway, "<html>"), sandbox.Answer(http.StatusInternalServerError, "{}"))
+		} else if strings.HasPrefix(r.URL.Path, "/api/v1/") {
+			w.platformPause = time.Now().Add(time.Duration(seconds) * time.Second)
 		}
 	default:
 		return nil

@@ -155,9 +155,10 @@ func (w *world) swapAccount() {
 	}
 	setAccount("another-account")
 	defer setAccount("")
-	sent, faults := w.writesSent.Load(), w.faultsMade
+	// The key's account cannot be known while the platform fails, hangs or must not be asked.
+	sent, faults, paused := w.writesSent.Load(), w.faultsMade, time.Now().Before(w.platformPause)
 	w.inProcess(func(ctx context.Context) { _, _ = w.engine.cycle(ctx, scheduled, time.Minute) })
-	if w.writesSent.Load() > sent && w.faultsMade == faults && w.hung.Load() == nil {
+	if w.writesSent.Load() > sent && w.faultsMade == faults && w.hung.Load() == nil && !paused {
 		w.t.Error("a cycle wrote with the key of another account")
 	}
 }

@@ -121,6 +121,8 @@ type world struct {
 	hung atomic.Pointer[sandbox.Gate]
 	// faultsMade counts the failed requests and crashes so far.
 	faultsMade int
+	// platformPause is when the platform's last Retry-After ends.
+	platformPause time.Time
 	// writesSent counts the writes that the process has sent, whether or not they arrived.
 	writesSent atomic.Int64
 
