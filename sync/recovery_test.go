@@ -216,7 +216,7 @@ func TestRestoredBackupDropsAJoinThatWasOvertakenByATicketOfItsOwn(t *testing.T)
 		w.platform.EditFinding(first, func(f *platformsim.Finding) { f.Title = "Another issue" })
 		w.loseState()
 		r.gate.Inject(nil)
-		w.minutes(1)
+		w.minutes(5) // The failed comment is searched for first.
 		own := r.Tickets()[1].Key
 		w.restoreState()
 		w.minutes(10)
