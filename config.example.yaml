@@ -45,6 +45,7 @@ defaults:
   sla: {critical: 7, high: 30, medium: 90}   # days until a finding is due
   # hold: true                    # file nothing yet; see docs/import.md
   # max_new_per_day: 50
+  # dedupe: similar               # which repeats share a ticket: similar | exact (equal titles) | false
 
 # The first route that matches takes the finding, unless it says continue: true.
 routes:

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -12,14 +13,14 @@ import (
 
 func newLinkCommand(a *app) *cobra.Command {
 	var file string
-	command := changeCommand(a, opLink, func(cmd *cobra.Command, args []string, r *request) (err error) {
+	command := changeCommand(a, opLink, (*printer).changes, func(cmd *cobra.Command, args []string, r *request) (err error) {
 		switch {
 		case file == "" && len(args) == 2:
 			r.Rows = []linkfile.Row{{Finding: args[0], Ticket: args[1]}}
 		case file == "" || len(args) > 0:
 			err = usageError("give a finding and a ticket, or --csv FILE")
 		default:
-			r.Rows, err = readLinks(cmd, file)
+			r.Rows, err = readList(cmd, file, linkfile.Read)
 		}
 		return err
 	})
@@ -34,7 +35,8 @@ Link before the first import, or with the route on hold.`
 	return command
 }
 
-func readLinks(cmd *cobra.Command, name string) ([]linkfile.Row, error) {
+// readList reads the file that --csv names.
+func readList[T any](cmd *cobra.Command, name string, read func(io.Reader) ([]T, error)) ([]T, error) {
 	in := cmd.InOrStdin()
 	if name != "-" {
 		file, err := os.Open(name)
@@ -44,7 +46,7 @@ func readLinks(cmd *cobra.Command, name string) ([]linkfile.Row, error) {
 		defer file.Close()
 		in = file
 	}
-	rows, err := linkfile.Read(in)
+	rows, err := read(in)
 	if err != nil {
 		return nil, usageError("%s: %w", name, err)
 	}
@@ -52,7 +54,7 @@ func readLinks(cmd *cobra.Command, name string) ([]linkfile.Row, error) {
 }
 
 func newUnlinkCommand(a *app) *cobra.Command {
-	command := changeCommand(a, opUnlink, func(_ *cobra.Command, args []string, r *request) error {
+	command := changeCommand(a, opUnlink, (*printer).changes, func(_ *cobra.Command, args []string, r *request) error {
 		r.Name = args[0]
 		if len(args) > 1 {
 			r.Ticket = args[1]
@@ -68,7 +70,7 @@ func newUnlinkCommand(a *app) *cobra.Command {
 
 func newRefileCommand(a *app) *cobra.Command {
 	var route string
-	command := changeCommand(a, opRefile, func(_ *cobra.Command, args []string, r *request) error {
+	command := changeCommand(a, opRefile, (*printer).changes, func(_ *cobra.Command, args []string, r *request) error {
 		r.Route, r.Name = route, strings.Join(args, "")
 		if (r.Route == "") == (r.Name == "") {
 			return usageError("give a finding, or --route NAME")
@@ -86,7 +88,7 @@ and closes the tickets that were filed anywhere else. It ends with a cycle.`
 }
 
 // changeCommand makes a command that changes which tickets findings are on.
-func changeCommand(a *app, op string, fill func(*cobra.Command, []string, *request) error) *cobra.Command {
+func changeCommand(a *app, op string, show func(*printer, report.Changes), fill func(*cobra.Command, []string, *request) error) *cobra.Command {
 	r := request{Op: op}
 	command := &cobra.Command{RunE: func(cmd *cobra.Command, args []string) error {
 		if err := fill(cmd, args, &r); err != nil {
@@ -97,7 +99,14 @@ func changeCommand(a *app, op string, fill func(*cobra.Command, []string, *reque
 			return err
 		}
 		failed := slices.ContainsFunc(result.Changes, func(c report.Change) bool { return c.Error != "" }) || result.Cycle != nil && result.Cycle.Failed > 0
-		return a.print(cmd, result, !failed, func(p *printer) { p.changes(result) })
+		return a.print(cmd, result, !failed, func(p *printer) {
+			show(p, result)
+			if result.DryRun {
+				p.line("This was a dry run: nothing was changed.")
+			} else {
+				p.summary(*result.Cycle, "Nothing needed writing.")
+			}
+		})
 	}}
 	command.Flags().BoolVar(&r.DryRun, "dry-run", false, "show what would happen, and change nothing")
 	timeoutFlag(command, &r.Timeout)
@@ -119,10 +128,5 @@ func (p *printer) changes(result report.Changes) {
 	}
 	if len(result.Changes) == 0 {
 		p.line("Every finding is where the routes want it.")
-	}
-	if result.DryRun {
-		p.line("This was a dry run: nothing was changed.")
-	} else {
-		p.summary(*result.Cycle, "Nothing needed writing.")
 	}
 }

@@ -1,55 +1,89 @@
 package cmd
 
 import (
+	"strings"
+
 	"github.com/findingsync/findingsync/internal/linkfile"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/spf13/cobra"
 )
 
 func newMergeCommand(a *app) *cobra.Command {
-	command := changeCommand(a, opMerge, func(_ *cobra.Command, args []string, r *request) error {
-		r.Pairs = []linkfile.Pair{{From: args[0], Into: args[1]}}
-		return nil
+	var file string
+	command := changeCommand(a, opMerge, (*printer).merges, func(cmd *cobra.Command, args []string, r *request) (err error) {
+		switch {
+		case file == "" && len(args) == 2:
+			r.Pairs = []linkfile.Pair{{From: args[0], Into: args[1]}}
+		case file == "" || len(args) > 0:
+			err = usageError("give the duplicate and the ticket that stays, or --csv FILE")
+		default:
+			r.Pairs, err = readList(cmd, file, linkfile.ReadPairs)
+		}
+		return err
 	})
-	command.Use, command.Args = "merge FROM INTO", argCount(2, 2)
+	command.Use = "merge FROM INTO | --csv FILE"
 	command.Short = "Make two tickets one bug"
-	command.Long = `FROM and INTO are tickets, or findings on them. FROM is closed as a duplicate, and
-its findings and their later repeats go to INTO. A merge settles nothing.`
-	command.Example = "  findingsync merge SEC-31 SEC-7"
+	command.Long = `FROM and INTO are tickets' keys or URLs, or findings on them. FROM is closed as a
+duplicate. INTO takes its findings, their later repeats, the worst severity and the
+earliest deadline. The bugs' tickets in other destinations are merged too.
+
+A merge settles nothing and buys no retest. An open bug reopens a fixed one, needs a
+decision on an accepted one, and takes back a claim. To undo a merge, use split.
+
+--csv merges every row of a list. It has the columns ticket and same_as, as
+"duplicates --csv" writes them, or from and into, or just two with no header.`
+	command.Example = `  findingsync merge SEC-31 SEC-7
+  findingsync merge --csv pairs.csv --dry-run`
+	command.Flags().StringVar(&file, "csv", "", "a `FILE` with a pair in each row; - is standard input")
 	return command
 }
 
+func (p *printer) merges(result report.Changes) {
+	for _, c := range result.Changes {
+		for i, from := range c.From {
+			p.line("%s %s merged into %s.", from, isOrWouldBe(result), c.To[i])
+		}
+		if c.Error != "" {
+			p.line("%s: not done: %s", c.Finding, c.Error)
+		} else if c.Note != "" {
+			p.line("%s.", c.Note)
+		}
+	}
+	if len(result.Changes) == 0 {
+		p.line("The list has no pairs.")
+	}
+}
+
+func isOrWouldBe(result report.Changes) string {
+	if result.DryRun {
+		return "would be"
+	}
+	return "is"
+}
+
 func newSplitCommand(a *app) *cobra.Command {
-	command := changeCommand(a, opSplit, func(_ *cobra.Command, args []string, r *request) error {
+	command := changeCommand(a, opSplit, (*printer).splits, func(_ *cobra.Command, args []string, r *request) error {
 		r.Name = args[0]
 		return nil
 	})
 	command.Use, command.Args = "split FINDING", argCount(1, 1)
 	command.Short = "Give a finding a ticket of its own"
-	command.Long = "Takes the finding off the ticket that it shares, and keeps the two apart for good.\nLater findings in its wording follow it."
-	command.Example = "  findingsync split 3fa9c1d2"
+	command.Long = `Takes the finding off the ticket that it shares, in each destination, and keeps the
+two apart until someone merges them. Later findings with its title follow it, and a
+reworded finding takes its earlier repeats along too.
+
+A ticket's first finding cannot be split off. "explain TICKET" lists the others.`
+	command.Example = `  findingsync split 3fa9c1d2 --dry-run
+  findingsync split 3fa9c1d2`
 	return command
 }
 
-func newDuplicatesCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "duplicates",
-		Short: "List the tickets that are likely to be one bug",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			pairs, err := askOne[[]report.Duplicate](cmd.Context(), a, request{Op: opDuplicates})
-			if err != nil {
-				return err
-			}
-			return a.print(cmd, pairs, true, func(p *printer) { p.duplicates(pairs) })
-		},
+func (p *printer) splits(result report.Changes) {
+	for _, c := range result.Changes {
+		if c.Error != "" {
+			p.line("%s: not done: %s", c.Finding, c.Error)
+			continue
+		}
+		p.line("Finding %s %s split off %s; %s.", c.Finding, isOrWouldBe(result), strings.Join(c.From, ", "), c.Note)
 	}
-}
-
-func (p *printer) duplicates(pairs []report.Duplicate) {
-	rows := make([][]string, len(pairs))
-	for i, pair := range pairs {
-		rows[i] = []string{pair.Ticket, pair.SameAs, pair.Match, pair.Reason}
-	}
-	p.table([]string{"TICKET", "SAME AS", "MATCH", "REASON"}, rows)
 }

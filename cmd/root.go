@@ -65,7 +65,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "findingsync",
 		Short: "Keep pentest findings and tickets in step, and have every fix retested",
-		Long: `findingsync polls a pentest platform and keeps one ticket per finding in your trackers.
+		Long: `findingsync polls a pentest platform and keeps one ticket per bug in your trackers.
 When a ticket is closed it has the fix retested, then confirms the close or reopens
 the ticket with the evidence.
 

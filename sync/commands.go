@@ -75,6 +75,7 @@ func (e *Engine) Split(ctx context.Context, finding string, dry bool) (report.Ch
 		change := operator.Split(c, finding)
 		if change.From != nil && !dry {
 			applyAll(c)
+			operator.NameOwnTickets(c, &change)
 		}
 		return []report.Change{change}
 	})

@@ -88,6 +88,11 @@ func (c cell) linksElsewhere() bool {
 	return !regexp.MustCompile(`(?i)[/=]` + regexp.QuoteMeta(shown) + `\b`).MatchString(c.link)
 }
 
+// mismatch describes a cell that links elsewhere.
+func (c cell) mismatch() string {
+	return fmt.Sprintf("the link shows %s but leads to %s; keep the right one as plain text", c, cell{text: c.link})
+}
+
 func isFinding(c cell) bool { return c.findingID() != "" }
 
 // isTicket is stricter than ticket, because it is used to guess what a column without a heading holds.

@@ -1,4 +1,4 @@
-// Package linkfile reads a list of findings and their tickets, as spreadsheets save it.
+// Package linkfile reads lists as spreadsheets save them: findings with their tickets, and pairs of tickets to merge.
 package linkfile
 
 import (
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 )
 
 const maxSize = 64 << 20
@@ -26,18 +25,7 @@ type Row struct {
 // In a file with the columns of the export command, a finding that has no
 // ticket is skipped; anywhere else that is a problem.
 func Read(r io.Reader) ([]Row, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
-	if err != nil {
-		return nil, fmt.Errorf("read the list: %w", err)
-	}
-	if len(data) > maxSize {
-		return nil, fmt.Errorf("the list is over %d MiB; split it, or delete the columns other than finding and ticket", maxSize>>20)
-	}
-	// These are the first bytes of .xlsx or .ods, and of .xls.
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
-		return nil, errors.New("this is a workbook, not text; save the sheet as CSV")
-	}
-	records, err := splitBest(decode(data))
+	records, err := readRecords(r, linkScore)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +37,7 @@ func Read(r io.Reader) ([]Row, error) {
 	var rows []Row
 	var problems []error
 	for _, rec := range t.body {
-		if t.repeatsHeader(rec) || t.unfiled(rec) {
+		if rec.repeats(t.header) || t.unfiled(rec) {
 			continue
 		}
 		row, wrong := t.row(rec)
@@ -67,6 +55,32 @@ func Read(r io.Reader) ([]Row, error) {
 	return rows, nil
 }
 
+// readRecords reads a file's rows. Score says how much a row looks like one of the list, which decides the separator.
+func readRecords(r io.Reader, score func(record) int) ([]record, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the list: %w", err)
+	}
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("the list is over %d MiB; split it, or delete the columns that hold no finding or ticket", maxSize>>20)
+	}
+	// These are the first bytes of .xlsx or .ods, and of .xls.
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
+		return nil, errors.New("this is a workbook, not text; save the sheet as CSV")
+	}
+	return splitBest(decode(data), score)
+}
+
+func linkScore(rec record) int {
+	switch {
+	case rec.hasPair():
+		return 2
+	case len(rec.cells) > 1 && (slices.ContainsFunc(rec.cells, isFinding) || headerScore(rec) > 0):
+		return 1
+	}
+	return 0
+}
+
 var errNoRows = errors.New("no row has both a finding and a ticket; write a finding's id (a UUID) and a ticket's key or URL on each line, with a comma between them")
 
 func (t table) row(rec record) (row Row, wrong []string) {
@@ -82,18 +96,11 @@ func (t table) row(rec record) (row Row, wrong []string) {
 	case ticket.empty():
 		wrong = append(wrong, fmt.Sprintf("column %d has no ticket for %s; fill in its key or URL, or delete the row", t.ticket+1, finding))
 	case ticket.linksElsewhere():
-		wrong = append(wrong, fmt.Sprintf("the link shows %s but leads to %s; keep the right one as plain text", ticket, cell{text: ticket.link}))
+		wrong = append(wrong, ticket.mismatch())
 	case row.Ticket == "":
 		wrong = append(wrong, fmt.Sprintf("%s is not a ticket; write one key, like SEC-7 or owner/repo#7, or its URL", ticket))
 	}
-	if t.header != nil && len(rec.cells) > len(t.header.cells) {
-		for _, extra := range rec.cells[len(t.header.cells):] {
-			if isFinding(extra) || isTicket(extra) {
-				wrong = append(wrong, fmt.Sprintf("%s stands beyond the last column of the header; give it a row of its own", extra))
-			}
-		}
-	}
-	return row, wrong
+	return row, append(wrong, rec.beyond(t.header)...)
 }
 
 // ticketCell returns the cell in the ticket column or, if that is empty, a ticket from a column such as "url".
@@ -106,11 +113,6 @@ func (t table) ticketCell(rec record) cell {
 		}
 	}
 	return rec.cell(t.ticket)
-}
-
-// repeatsHeader reports whether a row is the header again, as where files were joined end to end.
-func (t table) repeatsHeader(rec record) bool {
-	return t.header != nil && slices.EqualFunc(rec.cells, t.header.cells, func(a, b cell) bool { return strings.EqualFold(a.text, b.text) })
 }
 
 // unfiled reports whether a row is from an export and lists a finding with no ticket.

@@ -24,10 +24,25 @@ func (r record) hasPair() bool {
 	return slices.ContainsFunc(r.cells, isFinding) && slices.ContainsFunc(r.cells, func(c cell) bool { return c.ticket() != "" })
 }
 
+// repeats reports whether the row is the header again, as where files were joined end to end. The header may be nil.
+func (r record) repeats(header *record) bool {
+	return header != nil && slices.EqualFunc(r.cells, header.cells, func(a, b cell) bool { return strings.EqualFold(a.text, b.text) })
+}
+
+// beyond describes each finding and ticket that stands past the header's last column. The header may be nil.
+func (r record) beyond(header *record) (wrong []string) {
+	for i, c := range r.cells {
+		if header != nil && i >= len(header.cells) && (isFinding(c) || isTicket(c)) {
+			wrong = append(wrong, fmt.Sprintf("%s stands beyond the last column of the header; give it a row of its own", c))
+		}
+	}
+	return wrong
+}
+
 var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^\w"\n])"?[,;\t ]*\n`)
 
 // splitBest uses the separator that the file names, or else the one that gives the most usable rows.
-func splitBest(text string) ([]record, error) {
+func splitBest(text string, scoreOf func(record) int) ([]record, error) {
 	if m := separatorLine.FindStringSubmatch(text); m != nil {
 		return split(text[len(m[0])-1:], m[1])
 	}
@@ -41,11 +56,7 @@ func splitBest(text string) ([]record, error) {
 		records, err := split(text, separator)
 		score := 0
 		for _, rec := range records {
-			if rec.hasPair() {
-				score += 2
-			} else if len(rec.cells) > 1 && (slices.ContainsFunc(rec.cells, isFinding) || headerScore(rec) > 0) {
-				score++
-			}
+			score += scoreOf(rec)
 		}
 		if score > bestScore {
 			best, bestErr, bestScore = records, err, score

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/findingsync/findingsync/internal/linkfile"
 	"github.com/findingsync/findingsync/internal/report"
@@ -125,6 +126,18 @@ func Split(c *cycle.Cycle, finding string) report.Change {
 		change.Error = err.Error()
 	}
 	return change
+}
+
+// NameOwnTickets adds to a split's result the tickets that the finding now has to itself, if they have been filed.
+func NameOwnTickets(c *cycle.Cycle, change *report.Change) {
+	c.View(func(tx *ledger.Tx) {
+		for _, t := range tx.TicketsOf(tx.Finding(change.Finding)) {
+			if t.Members[0].Finding == change.Finding {
+				change.To = append(change.To, t.Key)
+				change.Note = "it now has " + strings.Join(change.To, ", ")
+			}
+		}
+	})
 }
 
 func split(c *cycle.Cycle, tx *ledger.Tx, change *report.Change) error {
