@@ -30,6 +30,7 @@ type request struct {
 	Name    string          `json:"name,omitempty"`
 	Ticket  string          `json:"ticket,omitempty"`
 	Route   string          `json:"route,omitempty"`
+	Version string          `json:"version,omitempty"`
 	Rows    []linkfile.Row  `json:"rows,omitempty"`
 	Pairs   []linkfile.Pair `json:"pairs,omitempty"`
 	From    time.Time       `json:"from,omitzero"`
@@ -45,6 +46,7 @@ const (
 	opSplit      = "split"
 	opDuplicates = "duplicates"
 	opConfirm    = "confirm"
+	opDeployed   = "deployed"
 	opStatus     = "status"
 	opExplain    = "explain"
 	opFindings   = "findings"
@@ -54,7 +56,7 @@ const (
 )
 
 func (r request) writes() bool {
-	return !r.DryRun && slices.Contains([]string{opOnce, opLink, opUnlink, opRefile, opMerge, opSplit, opConfirm}, r.Op)
+	return !r.DryRun && slices.Contains([]string{opOnce, opLink, opUnlink, opRefile, opMerge, opSplit, opConfirm, opDeployed}, r.Op)
 }
 
 // needsEngine is false for backup and verify, which must work even if the rest of the config is broken.
@@ -95,6 +97,8 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 		return one(o.engine.Duplicates())
 	case opConfirm:
 		return one(o.engine.Confirm(ctx, r.Name))
+	case opDeployed:
+		return one(o.engine.Deployed(ctx, r.Name, r.Version, byOperator))
 	case opStatus:
 		return one(o.engine.Status())
 	case opExplain:
@@ -190,6 +194,13 @@ func (a *app) configFor(r request) (*config.Config, error) {
 }
 
 func (o stateOwner) answerReads(ctx context.Context, r request, emit func(any) error) error {
+	if r.Op == opDeployed { // A pipeline cannot wait for this process to end, and its report must not be lost.
+		d, err := o.engine.RecordDeployment(r.Name, r.Version, byOperator)
+		if err != nil {
+			return err
+		}
+		return emit(d)
+	}
 	if r.writes() || r.DryRun {
 		return fmt.Errorf("the state file is %w, which is not `run`; wait for it to end", state.ErrLocked)
 	}

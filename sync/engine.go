@@ -40,6 +40,7 @@ type Engine struct {
 	// turn holds a token while no cycle runs.
 	turn     chan struct{}
 	reloaded chan struct{}
+	demand   *demand
 	// hungAt is when the running cycle counts as hung, or nil.
 	hungAt atomic.Pointer[time.Time]
 	// serial makes trackers take turns, so that a simulation replays exactly.
@@ -57,7 +58,7 @@ type loaded struct {
 
 // New makes no request, and writes nothing.
 func New(cfg *config.Config, store *state.Store, options Options) (*Engine, error) {
-	e := &Engine{store: store, options: options, turn: make(chan struct{}, 1), reloaded: make(chan struct{}, 1)}
+	e := &Engine{store: store, options: options, turn: make(chan struct{}, 1), reloaded: make(chan struct{}, 1), demand: newDemand()}
 	e.turn <- struct{}{}
 	return e, e.Reload(cfg)
 }

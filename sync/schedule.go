@@ -15,7 +15,14 @@ func (e *Engine) Run(ctx context.Context) {
 		began := time.Now()
 		interval := e.setup().Config.Schedule.Next(began).Sub(began)
 		inForce := e.loaded.Load().inForce
-		_, _ = e.cycle(ctx, cycle.Scheduled, cycle.BudgetFor(interval)) // fails only when ctx ends
+		reach, asked := cycle.Scheduled, e.demand.take()
+		if asked != nil {
+			reach = cycle.OnDemand
+		}
+		_, _ = e.cycle(ctx, reach, cycle.BudgetFor(interval)) // fails only when ctx ends
+		if asked != nil {
+			close(asked)
+		}
 		// A cycle that a reload has cut short is made again at once, with the new config.
 		if inForce.Err() == nil {
 			e.sleep(ctx, began)
@@ -23,11 +30,17 @@ func (e *Engine) Run(ctx context.Context) {
 	}
 }
 
-// sleep waits for the schedule's first time after a cycle began. A reload may change that time.
+// sleep waits for the schedule's first time after a cycle began. A reload may change that time,
+// and a reported deployment ends the wait.
 func (e *Engine) sleep(ctx context.Context, began time.Time) {
+	var demanded <-chan time.Time
 	for {
 		select {
 		case <-e.reloaded:
+		case <-e.demand.asked:
+			demanded = time.After(e.demand.pause())
+		case <-demanded:
+			return
 		case <-time.After(time.Until(e.setup().Config.Schedule.Next(began))):
 			return
 		case <-ctx.Done():

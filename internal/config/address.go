@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/idna"
 )
 
 // address is a session's target, or a pattern for one, in lower case.
@@ -61,6 +63,28 @@ func parseAddressPattern(text string) (address, bool) {
 func Host(address string) string {
 	a, _ := parseAddress(address)
 	return a.host
+}
+
+// ASCIIHost is Host in the one spelling by which hosts are compared: an international name is in its xn-- form.
+func ASCIIHost(address string) string {
+	host := Host(address)
+	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		if ascii, err := idna.Lookup.ToASCII(host); err == nil {
+			return ascii
+		}
+	}
+	return host
+}
+
+// NearestHost returns the known host that is spelled most like another, or nothing if none is known.
+func NearestHost(host string, known []string) (best string) {
+	least := 0
+	for _, candidate := range known {
+		if d := distance(host, candidate); best == "" || d < least {
+			best, least = candidate, d
+		}
+	}
+	return best
 }
 
 // Hosts lists the hosts that a retest may attack without approval. Each is a host in lower case, or "*."

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
@@ -17,7 +18,7 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 5
+const indexVersion = 6
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
@@ -32,13 +33,13 @@ var (
 	}
 	Tickets = Table[record.Ticket]{
 		name: "tickets", index: indexTicket,
-		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied, TicketsCovering},
+		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied, TicketsCovering, TicketsAwaitingDeploy},
 		seq:     func(t *record.Ticket) *uint64 { return &t.Seq },
 		id:      func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
 	}
 	Sessions = Table[record.Session]{
 		name: "sessions", index: indexSession, grows: true,
-		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled, SessionsByReason, SessionsUndetailed},
+		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled, SessionsByReason, SessionsUndetailed, sessionsByHost, SessionsRunning},
 		seq:     func(s *record.Session) *uint64 { return &s.Seq },
 		id:      func(s *record.Session) string { return s.ID },
 	}
@@ -55,6 +56,10 @@ const (
 	Checkpoints  Shelf[record.Checkpoint]  = "checkpoints"
 	LastLinks    Shelf[time.Time]          = "last_links" // by remote and finding, when a link or join was last sent
 	trusts       Shelf[record.Trust]       = "trust"
+
+	Deployments  Shelf[[]record.Deployment] = "deployments"   // by host, the oldest first
+	UnknownHosts Shelf[time.Time]           = "unknown_hosts" // when each host that no session has was last reported as deployed
+	Reporters    Shelf[record.Reporter]     = "reporters"     // by who reports deployments
 )
 
 // PlatformCheckpoint names the only record in Checkpoints.
@@ -83,14 +88,15 @@ const (
 	FindingsMissing  Index = "findings.missing"  // not found, and not yet taken for deleted, by Missing
 	findingsByTerm   Index = "findings.term"     // the first of a bug, by termKey, the newest first
 
-	TicketsDue           Index = "tickets.due"      // to be planned, by Due
-	TicketsToRead        Index = "tickets.moved"    // changed in the tracker, by FeedKey and a slash
-	TicketsRotation      Index = "tickets.read"     // read in turn, by remote and Read; see settledDelay
-	TicketsPendingRetest Index = "tickets.ordering" // with a PendingRetest
-	TicketsTroubled      Index = "tickets.troubled" // needing attention, by since when
-	TicketsByReason      Index = "tickets.reason"   // needing attention, by ReasonKey, the newest first
-	TicketsEmptied       Index = "tickets.emptied"  // in reach and with no finding, keyed as a settled one in TicketsRotation
-	TicketsCovering      Index = "tickets.covering" // by the repeat key of each Cover
+	TicketsDue            Index = "tickets.due"       // to be planned, by Due
+	TicketsToRead         Index = "tickets.moved"     // changed in the tracker, by FeedKey and a slash
+	TicketsRotation       Index = "tickets.read"      // read in turn, by remote and Read; see settledDelay
+	TicketsPendingRetest  Index = "tickets.ordering"  // with a PendingRetest
+	TicketsTroubled       Index = "tickets.troubled"  // needing attention, by since when
+	TicketsByReason       Index = "tickets.reason"    // needing attention, by ReasonKey, the newest first
+	TicketsEmptied        Index = "tickets.emptied"   // in reach and with no finding, keyed as a settled one in TicketsRotation
+	TicketsCovering       Index = "tickets.covering"  // by the repeat key of each Cover
+	TicketsAwaitingDeploy Index = "tickets.deploying" // with a DeployWait, by HostKey
 
 	SessionsChanged  Index = "sessions.changed"  // findings to be read, by Created
 	SessionsDue      Index = "sessions.due"      // to be rechecked, by Due
@@ -98,6 +104,8 @@ const (
 	SessionsLive     Index = "sessions.live"     // our retests that have not ended
 	SessionsTroubled Index = "sessions.troubled" // needing attention, by since when
 	SessionsByReason Index = "sessions.reason"   // needing attention, by ReasonKey, the newest first
+	SessionsRunning  Index = "sessions.running"  // our retests, of any shard, that may be running, by HostKey
+	sessionsByHost   Index = "sessions.host"     // by HostKey
 	// SessionsUndetailed has those with NeedsDetails. The key is AwaitedDetails until a read has failed too often.
 	SessionsUndetailed Index = "sessions.undetailed"
 
@@ -276,6 +284,9 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 	if t.PendingRetest != nil {
 		keys.list(TicketsPendingRetest, "")
 	}
+	if t.DeployWait != nil {
+		keys.list(TicketsAwaitingDeploy, HostKey(t.DeployWait.Host))
+	}
 	for _, cover := range t.Covers {
 		keys.listOnce(TicketsCovering, cover.Repeat)
 	}
@@ -294,6 +305,12 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 func indexSession(s *record.Session, keys *indexKeys) {
 	if s.Retest != nil {
 		keys.list(SessionsMarked, timeKey(s.Created))
+	}
+	if host := config.ASCIIHost(s.Address); host != "" {
+		keys.list(sessionsByHost, HostKey(host))
+		if s.MayBeRunning() {
+			keys.list(SessionsRunning, HostKey(host))
+		}
 	}
 	if s.AwaitsDetails() {
 		keys.list(SessionsUndetailed, AwaitedDetails)

@@ -52,6 +52,12 @@ const (
 	EventFindingGone   EventType = "finding_gone"
 )
 
+// What happened to a host.
+const (
+	EventDeployed EventType = "deployed"
+	EventReleased EventType = "claim_released"
+)
+
 // What happened to a ticket.
 const (
 	EventTicketGone             EventType = "ticket_unreachable"
@@ -71,7 +77,7 @@ const (
 var EventTypes = []EventType{
 	EventCreate, EventEdit, EventComment, EventClose, EventReopen, EventTransition, EventCreateSession, EventStartSession,
 	EventTrimSession, EventWriteNote, EventUnlinked, EventJoined, EventMerged, EventSplit, EventRetestWaits, EventTransitionRefused,
-	EventStatusChanged, EventVerdict, EventRetestEnded, EventFindingGone,
+	EventStatusChanged, EventVerdict, EventRetestEnded, EventFindingGone, EventDeployed, EventReleased,
 	EventTicketGone, EventTicketMoved, EventTicketClosedFixed, EventTicketClosedNotPlanned, EventTicketReopened, EventTicketReady,
 	EventTicketAcceptRisk, EventTicketFalsePositive, EventTicketLabeled, EventTicketUnlabeled, EventTicketCommented,
 }

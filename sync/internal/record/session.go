@@ -87,6 +87,19 @@ func (s *Session) AwaitsStart() bool {
 	return s.Retest != nil && s.Status == model.Halted && s.Retest.Started.IsZero()
 }
 
+// MayBeRunning reports whether the session is one of ours that has been started, perhaps
+// without an answer, and is not known to have stopped.
+func (s *Session) MayBeRunning() bool {
+	switch r := s.Retest; {
+	case r == nil || s.Status == model.Complete || s.Status == model.Failed:
+		return false
+	case s.Status == model.Halted: // The answer to a start may still say so. Another shard's session is not read again.
+		return r.Starting != nil || !r.Started.IsZero() && r.Ended.IsZero() && !s.Outside
+	default:
+		return s.Status.Running() || !r.Started.IsZero()
+	}
+}
+
 // Project is a project as last seen.
 type Project struct {
 	Name     string            `json:"name,omitempty"`

@@ -75,6 +75,8 @@ type Ticket struct {
 	// Stuck is set while the tracker's workflow does not allow the state that the ticket should have.
 	Stuck         *Stuck         `json:"stuck,omitempty"`
 	PendingRetest *PendingRetest `json:"order,omitempty"`
+	// DeployWait is set while a claim waits for its deployment. It becomes a PendingRetest only after that.
+	DeployWait *DeployWait `json:"deploy_wait,omitempty"`
 
 	Due time.Time `json:"due,omitzero"`
 	// Retry holds up all work on the ticket. The others hold up only comments, edits of fields, or changes of labels.

@@ -1,0 +1,46 @@
+package cmd
+
+import (
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync"
+	"github.com/spf13/cobra"
+)
+
+// byOperator is who the audit trail says has reported a deployment with this command.
+const byOperator = "operator"
+
+func newDeployedCommand(a *app) *cobra.Command {
+	r := request{Op: opDeployed}
+	command := &cobra.Command{
+		Use:   "deployed TARGET",
+		Short: "Say that a host is deployed, so that the fixes claimed before now are retested",
+		Long: `Releases the claims that wait for TARGET under retest.after: deploy, and makes a cycle.
+TARGET is a host or a URL, of which only the host counts. While run is up, that process does it.
+
+The deployment is recorded even if the platform or a tracker is down, and a later cycle acts on it.`,
+		Example: `  findingsync deployed app.example.com
+  findingsync deployed https://app.example.com/ --version 2.4.1 --json`,
+		Args: argCount(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r.Name = args[0]
+			if err := sync.CheckDeployment(r.Name, r.Version); err != nil {
+				return misuse{err}
+			}
+			d, err := askOne[report.Deployment](cmd.Context(), a, r)
+			if err != nil {
+				return err
+			}
+			return a.print(cmd, d, true, func(p *printer) {
+				p.line("Recorded the deployment of %s. It released %s.", strings.TrimSpace(d.Target+" "+d.Version), plural(d.Released, "claim"))
+				if d.Warning != "" {
+					p.line("Warning: %s.", d.Warning)
+				}
+			})
+		},
+	}
+	command.Flags().StringVar(&r.Version, "version", "", "the `VERSION` that was deployed, which the tickets show")
+	timeoutFlag(command, &r.Timeout)
+	return command
+}
