@@ -20,7 +20,7 @@ func (w *world) checkNotLost(r *remote, f platformsim.Finding) {
 	}
 	found := slices.ContainsFunc(r.tracked(), func(t trackedTicket) bool {
 		reported := t.deleted && w.needsAttention(t, "ticket_unreachable") || !t.deleted && w.needsAttention(t, "ticket_moved")
-		return t.carries(f.ID) && (!t.away() || reported)
+		return t.carries(f.ID) && (!t.away() || reported) || reported && w.departureWasErased(t, f.ID)
 	})
 	reported := slices.ContainsFunc(w.linkedToDeleted(r), func(link operatorRequest) bool {
 		return link.finding == f.ID && w.needsAttention(trackedTicket{id: link.ticket}, "ticket_unreachable")
@@ -28,6 +28,16 @@ func (w *world) checkNotLost(r *remote, f platformsim.Finding) {
 	if !found && !reported {
 		w.t.Errorf("finding %.8s is lost: it has no ticket in %s", f.ID, r.name)
 	}
+}
+
+// departureWasErased reports whether nothing shows any more that a finding has left a ticket: the ticket
+// was deleted with the comment that says so, and a backup from before that comment was restored.
+func (w *world) departureWasErased(t trackedTicket, finding string) bool {
+	return t.deleted && slices.ContainsFunc(t.stays, func(s stay) bool {
+		return s.finding == finding && slices.ContainsFunc(w.losses, func(loss stateLoss) bool {
+			return !loss.backedUpAt.IsZero() && period{loss.backedUpAt, loss.at}.contains(s.until)
+		})
+	})
 }
 
 // linkedToDeleted returns the links that an operator asked for to tickets that have since been deleted.

@@ -127,13 +127,21 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 				continue
 			}
 			last := f.History[len(f.History)-1]
-			named := slices.Contains(retested, f.ID) || slices.Contains(retested, markerIn(last.Reason).Lead)
+			lead := markerIn(last.Reason).Lead
+			named := slices.Contains(retested, f.ID) || slices.Contains(retested, lead) && !w.leftRetest(lead, period{last.At, session.Created})
 			if named && !session.Updated.Before(last.At) {
 				return session, true
 			}
 		}
 	}
 	return platformsim.Session{}, false
+}
+
+// leftRetest reports whether a finding got a status other than IN_RETEST within a period. A session after that is for another claim.
+func (w *world) leftRetest(finding string, within period) bool {
+	return slices.ContainsFunc(w.platform.Finding(finding).History, func(item platformsim.HistoryItem) bool {
+		return item.Status != "IN_RETEST" && within.contains(item.At)
+	})
 }
 
 func (w *world) everStarted(s platformsim.Session) bool {
@@ -182,7 +190,9 @@ func (w *world) closedWithoutAClaim(t trackedTicket) bool {
 		return false
 	}
 	closing := t.lastStateChange()
-	if closing.Actor == staleBot {
+	// A dismissal is no claim either. It waits for a decision only until a claim on another ticket puts the findings in retest.
+	overtaken := dismissedByAPerson(t) && !w.hasFinding(t, func(s model.Status) bool { return s == model.Open })
+	if closing.Actor == staleBot || overtaken {
 		return true
 	}
 	allFixed := true
