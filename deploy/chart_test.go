@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/findingsync/findingsync/internal/sandbox/testcert"
 	"github.com/goccy/go-yaml"
 	"github.com/google/go-cmp/cmp"
 )
@@ -99,14 +101,16 @@ func TestConfigChangeRestartsOnlyItsShard(t *testing.T) {
 
 func TestRenderedConfigsPassCheck(t *testing.T) {
 	binary, credentials := released(t), t.TempDir()
-	for _, name := range []string{"platform", "tracker", "web"} {
-		write(t, credentials, name, "secret")
+	for _, name := range []string{"platform", "tracker", "web", "pipeline"} {
+		write(t, credentials, name, "a-secret-that-is-long-enough")
 	}
+	testcert.Write(t, credentials, time.Now().Add(time.Hour))
 	checked := 0
 	for _, values := range [][]string{plain, everything} {
 		for _, o := range render(t, values) {
 			if o.Kind == "ConfigMap" {
-				config := write(t, t.TempDir(), "config.yaml", replace(t, o.Data["config.yaml"], "/var/lib/findingsync", t.TempDir()))
+				text := strings.ReplaceAll(o.Data["config.yaml"], "/run/secrets/findingsync-tls", credentials)
+				config := write(t, t.TempDir(), "config.yaml", replace(t, text, "/var/lib/findingsync", t.TempDir()))
 				runOutside(t, []string{"CREDENTIALS_DIRECTORY=" + credentials}, binary, "check", "--offline", "-c", config)
 				checked++
 			}
@@ -132,6 +136,52 @@ func TestNetworkPolicyWithNoPeersAdmitsNobody(t *testing.T) {
 	}
 }
 
+func TestIngressLeadsToEachShardsAPIAndNothingElse(t *testing.T) {
+	if objects := render(t, plain); objects["Ingress/findingsync"].Kind != "" || objects["Service/findingsync-main-api"].Kind == "" {
+		t.Error("by default there must be a Service for the API, and no Ingress")
+	}
+	objects := render(t, slices.Concat(everything, []string{"--values", write(t, t.TempDir(), "values.yaml",
+		`shards: [{name: main, projects: [Storefront]}, {name: bank, projects: [Payments]}]`)}))
+	var want map[string]any
+	decode(t, `
+ingressClassName: edge
+tls: [{hosts: [bank.sync.example, sync.example], secretName: edge-certificate}]
+rules:
+  - {host: sync.example, http: {paths: [{path: /api/, pathType: Prefix, backend: {service: {name: findingsync-main-api, port: {name: api}}}}]}}
+  - {host: bank.sync.example, http: {paths: [{path: /api/, pathType: Prefix, backend: {service: {name: findingsync-bank-api, port: {name: api}}}}]}}
+`, &want)
+	if diff := cmp.Diff(want, objects["Ingress/findingsync"].Spec); diff != "" {
+		t.Error(diff)
+	}
+	for _, shard := range []string{"main", "bank"} {
+		service := objects["Service/findingsync-"+shard+"-api"]
+		if selector, _ := service.Spec["selector"].(map[string]any); selector["shard"] != shard {
+			t.Errorf("the Service of %s selects %v", shard, selector)
+		}
+		wantAll(t, service.text, "name: api,")
+	}
+}
+
+func TestProbesAndScrapesUseHTTPSWhereThePodsDo(t *testing.T) {
+	for _, c := range []struct {
+		set    string
+		probes int
+		has    []string
+	}{
+		{"tls=null,service=null,ingress=null", 0, nil}, // as after an upgrade with --reuse-values
+		{"tls.existingSecret=pair", 3, []string{`secretName: "pair"`, "mountPath: /run/secrets/findingsync-tls,"}},
+		{"config.web.tls_cert_file=a,config.web.tls_key_file=b", 3, nil},
+	} {
+		objects := render(t, slices.Concat(plain, []string{"--set", "serviceMonitor.enabled=true," + c.set}))
+		pods := objects["StatefulSet/findingsync-main"].text
+		probes, scraped := strings.Count(pods, "scheme: HTTPS"), strings.Contains(objects["ServiceMonitor/findingsync"].text, "scheme: https")
+		if probes != c.probes || scraped != (c.probes > 0) {
+			t.Errorf("%s: %d probes use HTTPS, and the scrape: %v", c.set, probes, scraped)
+		}
+		wantAll(t, pods, c.has...)
+	}
+}
+
 func TestChartRefusesMistakes(t *testing.T) {
 	for values, want := range map[string]string{
 		`replicas: 2`:                            "replicas",
@@ -140,6 +190,12 @@ func TestChartRefusesMistakes(t *testing.T) {
 		`config: {state: /tmp/state.db}`:         "state",
 		`shards: [{name: a, projects: []}]`:      "projects",
 		`shards: [{name: Bank, projects: [p1]}]`: "name",
+
+		`ingress: {enabled: true}`:                                                                          "ingress.host is missing",
+		`ingress: {enabled: true, host: a.example}`:                                                         "has no config.web.tokens",
+		`{ingress: {enabled: true, host: a.example}, networkPolicy: {enabled: true}}`:                       "networkPolicy.from is empty",
+		`{tls: {existingSecret: a}, config: {web: {tls_cert_file: b}}}`:                                     "both name a certificate",
+		`shards: [{name: a, projects: [p1]}, {name: b, projects: [p2], config: {web: {tls_cert_file: b}}}]`: "only some serve HTTPS",
 
 		`shards: [{name: a, projects: [p1]}, {name: a, projects: [p2]}]`:              `two are named "a"`,
 		`shards: [{name: a, projects: [Shop]}, {name: b, projects: [shop]}]`:          "is in both a and b",

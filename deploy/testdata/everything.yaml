@@ -1,4 +1,10 @@
 # Goes on top of plain.yaml.
+config:
+  web:
+    tokens: [{name: ci, token_file: "${CREDENTIALS_DIRECTORY}/pipeline", can: deploy}]
+tls: {existingSecret: pod-certificate}
+service: {annotations: {example.com/backend: https}}
+ingress: {enabled: true, host: sync.example, className: edge, tlsSecret: edge-certificate, annotations: {example.com/backend: https}}
 shards:
   - name: bank
     projects: [Payments]

@@ -18,6 +18,8 @@ config: {}
 #    api_key_file: ${CREDENTIALS_DIRECTORY}/platform
 #  web:
 #    password_file: ${CREDENTIALS_DIRECTORY}/web    # without it there is no status page
+#    tokens:                                        # without any there is no API
+#      - {name: shop-pipeline, token_file: "${CREDENTIALS_DIRECTORY}/pipeline", can: [deploy]}
 #  trackers:
 #    github: {type: github, token_file: "${CREDENTIALS_DIRECTORY}/github"}
 #  routes:
@@ -31,6 +33,24 @@ shards: []
 #    projects: [Payments]
 #    existingSecret: bank-tokens     # instead of the one above
 #    config: {schedule: "@every 5m"} # merged over the one above; a list replaces a list
+
+# A Secret of type kubernetes.io/tls. With it the pods serve only HTTPS, and a renewal needs no restart.
+tls:
+  existingSecret: ""
+
+# Each shard has a Service for the API, named like its StatefulSet with -api at the end.
+service:
+  annotations: {}
+
+# Exposes /api/ and nothing else.
+ingress:
+  enabled: false
+  # The shard "main", or the only process, is at this host. Any other shard is at NAME.HOST.
+  host: ""
+  className: ""
+  tlsSecret: "" # for those hosts; without it, the controller's own certificate
+  # If the pods serve HTTPS, tell the controller so, here or on the Service.
+  annotations: {}
 
 # Kubernetes lets neither change after the install.
 persistence:
@@ -62,6 +82,9 @@ podSecurityContext:
 serviceMonitor:
   enabled: false
   interval: 60s
+  # For pods that serve HTTPS. A scrape sends no credential and goes to a pod's address, so the
+  # certificate is not verified unless you give ca and serverName here.
+  tlsConfig: {}
   labels: {}
 # The rules watch every findingsync that Prometheus scrapes, so enable them in one release.
 prometheusRule:
@@ -70,7 +93,8 @@ prometheusRule:
 
 networkPolicy:
   enabled: false
-  # The peers that may reach port 9785, such as Prometheus. With none, nobody may.
+  # The peers that may reach port 9785, such as Prometheus, the ingress controller and
+  # CI runners in the cluster. With none, nobody may.
   from: []
   # DNS and HTTPS. Add a proxy's or a tracker's other port.
   egress:

@@ -15,7 +15,8 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 
 {{/*
 Yields JSON, whose "shards" has for each process its name, the name of its
-objects, its Secret and its whole config. With no shards there is one, "main".
+objects, its Secret, its whole config, its scheme and whether it has tokens.
+With no shards there is one, "main".
 */}}
 {{- define "findingsync.shards" -}}
 {{- $all := list }}
@@ -50,8 +51,22 @@ objects, its Secret and its whole config. With no shards there is one, "main".
   {{- $_ := set $config "state" "/var/lib/findingsync/state.db" }}
   {{- $_ := set $config "listen" "0.0.0.0:9785" }}
 
+  {{- $web := $config.web | default dict }}
+  {{- if ($.Values.tls).existingSecret }}
+    {{- if or $web.tls_cert_file $web.tls_key_file }}
+      {{- fail "tls.existingSecret and config.web both name a certificate; keep one of the two" }}
+    {{- end }}
+    {{- $_ := set $web "tls_cert_file" "/run/secrets/findingsync-tls/tls.crt" }}
+    {{- $_ := set $web "tls_key_file" "/run/secrets/findingsync-tls/tls.key" }}
+    {{- $_ := set $config "web" $web }}
+  {{- end }}
+  {{- $scheme := empty $web.tls_cert_file | ternary "http" "https" }}
+  {{- if and $all (ne $scheme (first $all | default dict).scheme) }}
+    {{- fail "shards: only some serve HTTPS, but they share the Ingress and the ServiceMonitor; give a certificate to all or none" }}
+  {{- end }}
+
   {{- $secret := $shard.existingSecret | default $.Values.existingSecret | required "existingSecret is missing; name the Secret that holds your tokens" }}
-  {{- $all = append $all (dict "name" $shard.name "object" $object "secret" $secret "config" (toYaml $config)) }}
+  {{- $all = append $all (dict "name" $shard.name "object" $object "secret" $secret "config" (toYaml $config) "scheme" $scheme "hasTokens" (not (empty $web.tokens))) }}
 {{- end }}
 {{- toJson (dict "shards" $all) }}
 {{- end }}

@@ -16,6 +16,11 @@ spec:
   endpoints:
     - port: http
       interval: {{ .Values.serviceMonitor.interval }}
+      {{- if eq (first (include "findingsync.shards" . | fromJson).shards).scheme "https" }}
+      scheme: https
+      tlsConfig:
+        {{- .Values.serviceMonitor.tlsConfig | default (dict "insecureSkipVerify" true) | toYaml | nindent 8 }}
+      {{- end }}
       relabelings:
         # A pod's name outlasts a restart, which its address does not.
         - {action: replace, sourceLabels: [__meta_kubernetes_pod_name], targetLabel: instance}

@@ -58,17 +58,17 @@ spec:
           ports:
             - {name: http, containerPort: 9785}
           startupProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: {{ upper .scheme }}}
             periodSeconds: 5
             timeoutSeconds: 5
             failureThreshold: 60
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: {{ upper .scheme }}}
             periodSeconds: 30
             timeoutSeconds: 5
             failureThreshold: 4
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /readyz, port: http, scheme: {{ upper .scheme }}}
             timeoutSeconds: 5
           resources:
             {{- toYaml $.Values.resources | nindent 12 }}
@@ -82,6 +82,9 @@ spec:
             - {name: config, mountPath: /etc/findingsync, readOnly: true}
             # No subPath: the kubelet would not update the files.
             - {name: credentials, mountPath: /run/secrets/findingsync, readOnly: true}
+            {{- if ($.Values.tls).existingSecret }}
+            - {name: tls, mountPath: /run/secrets/findingsync-tls, readOnly: true}
+            {{- end }}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - name: config
@@ -90,6 +93,12 @@ spec:
           secret:
             secretName: {{ .secret | quote }}
             defaultMode: 288 # 0440
+        {{- with ($.Values.tls).existingSecret }}
+        - name: tls
+          secret:
+            secretName: {{ quote . }}
+            defaultMode: 288
+        {{- end }}
         - name: tmp
           emptyDir: {}
   volumeClaimTemplates:
