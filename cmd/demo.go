@@ -117,7 +117,7 @@ func (a *app) serveDemoStatus(ctx context.Context, configPath string) (url strin
 		defer oneAtATime.Unlock()
 		return askOne[report.Status](ctx, &demoApp, request{Op: opStatus})
 	}})
-	return "http://" + address + "/", web.Serve(listener, handler, a.log), nil
+	return "http://" + address + "/", web.Serve(listener, nil, handler, a.log), nil
 }
 
 func (p *printer) story(story *demo.Story) {

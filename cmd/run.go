@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
+	"github.com/findingsync/findingsync/internal/api"
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/control"
 	"github.com/findingsync/findingsync/internal/report"
@@ -27,7 +29,8 @@ func newRunCommand(a *app) *cobra.Command {
 		Use:   "run",
 		Short: "Keep findings and tickets in step, on the config's schedule",
 		Long: `Makes a cycle at once and then on the schedule, never two at a time. It serves
-/healthz, /readyz, /metrics and the status page on the config's listen address.
+/healthz, /readyz, /metrics, the status page and the API on the config's listen
+address.
 
 SIGHUP reloads the config, and a changed one ends the running cycle at once.
 SIGTERM lets the writes in flight finish, and exits 0.
@@ -71,7 +74,7 @@ func (a *app) run(ctx context.Context) error {
 		return err
 	}
 	defer stopControl()
-	stopWeb, err := d.serve(ctx, cfg.Listen)
+	stopWeb, err := d.serve(ctx, cfg)
 	if err != nil {
 		return err
 	}
@@ -121,7 +124,8 @@ func (d *daemon) answer(ctx context.Context, r request, emit func(any) error) er
 	return emit(status)
 }
 
-func (d *daemon) serve(ctx context.Context, address string) (stop func(), err error) {
+func (d *daemon) serve(ctx context.Context, cfg *config.Config) (stop func(), err error) {
+	address := cfg.Listen
 	if address == "" {
 		return func() {}, nil
 	}
@@ -133,6 +137,7 @@ func (d *daemon) serve(ctx context.Context, address string) (stop func(), err er
 	handler := web.Handler(web.Options{
 		Listen: address, Status: d.status, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
 		Password: func() trackers.Secret { return d.cfg.Load().WebPassword },
+		API:      api.Handler(api.Options{Engine: engine, Log: d.log, Tokens: func() []config.Token { return d.cfg.Load().WebTokens }}),
 		Ready: func() error {
 			if ctx.Err() != nil {
 				return errors.New("stopping")
@@ -140,8 +145,12 @@ func (d *daemon) serve(ctx context.Context, address string) (stop func(), err er
 			return engine.Alive()
 		},
 	})
-	d.log.Info("listening", "address", listener.Addr().String())
-	return web.Serve(listener, handler, d.log), nil
+	var secure *tls.Config
+	if cfg.WebCertificate != nil {
+		secure = web.TLS(func() (*tls.Certificate, error) { return d.cfg.Load().WebCertificate.Current() }, d.log)
+	}
+	d.log.Info("listening", "address", listener.Addr().String(), "https", secure != nil)
+	return web.Serve(listener, secure, handler, d.log), nil
 }
 
 // supervise reloads the config on SIGHUP and reports to systemd, if there is one, until ctx ends.
@@ -189,6 +198,9 @@ func (d *daemon) reload() error {
 	}
 	if cfg.State != running.State || cfg.Listen != running.Listen {
 		return errors.New("state and listen change only with a restart")
+	}
+	if (cfg.WebCertificate == nil) != (running.WebCertificate == nil) {
+		return errors.New("HTTPS is turned on or off only with a restart")
 	}
 	if err := d.engine.Reload(cfg); err != nil {
 		return err

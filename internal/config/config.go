@@ -14,7 +14,7 @@ import (
 type Config struct {
 	// Path is the file that it was read from.
 	Path string
-	// Digest is a hash of the settings. Comments, layout and secrets do not affect it.
+	// Digest is a hash of the settings. Comments, layout, secrets and the entries of web.tokens do not affect it.
 	Digest string
 
 	Platform Platform
@@ -26,6 +26,10 @@ type Config struct {
 	Listen string
 	// WebPassword guards the status page. It is nil where none is set.
 	WebPassword trackers.Secret
+	// WebTokens open the API.
+	WebTokens []Token
+	// WebCertificate is nil where the daemon serves plain HTTP.
+	WebCertificate *Certificate
 	// Trackers is in the order of the file.
 	Trackers []*Tracker
 	Routes   []*Route

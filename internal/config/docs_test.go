@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/findingsync/findingsync/internal/sandbox/testcert"
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/gitea"
 	"github.com/findingsync/findingsync/trackers/github"
@@ -38,7 +40,7 @@ func readProjectFile(t *testing.T, name string) string {
 
 func TestEveryKeyIsDocumented(t *testing.T) {
 	pages := map[string][]string{"configuration": {"not_before"}}
-	for _, block := range []any{&fileKeys{}, &platformKeys{}, &trackerKeys{}, &ownKeys{}, &sharedKeys{}} {
+	for _, block := range []any{&fileKeys{}, &platformKeys{}, &trackerKeys{}, &ownKeys{}, &sharedKeys{}, &tokenKeys{}} {
 		pages["configuration"] = append(pages["configuration"], keysOf(block)...)
 	}
 	for _, adapter := range shipped {
@@ -77,7 +79,9 @@ func TestExampleLoads(t *testing.T) {
 
 	// What is commented out must work too.
 	text = regexp.MustCompile(`(?m)^( *)# ( *[a-z_]+:( |$))`).ReplaceAllString(text, "$1$2")
-	text = regexp.MustCompile(`/run/secrets/\w+`).ReplaceAllString(text, write(t, "secret"))
+	text = regexp.MustCompile(`/run/secrets/\w+`).ReplaceAllString(text, write(t, goodToken))
+	cert, key := testcert.Write(t, t.TempDir(), time.Now().Add(time.Hour))
+	text = strings.NewReplacer("/etc/findingsync/tls.crt", cert, "/etc/findingsync/tls.key", key).Replace(text)
 	c = loadShipped(t, text)
 	equal(t, []any{len(c.Trackers), c.Routes[2].Retest.Window.String()}, []any{3, "22:00-06:00 Europe/Berlin"})
 }

@@ -27,7 +27,10 @@ type fileKeys struct {
 	Schedule schedule      `yaml:"schedule"`
 	Listen   listenAddress `yaml:"listen"`
 	Web      struct {
-		Password trackers.Secret `yaml:"password"`
+		Password    trackers.Secret `yaml:"password"`
+		Tokens      *node           `yaml:"tokens"`
+		TLSCertFile word            `yaml:"tls_cert_file"`
+		TLSKeyFile  word            `yaml:"tls_key_file"`
 	} `yaml:"web"`
 	Redact struct {
 		Enabled  bool            `yaml:"enabled"`
@@ -74,6 +77,8 @@ func loadAll(path string, adapters []trackers.Adapter, d *decoder) (*Config, err
 		if listen, found := root.find("listen"); found && listen.value.kind == null {
 			c.Listen = ""
 		}
+		c.WebTokens = d.tokens(root.get("web.tokens"))
+		c.WebCertificate = d.certificate(root.get("web"), keys.Web.TLSCertFile, keys.Web.TLSKeyFile)
 		c.StuckAfter = keys.StuckAfter
 		if c.StuckAfter <= 0 {
 			d.fail(root.get("stuck_after").line, "stuck_after", "must be longer than 0, as in 30m")

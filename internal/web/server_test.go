@@ -15,7 +15,7 @@ func TestAReplyDoesNotWaitForABodyThatNoRouteReads(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer Serve(listener, probe(nil), slog.New(slog.DiscardHandler))()
+	defer Serve(listener, nil, probe(nil), slog.New(slog.DiscardHandler))()
 	conn, err := net.Dial("tcp", listener.Addr().String())
 	if err != nil {
 		t.Fatal(err)

@@ -1,10 +1,12 @@
 // Package web serves the daemon's HTTP routes: probes, metrics and the
-// read-only status page.
+// read-only status page. It hands requests under /api/ to another handler.
 package web
 
 import (
 	"fmt"
 	"net/http"
+	"path"
+	"strings"
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/trackers"
@@ -28,9 +30,11 @@ type Options struct {
 	// Metrics may be nil, which leaves only the gauges that come from Status.
 	Metrics *Metrics
 	Version string
+	// API answers everything under /api/, and decides by itself who may ask. It may be nil.
+	API http.Handler
 }
 
-// Handler serves /healthz, /readyz, /metrics and the status page at /.
+// Handler serves /healthz, /readyz, /metrics, the status page at /, and the API.
 func Handler(opts Options) http.Handler {
 	gauges := prometheus.NewRegistry()
 	gauges.MustRegister(statusCollector(opts.Status))
@@ -50,9 +54,16 @@ func Handler(opts Options) http.Handler {
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		// The mux would redirect a path with // or .. in it before the API has asked for a token.
+		if opts.API != nil && (underAPI(r.URL.Path) || underAPI(path.Clean(r.URL.Path))) {
+			opts.API.ServeHTTP(w, r)
+			return
+		}
 		mux.ServeHTTP(w, r)
 	})
 }
+
+func underAPI(urlPath string) bool { return strings.HasPrefix(urlPath+"/", "/api/") }
 
 func probe(check func() error) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {

@@ -103,3 +103,16 @@ func TestPasswordIsReadForEachRequest(t *testing.T) {
 	password, failure = "", nil
 	try("", 503)
 }
+
+func TestTheAPIGetsItsPathsWhateverGuardsThePage(t *testing.T) {
+	for page, password := range map[int]trackers.Secret{403: nil, 401: func() (string, error) { return "secret", nil }} {
+		opts := serving(fullStatus())
+		opts.Listen, opts.Password = "0.0.0.0:9785", func() trackers.Secret { return password }
+		opts.API = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) })
+		for path, want := range map[string]int{"/": page, "/apiary": 404, "/api": 418, "/api/v1/x": 418, "//api/v1/x": 418, "/api/..": 418} {
+			if w := answer(opts, request(path)); w.Code != want || w.Header().Get("Cache-Control") != "no-store" {
+				t.Errorf("%s: %d %v, want %d", path, w.Code, w.Header(), want)
+			}
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package config
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// Right is something that a token of the API may do.
+type Right string
+
+// RightDeploy allows reporting a deployment.
+const RightDeploy Right = "deploy"
+
+var rights = []Right{RightDeploy}
+
+func (r *Right) set(text string) error {
+	*r = Right(strings.ToLower(text))
+	if !slices.Contains(rights, *r) {
+		return errors.New("is not a right; " + suggest(text, asStrings(rights)))
+	}
+	return nil
+}
+
+// Token lets a caller use the API.
+type Token struct {
+	// Name stands for the caller in the audit trail and the log.
+	Name string
+	// Secret fails while the token's file is missing, or holds something that is unfit to be a token.
+	Secret trackers.Secret
+	Can    []Right
+}
+
+type tokenKeys struct {
+	Name  tokenName       `yaml:"name"`
+	Token trackers.Secret `yaml:"token"`
+	Can   []Right         `yaml:"can"`
+}
+
+type tokenName string
+
+var tokenNamePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@/:-]{0,63}$`)
+
+func (n *tokenName) set(text string) error {
+	if !tokenNamePattern.MatchString(text) {
+		return errors.New("is not a usable name; write up to 64 letters, digits, spaces and ._@/:- with a letter or digit first, like shop-pipeline")
+	}
+	*n = tokenName(text)
+	return nil
+}
+
+const (
+	tokensPath     = "web.tokens"
+	minTokenLength = 20
+	tokenRemedy    = "make one with `openssl rand -hex 32`"
+)
+
+// checkToken says why a value cannot be a token, without showing it or its length.
+func checkToken(value string) error {
+	switch {
+	case utf8.RuneCountInString(value) < minTokenLength:
+		return fmt.Errorf("the token has under %d characters; %s", minTokenLength, tokenRemedy)
+	case strings.ContainsFunc(value, unicode.IsControl):
+		return errors.New("the token has a line break or a control character, so no header can carry it; give each token an entry of its own")
+	}
+	return nil
+}
+
+func (d *decoder) tokens(n *node) (tokens []Token) {
+	// Tokens stay out of the digest. A new digest ends the running cycle and has every finding read again,
+	// which a new pipeline is no reason for.
+	defer func(digest hash.Hash) { d.digest = digest }(d.digest)
+	d.digest = sha256.New()
+
+	nameLines, valueLines := map[string]int{}, map[string]int{}
+	for _, item := range d.items(n, tokensPath) {
+		if item.kind != mapping {
+			if item.kind != broken {
+				d.fail(item.line, tokensPath, "an entry needs keys; write it like {name: ci, token_file: ./ci-token, can: deploy}")
+			}
+			continue
+		}
+		var keys tokenKeys
+		d.block(item, tokensPath, &keys)
+		d.require(item, tokensPath, "name", "say who uses the token, like shop-pipeline")
+		d.require(item, tokensPath, "can", "list what the token may do, like [deploy]")
+		if name, line := strings.ToLower(string(keys.Name)), item.get("name").line; name != "" {
+			if first, twice := nameLines[name]; twice {
+				d.fail(line, tokensPath+".name", "is on line %d too; give each token its own name, since the audit trail goes by it", first)
+			}
+			nameLines[name] = line
+		}
+		if keys.Token == nil {
+			d.require(item, tokensPath, "token", "set it to ${NAME}, or name a file with token_file; "+tokenRemedy)
+			continue
+		}
+		d.checkFirstValue(item, keys.Token, valueLines)
+		tokens = append(tokens, Token{Name: string(keys.Name), Secret: checkedToken(keys.Token), Can: keys.Can})
+	}
+	return tokens
+}
+
+// checkFirstValue checks what a token is at load. lines has the values of the earlier entries, and gains this one.
+func (d *decoder) checkFirstValue(item *node, secret trackers.Secret, lines map[string]int) {
+	key := "token"
+	if !item.has(key) {
+		key = "token_file"
+	}
+	path, line := join(tokensPath, key), item.get(key).line
+	value, err := secret()
+	if err != nil || value == "" || d.hasProblem(line, path) {
+		return // That has been reported, or secrets are left unread.
+	}
+	if err := checkToken(value); err != nil {
+		d.fail(line, path, "%v", err)
+	} else if first, twice := lines[value]; twice {
+		d.fail(line, path, "is the same token as on line %d; give each entry its own, or keep one entry with all the rights", first)
+	}
+	lines[value] = line
+}
+
+// checkedToken repeats the check at each use, since a file can change.
+func checkedToken(secret trackers.Secret) trackers.Secret {
+	return func() (string, error) {
+		value, err := secret()
+		if err == nil {
+			err = checkToken(value)
+		}
+		if err != nil {
+			return "", err
+		}
+		return value, nil
+	}
+}
