@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
@@ -215,4 +216,30 @@ func TestPlanAndExplainGiveTheReasonOfAJoinAndOfASuggestion(t *testing.T) {
 			}
 		}
 	}, "cloud")
+}
+
+func TestDuplicatesNamesEachYoungerTicketOnceInWhateverOrderFindingsWereSeen(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.routeKeys = ", dedupe: exact"
+		var ids []string
+		for i, vector := range []string{vectors[2], vectors[1], vectors[0]} { // The last is the worst, and is filed first.
+			f := finding(searchBug + strings.Repeat(".", i))
+			f.Vector = vector
+			ids = append(ids, w.platform.AddFinding(w.session(), f))
+			time.Sleep(time.Minute)
+		}
+		w.step()
+		want := []string{w.ticket(ids[1]).Key, w.ticket(ids[0]).Key}
+		for range 2 {
+			pairs, err := w.engine.Duplicates()
+			var younger []string
+			for _, pair := range pairs {
+				younger = append(younger, pair.Ticket)
+			}
+			if err != nil || !slices.Equal(younger, want) {
+				t.Fatalf("%+v, %v", pairs, err)
+			}
+			w.wantRebuilt()
+		}
+	}, "github")
 }

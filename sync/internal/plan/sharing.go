@@ -25,8 +25,11 @@ func KeepsFinding(a, b *record.Ticket, finding string) bool {
 }
 
 // Older reports whether ticket a was created before b.
-func Older(a, b *record.Ticket) bool {
-	return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID)) < 0
+func Older(a, b *record.Ticket) bool { return CompareAge(a, b) < 0 }
+
+// CompareAge sorts tickets oldest first.
+func CompareAge(a, b *record.Ticket) int {
+	return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Key, b.Key))
 }
 
 // Sharing is all that bears on which ticket a finding shares with those that it repeats, in one place.

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/report"
@@ -12,23 +13,27 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
-// Duplicates compares each ticket with the others of its project, target and destination, and returns the
-// likeliest for each. It leaves out the pairs that people have kept apart, and those in which all is settled.
+// Duplicates compares each ticket with the older ones of its project, target and destination, and returns the likeliest for
+// each, oldest ticket first. It leaves out the pairs that people have kept apart, and those in which all is settled.
 func Duplicates(s *setup.Setup, store *state.Store) (pairs []report.Duplicate, err error) {
 	var seqs []uint64
 	err = ledger.View(store, func(tx *ledger.Tx) { seqs = ledger.Tickets.Seqs(tx) })
-	pairs = []report.Duplicate{}
+	found := map[*record.Ticket]report.Duplicate{}
 	for chunk := range slices.Chunk(seqs, findingsPerRead) {
 		if err != nil {
 			break
 		}
 		err = ledger.View(store, func(tx *ledger.Tx) {
 			for _, t := range ledger.Tickets.All(tx, chunk) {
-				if pair, found := duplicateOf(s, tx, t); found {
-					pairs = append(pairs, pair)
+				if pair, ok := duplicateOf(s, tx, t); ok {
+					found[t] = pair
 				}
 			}
 		})
+	}
+	pairs = []report.Duplicate{}
+	for _, t := range slices.SortedFunc(maps.Keys(found), plan.CompareAge) {
+		pairs = append(pairs, found[t])
 	}
 	return pairs, err
 }
@@ -41,21 +46,33 @@ func duplicateOf(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) (pair report.D
 	if !f.Ours() {
 		return pair, false
 	}
-	// Each pair is met once, from the finding that was seen later.
-	likeness := s.Matching(tx, f, t.Home(), f.Seq, nil).Duplicate(t)
-	if likeness.Ticket == nil {
+	likeness := matchingWithOlder(s, tx, t, f).Duplicate(t)
+	older := likeness.Ticket
+	if older == nil {
 		return pair, false
-	}
-	older, other := likeness.Ticket, likeness.With
-	if plan.Older(t, older) {
-		t, older, f, other = older, t, other, f
 	}
 	pair = report.Duplicate{
 		Ticket: t.Key, SameAs: older.Key, Reason: likeness.Reason, Match: "possibly",
-		Title: f.Title, SameAsTitle: other.Title, URL: t.URL, SameAsURL: older.URL,
+		Title: f.Title, SameAsTitle: likeness.With.Title, URL: t.URL, SameAsURL: older.URL,
 	}
 	if likeness.Verdict == match.Same {
 		pair.Match = "same"
 	}
 	return pair, true
+}
+
+// matchingWithOlder gathers the bugs whose tickets are older than t, which was filed for f. A ticket is then the duplicate in
+// one pair at most, so that all pairs can be merged. An import files the worst first, so an older ticket can have a later finding.
+func matchingWithOlder(s *setup.Setup, tx *ledger.Tx, t *record.Ticket, f *record.Finding) plan.Matching {
+	m := s.Matching(tx, f, t.Home(), f.Seq, nil)
+	for _, c := range s.Matching(tx, f, t.Home(), 0, nil).Candidates {
+		if c.Finding.Seq > f.Seq {
+			m.Candidates = append(m.Candidates, c)
+		}
+	}
+	m.Candidates = slices.DeleteFunc(m.Candidates, func(c plan.Candidate) bool {
+		link := c.Finding.LinkIn(t.Home())
+		return link == nil || !plan.Older(ledger.Tickets.At(tx, link.Ticket), t)
+	})
+	return m
 }
