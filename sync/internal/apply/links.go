@@ -19,6 +19,15 @@ func linkEntry(run *cycle.TrackerRun, m marker.Marker) (link memoEntry, isLink b
 	return link, m.Kind == marker.Link || m.Kind == marker.Join
 }
 
+// knowLinksEnded is for a split. The state file knows the joins that this ends, even if a lost one sent them, so no new ticket waits for those.
+func knowLinksEnded(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, split marker.Marker) {
+	for _, on := range t.Members {
+		if on.Finding == split.Finding || split.Wording != "" && on.Wording == split.Wording {
+			ledger.LastLinks.Put(tx, linkKey(run, on.Finding), cycle.Now())
+		}
+	}
+}
+
 // unseenLinks returns the keys of the links that the state file does not know, and that search may not show yet.
 func unseenLinks(c *cycle.Cycle, tx *ledger.Tx) map[string]bool {
 	unseen := map[string]bool{}

@@ -54,6 +54,8 @@ func perform(p planned, a plan.Action) error {
 			tx.MarkActive(t.Remote, t.Place, c.Started)
 			if isLink {
 				ledger.LastLinks.Put(tx, link.Link, link.Sent)
+			} else if a.Marker.Why == marker.Split {
+				knowLinksEnded(p.run, tx, t, a.Marker)
 			}
 		},
 		Send: func(ctx context.Context) error {
