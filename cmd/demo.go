@@ -133,6 +133,9 @@ func (p *printer) story(story *demo.Story) {
 	p.line("")
 	var rows [][]string
 	for _, f := range story.Findings {
+		if slices.ContainsFunc(rows, func(row []string) bool { return row[0] == f.Ticket }) {
+			continue // A repeat shares its ticket's row.
+		}
 		rows = append(rows, []string{f.Ticket, f.Severity, f.Title, strings.TrimPrefix(f.State, "closed as "), f.Status})
 	}
 	p.table([]string{"TICKET", "SEVERITY", "TITLE", "STATE", "PLATFORM"}, rows)

@@ -31,7 +31,8 @@ func TestDemoTellsTheStoryInOneScreenAndLeavesNothing(t *testing.T) {
 		t.Fatalf("%+v", r)
 	}
 	wantContains(t, out, "12 findings", "GitHub has 6 tickets", "Jira has 6", `reads "X-Api-Key: [REDACTED]"`, " 0 writes", "is IN_RETEST",
-		"closed as fixed, and its finding is REMEDIATED", "reopened, and its finding is OPEN", "/v0/invoices", "ACCEPTED_RISK")
+		"closed as fixed, and its finding is REMEDIATED", "reopened, and its finding is OPEN", "/v0/invoices", "ACCEPTED_RISK",
+		`reports "Persistent cross-site`, `#2, "Stored XSS in product reviews".`, "taken for the same bug")
 	lines := strings.Split(strings.TrimSpace(out), "\n")
 	for _, line := range lines {
 		if utf8.RuneCountInString(line) > 100 || len(lines) > 40 || strings.HasSuffix(line, "| ") {

@@ -18,6 +18,7 @@ const (
 	reallyFixed = "SQL injection in product search"
 	badlyFixed  = "Any customer can read others' invoices"
 	accepted    = "TLS 1.0 is still offered"
+	repeated    = "Stored XSS in product reviews"
 	leaking     = "Refunds accept a negative amount"
 )
 
@@ -42,7 +43,7 @@ invalid input syntax for type integer: "admin@shop.example"
 		Remediation: markdown("1. Map ´sort´ to a fixed list of columns.\n2. Keep database errors out of responses."),
 	},
 	{
-		Title: "Stored XSS in product reviews", Vector: "CVSS:3.1/AV:N/AC:L/PR:L/UI:R/S:C/C:H/I:H/A:N",
+		Title: repeated, Vector: "CVSS:3.1/AV:N/AC:L/PR:L/UI:R/S:C/C:H/I:H/A:N",
 		Description: "A review's title is written into the product page and the moderation queue without encoding.",
 		PoC:         "POST /products/812/reviews HTTP/1.1\nHost: www.shop.example\nCookie: session=4b7d0c1e9a3f4e62b8d5\n\ntitle=<img src=x onerror=alert(document.domain)>&stars=5",
 		Impact:      "Any customer can run script in a moderator's session.",
@@ -131,6 +132,15 @@ HTTP/1.1 200 OK
 		Impact:      "Traffic of old clients is open to known attacks on CBC.",
 		Remediation: "Offer TLS 1.2 and 1.3 alone.",
 	},
+}
+
+// rewording is how the next pentest reports the finding whose title is repeated.
+var rewording = platformsim.Finding{
+	Title: "Persistent cross-site scripting via review title", Vector: "CVSS:3.1/AV:N/AC:L/PR:L/UI:R/S:C/C:H/I:H/A:N",
+	Description: "Markup in the title of a review is saved, and runs for everyone who opens the product.",
+	PoC:         "POST /products/77/reviews HTTP/1.1\nHost: www.shop.example\n\ntitle=<svg onload=alert(1)>&stars=1",
+	Impact:      "Visitors' accounts can be taken over.",
+	Remediation: "Escape the title when it is rendered.",
 }
 
 // forgottenRoute is the step of the retest that shows the fix of badlyFixed to be incomplete.

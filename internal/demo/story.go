@@ -63,10 +63,11 @@ func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err er
 		look func() []string
 	}{
 		{w.report, w.filed},
-		{func() string { return "Nothing changes." }, func() []string { return []string{w.ticketCount()} }},
+		{func() string { return "Nothing changes." }, func() []string { return []string{} }},
 		{w.fix, w.retesting},
 		{w.retest, w.verdicts},
 		{w.acceptRisk, w.decision},
+		{w.reportAgain, w.joined},
 	} {
 		step := Step{Given: scene.act()}
 		summary, err := engine.Once(ctx, false)
@@ -93,15 +94,11 @@ func (w *World) report() string {
 	return fmt.Sprintf("%d pentests report %d findings.", len(w.platform.Sessions()), len(w.platform.Findings()))
 }
 
-func (w *World) ticketCount() string {
-	return fmt.Sprintf("GitHub has %d tickets in %s, and Jira has %d in %s.", len(w.github.Tickets()), repository, len(w.jira.Tickets()), project)
-}
-
 func (w *World) filed() []string {
 	const header = "X-Api-Key:"
 	ticket := w.ticket(leaking)
 	return []string{
-		w.ticketCount(),
+		fmt.Sprintf("GitHub has %d tickets in %s, and Jira has %d in %s.", len(w.github.Tickets()), repository, len(w.jira.Tickets()), project),
 		fmt.Sprintf("Evidence with %q reads %q in %s.", lineWith(w.platform.Finding(w.ids[leaking]).PoC, header), lineWith(ticket.Body, header), ticket.Key),
 	}
 }
@@ -147,6 +144,22 @@ func (w *World) decision() []string {
 	return seen
 }
 
+func (w *World) reportAgain() string {
+	first := w.platform.Sessions()[0]
+	w.ids[rewording.Title] = w.platform.AddFinding(w.addSession(first.ProjectID, first.Address), rewording)
+	return fmt.Sprintf("A new pentest reports %q.", rewording.Title)
+}
+
+func (w *World) joined() []string {
+	ticket := w.ticket(rewording.Title)
+	seen := []string{fmt.Sprintf("Its ticket is %s, %q.", ticket.Key, ticket.Title)}
+	for _, comment := range ticket.Comments {
+		line := lineWith(comment.Body, "taken for")
+		seen = append(seen, "  | … "+line[max(0, strings.Index(line, "taken for")):])
+	}
+	return seen
+}
+
 // outcome describes a finding and its ticket, and quotes the lines of the ticket's last comment that have the given words.
 func (w *World) outcome(title string, words ...string) []string {
 	ticket := w.ticket(title)
@@ -165,7 +178,7 @@ func (w *World) currentFindings() (all []Finding, err error) {
 		if ticket.Key == "" {
 			return nil, fmt.Errorf("the demo's finding %s got no ticket", f.ID)
 		}
-		row := Finding{ID: f.ID, Title: ticket.Title, Status: f.Status, Ticket: ticket.Key, State: stateOf(ticket)}
+		row := Finding{ID: f.ID, Title: f.Title, Status: f.Status, Ticket: ticket.Key, State: stateOf(ticket)}
 		for _, label := range ticket.Labels {
 			if severity, ok := strings.CutPrefix(label, "severity:"); ok {
 				row.Severity = severity
@@ -176,10 +189,11 @@ func (w *World) currentFindings() (all []Finding, err error) {
 	return all, nil
 }
 
-// ticket returns the ticket that shows a finding's id, or the zero value.
+// ticket returns the ticket whose text or comments show a finding's id, or the zero value.
 func (w *World) ticket(title string) sandbox.Ticket {
 	for _, ticket := range slices.Concat(w.github.Tickets(), w.jira.Tickets()) {
-		if strings.Contains(ticket.Body, w.ids[title]) {
+		shows := func(c sandbox.Comment) bool { return strings.Contains(c.Body, w.ids[title]) }
+		if strings.Contains(ticket.Body, w.ids[title]) || slices.ContainsFunc(ticket.Comments, shows) {
 			return ticket
 		}
 	}
@@ -196,7 +210,7 @@ func stateOf(ticket sandbox.Ticket) string {
 	return "open"
 }
 
-var stripMarkup = strings.NewReplacer("**", "", `\`, "").Replace
+var stripMarkup = strings.NewReplacer("**", "", "`", "", `\`, "").Replace
 
 // lineWith returns the first line of text that has a word, without its markup.
 func lineWith(text, word string) string {
