@@ -23,7 +23,7 @@ import (
 
 const module = "github.com/findingsync/findingsync"
 
-var groups = []string{"import", "latency", "idle", "scale", "day", "backlog"}
+var groups = []string{"import", "repeats", "latency", "idle", "scale", "day", "backlog"}
 
 // bench is one run of the benchmark. Its methods do not return errors: they pass them to check, which ends the run.
 type bench struct {
@@ -53,7 +53,7 @@ func main() {
 	rows := flag.String("rows", strings.Join(groups, ","), "the `groups` of rows to measure")
 	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale rows: Jira Cloud, Jira Data Center or GitHub")
 	timeout := flag.Duration("timeout", 45*time.Minute, "give up after this long")
-	flag.IntVar(&b.small, "small", 1000, "findings in the import, latency and idle rows")
+	flag.IntVar(&b.small, "small", 1000, "findings in the import, repeats, latency and idle rows")
 	flag.IntVar(&b.large, "large", 100_000, "findings in the scale rows, which are compared with a tenth as many")
 	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "added to every request of the latency rows")
 	flag.IntVar(&b.repositories, "repositories", 500, "repositories in the day row")
@@ -126,6 +126,10 @@ func (b *bench) measure() {
 			worlds[dialect] = w
 			b.measureImport(w)
 		}
+	}
+	if b.wants("repeats") {
+		b.measureRepeats(workload.JiraCloud)
+		b.measureRepeats(workload.GitHub)
 	}
 	if b.wants("latency") {
 		b.measureLatency()

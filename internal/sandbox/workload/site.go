@@ -83,6 +83,20 @@ func (s *Site) Fill(project string, findings int) {
 	}
 }
 
+// RepeatAddress is the target of the sessions that Repeat adds.
+const RepeatAddress = "https://www.shop.example"
+
+// Repeat adds hourly sessions to a project, the last a day ago, that each report Finding(0).
+func (s *Site) Repeat(projectID string, times int) {
+	for i := range times {
+		finding := Finding(0)
+		finding.Created = time.Now().Add(-time.Duration(23+times-i) * time.Hour)
+		session := s.Platform.AddSession(platformsim.Session{ProjectID: projectID, Address: RepeatAddress, Created: finding.Created.Add(-time.Minute)})
+		s.Findings, s.Sessions = append(s.Findings, s.Platform.AddFinding(session, finding)), append(s.Sessions, session)
+		s.Platform.BackdateSession(session, finding.Created)
+	}
+}
+
 // Config returns the platform, trackers and routes of a config for the site at these addresses.
 func (s *Site) Config(platformURL, trackerURL string) string {
 	return fmt.Sprintf(`platform: {url: %q, auth_header: X-API-Key, api_key: %s%s}
