@@ -28,7 +28,8 @@ func TestBugInTwelveWeeklySessionsHasOneTicketAndOneRetest(t *testing.T) {
 		}
 		w.wantTickets(1)
 		key := w.ticketOf(t, ids[0]).Key
-		w.wantComments(key, ids[1:]...)
+		w.wantComments(key, ids[1])
+		wantContains(t, unescape(w.Ticket(key).Body), "12 times")
 		w.wantNoMoreWrites()
 
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
@@ -40,7 +41,7 @@ func TestBugInTwelveWeeklySessionsHasOneTicketAndOneRetest(t *testing.T) {
 		w.once()
 		w.wantStatus("REMEDIATED", ids...)
 		w.wantClosed(key, sandbox.Fixed)
-		w.wantComments(key, append(ids[1:], "result: fixed")...)
+		w.wantComments(key, ids[1], "result: fixed")
 		w.retests(1)
 		w.wantNoMoreWrites()
 	})

@@ -318,7 +318,8 @@ var unescape = strings.NewReplacer("\\", "", "\u200b", "").Replace
 func (tr *tracker) ticketOf(t *testing.T, finding string) sandbox.Ticket {
 	t.Helper()
 	tickets := slices.DeleteFunc(tr.Tickets(), func(ticket sandbox.Ticket) bool {
-		return ticket.Author != sandbox.Bot || !strings.Contains(unescape(ticket.Body), finding)
+		// The marker of a possible duplicate names the other ticket's finding too.
+		return ticket.Author != sandbox.Bot || !strings.Contains(strings.ReplaceAll(unescape(ticket.Body), "like="+finding, ""), finding)
 	})
 	if len(tickets) != 1 {
 		t.Fatalf("finding %s has %d tickets in %s, want 1", finding, len(tickets), tr.name)
