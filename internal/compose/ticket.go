@@ -191,12 +191,11 @@ func (t Ticket) footer(facts ...trackers.Block) trackers.Section {
 }
 
 func whatClosingDoes(retest config.Retest, address string) trackers.Block {
-	const (
-		lead    = "**Close this ticket as done once the fix is deployed.** "
-		outcome = " If the problem is still there, the ticket is reopened with the evidence."
-	)
-	when := "Then"
-	if retest.Delay > 0 {
+	const outcome = " If the problem is still there, the ticket is reopened with the evidence."
+	lead, when := "**Close this ticket as done once the fix is deployed.** ", "Then"
+	if retest.After == config.AfterDeploy && retest.Mode != config.RetestOff {
+		lead, when = "**Close this ticket as done once the fix is merged.** ", "After the next deployment, or the comment /deployed if it is live already,"
+	} else if retest.Delay > 0 {
 		when = "After " + durationInWords(retest.Delay)
 	}
 	switch {

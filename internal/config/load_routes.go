@@ -47,20 +47,25 @@ type sharedKeys struct {
 }
 
 type retestKeys struct {
-	Mode      RetestMode    `yaml:"mode"`
-	Delay     time.Duration `yaml:"delay"`
-	Targets   []target      `yaml:"targets"`
-	MaxPerDay count         `yaml:"max_per_day"`
-	TimeLimit timeLimit     `yaml:"time_limit"`
-	Window    Window        `yaml:"window"`
+	Mode          RetestMode    `yaml:"mode"`
+	After         RetestAfter   `yaml:"after"`
+	Delay         time.Duration `yaml:"delay"`
+	DeployTimeout deployTimeout `yaml:"deploy_timeout"`
+	Targets       []target      `yaml:"targets"`
+	MaxPerDay     count         `yaml:"max_per_day"`
+	TimeLimit     timeLimit     `yaml:"time_limit"`
+	Window        Window        `yaml:"window"`
 }
 
-var defaultRetest = retestKeys{Mode: RetestRequest, Delay: time.Hour, MaxPerDay: 10, TimeLimit: timeLimit(time.Hour)}
+var defaultRetest = retestKeys{
+	Mode: RetestRequest, After: AfterDelay, Delay: time.Hour, DeployTimeout: deployTimeout(14 * 24 * time.Hour),
+	MaxPerDay: 10, TimeLimit: timeLimit(time.Hour),
+}
 
 func (k retestKeys) retest() Retest {
 	return Retest{
 		Mode: k.Mode, Delay: k.Delay, Targets: asStrings(k.Targets), MaxPerDay: int(k.MaxPerDay),
-		TimeLimit: time.Duration(k.TimeLimit), Window: k.Window,
+		TimeLimit: time.Duration(k.TimeLimit), Window: k.Window, After: k.After, DeployTimeout: time.Duration(k.DeployTimeout),
 	}
 }
 

@@ -83,11 +83,23 @@ const (
 	RetestRun     RetestMode = "run"
 )
 
+// RetestAfter says what a claim of a fix waits for.
+type RetestAfter string
+
+// The values of retest.after. With AfterDeploy, the delay counts from the deployment.
+const (
+	AfterDelay  RetestAfter = "delay"
+	AfterDeploy RetestAfter = "deploy"
+)
+
 // Retest is the top-level retest block with a route's overrides applied.
 type Retest struct {
-	Mode    RetestMode
-	Delay   time.Duration
-	Targets Hosts
+	Mode  RetestMode
+	After RetestAfter
+	Delay time.Duration
+	// DeployTimeout is how long a claim waits for its deployment.
+	DeployTimeout time.Duration
+	Targets       Hosts
 	// MaxPerDay may be zero, which lets no session be created.
 	MaxPerDay int
 	// OwnBudget says that the route sets MaxPerDay itself.

@@ -109,6 +109,25 @@ func (m *RetestMode) set(text string) error {
 	return nil
 }
 
+func (a *RetestAfter) set(text string) error {
+	if *a = RetestAfter(strings.ToLower(text)); *a != AfterDelay && *a != AfterDeploy {
+		return errors.New("is not something to wait for; use delay or deploy")
+	}
+	return nil
+}
+
+// deployTimeout is retest.deploy_timeout. Zero is refused, since people could mean "never" or "at once" by it.
+type deployTimeout time.Duration
+
+func (t *deployTimeout) set(text string) error {
+	timeout, err := parseDuration(text)
+	if err == nil && timeout <= 0 {
+		err = errors.New("leaves no time for a deployment; write it like 14d")
+	}
+	*t = deployTimeout(timeout)
+	return err
+}
+
 func (d *Dedupe) set(text string) error {
 	switch on, err := parseBool(text); {
 	case on, strings.EqualFold(text, "similar"):

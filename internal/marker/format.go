@@ -55,6 +55,7 @@ func (m Marker) String() string {
 	word("for", m.Serves)
 	word("seen", formatCount(m.Seen))
 	word("last", formatTime(m.LastSeen))
+	word("live", formatTime(m.Released))
 	return line.String()
 }
 
@@ -128,6 +129,8 @@ func (m *Marker) set(key, value string) (err error) {
 		m.Serves = value
 	case "seen":
 		m.Seen, err = strconv.Atoi(value)
+	case "live":
+		m.Released, err = parseTime(value)
 	case "last":
 		m.LastSeen, err = parseTime(value)
 	}

@@ -52,6 +52,9 @@ const (
 	Split     Why = "split"    // a person said that the finding is another bug
 )
 
+// TimedOut is the Why of a Note which says that a claim has waited too long for its deployment.
+const TimedOut Why = "timeout"
+
 // Marker is a parsed marker. Which fields are set depends on Kind.
 type Marker struct {
 	Kind Kind
@@ -96,6 +99,8 @@ type Marker struct {
 	Budget string
 	// Run says that the retest session was created to start without a person.
 	Run bool
+	// Released, on a Note, is when a claim stopped waiting for its deployment.
+	Released time.Time
 }
 
 // Revision is the version of a finding that a ticket shows.

@@ -26,6 +26,7 @@ var labelStyles = map[string]struct{ colour, description string }{
 	"severity:info":      {"#bfdadc", "Informational"},
 	"severity:unknown":   {"#9ca3af", "Not scored yet"},
 	"security":           {"#5319e7", "A security finding"},
+	"awaiting-deploy":    {"#7fb2f0", "The fix waits to be deployed"},
 	"awaiting-retest":    {"#1d76db", "The fix waits for a retest"},
 	"needs-verification": {"#0e8a8a", "An approver has to confirm the fix"},
 	"needs-decision":     {"#d876e3", "An approver has to decide"},

@@ -70,6 +70,9 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 	for _, on := range p.Covered {
 		tx.Audit(record.Audit{Event: record.EventJoined, Reason: string(plan.Repeat), Finding: on.Finding, Ticket: t.Key})
 	}
+	if p.Released != nil {
+		noteRelease(tx, t, *p.Released)
+	}
 	p.Writes = plan.Keep(t, p.Outcome, p.run.Conn.IndexLag, c.Started.UTC())
 	return p
 }

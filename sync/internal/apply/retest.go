@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,8 +29,11 @@ func Retests(c *cycle.Cycle) {
 	}
 	trimWaiting(c)
 	toStart := map[uint64]bool{}
-	for _, job := range retestJobs(c) {
-		if !plan.Starts(job.RetestOrder, time.Now()) || toStart[job.Session.Seq] {
+	// Sessions of one host take turns in the order of their purchase.
+	jobs := slices.DeleteFunc(retestJobs(c), func(job retestJob) bool { return !plan.Starts(job.RetestOrder, time.Now()) })
+	slices.SortStableFunc(jobs, func(a, b retestJob) int { return a.Session.Created.Compare(b.Session.Created) })
+	for _, job := range jobs {
+		if toStart[job.Session.Seq] {
 			continue
 		}
 		toStart[job.Session.Seq] = true
@@ -89,18 +93,20 @@ func batches(c *cycle.Cycle) (all []plan.Batch, byTicket map[uint64]retestJob) {
 	return all, byTicket
 }
 
-// buyDue spends money only on tickets and findings that it has just read. It reports whether it
-// bought only part of a batch, in which case the rest is to be planned again, with what is left of the budget.
+// buyDue spends money only on tickets, findings and original sessions that it has just read. It reports whether
+// it bought only part of a batch, in which case the rest is to be planned again, with what is left of the budget.
 func buyDue(c *cycle.Cycle) (partly bool) {
 	all, byTicket := batches(c)
 	reread := map[uint64]bool{}
+	var due []*plan.RetestOrder
 	for _, batch := range all {
 		for _, order := range batch.Orders {
 			if batch.Wait == "" && byTicket[order.Ticket].reread() {
-				reread[order.Ticket] = true
+				reread[order.Ticket], due = true, append(due, order)
 			}
 		}
 	}
+	origins := readOrigins(c, due)
 	if len(reread) > 0 {
 		all, _ = batches(c)
 	}
@@ -110,11 +116,34 @@ func buyDue(c *cycle.Cycle) (partly bool) {
 			continue
 		}
 		batch.Orders = slices.DeleteFunc(batch.Orders, func(order *plan.RetestOrder) bool { return !reread[order.Ticket] })
-		if len(batch.Orders) > 0 && !c.Platform.Stopped() && buy(c, batch) {
+		batch = batch.OfOneScope(origins)
+		if len(batch.Orders) > 0 && !c.Platform.Stopped() && buy(c, batch, origins[batch.Orders[0].Origin.ID]) {
 			return true
 		}
 	}
 	return false
+}
+
+// readOrigins reads and stores the orders' original sessions, since a scope is not kept and may have been
+// edited. It returns them by id. One that cannot be read holds up only its own orders.
+func readOrigins(c *cycle.Cycle, orders []*plan.RetestOrder) map[string]model.Session {
+	byOrigin := map[string][]*plan.RetestOrder{}
+	for _, order := range orders {
+		byOrigin[order.Origin.ID] = append(byOrigin[order.Origin.ID], order)
+	}
+	origins := map[string]model.Session{}
+	for _, id := range slices.Sorted(maps.Keys(byOrigin)) {
+		if c.Platform.Stopped() {
+			break
+		}
+		got, err := c.Client.Session(c.Ctx, id)
+		if err != nil {
+			purchaseFailed(c, plan.Batch{Orders: byOrigin[id]}, id, err)
+		} else if c.Update(func(tx *ledger.Tx) { observe.StoreOrigin(c, tx, got) }) {
+			origins[id] = got
+		}
+	}
+	return origins
 }
 
 // storeWait stores why a batch has no session, so that its tickets can say so. Either of wait and retry may be empty.
@@ -137,23 +166,18 @@ func storeWait(c *cycle.Cycle, batch plan.Batch, wait plan.Reason, retry nextRet
 
 // buy creates a batch's session, with the address and scope that the original session has now. If the
 // platform finds the scope too long, it leaves findings out until it fits, and reports that it did.
-func buy(c *cycle.Cycle, batch plan.Batch) (partly bool) {
-	known := batch.Orders[0].Origin
-	origin, err := c.Client.Session(c.Ctx, known.ID)
-	if err == nil && origin.Address != known.Address {
-		// The planner allowed a retest of another address, so it must decide again.
-		c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, origin) })
-		return false
+func buy(c *cycle.Cycle, batch plan.Batch, origin model.Session) (partly bool) {
+	partly, err := createLargest(c, batch, origin)
+	if err != nil {
+		purchaseFailed(c, batch, origin.ID, err)
 	}
-	if err == nil {
-		if partly, err = createLargest(c, batch, origin); err == nil {
-			return partly
-		}
-	}
-	if wait, retry := retestFailed(c, "retest of session "+known.ID, err); retry != nil {
+	return partly && err == nil
+}
+
+func purchaseFailed(c *cycle.Cycle, batch plan.Batch, origin string, err error) {
+	if wait, retry := retestFailed(c, "retest of session "+origin, err); retry != nil {
 		storeWait(c, batch, wait, retry)
 	}
-	return false
 }
 
 // createSession returns the session as the platform gave it back.

@@ -29,6 +29,9 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 			// A command that was declined as edited must not come alive, if the tracker later judges it otherwise.
 			t.Log[i].Edited = t.Log[i].Edited || event.Edited
 		case known:
+		case own && plan.EndsDeployWait(event):
+			e := appendEntry(t, event, time.Time{})
+			e.Own, e.Ignored, e.Text = true, true, event.Text
 		case changesLabel(event) && (own || strings.ToLower(event.Text) != plan.LabelRetest):
 		case comment && own:
 			if m, ok := marker.Parse(event.Marker); ok {

@@ -125,7 +125,7 @@ func beingFiledIn(tx *ledger.Tx, feed record.Feed) []*record.Finding {
 
 // storeFeeds stores each feed's changes before its position, so that a crash between them only repeats work.
 func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.FeedResult, began time.Time) {
-	c := run.Cycle
+	c, ended := run.Cycle, cycle.Now()
 	if slices.ContainsFunc(results, func(r trackers.FeedResult) bool { return r.Err == nil }) {
 		run.Succeeded()
 		run.Done(plan.ListTickets)
@@ -163,6 +163,7 @@ func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.F
 		} else if !feed.AsOf.IsZero() && plan.RescanDue(*feed, began) {
 			c.Update(func(tx *ledger.Tx) { searchIn(run, tx, feed.Place.ID) })
 		}
+		feed.PolledBefore, feed.Offset = feed.Polled, plan.ClockOffset(result.AsOf, began, ended)
 		feed.AsOf, feed.Token, feed.Polled, feed.Retry = result.AsOf.UTC(), result.Token, began, nil
 		if len(result.Changes) > 0 {
 			feed.Active = began

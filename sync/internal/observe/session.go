@@ -30,6 +30,9 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 	if moved || updated && c.BeforeImport(s) {
 		s.Digest = ""
 	}
+	if moved || updated {
+		s.ScopeKey = ""
+	}
 	s.Changed = s.Changed || !known || moved || updated || newStatus || s.Retry == nil && (sameSecond || got.Status.Running())
 	s.Project, s.Address, s.Status, s.Updated, s.Outside = got.ProjectID, got.Address, got.Status, got.Updated, outside
 	if moved {
@@ -42,6 +45,7 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 		if wasQueued && newStatus {
 			s.Retest.Dequeued = c.Client.Now()
 		}
+		s.Retest.TimeLimit = cmp.Or(got.TimeLimit, s.Retest.TimeLimit)
 		edited := storeSettings(s.Retest, got)
 		if touched := (updated || !wasRetest) && !plan.IsEcho(s, got.Updated); newStatus || touched || edited || !wasRetest {
 			storeRetestStatus(c, s, wasRetest, touched || edited)
@@ -50,6 +54,13 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 	}
 	ledger.Sessions.Put(tx, s)
 	return s
+}
+
+// StoreOrigin is StoreSession for a session that was read by its id, and whose scope a retest is to take.
+func StoreOrigin(c *cycle.Cycle, tx *ledger.Tx, got model.Session) {
+	s := StoreSession(c, tx, got)
+	s.ScopeKey = plan.ScopeKey(got)
+	ledger.Sessions.Put(tx, s)
 }
 
 // moveFindings has a session's findings planned again, after its project, address or shard has changed.

@@ -101,7 +101,7 @@ func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 
 // StoreTicket updates a record from a read of its own ticket that began at the given time. The caller saves the record.
 func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got trackers.Ticket, began time.Time) {
-	redated := sighting(run, got).Redated(t)
+	before, redated := *t, sighting(run, got).Redated(t)
 	relocate(run, tx, t, got)
 	entries, first := len(t.Log), t.Read.IsZero() || t.Created.IsZero()
 	changed := t.Version != got.Version || t.Gone || t.NeedsRead || t.Commenting != nil || t.State != got.State || t.Key != got.Key
@@ -119,6 +119,7 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 	}
 	t.Read, t.NeedsRead, t.HasNewMarkers, t.Gone = began, false, false, false
 	storeEvents(run, tx, t, got.Events, redated)
+	dateClaims(tx, t, &before, got.Events)
 	t.Commenting = t.Commenting.Missed(began, run.Conn.IndexLag)
 	if changed || len(t.Log) != entries {
 		t.MarkDue()

@@ -7,6 +7,8 @@ import (
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // lateClaimGrace is how long a batch waits for a claim whose delay is over but whose transition keeps failing.
@@ -112,8 +114,27 @@ func (b Batch) has(order *RetestOrder) bool {
 }
 
 func (o *RetestOrder) canShareSession(other *RetestOrder) bool {
-	return o.Origin.ID == other.Origin.ID && o.Budget == other.Budget &&
+	return mayAgree(o.Origin, other.Origin) && o.Budget == other.Budget &&
 		o.Policy.TimeLimit == other.Policy.TimeLimit && o.Policy.Window.String() == other.Policy.Window.String()
+}
+
+// mayAgree reports whether two sessions agree in project, address and scope, as far as is known. See OfOneScope.
+func mayAgree(a, b *record.Session) bool {
+	return a.Project == b.Project && a.Address == b.Address && (a.ScopeKey == b.ScopeKey || a.ScopeKey == "" || b.ScopeKey == "")
+}
+
+// OfOneScope returns the batch with only the orders whose original sessions have just been read, and
+// agree with the first such. Origins has those sessions by id. The other orders are left for another session.
+func (b Batch) OfOneScope(origins map[string]model.Session) Batch {
+	key := ""
+	b.Orders = slices.DeleteFunc(slices.Clone(b.Orders), func(o *RetestOrder) bool {
+		origin, read := origins[o.Origin.ID]
+		if read && key == "" {
+			key = ScopeKey(origin)
+		}
+		return !read || ScopeKey(origin) != key
+	})
+	return b
 }
 
 // waitsForMore reports whether the batch waits for a claim that was made within

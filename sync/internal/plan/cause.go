@@ -62,6 +62,18 @@ func waitCause(ref marker.RetestRef, wait Reason) string {
 	return marker.Key("wait", ref.Item, ref.Claim, string(wait))
 }
 
+// turnAskedCause is added to the reply to a /retest that is to start a session when its turn comes.
+func turnAskedCause(entryKey string) string { return marker.Key("turn", entryKey) }
+
+// deployWaitCause names the comment that says a claim waits for its deployment.
+func deployWaitCause(claim string) string { return marker.Key("deploy-wait", claim) }
+
+// releasedCause names the comment that says a claim has stopped waiting for its deployment.
+func releasedCause(claim string) string { return marker.Key("released", claim) }
+
+// deployedCause is added to the reply to a /deployed that has released a claim.
+func deployedCause(entryKey string) string { return marker.Key("deployed", entryKey) }
+
 // retestEndedCause names the comment that says a retest ended without a verdict.
 func retestEndedCause(s *record.Session) string { return marker.Key("ended", s.ID, string(s.Status)) }
 

@@ -18,8 +18,10 @@ type RetestOrder struct {
 	Others []marker.RetestRef
 	Ticket uint64
 	// Origin is the session whose address and scope the retest takes.
-	Origin  *record.Session
-	Claimed time.Time
+	Origin *record.Session
+	// Claimed is the time of the claim, or of its release if it waited for a deployment.
+	Claimed  time.Time
+	released bool
 	// Due is when the delay ends.
 	Due time.Time
 	// Ready says that the delay is over and the finding is IN_RETEST.
@@ -28,6 +30,8 @@ type RetestOrder struct {
 	Urgent bool
 	// Session is the retest session that was created for the order and has not been started, or nil.
 	Session *record.Session
+	// Behind is the id of the retest that Session must wait for, because it runs against the same host.
+	Behind string
 	// Ask is the key of an approver's /retest that asks for Session to be started.
 	Ask    string
 	Policy config.Retest
@@ -40,8 +44,8 @@ func (o *RetestOrder) Refs() []marker.RetestRef {
 	return append([]marker.RetestRef{o.RetestRef}, o.Others...)
 }
 
-// answerClaim plans the next step for a claim: wait for the delay, make the findings IN_RETEST, and then order a
-// retest. If the claim was taken back, it undoes those steps.
+// answerClaim plans the next step for a claim: wait for the deployment and the delay, make the findings IN_RETEST,
+// and then order a retest. If the claim was taken back, it undoes those steps.
 func answerClaim(p *planner, e entry) {
 	if isTakenBack(p, e) {
 		undoClaim(p, e)
@@ -70,12 +74,14 @@ func answerClaim(p *planner, e entry) {
 	if policy.OwnBudget {
 		order.Budget = budgetKey(p.Route.Name)
 	}
-	// A claim is accepted once it has made a finding IN_RETEST. The limit and the delay apply only before that.
+	recallRelease(p, e, order)
+	// A claim is accepted once it has made a finding IN_RETEST. The limit and the waits apply only before that.
 	_, accepted := p.firstTransition[e.Key]
 	switch {
 	case p.retest.live():
 		if p.retest.session.AwaitsStart() {
 			order.RetestRef, order.Others, order.Session, order.Ready = p.retest.ref, nil, p.retest.session, true
+			takeTurn(p, order)
 			proposeOrder(p, order)
 		}
 		return
@@ -83,6 +89,8 @@ func answerClaim(p *planner, e entry) {
 		return
 	case !accepted && !p.byApprover(e) && retestsAndReversals(p) >= maxWithoutApprover && p.out.Order == nil:
 		reportLimit(p, e)
+		return
+	case !accepted && waitsForDeployment(p, e, order):
 		return
 	case !accepted && !order.Urgent && p.Now.Before(order.Due):
 		p.wakeAt(order.Due)
@@ -102,6 +110,7 @@ func answerClaim(p *planner, e entry) {
 
 // proposeOrder makes an order the ticket's one order, unless an earlier claim's order is at least as far along.
 func proposeOrder(p *planner, order *RetestOrder) {
+	p.out.DeployWait = nil
 	switch current := p.out.Order; {
 	case current == nil || !current.Ready && (order.Ready || p.hasTransitions()):
 		p.out.Order = order

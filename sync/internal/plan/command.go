@@ -22,6 +22,7 @@ const (
 	VerbAcceptRisk    Verb = "/accept-risk"
 	VerbDuplicate     Verb = "/duplicate"
 	VerbNotDuplicate  Verb = "/not-duplicate"
+	VerbDeployed      Verb = "/deployed"
 	VerbSplit         Verb = "/split"
 )
 
@@ -66,6 +67,7 @@ func init() {
 		{verb: VerbNotFixed, by: anApprover, status: model.Open, summary: "Judged not fixed", handle: decide},
 		{verb: VerbFalsePositive, needsReason: true, by: anApprover, status: model.FalsePositive, summary: "Judged a false positive", handle: decide},
 		{verb: VerbAcceptRisk, takesUntil: true, needsReason: true, by: anApprover, status: model.AcceptedRisk, summary: "Risk accepted", handle: decide},
+		{verb: VerbDeployed, by: aTeamMember, handle: deployedCommand, release: 2},
 		{verb: VerbDuplicate, argument: "the other ticket's key", by: aTeamMember, handle: duplicateCommand, release: 2},
 		{verb: VerbNotDuplicate, by: aTeamMember, handle: notDuplicateCommand, release: 2},
 		{verb: VerbSplit, argument: "the finding's id", by: aTeamMember, handle: splitCommand, release: 2},

@@ -23,6 +23,9 @@ func awaitsComment(t *record.Ticket) bool { return t.Commenting != nil && !t.Gon
 func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) (writes []Action) {
 	for i := range t.Log {
 		t.Log[i].Ignored = t.Log[i].Ignored || slices.Contains(out.IgnoredClaims, t.Log[i].Key)
+		if r := out.Released; r != nil && r.Claim == t.Log[i].Key {
+			t.Log[i].Release = &r.Release
+		}
 	}
 	if len(out.Covered) > 0 {
 		members := t.MembersByID()
@@ -66,6 +69,9 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 	whole := len(out.Transitions) == 0
 	if whole && !slices.ContainsFunc(out.Attention, func(a record.Trouble) bool { return a.Reason == string(NoTransition) }) {
 		t.Stuck = nil
+	}
+	if whole || out.DeployWait != nil || out.Order != nil {
+		t.DeployWait = out.DeployWait
 	}
 	switch order := out.Order; {
 	case order == nil && whole:
@@ -112,7 +118,7 @@ func KeepOrphan(t *record.Ticket, findings []*record.Finding, now time.Time) {
 	if slices.ContainsFunc(findings, func(f *record.Finding) bool { return f.Status.Unsettled() }) {
 		troubles = []record.Trouble{{Reason: string(NoConnection), Detail: "no tracker in the config has this ticket's address any more", Remedy: "put the connection back, or run `findingsync refile`"}}
 	}
-	t.Due, t.PendingRetest, t.Retry, t.NeedsRead = time.Time{}, nil, nil, false
+	t.Due, t.PendingRetest, t.DeployWait, t.Retry, t.NeedsRead = time.Time{}, nil, nil, nil, false
 	t.Attention = KeepSince(troubles, t.Attention, now)
 }
 

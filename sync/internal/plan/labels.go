@@ -14,6 +14,7 @@ const LabelRetest = "retest"
 
 // The labels that the engine puts on and takes off.
 const (
+	LabelDeploy       = "awaiting-deploy"
 	LabelAwaiting     = "awaiting-retest"
 	LabelVerification = "needs-verification"
 	LabelDecision     = "needs-decision"
@@ -27,6 +28,8 @@ type labelFacts struct {
 	// due is the start (UTC) of the day by which the ticket is to be fixed. It
 	// is zero if there is no deadline, or if all its findings are settled.
 	due time.Time
+	// awaitsDeploy says that a claim waits for its deployment.
+	awaitsDeploy bool
 	// awaitsRetest says that a finding is IN_RETEST and its retest has not ended.
 	awaitsRetest bool
 	// retestSilent says that the retest completed without a verdict.
@@ -50,6 +53,7 @@ type labelRule struct {
 // labelRules is the table of labels that the engine keeps current, on new
 // tickets and old ones. To add a label, add a row.
 var labelRules = []labelRule{
+	{label: LabelDeploy, wanted: func(f labelFacts) bool { return f.awaitsDeploy }},
 	{label: LabelAwaiting, wanted: func(f labelFacts) bool { return f.awaitsRetest }},
 	{label: LabelVerification, wanted: func(f labelFacts) bool { return f.retestSilent }},
 	{label: LabelDecision, wanted: func(f labelFacts) bool { return f.needsDecision }},
@@ -88,7 +92,7 @@ func NewTicketLabels(status model.Status, possibleDuplicate bool, due, now time.
 
 // gatherLabelFacts gathers the facts about the planned ticket, whose deadline is given.
 func gatherLabelFacts(p *planner, due time.Time) labelFacts {
-	f := labelFacts{now: p.Now, needsDecision: p.needsDecision, possibleDuplicate: possibleDuplicate(p)}
+	f := labelFacts{now: p.Now, awaitsDeploy: p.out.DeployWait != nil, needsDecision: p.needsDecision, possibleDuplicate: possibleDuplicate(p)}
 	if p.out.Unsettled > 0 {
 		f.due = due
 	}

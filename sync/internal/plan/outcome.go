@@ -21,6 +21,10 @@ type Outcome struct {
 	Writes []Action
 	// Order is the claim that is waiting for its retest to start, or nil.
 	Order *RetestOrder
+	// DeployWait is the claim that is waiting for its deployment, or nil. A ticket never has both this and an Order.
+	DeployWait *record.DeployWait
+	// Released is the claim whose wait for its deployment has just ended, or nil.
+	Released *ReleasedClaim
 	// Merge and Split are what a command asks for, or nil. They change only the state; plan again after them.
 	Merge *MergeOrder
 	Split *SplitOrder

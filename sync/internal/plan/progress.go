@@ -181,7 +181,7 @@ func StartIsDue(order *RetestOrder, now time.Time) bool {
 	}
 	r := order.Session.Retest
 	if r.Blocked != nil {
-		return !WaitsForAccount(r.Blocked.Reason) && mayStart(order, now)
+		return !WaitsForAccount(r.Blocked.Reason) && mayStart(order, now) && order.Behind == ""
 	}
 	return r.Starting != nil || Starts(order, now)
 }

@@ -25,6 +25,8 @@ const (
 	ReportedAgain  Reason = "reported_again"
 	FollowsVerdict Reason = "follows_verdict"
 	RetestSilent   Reason = "retest_silent"
+	Deployed       Reason = "deployed"
+	DeployTimeout  Reason = "deploy_timeout"
 	Repeat         Reason = "repeat"
 	Reworded       Reason = "reworded"
 	Merged         Reason = "merged"
@@ -44,6 +46,8 @@ const FoundByMarker = "found_by_marker"
 
 // Reasons for which a retest waits.
 const (
+	WaitDeploy  Reason = "awaiting_deploy"
+	WaitTurn    Reason = "retest_turn"
 	WaitBudget  Reason = "retest_budget"
 	WaitWindow  Reason = "retest_window"
 	WaitBalance Reason = "no_balance"
@@ -100,6 +104,7 @@ var Reasons = []Reason{
 	FollowsVerdict, RetestSilent, Repeat, Reworded, Merged, Split, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
 	ReloadRefused, NoState,
 	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
+	Deployed, DeployTimeout, WaitDeploy, WaitTurn,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,
 	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered,
 	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, TicketClosed, NoConnection, TransitionRefused, NoTransition,

@@ -72,5 +72,5 @@ func repeatReopens(p *planner, m *member, last *entry) bool {
 		return m.predecessor.Status == model.Remediated && (last == nil || last.Own || !m.shownAt(last.At))
 	}
 	// Found again after a claimed fix that no retest is going to judge.
-	return last != nil && last.claimsFix() && !m.shownAt(last.At) && m.Found.After(last.At) && p.out.Order == nil && p.retest == nil
+	return last != nil && last.claimsFix() && !m.shownAt(last.At) && m.Found.After(last.At) && p.out.Order == nil && p.out.DeployWait == nil && p.retest == nil
 }

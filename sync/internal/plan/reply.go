@@ -28,7 +28,7 @@ func answerCommand(p *planner, e entry) {
 			p.closableFrom = record.Latest(p.closableFrom, e.At)
 		}
 		// The reply is posted, but a /retest still has to be followed until its session starts.
-		claimed := done.mark.Why == marker.Claimed || p.Ticket.PendingRetest != nil && p.Ticket.PendingRetest.Claim == e.Key
+		claimed := done.mark.Why == marker.Claimed || p.Ticket.PendingRetest != nil && p.Ticket.PendingRetest.Claim == e.Key || p.commented[turnAskedCause(e.Key)]
 		if !reportIfRefused(p, e.Key, cmp.Or(rule.status, model.InRetest)) && claimed {
 			answerClaim(p, e)
 		}
@@ -95,8 +95,12 @@ func retestCommand(p *planner, e entry, c Command) {
 	case order != nil && order.Ready:
 		if s := order.Session; s != nil && s.Retest.Asked != e.Key && e.At.After(s.Created) && mayStart(order, p.Now) {
 			order.Ask = e.Key
-		} else if wait := waitReason(p, order); wait != "" {
+		}
+		if wait := waitReason(p, order); wait != "" {
 			a := waitComment(order, wait)
+			if order.Ask == e.Key {
+				a.Marker.Causes = append(a.Marker.Causes, turnAskedCause(e.Key))
+			}
 			a.Reason = CommandReply
 			a.Marker.Causes = slices.Insert(a.Marker.Causes, 0, replyCause(e.Key))
 			a.Say = slices.Insert(a.Say, 0, compose.Say("**Retest requested** by %s.", e.actorName()))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -30,8 +31,6 @@ const scopeLine = "Retest only these findings: "
 // Scope returns a retest's scope: the original scope, the ids of the marker's findings, and the marker. Lines
 // that an earlier call added are replaced. No text of a ticket or a finding goes into it.
 func Scope(original string, m marker.Marker) string {
-	original, _, _ = marker.Cut(original, marker.Retest)
-	lines := slices.DeleteFunc(strings.Split(original, "\n"), func(line string) bool { return strings.HasPrefix(line, scopeLine) })
 	ids := []string{"none; every request was taken back"}
 	if len(m.Refs) > 0 {
 		ids = nil
@@ -39,8 +38,20 @@ func Scope(original string, m marker.Marker) string {
 	for _, ref := range m.Refs {
 		ids = append(ids, ref.Finding)
 	}
-	scope := strings.TrimSpace(strings.Join(lines, "\n")) + "\n\n" + scopeLine + strings.Join(ids, ", ")
+	scope := withoutOurLines(original) + "\n\n" + scopeLine + strings.Join(ids, ", ")
 	return marker.Append(strings.TrimSpace(scope), m)
+}
+
+func withoutOurLines(scope string) string {
+	scope, _, _ = marker.Cut(scope, marker.Retest)
+	lines := slices.DeleteFunc(strings.Split(scope, "\n"), func(line string) bool { return strings.HasPrefix(line, scopeLine) })
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// ScopeKey returns a hash that sessions share if they agree in project, address and scope, spacing aside.
+// A retest has the key of its original, since a finding that it reported can be claimed in turn.
+func ScopeKey(s model.Session) string {
+	return marker.Key(append([]string{s.ProjectID, s.Address}, strings.Fields(withoutOurLines(s.Scope))...)...)
 }
 
 // ScopeWasCut returns what is to be said of a new session whose scope came back cut short. It may
@@ -70,7 +81,7 @@ func mayStart(order *RetestOrder, now time.Time) bool {
 
 // Starts reports whether an order's waiting session is to be started now.
 func Starts(order *RetestOrder, now time.Time) bool {
-	if order.Session == nil || order.Session.Retest.Starting != nil || !mayStart(order, now) {
+	if order.Session == nil || order.Session.Retest.Starting != nil || order.Behind != "" || !mayStart(order, now) {
 		return false
 	}
 	r := order.Session.Retest

@@ -36,7 +36,7 @@ func hasNextStep(p *planner) bool {
 	})
 	// A session that is ours to start is started only for a claim, and that may have been on a ticket which the finding has left.
 	unstarted := p.retest.live() && p.retest.session.AwaitsStart() && p.retest.session.Retest.Run
-	return unread || reopening || refused || p.out.Order != nil || p.retest != nil && !unstarted || p.needsDecision
+	return unread || reopening || refused || p.out.Order != nil || p.out.DeployWait != nil || p.retest != nil && !unstarted || p.needsDecision
 }
 
 // retestedByATester reports whether a tester has put a finding in retest since it came onto the ticket. A verdict

@@ -32,6 +32,9 @@ type Case struct {
 	Mergings map[string]Merging
 	// LikelyTickets has the tickets of the findings that a retest's Likely names.
 	LikelyTickets map[string]*record.Ticket
+	// Deployments has those of the sessions' hosts, and Running our retests that may be running there, both by host.
+	Deployments map[string][]record.Deployment
+	Running     map[string][]*record.Session
 	// Partial says that some sessions have never been read, so an unknown member may still be found in one.
 	Partial bool
 	// UnknownRetests says that some sessions are still to be read for a retest's marker.
@@ -53,6 +56,8 @@ type planner struct {
 	retests []*record.Session
 	// retest is the newest retest of a member that is still IN_RETEST, or nil.
 	retest *retest
+	// release is that of the first claim that still stands and has one, or nil.
+	release *ReleasedClaim
 	// closableFrom is when an earlier reopening stopped counting: an approver repeated the
 	// decision that was in force, or the finding that it was for left the ticket.
 	closableFrom time.Time
@@ -151,6 +156,7 @@ func (p *planner) updateTicket() {
 	if p.hasTransitions() {
 		return
 	}
+	reportDeployment(p)
 	reportRetest(p)
 	closeOrReopen(p)
 	reportIfStranded(p)

@@ -111,7 +111,7 @@ func verdictFor(p *planner, m *member, waiting change, lead *member) *change {
 func reportRetest(p *planner) {
 	if order := p.out.Order; order != nil && !order.Ready {
 		p.waitFor("the retest delay, until " + formatTime(order.Due))
-	} else if order != nil && order.Ask == "" {
+	} else if order != nil {
 		reportWait(p, order)
 	}
 	reportLongQueue(p)

@@ -43,6 +43,7 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 		return Reason(p.Ticket.PendingRetest.Wait)
 	case s == nil || s.Retest.Starting != nil:
 		return ""
+	case order.Ask != "" && order.Policy.Targets.Allow(s.Address): // An approver's word outweighs all but the window and the turn.
 	case s.Retest.Blocked != nil:
 		return Reason(s.Retest.Blocked.Reason)
 	case order.Policy.Mode != config.RetestRun:
@@ -51,8 +52,12 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 		return WaitTarget
 	case !s.Retest.Run:
 		return WaitPerson
+	}
+	switch {
 	case !mayStart(order, p.Now):
 		return WaitWindow
+	case order.Behind != "":
+		return WaitTurn
 	}
 	return ""
 }
@@ -71,6 +76,8 @@ func waitText(order *RetestOrder, wait Reason) trackers.Block {
 		return compose.Say("**The retest is waiting** because the daily limit of retest sessions (`max_per_day`) is spent. It goes ahead by itself.")
 	case WaitWindow:
 		return compose.Say("**The retest is waiting** for the allowed hours (%s). It goes ahead by itself.", order.Policy.Window.String())
+	case WaitTurn:
+		return compose.Say("**The retest is waiting** for its turn, because another retest is running against the same host. It starts by itself when that one ends.")
 	case WaitBalance:
 		return compose.Say("**The retest is waiting** because the pentest platform's account has no balance. It goes ahead once there is.")
 	case WaitRefused:

@@ -198,7 +198,8 @@ func nextForTicket(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) (next []stri
 func Waiting(s *setup.Setup, store *state.Store) (waits []report.Wait, err error) {
 	waits = []report.Wait{}
 	err = ledger.View(store, func(tx *ledger.Tx) {
-		for _, t := range ledger.Tickets.All(tx, ledger.TicketsPendingRetest.List(tx, "", ledger.NoLimit)) {
+		claimed := append(ledger.TicketsPendingRetest.List(tx, "", ledger.NoLimit), ledger.TicketsAwaitingDeploy.List(tx, "", ledger.NoLimit)...)
+		for _, t := range ledger.Tickets.All(tx, claimed) {
 			for _, what := range plan.Ticket(s.TicketCase(tx, t)).Waiting {
 				waits = append(waits, report.Wait{Ticket: t.Key, URL: t.URL, For: what})
 			}

@@ -122,7 +122,7 @@ func countFindings(tx *ledger.Tx, status *report.Status) {
 			}
 		}
 	}
-	for _, label := range []string{plan.LabelAwaiting, plan.LabelVerification, plan.LabelDecision} {
+	for _, label := range []string{plan.LabelDeploy, plan.LabelAwaiting, plan.LabelVerification, plan.LabelDecision} {
 		status.Waiting[label] = tx.Count(ledger.CountLabels + label)
 	}
 	status.Tickets, status.Unrouted = tx.Total(ledger.CountTickets), tx.Counts(ledger.CountUnrouted)
@@ -136,6 +136,7 @@ func retests(s *setup.Setup, tx *ledger.Tx) report.Retests {
 			r.OverBudget++
 		}
 	}
+	r.Claims += len(ledger.TicketsAwaitingDeploy.List(tx, "", ledger.NoLimit))
 	for _, session := range ledger.Sessions.All(tx, ledger.SessionsLive.List(tx, "", maxListed)) {
 		address, _ := s.Config.Redactor.Text(session.Address)
 		retest := report.Retest{Session: session.ID, Status: string(session.Status), Address: address, Created: session.Created, Tickets: []report.Ticket{}}

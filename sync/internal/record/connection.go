@@ -65,6 +65,10 @@ type Feed struct {
 	AsOf   time.Time `json:"as_of,omitzero"`
 	Token  string    `json:"token,omitempty"`
 	Polled time.Time `json:"polled,omitzero"`
+	// PolledBefore is the Polled before that.
+	PolledBefore time.Time `json:"polled_before,omitzero"`
+	// Offset is how far the tracker's clock was then ahead of ours. It is zero if they may agree.
+	Offset time.Duration `json:"offset,omitempty"`
 	// FirstPolled is when this state file first read the feed. It is zero if an earlier release did.
 	FirstPolled time.Time `json:"first_polled,omitzero"`
 	// Active is when one of its tickets last changed.

@@ -17,6 +17,9 @@ type Session struct {
 	Created time.Time           `json:"created,omitzero"`
 	Updated time.Time           `json:"updated,omitzero"`
 	Outside bool                `json:"outside,omitempty"`
+	// ScopeKey is a hash of the scope without a retest's own lines. It is empty unless
+	// the session was read for the purchase of a retest, and has not changed since.
+	ScopeKey string `json:"scope_key,omitempty"`
 
 	// NeedsDetails says that the session's row in the list did not say enough, so it is to be read by its id.
 	NeedsDetails bool   `json:"needs_details,omitempty"`
@@ -52,6 +55,8 @@ type Retest struct {
 	Run      bool      `json:"run,omitempty"`
 	Starting *Intent   `json:"starting,omitempty"`
 	Started  time.Time `json:"started,omitzero"`
+	// TimeLimit is zero if the platform does not say.
+	TimeLimit time.Duration `json:"time_limit,omitempty"`
 	// Dequeued is when the session was last seen to leave the platform's queue, or zero.
 	Dequeued time.Time `json:"dequeued,omitzero"`
 	// Written is the platform's time of our last write to the session, and Settings a hash of its settings since.

@@ -189,6 +189,9 @@ type Entry struct {
 	Text    string `json:"text,omitempty"`
 	Edited  bool   `json:"edited,omitempty"`
 	Marker  string `json:"marker,omitempty"`
+	// Local, on a claim, is its time on our clock, and Release is what ended its wait for a deployment.
+	Local   time.Time `json:"local,omitzero"`
+	Release *Release  `json:"release,omitempty"`
 	// Alias names the event after an import has changed its time. It is usually empty.
 	Alias string `json:"alias,omitempty"`
 }

@@ -83,6 +83,7 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 			}
 		}
 	}
+	loadHosts(tx, &c)
 	if c.MergedInto = Successor(tx, t); c.MergedInto != nil {
 		c.OlderTickets = nil
 	}
