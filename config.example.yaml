@@ -76,6 +76,8 @@ routes:
 retest:
   mode: request                   # off | request (a halted session, for a person to start) | run
   delay: 1h                       # time to deploy, to undo, and to gather closes into one session
+  after: delay                    # deploy: first wait for `findingsync deployed HOST`, or for a pipeline's report
+  deploy_timeout: 14d             # with deploy: when to go ahead anyway
   max_per_day: 10                 # sessions created, in either mode
   time_limit: 1h
   # targets: ["*.shop.example"]   # required by run: the hosts that may be attacked unattended

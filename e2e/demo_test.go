@@ -31,6 +31,7 @@ func TestDemoTellsTheStoryInOneScreenAndLeavesNothing(t *testing.T) {
 		t.Fatalf("%+v", r)
 	}
 	wantContains(t, out, "12 findings", "GitHub has 6 tickets", "Jira has 6", `reads "X-Api-Key: [REDACTED]"`, " 0 writes", "is IN_RETEST",
+		"stays OPEN, labelled awaiting-deploy", "pay.shop.example is deployed", "retest of https://pay.shop.example is active",
 		"closed as fixed, and its finding is REMEDIATED", "reopened, and its finding is OPEN", "/v0/invoices", "ACCEPTED_RISK",
 		`reports "Persistent cross-site`, `#2, "Stored XSS in product reviews".`, "taken for the same bug")
 	lines := strings.Split(strings.TrimSpace(out), "\n")

@@ -377,11 +377,11 @@ func (w *world) wantClosed(key string, how sandbox.Closure) {
 	}
 }
 
-// wantWaiting checks which of the labels awaiting-retest, needs-verification and needs-decision a ticket has.
+// wantWaiting checks which of the labels that say what it waits for a ticket has.
 func (w *world) wantWaiting(key string, want ...string) {
 	w.t.Helper()
 	got := slices.DeleteFunc(w.Ticket(key).Labels, func(label string) bool {
-		return !slices.Contains([]string{"awaiting-retest", "needs-verification", "needs-decision"}, label)
+		return !slices.Contains([]string{"awaiting-deploy", "awaiting-retest", "needs-verification", "needs-decision"}, label)
 	})
 	if !slices.Equal(got, want) {
 		w.t.Fatalf("%s has the labels %q, want %q", key, got, want)

@@ -2,6 +2,7 @@ package sync
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -17,8 +18,16 @@ const deployedWait = 8 * time.Second
 
 // CheckDeployment returns the error that Deployed would give for a target or version, or nil.
 func CheckDeployment(target, version string) error {
-	_, err := plan.DeployedHost(target, strings.TrimSpace(version))
+	_, err := deployedHost(target, strings.TrimSpace(version))
 	return err
+}
+
+func deployedHost(target, version string) (string, error) {
+	host, err := plan.DeployedHost(target, version)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", report.ErrBadDeployment, err)
+	}
+	return host, nil
 }
 
 // Deployed records that a target, which is a host or a URL, is deployed now, and has a cycle act on that.
@@ -48,7 +57,7 @@ func (e *Engine) RecordDeployment(target, version, by string) (report.Deployment
 
 func (e *Engine) reportDeployment(target, version, by string, act func()) (answer report.Deployment, err error) {
 	version = strings.TrimSpace(version)
-	host, err := plan.DeployedHost(target, version)
+	host, err := deployedHost(target, version)
 	if err != nil {
 		return answer, err
 	}

@@ -263,11 +263,11 @@ func TestBatchThatIsTooLongForAScopeIsSplitWithinTheBudget(t *testing.T) {
 		ids := w.file(20)
 		w.closeAll()
 		w.minutes(3)
-		if w.wantStarted(2); len(w.status().Attention) > 0 || w.status().Retests.OverBudget != 4 {
+		if w.wantStarts(1, 0); len(w.status().Attention) > 0 || w.status().Retests.OverBudget != 4 {
 			t.Errorf("status %+v", w.status())
 		}
 		w.pass(25*time.Hour, 25*time.Hour)
-		w.wantStarted(3)
+		w.wantStarts(1, 1, 0)
 		var retested []string
 		for _, s := range w.bought() {
 			retested = append(retested, w.platform.Retested(s.ID)...)
@@ -305,10 +305,13 @@ func TestScopeThatThePlatformCutsInSilenceIsMendedOrLeftToAPerson(t *testing.T) 
 			begin(w)
 			w.minutes(3)
 			var sizes []int
-			for _, s := range w.bought() {
+			for i := range w.bought() {
+				s := w.bought()[i]
 				if sizes = append(sizes, len(w.platform.Retested(s.ID))); s.Starts != 1 || !markerIn(s.Scope).Run {
 					t.Errorf("session %+v", s)
 				}
+				w.platform.Conclude(s.ID, func(string) platformsim.Outcome { return platformsim.Fixed })
+				w.minutes(1)
 			}
 			if !slices.Equal(sizes, []int{2, 2, 1}) || len(w.status().Attention) > 0 {
 				t.Errorf("sessions of %v findings; attention %+v", sizes, w.status().Attention)

@@ -81,12 +81,8 @@ func TestAcceptedRiskIsOpenAgainAtItsDate(t *testing.T) {
 func TestClaimOverTheBudgetGoesAheadADayLater(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		w.maxPerDay = 1
-		w.file(1)
-		w.file(1)
-		r := w.remotes[0]
-		for _, ticket := range r.Tickets() {
-			r.Close(sandbox.Engineer, ticket.Key, sandbox.Fixed)
-		}
+		w.pentests("The shop.", "The till.")
+		w.closeAll()
 		for _, step := range []struct {
 			wait     time.Duration
 			sessions int

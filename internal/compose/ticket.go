@@ -194,7 +194,7 @@ func whatClosingDoes(retest config.Retest, address string) trackers.Block {
 	const outcome = " If the problem is still there, the ticket is reopened with the evidence."
 	lead, when := "**Close this ticket as done once the fix is deployed.** ", "Then"
 	if retest.After == config.AfterDeploy && retest.Mode != config.RetestOff {
-		lead, when = "**Close this ticket as done once the fix is merged.** ", "After the next deployment, or the comment /deployed if it is live already,"
+		lead, when = "**Close this ticket as done once the fix is merged.** ", "After the next deployment, or "+durationInWords(retest.DeployTimeout)+" without one,"
 	} else if retest.Delay > 0 {
 		when = "After " + durationInWords(retest.Delay)
 	}

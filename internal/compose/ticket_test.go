@@ -94,10 +94,11 @@ func TestBodyNamesTheCommandsOnlyWhereSomeoneMayUseThem(t *testing.T) {
 
 func TestBodySaysWhatClosingDoes(t *testing.T) {
 	for want, retest := range map[string]config.Retest{
-		"starts no retest":                            {Mode: config.RetestOff},
-		"After 90 minutes a retest is requested":      {Mode: config.RetestRequest, Delay: 90 * time.Minute},
-		"Then a retest is requested":                  {Mode: config.RetestRun, Targets: config.Hosts{"other.example"}},
-		"After 1 day the pentest platform retests it": {Mode: config.RetestRun, Delay: 24 * time.Hour, Targets: config.Hosts{"shop.example"}},
+		"starts no retest":                                           {Mode: config.RetestOff},
+		"After 90 minutes a retest is requested":                     {Mode: config.RetestRequest, Delay: 90 * time.Minute},
+		"After the next deployment, or 2 days without one, a retest": {Mode: config.RetestRequest, After: config.AfterDeploy, DeployTimeout: 48 * time.Hour},
+		"Then a retest is requested":                                 {Mode: config.RetestRun, Targets: config.Hosts{"other.example"}},
+		"After 1 day the pentest platform retests it":                {Mode: config.RetestRun, Delay: 24 * time.Hour, Targets: config.Hosts{"shop.example"}},
 	} {
 		ticket := sampleTicket()
 		ticket.Route.Retest = retest

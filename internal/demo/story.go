@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync"
@@ -58,20 +59,27 @@ func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err er
 	if err != nil {
 		return story, err
 	}
+	var deployErr error
+	deploy := func() string {
+		var d report.Deployment
+		d, deployErr = engine.RecordDeployment(paymentsAddress, "", "pipeline")
+		return fmt.Sprintf("A pipeline reports that %s is deployed.", d.Target)
+	}
 	for _, scene := range []struct {
 		act  func() string
 		look func() []string
 	}{
 		{w.report, w.filed},
 		{func() string { return "Nothing changes." }, func() []string { return []string{} }},
-		{w.fix, w.retesting},
+		{w.fix, func() []string { return append(w.retesting(reallyFixed), w.awaitingDeploy()...) }},
+		{deploy, func() []string { return w.retesting(badlyFixed) }},
 		{w.retest, w.verdicts},
 		{w.acceptRisk, w.decision},
 		{w.reportAgain, w.joined},
 	} {
 		step := Step{Given: scene.act()}
 		summary, err := engine.Once(ctx, false)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err = cmp.Or(deployErr, err, ctx.Err()); err != nil {
 			return story, err
 		}
 		if summary.Failed > 0 {
@@ -110,12 +118,20 @@ func (w *World) fix() string {
 	return fmt.Sprintf("Engineers close %s and %s as fixed.", good, bad)
 }
 
-func (w *World) retesting() (seen []string) {
+func (w *World) retesting(title string) (seen []string) {
+	f := w.platform.Finding(w.ids[title])
 	for _, session := range w.platform.Sessions() {
-		for _, id := range w.platform.Retested(session.ID) {
-			f := w.platform.Finding(id)
-			seen = append(seen, fmt.Sprintf("%s is %s; a %s of %s is %s.", w.ticket(f.Title).Key, f.Status, session.Type, session.Address, session.Status))
+		if slices.Contains(w.platform.Retested(session.ID), f.ID) {
+			seen = append(seen, fmt.Sprintf("%s is %s; a %s of %s is %s.", w.ticket(title).Key, f.Status, session.Type, session.Address, session.Status))
 		}
+	}
+	return seen
+}
+
+func (w *World) awaitingDeploy() (seen []string) {
+	ticket := w.ticket(badlyFixed)
+	if label := "awaiting-deploy"; slices.Contains(ticket.Labels, label) {
+		seen = append(seen, fmt.Sprintf("%s stays %s, labelled %s: its route waits for the deployment.", ticket.Key, w.platform.Finding(w.ids[badlyFixed]).Status, label))
 	}
 	return seen
 }
@@ -126,7 +142,7 @@ func (w *World) retest() string {
 }
 
 func (w *World) verdicts() []string {
-	return slices.Concat(w.outcome(reallyFixed, "Retest"), w.outcome(badlyFixed, "Retest", "curl", `"customer"`, "still routed"))
+	return slices.Concat(w.outcome(reallyFixed), w.outcome(badlyFixed, "Retest", "curl", "still routed"))
 }
 
 func (w *World) acceptRisk() string {

@@ -54,7 +54,7 @@ listen: off   # the demo serves the status page
 // The routes of the config: for the built-in findings, and for a user's own.
 const (
 	storyRoutes = "  - {name: storefront, match: {project: Storefront}, tracker: github, into: " + repository + "}\n" +
-		"  - {name: everything-else, tracker: jira, into: " + project + "}"
+		"  - {name: everything-else, tracker: jira, into: " + project + ", retest: {after: deploy}}"
 	ownRoutes = "  - {name: everything, tracker: github, into: " + repository + "}"
 )
 

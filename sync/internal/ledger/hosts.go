@@ -10,10 +10,10 @@ import (
 func HostKey(host string) string { return host + "\x00" }
 
 // HasHost reports whether a session, of any shard, has its address on a host.
-func (tx *Tx) HasHost(host string) bool { return len(sessionsByHost.List(tx, HostKey(host), 1)) > 0 }
+func HasHost(tx *Tx, host string) bool { return len(sessionsByHost.List(tx, HostKey(host), 1)) > 0 }
 
 // Hosts returns the hosts of all sessions, in order.
-func (tx *Tx) Hosts() (hosts []string) {
+func Hosts(tx *Tx) (hosts []string) {
 	tx.tx.Scan(string(sessionsByHost), nil, nil, func(key, _ []byte) bool {
 		if host, _, _ := bytes.Cut(key, []byte{0}); len(hosts) == 0 || hosts[len(hosts)-1] != string(host) {
 			hosts = append(hosts, string(host))
@@ -24,6 +24,6 @@ func (tx *Tx) Hosts() (hosts []string) {
 }
 
 // DeployWaits returns the tickets whose claims wait for a host's deployment.
-func (tx *Tx) DeployWaits(host string) []*record.Ticket {
+func DeployWaits(tx *Tx, host string) []*record.Ticket {
 	return Tickets.All(tx, TicketsAwaitingDeploy.List(tx, HostKey(host), NoLimit))
 }

@@ -26,7 +26,7 @@ const (
 // RecordDeployment stores that a host is deployed now, and has the tickets that wait for that planned again.
 func RecordDeployment(tx *ledger.Tx, host, version, by string) record.Deployment {
 	var waiting []time.Time
-	for _, t := range tx.DeployWaits(host) {
+	for _, t := range ledger.DeployWaits(tx, host) {
 		waiting = append(waiting, t.DeployWait.Since)
 		tx.WakeTicket(t.Seq)
 	}
@@ -34,7 +34,7 @@ func RecordDeployment(tx *ledger.Tx, host, version, by string) record.Deployment
 	deployments = plan.AddDeployment(deployments, record.Deployment{At: cycle.Now(), Version: version, By: by}, waiting)
 	ledger.Deployments.Put(tx, host, deployments)
 	d := deployments[len(deployments)-1]
-	if !tx.HasHost(host) {
+	if !ledger.HasHost(tx, host) {
 		noteUnknownHost(tx, host, d.At)
 	}
 	auditDeployment(tx, host, d)
@@ -46,7 +46,7 @@ func noteUnknownHost(tx *ledger.Tx, host string, at time.Time) {
 	ledger.UnknownHosts.Put(tx, host, at)
 	count, oldest, oldestAt := 0, "", at
 	for name, reported := range ledger.UnknownHosts.All(tx, "") {
-		if tx.HasHost(name) {
+		if ledger.HasHost(tx, name) {
 			ledger.UnknownHosts.Delete(tx, name)
 		} else if count++; name != host && (oldest == "" || reported.Before(oldestAt)) {
 			oldest, oldestAt = name, reported
@@ -82,13 +82,13 @@ func DescribeDeployment(tx *ledger.Tx, host string, d record.Deployment) report.
 	if i := slices.IndexFunc(deployments, func(stored record.Deployment) bool { return stored.Number == d.Number }); i >= 0 {
 		answer.Released = deployments[i].Released
 	}
-	for _, t := range tx.DeployWaits(host) {
+	for _, t := range ledger.DeployWaits(tx, host) {
 		if first := plan.FirstDeploymentAfter(deployments, t.DeployWait.Since); first != nil && first.Number == d.Number {
 			answer.Released++
 		}
 	}
-	if !tx.HasHost(host) {
-		answer.Warning = plan.UnknownHostWarning(host, tx.Hosts())
+	if !ledger.HasHost(tx, host) {
+		answer.Warning = plan.UnknownHostWarning(host, ledger.Hosts(tx))
 	}
 	return answer
 }

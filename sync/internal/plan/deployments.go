@@ -3,6 +3,7 @@ package plan
 // This file has the rules for reports of deployments. What they mean for a claim is in deploy.go.
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/findingsync/findingsync/internal/config"
-	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -27,21 +27,19 @@ const (
 
 // DeployedHost checks a report of a deployment, and returns its host. A target may hold a password, so no error quotes it.
 func DeployedHost(target, version string) (string, error) {
-	var host, fault string
+	var host string
 	if len(target) <= maxTarget && utf8.ValidString(target) {
 		host = config.ASCIIHost(target)
 	}
 	switch {
 	case host == "" || len(host) > maxHost || strings.Contains(host, "*"):
-		fault = "the target must be one host or URL, such as app.example.com"
+		return "", errors.New("the target must be one host or URL, such as app.example.com")
 	case utf8.RuneCountInString(version) > maxVersion:
-		fault = fmt.Sprintf("the version is longer than %d characters", maxVersion)
+		return "", fmt.Errorf("the version is longer than %d characters", maxVersion)
 	case !utf8.ValidString(version) || strings.ContainsFunc(version, func(r rune) bool { return !unicode.IsGraphic(r) }):
-		fault = "the version must be one line of printable text"
-	default:
-		return host, nil
+		return "", errors.New("the version must be one line of printable text")
 	}
-	return "", fmt.Errorf("%w: %s", report.ErrBadDeployment, fault)
+	return host, nil
 }
 
 // UnknownHostWarning returns the warning for a deployment of a host that no session has.

@@ -21,6 +21,8 @@ func TestLabelRules(t *testing.T) {
 		want        bool
 		wake        time.Time
 	}{
+		{label: LabelDeploy, name: "while a claim waits", facts: labelFacts{now: noon, awaitsDeploy: true}, want: true},
+		{label: LabelDeploy, name: "during a retest", facts: labelFacts{now: noon, awaitsRetest: true}},
 		{label: LabelAwaiting, name: "during a retest", facts: labelFacts{now: noon, awaitsRetest: true}, want: true},
 		{label: LabelAwaiting, name: "with no retest", facts: labelFacts{now: noon}},
 		{label: LabelVerification, name: "after a silent retest", facts: labelFacts{now: noon, retestSilent: true}, want: true},

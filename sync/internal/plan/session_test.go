@@ -14,7 +14,7 @@ import (
 func readyOrder(finding string, changes ...func(*RetestOrder)) *RetestOrder {
 	o := &RetestOrder{
 		RetestRef: marker.RetestRef{Finding: finding, Claim: "claim-" + finding, Item: "item-" + finding},
-		Origin:    &record.Session{ID: "pentest", Address: "https://shop.example"},
+		Origin:    &record.Session{ID: "pentest", Address: "https://shop.example", ScopeKey: "shop"},
 		Policy:    config.Retest{Mode: config.RetestRun, Targets: config.Hosts{"shop.example"}},
 		Claimed:   noon.Add(-time.Hour), Due: noon, Ready: true,
 	}
@@ -26,6 +26,9 @@ func readyOrder(finding string, changes ...func(*RetestOrder)) *RetestOrder {
 
 func TestWhichClaimsShareASession(t *testing.T) {
 	otherPentest := func(o *RetestOrder) { o.Origin.ID = "other" }
+	otherScope := func(o *RetestOrder) { o.Origin.ScopeKey = "till" }
+	otherProject := func(o *RetestOrder) { o.Origin.Project = "other" }
+	otherAddress := func(o *RetestOrder) { o.Origin.Address += "/till" }
 	urgent := func(o *RetestOrder) { o.Urgent = true }
 	request := func(o *RetestOrder) { o.Policy.Mode = config.RetestRequest }
 	atNight := func(o *RetestOrder) { o.Policy.Window = nights(t) }
@@ -40,13 +43,16 @@ func TestWhichClaimsShareASession(t *testing.T) {
 		want   []string
 	}{
 		{"those of one pentest", []*RetestOrder{readyOrder("f1"), readyOrder("f2")}, 0, []string{"run f1 f2"}},
-		{"not those of two", []*RetestOrder{readyOrder("f1"), readyOrder("f2", otherPentest)}, 0, []string{"run f1", "run f2"}},
+		{"and of two", []*RetestOrder{readyOrder("f1"), readyOrder("f2", otherPentest)}, 0, []string{"run f1 f2"}},
+		{"not those of two scopes", []*RetestOrder{readyOrder("f1"), readyOrder("f2", otherScope)}, 0, []string{"run f1", "run f2"}},
+		{"not those of two projects", []*RetestOrder{readyOrder("f1"), readyOrder("f2", otherProject)}, 0, []string{"run f1", "run f2"}},
+		{"not those of two addresses", []*RetestOrder{readyOrder("f1"), readyOrder("f2", otherAddress)}, 0, []string{"run f1", "run f2"}},
 		{"not those of two modes", []*RetestOrder{readyOrder("f1"), readyOrder("f2", request)}, 0, []string{"run f1", "create f2"}},
 		{"a finding claimed on two tickets is tested once", []*RetestOrder{readyOrder("f1"), readyOrder("f1", request)}, 0, []string{"run f1"}},
 		{"a session waits for a claim made within the first delay", []*RetestOrder{readyOrder("f1"), readyOrder("f2", soon)}, 0, nil},
 		{"but not for a later one", []*RetestOrder{readyOrder("f1"), readyOrder("f2", inDelay(noon))}, 0, []string{"run f1"}},
 		{"and /retest waits for none", []*RetestOrder{readyOrder("f1", urgent), readyOrder("f2", soon)}, 0, []string{"run f1"}},
-		{"the budget runs out", []*RetestOrder{readyOrder("f1"), readyOrder("f2", otherPentest)}, 1, []string{"run f1", "run f2 (retest_budget)"}},
+		{"the budget runs out", []*RetestOrder{readyOrder("f1"), readyOrder("f2", otherScope)}, 1, []string{"run f1", "run f2 (retest_budget)"}},
 		{"the window is closed", []*RetestOrder{readyOrder("f1", atNight)}, 0, []string{"run f1 (retest_window)"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
