@@ -9,10 +9,14 @@ import (
 type body struct {
 	// cause is the first weakness that the description names.
 	cause *weakness
+	// named are all that its start names.
+	named []*weakness
 	// routes are the title's, or else those of the first sentence that names any, and mentioned are all that were seen.
 	routes, mentioned []route
-	// guessed says that the route is only in the proof, and that the title's words do not bear it out.
+	// guessed says that the route is only in the proof, among others that are as likely.
 	guessed bool
+	// methods are the HTTP methods that the description names.
+	methods set
 	// parameters are those that the description starts by naming.
 	parameters set
 	// opening has the words of the description's start, and words those of all that was read.
@@ -23,7 +27,9 @@ func readBody(text Text, title *heading) (b body) {
 	description := clip(text.Description, descriptionBytes)
 	words := split(description)
 	opening := openingOf(words)
-	b.cause = firstCause(sentences(opening), title.weakness)
+	b.named = namedIn(sentences(opening))
+	b.cause = title.causeAmong(b.named)
+	b.methods = findMethods(words)
 	b.parameters = findParameters(opening)
 	b.opening = newSet(meanings(opening))
 	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
@@ -43,11 +49,20 @@ func readBody(text Text, title *heading) (b body) {
 	if operations := findOperations(opening); len(b.routes) == 0 && len(operations) > 0 {
 		b.routes = operations[:1]
 	}
-	b.pickRoutes(subject, title.morePlaces, described)
+	b.pickRoutes(subject, title.morePlaces || title.listed, described)
 	if len(b.routes) == 0 && len(proved) > 0 {
-		b.routes, b.guessed = []route{proved[0]}, proved[0].fit(subject) < max(1, min(2, len(proved[0].words)))
+		b.takeProved(proved, subject)
 	}
 	return b
+}
+
+// takeProved takes the route of a proof that has most words of the title and the description's start.
+// It is a guess if the proof has other routes, and they fit as well.
+func (b *body) takeProved(proved []route, subject set) {
+	fit := func(r route) int { return 2*r.fit(subject) + r.fit(b.opening) }
+	best := slices.MaxFunc(proved, func(x, y route) int { return fit(x) - fit(y) })
+	b.routes = []route{best}
+	b.guessed = slices.ContainsFunc(proved, func(r route) bool { return !r.same(best) && fit(r) == fit(best) })
 }
 
 var setupWords = newSet(meanings(split("login register")))
@@ -73,13 +88,13 @@ func completed(titled, described []route) []route {
 
 // leadingRoutes returns the URL paths of the first sentence that has any, and the further routes of a bundle.
 func leadingRoutes(text string, routes []route, title *heading) (leading []route) {
-	subject := newSet(title.subject)
+	subject, bundle := newSet(title.subject), title.morePlaces || title.listed
 	for _, r := range routes {
 		if r.source {
 			continue
 		}
 		if len(leading) == 0 || !endsSentence(text[leading[0].end-1:r.start]) ||
-			inList(text, r) && (title.morePlaces || inList(text, leading[0])) || title.morePlaces && r.fit(subject) > 0 {
+			inList(text, r) && (bundle || inList(text, leading[0])) || bundle && r.fit(subject) > 0 {
 			leading = addRoute(leading, r)
 		}
 	}
@@ -96,11 +111,10 @@ func (b *body) pickRoutes(subject set, bundle bool, described []route) {
 		return
 	}
 	best := 0
-	for _, r := range b.mentioned {
+	for _, r := range described {
 		// One word of a long subject may be chance.
 		if fit := r.fit(subject); fit > best && !r.source && 3*fit >= len(subject) {
 			best, b.routes = fit, []route{r}
-			b.guessed = fit < min(2, len(r.words)) && !slices.ContainsFunc(described, r.same)
 		}
 	}
 }

@@ -118,22 +118,33 @@ func startsWith(words []word, stems []string) bool {
 
 func (m mention) weakness() *weakness { return &taxonomy[m.row] }
 
-// firstCause returns the first specific weakness that a description's sentences name.
-// A title that is vague about one subject, such as "Forged JWT", takes only a cause of its own family.
-func firstCause(sentences [][]word, titled *weakness) *weakness {
-	if specific(titled) {
-		return nil
-	}
-	anyFamily := titled == nil || slices.Contains(effects, titled.family)
+// namedIn returns the specific weaknesses that sentences name, in order.
+func namedIn(sentences [][]word) (named []*weakness) {
 	for _, words := range sentences {
 		for _, m := range mentions(words, everyWord) {
-			if w := m.weakness(); specific(w) && (anyFamily || w.family == titled.family) {
-				return w
+			if w := m.weakness(); specific(w) && !slices.Contains(named, w) {
+				named = append(named, w)
 			}
+		}
+	}
+	return named
+}
+
+// causeAmong returns the first of a description's weaknesses that can be behind a title which names none for sure.
+// A title that is vague about one subject, such as "Forged JWT", takes only a cause of its own family.
+func (h *heading) causeAmong(named []*weakness) *weakness {
+	if specific(h.weakness) {
+		return nil
+	}
+	for _, w := range named {
+		if h.weakness == nil || slices.Contains(effects, h.weakness.family) || w.family == h.weakness.family {
+			return w
 		}
 	}
 	return nil
 }
+
+func (w *weakness) isUmbrella() bool { return umbrellas[w.family] == w.name }
 
 // umbrellaOf returns the weakness that stands for several of a family at once, or nil.
 func umbrellaOf(family string) *weakness {

@@ -30,21 +30,24 @@ func compare(found, old Traits) judgement {
 		found.body, old.body = body{}, body{}
 	}
 	e := weigh(&found, &old)
-	if swapsOneWord(&found.title, &old.title) && (e.untold || found.title.weakness == nil) {
+	if e.kind == otherKind || swapsOneWord(&found.title, &old.title) && e.untold || !e.untold && e.family == familyAccess && otherMethod(&found, &old) {
 		return judgement{}
 	}
-	j := judgement{verdict: Possibly, score: e.score(), firm: e.firm(), byWords: e.place == sameFeature && e.reach == onePlace, reason: e.name}
-	switch {
-	case e.joins() && !doubtful(&found, &old, e):
-		j.verdict = Same
-	case !e.joins() && !e.suggests():
+	j := judgement{verdict: e.verdict(), score: e.score(), firm: e.firm(), byWords: e.place <= sameFeature && e.reach == onePlace, reason: e.name}
+	if j.verdict == Different {
 		return judgement{}
+	}
+	if j.verdict == Same && doubtful(&found, &old, e) {
+		j.verdict = Possibly
 	}
 	if place := where(&found, &old, e.reach); place != "" {
 		j.reason += ", " + place
 	}
 	return j
 }
+
+// templateWording is the likeness, in percent, of texts from one template. Two reports of one bug share less.
+const templateWording = 90
 
 // templated says whether two texts are one but for their titles' words. Such a text says nothing of either finding.
 func templated(a, b *Traits) bool {
@@ -79,10 +82,22 @@ func twins(a, b *heading) bool {
 		ignoresRoutes := a.weakness != nil && (a.weakness.reach == wholeSite || a.weakness.reach == oneFeature && oneFlow(a.routes, b.routes))
 		return sameWeakness && slices.Equal(a.subject, b.subject) && !ignoresRoutes
 	}
-	return a.parameters.disjoint(b.parameters) && swapsOneWord(a, b)
+	return a.weakness == nil && differInOneWord(a, b) || a.parameters.disjoint(b.parameters) && swapsOneWord(a, b)
 }
 
 // swapsOneWord says whether two titles are one but for a word of the subject.
 func swapsOneWord(a, b *heading) bool {
-	return len(a.all) == len(b.all) && a.all.shared(b.all) == len(a.all)-1 && newSet(a.subject).crosses(newSet(b.subject))
+	return differInOneWord(a, b) && newSet(a.subject).crosses(newSet(b.subject))
+}
+
+func differInOneWord(a, b *heading) bool {
+	return len(a.all) == len(b.all) && a.all.shared(b.all) == len(a.all)-1
+}
+
+// otherMethod says whether each finding names one route, with a method that the other does not mention for it.
+func otherMethod(a, b *Traits) bool {
+	only := func(t, other *Traits) bool {
+		return len(t.routes()) == 1 && t.routes()[0].method != "" && !other.body.methods.has(hash(t.routes()[0].method))
+	}
+	return only(a, b) && only(b, a) && a.routes()[0].same(b.routes()[0]) && a.routes()[0].method != b.routes()[0].method
 }

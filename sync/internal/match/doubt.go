@@ -4,22 +4,29 @@ import "slices"
 
 // doubtful says whether something speaks against joining two findings that agree on the weakness and the place.
 func doubtful(found, old *Traits, e evidence) bool {
-	switch {
-	case found.cut || old.cut || found.title.moreFaults && !coversFaults(old, found):
+	if found.cut || old.cut || found.title.moreFaults && !coversFaults(old, found) {
 		return true
-	case e.reach == wholeSite:
-		return strangers(found, old) && e.wording < someWording
-	case e.reach == oneThing:
-		return found.title.morePlaces && !old.title.morePlaces
-	case e.reach == oneFeature:
-		return strangers(found, old) && e.wording < someWording || e.place < sameFeature && hasOwnPlace(found, old) && hasOwnPlace(old, found)
-	case e.reach == placeOrSite && found.general() && old.general():
-		return false
-	case e.reach == placeOrSite && found.general() != old.general() && (found.title.morePlaces != old.title.morePlaces || e.place != sameRoute):
+	}
+	if e.place == nearby && hasOwnPlace(found, old) && hasOwnPlace(old, found) {
 		return true
-	case strangers(found, old) && swapsOneWord(&found.title, &old.title):
-		return true
-	case strangers(found, old) && e.wording < closeWording && (e.place != sameRoute || e.wording < anyWording || e.family == familyXSS):
+	}
+	unlike := strangers(found, old) && e.likeness < fair
+	switch e.reach {
+	case wholeSite:
+		return unlike
+	case oneThing:
+		return e.place != sameRoute && found.severalPlaces() && !old.severalPlaces()
+	case oneFeature:
+		return e.place != sameRoute && unlike
+	case placeOrSite:
+		if found.general() || old.general() {
+			bare := len(found.title.subject)+len(old.title.subject) == 0
+			return found.general() != old.general() || !bare && e.likeness < strong
+		}
+	case onePlace, vague:
+	}
+	// One route can have a script in each of its fields, but seldom has two injections into one query.
+	if strangers(found, old) && (swapsOneWord(&found.title, &old.title) || e.likeness < strong && (e.place != sameRoute || e.family == familyXSS)) {
 		return true
 	}
 	return otherHandler(found, old, e.family) || otherParameter(found, old) || coversMore(found, old)
@@ -74,10 +81,10 @@ func (t *Traits) action(r route) role {
 	return t.title.roles & (isRead | isWrite | isDelete)
 }
 
-// otherParameter says whether two findings name different parameters, unless each mentions the other's.
+// otherParameter says whether two findings name different parameters, and neither mentions the other's.
 func otherParameter(a, b *Traits) bool {
 	x, y := a.parameters(), b.parameters()
-	return x.disjoint(y) && (!slices.ContainsFunc(x, b.uses) || !slices.ContainsFunc(y, a.uses))
+	return x.disjoint(y) && !slices.ContainsFunc(x, b.uses) && !slices.ContainsFunc(y, a.uses)
 }
 
 func (t *Traits) parameters() set {
@@ -94,7 +101,7 @@ func coversMore(found, old *Traits) bool {
 	if len(routes) > 1 {
 		return slices.ContainsFunc(routes, func(r route) bool { return !slices.ContainsFunc(old.routes(), r.same) })
 	}
-	return found.title.morePlaces && !old.title.morePlaces && len(old.routes()) < 2
+	return found.severalPlaces() && !old.severalPlaces() && len(old.routes()) < 2
 }
 
 // coversFaults says whether the old finding names every fault of a new one that names several.

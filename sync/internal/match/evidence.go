@@ -2,112 +2,103 @@ package match
 
 import "slices"
 
-// How alike two findings' texts are, in percent of their words. Unrelated findings of one application have about 8.
+// Degrees of likeness, in percent of two findings' words. Unrelated findings of one application have about 6.
 const (
-	anyWording   = 12
-	someWording  = 20
-	closeWording = 30
-	// templateWording is more than two reports of one bug share.
-	templateWording = 90
+	always = 0
+	faint  = 12
+	fair   = 20
+	strong = 34
+	never  = 101
 )
 
-// How alike two titles are, in percent of their words.
-const (
-	someTitles  = 25
-	closeTitles = 50
-)
+// A bar is the likeness that two findings need for each verdict.
+type bar struct{ same, possibly int }
+
+// bars decides the verdict: the surer the weakness and the place, the less alike the words need be.
+// Two findings whose kinship and nearness are not listed are different.
+var bars = map[kinship]map[nearness]bar{
+	sameKind: {
+		everywhere:  {always, always},
+		sameRoute:   {always, always},
+		sameFeature: {always, always},
+		nearby:      {strong, faint},
+		linkedRoute: {never, fair},
+		unplaced:    {never, faint},
+	},
+	inferredKind: {
+		everywhere:  {faint, always},
+		sameRoute:   {always, always},
+		sameFeature: {faint, always},
+		nearby:      {never, fair},
+		linkedRoute: {never, fair},
+		unplaced:    {never, fair},
+	},
+	likelyKind: {
+		everywhere:  {never, always},
+		sameRoute:   {strong, always},
+		sameFeature: {strong, faint},
+		nearby:      {never, fair},
+		linkedRoute: {never, strong},
+		unplaced:    {never, strong},
+	},
+	relatedKind: {
+		everywhere:  {never, strong},
+		sameRoute:   {never, fair},
+		sameFeature: {never, fair},
+	},
+	unknownKind: {
+		sameRoute:   {never, fair},
+		sameFeature: {never, strong},
+	},
+}
 
 // evidence is what two findings have in common.
 type evidence struct {
 	kind  kinship
 	place nearness
-	// name, family and reach are those of the weakness that best describes both.
-	name, family string
-	reach        reach
-	// wording and titles say how alike the texts and the titles are.
-	wording, titles int
-	// untold says that one finding has no text but its title.
+	// weakness is the one that best describes both.
+	*weakness
+	// likeness says how alike the words are: the texts count for three quarters, and the titles for one.
+	likeness int
+	// untold says that a finding has no text but its title. The titles then count for half.
 	untold bool
-	// open says that one title names only a family, or several of its members.
-	open bool
 }
 
-func weigh(found, old *Traits) evidence {
-	e := evidence{name: "Similar wording", reach: vague, place: unplaced, open: found.open() || old.open()}
-	var shared *weakness
-	if e.kind, shared = compareWeakness(found, old); shared != nil {
-		e.name, e.family, e.reach = shared.name, shared.family, shared.reach
+// unnamed stands in for a weakness that two findings do not share.
+var unnamed = &weakness{name: "Similar wording", reach: vague}
+
+func weigh(found, old *Traits) (e evidence) {
+	e.kind, e.weakness = compareWeakness(found, old)
+	if e.kind == otherKind {
+		return e
 	}
-	e.untold = len(found.body.words) == 0 || len(old.body.words) == 0
-	e.wording = found.body.words.likeness(old.body.words)
-	a, b := found.title.telling, old.title.telling
-	if route, _, ok := shareRoute(found.routes(), old.routes()); ok && e.kind < likelyKind {
-		// Any two titles about one route have its words in common.
-		a, b = a.without(route.words), b.without(route.words)
+	// Any two findings of one route, or under one base path, have its words in common.
+	theirs := old.routeWords()
+	common := slices.DeleteFunc(found.routeWords(), func(word uint32) bool { return !slices.Contains(theirs, word) })
+	texts := found.body.words.without(common).likeness(old.body.words.without(common))
+	titles := found.title.telling.without(common).likeness(old.title.telling.without(common))
+	e.likeness = (3*texts + titles) / 4
+	if e.untold = len(found.body.words) == 0 || len(old.body.words) == 0; e.untold {
+		e.likeness = titles / 2
 	}
-	e.titles = a.likeness(b)
-	if name := hash(e.name); e.kind == sameKind {
-		// "SSRF" and "server-side request forgery" are one word.
-		a, b = newSet(append([]uint32{name}, found.title.subject...)), newSet(append([]uint32{name}, old.title.subject...))
-		e.titles = max(e.titles, a.likeness(b))
-	}
-	if e.reach != wholeSite {
-		e.place = comparePlace(found, old, e.reach, e.wording)
-	}
+	e.place = comparePlace(found, old, e.reach, texts)
 	return e
 }
 
-// joins says whether the evidence is enough for Same. The less sure the weakness, the more alike the words must be.
-func (e evidence) joins() bool {
-	alike := e.wording >= closeWording && e.titles >= closeTitles
-	switch {
-	case e.reach == wholeSite:
-		return e.kind == sameKind || e.kind == likelyKind && alike
-	case e.kind == sameKind:
-		return e.place >= sameFeature || e.place >= linkedRoute && e.reach == oneFeature && e.wording >= someWording
-	case e.kind == likelyKind:
-		return e.place >= sameFeature && e.wording >= closeWording || e.place == sameRoute && e.wording >= someWording && e.titles > closeTitles
-	case e.kind == unknownKind:
-		return e.place == sameRoute && alike
+func (e evidence) verdict() Verdict {
+	switch bar, listed := bars[e.kind][e.place]; {
+	case listed && e.likeness >= bar.same && (e.place >= sameFeature || !e.untold):
+		return Same
+	case listed && e.likeness >= bar.possibly:
+		return Possibly
 	}
-	return false
-}
-
-// suggests says whether the evidence is enough for Possibly.
-func (e evidence) suggests() bool {
-	alike := e.wording >= someWording && e.titles >= closeTitles
-	switch {
-	case e.reach == wholeSite:
-		return e.kind >= likelyKind || e.kind == relatedKind && e.open && (umbrellaOf(e.family) != nil || e.wording >= closeWording && e.titles >= someTitles)
-	case e.place == elsewhere:
-		return false
-	case e.place == linkedRoute:
-		return e.kind >= likelyKind && e.wording >= someWording && e.titles >= closeTitles || e.kind == sameKind && e.wording >= closeWording
-	case e.kind == sameKind && e.place == unplaced:
-		return alike || e.wording >= closeWording || e.untold && e.titles >= closeTitles ||
-			e.reach == placeOrSite && e.titles >= someTitles && e.wording >= anyWording
-	case e.kind == sameKind:
-		return e.place >= sameFeature || e.wording >= someWording || e.titles >= closeTitles
-	case e.kind == likelyKind && e.place >= sameFeature:
-		return e.untold || e.wording >= someWording || e.wording >= anyWording && e.titles >= someTitles
-	case e.kind == likelyKind:
-		return alike || e.wording >= closeWording
-	case e.kind == relatedKind && e.place >= sameFeature && slices.Contains(confused, e.family):
-		return true
-	case e.kind > otherKind:
-		return alike && (e.place >= sameFeature || e.wording >= closeWording)
-	}
-	return false
+	return Different
 }
 
 // firm says whether the evidence is enough to join a bug that another finding of the session has joined.
-func (e evidence) firm() bool { return e.kind == sameKind && e.wording >= closeWording }
+func (e evidence) firm() bool {
+	return e.kind == sameKind && (e.place == sameRoute || e.reach != onePlace && e.likeness >= fair)
+}
 
 // score ranks the candidates that have one verdict.
-func (e evidence) score() int {
-	place := e.place
-	if e.reach == wholeSite {
-		place = sameFeature
-	}
-	return 10*int(e.kind) + 10*int(place) + e.wording + e.titles/3
-}
+func (e evidence) score() int { return 10*int(e.kind) + 10*int(e.place) + e.likeness }

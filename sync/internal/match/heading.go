@@ -20,6 +20,10 @@ type heading struct {
 	others   []*weakness
 	// moreFaults and morePlaces say that the title is that of a bundle.
 	moreFaults, morePlaces bool
+	// listed says that "and" stands between words of the subject, which may then be two places.
+	listed bool
+	// located says that a word of the subject follows "in", "on" or the like.
+	located bool
 
 	// subject has the words that say where the fault is, in order, and place the first few as they were written.
 	subject    []uint32
@@ -68,12 +72,7 @@ func readHeading(title string) (h heading) {
 		plural := w.is(isPlural) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
 		h.morePlaces = h.morePlaces || plural && head&(1<<i) != 0
 	}
-	spent := h.readWeaknesses(words, head)
-	h.readSubject(words, head&^spent)
-	// What a missing check allows is where it is missing.
-	if w := h.weakness; len(h.subject) == 0 && w != nil && (w.family == familyAccess && specific(w) || w.family == familyCSRF) {
-		h.readSubject(words, ^spent)
-	}
+	h.readSubject(words, head, h.readWeaknesses(words, head))
 	return h
 }
 
@@ -163,14 +162,16 @@ func (h *heading) readWeaknesses(words []word, head uint64) (spent uint64) {
 	return spent
 }
 
-// mainOf returns the first specific mention. In "IDOR in the backup download exposes files", though,
-// the scattered words after a missing access check only describe it.
+// mainOf returns the first specific mention, unless that only says where another one is.
+// "Stack traces in the Swagger page" is about the traces, and "IDOR in the backup download exposes files" about the IDOR.
 func mainOf(found []mention, words []word) mention {
 	main := found[max(0, slices.IndexFunc(found, func(m mention) bool { return specific(m.weakness()) }))]
+	thing := main.weakness().reach == wholeSite || main.weakness().reach == oneThing
 	for _, m := range found {
-		w, end := m.weakness(), bits.Len64(m.words)
-		leads := end <= bits.TrailingZeros64(main.words) && slices.Contains([]string{"in", "on", "expos"}, words[end].stem)
-		if leads && w.family == familyAccess && specific(w) && !adjacent(main.words) {
+		w, end, start := m.weakness(), bits.Len64(m.words), bits.TrailingZeros64(main.words)
+		leads := specific(w) && end < start && slices.ContainsFunc(words[end:start], func(w word) bool { return w.stem == "in" || w.stem == "on" || w.stem == "expos" })
+		// "No authentication on the Swagger page", though, is how reporters say that it is exposed.
+		if leads && (w.family == familyAccess && !adjacent(main.words) || w.family != familyAccess && thing) {
 			return m
 		}
 	}
@@ -185,22 +186,3 @@ func joined(words []word, a, b uint64) bool {
 	})
 }
 
-func (h *heading) readSubject(words []word, left uint64) {
-	var place []string
-	last, listed := len(words), false
-	for i, w := range words {
-		if m := meanings(words[i : i+1]); left&(1<<i) != 0 && len(m) > 0 {
-			h.subject, place = append(h.subject, m...), append(place, w.text)
-			listed = listed || last == i-2 && words[i-1].is(isConjunction)
-			last = i
-		}
-	}
-	// "In login and search" lists places. In a longer title, or one about an exposure, "and" more often lists effects or data.
-	h.morePlaces = h.morePlaces || listed && len(h.subject) <= 4 && h.roles&isRead == 0
-	// An injection that bypasses authentication, or guessing at it, is in the login.
-	atLogin := h.weakness != nil && slices.Contains(loginFamilies, h.weakness.family)
-	if atLogin && len(h.routes) == 0 && slices.ContainsFunc(words, func(w word) bool { return strings.EqualFold(w.text, "authentication") }) && len(h.subject) == 0 {
-		h.subject, place = []uint32{hash("login")}, []string{"login"}
-	}
-	h.place = strings.Clone(clip(strings.Join(place[:min(len(place), 4)], " "), 60))
-}

@@ -73,6 +73,16 @@ func findParameters(words []word) set {
 	return newSet(meanings(names))
 }
 
+func findMethods(words []word) set {
+	var found []uint32
+	for _, w := range words {
+		if w.isMethod() {
+			found = append(found, hash(w.text))
+		}
+	}
+	return newSet(found)
+}
+
 // findOperations returns the GraphQL operations in "the createOrder mutation" and "query `orders`", as routes.
 func findOperations(words []word) (routes []route) {
 	for i, w := range words {

@@ -32,7 +32,7 @@ func (t Traits) Keys() []string {
 		r := routes[0]
 		terms = append(terms, term('r', slices.Concat(r.segments[max(0, len(r.segments)-2):], t.title.names.ids)...))
 		if t.sureOfRoute() {
-			place = slices.Concat(r.words[max(0, len(r.words)-2):], place)
+			place = slices.Concat(r.lastWords(), place)
 		}
 	}
 	var family uint32

@@ -7,65 +7,94 @@ type kinship int
 
 const (
 	otherKind kinship = iota
-	// halfKnownKind means that one title's weakness is unknown or vague, and unknownKind that both are.
-	halfKnownKind
+	// unknownKind means that a finding names no weakness, or only an effect.
 	unknownKind
-	// relatedKind is two weaknesses of one family, or with one effect.
+	// relatedKind is two weaknesses of one family, or one that the other finding mentions in passing.
 	relatedKind
-	// likelyKind is one weakness that a finding names only in passing, or in its description, or that is vague.
+	// likelyKind is two names that reporters often give to one fault, or one vague name.
 	likelyKind
+	// inferredKind is one weakness, which a finding names only in its description, in a bundle or by its effect.
+	inferredKind
 	// sameKind is one weakness that both titles name.
 	sameKind
 )
 
-// compareWeakness also returns the weakness that best describes both findings, if any does.
+// compareWeakness also returns the weakness that best describes both findings.
 func compareWeakness(found, old *Traits) (kinship, *weakness) {
-	a, b := found.title.weakness, old.title.weakness
-	if specific(a) && alike(a, b) {
-		const kinds = isStored | isReflected | isDOM
-		if x, y := found.title.roles&kinds, old.title.roles&kinds; a.family == familyXSS && x != 0 && y != 0 && x&y == 0 && x|y != isReflected|isDOM {
-			return relatedKind, b
-		}
-		if a == umbrellaOf(a.family) && members(&found.title).disjoint(members(&old.title)) {
-			return otherKind, nil
-		}
-		return sameKind, b
-	}
-	wa, wb := found.weakness(), old.weakness()
+	a, b := found.weakness(), old.weakness()
 	switch {
-	case alike(wa, wb):
-		return likelyKind, wb
-	case specific(a) && slices.Contains(old.title.others, a):
-		return likelyKind, a
-	case specific(b) && slices.Contains(found.title.others, b):
+	case a == nil || b == nil:
+		return unknownKind, unnamed
+	case specific(found.title.weakness) && alike(found.title.weakness, old.title.weakness):
+		return compareVariants(&found.title, &old.title), b
+	case specific(a) && alike(a, b) && (found.body.cause.incidental() || old.body.cause.incidental()):
 		return likelyKind, b
-	case alike(a, b) && (!specific(wa) || !specific(wb)):
+	case specific(a) && alike(a, b):
+		return inferredKind, b
+	case old.title.bundles(a):
+		return inferredKind, a
+	case found.title.bundles(b):
 		return likelyKind, b
+	case a.family == b.family:
+		return compareRelatives(a, b)
 	case found.exposes() && old.exposes():
 		return likelyKind, b
-	case wa != nil && wb != nil && wa.family == wb.family && wa.reach == onePlace && wb.reach == vague:
-		return likelyKind, wa
-	case wa != nil && wb != nil && wa.family == wb.family && wa.reach == vague && wb.reach == onePlace:
-		return likelyKind, wb
-	case wa != nil && wb != nil && wa.family == wb.family, a != nil && b != nil && a.family == b.family:
-		if specific(wb) {
-			return relatedKind, wb
-		}
-		return relatedKind, wa
-	case !specific(wa) && slices.Contains(old.title.others, a):
+	case old.mentions(a):
 		return relatedKind, a
-	case !specific(wb) && slices.Contains(found.title.others, b):
+	case found.mentions(b):
 		return relatedKind, b
-	case !specific(a) && !specific(b):
-		return unknownKind, nil
 	case !specific(a) || !specific(b):
-		return halfKnownKind, nil
+		return unknownKind, unnamed
 	}
-	return otherKind, nil
+	return otherKind, unnamed
+}
+
+// compareVariants compares two titles that name one weakness.
+func compareVariants(a, b *heading) kinship {
+	const kinds = isStored | isReflected | isDOM
+	x, y := a.roles&kinds, b.roles&kinds
+	switch w := a.weakness; {
+	case w.family == familyXSS && x != 0 && y != 0 && x&y == 0 && x|y != isReflected|isDOM:
+		return relatedKind
+	case w.isUmbrella() && a.members().disjoint(b.members()):
+		return otherKind
+	}
+	return sameKind
+}
+
+// compareRelatives compares two weaknesses of one family.
+func compareRelatives(a, b *weakness) (kinship, *weakness) {
+	if !specific(b) {
+		a, b = b, a
+	}
+	oneName := slices.Contains(confused, b.family)
+	switch {
+	case !specific(a) && oneName:
+		// Code execution on a route is the command injection on that route.
+		return inferredKind, b
+	case a == b || oneName || a.isUmbrella() || b.isUmbrella() || !specific(a) && b.reach != wholeSite:
+		return likelyKind, b
+	case a.reach == wholeSite && b.reach == wholeSite:
+		// Two cookie flags, or two faults of a token, are described in the same words and have different fixes.
+		return otherKind, unnamed
+	}
+	return relatedKind, b
+}
+
+func specific(w *weakness) bool { return w != nil && w.reach != vague }
+
+// incidental says whether descriptions of many other faults name a weakness: who can reach the route, and what error it gave.
+func (w *weakness) incidental() bool {
+	return w != nil && (w.name == missingAuthentication || w.name == verboseErrors)
+}
+
+// alike says whether two weaknesses are one. Reporters use the names for a missing access check interchangeably.
+func alike(a, b *weakness) bool {
+	return a == b || specific(a) && specific(b) && a.family == familyAccess && b.family == familyAccess
 }
 
 // members returns the weaknesses that a title lists under its family's umbrella.
-func members(h *heading) set {
+func (h *heading) members() set {
 	var names []uint32
 	for _, w := range h.others {
 		if w.family == h.weakness.family && w != h.weakness {
@@ -75,17 +104,15 @@ func members(h *heading) set {
 	return newSet(names)
 }
 
-func specific(w *weakness) bool { return w != nil && w.reach != vague }
-
-// alike says whether two weaknesses are one. Reporters use the names for a missing access check interchangeably.
-func alike(a, b *weakness) bool {
-	return a != nil && a == b || specific(a) && specific(b) && a.family == familyAccess && b.family == familyAccess
+// bundles says whether a title lists a weakness beside its main one.
+func (h *heading) bundles(w *weakness) bool {
+	return specific(w) && slices.Contains(h.others, w) && (h.moreFaults || h.weakness.isUmbrella())
 }
 
-// open says whether a title names only a family, or several of its members.
-func (t *Traits) open() bool {
-	w := t.title.weakness
-	return w != nil && (!specific(t.weakness()) || w == umbrellaOf(w.family))
+// mentions says whether a finding names a weakness in passing. The description counts only if the title leaves the cause open.
+func (t *Traits) mentions(w *weakness) bool {
+	open := !specific(t.title.weakness) || t.title.weakness.name == missingAuthentication
+	return slices.Contains(t.title.others, w) || open && slices.Contains(t.body.named, w)
 }
 
 // exposes says whether a title is about a route that gives away too much. One reporter blames the data, and another the missing login.
@@ -94,5 +121,5 @@ func (t *Traits) exposes() bool {
 	if w == nil || t.weakness().reach == wholeSite || t.weakness().reach == placeOrSite {
 		return false
 	}
-	return w.family == familyDisclosure || w.name == missingAuthentication && t.title.roles&isRead != 0
+	return w.family == familyDisclosure || t.title.roles&isRead != 0 && (w.reach == oneThing || w.name == missingAuthentication)
 }

@@ -16,35 +16,34 @@ const (
 	// sameFeature is one place, which at least one finding names in words.
 	sameFeature
 	sameRoute
+	// everywhere is for a weakness that an application has once, wherever it was seen.
+	everywhere
 )
 
 // comparePlace compares where two findings of a weakness with the given reach are.
-func comparePlace(a, b *Traits, r reach, wording int) nearness {
+func comparePlace(a, b *Traits, r reach, likeness int) nearness {
 	_, _, shared := shareRoute(a.routes(), b.routes())
 	sure := a.sureOfRoute() && b.sureOfRoute()
 	switch {
+	case r == wholeSite:
+		return everywhere
 	case r == oneThing:
 		return compareThings(a, b, shared && sure)
+	case r == placeOrSite && a.general() && b.general() && !strangers(a, b):
+		return sameFeature
 	case shared && sure:
 		return sameRoute
-	case r == placeOrSite && a.general() && b.general():
-		return sameFeature
-	case shared && (wording >= closeWording && !newSet(a.title.subject).disjoint(newSet(b.title.subject)) || a.knows(b, wording) && b.knows(a, wording) && len(a.title.subject) > 0 && len(b.title.subject) > 0):
-		return sameFeature
-	}
-	var near nearness
-	if sure && a.routes()[0].indirect == b.routes()[0].indirect {
-		near = compareOtherRoutes(a, b, r)
-	} else {
-		near = compareFeatures(a, b, wording)
-	}
-	switch {
 	case shared:
-		return max(near, nearby)
+		return max(nearby, compareFeatures(a, b, likeness))
 	case r == placeOrSite && (a.general() || b.general()):
-		return max(near, unplaced)
+		return max(unplaced, compareFeatures(a, b, likeness))
+	case sure && a.routes()[0].indirect == b.routes()[0].indirect:
+		return compareOtherRoutes(a, b, r)
+	case r != oneFeature && len(a.routes()) > 0 && len(b.routes()) > 0 && a.routes()[0].indirect == b.routes()[0].indirect:
+		// A guess at another route is too little to part two findings, and enough to doubt their words.
+		return min(nearby, compareFeatures(a, b, likeness))
 	}
-	return near
+	return compareFeatures(a, b, likeness)
 }
 
 // compareOtherRoutes compares two findings that surely name routes, and not the same one.
@@ -59,7 +58,7 @@ func compareOtherRoutes(a, b *Traits, r reach) nearness {
 		return elsewhere
 	case linked && storedAndShown(a, b):
 		return sameFeature
-	case linked || newSet(a.placeWords()).likeness(newSet(b.placeWords())) >= 70:
+	case linked || a.routes()[0].endsLike(b.routes()[0]) || newSet(a.placeWords()).likeness(newSet(b.placeWords())) >= 70:
 		return linkedRoute
 	}
 	return elsewhere
@@ -82,12 +81,14 @@ func storedAndShown(a, b *Traits) bool {
 }
 
 // compareFeatures compares places by their words, so that "the order export" is /api/orders/export.
-func compareFeatures(a, b *Traits, wording int) nearness {
+func compareFeatures(a, b *Traits, likeness int) nearness {
 	x, y := newSet(a.placeWords()), newSet(b.placeWords())
 	named := len(x) > 0 && len(y) > 0
 	within := !x.crosses(y) || !x.without(a.title.parameters).crosses(y.without(b.title.parameters)) && x.shared(y) >= 2
 	switch {
-	case named && within && a.knows(b, wording) && b.knows(a, wording) && !a.onlyUsers(b) && !b.onlyUsers(a):
+	case named && within && a.knows(b, likeness) && b.knows(a, likeness) && !a.onlyUsers(b) && !b.onlyUsers(a):
+		return sameFeature
+	case len(x) == 0 && a.opensWith(b) || len(y) == 0 && b.opensWith(a):
 		return sameFeature
 	case x.shared(y) > 0 || a.opensWith(b) || b.opensWith(a):
 		return nearby
@@ -131,17 +132,17 @@ func (h *heading) thing() set {
 func (t *Traits) opensWith(other *Traits) bool {
 	words := newSet(other.title.subject)
 	if other.sureOfRoute() {
-		words = newSet(other.routes()[0].words)
+		words = newSet(other.routes()[0].lastWords())
 	}
 	return len(words) > 0 && words.shared(t.body.opening) == len(words)
 }
 
 // knows says whether a finding uses most of the words with which the other's title names its place.
 // Half will do if the two are worded somewhat alike.
-func (t *Traits) knows(other *Traits, wording int) bool {
+func (t *Traits) knows(other *Traits, likeness int) bool {
 	words := newSet(other.title.subject).without(other.title.parameters)
 	unused := len(slices.DeleteFunc(slices.Clone(words), t.uses))
-	return unused == 0 || 2*unused < len(words) || 2*unused == len(words) && wording >= someWording
+	return unused == 0 || 2*unused < len(words) || 2*unused == len(words) && likeness >= fair
 }
 
 var userWord = hash("user")
@@ -169,7 +170,7 @@ func (t *Traits) general() bool {
 	if len(t.title.routes) > 0 || slices.ContainsFunc(t.body.routes, func(r route) bool { return r.fit(subject) > 0 }) {
 		return false
 	}
-	return len(subject) == 0 || t.title.morePlaces
+	return len(subject) == 0 || t.severalPlaces() || len(t.body.routes) > 0 && !t.title.located
 }
 
 // where returns the place of two findings as people should see it.

@@ -48,6 +48,14 @@ func (r route) fills(pattern route) bool {
 		slices.EqualFunc(r.shape, pattern.shape, func(value, want uint32) bool { return want == 0 || value == want })
 }
 
+// endsLike says whether one of two routes is the other's last segment, as /login is that of /shop/login.
+func (r route) endsLike(other route) bool {
+	return min(len(r.segments), len(other.segments)) == 1 && r.segments[len(r.segments)-1] == other.segments[len(other.segments)-1]
+}
+
+// lastWords returns the two words that tell a route best, and leaves out its base path.
+func (r route) lastWords() []uint32 { return r.words[max(0, len(r.words)-2):] }
+
 // item says whether a route ends in an id.
 func (r route) item() bool { return len(r.shape) > 0 && r.shape[len(r.shape)-1] == 0 }
 

@@ -45,7 +45,11 @@ const (
 	familyXSS        = "xss"
 )
 
-const missingAuthentication = "Missing authentication"
+// Rows that the rules know by name.
+const (
+	missingAuthentication = "Missing authentication"
+	verboseErrors = "Verbose errors"
+)
 
 // umbrellas has, by family, the row for a title that names several of the family's members.
 var umbrellas = map[string]string{"headers": "Missing security headers", "cookie": "Insecure cookie attributes"}
@@ -61,7 +65,7 @@ var loginFamilies = []string{"query", "ldap", "xpath", "rate", "enumeration"}
 
 var shorthands = map[string]string{
 	"$missing": "missing|no|lack|without|absent|absence|not|insufficient|inadequate|disabled|unenforced|never|failure|fails|ineffective|omits",
-	"$weak":    "weak|insecure|predictable|guessable|trivial|poor|unsafe|crackable|low entropy|broken",
+	"$weak":    "weak|insecure|predictable|guessable|trivial|poor|unsafe|crackable|low entropy",
 	"$exposed": "exposed|exposure|disclosed|disclosure|leak|leakage|reveals|accessible|public|publicly|returned|readable|available|visible|served|dump",
 	"$jwt":     "jwt|json web token|jws|hs256|rs256",
 	"$fixed":   "hardcoded|embedded|committed|static|baked",
@@ -76,7 +80,7 @@ var shorthands = map[string]string{
 var taxonomy = []weakness{
 	// Injection.
 	{"NoSQL injection", "query", onePlace, "943", "nosql injection|nosqli|no sql injection|operator injection, nosql|mongo|mongodb + injection"},
-	{"SQL injection", "query", onePlace, "89 564", "sqli|sql injection|union based|union select|stacked queries|hql injection|orm injection, sql|sqlite|mysql|postgresql|mssql + injection|injectable|concatenation|interpolation"},
+	{"SQL injection", "query", onePlace, "89 564", "sqli|sql injection|union based|union select|stacked queries|hql injection|orm injection, sql|sqlite|mysql|postgresql|mssql + injection|injectable|concatenation|interpolation, sql + arbitrary|raw|direct + execution|executed, order by injection"},
 	{"LDAP injection", "ldap", onePlace, "90", "ldap + injection"},
 	{"XPath injection", "xpath", onePlace, "643 652", "xpath|xquery + injection"},
 	{"XML external entities", "xml", onePlace, "611", "xxe|external entity|xinclude"},
@@ -85,10 +89,10 @@ var taxonomy = []weakness{
 	{"Client-side template injection", familyXSS, onePlace, "", "csti|client side template injection"},
 	{"Template injection", familyCode, onePlace, "1336", "ssti|template injection"},
 	{"Expression injection", familyCode, onePlace, "917", "expression language injection|el injection|ognl|spel|jndi|log4shell"},
-	{"Insecure deserialization", familyCode, onePlace, "502", "deserialization|deserialisation|unserialize|object injection|pickle|unpickle|yaml load|gadget chain"},
-	{"Command injection", familyCode, onePlace, "77 78 88", "command injection|shell injection|cmdi|argument injection|os command|shell metacharacter"},
+	{"Insecure deserialization", familyCode, onePlace, "502", "deserialization|deserialisation|unserialize|object injection|pickle|unpickle|yaml load|gadget chain|deserialize|objectinputstream|readobject"},
+	{"Command injection", familyCode, onePlace, "77 78 88", "command injection|shell injection|cmdi|argument injection|os command|shell metacharacter|shell command|shell exec|system command"},
 	{"Code injection", familyCode, onePlace, "94 95", "code injection|eval|php injection|server side javascript injection|ssjs|code evaluation"},
-	{"Prototype pollution", "prototype", onePlace, "1321", "prototype pollution|class pollution"},
+	{"Prototype pollution", "prototype", onePlace, "1321", "prototype pollution|class pollution|proto"},
 	{"Server-side include injection", familyCode, onePlace, "97", "ssi injection|server side include|esi injection"},
 	{"Formula injection", "formula", onePlace, "1236", "csv injection|formula injection|spreadsheet injection"},
 	{"Log injection", "log injection", onePlace, "117", "log injection|log forging"},
@@ -107,10 +111,9 @@ var taxonomy = []weakness{
 	{"Poisoned retrieval", "llm", onePlace, "", "rag|knowledge base|training data|embedding + poisoning"},
 
 	// Requests and files on the server.
-	{"Server-side request forgery", "ssrf", onePlace, "918", "ssrf|server side request forgery, fetches + internal url|arbitrary url|internal host"},
+	{"Server-side request forgery", "ssrf", onePlace, "918", "ssrf|server side request forgery, fetches|retrieves|requests + internal url|arbitrary url|any url|supplied url|controlled url|internal host|internal address|internal service|internal network, arbitrary|server side + outbound request|url fetch"},
 	{"Remote file inclusion", "path", onePlace, "", "rfi|remote file inclusion"},
-	{"Archive path traversal", "path", onePlace, "", "zip slip|tar slip|zipslip"},
-	{"Path traversal", "path", onePlace, "22 23 35 36 73 98 158", "path traversal|directory traversal|lfi|file inclusion|local file inclusion|null byte|dot dot slash"},
+	{"Path traversal", "path", onePlace, "22 23 35 36 73 98 158", "path traversal|directory traversal|lfi|file inclusion|local file inclusion|null byte|dot dot slash|zip slip|tar slip|zipslip|traversal sequence"},
 	{"Unrestricted file upload", "upload", oneFeature, "434", "unrestricted|arbitrary|insecure|unvalidated|malicious|dangerous|unsafe + file upload, unrestricted upload|arbitrary upload|insecure upload|webshell|web shell, upload + file type|extension|mime|content type|any file|executable, upload + svg|html|php|magic byte|unrestricted"},
 	{"Upload size not limited", "dos", onePlace, "", "upload + size"},
 
@@ -119,14 +122,14 @@ var taxonomy = []weakness{
 	{"Cookie without Secure", "cookie", wholeSite, "614", "secure flag|secure attribute, cookie + secure + $missing"},
 	{"Cookie without SameSite", "cookie", wholeSite, "1275", "samesite|same site attribute|same site cookie"},
 	{"Insecure cookie attributes", "cookie", wholeSite, "", "cookie + flag|attribute|insecure configuration|misconfiguration|setting, insecure cookie|insecure session cookie"},
-	{"Cross-site scripting", familyXSS, onePlace, "79 80 83", "xss|cross site scripting|script injection|javascript injection"},
+	{"Cross-site scripting", familyXSS, onePlace, "79 80 83", "xss|cross site scripting|script injection|javascript injection|innerhtml, unescaped|unencoded|unsanitized|without escaping|without encoding|without sanitization + reflected|rendered|echoed|html"},
 	{"HTML injection", familyXSS, onePlace, "", "html injection|content spoofing|content injection|markup injection|css injection|dom clobbering"},
 	{"Cross-site WebSocket hijacking", familyCSRF, oneThing, "1385", "cswsh|websocket hijacking, websocket + origin"},
 	{"OAuth without state", "oauth", wholeSite, "", "oauth|oidc|sso|openid + state"},
 	{"OAuth redirect not checked", "oauth", wholeSite, "", "oauth|oidc|openid + redirect uri"},
 	{"OAuth without PKCE", "oauth", wholeSite, "", "pkce"},
 	{"Cross-site request forgery", familyCSRF, placeOrSite, "352", "csrf|xsrf|cross site request forgery|anti forgery|anti csrf|csrf token|anti forgery token"},
-	{"Permissive CORS", "cors", wholeSite, "942", "cors|cross origin resource sharing|access control allow origin|origin reflection|cross origin policy"},
+	{"Permissive CORS", "cors", wholeSite, "942", "cors|cross origin resource sharing|access control allow origin|origin reflection|cross origin policy, arbitrary origin|any origin + reflected|allowed|trusted"},
 	{"JSONP leak", "jsonp", onePlace, "", "jsonp|xssi|cross site script inclusion"},
 	{"Unchecked postMessage", "postmessage", onePlace, "", "postmessage|web message"},
 	{"Open redirect", "redirect", onePlace, "601", "open redirect|unvalidated redirect|arbitrary redirect|url redirection|external redirect, redirect + allowlist|whitelist|untrusted"},
@@ -144,10 +147,10 @@ var taxonomy = []weakness{
 	{"Token in browser storage", "browser storage", wholeSite, "922", "localstorage|sessionstorage|local storage|session storage|web storage|browser storage"},
 
 	// Tokens and sessions.
-	{"JWT algorithm confusion", "jwt", wholeSite, "", "algorithm confusion|key confusion|alg confusion|rs256 to hs256"},
-	{"JWT key header injection", "jwt", wholeSite, "", "$jwt + kid|jku|jwk|x5u"},
-	{"JWT with algorithm none", "jwt", wholeSite, "", "alg none|none algorithm|algorithm none|none alg, $jwt + unsigned|none"},
-	{"Weak JWT signing key", "jwt", wholeSite, "", "$jwt|token signing + secret|key + $weak|$fixed|default|known|brute force|cracked, $jwt + signing key|signing secret|hmac secret, jwt secret"},
+	{"JWT algorithm confusion", "jwt", wholeSite, "", "algorithm confusion|key confusion|alg confusion|rs256 to hs256, public key + hmac|hs256"},
+	{"JWT key header injection", "jwt", wholeSite, "", "$jwt + kid|key id|jku|jwk|x5u"},
+	{"JWT with algorithm none", "jwt", wholeSite, "", "alg none|none algorithm|algorithm none|none alg, $jwt + unsigned|none, unsigned token"},
+	{"Weak JWT signing key", "jwt", wholeSite, "", "$jwt|token signing + secret|key + $weak|$fixed|default|known|brute force|cracked, $jwt + signing key|signing secret|hmac secret, jwt secret, token + hmac key|signing key + $weak|$fixed"},
 	{"JWT signature not verified", "jwt", wholeSite, "347", "$jwt|token + signature + $missing|not verified|not validated|bypass|unverified|invalid|skipped|ignored|fallback|accepted|broken|improper, $jwt + unverified|signature verification|signature validation|verification bypass|jwt validation|jwt verification"},
 	{"Reset token can be used again", familyReset, oneFeature, "", "$reset + token|link|code + reuse|reusable|single use|expire|expiry"},
 	{"Token does not expire", "session", wholeSite, "", "$jwt|token|session + expiration|expiry|expire|exp|lifetime|timeout|long lived"},
@@ -161,14 +164,14 @@ var taxonomy = []weakness{
 	{"Secret in a URL", "url secret", oneThing, "598", "token|credential|password|key|session id|$jwt|sensitive + in url|in the url|query string|url parameter|via url|via get"},
 
 	// Passwords and accounts.
-	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|isadmin|is admin|admin flag|admin true|admin property + parameter|field|flag|attribute|property|true + manipulation|tampering|supplied|controlled|accepts|registration|signup, self registration|self assigned + admin|role"},
+	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|isadmin|is admin|admin flag|admin true|admin property + parameter|field|flag|attribute|property|true + manipulation|tampering|supplied|controlled|accepts|registration|signup, self registration|self assigned + admin|role, privileged|protected|internal|server controlled|read only + field|property|attribute + accepts|writable|set|overwrite|persisted"},
 	{"Reset secret in the response", familyReset, onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
 	{"Rate limit bypass", "rate", placeOrSite, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
-	{"Guessable reset secret", familyReset, oneFeature, "", "$reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
+	{"Guessable one-time code", familyReset, oneFeature, "", "otp|one time code|one time password|verification code + brute force|bruteforce|rate limit|throttling|unthrottled|lockout|guessable|predictable, $reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
 	{"Security questions", familyReset, wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
 	{"CAPTCHA bypass", "captcha", onePlace, "804", "captcha + bypass|reuse|replay|reusable|$weak|$exposed"},
-	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|status enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence, user|username|account|email|password + enumeration + login|signin|register|registration|signup|$reset, response discrepancy|observable discrepancy|login oracle, account|user|username|email + whether + exists|registered"},
-	{"Missing rate limit", "rate", placeOrSite, "307 799", "rate limit|ratelimit|throttling|unthrottled|lockout|account lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
+	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|status enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence, user|username|account|email|password + enumeration + login|signin|register|registration|signup|$reset, response discrepancy|observable discrepancy|login oracle, account|user|username|email + whether|which|distinguish|different + exists|registered|unregistered|nonexistent"},
+	{"Missing rate limit", "rate", onePlace, "307 799", "rate limit|ratelimit|throttling|unthrottled|lockout|account lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying|password guessing|throttled, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
 	{"Second factor bypass", "mfa", oneFeature, "", "$otp + bypass|skipped|reuse|replay"},
 	{"No second factor", "mfa", wholeSite, "308", "mfa|2fa|two factor|multi factor + $missing"},
 	{"Default credentials", "credentials", oneThing, "1392 1393", "default + credential|password|login, weak|guessable + credential|admin password|administrator password, $fixed|seeded + admin|administrator + credential|password|account"},
@@ -194,8 +197,8 @@ var taxonomy = []weakness{
 	{"Insufficient logging", "monitoring", wholeSite, "778", "$missing + audit log|audit trail|monitoring|security logging"},
 
 	// Business logic.
-	{"Race condition", "race", onePlace, "362 367", "race condition|race window|toctou|time of check|double spend|concurrent request|spent twice"},
-	{"Value out of range accepted", "logic", onePlace, "1284", "out of range, negative + amount|quantity|value|number|price|total|rating|payment|transfer|credit|accepted, amount|quantity|rating + validation|zero|unbounded|uncapped"},
+	{"Race condition", "race", onePlace, "362 367", "race condition|race window|toctou|time of check|double spend|concurrent request|spent twice, concurrent|parallel|simultaneous + request"},
+	{"Value out of range accepted", "logic", onePlace, "1284", "out of range, negative + amount|quantity|value|number|price|total|rating|payment|transfer|order|count|credit|accepted, amount|quantity|rating + validation|zero|unbounded|uncapped"},
 	{"Integer overflow", "logic", onePlace, "190 191", "integer overflow|numeric overflow|integer underflow"},
 	{"Price tampering", "logic", onePlace, "472", "price|amount|total|exchange rate|fee + tampering|manipulation|client supplied|client controlled|override"},
 	{"Replay", "replay", onePlace, "294 837", "replay|idempotency|reuse|reusable|redeemed repeatedly, replayable|double submission, duplicate|repeated + approval|payment|redemption|submission|refund, redeemed|applied|used|claimed|submitted + more than once|multiple times|repeatedly|twice"},
@@ -214,7 +217,7 @@ var taxonomy = []weakness{
 
 	// What a deployment leaves open.
 	{"Debug mode", "debug", wholeSite, "489", "debug mode|debugger|debug console|debug true|debug enabled|debug toolbar|interactive console|development mode|development server|debuggable"},
-	{"Verbose errors", "errors", placeOrSite, "209 550", "stack trace|stacktrace|traceback|verbose error|detailed error|error message|error handling|unhandled exception|path disclosure, error|exception + $exposed|verbose, raw sql|raw database + $exposed"},
+	{verboseErrors, "errors", placeOrSite, "209 550", "stack trace|stacktrace|traceback|verbose error|detailed error|error message|error handling|unhandled exception|path disclosure, error|exception + $exposed|verbose, raw sql|raw database + $exposed"},
 	{"Directory listing", familyFiles, oneThing, "548", "directory listing|directory index|directory browsing|autoindex|browsable|directory access"},
 	{"Repository exposed", "repository", wholeSite, "527", "git|svn + $exposed|directory|repository|folder"},
 	{"Source maps exposed", "source maps", wholeSite, "", "source map|sourcemap"},
@@ -240,8 +243,8 @@ var taxonomy = []weakness{
 	{"Memory corruption", "memory", onePlace, "119 120 121 122 125 416 787", "buffer overflow|heap overflow|use after free|out of bounds|format string"},
 
 	// Access control comes late, since "unauthenticated" is said of many other faults.
-	{"Insecure direct object reference", familyAccess, onePlace, "639 566", "idor|bola|direct object reference|object level authorization|object level authorisation|object level access|horizontal privilege|horizontal access|horizontal authorization|ownership|cross tenant|cross user|cross account|tenant isolation"},
-	{"Missing role check", familyAccess, onePlace, "", "bfla|function level|forced browsing|role check|admin check|vertical privilege, non admin|regular user|low privileged|normal user|standard user + access|can"},
+	{"Insecure direct object reference", familyAccess, onePlace, "639 566", "idor|bola|direct object reference|object level authorization|object level authorisation|object level access|horizontal privilege|horizontal access|horizontal authorization|ownership|cross tenant|cross user|cross account|tenant isolation|owner check|membership check|non owner"},
+	{"Missing role check", familyAccess, onePlace, "", "bfla|function level|forced browsing|role check|admin check|vertical privilege, non admin|regular user|low privileged|normal user|standard user|ordinary user|any authenticated user + access|can"},
 	{missingAuthentication, familyAccess, onePlace, "306", "unauthenticated|anonymous|unprotected|missing authentication|no authentication|without authentication|lacks authentication|lack of authentication|missing auth|no auth|without auth|without login|not require authentication"},
 	{"Broken access control", familyAccess, onePlace, "284 285 862 863", "access control|authorization|authorisation|authz|permission check|anyone can|$others"},
 	{"Excessive data exposure", familyDisclosure, onePlace, "213", "excessive data|overexposure|over exposure|property level|overfetching|bopla, password|hash|pii + in response|in api response|response leak|response expose"},

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"slices"
 	"unicode/utf8"
 )
@@ -45,10 +46,7 @@ func clip(text string, size int) string {
 
 // weakness returns the title's weakness, or the description's if the title names only an effect. It may be nil.
 func (t *Traits) weakness() *weakness {
-	if w := t.title.weakness; w != nil && w.reach != vague || t.body.cause == nil {
-		return w
-	}
-	return t.body.cause
+	return cmp.Or(t.body.cause, t.title.weakness)
 }
 
 // routes returns the routes that the fault is on.
@@ -57,6 +55,13 @@ func (t *Traits) routes() []route {
 		return t.title.routes
 	}
 	return t.body.routes
+}
+
+func (t *Traits) routeWords() (words []uint32) {
+	for _, r := range t.routes() {
+		words = append(words, r.words...)
+	}
+	return words
 }
 
 // placeWords returns the words that say where the fault is, the most telling first.
@@ -70,6 +75,12 @@ func (t *Traits) placeWords() []uint32 {
 		words = t.body.mentioned[0].words
 	}
 	return words
+}
+
+// severalPlaces says whether a title is about more than one place. "And" more often lists effects or data,
+// so it counts only in a short subject, and not if the text knows of just one route.
+func (t *Traits) severalPlaces() bool {
+	return t.title.morePlaces || t.title.listed && len(t.title.subject) <= 4 && t.title.roles&isRead == 0 && len(t.body.mentioned) != 1
 }
 
 func (t *Traits) sureOfRoute() bool {

@@ -10,15 +10,18 @@ const filler = `a an the of to in on at by for from with without via through and
 	application app web website site system server client side backend frontend api rest endpoint route path url uri page form field
 	function functionality feature module component mechanism handler process flow interface parameter param input value box bar
 	request response http https header body json query based type multiple several various full complete entire arbitrary direct directly
-	sensitive data information detail content unauthenticated authenticated unauthorized unauthorised remote public publicly
+	sensitive data info information detail content unauthenticated authenticated unauthorized unauthorised remote public publicly
 	access accessible bypass injection inject manipulation tampering abuse exposure expose disclosure disclose leak leakage reveal return
 	exfiltration extraction extract theft steal compromise takeover escalation privilege execution execute hijacking dump
-	blind boolean union error time stacked classic order-by stored persistent reflected dom payload crafted malicious
+	blind boolean union error time stacked classic stored persistent reflected dom payload crafted malicious
 	validation validate sanitization sanitize unsanitized unvalidated unescaped check control controlled supplied protection enforcement enforce
 	misconfiguration misconfigured production enabled present found detected identified observed accept
 	id identifier user database db cwe owasp authentication auth
 	graphql mutation resolver operation argument workflow logic business management handling processing
-	library dependency version utility tool whether anyone`
+	library dependency version utility tool whether anyone
+	open susceptible prone suffer contain exist occur discovered reported injectable unprotected unrestricted unlimited unchecked
+	absent absence fail failure never properly implemented globally verbatim raw band oob
+	successful successfully screen section logged caller someone anybody against during about because`
 
 // synonyms has a line for each set of words that name one feature. The first stands for the rest.
 const synonyms = `login signin logon
@@ -45,6 +48,10 @@ const synonyms = `login signin logon
 	transfer transferring transferred
 	submit submission
 	approve approval
+	cancel cancellation cancelling cancelled
+	redeem redemption
+	verify verification
+	pay payment
 	organization organisation org`
 
 // features are the meanings that say where a fault is, even while they help to name it.
@@ -55,6 +62,16 @@ var compounds = map[string][]string{"sign": {"in", "up", "out"}, "log": {"in", "
 
 // consequences are the words after which a title tells what a fault leads to.
 const consequences = `allow enable enabling lead leading result permit let grant cause yield escalate chained`
+
+// These verbs end a title's subject, and locatives take it up again.
+const (
+	auxiliaries  = `is are was were can could may has have does do`
+	tellingVerbs = `expose disclose leak reveal return dump give`
+	locatives    = `in on at via through into within during when`
+)
+
+// loginWords place an injection, or guessing, in the login if the title names no other place.
+const loginWords = `login authentication auth lockout stuffing spraying credential`
 
 // conjunctions join the faults, or the places, of a bundle.
 const conjunctions = `and plus`

@@ -25,11 +25,15 @@ type entry struct {
 	phrases []phrase
 }
 
-type role uint16
+type role uint32
 
 const (
 	isFiller role = 1 << iota
 	isConsequence
+	isAuxiliary
+	isTellingVerb
+	isLocative
+	isLogin
 	isConjunction
 	isPlural
 	isPlace
@@ -63,6 +67,7 @@ func newLexicon() entries {
 	e := entries{}
 	for r, list := range map[role]string{
 		isFiller: filler, isConsequence: consequences, isConjunction: conjunctions, isPlural: plurals, isPlace: places,
+		isAuxiliary: auxiliaries, isTellingVerb: tellingVerbs, isLocative: locatives, isLogin: loginWords,
 		isParameter: parameterWords, isOperation: operationWords,
 		isRead: readVerbs, isWrite: writeVerbs, isDelete: deleteVerbs,
 		isDOM: "dom", isStored: storedWords, isReflected: reflectedWords,
@@ -85,6 +90,8 @@ func newLexicon() entries {
 }
 
 func (w word) is(r role) bool { return w.roles&r != 0 }
+
+func (w word) isMethod() bool { return isUpper(w.text[0]) && slices.Contains(methods, w.text) }
 
 // meaning is the same for a word and its synonyms.
 func (w word) meaning() string {
@@ -201,7 +208,7 @@ func meanings(words []word) []uint32 {
 	hashes := make([]uint32, 0, len(words))
 	for _, w := range words {
 		switch {
-		case w.is(isFiller) || isUpper(w.text[0]) && slices.Contains(methods, w.text):
+		case w.is(isFiller) || w.isMethod():
 		case w.hasHumps():
 			hashes = append(hashes, meanings(humps(w))...)
 		default:
