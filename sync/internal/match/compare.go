@@ -30,7 +30,7 @@ func compare(found, old Traits) judgement {
 		found.body, old.body = body{}, body{}
 	}
 	e := weigh(&found, &old)
-	if e.kind == otherKind || swapsOneWord(&found.title, &old.title) && e.untold || !e.untold && e.family == familyAccess && otherMethod(&found, &old) {
+	if e.name == verboseErrors && found.general() != old.general() && e.likeness < strong || e.kind == otherKind || swapsOneWord(&found.title, &old.title) && e.untold || !e.untold && e.family == familyAccess && otherMethod(&found, &old) {
 		return judgement{}
 	}
 	j := judgement{verdict: e.verdict(), score: e.score(), firm: e.firm(), byWords: e.place <= sameFeature && e.reach == onePlace, reason: e.name}

@@ -43,7 +43,7 @@ func compareWeakness(found, old *Traits) (kinship, *weakness) {
 		return relatedKind, a
 	case found.mentions(b):
 		return relatedKind, b
-	case !specific(a) || !specific(b):
+	case !specific(found.title.weakness) || !specific(old.title.weakness):
 		return unknownKind, unnamed
 	}
 	return otherKind, unnamed

@@ -29,7 +29,7 @@ func comparePlace(a, b *Traits, r reach, likeness int) nearness {
 		return everywhere
 	case r == oneThing:
 		return compareThings(a, b, shared && sure)
-	case r == placeOrSite && a.general() && b.general() && !strangers(a, b):
+	case r == placeOrSite && a.general() && b.general():
 		return sameFeature
 	case shared && sure:
 		return sameRoute

@@ -7,7 +7,7 @@ import (
 
 // readSubject finds the words of a title that say where the fault is. Spent has a bit for each word that names a weakness.
 func (h *heading) readSubject(words []word, head, spent uint64) {
-	h.takeSubject(words, head&^spent&^h.predicate(words))
+	h.takeSubject(words, head&^spent&^h.remarks(words, spent))
 	if len(h.subject) == 0 {
 		h.takeSubject(words, head&^spent)
 	}
@@ -22,15 +22,16 @@ func (h *heading) readSubject(words []word, head, spent uint64) {
 	}
 }
 
-// predicate returns a bit for each word from a verb to the next "in", "on" or the like. Those words say what a place
-// does or suffers, as in "The export is wide open to XSS" and "XSS in the export exposes payslips".
-func (h *heading) predicate(words []word) (bits uint64) {
+// remarks returns a bit for each word that tells what a place does or suffers, as the last words do in
+// "The export is wide open", "XSS in the export exposes payslips" and "XSS in the export (admin takeover)".
+// A remark runs to the next "in", "on" or the like.
+func (h *heading) remarks(words []word, spent uint64) (bits uint64) {
 	// What an exposure gives away tells it from the next one.
-	exposure := !specific(h.weakness) || h.weakness.reach != onePlace || h.weakness.family == familyDisclosure
-	within := false
+	exposure := !specific(h.weakness) || h.weakness.reach != onePlace && h.weakness.reach != oneFeature || h.weakness.family == familyDisclosure
+	placed, within := false, false
 	for i, w := range words {
 		switch {
-		case w.is(isAuxiliary), i > 0 && !exposure && w.is(isTellingVerb) && (strings.HasSuffix(w.text, "s") || strings.HasSuffix(w.text, "ing")):
+		case w.is(isAuxiliary), placed && !exposure && (startsWithVerb(words[i:]) || startsWithAside(words[i:])):
 			within = true
 		case w.is(isLocative):
 			within = false
@@ -38,8 +39,27 @@ func (h *heading) predicate(words []word) (bits uint64) {
 		if within {
 			bits |= 1 << i
 		}
+		placed = placed || spent&(1<<i) == 0 && !w.is(isFiller)
 	}
 	return bits
+}
+
+// startsWithVerb tells "the search returns passwords" from "the product returns page".
+func startsWithVerb(words []word) bool {
+	text := strings.ToLower(words[0].text)
+	return words[0].is(isEffectVerb) && (strings.HasSuffix(text, "s") || strings.HasSuffix(text, "ing")) && len(words) > 1 && !words[1].is(isPlace|isLocative)
+}
+
+// startsWithAside says whether the words start with a dash or a bracket that holds a technique or an effect.
+func startsWithAside(words []word) bool {
+	opens := func(w word) bool { return strings.ContainsAny(w.gap, "(:–—") || strings.Contains(w.gap, " - ") }
+	if !opens(words[0]) {
+		return false
+	}
+	if next := slices.IndexFunc(words[1:], opens); next >= 0 {
+		words = words[:1+next]
+	}
+	return slices.ContainsFunc(words, func(w word) bool { return w.is(isEffect) })
 }
 
 func (h *heading) takeSubject(words []word, among uint64) {

@@ -1,6 +1,6 @@
 package match
 
-// filler has the words that say nothing of where a fault is: grammar, the words of every report, techniques and effects.
+// filler has the words that say nothing of where a fault is: grammar, and the words of every report.
 const filler = `a an the of to in on at by for from with without via through and or but not no is are was were be been being has have had
 	it its this that these those which who when where while as if than then so such into onto over under due per all any each every both
 	can could may might will would should must do does did also only even still just more most other another own their them they there s
@@ -11,9 +11,7 @@ const filler = `a an the of to in on at by for from with without via through and
 	function functionality feature module component mechanism handler process flow interface parameter param input value box bar
 	request response http https header body json query based type multiple several various full complete entire arbitrary direct directly
 	sensitive data info information detail content unauthenticated authenticated unauthorized unauthorised remote public publicly
-	access accessible bypass injection inject manipulation tampering abuse exposure expose disclosure disclose leak leakage reveal return
-	exfiltration extraction extract theft steal compromise takeover escalation privilege execution execute hijacking dump
-	blind boolean union error time stacked classic stored persistent reflected dom payload crafted malicious
+	access accessible injection inject manipulation tampering abuse error time classic stored persistent reflected dom payload crafted malicious
 	validation validate sanitization sanitize unsanitized unvalidated unescaped check control controlled supplied protection enforcement enforce
 	misconfiguration misconfigured production enabled present found detected identified observed accept
 	id identifier user database db cwe owasp authentication auth
@@ -21,7 +19,11 @@ const filler = `a an the of to in on at by for from with without via through and
 	library dependency version utility tool whether anyone
 	open susceptible prone suffer contain exist occur discovered reported injectable unprotected unrestricted unlimited unchecked
 	absent absence fail failure never properly implemented globally verbatim raw band oob
-	successful successfully screen section logged caller someone anybody against during about because`
+	successful successfully screen section logged caller someone anybody against during about because different distinct prevent trigger`
+
+// effectWords are filler too. They name a technique, or what an attacker gains.
+const effectWords = `blind boolean union stacked bypass exposure expose disclosure disclose leak leakage reveal return
+	exfiltration extraction theft steal compromise takeover escalation privilege execution hijacking dump rce`
 
 // synonyms has a line for each set of words that name one feature. The first stands for the rest.
 const synonyms = `login signin logon
@@ -35,9 +37,13 @@ const synonyms = `login signin logon
 	config configuration
 	search searching lookup
 	delete deletion remove removal destroy
-	update edit modify modification change
+	update edit editor modify modification change
 	create creation add new
-	view read retrieve retrieval show
+	view viewer read retrieve retrieval show
+	test tester
+	import importer
+	export exporter
+	upload uploader
 	document doc
 	message msg
 	email mail
@@ -66,7 +72,8 @@ const consequences = `allow enable enabling lead leading result permit let grant
 // These verbs end a title's subject, and locatives take it up again.
 const (
 	auxiliaries  = `is are was were can could may has have does do`
-	tellingVerbs = `expose disclose leak reveal return dump give`
+	effectVerbs = `expose disclose leak reveal return dump give steal reach pass execute run accept trust reflect render
+		bypass compromise inflate reduce overwrite`
 	locatives    = `in on at via through into within during when`
 )
 

@@ -31,7 +31,8 @@ const (
 	isFiller role = 1 << iota
 	isConsequence
 	isAuxiliary
-	isTellingVerb
+	isEffectVerb
+	isEffect
 	isLocative
 	isLogin
 	isConjunction
@@ -67,7 +68,7 @@ func newLexicon() entries {
 	e := entries{}
 	for r, list := range map[role]string{
 		isFiller: filler, isConsequence: consequences, isConjunction: conjunctions, isPlural: plurals, isPlace: places,
-		isAuxiliary: auxiliaries, isTellingVerb: tellingVerbs, isLocative: locatives, isLogin: loginWords,
+		isAuxiliary: auxiliaries, isEffectVerb: effectVerbs, isFiller | isEffect: effectWords, isLocative: locatives, isLogin: loginWords,
 		isParameter: parameterWords, isOperation: operationWords,
 		isRead: readVerbs, isWrite: writeVerbs, isDelete: deleteVerbs,
 		isDOM: "dom", isStored: storedWords, isReflected: reflectedWords,
