@@ -23,26 +23,40 @@ type OwnFinding struct {
 
 // ReadFindings reads a JSON-lines file, skipping blank lines. An error names
 // the first bad line by its number and never quotes it, since findings are secret.
-func ReadFindings(path string) ([]OwnFinding, error) {
-	data, err := os.ReadFile(path)
+func ReadFindings(path string) (findings []OwnFinding, err error) {
+	err = EachFinding(path, func(f OwnFinding, _ string) error {
+		findings = append(findings, f)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	var findings []OwnFinding
-	for i, line := range strings.Split(textfile.Decode(data, encoding.Nop), "\n") {
+	return findings, nil
+}
+
+// EachFinding is ReadFindings for a caller that wants further members of each line.
+func EachFinding(path string, visit func(f OwnFinding, line string) error) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	text := textfile.Decode(data, encoding.Nop)
+	if strings.TrimSpace(text) == "" {
+		return fmt.Errorf("%s has no findings; write one JSON object per line", path)
+	}
+	for i, line := range strings.Split(text, "\n") {
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		finding, err := parseFinding(line)
-		if err != nil {
-			return nil, fmt.Errorf("%s: line %d: %w", path, i+1, err)
+		if err == nil {
+			err = visit(finding, line)
 		}
-		findings = append(findings, finding)
+		if err != nil {
+			return fmt.Errorf("%s: line %d: %w", path, i+1, err)
+		}
 	}
-	if len(findings) == 0 {
-		return nil, fmt.Errorf("%s has no findings; write one JSON object per line", path)
-	}
-	return findings, nil
+	return nil
 }
 
 func parseFinding(line string) (f OwnFinding, err error) {
@@ -73,10 +87,13 @@ func (w *World) addOwn(findings []OwnFinding) {
 		if sessions[run] == "" {
 			sessions[run] = w.addSession(projects[target], addressOf(target))
 		}
-		w.platform.AddFinding(sessions[run], platformsim.Finding{
-			Title: f.Title, Severity: f.Severity, Description: f.Description, PoC: f.PoC, Impact: f.Impact, Remediation: f.Remediation,
-		})
+		w.platform.AddFinding(sessions[run], f.OnPlatform())
 	}
+}
+
+// OnPlatform returns the finding as the simulated platform takes it.
+func (f OwnFinding) OnPlatform() platformsim.Finding {
+	return platformsim.Finding{Title: f.Title, Severity: f.Severity, Description: f.Description, PoC: f.PoC, Impact: f.Impact, Remediation: f.Remediation}
 }
 
 var bareName = regexp.MustCompile(`^[\w-]+$`)

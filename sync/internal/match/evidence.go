@@ -29,7 +29,7 @@ var bars = map[kinship]map[nearness]bar{
 		everywhere:  {faint, always},
 		sameRoute:   {always, always},
 		sameFeature: {faint, always},
-		nearby:      {never, strong},
+		nearby:      {never, fair},
 		linkedRoute: {never, strong},
 		unplaced:    {never, fair},
 	},

@@ -8,14 +8,14 @@ import (
 // PerLookup is how many of the newest bugs the engine takes under each term.
 const PerLookup = 6
 
-// maxTerms keeps a finding's candidates to 30.
-const maxTerms = 5
+// maxTerms keeps a finding's candidates to 36.
+const maxTerms = 6
 
 // Lookups returns the terms under which to look for the finding's candidates, the most specific first.
 func (t Traits) Lookups() []string { return t.Keys() }
 
 // Keys returns the terms under which a bug's first finding is indexed: for its title's words, its CVE, its route,
-// a word or two of its place, and its family. They are short hashes, and hold no text of the finding.
+// a few words of its place, and its family. They are short hashes, and hold no text of the finding.
 func (t Traits) Keys() []string {
 	words := maxTerms - 3
 	terms := []string{term('t', t.title.all...)}

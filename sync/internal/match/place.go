@@ -41,9 +41,16 @@ func comparePlace(a, b *Traits, r reach, likeness int) nearness {
 		return compareOtherRoutes(a, b, r)
 	case r != oneFeature && len(a.routes()) > 0 && len(b.routes()) > 0 && a.routes()[0].indirect == b.routes()[0].indirect:
 		// A guess at another route is too little to part two findings, and enough to doubt their words.
-		return min(nearby, compareFeatures(a, b, likeness))
+		return stepBack(compareFeatures(a, b, likeness))
 	}
 	return compareFeatures(a, b, likeness)
+}
+
+func stepBack(n nearness) nearness {
+	if n >= nearby {
+		return n - 1
+	}
+	return n
 }
 
 // compareOtherRoutes compares two findings that surely name routes, and not the same one.
