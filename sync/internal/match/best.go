@@ -1,5 +1,7 @@
 package match
 
+import "slices"
+
 // A Verdict says whether two findings describe one bug.
 type Verdict int
 
@@ -47,5 +49,24 @@ func Best(t Traits, candidates []Candidate) Result {
 	if best.verdict == Same && best.byWords && byWords > 1 && !t.sureOfRoute() {
 		best.verdict = Possibly
 	}
+	if best.verdict == Different {
+		return onlyOneOnRoute(t, candidates)
+	}
 	return Result{Verdict: best.verdict, Candidate: index, Reason: best.reason}
+}
+
+// onlyOneOnRoute suggests the one bug that is known on a finding's route, if the weaknesses may be the same.
+func onlyOneOnRoute(t Traits, candidates []Candidate) Result {
+	onRoute := func(c Candidate) bool {
+		_, _, shared := shareRoute(t.routes(), c.Traits.routes())
+		return shared
+	}
+	i := slices.IndexFunc(candidates, onRoute)
+	if i < 0 || slices.ContainsFunc(candidates[i+1:], onRoute) || candidates[i].Taken {
+		return Result{}
+	}
+	if j := compare(t, candidates[i].Traits); j.undecided {
+		return Result{Verdict: Possibly, Candidate: i, Reason: j.reason}
+	}
+	return Result{}
 }

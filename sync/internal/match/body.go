@@ -15,6 +15,8 @@ type body struct {
 	routes, mentioned []route
 	// guessed says that the route is only in the proof, among others that are as likely.
 	guessed bool
+	// outline is a hash of the description without the title, which a template may repeat.
+	outline uint32
 	// methods are the HTTP methods that the description names.
 	methods set
 	// parameters are those that the description starts by naming.
@@ -29,6 +31,7 @@ func readBody(text Text, title *heading) (b body) {
 	opening := openingOf(words)
 	b.named = namedIn(sentences(opening))
 	b.cause = title.causeAmong(b.named)
+	b.outline = hash(strings.Replace(description, text.Title, "", 1))
 	b.methods = findMethods(words)
 	b.parameters = findParameters(opening)
 	b.opening = newSet(meanings(opening))

@@ -12,6 +12,7 @@ type judgement struct {
 	firm    bool
 	// byWords says that the place was matched by its words, which may fit several routes.
 	byWords bool
+	undecided bool
 	reason  string
 }
 
@@ -34,7 +35,8 @@ func compare(found, old Traits) judgement {
 		return judgement{}
 	}
 	j := judgement{verdict: e.verdict(), score: e.score(), firm: e.firm(), byWords: e.place <= sameFeature && e.reach == onePlace, reason: e.name}
-	if j.verdict == Different {
+	j.undecided = e.place == sameRoute && (e.kind == relatedKind || !specific(found.weakness()) || !specific(old.weakness()))
+	if j.verdict == Different && !j.undecided {
 		return judgement{}
 	}
 	if j.verdict == Same && doubtful(&found, &old, e) {
@@ -46,14 +48,19 @@ func compare(found, old Traits) judgement {
 	return j
 }
 
-// templateWording is the likeness, in percent, of texts from one template. Two reports of one bug share less.
-const templateWording = 90
+// Texts with templateWords or more come from one template if they have templateLikeness. Two reports of one bug share less.
+const templateWords, templateLikeness = 20, 90
 
 // templated says whether two texts are one but for their titles' words. Such a text says nothing of either finding.
 func templated(a, b *Traits) bool {
+	if _, _, shared := shareRoute(a.body.mentioned, b.body.mentioned); !shared && len(a.body.mentioned) > 0 && len(b.body.mentioned) > 0 {
+		return false
+	}
+	if a.body.outline == b.body.outline {
+		return true
+	}
 	titles := slices.Concat(a.title.telling, b.title.telling)
-	return a.body.words.likeness(b.body.words) >= templateWording ||
-		a.body.words.without(titles).likeness(b.body.words.without(titles)) >= templateWording
+	return len(a.body.words) >= templateWords && a.body.words.without(titles).likeness(b.body.words.without(titles)) >= templateLikeness
 }
 
 // sameWords says whether the titles differ only in punctuation, order or a severity tag, and the texts agree on the route.

@@ -24,6 +24,8 @@ var (
 	// systemPaths start the paths that payloads and tools use, which are not the application's.
 	systemPaths = []string{"/etc/", "/tmp/", "/usr/", "/var/", "/proc/", "/bin/", "/dev/null", "/root/", "/opt/", "/windows/", "/latest/meta-data"}
 	staticPaths = []string{"/static/", "/uploads/", "/assets/", "/media/"}
+	// sampleValues are what reporters write in the place of an id or a name.
+	sampleValues = []string{"id", "x", "foo", "abc", "alice", "bob", "victim", "name1", "name2", "user1", "user2"}
 	// otherHosts are those of references and payloads.
 	otherHosts = []string{"owasp.org", "mitre.org", "portswigger.net", "nist.gov", "github.com", "w3.org", "mozilla.org", "169.254.", "attacker", "evil"}
 )
@@ -174,5 +176,5 @@ func isPlaceholder(segment string) bool {
 			digits++
 		}
 	}
-	return digits >= 3 || segment == strings.ToUpper(segment) || segment == "id"
+	return digits >= 3 || segment == strings.ToUpper(segment) || slices.Contains(sampleValues, segment)
 }

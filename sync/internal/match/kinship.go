@@ -43,7 +43,7 @@ func compareWeakness(found, old *Traits) (kinship, *weakness) {
 		return relatedKind, a
 	case found.mentions(b):
 		return relatedKind, b
-	case !specific(found.title.weakness) || !specific(old.title.weakness):
+	case found.title.open() || old.title.open():
 		return unknownKind, unnamed
 	}
 	return otherKind, unnamed
@@ -111,9 +111,11 @@ func (h *heading) bundles(w *weakness) bool {
 
 // mentions says whether a finding names a weakness in passing. The description counts only if the title leaves the cause open.
 func (t *Traits) mentions(w *weakness) bool {
-	open := !specific(t.title.weakness) || t.title.weakness.name == missingAuthentication
-	return slices.Contains(t.title.others, w) || open && slices.Contains(t.body.named, w)
+	return slices.Contains(t.title.others, w) || t.title.open() && slices.Contains(t.body.named, w)
 }
+
+// open says whether a title leaves the cause open. "Unauthenticated" may only say who can use a fault that has no name here.
+func (h *heading) open() bool { return !specific(h.weakness) || h.weakness.name == missingAuthentication }
 
 // exposes says whether a title is about a route that gives away too much. One reporter blames the data, and another the missing login.
 func (t *Traits) exposes() bool {

@@ -101,6 +101,9 @@ func compareFeatures(a, b *Traits, likeness int) nearness {
 		return nearby
 	case !named:
 		return unplaced
+	case a.title.nowhere() || b.title.nowhere():
+		// A feature need not have the name of its route.
+		return linkedRoute
 	}
 	return elsewhere
 }
@@ -125,6 +128,8 @@ func compareThings(a, b *Traits, sharedRoute bool) nearness {
 	}
 	return elsewhere
 }
+
+func (h *heading) nowhere() bool { return len(h.subject)+len(h.routes) == 0 }
 
 // thing returns the words of a title's subject and routes, without a version.
 func (h *heading) thing() set {

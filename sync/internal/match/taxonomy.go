@@ -112,7 +112,7 @@ var taxonomy = []weakness{
 
 	// Requests and files on the server.
 	{"Server-side request forgery", "ssrf", onePlace, "918", "ssrf|server side request forgery, fetches|retrieves|requests + internal url|arbitrary url|any url|supplied url|controlled url|internal host|internal address|internal service|internal network, arbitrary|server side + outbound request|url fetch"},
-	{"Remote file inclusion", "path", onePlace, "", "rfi|remote file inclusion"},
+	{"Remote file inclusion", "path", onePlace, "", "rfi|remote file inclusion|allow url include, remote url|remote file + included"},
 	{"Path traversal", "path", onePlace, "22 23 35 36 73 98 158", "path traversal|directory traversal|lfi|file inclusion|local file inclusion|null byte|dot dot slash|zip slip|tar slip|zipslip|traversal sequence"},
 	{"Unrestricted file upload", "upload", oneFeature, "434", "unrestricted|arbitrary|insecure|unvalidated|malicious|dangerous|unsafe + file upload, unrestricted upload|arbitrary upload|insecure upload|webshell|web shell, upload + file type|extension|mime|content type|any file|executable, upload + svg|html|php|magic byte|unrestricted"},
 	{"Upload size not limited", "dos", onePlace, "", "upload + size"},
@@ -122,7 +122,7 @@ var taxonomy = []weakness{
 	{"Cookie without Secure", "cookie", wholeSite, "614", "secure flag|secure attribute, cookie + secure + $missing"},
 	{"Cookie without SameSite", "cookie", wholeSite, "1275", "samesite|same site attribute|same site cookie"},
 	{"Insecure cookie attributes", "cookie", wholeSite, "", "cookie + flag|attribute|insecure configuration|misconfiguration|setting, insecure cookie|insecure session cookie"},
-	{"Cross-site scripting", familyXSS, onePlace, "79 80 83", "xss|cross site scripting|script injection|javascript injection|innerhtml, unescaped|unencoded|unsanitized|without escaping|without encoding|without sanitization + reflected|rendered|echoed|html"},
+	{"Cross-site scripting", familyXSS, onePlace, "79 80 83", "xss|cross site scripting|script injection|javascript injection|innerhtml, unescaped|unencoded|unsanitized|without escaping|without encoding|without sanitization + reflected|rendered|echoed|html, reflects|echoes|stores|renders|executes + script|attacker html|raw html|injected javascript"},
 	{"HTML injection", familyXSS, onePlace, "", "html injection|content spoofing|content injection|markup injection|css injection|dom clobbering"},
 	{"Cross-site WebSocket hijacking", familyCSRF, oneThing, "1385", "cswsh|websocket hijacking, websocket + origin"},
 	{"OAuth without state", "oauth", wholeSite, "", "oauth|oidc|sso|openid + state"},
@@ -167,14 +167,14 @@ var taxonomy = []weakness{
 	{"Mass assignment", "assignment", onePlace, "915", "mass assignment|overposting|over posting|autobinding|auto binding|parameter binding, role|isadmin|is admin|admin flag|admin true|admin property + parameter|field|flag|attribute|property|true + manipulation|tampering|supplied|controlled|accepts|registration|signup, self registration|self assigned + admin|role, privileged|protected|internal|server controlled|read only + field|property|attribute + accepts|writable|set|overwrite|persisted"},
 	{"Reset secret in the response", familyReset, onePlace, "", "$reset|$otp + token|pin|code|link|otp + exposed|exposure|disclosed|disclosure|leak|leakage|returned|reveals|in response"},
 	{"Rate limit bypass", "rate", placeOrSite, "", "rate limit bypass|lockout bypass|throttling bypass, rate limit|lockout|throttling + circumvent|evasion|spoofing|x forwarded for"},
-	{"Guessable one-time code", familyReset, oneFeature, "", "otp|one time code|one time password|verification code + brute force|bruteforce|rate limit|throttling|unthrottled|lockout|guessable|predictable, $reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
+	{"Guessable one-time code", familyReset, oneFeature, "", "$otp + brute force|bruteforce|rate limit|throttling|unthrottled|lockout|guessable|predictable, $reset + token|pin|code|link + $weak|short|digit|entropy|sequential, $reset + pin|code|token|otp + rate limit|throttling|lockout, $reset + brute force|brute forceable|bruteforce"},
 	{"Security questions", familyReset, wholeSite, "", "security question|security answer|secret question + $weak|weakness|osint|only"},
 	{"CAPTCHA bypass", "captcha", onePlace, "804", "captcha + bypass|reuse|replay|reusable|$weak|$exposed"},
-	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|status enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence, user|username|account|email|password + enumeration + login|signin|register|registration|signup|$reset, response discrepancy|observable discrepancy|login oracle, account|user|username|email + whether|which|distinguish|different + exists|registered|unregistered|nonexistent, valid username|valid email|valid account + $exposed"},
+	{"Account enumeration", "enumeration", onePlace, "203 204", "user enumeration|username enumeration|account enumeration|email enumeration|password enumeration|enumerate user|enumerate account|enumerate username|account existence|user existence, user|username|account|email|password + enumeration + login|signin|register|registration|signup|$reset, response discrepancy|observable discrepancy|login oracle, account|user|username|email + whether|which|distinguish|different + exists|registered|unregistered|nonexistent|unknown, valid username|valid email|valid account + $exposed"},
 	{"Missing rate limit", "rate", onePlace, "307 799", "rate limit|ratelimit|throttling|unthrottled|lockout|account lockout|brute force|bruteforce|brute forceable|credential stuffing|anti automation|password spraying|password guessing|throttled, attempts|guesses + unlimited|no limit|excessive|unrestricted"},
 	{"Second factor bypass", "mfa", oneFeature, "", "$otp + bypass|skipped|reuse|replay"},
 	{"No second factor", "mfa", wholeSite, "308", "mfa|2fa|two factor|multi factor + $missing"},
-	{"Default credentials", "credentials", oneThing, "1392 1393", "default + credential|password|login, weak|guessable + credential|admin password|administrator password, $fixed|seeded + admin|administrator + credential|password|account"},
+	{"Default credentials", "credentials", placeOrSite, "1392 1393", "default + credential|password|login, weak|guessable + credential|admin password|administrator password, $fixed|seeded + admin|administrator + credential|password|account"},
 	{"Weak password hashing", "password storage", wholeSite, "916 759 760", "password + md5|sha1|sha 1|unsalted|salt|weak hash|insecure hash|fast hash"},
 	{"Passwords stored in clear", "password storage", wholeSite, "256 257", "password|credential + $clear|unhashed|not hashed|without hashing + stored|storage|storing|database|saved, password + not hashed|without hashing|no password hashing|unhashed, insecure password storage"},
 	{"Weak password policy", "password policy", wholeSite, "521", "password policy|password complexity|password strength|password requirement|password length|weak password"},
@@ -198,12 +198,12 @@ var taxonomy = []weakness{
 
 	// Business logic.
 	{"Race condition", "race", onePlace, "362 367", "race condition|race window|toctou|time of check|double spend|concurrent request|spent twice, concurrent|parallel|simultaneous + request"},
-	{"Value out of range accepted", "logic", onePlace, "1284", "out of range, negative + amount|quantity|value|number|price|total|rating|payment|transfer|order|count|credit|accepted, amount|quantity|rating + validation|zero|unbounded|uncapped"},
+	{"Value out of range accepted", "logic", onePlace, "1284", "out of range, negative + amount|quantity|value|number|price|total|rating|payment|transfer|order|count|credit|accepted, amount|quantity|rating + validation|zero|unbounded|uncapped|capped|exceeds"},
 	{"Integer overflow", "logic", onePlace, "190 191", "integer overflow|numeric overflow|integer underflow"},
-	{"Price tampering", "logic", onePlace, "472", "price|amount|total|exchange rate|fee + tampering|manipulation|client supplied|client controlled|override"},
+	{"Price tampering", "logic", onePlace, "472", "price|amount|total|exchange rate|conversion rate|discount|fee + tampering|manipulation|client supplied|client controlled|override"},
 	{"Replay", "replay", onePlace, "294 837", "replay|idempotency|reuse|reusable|redeemed repeatedly, replayable|double submission, duplicate|repeated + approval|payment|redemption|submission|refund, redeemed|applied|used|claimed|submitted + more than once|multiple times|repeatedly|twice"},
 	{"Workflow step skipped", "logic", onePlace, "841", "workflow bypass|step bypass|payment bypass|approval bypass, step|payment|approval + skipped"},
-	{"Webhook not verified", "webhook", onePlace, "", "webhook|callback + signature|forged|unsigned|unverified|spoofed"},
+	{"Webhook not verified", "webhook", onePlace, "", "webhook|callback + signature|forged|unsigned|unverified|spoofed|unauthenticated"},
 
 	// GraphQL.
 	{"GraphQL introspection", "introspection", wholeSite, "", "introspection, graphql + schema + $exposed"},
@@ -243,7 +243,7 @@ var taxonomy = []weakness{
 	{"Memory corruption", "memory", onePlace, "119 120 121 122 125 416 787", "buffer overflow|heap overflow|use after free|out of bounds|format string"},
 
 	// Access control comes late, since "unauthenticated" is said of many other faults.
-	{"Insecure direct object reference", familyAccess, onePlace, "639 566", "idor|bola|direct object reference|object level authorization|object level authorisation|object level access|horizontal privilege|horizontal access|horizontal authorization|ownership|cross tenant|cross user|cross account|tenant isolation|owner check|membership check|non owner"},
+	{"Insecure direct object reference", familyAccess, onePlace, "639 566", "idor|bola|direct object reference|object level authorization|object level authorisation|object level access|horizontal privilege|horizontal access|horizontal authorization|ownership|cross tenant|cross user|cross account|tenant isolation|owner check|membership check|non owner|not own|not belong|belonging to"},
 	{"Missing role check", familyAccess, onePlace, "", "bfla|function level|forced browsing|role check|admin check|vertical privilege, non admin|regular user|low privileged|normal user|standard user|ordinary user|any authenticated user + access|can"},
 	{missingAuthentication, familyAccess, onePlace, "306", "unauthenticated|anonymous|unprotected|missing authentication|no authentication|without authentication|lacks authentication|lack of authentication|missing auth|no auth|without auth|without login|not require authentication"},
 	{"Broken access control", familyAccess, onePlace, "284 285 862 863", "access control|authorization|authorisation|authz|permission check|anyone can|$others"},

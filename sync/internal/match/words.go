@@ -171,7 +171,7 @@ func stem(text string) string {
 		return ok
 	}
 	// These would become other words.
-	if text == "https" || text == "production" {
+	if text == "https" || text == "dos" || text == "production" {
 		return text
 	}
 	if !strings.HasSuffix(text, "ss") {
