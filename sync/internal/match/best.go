@@ -55,7 +55,8 @@ func Best(t Traits, candidates []Candidate) Result {
 	return Result{Verdict: best.verdict, Candidate: index, Reason: best.reason}
 }
 
-// onlyOneOnRoute suggests the one bug that is known on a finding's route, if the weaknesses may be the same.
+// onlyOneOnRoute suggests the one bug that is known on a finding's route, unless it surely is of another kind.
+// That catches a weakness which is told in words that the taxonomy lacks.
 func onlyOneOnRoute(t Traits, candidates []Candidate) Result {
 	onRoute := func(c Candidate) bool {
 		_, _, shared := shareRoute(t.routes(), c.Traits.routes())

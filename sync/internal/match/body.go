@@ -7,9 +7,9 @@ import (
 
 // A body is what a finding says below its title.
 type body struct {
-	// cause is the first weakness that the description names.
+	// cause is the weakness that the description names, if the title names none for sure.
 	cause *weakness
-	// named are all that its start names.
+	// named are all the weaknesses that the description's start names.
 	named []*weakness
 	// routes are the title's, or else those of the first sentence that names any, and mentioned are all that were seen.
 	routes, mentioned []route
@@ -52,7 +52,6 @@ func readBody(text Text, title *heading) (b body) {
 	if operations := findOperations(opening); len(b.routes) == 0 && len(operations) > 0 {
 		b.routes = operations[:1]
 	}
-	b.pickRoutes(subject, title.morePlaces || title.listed, described)
 	if len(b.routes) == 0 && len(proved) > 0 {
 		b.takeProved(proved, subject)
 	}
@@ -101,25 +100,12 @@ func leadingRoutes(text string, routes []route, title *heading) (leading []route
 			leading = addRoute(leading, r)
 		}
 	}
-	return leading
-}
-
-// pickRoutes keeps the leading routes that have words of the title's subject. If none has, it takes the route that has most.
-func (b *body) pickRoutes(subject set, bundle bool, described []route) {
+	// Of several in one sentence, the title's words pick those that are meant.
 	unfit := func(r route) bool { return r.fit(subject) == 0 }
-	if slices.ContainsFunc(b.routes, func(r route) bool { return !unfit(r) }) {
-		if !bundle {
-			b.routes = slices.DeleteFunc(b.routes, unfit)
-		}
-		return
+	if fitting := slices.DeleteFunc(slices.Clone(leading), unfit); len(fitting) > 0 && !bundle {
+		return fitting
 	}
-	best := 0
-	for _, r := range described {
-		// One word of a long subject may be chance.
-		if fit := r.fit(subject); fit > best && !r.source && 3*fit >= len(subject) {
-			best, b.routes = fit, []route{r}
-		}
-	}
+	return leading
 }
 
 // inList says whether a route starts an item of a list.

@@ -20,6 +20,8 @@ func TestATitleNamesItsCause(t *testing.T) {
 		"Scripts run from an uploaded SVG":                             "Unrestricted file upload",
 		"A voucher can be redeemed more than once":                     "Replay",
 		"The sign-in page reveals whether an account exists":           "Account enumeration",
+		"Stack traces in the Swagger page":                             "Verbose errors",
+		"Tenants can cancel leases that they do not own":               "Insecure direct object reference",
 		"Stack traces at /cors-test":                                   "Verbose errors",
 		"The S3 bucket with invoices is publicly readable (CWE-99999)": "Open storage bucket",
 	} {

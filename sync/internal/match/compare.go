@@ -8,15 +8,19 @@ import (
 // A judgement is the result of comparing a new finding with an old one.
 type judgement struct {
 	verdict Verdict
-	score   int
-	firm    bool
+	// score ranks the candidates that have one verdict.
+	score int
+	// firm says that the evidence is enough to join a bug that another finding of the session has joined.
+	firm bool
 	// byWords says that the place was matched by its words, which may fit several routes.
 	byWords bool
+	// undecided says that the two are on one route, and that their weaknesses are not known to differ.
 	undecided bool
-	reason  string
+	reason    string
 }
 
-// compare takes its findings by value, since it may set their bodies aside.
+// compare tries the sure signs first, then weighs the evidence, and last looks for a doubt.
+// It takes its findings by value, since it may set their bodies aside.
 func compare(found, old Traits) judgement {
 	cves := found.title.names.cves
 	switch {
@@ -31,13 +35,13 @@ func compare(found, old Traits) judgement {
 		found.body, old.body = body{}, body{}
 	}
 	e := weigh(&found, &old)
-	if e.name == verboseErrors && found.general() != old.general() && e.likeness < strong || e.kind == otherKind || swapsOneWord(&found.title, &old.title) && e.untold || !e.untold && e.family == familyAccess && otherMethod(&found, &old) {
+	if e.kind == otherKind || e.place == elsewhere || apart(&found, &old, e) {
 		return judgement{}
 	}
-	j := judgement{verdict: e.verdict(), score: e.score(), firm: e.firm(), byWords: e.place <= sameFeature && e.reach == onePlace, reason: e.name}
-	j.undecided = e.place == sameRoute && (e.kind == relatedKind || !specific(found.weakness()) || !specific(old.weakness()))
-	if j.verdict == Different && !j.undecided {
-		return judgement{}
+	j := judgement{
+		verdict: e.verdict(), score: e.score(), firm: e.firm(), reason: e.name,
+		byWords:   e.place <= sameFeature && e.reach == onePlace,
+		undecided: e.place == sameRoute && (e.kind == relatedKind || !specific(found.weakness()) || !specific(old.weakness())),
 	}
 	if j.verdict == Same && doubtful(&found, &old, e) {
 		j.verdict = Possibly
@@ -73,38 +77,4 @@ func sameWords(a, b *Traits) bool {
 	}
 	mine, theirs, shared := shareRoute(a.routes(), b.routes())
 	return shared && !mine.differs(theirs)
-}
-
-// twins says whether two titles are one but for a number, a route or a parameter.
-func twins(a, b *heading) bool {
-	sameWeakness := a.weakness == b.weakness
-	if !slices.Equal(a.numbers, b.numbers) && slices.Equal(a.plain, b.plain) {
-		return true
-	}
-	if x, y := newSet(a.subject), newSet(b.subject); sameWeakness && len(a.routes)+len(b.routes) == 0 && a.numbers.disjoint(b.numbers) &&
-		x.crosses(y) && slices.Equal(x.without(a.numbers), y.without(b.numbers)) {
-		return true
-	}
-	if _, _, shared := shareRoute(a.routes, b.routes); !shared && len(a.routes) > 0 && len(b.routes) > 0 {
-		ignoresRoutes := a.weakness != nil && (a.weakness.reach == wholeSite || a.weakness.reach == oneFeature && oneFlow(a.routes, b.routes))
-		return sameWeakness && slices.Equal(a.subject, b.subject) && !ignoresRoutes
-	}
-	return a.weakness == nil && differInOneWord(a, b) || a.parameters.disjoint(b.parameters) && swapsOneWord(a, b)
-}
-
-// swapsOneWord says whether two titles are one but for a word of the subject.
-func swapsOneWord(a, b *heading) bool {
-	return differInOneWord(a, b) && newSet(a.subject).crosses(newSet(b.subject))
-}
-
-func differInOneWord(a, b *heading) bool {
-	return len(a.all) == len(b.all) && a.all.shared(b.all) == len(a.all)-1
-}
-
-// otherMethod says whether each finding names one route, with a method that the other does not mention for it.
-func otherMethod(a, b *Traits) bool {
-	only := func(t, other *Traits) bool {
-		return len(t.routes()) == 1 && t.routes()[0].method != "" && !other.body.methods.has(hash(t.routes()[0].method))
-	}
-	return only(a, b) && only(b, a) && a.routes()[0].same(b.routes()[0]) && a.routes()[0].method != b.routes()[0].method
 }

@@ -25,8 +25,9 @@ func doubtful(found, old *Traits, e evidence) bool {
 		}
 	case onePlace, vague:
 	}
-	// One route can have a script in each of its fields, but seldom has two injections into one query.
-	if strangers(found, old) && (swapsOneWord(&found.title, &old.title) || e.likeness < strong && (e.place != sameRoute || e.family == familyXSS)) {
+	// A weakness and a route pin a bug down, whatever the titles call the place. But each field may have its own script.
+	pinned := e.place == sameRoute && e.family != familyXSS
+	if strangers(found, old) && (swapsOneWord(&found.title, &old.title) || !pinned && e.likeness < strong) {
 		return true
 	}
 	return otherHandler(found, old, e.family) || otherParameter(found, old) || coversMore(found, old)

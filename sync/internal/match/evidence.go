@@ -2,7 +2,7 @@ package match
 
 import "slices"
 
-// Degrees of likeness, in percent of two findings' words. Unrelated findings of one application have about 6.
+// Degrees of likeness, in percent of two findings' words. Most unrelated findings of one application have under 10.
 const (
 	always = 0
 	faint  = 12
@@ -86,19 +86,20 @@ func weigh(found, old *Traits) (e evidence) {
 }
 
 func (e evidence) verdict() Verdict {
-	switch bar, listed := bars[e.kind][e.place]; {
-	case listed && e.likeness >= bar.same && (e.place >= sameFeature || !e.untold):
-		return Same
-	case listed && e.likeness >= bar.possibly:
+	bar, listed := bars[e.kind][e.place]
+	// Titles alone cannot make up for a place that is only near.
+	tooThin := e.untold && e.place < sameFeature
+	switch {
+	case !listed || e.likeness < bar.possibly:
+		return Different
+	case e.likeness < bar.same || tooThin:
 		return Possibly
 	}
-	return Different
+	return Same
 }
 
-// firm says whether the evidence is enough to join a bug that another finding of the session has joined.
 func (e evidence) firm() bool {
 	return e.kind == sameKind && (e.place == sameRoute || e.reach != onePlace && e.likeness >= fair)
 }
 
-// score ranks the candidates that have one verdict.
 func (e evidence) score() int { return 10*int(e.kind) + 10*int(e.place) + e.likeness }

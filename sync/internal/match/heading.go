@@ -185,4 +185,3 @@ func joined(words []word, a, b uint64) bool {
 		return w.is(isConjunction) || strings.ContainsAny(w.gap, "&,") || strings.Contains(w.gap, " + ")
 	})
 }
-

@@ -115,7 +115,9 @@ func (t *Traits) mentions(w *weakness) bool {
 }
 
 // open says whether a title leaves the cause open. "Unauthenticated" may only say who can use a fault that has no name here.
-func (h *heading) open() bool { return !specific(h.weakness) || h.weakness.name == missingAuthentication }
+func (h *heading) open() bool {
+	return !specific(h.weakness) || h.weakness.name == missingAuthentication
+}
 
 // exposes says whether a title is about a route that gives away too much. One reporter blames the data, and another the missing login.
 func (t *Traits) exposes() bool {

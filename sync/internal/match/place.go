@@ -9,7 +9,7 @@ const (
 	elsewhere nearness = iota
 	// unplaced means that one of the findings does not say.
 	unplaced
-	// linkedRoute is another route, but one that the other finding mentions, or that has nearly the same words.
+	// linkedRoute is another route, but one that the other finding mentions, or a guess.
 	linkedRoute
 	// nearby is a feature with some words in common.
 	nearby
@@ -20,7 +20,7 @@ const (
 	everywhere
 )
 
-// comparePlace compares where two findings of a weakness with the given reach are.
+// comparePlace compares where two findings of a weakness with the given reach are. Likeness is that of their texts.
 func comparePlace(a, b *Traits, r reach, likeness int) nearness {
 	_, _, shared := shareRoute(a.routes(), b.routes())
 	sure := a.sureOfRoute() && b.sureOfRoute()
@@ -41,16 +41,13 @@ func comparePlace(a, b *Traits, r reach, likeness int) nearness {
 		return compareOtherRoutes(a, b, r)
 	case r != oneFeature && len(a.routes()) > 0 && len(b.routes()) > 0 && a.routes()[0].indirect == b.routes()[0].indirect:
 		// A guess at another route is too little to part two findings, and enough to doubt their words.
-		return stepBack(compareFeatures(a, b, likeness))
+		near := compareFeatures(a, b, likeness)
+		if near >= nearby {
+			near--
+		}
+		return near
 	}
 	return compareFeatures(a, b, likeness)
-}
-
-func stepBack(n nearness) nearness {
-	if n >= nearby {
-		return n - 1
-	}
-	return n
 }
 
 // compareOtherRoutes compares two findings that surely name routes, and not the same one.
@@ -61,11 +58,7 @@ func compareOtherRoutes(a, b *Traits, r reach) nearness {
 	switch {
 	case r == oneFeature && (linked || oneFlow(a.routes(), b.routes())):
 		return sameFeature
-	case len(a.title.routes) > 0 && len(b.title.routes) > 0:
-		return elsewhere
-	case linked && storedAndShown(a, b):
-		return sameFeature
-	case linked || a.routes()[0].endsLike(b.routes()[0]) || newSet(a.placeWords()).likeness(newSet(b.placeWords())) >= 70:
+	case linked && (len(a.title.routes) == 0 || len(b.title.routes) == 0):
 		return linkedRoute
 	}
 	return elsewhere
@@ -81,33 +74,6 @@ func oneFlow(a, b []route) bool {
 	})
 }
 
-// storedAndShown says whether two findings may name the two ends of one stored script: where it is sent, and where it runs.
-func storedAndShown(a, b *Traits) bool {
-	x, y := newSet(a.title.subject), newSet(b.title.subject)
-	return a.title.roles&b.title.roles&isStored != 0 && x.shared(y) >= 2 && !x.crosses(y)
-}
-
-// compareFeatures compares places by their words, so that "the order export" is /api/orders/export.
-func compareFeatures(a, b *Traits, likeness int) nearness {
-	x, y := newSet(a.placeWords()), newSet(b.placeWords())
-	named := len(x) > 0 && len(y) > 0
-	within := !x.crosses(y) || !x.without(a.title.parameters).crosses(y.without(b.title.parameters)) && x.shared(y) >= 2
-	switch {
-	case named && within && a.knows(b, likeness) && b.knows(a, likeness) && !a.onlyUsers(b) && !b.onlyUsers(a):
-		return sameFeature
-	case len(x) == 0 && a.opensWith(b) || len(y) == 0 && b.opensWith(a):
-		return sameFeature
-	case x.shared(y) > 0 || a.opensWith(b) || b.opensWith(a):
-		return nearby
-	case !named:
-		return unplaced
-	case a.title.nowhere() || b.title.nowhere():
-		// A feature need not have the name of its route.
-		return linkedRoute
-	}
-	return elsewhere
-}
-
 // compareThings compares the secrets, files or services that two titles name.
 func compareThings(a, b *Traits, sharedRoute bool) nearness {
 	x, y := a.title.thing(), b.title.thing()
@@ -119,7 +85,7 @@ func compareThings(a, b *Traits, sharedRoute bool) nearness {
 		return sameRoute
 	case otherRoutes && len(a.title.routes) > 0 && len(b.title.routes) > 0:
 		return elsewhere
-	case !x.crosses(y) && !otherRoutes && a.usesAll(y) && b.usesAll(x), slices.Equal(x, y) && len(x) > 0 && a.weakness().family != familyFiles:
+	case !x.crosses(y) && !otherRoutes && a.usesAll(y) && b.usesAll(x):
 		return sameFeature
 	case len(x) == 0 || len(y) == 0:
 		return unplaced
@@ -129,8 +95,6 @@ func compareThings(a, b *Traits, sharedRoute bool) nearness {
 	return elsewhere
 }
 
-func (h *heading) nowhere() bool { return len(h.subject)+len(h.routes) == 0 }
-
 // thing returns the words of a title's subject and routes, without a version.
 func (h *heading) thing() set {
 	words := slices.Clone(h.subject)
@@ -138,42 +102,6 @@ func (h *heading) thing() set {
 		words = append(words, r.words...)
 	}
 	return newSet(words).without(h.numbers)
-}
-
-// opensWith says whether a finding's description starts by naming the other's place.
-func (t *Traits) opensWith(other *Traits) bool {
-	words := newSet(other.title.subject)
-	if other.sureOfRoute() {
-		words = newSet(other.routes()[0].lastWords())
-	}
-	return len(words) > 0 && words.shared(t.body.opening) == len(words)
-}
-
-// knows says whether a finding uses most of the words with which the other's title names its place.
-// Half will do if the two are worded somewhat alike.
-func (t *Traits) knows(other *Traits, likeness int) bool {
-	words := newSet(other.title.subject).without(other.title.parameters)
-	unused := len(slices.DeleteFunc(slices.Clone(words), t.uses))
-	return unused == 0 || 2*unused < len(words) || 2*unused == len(words) && likeness >= fair
-}
-
-var userWord = hash("user")
-
-// onlyUsers tells "the user search" from "the order search". Elsewhere "user" is filler, since every finding has it.
-func (t *Traits) onlyUsers(other *Traits) bool {
-	aboutUsers := func(t *Traits) bool {
-		return t.title.plain.has(userWord) || t.sureOfRoute() && slices.Contains(t.routes()[0].segments, userWord)
-	}
-	return aboutUsers(t) && !aboutUsers(other) && !t.usesAll(newSet(other.placeWords()).without(other.title.parameters))
-}
-
-func (t *Traits) uses(word uint32) bool {
-	return t.body.words.has(word) || t.title.telling.has(word) || slices.Contains(t.title.subject, word) ||
-		slices.ContainsFunc(t.routes(), func(r route) bool { return slices.Contains(r.words, word) })
-}
-
-func (t *Traits) usesAll(words set) bool {
-	return !slices.ContainsFunc(words, func(word uint32) bool { return !t.uses(word) })
 }
 
 // general says that a title names no one place, so that its route is only an example.

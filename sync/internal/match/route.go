@@ -48,11 +48,6 @@ func (r route) fills(pattern route) bool {
 		slices.EqualFunc(r.shape, pattern.shape, func(value, want uint32) bool { return want == 0 || value == want })
 }
 
-// endsLike says whether one of two routes is the other's last segment, as /login is that of /shop/login.
-func (r route) endsLike(other route) bool {
-	return min(len(r.segments), len(other.segments)) == 1 && r.segments[len(r.segments)-1] == other.segments[len(other.segments)-1]
-}
-
 // lastWords returns the two words that tell a route best, and leaves out its base path.
 func (r route) lastWords() []uint32 { return r.words[max(0, len(r.words)-2):] }
 
@@ -62,10 +57,14 @@ func (r route) item() bool { return len(r.shape) > 0 && r.shape[len(r.shape)-1] 
 // differs says whether two ways to write one route may yet have different handlers.
 // A short path such as /orders may be a page beside /api/orders, where a long one is that path with its base left out.
 func (r route) differs(other route) bool {
-	return r.method != other.method && r.method != "" && other.method != "" ||
+	return r.otherMethod(other) ||
 		r.version != other.version && r.version != 0 && other.version != 0 ||
 		len(r.shape) != len(other.shape) && r.fit(privileged) != other.fit(privileged) ||
 		r.api != other.api && len(r.segments) == 1 && len(r.words) <= 1 && r.indirect == other.indirect
+}
+
+func (r route) otherMethod(other route) bool {
+	return r.method != other.method && r.method != "" && other.method != ""
 }
 
 var privileged = newSet(meanings(split("admin internal")))

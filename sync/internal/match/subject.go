@@ -8,7 +8,7 @@ import (
 // readSubject finds the words of a title that say where the fault is. Spent has a bit for each word that names a weakness.
 func (h *heading) readSubject(words []word, head, spent uint64) {
 	h.takeSubject(words, head&^spent&^h.remarks(words, spent))
-	if len(h.subject) == 0 {
+	if len(h.subject) == 0 { // "Attackers can poison the cart with XSS" has its place in the remark.
 		h.takeSubject(words, head&^spent)
 	}
 	w := h.weakness
@@ -26,12 +26,16 @@ func (h *heading) readSubject(words []word, head, spent uint64) {
 // "The export is wide open", "XSS in the export exposes payslips" and "XSS in the export (admin takeover)".
 // A remark runs to the next "in", "on" or the like.
 func (h *heading) remarks(words []word, spent uint64) (bits uint64) {
-	// What an exposure gives away tells it from the next one.
-	exposure := !specific(h.weakness) || h.weakness.reach != onePlace && h.weakness.reach != oneFeature || h.weakness.family == familyDisclosure
+	// What an exposure gives away, or what a nameless fault does, tells it from the next one.
+	fault := h.weakness
+	if !specific(fault) || fault.reach != onePlace && fault.reach != oneFeature || fault.family == familyDisclosure {
+		return 0
+	}
 	placed, within := false, false
 	for i, w := range words {
 		switch {
-		case w.is(isAuxiliary), placed && !exposure && (startsWithVerb(words[i:]) || startsWithAside(words[i:])):
+		// "Orders can be cancelled by others" and "Orders can be read by others" are two missing checks.
+		case w.is(isAuxiliary) && fault.family != familyAccess, placed && (startsWithVerb(words[i:]) || startsWithAside(words[i:])):
 			within = true
 		case w.is(isLocative):
 			within = false

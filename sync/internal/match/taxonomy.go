@@ -48,7 +48,7 @@ const (
 // Rows that the rules know by name.
 const (
 	missingAuthentication = "Missing authentication"
-	verboseErrors = "Verbose errors"
+	verboseErrors         = "Verbose errors"
 )
 
 // umbrellas has, by family, the row for a title that names several of the family's members.

@@ -1,4 +1,3 @@
-// Package match decides whether two findings are the same issue. It is pure.
 package match
 
 import (

@@ -80,7 +80,8 @@ func (t *Traits) placeWords() []uint32 {
 // severalPlaces says whether a title is about more than one place. "And" more often lists effects or data,
 // so it counts only in a short subject, and not if the text knows of just one route.
 func (t *Traits) severalPlaces() bool {
-	return t.title.morePlaces || t.title.listed && len(t.title.subject) <= 4 && t.title.roles&isRead == 0 && len(t.body.mentioned) != 1
+	listsPlaces := t.title.listed && len(t.title.subject) <= 4 && t.title.roles&isRead == 0
+	return t.title.morePlaces || listsPlaces && len(t.body.mentioned) != 1
 }
 
 func (t *Traits) sureOfRoute() bool {

@@ -69,12 +69,12 @@ var compounds = map[string][]string{"sign": {"in", "up", "out"}, "log": {"in", "
 // consequences are the words after which a title tells what a fault leads to.
 const consequences = `allow enable enabling lead leading result permit let grant cause yield escalate chained`
 
-// These verbs end a title's subject, and locatives take it up again.
+// These verbs start a remark in a title, and a locative ends it.
 const (
-	auxiliaries  = `is are was were can could may has have does do`
+	auxiliaries = `is are was were can could may has have does do`
 	effectVerbs = `expose disclose leak reveal return dump give steal reach pass execute run accept trust reflect render
 		bypass compromise inflate reduce overwrite`
-	locatives    = `in on at via through into within during when`
+	locatives = `in on at via through into within during when`
 )
 
 // loginWords place an injection, or guessing, in the login if the title names no other place.
@@ -98,7 +98,7 @@ const (
 // Verbs tell reading from writing where no HTTP method does.
 const (
 	readVerbs   = `read view disclose disclosure expose exposure leak download list retrieve retrieval see`
-	writeVerbs  = `write update edit modify modification change overwrite create creation tamper`
+	writeVerbs  = `write update edit modify modification change overwrite create creation tamper cancel approve`
 	deleteVerbs = `delete deletion remove removal`
 )
 
