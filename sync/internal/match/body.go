@@ -9,7 +9,7 @@ import (
 type body struct {
 	// cause is the weakness that the description names, if the title names none for sure.
 	cause *weakness
-	// named are all the weaknesses that the description's start names.
+	// named are all the weaknesses that the description's start names, if the title leaves the cause open.
 	named []*weakness
 	// routes are the title's, or else those of the first sentence that names any, and mentioned are all that were seen.
 	routes, mentioned []route
@@ -29,8 +29,10 @@ func readBody(text Text, title *heading) (b body) {
 	description := clip(text.Description, descriptionBytes)
 	words := split(description)
 	opening := openingOf(words)
-	b.named = namedIn(sentences(opening))
-	b.cause = title.causeAmong(b.named)
+	if title.open() {
+		b.named = namedIn(sentences(opening))
+		b.cause = title.causeAmong(b.named)
+	}
 	b.outline = hash(strings.Replace(description, text.Title, "", 1))
 	b.methods = findMethods(words)
 	b.parameters = findParameters(opening)

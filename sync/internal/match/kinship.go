@@ -109,9 +109,9 @@ func (h *heading) bundles(w *weakness) bool {
 	return specific(w) && slices.Contains(h.others, w) && (h.moreFaults || h.weakness.isUmbrella())
 }
 
-// mentions says whether a finding names a weakness in passing. The description counts only if the title leaves the cause open.
+// mentions says whether a finding names a weakness in passing.
 func (t *Traits) mentions(w *weakness) bool {
-	return slices.Contains(t.title.others, w) || t.title.open() && slices.Contains(t.body.named, w)
+	return slices.Contains(t.title.others, w) || slices.Contains(t.body.named, w)
 }
 
 // open says whether a title leaves the cause open. "Unauthenticated" may only say who can use a fault that has no name here.
