@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -13,9 +14,9 @@ type body struct {
 	named []*weakness
 	// routes are the title's, or else those of the first sentence that names any, and mentioned are all that were seen.
 	routes, mentioned []route
-	// guessed says that the route is only in the proof, among others that are as likely.
+	// guessed says that the route is only in the proof, and may be the wrong one.
 	guessed bool
-	// outline is a hash of the description without the title, which a template may repeat.
+	// outline is a hash of the description, or else the proof, without the title, which a template may repeat.
 	outline uint32
 	// methods are the HTTP methods that the description names.
 	methods set
@@ -26,21 +27,21 @@ type body struct {
 }
 
 func readBody(text Text, title *heading) (b body) {
-	description := clip(text.Description, descriptionBytes)
+	description, proof := clip(text.Description, descriptionBytes), clip(text.PoC, proofBytes)
 	words := split(description)
 	opening := openingOf(words)
 	if title.open() {
 		b.named = namedIn(sentences(opening))
 		b.cause = title.causeAmong(b.named)
 	}
-	b.outline = hash(strings.Replace(description, text.Title, "", 1))
+	b.outline = hash(strings.Replace(cmp.Or(description, proof), text.Title, "", 1))
 	b.methods = findMethods(words)
 	b.parameters = findParameters(opening)
 	b.opening = newSet(meanings(opening))
 	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
 
 	subject := newSet(title.subject)
-	described, proved := findRoutes(description), findRoutes(clip(text.PoC, proofBytes))
+	described, proved := findRoutes(description), findRoutes(proof)
 	// A proof starts by making an account and logging in, whatever it proves.
 	proved = slices.DeleteFunc(proved, func(r route) bool { return r.source || r.fit(setupWords) > 0 && r.fit(subject) == 0 })
 	for _, r := range slices.Concat(described, proved) {
@@ -61,7 +62,7 @@ func readBody(text Text, title *heading) (b body) {
 }
 
 // takeProved takes the route of a proof that has most words of the title and the description's start.
-// It is a guess if the proof has other routes, and they fit as well.
+// It is a guess if another route of the proof fits as well.
 func (b *body) takeProved(proved []route, subject set) {
 	fit := func(r route) int { return 2*r.fit(subject) + r.fit(b.opening) }
 	best := slices.MaxFunc(proved, func(x, y route) int { return fit(x) - fit(y) })

@@ -25,8 +25,8 @@ func doubtful(found, old *Traits, e evidence) bool {
 		}
 	case onePlace, vague:
 	}
-	// A weakness and a route pin a bug down, whatever the titles call the place. But each field may have its own script.
-	pinned := e.place == sameRoute && e.family != familyXSS
+	// A route that a title bears out pins a bug down, whatever else the titles say. But each field may have its own script.
+	pinned := e.place == sameRoute && e.family != familyXSS && (found.namesRoute() || old.namesRoute())
 	if strangers(found, old) && (swapsOneWord(&found.title, &old.title) || !pinned && e.likeness < strong) {
 		return true
 	}

@@ -55,4 +55,3 @@ func (t *Traits) uses(word uint32) bool {
 func (t *Traits) usesAll(words set) bool {
 	return !slices.ContainsFunc(words, func(word uint32) bool { return !t.uses(word) })
 }
-

@@ -25,7 +25,7 @@ var (
 	systemPaths = []string{"/etc/", "/tmp/", "/usr/", "/var/", "/proc/", "/bin/", "/dev/null", "/root/", "/opt/", "/windows/", "/latest/meta-data"}
 	staticPaths = []string{"/static/", "/uploads/", "/assets/", "/media/"}
 	// sampleValues are what reporters write in the place of an id or a name.
-	sampleValues = []string{"id", "x", "foo", "abc", "alice", "bob", "victim", "name1", "name2", "user1", "user2"}
+	sampleValues = []string{"id", "x", "foo", "abc", "alice", "bob", "victim", "user1", "user2"}
 	// otherHosts are those of references and payloads.
 	otherHosts = []string{"owasp.org", "mitre.org", "portswigger.net", "nist.gov", "github.com", "w3.org", "mozilla.org", "169.254.", "attacker", "evil"}
 )

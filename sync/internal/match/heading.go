@@ -1,9 +1,7 @@
 package match
 
 import (
-	"math/bits"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -72,7 +70,8 @@ func readHeading(title string) (h heading) {
 		plural := w.is(isPlural) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
 		h.morePlaces = h.morePlaces || plural && head&(1<<i) != 0
 	}
-	h.readSubject(words, head, h.readWeaknesses(words, head))
+	spent := h.readWeaknesses(words, head)
+	h.readSubject(words, head, spent)
 	return h
 }
 
@@ -99,7 +98,7 @@ func (h *heading) readSpelling(words []word) {
 	h.all, h.plain, h.numbers, h.telling = newSet(all), newSet(plain), newSet(numbers), newSet(meanings(words))
 }
 
-// headOf returns a bit for each word but those that tell what the fault leads to.
+// headOf returns a bit for each word of the head: all of a title but the words that tell what the fault leads to.
 func headOf(words []word) (head uint64) {
 	effect := false
 	for i, w := range words {
@@ -115,73 +114,4 @@ func headOf(words []word) (head uint64) {
 		}
 	}
 	return head
-}
-
-// readWeaknesses prefers a specific weakness to a vague one, then one in the head, then the taxonomy's order.
-// It returns the words that were spent on naming weaknesses, and so say nothing of the place.
-func (h *heading) readWeaknesses(words []word, head uint64) (spent uint64) {
-	// The head may go on after the effects, as in "XSS leads to theft via a readable cookie".
-	start := head &^ (head + 1)
-	var found []mention
-	for _, among := range slices.Compact([]uint64{start, head, 1<<len(words) - 1}) {
-		for _, m := range mentions(words, among) {
-			if !slices.ContainsFunc(found, func(f mention) bool { return f.row == m.row }) {
-				found = append(found, m)
-			}
-		}
-	}
-	if len(found) == 0 {
-		return 0
-	}
-	main := mainOf(found, words)
-	h.weakness = main.weakness()
-	for _, m := range found {
-		w := m.weakness()
-		// Words that name a weakness only together, as in "weak reset token", also name its feature or thing.
-		if !strings.Contains(w.says, "+") || m == main && w.reach != oneThing && w.reach != oneFeature && w.family != familyReset {
-			spent |= m.words
-		}
-		bundled := specific(w) && m.words&^head == 0 && joined(words, main.words&^m.words, m.words&^main.words)
-		// "Unauthenticated" only says who can use another fault, unless that fault is an exposure.
-		qualifies := w.family == familyAccess && specific(w) && !bundled && h.roles&isRead == 0
-		if !qualifies && (m.words&^main.words != 0 || specific(w) && w.family != h.weakness.family) {
-			h.others = append(h.others, w)
-			h.moreFaults = h.moreFaults || bundled && (w.family != h.weakness.family || w.family == familyCode || w.reach == wholeSite && umbrellaOf(w.family) == nil)
-		}
-	}
-	for i, w := range words {
-		if slices.Contains(features, w.meaning()) {
-			spent &^= 1 << i
-		}
-	}
-	// A title that names several of a family is about the family.
-	umbrella := umbrellaOf(h.weakness.family)
-	if umbrella != nil && slices.ContainsFunc(h.others, func(w *weakness) bool { return w.family == umbrella.family && w != umbrella }) {
-		h.others, h.weakness = append(h.others, h.weakness), umbrella
-	}
-	return spent
-}
-
-// mainOf returns the first specific mention, unless that only says where another one is.
-// "Stack traces in the Swagger page" is about the traces, and "IDOR in the backup download exposes files" about the IDOR.
-func mainOf(found []mention, words []word) mention {
-	main := found[max(0, slices.IndexFunc(found, func(m mention) bool { return specific(m.weakness()) }))]
-	thing := main.weakness().reach == wholeSite || main.weakness().reach == oneThing
-	for _, m := range found {
-		w, end, start := m.weakness(), bits.Len64(m.words), bits.TrailingZeros64(main.words)
-		leads := specific(w) && end < start && slices.ContainsFunc(words[end:start], func(w word) bool { return w.stem == "in" || w.stem == "on" || w.stem == "expos" })
-		// "No authentication on the Swagger page", though, is how reporters say that it is exposed.
-		if leads && (w.family == familyAccess && !adjacent(main.words) || w.family != familyAccess && thing) {
-			return m
-		}
-	}
-	return main
-}
-
-// joined says whether one mention ends before the other starts, with "and" or a sign like it between them.
-func joined(words []word, a, b uint64) bool {
-	from, to := bits.Len64(min(a, b)), bits.TrailingZeros64(max(a, b))
-	return a != 0 && b != 0 && from <= to && slices.ContainsFunc(words[from:to+1], func(w word) bool {
-		return w.is(isConjunction) || strings.ContainsAny(w.gap, "&,") || strings.Contains(w.gap, " + ")
-	})
 }

@@ -106,11 +106,13 @@ func (h *heading) thing() set {
 
 // general says that a title names no one place, so that its route is only an example.
 func (t *Traits) general() bool {
+	return !t.namesRoute() && (len(t.title.subject) == 0 || t.severalPlaces() || len(t.body.routes) > 0 && !t.title.located)
+}
+
+// namesRoute says whether a title has a route, or a word of the text's.
+func (t *Traits) namesRoute() bool {
 	subject := newSet(t.title.subject)
-	if len(t.title.routes) > 0 || slices.ContainsFunc(t.body.routes, func(r route) bool { return r.fit(subject) > 0 }) {
-		return false
-	}
-	return len(subject) == 0 || t.severalPlaces() || len(t.body.routes) > 0 && !t.title.located
+	return len(t.title.routes) > 0 || slices.ContainsFunc(t.body.routes, func(r route) bool { return r.fit(subject) > 0 })
 }
 
 // where returns the place of two findings as people should see it.

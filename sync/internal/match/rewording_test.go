@@ -42,6 +42,15 @@ func TestAProofsOnlyRouteIsThePlace(t *testing.T) {
 		Text{Title: "The importer resolves external entities", Description: "A DOCTYPE sent to /feeds/parse is honoured."})
 }
 
+func TestAProofThatFitsNeitherTitleJoinsNothing(t *testing.T) {
+	const proof = "curl https://app.example/status"
+	for want, descriptions := range map[Verdict][2]string{Different: {"", ""}, Possibly: {"A quote breaks it.", "Rows were read."}} {
+		a := Text{Title: "SQL injection in the archive", Description: descriptions[0], PoC: proof}
+		b := Text{Title: "Blind SQLi in the newsletter form", Description: descriptions[1], PoC: proof}
+		wantBothWays(t, want, a, b)
+	}
+}
+
 func TestReadingAndWritingOneRouteAreTwoBugs(t *testing.T) {
 	read := Text{Title: "IDOR in notes", Description: "GET /notes/{id} shows a stranger's note."}
 	wantBothWays(t, Different, read, Text{Title: "BOLA on a note", Description: "PUT /notes/{id} replaces its text."})
