@@ -83,7 +83,7 @@ retest:
   # targets: ["*.shop.example"]   # required by run: the hosts that may be attacked unattended
   # window: 22:00-06:00 Europe/Berlin
 
-# accept_risk_max: 90d            # the longest that /accept-risk can last
+# accept_risk_max: 90d            # the longest that /accept-risk and /extend can last
 
 # Secrets are taken out of evidence before it is stored or sent.
 # redact:

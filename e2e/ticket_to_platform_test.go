@@ -311,7 +311,7 @@ func TestCommandByAnyoneElseOrInAnEditedCommentGetsOnlyAReply(t *testing.T) {
 		w.EditComment(sandbox.Engineer, key, innocent, "/verified")
 		w.fullCycle()
 		w.wantStatus("IN_RETEST", id)
-		w.wantComments(key, "/verified", "only an approver", "only an approver", "only an approver", "was edited")
+		w.wantComments(key, "/verified", "only an approver", "Decision requested", "replaces their earlier request", "was edited")
 		w.wantNoMoreWrites()
 	})
 }

@@ -36,7 +36,7 @@ func (w *world) checkSaidOnce(t trackedTicket) {
 }
 
 var (
-	replyText   = regexp.MustCompile(`Done:|Not done:|Retest requested\W* by (approver|engineer)\.|Retest running|asked for is over|already, and stays so`)
+	replyText   = regexp.MustCompile(`Done:|Not done:|Retest requested\W* by (approver|engineer)\.|Retest running|asked for is over|already, and stays so|Decision requested`)
 	namesPerson = regexp.MustCompile(` (engineer|approver)`)
 )
 

@@ -79,7 +79,12 @@ func (w *world) waitsAnew(t trackedTicket, label string, since period) bool {
 				occasions = append(occasions, s.Updated)
 			}
 		}
-	case "needs-decision": // a person closed or reopened the ticket, or a repeat joined it
+	case "needs-decision": // a person closed or reopened the ticket or asked for a decision, or a repeat joined it
+		for _, c := range t.Comments {
+			if c.Author == sandbox.Bot && strings.Contains(c.Body, "Decision requested") {
+				occasions = append(occasions, c.Created)
+			}
+		}
 		for _, c := range t.Changes {
 			if c.Field == "state" && c.Actor != sandbox.Bot {
 				occasions = append(occasions, c.At)

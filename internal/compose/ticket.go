@@ -179,15 +179,20 @@ func (t Ticket) seen() trackers.Block {
 }
 
 func (t Ticket) footer(facts ...trackers.Block) trackers.Section {
-	section := trackers.Section{{Kind: trackers.Rule}}
-	if t.Route != nil {
-		section = append(section, whatClosingDoes(t.Route.Retest, t.Subject.Address))
-		if len(t.Route.Approvers) > 0 {
-			section = append(section, Say("If it is not to be fixed, ask an approver to comment `/accept-risk REASON` or `/false-positive REASON`."))
-		}
-	}
 	ids := []trackers.Block{fact("**Finding:** `%s`", t.Subject.ID), fact("**Session:** `%s`", t.Subject.SessionID)}
-	return append(section, lines(append(facts, ids...)...))
+	section := trackers.Section{{Kind: trackers.Rule}, lines(append(facts, ids...)...)}
+	if t.Route == nil {
+		return section
+	}
+	return append(section, whatClosingDoes(t.Route.Retest, t.Subject.Address), howToLeaveUnfixed(t.Route))
+}
+
+func howToLeaveUnfixed(route *config.Route) trackers.Block {
+	const lead, help = "Closing it as not planned settles nothing. ", " `/help` lists the commands."
+	if len(route.Approvers) == 0 {
+		return Say(lead + "To leave it unfixed, ask the security team." + help)
+	}
+	return Say(lead + "To leave it unfixed, ask an approver by commenting `/accept-risk REASON` or `/false-positive REASON`." + help)
 }
 
 func whatClosingDoes(retest config.Retest, address string) trackers.Block {

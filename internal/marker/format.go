@@ -56,6 +56,8 @@ func (m Marker) String() string {
 	word("seen", formatCount(m.Seen))
 	word("last", formatTime(m.LastSeen))
 	word("live", formatTime(m.Released))
+	word("q", m.Request)
+	word("d", m.Digest)
 	return line.String()
 }
 
@@ -131,6 +133,10 @@ func (m *Marker) set(key, value string) (err error) {
 		m.Seen, err = strconv.Atoi(value)
 	case "live":
 		m.Released, err = parseTime(value)
+	case "q":
+		m.Request = value
+	case "d":
+		m.Digest = value
 	case "last":
 		m.LastSeen, err = parseTime(value)
 	}

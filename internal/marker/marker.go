@@ -52,8 +52,16 @@ const (
 	Split     Why = "split"    // a person said that the finding is another bug
 )
 
-// TimedOut is the Why of a Note which says that a claim has waited too long for its deployment.
-const TimedOut Why = "timeout"
+// The reasons for a Note.
+const (
+	Answered  Why = "answer"  // it replies to someone who is no approver
+	Requested Why = "request" // it announces that person's request for a decision
+	Approved  Why = "approve" // an approver had Request carried out
+	Denied    Why = "deny"    // an approver turned Request down
+	Lapsed    Why = "lapse"   // Request can no longer be carried out
+	Extended  Why = "extend"  // the deadline moves from Due to Until, for as long as the severity is at most Severity
+	TimedOut  Why = "timeout" // a claim has waited too long for its deployment
+)
 
 // Marker is a parsed marker. Which fields are set depends on Kind.
 type Marker struct {
@@ -77,7 +85,7 @@ type Marker struct {
 	StableKey string
 	// Summary says that the ticket was filed without evidence.
 	Summary bool
-	// Release, on a Ticket, is the number of the release that filed it. The first release left it zero.
+	// Release, on a ticket or a comment, is the number of the release that wrote it. The first release left it zero.
 	Release int
 	// Like, on a Ticket, is a finding whose ticket this one may duplicate.
 	Like string
@@ -92,7 +100,10 @@ type Marker struct {
 	// Lead is another finding on the same ticket, whose retest or decision this finding follows.
 	// On a split, it is the newest repeat that stays, and LastSeen is when that was found.
 	Lead string
-	// Until is when an accepted risk expires.
+	// Request is the key of the comment that asked for a decision. Where a Note announces it, Digest is a
+	// hash of its words, At is its time, and Status and Until are what it asks for.
+	Request, Digest string
+	// Until is when an accepted risk expires, or the deadline that an extension gives.
 	Until time.Time
 	Refs  []RetestRef
 	// Budget is the key of the route that has a retest budget of its own.

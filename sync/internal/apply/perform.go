@@ -165,6 +165,13 @@ func prepareComment(p planned, a plan.Action) (ticketWrite, error) {
 func commentBody(p planned, a plan.Action) (trackers.Document, error) {
 	c := p.run.Cycle
 	body := trackers.Document{a.Say}
+	if len(a.Notify) > 0 {
+		mentions, err := mentionApprovers(p, a.Notify)
+		if err != nil {
+			return nil, err
+		}
+		body = append(body, trackers.Section{mentions})
+	}
 	addDetails := func(tx *ledger.Tx) {
 		body = append(body, compose.Details(c.Material(tx, p.Findings[a.Details], p.Route))...)
 	}

@@ -73,8 +73,22 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 	if p.Released != nil {
 		noteRelease(tx, t, *p.Released)
 	}
+	extension := t.Extension
 	p.Writes = plan.Keep(t, p.Outcome, p.run.Conn.IndexLag, c.Started.UTC())
+	if t.Extension != nil && (extension == nil || extension.Cause != t.Extension.Cause) {
+		wakeSiblings(c, tx, t)
+	}
 	return p
+}
+
+// wakeSiblings has the bug's tickets in other destinations planned again.
+func wakeSiblings(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket) {
+	for _, link := range tx.Finding(t.Members[0].Finding).Links {
+		if link.Ticket != t.Seq {
+			tx.WakeTicket(link.Ticket)
+			c.Advanced()
+		}
+	}
 }
 
 // replanEach plans tickets, a page to a commit, and visits those that a connection reaches.

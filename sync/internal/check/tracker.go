@@ -31,6 +31,7 @@ func (k *checker) tracker(conn *setup.Connection) {
 		}
 	})
 	k.previousPlaces(conn)
+	k.approverGroups(conn)
 	for _, route := range k.Config.Routes {
 		if route.Tracker != conn.Tracker {
 			continue

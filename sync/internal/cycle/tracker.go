@@ -27,6 +27,8 @@ type TrackerRun struct {
 	ReadAt map[uint64]time.Time
 	// Team has the tracker's answers in this cycle about who is a team member.
 	Team map[Person]bool
+	// Groups has its answers about who is in a group of approvers.
+	Groups map[Membership]GroupAnswer
 	// OutOfWrites is set once the pacer allows no more writes in this cycle. Reads can go on.
 	OutOfWrites bool
 	places      map[string]placeCheck
@@ -34,6 +36,12 @@ type TrackerRun struct {
 
 // Person is someone who comments in a place.
 type Person struct{ PlaceID, Login string }
+
+// Membership is the question whether someone is in a group.
+type Membership struct{ Group, Login string }
+
+// GroupAnswer is what the tracker said to that. It is Refused if the tracker would not say.
+type GroupAnswer struct{ Member, Refused bool }
 
 type placeCheck struct {
 	at     time.Time
@@ -44,7 +52,8 @@ type placeCheck struct {
 func newTrackerRun(c *Cycle, conn *setup.Connection) *TrackerRun {
 	return &TrackerRun{
 		Remote: newRemote(c, conn.Name, conn.HealthKey, &conn.Waiting), Conn: conn,
-		Polled: map[string]bool{}, ReadAt: map[uint64]time.Time{}, Team: map[Person]bool{}, places: map[string]placeCheck{},
+		Polled: map[string]bool{}, ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
+		Team: map[Person]bool{}, Groups: map[Membership]GroupAnswer{},
 	}
 }
 

@@ -16,18 +16,29 @@ import (
 )
 
 // storeEvents adds to a ticket's log the events that it lacks, and that the planner has a use for.
-func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event, redated bool) {
+func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event, redated, firstRead bool) {
 	positions := plan.MatchLog(t, events, redated)
 	logged := len(t.Log)
 	replayOurLabels(run, t, events)
-	isCommand := commandTest(run, tx, t, events)
+	inbox := plan.NewInbox(t, events, run.IsUs, tx.VerbsEnabled(), firstRead)
+	approvers := sync.OnceValue(func() []string {
+		route, _ := run.Cycle.RouteOf(tx, t)
+		return route.Approvers
+	})
+	replies := sync.OnceValue(func() *plan.Replies { return inbox.Replies(approvers()) })
 	peopleActed := false
+	if plan.NoteRewrites(t, events, positions) {
+		t.MarkDue()
+	}
 	for n, event := range events {
 		own, comment := run.IsUs(event.Actor), event.Kind == trackers.Commented
 		switch i, known := positions[n], positions[n] != plan.NotLogged; {
-		case known && comment && !t.Log[i].Own:
-			// A command that was declined as edited must not come alive, if the tracker later judges it otherwise.
-			t.Log[i].Edited = t.Log[i].Edited || event.Edited
+		case known && t.Log[i].GroupsUnknown:
+			t.Log[i].InGroup, t.Log[i].GroupsUnknown = groupAnswer(run, event.Actor, approvers())
+			if !t.Log[i].GroupsUnknown {
+				peopleActed = true
+				t.MarkDue()
+			}
 		case known:
 		case own && plan.EndsDeployWait(event):
 			e := appendEntry(t, event, time.Time{})
@@ -37,12 +48,15 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 			if m, ok := marker.Parse(event.Marker); ok {
 				StoreComment(tx, t, event, m)
 			}
-		case comment && !isCommand(event):
 		case own:
 			appendEntry(t, event, time.Time{}).Own = true
+		case comment && (!inbox.ForUs(n) || setup.Listed(run.Conn.IgnoreActors, event.Actor.Login)):
 		default:
-			peopleActed = true
-			storePersonsEvent(run, tx, t, event)
+			e := describeEvent(run, t, inbox, n, approvers())
+			if !comment || replies().Admit(n, e) {
+				peopleActed = true
+				storePersonsEvent(tx, t, event, e)
+			}
 		}
 	}
 	if len(t.Log) == logged {
@@ -57,19 +71,6 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 			}
 		}
 		run.Cycle.Advanced()
-	}
-}
-
-// commandTest returns a function that reports whether a person's comment, one of events, is a command.
-// A comment that is older than its verb is one only if we have answered it, as we may have with an earlier state file.
-func commandTest(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events []trackers.Event) func(trackers.Event) bool {
-	answered := sync.OnceValue(func() []string { return ourCauses(run, events) })
-	return func(comment trackers.Event) bool {
-		command, ok := plan.ParseCommand(comment.Text)
-		if !ok || setup.Listed(run.Conn.IgnoreActors, comment.Actor.Login) {
-			return false
-		}
-		return plan.CommandCounts(command, t, comment.At, tx.VerbsEnabled()) || plan.AnsweredBy(t.EntryKey(comment.ID), answered())
 	}
 }
 
@@ -115,12 +116,23 @@ func appendEntry(t *record.Ticket, event trackers.Event, notBefore time.Time) *r
 	return &t.Log[len(t.Log)-1]
 }
 
-func storePersonsEvent(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, event trackers.Event) {
-	text, _ := run.Cycle.Config.Redactor.Text(event.Text)
-	e := appendEntry(t, event, time.Time{})
-	e.Login, e.Name, e.Text, e.Edited = event.Actor.Login, shorten(event.Actor.Name, 100), shorten(text, 2500), event.Edited
-	e.Team = event.Kind == trackers.Commented && run.Team[cycle.Person{PlaceID: t.Place.ID, Login: e.Login}]
+// describeEvent returns the entry for a person's event, without its key and times.
+func describeEvent(run *cycle.TrackerRun, t *record.Ticket, inbox *plan.Inbox, n int, approvers []string) record.Entry {
+	e, actor := inbox.Entry(n), inbox.Events[n].Actor
+	text, _ := run.Cycle.Config.Redactor.Text(e.Text)
+	e.Name, e.Text = shorten(e.Name, 100), shorten(text, 2500)
+	e.Team = e.Kind == trackers.Commented && run.Team[cycle.Person{PlaceID: t.Place.ID, Login: e.Login}]
 	e.Ignored = setup.Listed(run.Conn.IgnoreActors, e.Login)
+	if !e.Ignored && inbox.NeedsRoles(n) {
+		e.InGroup, e.GroupsUnknown = groupAnswer(run, actor, approvers)
+	}
+	return e
+}
+
+func storePersonsEvent(tx *ledger.Tx, t *record.Ticket, event trackers.Event, e record.Entry) {
+	stored := appendEntry(t, event, time.Time{})
+	e.Key, e.At, e.Seen = stored.Key, stored.At, stored.Seen
+	*stored = e
 	if len(t.Members) > 0 {
 		tx.Audit(record.Audit{At: event.At, Event: record.TicketEvent(event.Kind), Actor: e.Login, Finding: t.Members[0].Finding, Ticket: t.Key, Detail: e.Text})
 	}
@@ -135,6 +147,10 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 	if t.Commenting != nil && t.Commenting.Cause == m.Cause() {
 		t.Commenting = nil
 		tx.Audit(record.Audit{At: event.At, Event: record.EventComment, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
+	}
+	for _, line := range plan.AuditDecisions(t, m) {
+		line.At = event.At
+		tx.Audit(line)
 	}
 	switch m.Kind {
 	case marker.Join, marker.Link:

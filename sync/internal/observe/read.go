@@ -49,17 +49,18 @@ func ReadTickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
 
 func fetchTickets(run *cycle.TrackerRun, seqs []uint64) (reads []ticketRead) {
 	var refs []trackers.Ref
+	var approvers [][]string
 	run.Cycle.View(func(tx *ledger.Tx) {
 		for _, t := range ledger.Tickets.All(tx, seqs) {
 			route, _ := run.Cycle.RouteOf(tx, t)
-			refs = append(refs, t.Ref(route.Options))
+			refs, approvers = append(refs, t.Ref(route.Options)), append(approvers, route.Approvers)
 			reads = append(reads, ticketRead{asked: t, ref: refs[len(refs)-1]})
 		}
 	})
 	results := get(run, refs)
 	for i, r := range reads {
 		if got := results[i]; got.Err == nil && !got.Gone {
-			results[i].Err = AskAboutAuthors(run, r.asked, got.Ticket)
+			results[i].Err = AskAboutActors(run, r.asked, got.Ticket, approvers[i])
 		}
 		// A ticket that all its findings have left is not worth a failure that nobody can end, so it counts as out of reach.
 		if err := results[i].Err; err != nil && len(r.asked.Members) == 0 && !r.asked.Read.IsZero() && refusedByTracker(err) {

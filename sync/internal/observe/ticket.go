@@ -118,7 +118,7 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 		}
 	}
 	t.Read, t.NeedsRead, t.HasNewMarkers, t.Gone = began, false, false, false
-	storeEvents(run, tx, t, got.Events, redated)
+	storeEvents(run, tx, t, got.Events, redated, first)
 	dateClaims(tx, t, &before, got.Events)
 	t.Commenting = t.Commenting.Missed(began, run.Conn.IndexLag)
 	if changed || len(t.Log) != entries {

@@ -54,6 +54,9 @@ type Action struct {
 	Details  string
 	Evidence *Evidence
 
+	// Notify has the approvers, people or groups, whom a Comment mentions after Say.
+	Notify []string
+
 	// Why tells people why a finding joins. It may hold finding text.
 	Why string
 

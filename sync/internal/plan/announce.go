@@ -116,5 +116,8 @@ func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
 	if on.Merged {
 		m.Why, m.Due = marker.Merged, on.Deadline
 	}
+	if on.Extended {
+		m.Until, m.Severity = on.Deadline, on.ExtendedFor
+	}
 	return m
 }

@@ -21,6 +21,12 @@ func replyCause(entryKey string) string { return marker.Key("reply", entryKey) }
 // confirmedCause is added to the reply when a command repeated the decision that was already in force.
 func confirmedCause(entryKey string) string { return marker.Key("confirmed", entryKey) }
 
+// groupCause is added to the reply when the command's author was an approver through a group.
+func groupCause(entryKey string) string { return marker.Key("group", entryKey) }
+
+// lapseCause names the comment that says a request was edited or deleted.
+func lapseCause(requestKey string) string { return marker.Key("lapse", requestKey) }
+
 // needsDecisionCause names the comment that says a ticket event needs an approver.
 func needsDecisionCause(entryKey string) string { return marker.Key("decision", entryKey) }
 

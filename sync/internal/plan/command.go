@@ -24,9 +24,14 @@ const (
 	VerbNotDuplicate  Verb = "/not-duplicate"
 	VerbDeployed      Verb = "/deployed"
 	VerbSplit         Verb = "/split"
+	VerbExtend        Verb = "/extend"
+	VerbApprove       Verb = "/approve"
+	VerbDeny          Verb = "/deny"
+	VerbStatus        Verb = "/status"
+	VerbHelp          Verb = "/help"
 )
 
-// Release numbers this release. New tickets carry it, to say which commands were known when they were filed.
+// Release numbers this release. Our tickets and comments carry it, to say which commands were known when they were written.
 const Release = 2
 
 // role is who may give a command. It completes the sentence "only … can give it".
@@ -36,6 +41,7 @@ type role string
 const (
 	anApprover  role = "an approver"
 	aTeamMember role = "a team member"
+	anyone      role = "anyone"
 )
 
 // commandRule is one row of the table of commands.
@@ -43,10 +49,15 @@ type commandRule struct {
 	verb Verb
 	// takesUntil allows "until YYYY-MM-DD" after the verb. The rest of the line is the reason.
 	takesUntil  bool
+	needsUntil  bool
 	needsReason bool
 	// argument, if set, says what the word after the verb must be.
 	argument string
 	by       role
+	// requestable says that the command is a request if its author is no approver, and answers that it answers one.
+	requestable, answers bool
+	// usage is what follows the verb, and does is what the command does, both for /help.
+	usage, does string
 	// status is what the findings become, and summary starts the reason that the platform is given.
 	status  model.Status
 	summary string
@@ -62,15 +73,29 @@ var commandRules []commandRule
 
 func init() {
 	commandRules = []commandRule{
-		{verb: VerbRetest, by: anApprover, status: model.InRetest, summary: "Retest requested", handle: retestCommand},
-		{verb: VerbVerified, by: anApprover, status: model.Remediated, summary: "Fix verified", handle: decide},
-		{verb: VerbNotFixed, by: anApprover, status: model.Open, summary: "Judged not fixed", handle: decide},
-		{verb: VerbFalsePositive, needsReason: true, by: anApprover, status: model.FalsePositive, summary: "Judged a false positive", handle: decide},
-		{verb: VerbAcceptRisk, takesUntil: true, needsReason: true, by: anApprover, status: model.AcceptedRisk, summary: "Risk accepted", handle: decide},
-		{verb: VerbDeployed, by: aTeamMember, handle: deployedCommand, release: 2},
-		{verb: VerbDuplicate, argument: "the other ticket's key", by: aTeamMember, handle: duplicateCommand, release: 2},
-		{verb: VerbNotDuplicate, by: aTeamMember, handle: notDuplicateCommand, release: 2},
-		{verb: VerbSplit, argument: "the finding's id", by: aTeamMember, handle: splitCommand, release: 2},
+		{verb: VerbStatus, by: anyone, handle: statusCommand, release: 2, does: "says where this ticket stands"},
+		{verb: VerbHelp, by: anyone, handle: helpCommand, release: 2, does: "lists these commands"},
+		{
+			verb: VerbAcceptRisk, takesUntil: true, needsReason: true, by: anApprover, requestable: true, handle: decide,
+			status: model.AcceptedRisk, summary: "Risk accepted", usage: "[until YYYY-MM-DD] REASON", does: "leaves the finding unfixed",
+		},
+		{
+			verb: VerbFalsePositive, needsReason: true, by: anApprover, requestable: true, handle: decide,
+			status: model.FalsePositive, summary: "Judged a false positive", usage: "REASON", does: "dismisses the finding",
+		},
+		{
+			verb: VerbExtend, takesUntil: true, needsUntil: true, needsReason: true, by: anApprover, requestable: true, handle: extendCommand,
+			release: 2, usage: "until YYYY-MM-DD REASON", does: "moves the deadline",
+		},
+		{verb: VerbApprove, by: anApprover, answers: true, handle: approveCommand, release: 2, does: "carries out the open request"},
+		{verb: VerbDeny, needsReason: true, by: anApprover, answers: true, handle: denyCommand, release: 2, usage: "REASON", does: "ends the open request"},
+		{verb: VerbRetest, by: anApprover, status: model.InRetest, summary: "Retest requested", handle: retestCommand, does: "retests at once"},
+		{verb: VerbVerified, by: anApprover, status: model.Remediated, summary: "Fix verified", handle: decide, does: "passes a retest that gave no verdict"},
+		{verb: VerbNotFixed, by: anApprover, status: model.Open, summary: "Judged not fixed", handle: decide, does: "fails a retest that gave no verdict"},
+		{verb: VerbDeployed, by: aTeamMember, handle: deployedCommand, release: 2, does: "says that the fix is live"},
+		{verb: VerbDuplicate, argument: "the other ticket's key", by: aTeamMember, handle: duplicateCommand, release: 2, usage: "TICKET", does: "merges this ticket into another"},
+		{verb: VerbNotDuplicate, by: aTeamMember, handle: notDuplicateCommand, release: 2, does: "rejects a suggested duplicate"},
+		{verb: VerbSplit, argument: "the finding's id", by: aTeamMember, handle: splitCommand, release: 2, usage: "FINDING", does: "gives a finding a ticket of its own"},
 	}
 }
 
@@ -121,13 +146,21 @@ type Command struct {
 // NeedsTeamMember reports whether the tracker must be asked about the command's author.
 func (c Command) NeedsTeamMember() bool { return ruleFor(c.Verb).by == aTeamMember }
 
+// splitWords splits a line at white space and control characters.
+func splitWords(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+}
+
+// bareWord returns a word in lower case, without the punctuation that may follow a verb.
+func bareWord(word string) string { return strings.TrimRight(strings.ToLower(word), ":,.!") }
+
 // ParseCommand reads a comment's first line. It reports false if the line is no command.
 func ParseCommand(line string) (Command, bool) {
-	words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	words := splitWords(line)
 	if len(words) == 0 {
 		return Command{}, false
 	}
-	rule := ruleFor(Verb(strings.TrimRight(strings.ToLower(words[0]), ":,.!")))
+	rule := ruleFor(Verb(bareWord(words[0])))
 	if rule.verb == "" {
 		return Command{}, false
 	}
@@ -139,12 +172,16 @@ func ParseCommand(line string) (Command, bool) {
 			date = strings.TrimRight(words[1], ":,.;")
 		}
 		until, err := time.Parse(time.DateOnly, date)
-		if err != nil {
+		if err != nil || until.IsZero() {
 			c.Fault = `the date after "until" must be written as YYYY-MM-DD`
 			return c, true
 		}
 		c.Until = until
 		words = words[2:]
+	}
+	if rule.needsUntil && c.Until.IsZero() {
+		c.Fault = `it needs "until YYYY-MM-DD", before the reason`
+		return c, true
 	}
 	if rule.argument != "" {
 		if len(words) > 1 && strings.EqualFold(words[0], "of") {

@@ -25,15 +25,20 @@ func changedAfter(m *member, e entry) bool {
 	return !e.At.After(last.effective)
 }
 
-// decisionTargets returns the members whose status a decision changes: the unsettled ones that the ticket
-// showed when it was written. If there are none, it can replace the newest member's earlier decision.
-func decisionTargets(p *planner, e entry, c Command, until time.Time) []*member {
+// decisionScope returns the members that a decision is about: the unsettled ones that the ticket showed
+// when it was written. If there are none, it can replace the newest member's earlier decision.
+func decisionScope(p *planner, e entry, c Command) []*member {
 	to := ruleFor(c.Verb).status
 	shown := p.membersWhere(func(m *member) bool { return m.shownAt(e.At) })
 	scope := slices.DeleteFunc(slices.Clone(shown), func(m *member) bool { return !m.statusAt(e.At).Unsettled() && !unsettled(m) })
 	if newest := p.newest(shown); len(scope) == 0 && to.Waived() && newest != nil && newest.Status.Waived() {
 		scope = slices.DeleteFunc(shown, func(m *member) bool { return m.Status != newest.Status })
 	}
+	return scope
+}
+
+// decisionTargets returns those members of its scope whose status a decision changes.
+func decisionTargets(scope []*member, e entry, to model.Status, until time.Time) []*member {
 	return slices.DeleteFunc(scope, func(m *member) bool {
 		same := m.Status == to && m.current().mark.Until.Equal(until)
 		verdictWithoutRetest := !to.Waived() && m.Status != model.InRetest
@@ -41,9 +46,10 @@ func decisionTargets(p *planner, e entry, c Command, until time.Time) []*member 
 	})
 }
 
-// riskExpiry returns the day on which an accepted risk is open again, or zero, and whether accept_risk_max set that day.
-func riskExpiry(p *planner, e entry, c Command) (until time.Time, capped bool) {
-	if c.Verb != VerbAcceptRisk || p.Route.AcceptRiskMax == 0 {
+// grantedUntil returns the day on which an accepted risk is open again or an extension ends, or zero,
+// and whether accept_risk_max set that day.
+func grantedUntil(p *planner, e entry, c Command) (until time.Time, capped bool) {
+	if !ruleFor(c.Verb).takesUntil || p.Route.AcceptRiskMax == 0 {
 		return c.Until, false
 	}
 	limit := record.Latest(day(e.At.Add(p.Route.AcceptRiskMax)), day(e.At).AddDate(0, 0, 1))
@@ -53,44 +59,43 @@ func riskExpiry(p *planner, e entry, c Command) (until time.Time, capped bool) {
 	return c.Until, false
 }
 
-// applyDecision plans a decision's transitions, and reports whether there are any.
-func applyDecision(p *planner, e entry, c Command) bool {
+// applyDecision plans a decision's transitions, and reports whether there are any. If e approves a request, c is what that asks for.
+func applyDecision(p *planner, e entry, c Command, approved *request) bool {
 	rule := ruleFor(c.Verb)
-	until, _ := riskExpiry(p, e, c)
+	until, _ := grantedUntil(p, e, c)
 	if !until.IsZero() {
 		rule.summary += " until " + until.Format(time.DateOnly)
+	}
+	scope := decisionScope(p, e, c)
+	if approved != nil {
+		scope = approved.members(p, ever)
+		rule.summary += " at the request of " + approved.actorName() + ", approved"
 	}
 	a := transitionFor(p, e, Decision, marker.Decided, rule.status, rule.summary)
 	a.Marker.Until = until
 	if c.Reason != "" {
 		a.Text += " : " + c.Reason
 	}
-	p.transition(a, decisionTargets(p, e, c, until)...)
+	p.transition(a, decisionTargets(scope, e, rule.status, until)...)
 	return p.hasTransitions()
 }
 
 // decide handles the commands that give the findings a status. It replies once no transition is left to make.
 func decide(p *planner, e entry, c Command) {
-	if !c.Until.IsZero() && !c.Until.After(e.At) {
+	if datePassed(c, e) {
 		decline(p, e, c, "its date is not in the future")
 		return
 	}
-	if applyDecision(p, e, c) {
+	if applyDecision(p, e, c, nil) {
 		return
 	}
 	to := ruleFor(c.Verb).status
 	done, started := p.firstTransition[e.Key]
 	newest := p.newest(p.membersWhere(func(m *member) bool { return m.shownAt(e.At) }))
-	_, capped := riskExpiry(p, e, c)
+	_, capped := grantedUntil(p, e, c)
 	switch {
-	case started && !done.mark.Until.IsZero():
-		say := "**Done:** the finding is %s, as %s decided. It will be open again on %s."
-		if capped {
-			say += " That is the longest that a risk can be accepted for."
-		}
-		p.note(CommandReply, replyCause(e.Key), compose.Say(say, string(to), e.actorName(), done.mark.Until.Format(time.DateOnly)))
 	case started:
-		p.note(CommandReply, replyCause(e.Key), compose.Say("**Done:** the finding is %s, as %s decided.", string(to), e.actorName()))
+		p.note(CommandReply, replyCause(e.Key), sayDecided(done, e.actorName()+" decided", capped))
 	case newest == nil:
 		decline(p, e, c, "the finding is no longer on the platform")
 	case changedAfter(newest, e):
@@ -108,6 +113,22 @@ func decide(p *planner, e entry, c Command) {
 	}
 }
 
+// datePassed reports whether a command names a day that had begun by the time of an event.
+func datePassed(c Command, e entry) bool { return !c.Until.IsZero() && !c.Until.After(e.At) }
+
+// sayDecided reports a decision's transition. Who completes the words "as …".
+func sayDecided(done change, who string, capped bool) trackers.Block {
+	say := "**Done:** the finding is %s, as %s."
+	if done.mark.Until.IsZero() {
+		return compose.Say(say, string(done.Status), who)
+	}
+	say += " It will be open again on %s."
+	if capped {
+		say += " That is the longest that a risk can be accepted for."
+	}
+	return compose.Say(say, string(done.Status), who, formatDay(done.mark.Until))
+}
+
 // confirmedAfter reports whether, since an event, an approver has repeated the decision that is in force.
 func confirmedAfter(p *planner, e entry) bool {
 	return slices.ContainsFunc(p.log[e.index:], func(later entry) bool { return p.commented[confirmedCause(later.Key)] })
@@ -121,10 +142,11 @@ func mappedDecision(p *planner, e entry) {
 	}
 	_, started := p.firstTransition[e.Key]
 	switch {
+	case !started && awaitsGroups(p, e):
 	case !started && (!p.byApprover(e) || p.commented[needsDecisionCause(e.Key)]):
 		closedWithoutDecision(p, e)
 	case !started && p.lastStateChange().Key != e.Key: // the state was changed again before we saw this
 	case !reportIfRefused(p, e.Key, ruleFor(c.Verb).status):
-		applyDecision(p, e, c)
+		applyDecision(p, e, c, nil)
 	}
 }

@@ -2,12 +2,9 @@ package plan
 
 import (
 	"slices"
-	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
-	"github.com/findingsync/findingsync/internal/model"
-	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -31,18 +28,8 @@ func wantedRevision(p *planner) marker.Revision {
 	if len(open) == 0 {
 		return want
 	}
-	var since time.Time
-	want.Severity = model.Unknown
-	for _, m := range open {
-		want.Severity = max(want.Severity, m.Severity)
-		since = record.Earliest(since, m.openSince())
-	}
-	want.Due = Deadline(p.Route.SLA, want.Severity, since)
-	for _, m := range open {
-		if m.openSince().Equal(m.Found) { // A regression starts a new deadline.
-			want.Due = record.Earliest(want.Due, m.onTicket.Deadline)
-		}
-	}
+	want.Severity = worstSeverity(open)
+	want.Due, _ = ticketDeadline(p)
 	return want
 }
 

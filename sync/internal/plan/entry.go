@@ -40,7 +40,24 @@ func (e entry) byOneOf(logins []string) bool {
 	return e.Login != "" && slices.ContainsFunc(logins, func(login string) bool { return strings.EqualFold(login, e.Login) })
 }
 
-func (p *planner) byApprover(e entry) bool { return e.byOneOf(p.Route.Approvers) }
+// byApprover reports whether the config names the event's actor, or a group that had the actor when the event was first read.
+func (p *planner) byApprover(e entry) bool {
+	return e.byOneOf(p.Route.Approvers) || e.InGroup || e.Kind == trackers.Commented && p.commented[groupCause(e.Key)]
+}
+
+// awaitsGroups reports whether an event must wait, because the tracker has not said whether its actor is an approver.
+func awaitsGroups(p *planner, e entry) bool {
+	if !e.GroupsUnknown || p.byApprover(e) {
+		return false
+	}
+	p.wakeAt(p.Now)
+	p.waitFor("the tracker to say who is an approver")
+	if !slices.ContainsFunc(p.out.Attention, func(t record.Trouble) bool { return t.Reason == string(ApproverUnknown) }) {
+		p.needAttention(ApproverUnknown, "the tracker refuses to say whether "+e.Login+" is in a group of approvers, so what they did waits",
+			"run `findingsync check`, and give the account the right that it names")
+	}
+	return true
+}
 
 // lastStateChange returns the last entry that changed the ticket's state, or nil.
 func (p *planner) lastStateChange() *entry {

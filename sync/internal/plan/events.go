@@ -113,7 +113,7 @@ func howToDecide(p *planner) trackers.Block {
 	if len(p.Route.Approvers) == 0 {
 		return compose.Say("To have it accepted as a risk or dismissed as a false positive, ask the security team to decide on the platform.")
 	}
-	return compose.Say("An approver can comment `/accept-risk [until YYYY-MM-DD] REASON` or `/false-positive REASON` here.")
+	return compose.Say("To leave it unfixed, comment `/accept-risk [until YYYY-MM-DD] REASON` or `/false-positive REASON` here. That asks an approver, unless you are one.")
 }
 
 // answerReopen answers the reopening of a ticket whose findings were all settled.
@@ -140,7 +140,7 @@ func answerReopen(p *planner, e entry) {
 		// The ticket was reopened for a finding that has left it since, so it can be closed again.
 		p.closableFrom = record.Latest(p.closableFrom, departure.At)
 	case !started && !p.byApprover(e) && waived:
-		if p.lastStateChange().Key == e.Key && !confirmedAfter(p, e) {
+		if !awaitsGroups(p, e) && p.lastStateChange().Key == e.Key && !confirmedAfter(p, e) {
 			askDecision(p, e,
 				compose.Say("**The finding stays %s.** That was a decision, and only an approver can take it back.", string(newest.Status)),
 				compose.Say("An approver can reopen this ticket in person, change the status on the pentest platform, or repeat the decision here to close the ticket again."))
@@ -168,7 +168,7 @@ func retestsAndReversals(p *planner) int {
 // reportLimit refuses an event that is over maxWithoutApprover, so that two automations cannot answer each
 // other for ever.
 func reportLimit(p *planner, e entry) {
-	if last := p.lastStateChange(); e.Kind != trackers.Labeled && last.Key != e.Key {
+	if last := p.lastStateChange(); e.Kind != trackers.Labeled && last.Key != e.Key || awaitsGroups(p, e) {
 		return
 	}
 	askDecision(p, e,

@@ -14,7 +14,7 @@ func TestOnlyAnApproverSettlesAFindingFromTheTicket(t *testing.T) {
 			name:  "closing as not planned settles nothing",
 			given: func(s *scene) { s.event(developer, trackers.ClosedNotPlanned, "") },
 			want:  []string{"comment (needs_decision)", "edit +needs-decision (labels_changed)"},
-			says:  "An approver can comment /accept-risk",
+			says:  "comment /accept-risk",
 		},
 		{
 			name: "with no approvers the comment points to the platform",

@@ -11,9 +11,11 @@ import (
 )
 
 // ReadFirst reports whether a ticket should be read before it is planned: it has changed,
-// it is ours and has never been read, or it is time to search it for a comment that got no answer.
+// it is ours and has never been read, it is time to search it for a comment that got no answer,
+// or the tracker is still to say whether someone is an approver.
 func ReadFirst(t *record.Ticket, oursAndUnread bool, indexLag time.Duration, now time.Time) bool {
-	return t.NeedsRead || oursAndUnread || awaitsComment(t) && !t.Commenting.NextSearch(indexLag).After(now)
+	return t.NeedsRead || oursAndUnread || awaitsComment(t) && !t.Commenting.NextSearch(indexLag).After(now) ||
+		!t.Gone && slices.ContainsFunc(t.Log, func(e record.Entry) bool { return e.GroupsUnknown })
 }
 
 func awaitsComment(t *record.Ticket) bool { return t.Commenting != nil && !t.Gone }
@@ -72,6 +74,9 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 	}
 	if whole || out.DeployWait != nil || out.Order != nil {
 		t.DeployWait = out.DeployWait
+	}
+	if whole {
+		t.Request, t.Extension = out.Request, out.Extension
 	}
 	switch order := out.Order; {
 	case order == nil && whole:

@@ -78,6 +78,9 @@ func MergedMembers(from Bug, into *record.Ticket, by string) (added []record.Mem
 		}
 		on := NewMember(from.Findings[i], marker.Join, was.Spread)
 		on.Merged, on.Wording, on.Reason, on.Deadline = true, cmp.Or(was.Wording, t.Members[0].Finding), reason, t.Agreed.Due
+		if t.Extension != nil {
+			on.Extended, on.ExtendedFor = true, from.Findings[i].Severity
+		}
 		if place := t.LinkFor(was); !place.SamePlace(into.Home()) {
 			on.Serves = place.PlaceName()
 		}

@@ -28,6 +28,9 @@ type Outcome struct {
 	// Merge and Split are what a command asks for, or nil. They change only the state; plan again after them.
 	Merge *MergeOrder
 	Split *SplitOrder
+	// Request is the one that waits for an approver, and Extension the one that gives the deadline, or nil.
+	Request   *record.Request
+	Extension *record.Extension
 	// Covered has the new entries of members that need no comment of their own.
 	Covered []record.Member
 	// OtherShards has the findings of other shards whose status must be fetched before the ticket can close.
@@ -48,6 +51,7 @@ func (p *planner) comment(a Action) {
 	if a.Marker.Kind == "" {
 		a.Marker.Kind = marker.Note
 	}
+	a.Marker.Release = Release
 	if p.MovedAway { // Nobody has vouched for that place, so it gets no finding's text.
 		a.Details, a.Evidence = "", nil
 	}
@@ -92,3 +96,5 @@ func (p *planner) waitFor(what string) {
 }
 
 func formatTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+func formatDay(t time.Time) string { return t.UTC().Format(time.DateOnly) }

@@ -20,6 +20,10 @@ const (
 	CommandReply   Reason = "command_reply"
 	CommandRefused Reason = "command_refused"
 	NeedsDecision  Reason = "needs_decision"
+	Requested      Reason = "decision_requested"
+	Denied         Reason = "request_denied"
+	RequestLapsed  Reason = "request_lapsed"
+	Extended       Reason = "extended"
 	RiskExpired    Reason = "risk_expired"
 	Verdict        Reason = "verdict"
 	ReportedAgain  Reason = "reported_again"
@@ -87,6 +91,7 @@ const (
 	ProjectUnknown    Reason = "project_unknown"
 	RetestQueued      Reason = "retest_queued"
 	RoundLimit        Reason = "retest_limit"
+	ApproverUnknown   Reason = "approver_unknown"
 	Unusable          Reason = "destination_unusable"
 	Exposed           Reason = "destination_public"
 	Failing           Reason = "request_failed"
@@ -103,6 +108,7 @@ var Reasons = []Reason{
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
 	FollowsVerdict, RetestSilent, Repeat, Reworded, Merged, Split, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
 	ReloadRefused, NoState,
+	Requested, Denied, RequestLapsed, Extended, ApproverUnknown,
 	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
 	Deployed, DeployTimeout, WaitDeploy, WaitTurn,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,

@@ -17,13 +17,12 @@ import (
 
 // answerCommand carries out the command in a comment, and gives it exactly one reply.
 func answerCommand(p *planner, e entry) {
-	c, ok := ParseCommand(e.Text)
+	c, isCommand := ParseCommand(e.Text)
 	rule := ruleFor(c.Verb)
 	// A command that has caused a write is finished even if its author has stopped being an approver.
 	done, started := p.firstTransition[e.Key]
 	started = started || sessionFor(p, e.Key) != nil
-	switch {
-	case p.commented[replyCause(e.Key)]:
+	if p.commented[replyCause(e.Key)] {
 		if p.commented[confirmedCause(e.Key)] {
 			p.closableFrom = record.Latest(p.closableFrom, e.At)
 		}
@@ -32,13 +31,21 @@ func answerCommand(p *planner, e entry) {
 		if !reportIfRefused(p, e.Key, cmp.Or(rule.status, model.InRetest)) && claimed {
 			answerClaim(p, e)
 		}
+		return
+	}
+	switch {
+	case !started && (rule.answers || e.Answers != "") && !answersRequest(p, e): // Other bots use these words too.
+	case !isCommand:
+		answerNearMiss(p, e)
+	case rule.by == anyone:
+		rule.handle(p, e, c)
 	case started && e.Edited:
 		p.note(CommandReply, replyCause(e.Key), compose.Say("The command by %s was carried out as first written. Edits to it are not.", e.actorName()))
-	case !ok: // not a command
 	case e.Edited:
 		decline(p, e, c, "the comment was edited; write the command in a new comment")
+	case !started && (!hasRole(p, e, rule.by) || c.Verb == VerbDuplicate) && awaitsGroups(p, e):
 	case !started && !hasRole(p, e, rule.by):
-		decline(p, e, c, "only "+string(rule.by)+" can give it")
+		answerWithoutRole(p, e, c)
 	case c.Fault != "":
 		decline(p, e, c, c.Fault)
 	case p.Ticket.Refused[e.Key] != "":
@@ -49,23 +56,56 @@ func answerCommand(p *planner, e entry) {
 	default:
 		rule.handle(p, e, c)
 	}
+	signReply(p, e)
 }
 
-func hasRole(p *planner, e entry, r role) bool { return p.byApprover(e) || r == aTeamMember && e.Team }
+// answerWithoutRole answers a command that its author may not give.
+func answerWithoutRole(p *planner, e entry, c Command) {
+	switch rule := ruleFor(c.Verb); {
+	case e.Digest != "":
+		makeRequest(p, e, c)
+	case rule.requestable && len(p.Route.Approvers) > 0: // It is older than requests.
+		decline(p, e, c, "only an approver can give it; to ask one, write it in a new comment")
+	default:
+		decline(p, e, c, "only "+string(rule.by)+" can give it")
+	}
+}
+
+// signReply notes in the reply that has just been planned for a comment, if any, what its author was. The
+// tracker cannot be asked later who was in a group then, and the cap counts only replies to other people.
+func signReply(p *planner, e entry) {
+	last := len(p.out.Writes) - 1
+	if last < 0 || !AnsweredBy(e.Key, p.out.Writes[last].Marker.Causes) {
+		return
+	}
+	reply := &p.out.Writes[last]
+	if e.InGroup {
+		reply.Marker.Causes = append(reply.Marker.Causes, groupCause(e.Key))
+	}
+	if !p.byApprover(e) {
+		reply.Marker.Why = cmp.Or(reply.Marker.Why, marker.Answered)
+		warnOfCap(p, reply)
+	}
+}
+
+func hasRole(p *planner, e entry, r role) bool {
+	return r == anyone || p.byApprover(e) || r == aTeamMember && e.Team
+}
 
 // isValid reports whether a command is well-formed and unedited, and its author may give it.
 func isValid(p *planner, e entry, c Command) bool {
 	return !e.Edited && c.Fault == "" && hasRole(p, e, ruleFor(c.Verb).by)
 }
 
-// unansweredCommands yields the commands that have had no reply, oldest first.
+// unansweredCommands yields the commands that have had no reply, oldest first. It leaves out those
+// that nothing need wait for: questions, and answers to requests, which may never get a reply.
 func unansweredCommands(p *planner) iter.Seq2[entry, Command] {
 	return func(yield func(entry, Command) bool) {
 		for _, e := range p.log {
-			if e.Kind != trackers.Commented || !e.byPerson() || p.commented[replyCause(e.Key)] {
+			if e.Kind != trackers.Commented || !e.byPerson() || e.Answers != "" || e.Deleted || p.commented[replyCause(e.Key)] {
 				continue
 			}
-			if c, ok := ParseCommand(e.Text); ok && !yield(e, c) {
+			if c, ok := ParseCommand(e.Text); ok && ruleFor(c.Verb).by != anyone && !yield(e, c) {
 				return
 			}
 		}

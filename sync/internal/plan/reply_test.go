@@ -13,7 +13,7 @@ func TestACommandThatIsNotCarriedOutGetsOneReply(t *testing.T) {
 	runTicketCases(t, []ticketCase{
 		{
 			name:  "not from an approver",
-			given: func(s *scene) { s.comment(developer, "/false-positive test data") },
+			given: func(s *scene) { s.comment(developer, "/retest") },
 			want:  []string{"comment (command_refused)"},
 			says:  "only an approver",
 		},

@@ -116,8 +116,15 @@ func (s *scene) event(login string, kind trackers.EventKind, text string) *recor
 func (s *scene) close(login string) *record.Entry  { return s.event(login, trackers.ClosedFixed, "") }
 func (s *scene) reopen(login string) *record.Entry { return s.event(login, trackers.Reopened, "") }
 
+// comment logs a comment as a read of a ticket of this release would.
 func (s *scene) comment(login, text string) *record.Entry {
-	return s.event(login, trackers.Commented, text)
+	t := *s.Ticket
+	t.Release = Release
+	event := trackers.Event{Kind: trackers.Commented, At: s.Now.Add(time.Minute), Text: text}
+	read := NewInbox(&t, []trackers.Event{event}, func(trackers.Actor) bool { return false }, nil, false).Entry(0)
+	e := s.event(login, trackers.Commented, text)
+	e.Digest, e.Answers = read.Digest, read.Answers
+	return e
 }
 
 // becomes is a change of status that someone makes on the platform.
@@ -213,6 +220,9 @@ func (s *scene) carryOut(a Action) string {
 	case Comment:
 		s.event("", trackers.Commented, "").Marker = a.Marker.String()
 		s.text += plainText(a.Say)
+		if len(a.Notify) > 0 {
+			s.text += "notifies " + strings.Join(a.Notify, ", ") + "\n"
+		}
 		switch a.Marker.Kind {
 		case marker.Join, marker.Link:
 			t.Member(a.Finding).Shown = s.Now
@@ -265,7 +275,7 @@ func plainText(blocks []trackers.Block) (text string) {
 		for _, span := range block.Spans {
 			text += span.Text
 		}
-		text += "\n" + plainText(slices.Concat(block.Items...))
+		text += "\n" + plainText(block.Blocks) + plainText(slices.Concat(block.Items...))
 	}
 	return text
 }

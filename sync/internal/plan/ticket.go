@@ -35,6 +35,8 @@ type Case struct {
 	// Deployments has those of the sessions' hosts, and Running our retests that may be running there, both by host.
 	Deployments map[string][]record.Deployment
 	Running     map[string][]*record.Session
+	// Siblings has the first finding's other tickets that have an extension.
+	Siblings []*record.Ticket
 	// Partial says that some sessions have never been read, so an unknown member may still be found in one.
 	Partial bool
 	// UnknownRetests says that some sessions are still to be read for a retest's marker.
@@ -63,6 +65,10 @@ type planner struct {
 	closableFrom time.Time
 	// needsDecision says that the ticket is waiting for an approver.
 	needsDecision bool
+	// request is the one that we announced last, until something ends it. See standingRequest.
+	request *request
+	// questions has the /status commands that are answered once the rest is planned.
+	questions []entry
 }
 
 // Ticket plans one ticket: first the transitions that its findings need, then the writes to the ticket.
@@ -87,7 +93,7 @@ func Ticket(c Case) Outcome {
 	default:
 		coverRepeats(p)
 		findPredecessors(p)
-		p.retest = p.newestRetest()
+		p.retest, p.request = p.newestRetest(), standingRequest(p)
 		applyVerdicts(p)
 		inheritDecisions(p)
 		if wait := takeInMerged(p); !wait {
@@ -160,5 +166,8 @@ func (p *planner) updateTicket() {
 	reportRetest(p)
 	closeOrReopen(p)
 	reportIfStranded(p)
+	followRequest(p)
+	followExtensions(p)
 	editTicket(p)
+	answerStatus(p)
 }

@@ -84,8 +84,9 @@ func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, loaded ticketCac
 		if conn := s.ConnectionTo(tx, t); conn != nil {
 			placed.Tracker = conn.Name
 		}
-		row.Tickets, due = append(row.Tickets, placed), record.Earliest(due, t.Agreed.Due)
+		row.Tickets = append(row.Tickets, placed)
 	}
+	due = record.Earliest(due, plan.SharedDeadline(tickets))
 	if !due.IsZero() {
 		row.Due, row.Overdue = due.Format(time.DateOnly), f.Status.Unsettled() && plan.Overdue(due, time.Now())
 	}

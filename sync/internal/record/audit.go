@@ -44,6 +44,15 @@ const (
 	EventTransitionRefused EventType = "move_refused"
 )
 
+// What people asked for on a ticket, and what approvers answered.
+const (
+	EventRequested     EventType = "requested"
+	EventApproved      EventType = "approved"
+	EventDenied        EventType = "denied"
+	EventRequestLapsed EventType = "request_lapsed"
+	EventExtended      EventType = "extended"
+)
+
 // What happened on the platform.
 const (
 	EventStatusChanged EventType = "status_changed"
@@ -78,6 +87,7 @@ var EventTypes = []EventType{
 	EventCreate, EventEdit, EventComment, EventClose, EventReopen, EventTransition, EventCreateSession, EventStartSession,
 	EventTrimSession, EventWriteNote, EventUnlinked, EventJoined, EventMerged, EventSplit, EventRetestWaits, EventTransitionRefused,
 	EventStatusChanged, EventVerdict, EventRetestEnded, EventFindingGone, EventDeployed, EventReleased,
+	EventRequested, EventApproved, EventDenied, EventRequestLapsed, EventExtended,
 	EventTicketGone, EventTicketMoved, EventTicketClosedFixed, EventTicketClosedNotPlanned, EventTicketReopened, EventTicketReady,
 	EventTicketAcceptRisk, EventTicketFalsePositive, EventTicketLabeled, EventTicketUnlabeled, EventTicketCommented,
 }

@@ -29,6 +29,9 @@ type Member struct {
 	// Merged says that a person merged the finding's ticket into this one. Deadline is what that ticket had.
 	Merged   bool      `json:"merged,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Extended says that an approver had granted that deadline. It holds up to the severity ExtendedFor.
+	Extended    bool           `json:"extended,omitempty"`
+	ExtendedFor model.Severity `json:"extended_for,omitempty"`
 	// Serves is the place that the finding was routed to, if a merge has taken its bug to a ticket in another.
 	Serves string `json:"serves,omitempty"`
 	// Reason is why the matcher joined the finding, or who merged it from where. It is kept until a comment has said so.
@@ -45,6 +48,9 @@ func MemberIn(m marker.Marker, shown time.Time) Member {
 	}
 	if on.Merged {
 		on.Deadline = m.Due
+	}
+	if on.Merged && !m.Until.IsZero() {
+		on.Extended, on.ExtendedFor = true, m.Severity
 	}
 	return on
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -53,6 +54,8 @@ type Ticket struct {
 	Covers  []Cover  `json:"covers,omitempty"`
 	// Dropped has the findings that an operator took off while the ticket was out of reach. It still shows them.
 	Dropped []Member `json:"dropped,omitempty"`
+	// Capped is the newest comment that was left out of Log because the ticket had had its replies for the hour.
+	Capped *Capped `json:"capped,omitempty"`
 
 	// MarkerKey is the key of the marker last seen in the ticket's text.
 	MarkerKey string `json:"stamp,omitempty"`
@@ -77,6 +80,9 @@ type Ticket struct {
 	PendingRetest *PendingRetest `json:"order,omitempty"`
 	// DeployWait is set while a claim waits for its deployment. It becomes a PendingRetest only after that.
 	DeployWait *DeployWait `json:"deploy_wait,omitempty"`
+	// Request is set while a request waits for an approver, and Extension while one gives the ticket its deadline.
+	Request   *Request   `json:"request,omitempty"`
+	Extension *Extension `json:"extension,omitempty"`
 
 	Due time.Time `json:"due,omitzero"`
 	// Retry holds up all work on the ticket. The others hold up only comments, edits of fields, or changes of labels.
@@ -183,6 +189,16 @@ type Entry struct {
 	Own   bool      `json:"own,omitempty"`
 	// Team says that the tracker named the author of a command a team member, when the command was first read.
 	Team bool `json:"team,omitempty"`
+	// InGroup says that the actor was in a group of approvers when the event was first read.
+	// GroupsUnknown says that the tracker has not answered that yet.
+	InGroup       bool `json:"in_group,omitempty"`
+	GroupsUnknown bool `json:"groups_unknown,omitempty"`
+	// Digest is a hash of a comment's words as first read. Only a comment that can become a request has one.
+	Digest string `json:"digest,omitempty"`
+	// Deleted says that the last read did not have such a comment.
+	Deleted bool `json:"deleted,omitempty"`
+	// Answers, on /approve and /deny, is the key of the request that we had last announced when it was written.
+	Answers string `json:"answers,omitempty"`
 	// Ignored is set on an event that asks for nothing: that of an ignored actor,
 	// one from before the ticket was linked, or a claim made while retests were off.
 	Ignored bool   `json:"inert,omitempty"`
@@ -194,6 +210,33 @@ type Entry struct {
 	Release *Release  `json:"release,omitempty"`
 	// Alias names the event after an import has changed its time. It is usually empty.
 	Alias string `json:"alias,omitempty"`
+}
+
+// Capped names a comment by its key and the tracker's time.
+type Capped struct {
+	Key string    `json:"key"`
+	At  time.Time `json:"at"`
+}
+
+// Request is a command that waits for an approver.
+type Request struct {
+	// Key is that of its entry in the log.
+	Key   string    `json:"key"`
+	Verb  string    `json:"verb"`
+	Login string    `json:"login"`
+	At    time.Time `json:"at"`
+	// Until is the date that it names, or zero.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Extension is a later deadline that an approver has granted.
+type Extension struct {
+	// Cause names it in markers.
+	Cause string    `json:"cause"`
+	Until time.Time `json:"until"`
+	// At is when it was asked for, and Severity is what the ticket had when it was granted.
+	At       time.Time      `json:"at"`
+	Severity model.Severity `json:"severity,omitempty"`
 }
 
 // Stuck is a change of state that the tracker refused.

@@ -65,7 +65,7 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 		f := load(m.Finding)
 		if i == 0 {
 			about, _ := Subject(tx, f)
-			c.Title = s.title(c.Route, about)
+			c.Title, c.Siblings = s.title(c.Route, about), extendedSiblings(tx, t, f)
 		}
 		for _, item := range f.History {
 			if mark, _ := marker.Parse(item.Marker); mark.Lead != "" {
@@ -93,6 +93,19 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 		}
 	}
 	return c
+}
+
+// extendedSiblings returns a finding's tickets, other than t, that have an extension.
+func extendedSiblings(tx *ledger.Tx, t *record.Ticket, f *record.Finding) (siblings []*record.Ticket) {
+	for _, link := range f.Links {
+		if link.Ticket == t.Seq {
+			continue
+		}
+		if other := ledger.Tickets.At(tx, link.Ticket); other.Extension != nil {
+			siblings = append(siblings, other)
+		}
+	}
+	return siblings
 }
 
 // ticketsBeside returns the other tickets that a member's finding has for the same place.

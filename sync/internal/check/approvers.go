@@ -1,0 +1,24 @@
+package check
+
+import (
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// approverGroups tests each group among a connection's approvers, and each entry that only looks like one.
+func (k *checker) approverGroups(conn *setup.Connection) {
+	for _, entry := range k.ApproversOf(conn) {
+		if misfit := conn.Misfit(entry); misfit != nil {
+			k.problems(conn.Name, []trackers.Problem{*misfit})
+		}
+		if !conn.IsGroup(entry) {
+			continue
+		}
+		problems, err := conn.Groups().CheckGroup(k.ctx, entry)
+		if !k.failed(conn.Name, err) && len(problems) == 0 {
+			k.add(report.Pass, conn.Name, "the members of "+entry+" can be looked up", "")
+		}
+		k.problems(conn.Name, problems)
+	}
+}
