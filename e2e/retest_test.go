@@ -275,7 +275,7 @@ func TestWholeStoryOnRealGitea(t *testing.T) {
 		w.approve(key, "/verified")
 		w.wantStatus("REMEDIATED", id)
 		w.wantClosed(key, sandbox.Fixed)
-		w.wantComments(key, "reported this issue again", evidence, "Retest running", "without a verdict", "Done")
+		w.wantComments(key, "reported this bug again", evidence, "Retest running", "without a verdict", "Done")
 
 		w.session = w.addSession()
 		again := w.add("Retested")

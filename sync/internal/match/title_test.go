@@ -5,7 +5,7 @@ import "testing"
 func TestRepeatKeyIgnoresOnlyCaseAndSpacing(t *testing.T) {
 	key := RepeatKey("p", "https://shop.example/app", "SQL injection")
 	if got := RepeatKey("p", " HTTPS://Shop.Example/app/ ", " sql \t Injection"); got != key {
-		t.Error("the same issue has two keys")
+		t.Error("the same bug has two keys")
 	}
 	for _, other := range [][3]string{
 		{"q", "https://shop.example/app", "SQL injection"},

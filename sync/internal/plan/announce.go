@@ -42,13 +42,13 @@ func announceNewMembers(p *planner) {
 func sayFoundAgain(p *planner, m *member, a *Action) {
 	switch predecessor := m.predecessor; {
 	case m.CopyOf != "" && (predecessor == nil || predecessor.Status.Waived()):
-		a.Say = append(a.Say, compose.Say("The retest reported this issue again, as finding %s. This ticket tracks it too.", m.ID))
+		a.Say = append(a.Say, compose.Say("The retest reported this bug again, as finding %s. This ticket tracks it too.", m.ID))
 		a.Details = m.ID
 	case predecessor == nil:
 		a.Say = append(a.Say, compose.Say("Found again in session %s, as finding %s (severity %s). This ticket tracks it too.", m.Session, m.ID, m.Severity.String()))
 	case predecessor.Status == model.Remediated:
 		a.Reason, a.Details = Regression, m.ID
-		a.Say = append(a.Say, compose.Say("**Regression:** this issue had been fixed, and session %s found it again, as finding %s.", m.Session, m.ID))
+		a.Say = append(a.Say, compose.Say("**Regression:** this bug had been fixed, and session %s found it again, as finding %s.", m.Session, m.ID))
 	case inherits(p, m, predecessor):
 		a.Say = append(a.Say, compose.Say("Found again in session %s, as finding %s. The earlier decision (%s) carries over to it.", m.Session, m.ID, string(predecessor.Status)))
 	default:

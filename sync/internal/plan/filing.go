@@ -19,7 +19,7 @@ type Backlog struct {
 	Destination record.Destination
 	// QuotaLeft is the result of QuotaLeft for the want's route.
 	QuotaLeft int
-	// Repeated says that another finding is the same issue.
+	// Repeated says that another finding is the same bug.
 	Repeated bool
 }
 
@@ -74,7 +74,7 @@ const (
 	// ReadShared reads the ticket that it is to share, and then decides again.
 	ReadShared
 	JoinShared
-	// AfterBatch decides again once the batch has been filed, because that holds the same issue.
+	// AfterBatch decides again once the batch has been filed, because that holds the same bug.
 	AfterBatch
 	FileNew
 )
@@ -86,7 +86,7 @@ type Filing struct {
 	SharedMayExist bool
 	// SharedIsFresh says that Shared has just been read.
 	SharedIsFresh bool
-	// SameInBatch says that the batch being put together has a finding of the same issue.
+	// SameInBatch says that the batch being put together has a finding of the same bug.
 	SameInBatch bool
 	// QuotaLeft is what the batch has left of the route's daily limit.
 	QuotaLeft int

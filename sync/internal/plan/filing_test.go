@@ -61,7 +61,7 @@ func TestAFindingJoinsATicketRatherThanGettingASecond(t *testing.T) {
 		{"a ticket may exist", Filing{QuotaLeft: 1, SharedMayExist: true}, StayInBacklog},
 		{"the ticket is read first", Filing{QuotaLeft: 1, Shared: shared}, ReadShared},
 		{"joining needs no quota", Filing{Shared: shared, SharedIsFresh: true}, JoinShared},
-		{"the batch has the same issue", Filing{QuotaLeft: 1, SameInBatch: true}, AfterBatch},
+		{"the batch has the same bug", Filing{QuotaLeft: 1, SameInBatch: true}, AfterBatch},
 	} {
 		if got := c.filing.Step(); got != c.want {
 			t.Errorf("%s: got step %d, want %d", c.name, got, c.want)

@@ -86,7 +86,7 @@ func TestWhenARepeatSharesATicket(t *testing.T) {
 		change           func(earlier *record.Finding, its *record.Ticket)
 		shares, mayExist bool
 	}{
-		{name: "the same issue in an earlier session", change: func(*record.Finding, *record.Ticket) {}, shares: true},
+		{name: "the same bug in an earlier session", change: func(*record.Finding, *record.Ticket) {}, shares: true},
 		{name: "in the same session", change: func(f *record.Finding, _ *record.Ticket) { f.Session = "s2" }},
 		{name: "the settled one was found later", change: func(f *record.Finding, _ *record.Ticket) { f.Found = noon.Add(time.Hour) }},
 		{name: "the ticket is out of reach", change: func(_ *record.Finding, its *record.Ticket) { its.Gone = true }},

@@ -56,7 +56,7 @@ func inheritDecisions(p *planner) {
 		}
 		p.transition(Action{
 			Reason: Inherited, To: predecessor.Status, Basis: ByPolicy,
-			Text:   fmt.Sprintf("Takes over the decision on finding %s, which is the same issue, in %s", predecessor.ID, p.Ticket.URL),
+			Text:   fmt.Sprintf("Takes over the decision on finding %s, which is the same bug, in %s", predecessor.ID, p.Ticket.URL),
 			Marker: marker.Marker{Why: marker.Inherited, Causes: []string{cause}, Lead: predecessor.ID, Until: predecessor.current().mark.Until},
 		}, m)
 	}

@@ -148,7 +148,7 @@ func TestFindingsComeOntoATicketAndLeaveIt(t *testing.T) {
 	})
 }
 
-// duplicateWith puts a second finding of the same issue on the ticket, and returns an older ticket that has the first.
+// duplicateWith puts a second finding of the same bug on the ticket, and returns an older ticket that has the first.
 func (s *scene) duplicateWith(how marker.Kind) *record.Ticket {
 	s.Route.Dedupe = config.DedupeExact
 	s.Findings["f1"].Repeat, s.add("f2", how).Repeat = "same", "same"

@@ -76,7 +76,7 @@ func followVerdict(p *planner, m *member, leads []*member) {
 		if !reportIfRefused(p, cause, verdict.Status) {
 			p.transition(Action{
 				Reason: FollowsVerdict, To: verdict.Status, Basis: basis,
-				Text:   fmt.Sprintf("Follows finding %s, which is the same issue, in %s", lead.ID, p.Ticket.URL),
+				Text:   fmt.Sprintf("Follows finding %s, which is the same bug, in %s", lead.ID, p.Ticket.URL),
 				Marker: marker.Marker{Why: marker.Followed, Causes: []string{cause}, At: verdict.effective, Lead: lead.ID, Until: verdict.mark.Until},
 			}, m)
 		}
