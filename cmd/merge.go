@@ -10,7 +10,7 @@ import (
 
 func newMergeCommand(a *app) *cobra.Command {
 	var file string
-	command := changeCommand(a, opMerge, (*printer).merges, func(cmd *cobra.Command, args []string, r *request) (err error) {
+	command := changeCommand(a, opMerge, printMerges, func(cmd *cobra.Command, args []string, r *request) (err error) {
 		switch {
 		case file == "" && len(args) == 2:
 			r.Pairs = []linkfile.Pair{{From: args[0], Into: args[1]}}
@@ -38,7 +38,7 @@ decision on an accepted one, and takes back a claim. To undo a merge, use split.
 	return command
 }
 
-func (p *printer) merges(result report.Changes) {
+func printMerges(p *printer, result report.Changes) {
 	for _, c := range result.Changes {
 		for i, from := range c.From {
 			p.line("%s %s merged into %s.", from, isOrWouldBe(result), c.To[i])
@@ -62,7 +62,7 @@ func isOrWouldBe(result report.Changes) string {
 }
 
 func newSplitCommand(a *app) *cobra.Command {
-	command := changeCommand(a, opSplit, (*printer).splits, func(_ *cobra.Command, args []string, r *request) error {
+	command := changeCommand(a, opSplit, printSplits, func(_ *cobra.Command, args []string, r *request) error {
 		r.Name = args[0]
 		return nil
 	})
@@ -78,7 +78,7 @@ A ticket's first finding cannot be split off. "explain TICKET" lists the others.
 	return command
 }
 
-func (p *printer) splits(result report.Changes) {
+func printSplits(p *printer, result report.Changes) {
 	for _, c := range result.Changes {
 		if c.Error != "" {
 			p.line("%s: not done: %s", c.Finding, c.Error)
