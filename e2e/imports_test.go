@@ -102,6 +102,7 @@ func TestImportsWithinTheEngineGoOneWay(t *testing.T) {
 		"record": {}, "match": {}, "plan": {"record", "match"}, "ledger": {"record"}, "setup": {"plan", "ledger"},
 		"query": {"setup"}, "check": {"setup"}, "cycle": {"setup"}, "observe": {"cycle"}, "apply": {"observe"}, "operator": {"apply"},
 		"ledger/retime": {"ledger"},
+		"bugs":          {"query"},
 		"undone":        {"cycle"},
 	}
 	var mayImport func(from, to string) bool

@@ -104,6 +104,7 @@ func (e *Engine) operate(ctx context.Context, dry bool, command func(*cycle.Cycl
 		observe.ReadHistories(c)
 		apply.Routes(c)
 		result.DryRun, result.Changes = dry, append([]report.Change{}, command(c)...)
+		countBugs(c)
 		summary := c.Finish()
 		if !dry {
 			result.Cycle = &summary

@@ -24,6 +24,8 @@ func runCycle(c *cycle.Cycle) report.Summary {
 	c.NextPhase()
 	applyAll(c)
 	apply.Notes(c)
+	observe.Past(c)
+	countBugs(c)
 	undone.Note(c)
 	return c.Finish()
 }

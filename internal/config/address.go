@@ -76,17 +76,6 @@ func ASCIIHost(address string) string {
 	return host
 }
 
-// NearestHost returns the known host that is spelled most like another, or nothing if none is known.
-func NearestHost(host string, known []string) (best string) {
-	least := 0
-	for _, candidate := range known {
-		if d := distance(host, candidate); best == "" || d < least {
-			best, least = candidate, d
-		}
-	}
-	return best
-}
-
 // Hosts lists the hosts that a retest may attack without approval. Each is a host in lower case, or "*."
 // and a domain, which stands for its subdomains only.
 type Hosts []string

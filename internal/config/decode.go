@@ -121,7 +121,7 @@ func (d *decoder) block(n *node, path string, targets ...any) {
 
 func (d *decoder) unknown(e entry, path string, known []string) {
 	shown := shownKey(e.key)
-	if e.value.kind == null && nearest(e.key, known) == "" {
+	if e.value.kind == null && likelyMeant(e.key, known) == "" {
 		shown = "" // this may be the part of an unquoted secret that follows a comma
 	}
 	d.fail(e.line, path, "unknown key%s; %s", shown, suggest(e.key, known))

@@ -146,7 +146,7 @@ func (d *decoder) loadText(path, text string, wanted []string, finish func(*node
 	known := slices.Sorted(maps.Keys(fields(&keys)))
 	// A misspelling of a wanted key counts too: ignoring "stat:" would open the wrong state file.
 	reads := func(key string) bool {
-		return !strings.HasPrefix(key, "x-") && (wanted == nil || slices.Contains(wanted, nearest(key, known)))
+		return !strings.HasPrefix(key, "x-") && (wanted == nil || slices.Contains(wanted, likelyMeant(key, known)))
 	}
 	d.dir, d.digest = filepath.Dir(absolute), sha256.New()
 	for block, problems := range doc.problems {

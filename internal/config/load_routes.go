@@ -232,7 +232,7 @@ func (r routeReader) sla(n *node) SLA {
 		return sla
 	}
 	const notBefore = "not_before"
-	isDate := func(key string) bool { return nearest(key, []string{notBefore}) != "" }
+	isDate := func(key string) bool { return likelyMeant(key, []string{notBefore}) != "" }
 	var start struct {
 		NotBefore time.Time `yaml:"not_before"`
 	}

@@ -28,14 +28,23 @@ func joinProblems(path string, problems []problem) error {
 
 // suggest is the remedy for a name that is not one of known.
 func suggest(name string, known []string) string {
-	if near := nearest(name, known); near != "" {
+	if near := likelyMeant(name, known); near != "" {
 		return fmt.Sprintf("did you mean %q?", near)
 	}
 	return "use one of " + strings.Join(slices.Sorted(slices.Values(known)), ", ")
 }
 
-// nearest returns the known name that name is probably a typo of, or "".
-func nearest(name string, known []string) string {
+// Nearest returns the known name that is spelled most like another, or nothing if none is known.
+func Nearest(name string, known []string) string {
+	if len(known) == 0 {
+		return ""
+	}
+	apart := func(other string) int { return distance(strings.ToLower(name), strings.ToLower(other)) }
+	return cmp.Or(likelyMeant(name, known), slices.MinFunc(known, func(a, b string) int { return cmp.Compare(apart(a), apart(b)) }))
+}
+
+// likelyMeant returns the known name that name is probably a typo of, or "".
+func likelyMeant(name string, known []string) string {
 	name = strings.ToLower(name)
 	best, least := "", min(len(name)/3+1, 4)+1
 	for _, candidate := range known {

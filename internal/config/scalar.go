@@ -61,7 +61,7 @@ func (d *decoder) setter(v reflect.Value) func(string) error {
 	case settable:
 		return func(text string) error { return target.set(strings.TrimSpace(text)) }
 	case *time.Duration:
-		return setWith(v, parseDuration)
+		return setWith(v, ParseDuration)
 	case *time.Time:
 		return setWith(v, parseDate)
 	case *model.Severity:
@@ -155,8 +155,8 @@ var (
 	}
 )
 
-// parseDuration adds days and weeks to Go's units. M is refused: it may mean months.
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration adds days and weeks to Go's units. M is refused: it may mean months.
+func ParseDuration(text string) (time.Duration, error) {
 	if text == "0" {
 		return 0, nil
 	}

@@ -86,7 +86,7 @@ func (d *days) set(text string) error {
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "d"
 	}
-	span, err := parseDuration(text)
+	span, err := ParseDuration(text)
 	if errors.Is(err, errTooManyDays) {
 		return err
 	}
@@ -120,7 +120,7 @@ func (a *RetestAfter) set(text string) error {
 type deployTimeout time.Duration
 
 func (t *deployTimeout) set(text string) error {
-	timeout, err := parseDuration(text)
+	timeout, err := ParseDuration(text)
 	if err == nil && timeout <= 0 {
 		err = errors.New("leaves no time for a deployment; write it like 14d")
 	}
@@ -218,7 +218,7 @@ func (s *schedule) set(text string) error {
 		return errors.New("says nothing about when to run" + remedy)
 	}
 	if strings.EqualFold(words[0], "@every") {
-		every, err := parseDuration(strings.Join(words[1:], " "))
+		every, err := ParseDuration(strings.Join(words[1:], " "))
 		if err != nil {
 			return err
 		}
@@ -243,7 +243,7 @@ func (s *schedule) set(text string) error {
 type timeLimit time.Duration
 
 func (t *timeLimit) set(text string) error {
-	limit, err := parseDuration(text)
+	limit, err := ParseDuration(text)
 	if err == nil && limit < time.Second {
 		err = errors.New("leaves a retest no time; write it like 1h")
 	}

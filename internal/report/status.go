@@ -12,6 +12,7 @@ type Status struct {
 	// LapSeconds is how long it takes to re-read every session with unsettled findings once.
 	LapSeconds float64 `json:"recheck_lap_seconds"`
 
+	Bugs BugCounts `json:"bugs"`
 	// Findings counts them by status, then by severity.
 	Findings map[string]map[string]int `json:"findings"`
 	// Ages counts the unsettled findings by age, youngest first. Every band is present.

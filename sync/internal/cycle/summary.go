@@ -54,6 +54,9 @@ func (c *Cycle) CountSession() {
 // CountFinding counts a finding that is new or has changed. Call it inside Update.
 func (c *Cycle) CountFinding() { c.summary.Findings++ }
 
+// FindingsChanged returns how many findings have been counted. Call it between phases.
+func (c *Cycle) FindingsChanged() int { return c.summary.Findings }
+
 // Quiet reports whether the cycle has done nothing, and has seen no finding change. Call it between phases.
 func (c *Cycle) Quiet() bool { return c.steps+c.summary.Findings == 0 }
 

@@ -12,6 +12,11 @@ func HostKey(host string) string { return host + "\x00" }
 // HasHost reports whether a session, of any shard, has its address on a host.
 func HasHost(tx *Tx, host string) bool { return len(sessionsByHost.List(tx, HostKey(host), 1)) > 0 }
 
+// SessionsOn returns those sessions.
+func SessionsOn(tx *Tx, host string) []uint64 {
+	return sessionsByHost.List(tx, HostKey(host), NoLimit)
+}
+
 // Hosts returns the hosts of all sessions, in order.
 func Hosts(tx *Tx) (hosts []string) {
 	tx.tx.Scan(string(sessionsByHost), nil, nil, func(key, _ []byte) bool {

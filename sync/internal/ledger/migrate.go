@@ -18,7 +18,11 @@ const enabledVerbs Shelf[time.Time] = "verbs"
 func Migrate(store *state.Store, newVerbs []string, derive func(*Tx, *record.Finding)) error {
 	var current bool
 	err := Update(store, func(tx *Tx) {
-		current = tx.indexesCurrent()
+		if current = tx.indexesCurrent(); !current { // Another release does not mark the records that it changes.
+			totals := tx.BugTotals()
+			totals.Config, totals.Complete = "", false
+			tx.PutBugTotals(totals)
+		}
 		for _, verb := range newVerbs {
 			if _, enabled := enabledVerbs.Get(tx, verb); !enabled {
 				enabledVerbs.Put(tx, verb, time.Now().UTC())

@@ -18,21 +18,21 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 7
+const indexVersion = 8
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
 	Findings = Table[record.Finding]{
-		name: "findings", index: indexFinding, grows: true,
+		name: "findings", index: indexFinding, mark: "f", grows: true,
 		indexes: []Index{
 			FindingsDue, FindingsToRead, FindingsChecked, FindingsRepeat, FindingsBacklog, FindingsCreating, FindingsBuying, FindingsTroubled,
-			FindingsByReason, FindingsMissing, findingsByTerm,
+			FindingsByReason, FindingsMissing, findingsByTerm, FindingsPast,
 		},
 		seq: func(f *record.Finding) *uint64 { return &f.Seq },
 		id:  func(f *record.Finding) string { return f.ID },
 	}
 	Tickets = Table[record.Ticket]{
-		name: "tickets", index: indexTicket,
+		name: "tickets", index: indexTicket, mark: "t",
 		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied, TicketsCovering, TicketsAwaitingDeploy},
 		seq:     func(t *record.Ticket) *uint64 { return &t.Seq },
 		id:      func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
@@ -86,6 +86,7 @@ const (
 	FindingsTroubled Index = "findings.troubled" // needing attention, by since when
 	FindingsByReason Index = "findings.reason"   // needing attention, by ReasonKey, the newest first
 	FindingsMissing  Index = "findings.missing"  // not found, and not yet taken for deleted, by Missing
+	FindingsPast     Index = "findings.past"     // settled, with a history that has never been read
 	findingsByTerm   Index = "findings.term"     // the first of a bug, by termKey, the newest first
 
 	TicketsDue            Index = "tickets.due"       // to be planned, by Due
@@ -227,6 +228,9 @@ func indexFinding(f *record.Finding, keys *indexKeys) {
 		keys.list(FindingsRepeat, f.Repeat)
 	}
 	keys.terms(f)
+	if f.PastUnread() && !f.NeedsHistory && f.Missing.IsZero() {
+		keys.list(FindingsPast, "")
+	}
 	if !f.Missing.IsZero() {
 		keys.list(FindingsMissing, timeKey(f.Missing))
 	}

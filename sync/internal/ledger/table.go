@@ -18,6 +18,8 @@ type Table[T any] struct {
 	index func(*T, *indexKeys)
 	// indexes lists every index to which index adds entries.
 	indexes []Index
+	// mark, if set, is the key under which a record that has changed is listed for its bugs.
+	mark string
 	// grows says that a record gets much longer soon after it is made, so its page needs free space.
 	grows bool
 }
@@ -145,6 +147,7 @@ func (t Table[T]) Put(tx *Tx, record *T) {
 	}
 	if tx.save(t.name, seqKey(*seq), record) {
 		t.updateIndexes(tx, *seq, before, t.keys(record))
+		t.MarkChanged(tx, *seq)
 	}
 }
 

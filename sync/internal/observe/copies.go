@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/match"
@@ -32,7 +33,7 @@ func findRewordedOriginal(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, f *r
 		return
 	}
 	originals := slices.DeleteFunc(underTest(tx, s), func(original *record.Finding) bool {
-		return !c.FindingCase(tx, original).MatchesRewordings(c.Config.Defaults)
+		return !c.FindingCase(tx, original).Dedupes(config.DedupeSimilar, c.Config.Defaults)
 	})
 	candidates := make([]match.Candidate, len(originals))
 	for i, original := range originals {

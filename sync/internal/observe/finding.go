@@ -78,7 +78,9 @@ func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedF
 }
 
 // usesHistory reports whether anything depends on a finding's history yet.
-func usesHistory(f *record.Finding) bool { return len(f.Links) > 0 || len(f.History) > 0 }
+func usesHistory(f *record.Finding) bool {
+	return len(f.Links) > 0 || len(f.History) > 0 || f.HistoryRead
+}
 
 // storeFindingRow stores a finding as its session's list gives it. A summary never replaces
 // the content that is known. It only says when the finding is to be read by its id.

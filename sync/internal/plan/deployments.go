@@ -45,7 +45,7 @@ func DeployedHost(target, version string) (string, error) {
 // UnknownHostWarning returns the warning for a deployment of a host that no session has.
 func UnknownHostWarning(host string, known []string) string {
 	warning := "no session has the host " + host
-	if near := config.NearestHost(host, known); near != "" {
+	if near := config.Nearest(host, known); near != "" {
 		warning += "; the nearest is " + near
 	}
 	return warning

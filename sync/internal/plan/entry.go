@@ -17,7 +17,10 @@ type entry struct {
 }
 
 // actorName returns who caused the event, as shown in comments and reasons.
-func (e entry) actorName() string {
+func (e entry) actorName() string { return ActorName(e.Entry) }
+
+// ActorName is actorName for a stored entry.
+func ActorName(e record.Entry) string {
 	switch {
 	case e.Login == "":
 		return "someone"

@@ -39,7 +39,8 @@ type Outcome struct {
 	IgnoredClaims []string
 	Attention     []record.Trouble
 	// Wake is when the plan will differ if nothing else changes, or zero.
-	Wake time.Time
+	Wake     time.Time
+	Standing Standing
 	// Unsettled counts the ticket's unsettled findings.
 	Unsettled int
 	// Waiting says in words what the ticket is waiting for, if anything.

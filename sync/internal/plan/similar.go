@@ -109,10 +109,9 @@ func MayGuess(f *record.Finding, route *config.Route) bool {
 	return route.Dedupe == config.DedupeSimilar && f.Split == ""
 }
 
-// MatchesRewordings reports whether the matcher is asked about what a retest of the finding reports.
-func (c FindingCase) MatchesRewordings(defaults *config.Route) bool {
-	return len(c.Targets) == 0 && defaults.Dedupe == config.DedupeSimilar ||
-		slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Route.Dedupe == config.DedupeSimilar })
+// Dedupes reports whether one of the finding's routes, or with none the defaults, has at least this dedupe.
+func (c FindingCase) Dedupes(least config.Dedupe, defaults *config.Route) bool {
+	return len(c.Targets) == 0 && defaults.Dedupe >= least || slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Route.Dedupe >= least })
 }
 
 // CopyShare returns how a retest's copy joins a ticket of its original. Findings are the ticket's, and reason is the matcher's.

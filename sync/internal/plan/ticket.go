@@ -100,6 +100,7 @@ func Ticket(c Case) Outcome {
 			answerEvents(p)
 		}
 		p.updateTicket()
+		p.out.Standing = gatherStanding(p)
 	}
 	return p.out
 }

@@ -28,9 +28,9 @@ func Explain(s *setup.Setup, store *state.Store, name string) (x report.Explanat
 		}
 		var mentions []string
 		var tickets []uint64
-		loaded := ticketCache{}
+		bugs := s.NewGrouper(tx)
 		for _, f := range findings {
-			x.Findings, x.Attention = append(x.Findings, describe(s, tx, f, loaded)), append(x.Attention, findingAttention(f)...)
+			x.Findings, x.Attention = append(x.Findings, describe(s, tx, f, bugs)), append(x.Attention, findingAttention(f)...)
 			x.Next = append(x.Next, nextForFinding(s, tx, f)...)
 			mentions = append(append(mentions, f.ID), f.Retests...)
 			for _, link := range f.Links {
@@ -137,6 +137,20 @@ func mismatch(route *config.Route, about model.Subject) string {
 		}
 	}
 	return strings.Join(failed, "; ")
+}
+
+// Next says what comes next for a bug's findings and tickets.
+func Next(s *setup.Setup, tx *ledger.Tx, findings []*record.Finding, tickets []*record.Ticket) []string {
+	next := []string{}
+	for _, f := range findings {
+		if !f.Status.Settled() || f.Status == model.AcceptedRisk && len(f.Links) > 0 {
+			next = append(next, nextForFinding(s, tx, f)...)
+		}
+	}
+	for _, t := range tickets {
+		next = append(next, nextForTicket(s, tx, t)...)
+	}
+	return slices.Compact(next)
 }
 
 func nextForFinding(s *setup.Setup, tx *ledger.Tx, f *record.Finding) (next []string) {

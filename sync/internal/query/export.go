@@ -21,11 +21,11 @@ func Findings(s *setup.Setup, store *state.Store, visit func(report.Finding) err
 	for after := uint64(0); ; {
 		var rows []report.Finding
 		err := ledger.View(store, func(tx *ledger.Tx) {
-			loaded := ticketCache{}
+			bugs := s.NewGrouper(tx)
 			ledger.Findings.Each(tx, after, func(f *record.Finding) bool {
 				after = f.Seq
 				if f.Ours() {
-					rows = append(rows, describe(s, tx, f, loaded))
+					rows = append(rows, describe(s, tx, f, bugs))
 				}
 				return len(rows) < findingsPerRead
 			})
@@ -53,20 +53,16 @@ func event(line record.Audit) report.Event {
 	}
 }
 
-// ticketCache spares decoding a ticket again for each of its findings. It is for one transaction.
-type ticketCache map[uint64]*record.Ticket
-
-func (c ticketCache) of(tx *ledger.Tx, f *record.Finding) (tickets []*record.Ticket) {
-	for _, link := range f.Links {
-		if c[link.Ticket] == nil {
-			c[link.Ticket] = ledger.Tickets.At(tx, link.Ticket)
-		}
-		tickets = append(tickets, c[link.Ticket])
+// Placed describes a ticket.
+func Placed(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) report.Placed {
+	placed := report.Placed{Ticket: report.Ticket{Key: t.Key, URL: t.URL}, Route: t.Route, State: t.StateName()}
+	if conn := s.ConnectionTo(tx, t); conn != nil {
+		placed.Tracker = conn.Name
 	}
-	return tickets
+	return placed
 }
 
-func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, loaded ticketCache) report.Finding {
+func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, bugs *setup.Grouper) report.Finding {
 	about, _ := setup.Subject(tx, f)
 	row := report.Finding{
 		ID: f.ID, Title: f.Title, Status: string(f.Status), Severity: f.Severity.String(), Score: f.Score,
@@ -77,14 +73,10 @@ func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, loaded ticketCac
 	if f.Unfiled() {
 		due = s.FindingCase(tx, f).Deadline(s.Config.Defaults)
 	}
-	tickets := loaded.of(tx, f)
-	row.Bug = plan.BugID(f, tickets)
+	tickets := bugs.TicketsOf(f)
+	row.Bug = bugs.FirstOf(f).ID
 	for _, t := range tickets {
-		placed := report.Placed{Ticket: report.Ticket{Key: t.Key, URL: t.URL}, Route: t.Route, State: t.StateName()}
-		if conn := s.ConnectionTo(tx, t); conn != nil {
-			placed.Tracker = conn.Name
-		}
-		row.Tickets = append(row.Tickets, placed)
+		row.Tickets = append(row.Tickets, Placed(s, tx, t))
 	}
 	due = record.Earliest(due, plan.SharedDeadline(tickets))
 	if !due.IsZero() {

@@ -94,15 +94,7 @@ func connectionStatus(s *setup.Setup, tx *ledger.Tx, conn *setup.Connection) rep
 }
 
 func countFindings(tx *ledger.Tx, status *report.Status) {
-	status.Findings = map[string]map[string]int{}
-	for key, n := range tx.Counts(ledger.CountFindings) {
-		cut := strings.LastIndex(key, "/")
-		name := key[:cut]
-		if status.Findings[name] == nil {
-			status.Findings[name] = map[string]int{}
-		}
-		status.Findings[name][key[cut+1:]] = n
-	}
+	status.Bugs, status.Findings = countBugs(tx, status.At), byStatusAndSeverity(tx.Counts(ledger.CountFindings))
 	for _, band := range ageBands {
 		status.Ages = append(status.Ages, report.AgeBand{Label: band.label, BySeverity: map[string]int{}})
 	}
@@ -115,13 +107,7 @@ func countFindings(tx *ledger.Tx, status *report.Status) {
 		}
 		status.Ages[band].BySeverity[severity] += n
 	}
-	for _, count := range []string{ledger.CountDeadlines, ledger.CountUnfiledDeadlines} {
-		for date, n := range tx.Counts(count) {
-			if due, _ := time.Parse(time.DateOnly, date); plan.Overdue(due, status.At) {
-				status.Overdue += n
-			}
-		}
-	}
+	status.Overdue = overdueIn(tx.Counts(ledger.CountDeadlines), status.At) + overdueIn(tx.Counts(ledger.CountUnfiledDeadlines), status.At)
 	for _, label := range []string{plan.LabelDeploy, plan.LabelAwaiting, plan.LabelVerification, plan.LabelDecision} {
 		status.Waiting[label] = tx.Count(ledger.CountLabels + label)
 	}

@@ -86,6 +86,9 @@ func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
 // Unfiled reports whether the finding is unsettled and has no ticket.
 func (f *Finding) Unfiled() bool { return len(f.Links) == 0 && f.Status.Unsettled() && !f.Gone }
 
+// PastUnread reports whether the finding is settled, and it is not known when or by whom.
+func (f *Finding) PastUnread() bool { return f.Status.Settled() && !f.HistoryRead && !f.Gone }
+
 // MarkDue has the finding planned again as soon as possible.
 func (f *Finding) MarkDue() { f.Due = longAgo }
 

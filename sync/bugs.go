@@ -1,0 +1,73 @@
+package sync
+
+import (
+	"context"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/bugs"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// This file has the questions about bugs. They make no request, and their answers are as of the last cycle's end.
+// A mistake in a question is a [report.BadQuery].
+
+// Bugs visits the bugs that a query asks for, and returns how many it chooses before its offset and limit.
+func (e *Engine) Bugs(q report.BugQuery, visit func(report.Bug) error) (total int, err error) {
+	return bugs.List(e.counted(), e.store, q, visit)
+}
+
+// BugDetails is Bugs with all that is known of each.
+func (e *Engine) BugDetails(q report.BugQuery, visit func(report.BugDetail) error) (total int, err error) {
+	return bugs.Details(e.counted(), e.store, q, visit)
+}
+
+// Bug returns the bug that has a finding, or [report.ErrNoSuchBug].
+func (e *Engine) Bug(id string) (report.BugDetail, error) {
+	return bugs.Detail(e.counted(), e.store, id)
+}
+
+// Report returns a period's figures.
+func (e *Engine) Report(q report.ReportQuery) (report.Report, error) {
+	return bugs.Report(e.counted(), e.store, q)
+}
+
+// Gate says whether a release may go ahead.
+func (e *Engine) Gate(q report.GateQuery) (report.Gate, error) {
+	return bugs.Gate(e.counted(), e.store, q)
+}
+
+// Names returns the projects, targets and routes that a filter can name.
+func (e *Engine) Names() (report.Names, error) { return bugs.Names(e.setup(), e.store) }
+
+// counted returns the setup, after bringing the bugs up to date if no cycle has: as after an upgrade, a crash or a
+// change of the config. A running cycle does that itself. If the state fails, the question that follows says so.
+func (e *Engine) counted() *setup.Setup {
+	s, current := e.setup(), true
+	_ = ledger.View(e.store, func(tx *ledger.Tx) { current = bugs.Current(s, tx) })
+	if current {
+		return s
+	}
+	select {
+	case <-e.turn:
+		defer func() { e.turn <- struct{}{} }()
+		bugs.Refresh(context.Background(), s, func(change func(*ledger.Tx)) bool { return ledger.Update(e.store, change) == nil }, time.Time{})
+	default:
+	}
+	return s
+}
+
+// countBugs ends a cycle's work. A dry run's state is thrown away, so it needs none.
+func countBugs(c *cycle.Cycle) {
+	var platformRead time.Time
+	if observe.CaughtUp(c) {
+		platformRead = c.Started
+	}
+	if c.Effects.Rereads() {
+		c.Progress("counting bugs", 0, 0)
+		bugs.Refresh(c.Ctx, c.Setup, c.Update, platformRead)
+	}
+}

@@ -1,0 +1,135 @@
+package bugs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/state"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/match"
+	"github.com/findingsync/findingsync/sync/internal/query"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// describer turns stored bugs into what people are shown, within one transaction.
+type describer struct {
+	*setup.Setup
+	*setup.Grouper
+	tx  *ledger.Tx
+	now time.Time
+}
+
+func newDescriber(s *setup.Setup, tx *ledger.Tx, now time.Time) describer {
+	return describer{Setup: s, Grouper: s.NewGrouper(tx), tx: tx, now: now}
+}
+
+func (d describer) row(b *record.Bug) report.Bug {
+	row := report.Bug{
+		ID: b.ID, Title: b.Title, Severity: b.Severity.String(), Status: string(b.Status), Project: projectName(d.tx, b.Projects[0]), Target: b.Hosts[0],
+		Route: firstRoute(b), Findings: len(b.Findings), Found: b.Found, LastSeen: b.LastSeen, Overdue: overdue(b, d.now), Waiting: b.Waiting,
+		Tickets: []report.Placed{},
+	}
+	if !b.Due.IsZero() {
+		row.Due = new(b.Due.Format(time.DateOnly))
+	}
+	for _, t := range d.tickets(b) {
+		row.Tickets = append(row.Tickets, query.Placed(d.Setup, d.tx, t))
+	}
+	return row
+}
+
+func firstRoute(b *record.Bug) string {
+	if len(b.Routes) == 0 {
+		return ""
+	}
+	return b.Routes[0]
+}
+
+func (d describer) tickets(b *record.Bug) (tickets []*record.Ticket) {
+	for _, seq := range b.Tickets {
+		if t := d.Ticket(seq); t != nil {
+			tickets = append(tickets, t)
+		}
+	}
+	return tickets
+}
+
+// Detail returns the bug that has a finding, whose id may be cut short as in explain.
+func Detail(s *setup.Setup, store *state.Store, id string) (detail report.BugDetail, err error) {
+	missing := report.ErrNoSuchBug
+	err = view(s, store, report.Filter{}, func(tx *ledger.Tx, _ filter) {
+		f := ledger.Findings.Get(tx, id)
+		if f == nil {
+			f, _ = setup.FindFinding(tx, id)
+		}
+		if f == nil {
+			return
+		}
+		if b := cmp.Or(tx.Bug(f.Seq), tx.Bug(tx.BugOf(f.Seq))); b != nil {
+			detail, missing = newDescriber(s, tx, time.Now()).detail(b), nil
+		}
+	})
+	return detail, cmp.Or(err, missing)
+}
+
+func (d describer) detail(b *record.Bug) report.BugDetail {
+	var findings []*record.Finding
+	for _, seq := range b.Findings {
+		findings = append(findings, d.Finding(seq))
+	}
+	past, tickets := historyOf(findings), d.tickets(b)
+	detail := report.BugDetail{
+		Bug: d.row(b), Wordings: wordings(findings, tickets), Retests: []report.BugRetest{}, Settlements: settlements(past, tickets),
+		Timeline: timeline(past, tickets), Next: query.Next(d.Setup, d.tx, findings, tickets),
+	}
+	for _, r := range past.retests() {
+		r.Session = d.sessionOf(findings, r.item)
+		detail.Retests = append(detail.Retests, r.BugRetest)
+	}
+	return detail
+}
+
+// sessionOf returns the last retest session that was bought for a history item, or nothing.
+func (d describer) sessionOf(findings []*record.Finding, item string) (session string) {
+	for _, f := range findings {
+		for _, s := range f.Retests {
+			if slices.ContainsFunc(ledger.Sessions.Get(d.tx, s).Retest.Refs, func(ref marker.RetestRef) bool { return ref.Item == item }) {
+				session = s
+			}
+		}
+	}
+	return session
+}
+
+func wordings(findings []*record.Finding, tickets []*record.Ticket) (all []report.Wording) {
+	byTitle := map[string]int{}
+	for _, f := range findings {
+		i, known := byTitle[match.SameTitle(f.Title)]
+		if !known {
+			i, byTitle[match.SameTitle(f.Title)] = len(all), len(all)
+			all = append(all, report.Wording{Title: f.Title, Found: f.Found, Joined: howJoined(f, tickets)})
+		}
+		w := &all[i]
+		w.Severity, w.Status, w.LastSeen, w.Findings = f.Severity.String(), string(f.Status), f.Found, append(w.Findings, f.ID)
+	}
+	return all
+}
+
+func howJoined(f *record.Finding, tickets []*record.Ticket) string {
+	for _, t := range tickets {
+		switch on := t.Member(f.ID); {
+		case on == nil:
+		case on.Merged:
+			return "merged"
+		case on.Wording != "":
+			return "matched"
+		case on.How == marker.Link:
+			return "linked"
+		}
+	}
+	return "first"
+}

@@ -1,0 +1,83 @@
+package bugs
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/state"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// maxGateBugs is how many of the blocking bugs the gate lists.
+const maxGateBugs = 1000
+
+// Gate says whether a release may go ahead. It fails closed: if the state may lack a bug that would block, the result is unknown.
+func Gate(s *setup.Setup, store *state.Store, q report.GateQuery) (report.Gate, error) {
+	now := time.Now()
+	g := report.Gate{Result: report.GateUnknown, Bugs: []report.GateBug{}}
+	// A state that is out of date does not know every name either, so that comes first.
+	err := ledger.View(store, func(tx *ledger.Tx) {
+		totals := tx.BugTotals()
+		g.PlatformRead, g.Reason = totals.PlatformRead, whyOutOfDate(totals, q.MaxAge, now)
+	})
+	if err != nil || g.Reason != "" {
+		return g, err
+	}
+	err = view(s, store, q.Filter, func(tx *ledger.Tx, f filter) {
+		var blocking []ranked
+		tx.EachBug(func(b *record.Bug) {
+			switch {
+			case b.Status.Settled() || !f.chooses(b) || q.Overdue && !overdue(b, now):
+			case b.Claimed && !q.Strict:
+				g.Claimed++
+			default:
+				blocking = append(blocking, rank(b, "", now))
+			}
+		})
+		d := newDescriber(s, tx, now)
+		for _, seq := range page(blocking, report.BugQuery{Limit: maxGateBugs}) {
+			g.Bugs = append(g.Bugs, withoutText(d.row(tx.Bug(seq))))
+		}
+		if g.Blocking = len(blocking); g.Blocking > 0 {
+			g.Result = report.GateBlocked
+		} else if g.Reason = whyIncomplete(tx, f, q.MaxAge, now); g.Reason == "" {
+			g.Result, g.Passed = report.GatePassed, true
+		}
+	})
+	return g, err
+}
+
+func whyOutOfDate(totals record.BugTotals, maxAge time.Duration, now time.Time) string {
+	switch age := now.Sub(totals.PlatformRead); {
+	case totals.PlatformRead.IsZero() || !totals.Complete:
+		return "the platform has not been read in full yet; see `findingsync status`"
+	case age > maxAge:
+		return fmt.Sprintf("the platform was last read %s ago, and max-age is %s; see `findingsync status`", age.Round(time.Second), maxAge)
+	}
+	return ""
+}
+
+// whyIncomplete names a session of the filter's project and target whose findings cannot all be read, if there is one.
+func whyIncomplete(tx *ledger.Tx, f filter, maxAge time.Duration, now time.Time) string {
+	for _, session := range ledger.Sessions.All(tx, ledger.SessionsTroubled.List(tx, "", ledger.NoLimit)) {
+		chosen := (f.host == "" || config.ASCIIHost(session.Address) == f.host) && (f.projects == nil || slices.Contains(f.projects, session.Project))
+		failing := session.Retry != nil && !session.AwaitsStart() && (session.Read.IsZero() || now.Sub(session.Retry.Since) > maxAge)
+		if chosen && (failing || len(session.Attention) > 0) {
+			return "some findings of session " + session.ID + " cannot be read; see `findingsync status`"
+		}
+	}
+	return ""
+}
+
+func withoutText(b report.Bug) report.GateBug {
+	row := report.GateBug{ID: b.ID, Severity: b.Severity, Status: b.Status, Due: b.Due, Overdue: b.Overdue, Waiting: b.Waiting, Tickets: []report.Ticket{}}
+	for _, t := range b.Tickets {
+		row.Tickets = append(row.Tickets, t.Ticket)
+	}
+	return row
+}

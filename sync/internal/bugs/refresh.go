@@ -1,0 +1,107 @@
+// Package bugs is the one layer that answers questions about bugs, for the commands, the API and the pages.
+// It makes no request. Each cycle ends by summing up the bugs that have changed, and the answers come from those sums.
+package bugs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// perCommit is how many changed records share a commit.
+const perCommit = 1000
+
+// Current reports whether the stored bugs reflect the state and the config.
+func Current(s *setup.Setup, tx *ledger.Tx) bool {
+	totals := tx.BugTotals()
+	return totals.Complete && totals.Config == s.Config.Digest && !tx.AnyChanged()
+}
+
+// Refresh brings the stored bugs up to date, unless ctx ends first. Update commits a change and reports whether that
+// worked. PlatformRead, unless it is zero, is the time up to which the state reflects the platform.
+func Refresh(ctx context.Context, s *setup.Setup, update func(func(*ledger.Tx)) bool, platformRead time.Time) {
+	var unmarked []uint64
+	for listed, done := false, false; !done && ctx.Err() == nil; listed = true {
+		committed := update(func(tx *ledger.Tx) {
+			totals := tx.BugTotals()
+			if totals.Config != s.Config.Digest && !listed { // Routes give bugs their deadlines.
+				unmarked = ledger.Findings.Seqs(tx)
+			}
+			n := min(len(unmarked), perCommit)
+			for _, seq := range unmarked[:n] {
+				ledger.Findings.MarkChanged(tx, seq)
+			}
+			unmarked = unmarked[n:]
+			newSummer(s, tx, &totals).sumChanged()
+			if done = len(unmarked) == 0 && !tx.AnyChanged(); done {
+				totals.Config, totals.Complete = s.Config.Digest, true
+				totals.PlatformRead = cmp.Or(platformRead.UTC(), totals.PlatformRead)
+			}
+			tx.PutBugTotals(totals)
+		})
+		done = done || !committed
+	}
+}
+
+// summer sums up bugs in one transaction, in which it reads each record once.
+type summer struct {
+	*setup.Setup
+	*setup.Grouper
+	tx     *ledger.Tx
+	totals *record.BugTotals
+	// queue has the bugs to sum up, and queued those that are or were in it.
+	queue  []uint64
+	queued map[uint64]bool
+}
+
+func newSummer(s *setup.Setup, tx *ledger.Tx, totals *record.BugTotals) *summer {
+	return &summer{Setup: s, Grouper: s.NewGrouper(tx), tx: tx, totals: totals, queued: map[uint64]bool{}}
+}
+
+func (s *summer) sumChanged() {
+	for _, seq := range ledger.Findings.TakeChanged(s.tx, perCommit) {
+		s.enqueueBugsOf(s.Finding(seq))
+	}
+	for _, seq := range ledger.Tickets.TakeChanged(s.tx, perCommit) {
+		if t := s.Ticket(seq); t != nil {
+			for _, f := range s.FindingsOn(t) {
+				s.enqueueBugsOf(f)
+			}
+		}
+	}
+	for i := 0; i < len(s.queue); i++ {
+		s.sum(s.queue[i])
+	}
+}
+
+// enqueueBugsOf queues the bug that a finding was in, and the one that it is in now.
+func (s *summer) enqueueBugsOf(f *record.Finding) {
+	for _, seq := range []uint64{s.tx.BugOf(f.Seq), s.FirstOf(f).Seq} {
+		if !s.queued[seq] {
+			s.queued[seq], s.queue = true, append(s.queue, seq)
+		}
+	}
+}
+
+func (s *summer) sum(seq uint64) {
+	b := &record.Bug{Seq: seq}
+	if findings := s.FindingsOf(s.Finding(seq)); len(findings) > 0 {
+		b = s.summary(s.Finding(seq), findings)
+	}
+	moved := b.Findings
+	if old := s.tx.Bug(seq); old != nil {
+		s.totals.Count(old, -1)
+		moved = slices.Concat(moved, old.Findings)
+	}
+	for _, finding := range moved { // One that has come or gone changes another bug too.
+		s.enqueueBugsOf(s.Finding(finding))
+	}
+	if s.tx.PutBug(b); len(b.Findings) > 0 {
+		s.totals.Count(b, 1)
+	}
+}

@@ -1,0 +1,127 @@
+package bugs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// summary sums up a bug. Its findings come oldest first.
+func (s *summer) summary(first *record.Finding, findings []*record.Finding) *record.Bug {
+	b := &record.Bug{Seq: first.Seq, ID: first.ID, Found: findings[0].Found, LastSeen: findings[len(findings)-1].Found}
+	if !first.Ours() {
+		first = findings[0]
+	}
+	b.Title = first.Title
+	s.addPlaces(b, first)
+	for _, f := range findings {
+		if f != first && (f.Target != first.Target || len(f.Links) > len(b.Tickets)) {
+			s.addPlaces(b, f)
+		}
+		if f.PastUnread() {
+			b.Unread++
+		}
+		b.Findings = append(b.Findings, f.Seq)
+	}
+	past := historyOf(findings)
+	b.Status, b.Severity, b.Turns = past.status(), worstSeverity(findings), past.turns()
+	for _, retest := range past.retests() {
+		if retest.Verdict != "" {
+			b.Verdicts = append(b.Verdicts, record.Verdict{At: retest.At, Passed: retest.Verdict == report.RetestPassed})
+		}
+	}
+	s.addDeadlines(b, first)
+	if !b.Status.Settled() {
+		s.addStanding(b, findings)
+	}
+	return b
+}
+
+// addPlaces adds a finding's project, host, tickets and routes.
+func (s *summer) addPlaces(b *record.Bug, f *record.Finding) {
+	about, _ := setup.Subject(s.tx, f)
+	b.Projects, b.Hosts = with(b.Projects, about.Project.ID), with(b.Hosts, config.ASCIIHost(about.Address))
+	for _, t := range s.TicketsOf(f) {
+		b.Tickets = with(b.Tickets, t.Seq)
+		if route, _ := s.RouteOf(s.tx, t); route.Name != "" && s.RouteNamed(route.Name) != nil {
+			b.Routes = with(b.Routes, route.Name)
+		}
+	}
+	if len(f.Links) == 0 || len(f.Wants) > 0 {
+		for _, target := range plan.Targets(s.Config.Routes, about) {
+			b.Routes = with(b.Routes, target.Route.Name)
+		}
+	}
+}
+
+func with[T comparable](set []T, item T) []T {
+	if slices.Contains(set, item) {
+		return set
+	}
+	return append(set, item)
+}
+
+func worstSeverity(findings []*record.Finding) model.Severity {
+	if unsettled := slices.DeleteFunc(slices.Clone(findings), func(f *record.Finding) bool { return f.Status.Settled() }); len(unsettled) > 0 {
+		findings = unsettled
+	}
+	return slices.MaxFunc(findings, func(a, b *record.Finding) int { return cmp.Compare(a.Severity, b.Severity) }).Severity
+}
+
+// addDeadlines dates the turns. The present deadline is the one on the bug's tickets. An earlier one, or that of
+// a bug with no ticket, is what the routes give.
+func (s *summer) addDeadlines(b *record.Bug, first *record.Finding) {
+	var tickets []*record.Ticket
+	for _, seq := range b.Tickets {
+		tickets = append(tickets, s.Ticket(seq))
+	}
+	last := b.Turns[len(b.Turns)-1]
+	for i, turn := range b.Turns {
+		if turn.Since.Equal(last.Since) && len(tickets) > 0 {
+			b.Turns[i].Due = plan.SharedDeadline(tickets)
+			continue
+		}
+		for _, route := range s.routesOf(b) {
+			b.Turns[i].Due = record.Earliest(b.Turns[i].Due, plan.Deadline(route.SLA, b.Severity, turn.Since))
+		}
+	}
+	if _, session := setup.Subject(s.tx, first); len(tickets) == 0 && last.Status == model.Open && s.BeforeImport(session) {
+		b.Turns[len(b.Turns)-1].Due = time.Time{} // Its status is not even kept current.
+	}
+	b.Due = b.Turns[len(b.Turns)-1].Due
+}
+
+func (s *summer) routesOf(b *record.Bug) (routes []*config.Route) {
+	for _, name := range b.Routes {
+		routes = append(routes, s.RouteNamed(name))
+	}
+	if len(routes) == 0 {
+		return []*config.Route{s.Config.Defaults}
+	}
+	return routes
+}
+
+// addStanding asks the planner what an unsettled bug waits for. Of its tickets, the one that needs a person most counts.
+func (s *summer) addStanding(b *record.Bug, findings []*record.Finding) {
+	untouched := !slices.ContainsFunc(findings, func(f *record.Finding) bool { return f.Status != model.Open })
+	for _, seq := range b.Tickets {
+		t := s.Ticket(seq)
+		if untouched && len(t.Log) == 0 {
+			continue
+		}
+		standing := plan.Ticket(s.TicketCase(s.tx, t)).Standing
+		b.Claimed = b.Claimed || standing.Claimed
+		if b.Waiting == "" || standing.Waits != "" && slices.Index(report.Waits, standing.Waits) < slices.Index(report.Waits, b.Waiting) {
+			b.Waiting = standing.Waits
+		}
+	}
+	// No claim covers a finding that is still waiting for its ticket.
+	b.Claimed = b.Claimed && !slices.ContainsFunc(findings, func(f *record.Finding) bool { return len(f.Links) == 0 && !f.Status.Settled() })
+}

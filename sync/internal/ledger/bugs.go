@@ -1,0 +1,107 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// This file stores the bugs, which package bugs works out from the findings and tickets that have changed.
+// A release that packs them otherwise must use new names for these tables.
+
+const (
+	bugsTable = "bugs"
+	// bugOfTable has the bug of each finding that is not its bug's first.
+	bugOfTable = "bugs.of"
+	// changedTable lists the records that have changed since their bugs were worked out, by Table.mark and sequence number.
+	changedTable = "bugs.changed"
+
+	bugTotals Shelf[record.BugTotals] = "bugs.totals"
+)
+
+// BugTotals returns the only record of its table.
+func (tx *Tx) BugTotals() record.BugTotals {
+	totals, _ := bugTotals.Get(tx, bugsTable)
+	return totals
+}
+
+// PutBugTotals stores that record.
+func (tx *Tx) PutBugTotals(totals record.BugTotals) { bugTotals.Put(tx, bugsTable, totals) }
+
+// MarkChanged has a record's bugs worked out again. Put does so by itself.
+func (t Table[T]) MarkChanged(tx *Tx, seq uint64) {
+	if t.mark != "" {
+		tx.addEntry(entry{changedTable, t.mark}, seq)
+	}
+}
+
+// TakeChanged returns up to limit of the records that are marked as changed, and removes their marks.
+func (t Table[T]) TakeChanged(tx *Tx, limit int) []uint64 {
+	seqs := Index(changedTable).List(tx, t.mark, limit)
+	for _, seq := range seqs {
+		tx.delete(changedTable, entry{changedTable, t.mark}.storedKey(seq))
+	}
+	return seqs
+}
+
+// AnyChanged reports whether any record is marked as changed.
+func (tx *Tx) AnyChanged() bool { return len(Index(changedTable).List(tx, "", 1)) > 0 }
+
+// Bug returns the bug whose first finding has a sequence number, or nil.
+func (tx *Tx) Bug(seq uint64) *record.Bug {
+	data := tx.tx.Get(bugsTable, seqKey(seq))
+	if data == nil {
+		return nil
+	}
+	b := &record.Bug{}
+	tx.unpack(seq, data, b)
+	return b
+}
+
+// BugOf returns the sequence number of the bug that a finding was last counted in. If that was none, it returns the finding's own.
+func (tx *Tx) BugOf(finding uint64) uint64 {
+	if seq := tx.tx.Get(bugOfTable, seqKey(finding)); len(seq) == 8 {
+		return binary.BigEndian.Uint64(seq)
+	}
+	return finding
+}
+
+// EachBug visits all bugs. It uses one record for all, so visit must copy the slices that it keeps.
+func (tx *Tx) EachBug(visit func(*record.Bug)) {
+	var b record.Bug
+	tx.tx.Scan(bugsTable, nil, nil, func(key, data []byte) bool {
+		tx.unpack(binary.BigEndian.Uint64(key), data, &b)
+		visit(&b)
+		return tx.err == nil
+	})
+}
+
+func (tx *Tx) unpack(seq uint64, data []byte, b *record.Bug) {
+	p := packer{reading: true, data: data, text: string(data)}
+	p.bug(b)
+	if b.Seq = seq; p.failed {
+		tx.damaged(bugsTable)
+	}
+}
+
+// PutBug stores a bug, or removes it if it has no findings.
+func (tx *Tx) PutBug(b *record.Bug) {
+	if len(b.Findings) == 0 {
+		tx.delete(bugsTable, seqKey(b.Seq))
+		return
+	}
+	var p packer
+	if p.bug(b); !bytes.Equal(p.data, tx.tx.Get(bugsTable, seqKey(b.Seq))) {
+		tx.put(bugsTable, seqKey(b.Seq), p.data)
+	}
+	for _, finding := range b.Findings {
+		switch {
+		case tx.BugOf(finding) == b.Seq:
+		case finding == b.Seq:
+			tx.delete(bugOfTable, seqKey(finding))
+		default:
+			tx.put(bugOfTable, seqKey(finding), seqKey(b.Seq))
+		}
+	}
+}
