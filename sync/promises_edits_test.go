@@ -61,13 +61,15 @@ func subjectOf(c sandbox.Change) string {
 	return "label " + c.Value
 }
 
-var waitingLabels = []string{"awaiting-retest", "needs-verification", "needs-decision", "overdue"}
+var waitingLabels = []string{"awaiting-deploy", "awaiting-retest", "needs-verification", "needs-decision", "overdue"}
 
 // waitsAnew excuses putting back a label that a person took off, if since it was
 // last put on there has been a new occasion for the wait that it names.
 func (w *world) waitsAnew(t trackedTicket, label string, since period) bool {
 	var occasions []time.Time
 	switch label {
+	case "awaiting-deploy":
+		occasions = t.claimTimes()
 	case "awaiting-retest": // a finding went into retest, or got another claim or session
 		occasions = append(w.timesOfStatus(t, "IN_RETEST"), t.claimTimes()...)
 		for _, s := range w.retestsOf(t) {

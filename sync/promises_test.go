@@ -47,6 +47,7 @@ func (w *world) checkPromises() {
 	w.checkHealthy()
 	w.checkHistories()
 	w.checkSessions()
+	w.checkDeployedFirst()
 }
 
 // checkQuiet holds that the scheduled cycles have left a full one nothing to do.

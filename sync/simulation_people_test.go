@@ -38,7 +38,7 @@ func (w *world) report() {
 		return
 	}
 	address := pick(w, "https://www.shop.example", "https://www.shop.example", "https://www.shop.example", "https://elsewhere.example")
-	session := w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: address, Scope: "The shop."})
+	session := w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: address, Scope: w.hosts.scope()})
 	for range 1 + w.rand.IntN(2) {
 		title := pick(w, "Injection", "Injection", "Traversal", w.token("Issue"))
 		id := w.add(session, title)

@@ -77,6 +77,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		}
 	}()
 	w.drawSettings()
+	w.drawHosts(seed)
 	w.drawHabits()
 	for range 2 {
 		w.report()
@@ -88,6 +89,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		if w.chance(0.3) {
 			w.operate()
 		}
+		w.deploy()
 		w.oddity()
 		w.mishap()
 		w.cycle()

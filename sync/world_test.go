@@ -130,6 +130,8 @@ type world struct {
 
 	// formerTitles has, by finding, the titles that testers have replaced.
 	formerTitles map[string][]string
+	// hosts is set only in the seeded simulation.
+	hosts *hosts
 	// claims counts what people did that may buy a retest.
 	claims int
 	// startedByHand has the retest sessions that people started on the platform.
@@ -225,6 +227,9 @@ type refusedChange struct {
 
 // servePlatform passes a request to the platform, and notes a refused change of status.
 func (w *world) servePlatform(out http.ResponseWriter, r *http.Request) {
+	if w.hosts != nil && sandbox.IsWrite(r) {
+		defer w.checkTurns()
+	}
 	finding, isTransition := strings.CutSuffix(r.URL.Path, "/transition")
 	if !isTransition {
 		w.platform.ServeHTTP(out, r)

@@ -148,7 +148,7 @@ func deployedCommand(p *planner, e entry, c Command) {
 	case p.release != nil && p.release.Command == e.Key:
 		p.comment(Action{
 			Reason: CommandReply, Marker: marker.Marker{Causes: []string{replyCause(e.Key), deployedCause(e.Key)}},
-			Say: []trackers.Block{compose.Say("**Deployed**, as %s says. %s", e.actorName(), whenRetested(p))},
+			Say: []trackers.Block{compose.Say("**Done:** the fix counts as deployed, as %s says. %s", e.actorName(), whenRetested(p))},
 		})
 	case p.out.Order != nil || p.retest.live():
 		decline(p, e, c, "the retest is not waiting for a deployment")

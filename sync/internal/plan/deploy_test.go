@@ -166,7 +166,7 @@ func TestDeployedCommand(t *testing.T) {
 		{
 			name:  "a team member's releases the close before it",
 			given: func(s *scene) { s.awaitingDeploy(); says(s) },
-			want:  append([]string{"comment (command_reply)"}, stopsWaiting...), says: "Deployed, as dev says. The retest goes ahead at 2027-03-01 13:04 UTC.",
+			want:  append([]string{"comment (command_reply)"}, stopsWaiting...), says: "deployed, as dev says. The retest goes ahead at 2027-03-01 13:04 UTC.",
 		},
 		{
 			name:  "anyone else's does not",

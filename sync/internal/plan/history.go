@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/compose"
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -92,6 +93,8 @@ func verdictHeadline(p *planner, m *member, verdict model.Status) trackers.Block
 		return compose.Say("**Retest result: passed in part.** Another wording of this bug is not settled.")
 	case verdict == model.Remediated:
 		return compose.Say("**Retest result: fixed.**")
+	case verdict == model.Open && now == model.Open && p.Route.Retest.After == config.AfterDeploy:
+		return compose.Say("**Retest result: not fixed.** Close this ticket again once a new fix is merged.")
 	case verdict == model.Open && now == model.Open:
 		return compose.Say("**Retest result: not fixed.** Close this ticket again once a new fix is deployed.")
 	case verdict == model.Open:
