@@ -42,6 +42,23 @@ func (h *hosts) scope() string {
 	return "The shop."
 }
 
+// endSprint may have engineers close all of a tracker's open tickets, so that retests of two scopes meet on a host.
+func (w *world) endSprint() {
+	if !w.hosts.twoScopes || w.hosts.rand.IntN(6) > 0 {
+		return
+	}
+	time.Sleep(time.Second)
+	r := w.remotes[0]
+	for _, ticket := range r.Tickets() {
+		if ticket.Closed == "" {
+			r.Close(sandbox.Engineer, ticket.Key, sandbox.Fixed)
+			w.claims++
+			w.tell("engineer closes %s as fixed, with all others", ticket.Key)
+		}
+	}
+	time.Sleep(5 * time.Millisecond)
+}
+
 // deploy may have a pipeline report a deployment, or someone say /deployed.
 func (w *world) deploy() {
 	h := w.hosts

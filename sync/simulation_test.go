@@ -89,6 +89,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		if w.chance(0.3) {
 			w.operate()
 		}
+		w.endSprint()
 		w.deploy()
 		w.oddity()
 		w.mishap()

@@ -179,6 +179,16 @@ func TestDeployedCommand(t *testing.T) {
 			want:  refused,
 		},
 		{
+			name: "one that is edited after it has counted is not said to have failed",
+			given: func(s *scene) {
+				s.awaitingDeploy()
+				e := says(s)
+				Keep(s.Ticket, Ticket(s.Case), time.Minute, s.Now)
+				e.Edited = true
+			},
+			want: append([]string{"comment (command_reply)"}, stopsWaiting...), says: "as first written",
+		},
+		{
 			name:  "one before the close does not count for it",
 			given: func(s *scene) { s.afterDeploy(); says(s); s.close(developer) },
 			want:  append(refused, beginsToWait...), says: "no earlier close",

@@ -21,7 +21,7 @@ func answerCommand(p *planner, e entry) {
 	rule := ruleFor(c.Verb)
 	// A command that has caused a write is finished even if its author has stopped being an approver.
 	done, started := p.firstTransition[e.Key]
-	started = started || sessionFor(p, e.Key) != nil
+	started = started || sessionFor(p, e.Key) != nil || p.release != nil && p.release.Command == e.Key
 	if p.commented[replyCause(e.Key)] {
 		if p.commented[confirmedCause(e.Key)] {
 			p.closableFrom = record.Latest(p.closableFrom, e.At)
