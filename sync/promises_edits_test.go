@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
@@ -70,8 +71,13 @@ func (w *world) waitsAnew(t trackedTicket, label string, since period) bool {
 	switch label {
 	case "awaiting-deploy":
 		occasions = t.claimTimes()
-	case "awaiting-retest": // a finding went into retest, or got another claim or session
+	case "awaiting-retest": // a finding went into retest, got another claim or session, or was linked to the ticket
 		occasions = append(w.timesOfStatus(t, "IN_RETEST"), t.claimTimes()...)
+		for _, s := range t.stays {
+			if s.how == marker.Link {
+				occasions = append(occasions, s.since)
+			}
+		}
 		for _, s := range w.retestsOf(t) {
 			occasions = append(occasions, s.Created)
 		}
