@@ -1,9 +1,8 @@
 package cmd
 
 import (
-	"encoding/csv"
-
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sheet"
 	"github.com/spf13/cobra"
 )
 
@@ -28,7 +27,7 @@ those with nothing unsettled. It reads only the state, and changes nothing.`,
 				return err
 			}
 			if asCSV {
-				return csv.NewWriter(cmd.OutOrStdout()).WriteAll(duplicateRows(pairs))
+				return duplicateSheet.WriteAll(cmd.OutOrStdout(), pairs)
 			}
 			return a.print(cmd, pairs, true, func(p *printer) { p.duplicates(pairs) })
 		},
@@ -37,12 +36,11 @@ those with nothing unsettled. It reads only the state, and changes nothing.`,
 	return command
 }
 
-func duplicateRows(pairs []report.Duplicate) [][]string {
-	rows := [][]string{{"ticket", "same_as", "reason", "match", "title", "same_as_title", "url", "same_as_url"}}
-	for _, d := range pairs {
-		rows = append(rows, spreadsheetSafe([]string{d.Ticket, d.SameAs, d.Reason, d.Match, d.Title, d.SameAsTitle, d.URL, d.SameAsURL}))
-	}
-	return rows
+var duplicateSheet = sheet.Layout[report.Duplicate]{
+	Columns: []string{"ticket", "same_as", "reason", "match", "title", "same_as_title", "url", "same_as_url"},
+	Row: func(d report.Duplicate) []string {
+		return []string{d.Ticket, d.SameAs, d.Reason, d.Match, d.Title, d.SameAsTitle, d.URL, d.SameAsURL}
+	},
 }
 
 func (p *printer) duplicates(pairs []report.Duplicate) {

@@ -2,15 +2,13 @@ package cmd
 
 import (
 	"bufio"
-	"encoding/csv"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
-	"github.com/findingsync/findingsync/internal/terminal"
+	"github.com/findingsync/findingsync/internal/sheet"
 	"github.com/spf13/cobra"
 )
 
@@ -66,16 +64,15 @@ func parseTimeFlag(flag, text string, timeOfDay time.Duration) (time.Time, error
 
 // export streams a request's results. Nothing is written before the request has been accepted.
 func export[T any](cmd *cobra.Command, a *app, r request, columns []string, row func(T) []string) error {
-	out := bufio.NewWriter(cmd.OutOrStdout())
-	sheet := csv.NewWriter(out)
-	separator := "[\n"
 	if !a.json {
-		_ = sheet.Write(columns) // sheet.Error reports a failure below
-	}
-	err := ask(cmd.Context(), a, r, func(item T) error {
-		if !a.json {
-			return sheet.Write(spreadsheetSafe(row(item)))
+		rows := sheet.Layout[T]{Columns: columns, Row: row}.NewWriter(cmd.OutOrStdout())
+		if err := ask(cmd.Context(), a, r, rows.Write); err != nil {
+			return err
 		}
+		return rows.Flush()
+	}
+	out, separator := bufio.NewWriter(cmd.OutOrStdout()), "[\n"
+	err := ask(cmd.Context(), a, r, func(item T) error {
 		text, err := json.Marshal(item)
 		_, _ = out.WriteString(separator + terminalSafeJSON(text)) // out.Flush reports a failure below
 		separator = ",\n"
@@ -84,35 +81,12 @@ func export[T any](cmd *cobra.Command, a *app, r request, columns []string, row 
 	if err != nil {
 		return err
 	}
-	if a.json && separator == ",\n" {
+	if separator == ",\n" {
 		_, _ = out.WriteString("\n]\n")
-	} else if a.json {
+	} else {
 		_, _ = out.WriteString("[]\n")
 	}
-	sheet.Flush()
-	return errors.Join(sheet.Error(), out.Flush())
-}
-
-// spreadsheetSafe escapes control characters, and puts an apostrophe before text that a
-// spreadsheet would run as a formula, also in one that splits cells at semicolons.
-func spreadsheetSafe(cells []string) []string {
-	for i, cell := range cells {
-		parts := strings.Split(terminal.Clean(cell), ";")
-		for j, part := range parts {
-			if start := strings.TrimLeft(part, " \u00a0\u3000\""); strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
-				parts[j] = "'" + part
-			}
-		}
-		cells[i] = strings.Join(parts, ";")
-	}
-	return cells
-}
-
-func rfc3339(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.UTC().Format(time.RFC3339)
+	return out.Flush()
 }
 
 var findingColumns = []string{"finding", "title", "status", "severity", "score", "project", "target", "session", "found", "due", "overdue", "gone", "ticket", "ticket_state", "url", "no_ticket", "bug"}
@@ -127,7 +101,7 @@ func findingRow(f report.Finding) []string {
 		score = strconv.FormatFloat(f.Score, 'f', 1, 64)
 	}
 	return []string{
-		f.ID, f.Title, f.Status, f.Severity, score, f.Project, f.Target, f.Session, rfc3339(f.Found), f.Due,
+		f.ID, f.Title, f.Status, f.Severity, score, f.Project, f.Target, f.Session, sheet.Time(f.Found), f.Due,
 		strconv.FormatBool(f.Overdue), strconv.FormatBool(f.Gone),
 		strings.Join(keys, " "), strings.Join(states, " "), strings.Join(urls, " "), f.NoTicket, f.Bug,
 	}
@@ -136,5 +110,5 @@ func findingRow(f report.Finding) []string {
 var eventColumns = []string{"at", "event", "reason", "actor", "basis", "status", "finding", "ticket", "session", "detail"}
 
 func eventRow(e report.Event) []string {
-	return []string{rfc3339(e.At), e.Event, e.Reason, e.Actor, e.Basis, e.Status, e.Finding, e.Ticket, e.Session, e.Detail}
+	return []string{sheet.Time(e.At), e.Event, e.Reason, e.Actor, e.Basis, e.Status, e.Finding, e.Ticket, e.Session, e.Detail}
 }

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/terminal"
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/spf13/cobra"
@@ -55,10 +56,14 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		err = usageError("%w\nSee `%s --help`.", err, command.CommandPath())
 	}
 	fmt.Fprintln(stderr, "findingsync:", terminal.CleanText(err.Error()))
-	if _, ok := errors.AsType[misuse](err); ok {
+	if isMisuse(err) {
 		return exitUsage
 	}
 	return exitFailed
+}
+
+func isMisuse(err error) bool {
+	return errors.As(err, new(misuse)) || errors.As(err, new(report.BadQuery))
 }
 
 func newRootCommand(a *app) *cobra.Command {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/crowd"
+	"github.com/findingsync/findingsync/internal/report"
 )
 
 // ErrNobody says that no process listens beside the state file.
@@ -34,6 +35,8 @@ type replyLine[T any] struct {
 	Result T      `json:"result,omitempty"`
 	End    bool   `json:"end,omitempty"`
 	Error  string `json:"error,omitempty"`
+	// Mistake says that Error is a [report.BadQuery], which has an exit code of its own.
+	Mistake bool `json:"mistake,omitempty"`
 }
 
 // Serve answers requests until stop is called, which waits for those under way. The caller must hold the
@@ -97,6 +100,7 @@ func answer[R any](ctx context.Context, conn net.Conn, handle Handler[R]) {
 	last := replyLine[any]{End: true}
 	if err != nil {
 		last.Error = err.Error()
+		_, last.Mistake = errors.AsType[report.BadQuery](err)
 	}
 	_ = out.Encode(last) // this fails only if the caller has gone
 }
@@ -125,6 +129,8 @@ func Call[T any](ctx context.Context, state string, request any, visit func(T) e
 		switch err := in.Decode(&next); {
 		case err != nil:
 			return cutOff(err)
+		case next.Mistake:
+			return report.BadQuery(next.Error)
 		case next.Error != "":
 			return errors.New(next.Error)
 		case next.End:
