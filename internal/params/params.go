@@ -99,22 +99,34 @@ func (r *reader) duration(name string) *time.Duration {
 	return &d
 }
 
+// lastYear is the last that JSON can hold in a time.
+const lastYear = 9999
+
 // moment reads an RFC 3339 time, or a date in UTC, to which it adds timeOfDay.
 func (r *reader) moment(name string, timeOfDay time.Duration) time.Time {
 	text := r.text(name)
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day.Add(timeOfDay)
+	if text == "" {
+		return time.Time{}
 	}
-	moment, err := time.Parse(time.RFC3339, text)
-	if err != nil && text != "" {
+	moment, err := time.Parse(time.DateOnly, text)
+	if err != nil {
+		moment, err = time.Parse(time.RFC3339, text)
+		moment, timeOfDay = moment.UTC(), 0
+	}
+	if err != nil {
 		r.fail("%s %q is neither a day, as in 2026-01-31, nor a time, as in 2026-01-31T09:00:00Z", name, text)
+	} else if moment.Year() < 1 || moment.Year() > lastYear {
+		r.fail("%s %q lies outside the years 1 to %d", name, text, lastYear)
 	}
-	return moment
+	return moment.Add(timeOfDay)
 }
 
 // period reads from and to. The day that to names is included.
 func (r *reader) period() report.Period {
 	p := report.Period{From: r.moment("from", 0), Before: r.moment("to", 24*time.Hour)}
+	if p.Before.Year() > lastYear { // People write 9999-12-31 for "no end".
+		p.Before = time.Time{}
+	}
 	if !p.Before.IsZero() && !p.From.Before(p.Before) {
 		r.fail("from must lie before to")
 	}

@@ -87,5 +87,5 @@ func (b BadQuery) Error() string { return string(b) }
 // ErrNoSuchBug is the error for an id that is no bug's or finding's.
 var ErrNoSuchBug = errors.New("there is no such bug")
 
-// ErrNotCounted is the error for a state whose bugs are still being counted, as in its first cycle.
-var ErrNotCounted = errors.New("the bugs have not been counted yet; try again when the running cycle has ended")
+// ErrNotCounted is the error for a state whose bugs are still being counted, as in its first cycle, or that has never seen the platform.
+var ErrNotCounted = errors.New("the bugs have not been counted yet; try again when a cycle has read the platform, and see `findingsync status`")

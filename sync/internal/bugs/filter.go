@@ -24,7 +24,8 @@ type filter struct {
 
 // newFilter fails with a [report.BadQuery] for a name that is not known, so that a typing mistake never reads as "nothing open".
 func newFilter(s *setup.Setup, tx *ledger.Tx, given report.Filter) (f filter, err error) {
-	if !tx.BugTotals().Complete {
+	// A state that is empty because the platform was never read must not pass for one with nothing open.
+	if totals := tx.BugTotals(); !totals.Complete || totals.PlatformRead.IsZero() && len(totals.Statuses) == 0 {
 		return f, report.ErrNotCounted
 	}
 	f.severity = given.Severity
