@@ -7,7 +7,7 @@ import (
 )
 
 func newDuplicatesCommand(a *app) *cobra.Command {
-	var asCSV bool
+	var asCSV *bool
 	command := &cobra.Command{
 		Use:   "duplicates",
 		Short: "List the tickets that are likely to be one bug",
@@ -19,20 +19,17 @@ those with nothing unsettled. It reads only the state, and changes nothing.`,
   findingsync merge --csv pairs.csv`,
 		Args: argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if asCSV && a.json {
-				return usageError("give --csv or --json, not both")
-			}
 			pairs, err := askOne[[]report.Duplicate](cmd.Context(), a, request{Op: opDuplicates})
 			if err != nil {
 				return err
 			}
-			if asCSV {
+			if *asCSV {
 				return duplicateSheet.WriteAll(cmd.OutOrStdout(), pairs)
 			}
 			return a.print(cmd, pairs, true, func(p *printer) { p.duplicates(pairs) })
 		},
 	}
-	command.Flags().BoolVar(&asCSV, "csv", false, "print a list to review in a spreadsheet, and to give to merge --csv")
+	asCSV = csvFlag(a, command, "print a list to review in a spreadsheet, and to give to merge --csv")
 	return command
 }
 

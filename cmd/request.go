@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/control"
 	"github.com/findingsync/findingsync/internal/linkfile"
+	"github.com/findingsync/findingsync/internal/params"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync"
@@ -35,6 +37,8 @@ type request struct {
 	Pairs   []linkfile.Pair `json:"pairs,omitempty"`
 	From    time.Time       `json:"from,omitzero"`
 	Before  time.Time       `json:"before,omitzero"`
+	// Query has the flags of a question about bugs.
+	Query url.Values `json:"query,omitempty"`
 }
 
 const (
@@ -49,6 +53,9 @@ const (
 	opDeployed   = "deployed"
 	opStatus     = "status"
 	opExplain    = "explain"
+	opList       = "list"
+	opReport     = "report"
+	opGate       = "gate"
 	opFindings   = "findings"
 	opEvents     = "events"
 	opBackup     = "backup"
@@ -103,6 +110,12 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 		return one(o.engine.Status())
 	case opExplain:
 		return one(o.engine.Explain(r.Name))
+	case opList:
+		return one(answerQuestion(r, params.Bugs, o.listBugs))
+	case opReport:
+		return one(answerQuestion(r, params.Report, o.engine.Report))
+	case opGate:
+		return one(answerQuestion(r, params.Gate, o.engine.Gate))
 	case opFindings:
 		return o.engine.Findings(func(f report.Finding) error { return emit(f) })
 	case opEvents:

@@ -19,8 +19,9 @@ import (
 
 // The exit codes.
 const (
-	exitFailed = 1
-	exitUsage  = 2
+	exitFailed  = 1
+	exitUsage   = 2
+	exitBlocked = 3
 )
 
 // Main runs the command line with the given types of tracker, and exits the process.
@@ -32,6 +33,11 @@ func Main(adapters ...trackers.Adapter) {
 
 // errReported gives exit code 1 with no further message, for a command whose output already says what failed.
 var errReported = errors.New("failures have been reported")
+
+// blocked gives exit code 3, for a gate whose output lists the bugs. It may carry a failure to write that output.
+type blocked struct{ outputErr error }
+
+func (b blocked) Error() string { return fmt.Sprint("the gate is blocked; ", b.outputErr) }
 
 // misuse marks an error in the command line or the config, which gives exit code 2.
 type misuse struct{ error }
@@ -50,14 +56,19 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	switch {
 	case err == nil:
 		return 0
+	case errors.Is(err, blocked{}):
+		return exitBlocked
 	case errors.Is(err, errReported):
 		return exitFailed
 	case !a.started:
 		err = usageError("%w\nSee `%s --help`.", err, command.CommandPath())
 	}
 	fmt.Fprintln(stderr, "findingsync:", terminal.CleanText(err.Error()))
-	if isMisuse(err) {
+	switch {
+	case isMisuse(err):
 		return exitUsage
+	case errors.As(err, new(blocked)):
+		return exitBlocked
 	}
 	return exitFailed
 }
@@ -74,7 +85,8 @@ func newRootCommand(a *app) *cobra.Command {
 When a ticket is closed it has the fix retested, then confirms the close or reopens
 the ticket with the evidence.
 
-Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config.`,
+Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config;
+3 blocked by gate.`,
 		Example: `  findingsync demo     # see it work, with no account
   findingsync init     # write a config
   findingsync check    # test it
@@ -103,6 +115,7 @@ Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config
 	root.AddCommand(
 		newDemoCommand(a), newInitCommand(a),
 		newRunCommand(a), newOnceCommand(a), newPlanCommand(a), newCheckCommand(a), newDeployedCommand(a),
+		newListCommand(a), newReportCommand(a), newGateCommand(a),
 		newStatusCommand(a), newExplainCommand(a), newExportCommand(a),
 		newLinkCommand(a), newUnlinkCommand(a), newRefileCommand(a), newDuplicatesCommand(a), newMergeCommand(a), newSplitCommand(a), newConfirmCommand(a),
 		newStateCommand(a), newPlatformCommand(a), newVersionCommand(a),

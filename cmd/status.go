@@ -21,7 +21,7 @@ import (
 func newStatusCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show health, findings, backlog, retests and what needs attention",
+		Short: "Show health, bugs, findings, backlog, retests and what needs attention",
 		Long:  "Reads the state, through run if that is up. It makes no request to any remote.",
 		Example: `  findingsync status
   findingsync status --json | jq .needs_attention`,
@@ -33,6 +33,7 @@ func newStatusCommand(a *app) *cobra.Command {
 			}
 			return a.print(cmd, status, true, func(p *printer) {
 				p.connections(append([]report.Connection{status.Platform}, status.Trackers...))
+				p.bugCounts(status.Bugs)
 				p.findings(status)
 				p.retests(status)
 				p.attentionByReason(status)
@@ -101,27 +102,49 @@ func (p *printer) connections(all []report.Connection) {
 	}
 }
 
-func (p *printer) findings(s report.Status) {
+// bySeverity writes a table of counts by status and severity.
+func (p *printer) bySeverity(what string, counts map[string]map[string]int) {
 	severities := slices.Sorted(slices.Values(model.Severities))
 	slices.Reverse(severities)
-	header := []string{"FINDINGS"}
+	header := []string{what}
 	for _, severity := range severities {
 		header = append(header, strings.ToUpper(severity.String()))
 	}
 	var rows [][]string
-	for _, status := range slices.Sorted(maps.Keys(s.Findings)) {
+	for _, status := range slices.Sorted(maps.Keys(counts)) {
 		row := []string{status}
 		for _, severity := range severities {
-			row = append(row, strconv.Itoa(s.Findings[status][severity.String()]))
+			row = append(row, strconv.Itoa(counts[status][severity.String()]))
 		}
-		rows = append(rows, append(row, strconv.Itoa(report.Sum(s.Findings[status]))))
+		rows = append(rows, append(row, strconv.Itoa(report.Sum(counts[status]))))
 	}
 	p.line("")
-	if len(rows) == 0 {
-		p.line("No findings are known.")
+	p.table(append(header, "TOTAL"), rows)
+}
+
+func (p *printer) bugCounts(c report.BugCounts) {
+	if len(c.ByStatus) == 0 {
 		return
 	}
-	p.table(append(header, "TOTAL"), rows)
+	p.bySeverity("BUGS", c.ByStatus)
+	p.heading(fmt.Sprintf("Unsettled bugs: %d, of which %d overdue. `findingsync list` shows them.", c.Open, c.Overdue))
+	var waits []string
+	for _, what := range report.Waits {
+		if n := c.Waiting[what]; n > 0 {
+			waits = append(waits, fmt.Sprintf("%d for a %s", n, what))
+		}
+	}
+	if len(waits) > 0 {
+		p.line("Bugs that wait: %s.", strings.Join(waits, ", "))
+	}
+}
+
+func (p *printer) findings(s report.Status) {
+	if len(s.Findings) == 0 {
+		p.heading("No findings are known.")
+		return
+	}
+	p.bySeverity("FINDINGS", s.Findings)
 	p.heading(fmt.Sprintf("Tickets: %d. Overdue findings: %d. Open findings are re-read every %s.", s.Tickets, s.Overdue, formatSeconds(s.LapSeconds)))
 	if report.Sum(s.Waiting) > 0 {
 		p.line("Waiting: %s.", formatCounts(s.Waiting))

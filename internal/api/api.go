@@ -1,4 +1,5 @@
-// Package api serves the daemon's routes under /api/, which pipelines call. Every request needs a token.
+// Package api serves the daemon's routes under /api/, which pipelines and dashboards call, and has the
+// client of the commands that take --server. Every request needs a token.
 package api
 
 import (
@@ -17,6 +18,10 @@ import (
 // Engine is what the routes ask of the sync engine.
 type Engine interface {
 	Deployed(ctx context.Context, target, version, by string) (report.Deployment, error)
+	Bugs(q report.BugQuery, visit func(report.Bug) error) (total int, err error)
+	Bug(id string) (report.BugDetail, error)
+	Report(q report.ReportQuery) (report.Report, error)
+	Gate(q report.GateQuery) (report.Gate, error)
 }
 
 // Options is what [Handler] serves from. All are required.
@@ -31,14 +36,27 @@ type Options struct {
 type route struct {
 	// path is a pattern of [http.ServeMux], and so may have wildcards.
 	method, path string
-	// needs lists the rights that open the route. Any one of them will do.
+	// needs lists the rights that open the route. Any one of them will do. With none, any valid token does.
 	needs []config.Right
-	// answer returns the body of a 200 reply. An error other than a *refusal is logged, and gives a 500.
+	// answer returns a reply, or just the body of a 200 one. An error other than a *refusal is logged, and gives a 500.
 	answer func(call) (any, error)
 }
 
+// The paths that are named outside the table of routes too.
+const (
+	bugsPath        = "/api/v1/bugs"
+	gatePath        = "/api/v1/gate"
+	deploymentsPath = "/api/v1/deployments"
+	documentPath    = "/api/v1/openapi.json"
+)
+
 var routes = []route{
-	{http.MethodPost, "/api/v1/deployments", []config.Right{config.RightDeploy}, postDeployment},
+	{http.MethodGet, bugsPath, []config.Right{config.RightRead}, getBugs},
+	{http.MethodGet, bugsPath + "/{id}", []config.Right{config.RightRead}, getBug},
+	{http.MethodGet, "/api/v1/report", []config.Right{config.RightRead}, getReport},
+	{http.MethodGet, gatePath, []config.Right{config.RightGate, config.RightRead}, getGate},
+	{http.MethodPost, deploymentsPath, []config.Right{config.RightDeploy}, postDeployment},
+	{http.MethodGet, documentPath, nil, getDocument},
 }
 
 // call is a request whose token has the right to its route.
@@ -83,7 +101,7 @@ func Handler(opts Options) http.Handler {
 func (rt route) handler(opts Options) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		token := r.Context().Value(tokenKey{}).(config.Token)
-		if !slices.ContainsFunc(rt.needs, func(right config.Right) bool { return slices.Contains(token.Can, right) }) {
+		if len(rt.needs) > 0 && !slices.ContainsFunc(rt.needs, func(right config.Right) bool { return slices.Contains(token.Can, right) }) {
 			lacksRight(token.Name, rt.needs[0]).ServeHTTP(w, r)
 			return
 		}
@@ -94,8 +112,10 @@ func (rt route) handler(opts Options) http.HandlerFunc {
 		} else if err != nil {
 			opts.Log.Error("an API call failed", "route", r.Pattern, "by", token.Name, "error", err.Error())
 			failed.ServeHTTP(w, r)
+		} else if whole, ok := result.(reply); ok {
+			whole.write(w)
 		} else {
-			writeJSON(w, http.StatusOK, result)
+			reply{http.StatusOK, nil, result}.write(w)
 		}
 	}
 }

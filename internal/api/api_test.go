@@ -16,11 +16,14 @@ import (
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sandbox/openapi"
 )
 
 const (
 	deployer    = "canary-of-the-pipeline"
 	idler       = "canary-without-a-right"
+	reader      = "canary-of-the-dashboard"
+	gatekeeper  = "canary-of-the-gate"
 	deployments = "/api/v1/deployments"
 	goodBody    = `{"target": "app.example"}`
 )
@@ -32,12 +35,21 @@ type site struct {
 	tokens  []config.Token
 	log     bytes.Buffer
 	calls   []string
-	err     error
+	judge   *openapi.Judge
+	// contentType is that of the requests, by default as from curl -d.
+	contentType string
+
+	// What the engine answers.
+	total int
+	gate  report.Gate
+	err   error
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{t: t, tokens: []config.Token{token("ci", deployer, config.RightDeploy), token("idle", idler)}}
-	s.handler = Handler(Options{Engine: s, Tokens: func() []config.Token { return s.tokens }, Log: slog.New(slog.NewTextHandler(&s.log, nil))})
+	s := &site{t: t, contentType: "application/x-www-form-urlencoded", tokens: []config.Token{
+		token("ci", deployer, config.RightDeploy), token("idle", idler), token("board", reader, config.RightRead), token("gate", gatekeeper, config.RightGate),
+	}}
+	s.handler, s.judge = judged(t, Handler(Options{Engine: s, Tokens: func() []config.Token { return s.tokens }, Log: slog.New(slog.NewTextHandler(&s.log, nil))}))
 	t.Cleanup(func() {
 		if strings.Contains(s.log.String(), "canary") {
 			t.Errorf("a token is in the log:\n%s", &s.log)
@@ -52,13 +64,13 @@ func token(name, value string, can ...config.Right) config.Token {
 
 func (s *site) Deployed(_ context.Context, target, version, by string) (report.Deployment, error) {
 	s.calls = append(s.calls, target+"|"+version+"|"+by)
-	return report.Deployment{Released: 2}, s.err
+	return report.Deployment{Target: target, At: someTime, Released: 2}, s.err
 }
 
 func (s *site) send(method, path, authorization, body string) *httptest.ResponseRecorder {
 	r := httptest.NewRequest(method, "http://localhost"+path, strings.NewReader(body))
 	r.Header.Set("Authorization", authorization)
-	r.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as from curl -d
+	r.Header.Set("Content-Type", s.contentType)
 	w := httptest.NewRecorder()
 	s.handler.ServeHTTP(w, r)
 	return w
@@ -113,8 +125,12 @@ func TestEveryRouteNeedsItsRightAndIsDocumented(t *testing.T) {
 	}
 	s := newSite(t)
 	for _, rt := range routes {
-		s.wantRefusal(s.send(rt.method, rt.path, "Bearer "+idler, goodBody), 403, "the token idle lacks the right "+string(rt.needs[0]))
-		if row := fmt.Sprintf("| `%s %s` | `%s`", rt.method, rt.path, rt.needs[0]); !bytes.Contains(manual, []byte(row)) {
+		right := "Any"
+		if rt.path != documentPath {
+			right = "`" + string(rt.needs[0]) + "`"
+			s.wantRefusal(s.send(rt.method, rt.path, "Bearer "+idler, goodBody), 403, "the token idle lacks the right "+string(rt.needs[0]))
+		}
+		if row := fmt.Sprintf("| `%s %s` | %s", rt.method, rt.path, right); !bytes.Contains(manual, []byte(row)) {
 			t.Errorf("docs/api.md lacks the row %s", row)
 		}
 	}

@@ -9,7 +9,23 @@ import (
 	"github.com/findingsync/findingsync/internal/config"
 )
 
-// refusal is a reply other than 200. It ends up in a pipeline's log, which many people read.
+// reply is a status, headers, and a body to send as JSON.
+type reply struct {
+	status int
+	header map[string]string
+	body   any
+}
+
+func (r reply) write(w http.ResponseWriter) {
+	for name, value := range r.header {
+		w.Header().Set(name, value)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(r.status)
+	_ = json.NewEncoder(w).Encode(r.body) // It fails only if the caller has gone.
+}
+
+// refusal is the reply to a request that gets no answer. It ends up in a pipeline's log, which many people read.
 type refusal struct {
 	status int
 	header map[string]string
@@ -21,16 +37,7 @@ type refusal struct {
 func (f *refusal) Error() string { return f.What + "; " + f.Remedy }
 
 func (f *refusal) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	for name, value := range f.header {
-		w.Header().Set(name, value)
-	}
-	writeJSON(w, f.status, f)
-}
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // It fails only if the caller has gone.
+	reply{f.status, f.header, f}.write(w)
 }
 
 // challenge is the header that RFC 6750 asks for when a token is refused.

@@ -17,10 +17,16 @@ import (
 // Right is something that a token of the API may do.
 type Right string
 
-// RightDeploy allows reporting a deployment.
-const RightDeploy Right = "deploy"
+const (
+	// RightDeploy allows reporting a deployment.
+	RightDeploy Right = "deploy"
+	// RightGate allows asking the gate, whose answer has no text of a finding.
+	RightGate Right = "gate"
+	// RightRead allows reading bugs and reports, and asking the gate.
+	RightRead Right = "read"
+)
 
-var rights = []Right{RightDeploy}
+var rights = []Right{RightDeploy, RightGate, RightRead}
 
 func (r *Right) set(text string) error {
 	*r = Right(strings.ToLower(text))

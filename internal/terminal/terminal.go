@@ -47,6 +47,9 @@ func isInvisible(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !unicode.Is(unicode.Join_Control, r)
 }
 
+// gap is the space between columns.
+const gap = 2
+
 // Table writes rows in aligned columns, each cell cleaned. The header may be
 // nil, and rows may differ in length.
 func Table(w io.Writer, header []string, rows [][]string) error {
@@ -71,7 +74,7 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 		for column, cell := range row {
 			line.WriteString(cell)
 			if column < len(row)-1 {
-				line.WriteString(strings.Repeat(" ", widths[column]-displayWidth(cell)+2))
+				line.WriteString(strings.Repeat(" ", widths[column]-displayWidth(cell)+gap))
 			}
 		}
 		_, _ = out.WriteString(strings.TrimRight(line.String(), " ") + "\n")

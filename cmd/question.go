@@ -1,0 +1,91 @@
+package cmd
+
+import (
+	"net/url"
+
+	"github.com/findingsync/findingsync/internal/params"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/spf13/cobra"
+)
+
+// question collects the flags of a command about bugs as a URL's parameters. Package params reads those,
+// here and in the daemon, so a flag means the same by every way of asking.
+type question struct {
+	command *cobra.Command
+	values  url.Values
+}
+
+// newQuestion gives a command the filters that all questions have.
+func newQuestion(command *cobra.Command, defaultSeverity string) question {
+	q := question{command, url.Values{}}
+	q.text("project", "only the bugs of the project with this `NAME` or id")
+	q.text("target", "only the bugs on this `HOST`; of a URL, only the host counts")
+	q.text("route", "only the bugs of the route with this `NAME`")
+	q.text("severity", "only the bugs of this `LEVEL` or worse, or of unknown severity", "critical", "high", "medium", "low", "info")
+	command.Flag("severity").DefValue = defaultSeverity
+	return q
+}
+
+// text adds a flag with a value. The shell completes the choices.
+func (q question) text(name, usage string, choices ...string) {
+	q.command.Flags().Func(name, usage, q.collect(name))
+	_ = q.command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
+}
+
+// toggle adds a flag without a value.
+func (q question) toggle(name, usage string) {
+	q.command.Flags().BoolFunc(name, usage, q.collect(name))
+}
+
+// collect keeps every value of a repeated flag, so that it is refused. Otherwise only the last would count.
+func (q question) collect(name string) func(string) error {
+	return func(text string) error {
+		q.values.Add(name, text)
+		return nil
+	}
+}
+
+// readQuestion returns the query that the flags make, or a [report.BadQuery].
+func readQuestion[Q any](q question, read func(url.Values) (Q, error)) (query Q, err error) {
+	if err := params.RefuseEmpty(q.values); err != nil {
+		return query, err
+	}
+	return read(q.values)
+}
+
+// bugList is the answer to opList. Total counts the bugs before the limit.
+type bugList struct {
+	Bugs  []report.Bug `json:"bugs"`
+	Total int          `json:"total"`
+}
+
+// listBugs answers in one piece, so that a list piped to a pager does not keep the state file locked.
+func (o stateOwner) listBugs(q report.BugQuery) (list bugList, err error) {
+	list.Bugs = []report.Bug{}
+	list.Total, err = o.engine.Bugs(q, func(b report.Bug) error {
+		list.Bugs = append(list.Bugs, b)
+		return nil
+	})
+	return list, err
+}
+
+// answerQuestion reads a request's query, and answers it.
+func answerQuestion[Q, A any](r request, read func(url.Values) (Q, error), answer func(Q) (A, error)) (any, error) {
+	query, err := read(r.Query)
+	if err != nil {
+		return nil, err
+	}
+	return answer(query)
+}
+
+// csvFlag adds --csv, which cannot go with --json.
+func csvFlag(a *app, command *cobra.Command, usage string) *bool {
+	asCSV := command.Flags().Bool("csv", false, usage)
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if *asCSV && a.json {
+			return usageError("give --csv or --json, not both")
+		}
+		return nil
+	}
+	return asCSV
+}
