@@ -154,7 +154,7 @@ func TestImportsOfAdaptersAreOpenToAnyOutsideAdapter(t *testing.T) {
 	for _, adapter := range append([]string{"./examples/adapter/folder"}, adapterPackages...) {
 		for _, p := range packagesUnder(t, adapter) {
 			forbid(t, p, p.Deps, func(path string) bool {
-				return under(path, ".") && path != "./trackers" && !under(path, adapter, "./trackers/markdown")
+				return under(path, ".") && path != "./trackers" && !under(path, adapter, "./trackers/markdown", "./trackers/argument")
 			})
 		}
 	}
@@ -162,7 +162,7 @@ func TestImportsOfAdaptersAreOpenToAnyOutsideAdapter(t *testing.T) {
 
 func TestImportsOfThePlannerAllowNoIOAndNoClock(t *testing.T) {
 	pure := []string{
-		"cmp", "errors", "fmt", "iter", "maps", "math", "regexp", "slices", "sort", "strconv", "strings", "time", "unicode", "unicode/utf8",
+		"cmp", "errors", "fmt", "iter", "maps", "math", "math/bits", "path", "regexp", "slices", "sort", "strconv", "strings", "time", "unicode", "unicode/utf8",
 		"./trackers", "./internal/compose", "./internal/config", "./internal/marker", "./internal/model", "./sync/internal/record", "./sync/internal/match",
 	}
 	impure := []string{

@@ -33,7 +33,7 @@ func (e entry) isEdited() bool {
 
 // askAboutEdits settles, for the comments whose times leave it in doubt, whether they were edited. Only GraphQL
 // tells. If the server or a proxy refuses that API, the times decide.
-func (t *tracker) askAboutEdits(ctx context.Context, key string, entries []entry) error {
+func askAboutEdits(ctx context.Context, t *tracker, key string, entries []entry) error {
 	var ids []string
 	doubtful := map[string]*entry{}
 	for i, e := range entries {

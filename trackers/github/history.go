@@ -116,7 +116,7 @@ func (t *tracker) history(ctx context.Context, current fetchedIssue) ([]trackers
 	if err != nil {
 		return nil, err
 	}
-	if err := t.askAboutEdits(ctx, current.ticket.Key, entries); err != nil {
+	if err := askAboutEdits(ctx, t, current.ticket.Key, entries); err != nil {
 		return nil, err
 	}
 	// An entry without a time keeps its place, with the time of the one before it.

@@ -112,14 +112,14 @@ type catalogueEntry struct {
 	Category     string `json:"category,omitempty"`
 }
 
-func (t *tracker) rememberEntry(catalogue string, n named) {
+func (s *session) rememberEntry(catalogue string, n named) {
 	key, now := catalogue+"/"+n.ID, catalogueEntry{n.Name, n.UntranslatedName, n.StatusCategory.Key}
-	if old, known := t.catalogueEntries[key]; n.ID == "" || known && old == now {
+	if old, known := s.catalogueEntries[key]; n.ID == "" || known && old == now {
 		return
 	}
-	t.catalogueEntries[key] = now
+	s.catalogueEntries[key] = now
 	value, _ := json.Marshal(now) // strings always encode
-	t.remember(key, string(value))
+	s.remember(key, string(value))
 }
 
 // lookUp returns an entry of a catalogue. One that was deleted has only its id, or what is remembered of it. Logged

@@ -12,7 +12,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/findingsync/findingsync/trackers"
-	"github.com/findingsync/findingsync/trackers/internal/argument"
+	"github.com/findingsync/findingsync/trackers/argument"
 )
 
 const (

@@ -12,8 +12,8 @@ func (c *call) withOddRow(rows []any) []any {
 }
 
 // withOddMembers gives the named members types that GitHub's description does not allow, if Options.OddMembers asks for it.
-func (s *Server) withOddMembers(o object, members string) object {
-	if s.opts.OddMembers {
+func (c *call) withOddMembers(o object, members string) object {
+	if c.opts.OddMembers {
 		with(o, []any{"odd", 1.5}, members)
 	}
 	return o

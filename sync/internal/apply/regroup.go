@@ -47,7 +47,7 @@ func MergesElsewhere(s *setup.Setup, tx *ledger.Tx, from, into *record.Ticket) (
 			continue
 		}
 		t := ledger.Tickets.At(tx, link.Ticket)
-		m := s.Merging(tx, t, "", ledger.Tickets.At(tx, there.Ticket))
+		m := setup.Merging(s, tx, t, "", ledger.Tickets.At(tx, there.Ticket))
 		// Routes can group findings differently in each place, and nobody has said that another bug is to be merged.
 		if t.Members[0].Finding == first.ID && m.WhyNot(true) == "" && !plan.Regrouping(t) && setup.Successor(tx, t) == nil {
 			all = append(all, Merged{t, m.Into.Ticket})

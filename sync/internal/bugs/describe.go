@@ -24,7 +24,7 @@ type describer struct {
 }
 
 func newDescriber(s *setup.Setup, tx *ledger.Tx, now time.Time) describer {
-	return describer{Setup: s, Grouper: s.NewGrouper(tx), tx: tx, now: now}
+	return describer{Setup: s, Grouper: setup.NewGrouper(s, tx), tx: tx, now: now}
 }
 
 func (d describer) row(b *record.Bug) report.Bug {

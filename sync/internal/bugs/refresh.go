@@ -60,7 +60,7 @@ type summer struct {
 }
 
 func newSummer(s *setup.Setup, tx *ledger.Tx, totals *record.BugTotals) *summer {
-	return &summer{Setup: s, Grouper: s.NewGrouper(tx), tx: tx, totals: totals, queued: map[uint64]bool{}}
+	return &summer{Setup: s, Grouper: setup.NewGrouper(s, tx), tx: tx, totals: totals, queued: map[uint64]bool{}}
 }
 
 func (s *summer) sumChanged() {

@@ -56,6 +56,8 @@ func (tx *Tx) put(table string, key, value []byte) {
 	}
 }
 
+func (tx *Tx) addEntry(e entry, seq uint64) { tx.put(string(e.index), e.storedKey(seq), []byte{}) }
+
 func (tx *Tx) delete(table string, key []byte) {
 	if tx.err == nil {
 		tx.err = tx.tx.Delete(table, key)

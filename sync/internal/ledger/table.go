@@ -35,8 +35,6 @@ type entry struct {
 // storedKey is the key in the index's table of the entry for a record.
 func (e entry) storedKey(seq uint64) []byte { return binary.BigEndian.AppendUint64([]byte(e.key), seq) }
 
-func (tx *Tx) addEntry(e entry, seq uint64) { tx.put(string(e.index), e.storedKey(seq), []byte{}) }
-
 // recordRef names a record in any table.
 type recordRef struct {
 	table string

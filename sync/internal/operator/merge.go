@@ -62,7 +62,7 @@ func merge(c *cycle.Cycle, tx *ledger.Tx, pair linkfile.Pair, change *report.Cha
 	if len(from.Members) == 0 {
 		return fmt.Errorf("%s is not a ticket on which findingsync tracks a finding", from.Key)
 	}
-	m := c.Merging(tx, from, pair.Into, named)
+	m := setup.Merging(c.Setup, tx, from, pair.Into, named)
 	if why := m.WhyNot(true); why != "" {
 		return errors.New(why)
 	}

@@ -28,7 +28,7 @@ func Explain(s *setup.Setup, store *state.Store, name string) (x report.Explanat
 		}
 		var mentions []string
 		var tickets []uint64
-		bugs := s.NewGrouper(tx)
+		bugs := setup.NewGrouper(s, tx)
 		for _, f := range findings {
 			x.Findings, x.Attention = append(x.Findings, describe(s, tx, f, bugs)), append(x.Attention, findingAttention(f)...)
 			x.Next = append(x.Next, nextForFinding(s, tx, f)...)

@@ -21,7 +21,7 @@ func Findings(s *setup.Setup, store *state.Store, visit func(report.Finding) err
 	for after := uint64(0); ; {
 		var rows []report.Finding
 		err := ledger.View(store, func(tx *ledger.Tx) {
-			bugs := s.NewGrouper(tx)
+			bugs := setup.NewGrouper(s, tx)
 			ledger.Findings.Each(tx, after, func(f *record.Finding) bool {
 				after = f.Seq
 				if f.Ours() {

@@ -89,7 +89,7 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 	}
 	for key, name := range plan.MergeRequests(t) {
 		if len(t.Members) > 0 {
-			c.Mergings[key] = s.Merging(tx, t, name, s.ticketNamedOn(tx, t, name))
+			c.Mergings[key] = Merging(s, tx, t, name, ticketNamedOn(s, tx, t, name))
 		}
 	}
 	return c

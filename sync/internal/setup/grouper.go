@@ -23,7 +23,7 @@ type Grouper struct {
 }
 
 // NewGrouper returns a Grouper for a transaction.
-func (s *Setup) NewGrouper(tx *ledger.Tx) *Grouper {
+func NewGrouper(s *Setup, tx *ledger.Tx) *Grouper {
 	return &Grouper{setup: s, tx: tx, findings: map[uint64]*record.Finding{}, tickets: map[uint64]*record.Ticket{}, firstOfTitle: map[string]*record.Finding{}}
 }
 

@@ -30,7 +30,7 @@ func Successor(tx *ledger.Tx, t *record.Ticket) *record.Ticket {
 }
 
 // Merging gathers what decides whether from may be merged into the ticket that a person has named, which may be nil.
-func (s *Setup) Merging(tx *ledger.Tx, from *record.Ticket, name string, named *record.Ticket) plan.Merging {
+func Merging(s *Setup, tx *ledger.Tx, from *record.Ticket, name string, named *record.Ticket) plan.Merging {
 	m := plan.Merging{From: BugOn(tx, from), Name: name, Named: named}
 	if named == nil {
 		return m
@@ -56,7 +56,7 @@ func Survivor(tx *ledger.Tx, t *record.Ticket) *record.Ticket {
 
 // ticketNamedOn returns the ticket that a comment on another names, or nil. A bare number is one in the same
 // place, and a key that several trackers have is the one in the same tracker.
-func (s *Setup) ticketNamedOn(tx *ledger.Tx, t *record.Ticket, name string) *record.Ticket {
+func ticketNamedOn(s *Setup, tx *ledger.Tx, t *record.Ticket, name string) *record.Ticket {
 	if number := strings.TrimPrefix(name, "#"); strings.Trim(number, digits) == "" {
 		name = strings.TrimRight(t.Key, digits) + number
 	}

@@ -86,7 +86,7 @@ const lookedAt = 8 * match.PerLookup
 
 // candidatesUnder returns the newest findings with a term that have started a bug in a place.
 func candidatesUnder(tx *ledger.Tx, f *record.Finding, term string, place record.Link, below uint64) (candidates []*record.Finding) {
-	for _, seq := range tx.WithTerm(f.Target, term, below, lookedAt) {
+	for _, seq := range ledger.WithTerm(tx, f.Target, term, below, lookedAt) {
 		other := ledger.Findings.At(tx, seq)
 		link := other.LinkIn(place)
 		if started := link != nil && !link.Joined || other.BeingFiledIn(place); started && other.Target == f.Target && other.Session != f.Session {

@@ -1,17 +1,17 @@
 package setup
 
 import (
-	"errors"
-	"slices"
-	"strings"
+"errors"
+"slices"
+"strings"
 
-	"github.com/findingsync/findingsync/internal/config"
-	"github.com/findingsync/findingsync/internal/model"
-	"github.com/findingsync/findingsync/internal/report"
-	"github.com/findingsync/findingsync/sync/internal/ledger"
-	"github.com/findingsync/findingsync/sync/internal/plan"
-	"github.com/findingsync/findingsync/sync/internal/record"
-	"github.com/findingsync/findingsync/trackers"
+"github.com/findingsync/findingsync/internal/config"
+"github.com/findingsync/findingsync/internal/model"
+"github.com/findingsync/findingsync/internal/report"
+"github.com/findingsync/findingsync/sync/internal/ledger"
+"github.com/findingsync/findingsync/sync/internal/plan"
+"github.com/findingsync/findingsync/sync/internal/record"
+"github.com/findingsync/findingsync/trackers"
 )
 
 // Classify returns the [trackers.Error] in err. If it has none, it makes one of the given kind.
@@ -130,4 +130,29 @@ func (s *Setup) PlaceTroubles(tx *ledger.Tx) (troubles []report.Attention) {
 // Attention returns a trouble in the form that commands print.
 func Attention(subject string, trouble record.Trouble) report.Attention {
 	return report.Attention{Reason: trouble.Reason, Subject: subject, Detail: trouble.Detail, Remedy: trouble.Remedy, Since: trouble.Since}
+}
+
+// PlatformTroubles returns the open question, and the projects that the config no longer names rightly.
+func (s *Setup) PlatformTroubles(tx *ledger.Tx) (troubles []report.Attention) {
+	if question := tx.Trust().Question; question != nil {
+		troubles = append(troubles, Attention(report.Platform, *question))
+	}
+	for id, p := range ledger.Projects.All(tx, "") {
+		if len(p.FormerNames) == 0 {
+			continue
+		}
+		if trouble := plan.Renamed(s.Config, p.Model(id)); trouble != nil {
+			trouble.Since = p.Renamed
+			troubles = append(troubles, Attention("project "+id, *trouble))
+		}
+	}
+	point, _ := ledger.Checkpoints.Get(tx, ledger.PlatformCheckpoint)
+	for _, name := range s.Config.Platform.Projects {
+		if since, unknown := point.UnknownProjects[name]; unknown {
+			trouble := plan.UnknownProject(name)
+			trouble.Since = since
+			troubles = append(troubles, Attention(report.Platform, trouble))
+		}
+	}
+	return troubles
 }

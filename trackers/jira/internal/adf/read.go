@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/findingsync/findingsync/trackers/internal/argument"
+	"github.com/findingsync/findingsync/trackers/argument"
 	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
 )
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/findingsync/findingsync/trackers/internal/argument"
+	"github.com/findingsync/findingsync/trackers/argument"
 	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
 )
 
