@@ -186,7 +186,7 @@ func TestImportsOfThePlannerAllowNoIOAndNoClock(t *testing.T) {
 func TestImportsOfSimulatorsAreLeftToTheDemoTestsAndTheBenchmark(t *testing.T) {
 	for _, p := range packagesUnder(t, ".") {
 		last := filepath.Base(p.ImportPath)
-		if under(p.ImportPath, "./internal/sandbox", "./trackers/trackertest") || last == "demo" || strings.HasPrefix(last, "bench") {
+		if under(p.ImportPath, "./internal/sandbox", "./trackers/trackertest", "./bench") || last == "demo" {
 			continue
 		}
 		for name, file := range parseFiles(t, p) {

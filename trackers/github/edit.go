@@ -1,17 +1,17 @@
 package github
 
 import (
-"cmp"
-"context"
-"errors"
-"net/http"
-"net/url"
-"slices"
-"strconv"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
 
-"github.com/findingsync/findingsync/trackers"
-"github.com/findingsync/findingsync/trackers/markdown"
-gh "github.com/google/go-github/v62/github"
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/markdown"
+	gh "github.com/google/go-github/v62/github"
 )
 
 // notOurs stands in the seal for a field that a person wrote. No value equals it, so the field stays unsealed.

@@ -1,15 +1,15 @@
 package github
 
 import (
-"context"
-"errors"
-"fmt"
-"net/http"
-"net/url"
-"slices"
-"strings"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 
-"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 var _ trackers.Groups = (*tracker)(nil)

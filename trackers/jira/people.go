@@ -1,15 +1,15 @@
 package jira
 
 import (
-"context"
-"errors"
-"net/url"
-"slices"
-"strconv"
-"strings"
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
 
-"github.com/findingsync/findingsync/trackers"
-"github.com/findingsync/findingsync/trackers/jira/internal/plain"
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
 )
 
 var _ trackers.Groups = (*tracker)(nil)

@@ -1,12 +1,12 @@
 package jira
 
 import (
-"cmp"
-"context"
-"net/http"
-"slices"
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
 
-"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // maxRaces is how often SetState starts again because someone else may have

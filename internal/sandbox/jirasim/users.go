@@ -1,14 +1,14 @@
 package jirasim
 
 import (
-"encoding/json"
-"fmt"
-"maps"
-"regexp"
-"slices"
-"strings"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
-"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
 // getUser shows a list's size always, and its items when they are expanded. A customer has access to no application.

@@ -111,6 +111,7 @@ func (s *summer) routesOf(b *record.Bug) (routes []*config.Route) {
 // addStanding asks the planner what an unsettled bug waits for. Of its tickets, the one that needs a person most counts.
 func (s *summer) addStanding(b *record.Bug, findings []*record.Finding) {
 	untouched := !slices.ContainsFunc(findings, func(f *record.Finding) bool { return f.Status != model.Open })
+	waits := map[string]bool{}
 	for _, seq := range b.Tickets {
 		t := s.Ticket(seq)
 		if untouched && len(t.Log) == 0 {
@@ -118,9 +119,15 @@ func (s *summer) addStanding(b *record.Bug, findings []*record.Finding) {
 		}
 		standing := plan.Ticket(s.TicketCase(s.tx, t)).Standing
 		b.Claimed = b.Claimed || standing.Claimed
-		if b.Waiting == "" || standing.Waits != "" && slices.Index(report.Waits, standing.Waits) < slices.Index(report.Waits, b.Waiting) {
-			b.Waiting = standing.Waits
+		for what, does := range map[string]bool{
+			report.WaitsDecision: standing.Decision, report.WaitsVerification: standing.Verification,
+			report.WaitsDeployment: standing.Deployment, report.WaitsRetest: standing.Retest,
+		} {
+			waits[what] = waits[what] || does
 		}
+	}
+	if i := slices.IndexFunc(report.Waits, func(what string) bool { return waits[what] }); i >= 0 {
+		b.Waiting = report.Waits[i]
 	}
 	// No claim covers a finding that is still waiting for its ticket.
 	b.Claimed = b.Claimed && !slices.ContainsFunc(findings, func(f *record.Finding) bool { return len(f.Links) == 0 && !f.Status.Settled() })

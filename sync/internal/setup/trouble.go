@@ -1,17 +1,17 @@
 package setup
 
 import (
-"errors"
-"slices"
-"strings"
+	"errors"
+	"slices"
+	"strings"
 
-"github.com/findingsync/findingsync/internal/config"
-"github.com/findingsync/findingsync/internal/model"
-"github.com/findingsync/findingsync/internal/report"
-"github.com/findingsync/findingsync/sync/internal/ledger"
-"github.com/findingsync/findingsync/sync/internal/plan"
-"github.com/findingsync/findingsync/sync/internal/record"
-"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // Classify returns the [trackers.Error] in err. If it has none, it makes one of the given kind.
