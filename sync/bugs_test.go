@@ -196,6 +196,42 @@ func TestGateTakesNoClaimWithRetestsOffAndCannotTellWhileASessionIsUnreadable(t 
 	}, "cloud")
 }
 
+func TestGateCannotTellWhileTheKeyMayNotSeeTheTargetsFindings(t *testing.T) {
+	for name, blind := range map[string]func(*world){
+		"most findings vanish": func(w *world) {
+			for _, f := range w.platform.Findings() {
+				w.platform.DeleteFinding(f.ID)
+			}
+			w.wantQuestion("findings_vanished")
+		},
+		"a new session's address cannot be read": func(w *world) {
+			w.platform.Set(func(o *platformsim.Options) { o.SessionRows = platformsim.BareRows })
+			session := w.session()
+			w.platform.AddFinding(session, finding(searchBug))
+			fail(w.platformGate, session+"$")
+			w.minutes(2)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				w.fileSpread(1, 10)
+				w.wantGate(report.GateQuery{Overdue: true}, report.GatePassed)
+				blind(w)
+				w.wantGate(report.GateQuery{Overdue: true}, report.GateUnknown)
+			}, "github")
+		})
+	}
+}
+
+func TestReportThatWouldStartAfterItsEndIsAMistake(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.reports(searchBug)
+		if _, err := w.engine.Report(report.ReportQuery{Period: report.Period{From: time.Now().AddDate(1, 0, 0)}}); !errors.As(err, new(report.BadQuery)) {
+			t.Error(err)
+		}
+	}, "github")
+}
+
 func TestNameThatIsNotKnownIsAMistakeAndNeverAnEmptyList(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		w.reports(searchBug)

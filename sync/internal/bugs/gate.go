@@ -62,9 +62,16 @@ func whyOutOfDate(totals record.BugTotals, maxAge time.Duration, now time.Time) 
 	return ""
 }
 
-// whyIncomplete names a session of the filter's project and target whose findings cannot all be read, if there is one.
+// whyIncomplete says why some findings of the filter's project and target may be missing from the state, or nothing.
 func whyIncomplete(tx *ledger.Tx, f filter, maxAge time.Duration, now time.Time) string {
+	if question := tx.Trust().Question; question != nil {
+		return "the platform's key may not see all findings (" + question.Reason + "); see `findingsync status`"
+	}
 	for _, session := range ledger.Sessions.All(tx, ledger.SessionsTroubled.List(tx, "", ledger.NoLimit)) {
+		// Until its details are read, such a session may be on any host.
+		if session.DetailsRetry != nil && session.Address == "" && (f.projects == nil || session.Project == "" || slices.Contains(f.projects, session.Project)) {
+			return "the address of session " + session.ID + " cannot be read; see `findingsync status`"
+		}
 		chosen := (f.host == "" || config.ASCIIHost(session.Address) == f.host) && (f.projects == nil || slices.Contains(f.projects, session.Project))
 		failing := session.Retry != nil && !session.AwaitsStart() && (session.Read.IsZero() || now.Sub(session.Retry.Since) > maxAge)
 		if chosen && (failing || len(session.Attention) > 0) {

@@ -30,6 +30,9 @@ func Report(s *setup.Setup, store *state.Store, q report.ReportQuery) (r report.
 	now := time.Now().UTC()
 	r = report.Report{From: q.From, To: cmp.Or(q.Before, now.Truncate(time.Second)), By: q.By, Groups: []report.Group{}}
 	whole := report.Period{From: q.From, Before: cmp.Or(q.Before, now.Add(clockSlack))}
+	if !whole.From.Before(whole.Before) {
+		return r, report.BadQuery("from lies in the future; give an earlier day")
+	}
 	var mistake error
 	err = view(s, store, q.Filter, func(tx *ledger.Tx, f filter) {
 		var totals tally
