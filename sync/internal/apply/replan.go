@@ -67,8 +67,11 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 		p.Case = c.TicketCase(tx, t)
 		p.Outcome = plan.Ticket(p.Case)
 	}
+	before := t.MembersByID()
 	for _, on := range p.Covered {
-		tx.Audit(record.Audit{Event: record.EventJoined, Reason: string(plan.Repeat), Finding: on.Finding, Ticket: t.Key})
+		if !before[on.Finding].Quiet {
+			tx.Audit(record.Audit{Event: record.EventJoined, Reason: string(plan.Repeat), Finding: on.Finding, Ticket: t.Key})
+		}
 	}
 	if p.Released != nil {
 		noteRelease(tx, t, *p.Released)

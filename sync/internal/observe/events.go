@@ -157,5 +157,9 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 		storeArrival(tx, t, m, e.At)
 	case marker.Unlink, marker.Retire:
 		storeDeparture(tx, t, m)
+	case marker.Note:
+		if m.Seen > t.Agreed.Seen { // The ticket's text is not ours to write, so a comment has the count.
+			t.Agreed.Seen, t.Agreed.LastSeen = m.Seen, m.LastSeen
+		}
 	}
 }

@@ -29,6 +29,11 @@ func storeArrival(tx *ledger.Tx, t *record.Ticket, m marker.Marker, shown time.T
 	}
 	if m.Repeat != "" {
 		t.Covers = append(t.Covers, record.Cover{Member: on, Repeat: m.Repeat, Severity: m.Severity})
+		for _, seq := range ledger.TicketsCovering.List(tx, m.Repeat, ledger.NoLimit) {
+			if seq != t.Seq { // Its quiet repeats may now be taken for this ticket's.
+				tx.WakeTicket(seq)
+			}
+		}
 	}
 	dropUnnamedJoins(tx, t, on)
 }

@@ -19,6 +19,7 @@ func announceNewMembers(p *planner) {
 	announced := map[string]bool{}
 	for _, m := range p.members {
 		on := m.onTicket
+		on.Merged = on.Merged && (!on.Quiet || p.Absorbing) // A merge that is over must take back no later claim.
 		if !needsComment(p, m) || announced[m.Repeat] && on.How == marker.Join {
 			continue
 		}

@@ -217,7 +217,8 @@ func claimedMembers(p *planner, e entry) []*member {
 			return nil
 		}
 		joinedSince := accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At)
-		if !changedSince && !joinedSince {
+		arriving := m.onTicket.Merged && m.onTicket.Shown.IsZero() // The comment that is still to come takes the claim back.
+		if !changedSince && !joinedSince && !arriving {
 			claimed = append(claimed, m)
 			// The finding that the ticket showed may have left since a session was bought for one that it did not.
 			anyShown = anyShown || m.shownAt(e.At) || m.current().mark.Cause() == e.Key && sessionFor(p, e.Key) != nil

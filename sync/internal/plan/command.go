@@ -2,10 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
@@ -122,9 +124,14 @@ func NewVerbs() []string {
 
 // CommandCounts reports whether a command written at a time may be carried out.
 // Enabled has, for each of NewVerbs, when this installation first knew it. A comment from before then was
-// plain text when it was written, and stays so, unless the release that filed the ticket knew the verb.
+// plain text when it was written, and stays so, unless a release that knew the verb had filed the ticket or commented on it.
 func CommandCounts(c Command, t *record.Ticket, written time.Time, enabled map[string]time.Time) bool {
-	if ruleFor(c.Verb).release <= t.Release {
+	release := ruleFor(c.Verb).release
+	knownByThen := func(e record.Entry) bool {
+		m, _ := marker.Parse(e.Marker)
+		return release <= m.Release && e.At.Before(written)
+	}
+	if release <= t.Release || slices.ContainsFunc(t.Log, knownByThen) {
 		return true
 	}
 	since, ok := enabled[string(c.Verb)]

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/compose"
@@ -54,21 +55,19 @@ func editTicket(p *planner) {
 	// withheld has the changed fields that must not be written.
 	withheld := map[trackers.Field]bool{}
 	for _, field := range Fields {
-		text := field == trackers.Title || field == trackers.Body
-		noText := p.MovedAway || p.members[0].onTicket.How != marker.Ticket
-		mustNotWrite := t.ByHand || slices.Contains(t.PeopleEdited, field) || text && noText
-		if differs[field] && mustNotWrite {
+		if differs[field] && mustNotWrite(p, field) {
 			withheld[field] = true
 		} else if differs[field] {
 			a.Fields = append(a.Fields, field)
 		}
 	}
-	if withheld[trackers.Body] && commentOnCount(p, want) {
+	if withheld[trackers.Body] && commentOnCount(p, want) || mustNotWrite(p, trackers.Body) && recordCount(p, want) {
 		return
 	}
 	// The body also shows the severity and the deadline, but only new text is worth repeating in a comment.
 	withheld[trackers.Body] = withheld[trackers.Body] && want.Content != have.Content
-	withheld[trackers.Priority] = withheld[trackers.Priority] || differs[trackers.Priority] && severityTakenOver
+	// A new state file takes a priority that we set beside an older body for a person's. Our label shows that it is no news.
+	withheld[trackers.Priority] = withheld[trackers.Priority] && !slices.Contains(t.OurLabels, SeverityLabel(want.Severity)) || differs[trackers.Priority] && severityTakenOver
 	if !commentOnEdit(p, want, withheld) {
 		return
 	}
@@ -88,21 +87,31 @@ func editTicket(p *planner) {
 	}
 }
 
+func mustNotWrite(p *planner, field trackers.Field) bool {
+	text := field == trackers.Title || field == trackers.Body
+	noText := p.MovedAway || p.members[0].onTicket.How != marker.Ticket
+	return p.Ticket.ByHand || slices.Contains(p.Ticket.PeopleEdited, field) || text && noText
+}
+
 // commentOnEdit plans a comment with the changes that are withheld from the fields. It reports whether the
 // edit can go ahead, which is only once that comment is posted or none is needed.
 func commentOnEdit(p *planner, want marker.Revision, withheld map[trackers.Field]bool) bool {
 	if !withheld[trackers.Title] && !withheld[trackers.Body] && !withheld[trackers.Priority] {
 		return true
 	}
-	edits, alreadyPosted := 0, false
+	// Told has what the comments have said since the text last changed. A new state file knows no more than that.
+	edits, told := 0, marker.Marker{}
 	for _, e := range p.log {
 		if e.mark.Kind == marker.Edit {
 			edits++
-			alreadyPosted = e.mark.Content == want.Content && e.mark.Severity == want.Severity &&
-				(!withheld[trackers.Title] || e.mark.Title != "") && (!withheld[trackers.Body] || e.mark.Finding != "")
+			if e.mark.Content != told.Content {
+				told = e.mark
+			}
+			told.Severity, told.Title, told.Finding = e.mark.Severity, cmp.Or(e.mark.Title, told.Title), cmp.Or(e.mark.Finding, told.Finding)
 		}
 	}
-	if alreadyPosted {
+	if edits > 0 && told.Content == want.Content && (!withheld[trackers.Priority] || told.Severity == want.Severity) &&
+		(!withheld[trackers.Title] || told.Title != "") && (!withheld[trackers.Body] || told.Finding != "") {
 		return true
 	}
 	a := Action{Reason: FindingEdited, Marker: marker.Marker{Kind: marker.Edit, Revision: want, Causes: []string{editCause(edits)}}}

@@ -16,6 +16,8 @@ type member struct {
 	sinceJoined []change
 	// predecessor is the settled member that it repeats, or nil: see findPredecessors.
 	predecessor *member
+	// uncovered is set on a quiet member that no cover stands for any more.
+	uncovered bool
 }
 
 func newMember(f *record.Finding, on record.Member, log []record.Entry) *member {

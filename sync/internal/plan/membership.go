@@ -31,6 +31,10 @@ func removeLeavingMember(p *planner) bool {
 		case "":
 			continue
 		case marker.Split:
+			if p.Absorbing { // Without the finding, the other ticket would no longer know that it is being merged.
+				p.waitFor("the end of a merge, before finding " + m.ID + " is split off")
+				continue
+			}
 			finishSplit(p, m)
 		default:
 			p.comment(departureOf(p, m, m.onTicket.Leaving))

@@ -72,12 +72,16 @@ func MergedMembers(from Bug, into *record.Ticket, by string) (added []record.Mem
 	if by != "" {
 		reason += " by " + by
 	}
+	var own string // The finding that names from's own wording. The first may have left, and another wording be first now.
 	for i, was := range t.Members {
+		if was.Wording == "" {
+			own = cmp.Or(own, was.Finding)
+		}
 		if has[was.Finding] != nil {
 			continue
 		}
 		on := NewMember(from.Findings[i], marker.Join, was.Spread)
-		on.Merged, on.Wording, on.Reason, on.Deadline = true, cmp.Or(was.Wording, t.Members[0].Finding), reason, t.Agreed.Due
+		on.Merged, on.Wording, on.Reason, on.Deadline = true, cmp.Or(was.Wording, own), reason, t.Agreed.Due
 		if t.Extension != nil {
 			on.Extended, on.ExtendedFor = true, from.Findings[i].Severity
 		}
@@ -93,7 +97,7 @@ func MergedMembers(from Bug, into *record.Ticket, by string) (added []record.Mem
 func MergedInto(into, from *record.Ticket, finding string) bool {
 	on, was := into.Member(finding), from.Member(finding)
 	later := on.Shown.IsZero() || !was.Shown.IsZero() && on.Shown.After(was.Shown)
-	return on.Merged && !into.Gone && on.Leaving == "" && (!was.Merged || later)
+	return on.Merged && !into.Gone && (on.Leaving == "" || on.Leaving == marker.Split) && (!was.Merged || later)
 }
 
 // MergedAway returns the marker that retired a ticket because it was merged into another, and reports whether there is one.

@@ -64,6 +64,9 @@ func (p Placement) Reached() bool {
 	return p.routeTo(p.Ticket.Place.Key()) != nil || p.isPrevious(p.Ticket.Place.Key())
 }
 
+// LeftBehind reports whether no route leads to the place that the ticket was filed in.
+func (p Placement) LeftBehind() bool { return p.routeTo(p.Ticket.FiledIn) == nil }
+
 func (p Placement) isPrevious(placeKey string) bool {
 	return slices.ContainsFunc(p.Previous, func(previous RoutePlace) bool { return p.leadsTo(previous, placeKey) })
 }

@@ -22,6 +22,8 @@ type Repeater struct {
 	FindingCase
 	// Shared is the result of Sharing.For.
 	Shared *record.Ticket
+	// CountedBefore says that a ticket in a place to which the routes used to lead may have it.
+	CountedBefore bool
 }
 
 // Joins reports whether the finding goes on the ticket, in the place that a link serves.
@@ -32,22 +34,57 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 		return false
 	case !covered && (r.Shared == nil || !f.Status.Unsettled()):
 		return false
-	case r.Shared != nil && r.Shared.Seq != t.Seq, r.Shared == nil && (f.Split != "" || KeptOff(t, f)):
+	case !leadsTo(r.Shared, t, f):
 		return false
 	}
 	// The ticket may count findings that a lost state file knew, and that no route sends there any more.
 	counted := covered && len(t.Members) < t.Agreed.Seen && !toMicros(f.Found).After(t.Agreed.LastSeen) &&
 		!slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Remote == place.Remote })
-	return counted || !movedAway && r.routedTo(place)
+	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
+}
+
+// leadsTo reports whether a finding's title leads to a ticket with a cover for it. Shared is the result of Sharing.For.
+func leadsTo(shared, t *record.Ticket, f *record.Finding) bool {
+	if shared != nil {
+		return shared.Seq == t.Seq
+	}
+	return f.Split == "" && !KeptOff(t, f)
+}
+
+// Strays reports whether a quiet member's title no longer leads to its ticket, as after a merge when a third has that title too.
+func (s Sharing) Strays(t *record.Ticket, f *record.Finding) bool {
+	if len(s.Tickets) == 1 {
+		return false
+	}
+	forgotten := *f
+	forgotten.Split = "" // No marker says that a quiet repeat was split off with its wording.
+	share, _ := s.For(&forgotten)
+	return !leadsTo(share.Ticket, t, &forgotten)
+}
+
+// Spread returns how many tickets the finding has in all. Its stored Wants may be from before it joined another ticket.
+func (r Repeater) Spread() record.Spread {
+	var routed FindingOutcome
+	r.route(&routed)
+	now := *r.Finding
+	now.Wants, r.Finding = routed.Wants, &now
+	return r.FindingCase.Spread()
 }
 
 func (r Repeater) routedTo(place record.Link) bool {
-	f := r.Finding
-	hasRoom := len(f.Links) == 0 && !r.BeforeImport || len(f.Links) > 0 && f.Places() < f.Fanout
-	return hasRoom && slices.ContainsFunc(r.Targets, func(target Target) bool {
+	var routed FindingOutcome
+	r.route(&routed)
+	return slices.ContainsFunc(r.Targets, func(target Target) bool {
 		here := target.Want.Remote == place.Remote && r.PlaceKeys[target.Want.Destination()] == place.PlaceKey
-		return here && target.Err == nil && !target.Route.Hold && target.Route.Dedupe != config.DedupeOff
+		wanted := slices.ContainsFunc(routed.Wants, func(w record.Want) bool { return w.Destination() == target.Want.Destination() })
+		return here && wanted && target.Route.Dedupe != config.DedupeOff
 	})
+}
+
+// MayHaveCounted reports whether a finding may be among those that a ticket counts, and not on it.
+func MayHaveCounted(t *record.Ticket, f *record.Finding) bool {
+	linked := slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
+	return !linked && !toMicros(f.Found).After(t.Agreed.LastSeen) && !KeptOff(t, f)
 }
 
 // toMicros gives a time the precision of a marker.
@@ -56,8 +93,9 @@ func toMicros(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond)
 // happening is something that happened to the bug, after which a repeat is news again.
 type happening struct {
 	at time.Time
-	// final says that it would have changed a repeat's status too, had that been on the ticket.
-	final bool
+	// final says that it would have changed the status of a repeat in this wording too, had that been on the ticket.
+	final   bool
+	wording string
 }
 
 // happenings lists the closes, reopenings and changes of status. Those of quiet members only follow the others'.
@@ -70,29 +108,32 @@ func happenings(p *planner) (all []happening) {
 	for _, m := range p.members {
 		for _, c := range m.sinceJoined {
 			if !m.onTicket.Quiet && !m.onTicket.Shown.IsZero() && c.isTransition && c.mark.Why != marker.Inherited {
-				all = append(all, happening{at: c.effective, final: c.Marker != "" || p.Ticket.State != trackers.Open})
+				final := c.Status != model.Open && (c.Marker != "" || p.Ticket.State != trackers.Open)
+				all = append(all, happening{at: c.effective, final: final, wording: m.onTicket.Wording})
 			}
 		}
 	}
 	return all
 }
 
-// coverRepeats takes the new members that a cover stands for as shown.
+// coverRepeats takes the new members that a cover stands for as shown. It judges
+// the quiet ones again, as a new state file would, and notes those that fail.
 func coverRepeats(p *planner) {
-	if len(p.Ticket.Covers) == 0 {
-		return
-	}
 	happened := happenings(p)
 	for i, m := range p.members {
-		if on := m.onTicket; on.How != marker.Join || !on.Shown.IsZero() || on.StartsWording() {
+		was := m.onTicket
+		if was.How != marker.Join || !was.Shown.IsZero() && !was.Quiet || was.StartsWording() {
 			continue
 		}
-		for _, cover := range p.Ticket.Covers {
-			if on, ok := coveredBy(cover, m, happened); ok {
-				p.members[i], p.out.Covered = newMember(m.Finding, on, p.Ticket.Log), append(p.out.Covered, on)
-				break
-			}
+		switch on, ok := covered(p, m, happened); {
+		case !ok:
+			m.uncovered = was.Quiet
+		case !on.Shown.Equal(was.Shown):
+			p.members[i], p.out.Covered = newMember(m.Finding, on, p.Ticket.Log), append(p.out.Covered, on)
 		}
+	}
+	if len(p.Ticket.Covers) == 0 {
+		return
 	}
 	// Quiet members are found again in any order, so they are put in that of their arrival.
 	slices.SortStableFunc(p.members[1:], func(a, b *member) int { return shownOrNow(p, a).Compare(shownOrNow(p, b)) })
@@ -105,6 +146,19 @@ func shownOrNow(p *planner, m *member) time.Time {
 	return m.onTicket.Shown
 }
 
+// covered returns a member's entry under the first cover that stands for it, and reports whether one does.
+func covered(p *planner, m *member, happened []happening) (on record.Member, ok bool) {
+	if p.Strays[m.ID] || p.Route.Dedupe == config.DedupeOff && !m.onTicket.Quiet {
+		return on, false
+	}
+	for _, cover := range p.Ticket.Covers {
+		if on, ok = coveredBy(cover, m, happened); ok {
+			break
+		}
+	}
+	return on, ok
+}
+
 // coveredBy returns a member's entry as a quiet one, if a cover stands for it. It counts as shown from when it was found.
 func coveredBy(cover record.Cover, m *member, happened []happening) (on record.Member, ok bool) {
 	on = m.onTicket
@@ -115,7 +169,7 @@ func coveredBy(cover record.Cover, m *member, happened []happening) (on record.M
 	unchanged := m.Status == model.Open && !slices.ContainsFunc(m.History, func(item record.Item) bool { return item.Status != model.Open })
 	isNews := m.CopyOf != "" || cover.Status.Settled() || risen(m.Severity, cover.Severity) || slices.ContainsFunc(happened, func(h happening) bool {
 		// A finding can be listed long after it was found. If it has missed what happened since, the ticket must say so.
-		return h.at.After(cover.Shown) && (!h.at.After(since) || h.final && unchanged)
+		return h.at.After(cover.Shown) && (!h.at.After(since) || h.final && h.wording == on.Wording && unchanged)
 	})
 	if isNews && !m.Status.Settled() {
 		return on, false
@@ -137,9 +191,10 @@ func risen(now, before model.Severity) bool {
 	return now > before || now == model.Unknown && before != model.Unknown
 }
 
-// needsComment reports whether the ticket does not record a member: it is new, or its cover no longer fits its title.
+// needsComment reports whether the ticket does not record a member: it is new, or no cover stands for it any more.
+// A transition that is still to be made can put that right.
 func needsComment(p *planner, m *member) bool {
-	return m.onTicket.Shown.IsZero() || m.onTicket.Quiet && p.Ticket.CoverFor(m.Repeat) == nil
+	return m.onTicket.Shown.IsZero() || m.uncovered && !m.Gone && !p.hasTransitions()
 }
 
 // timesSeen counts the ticket's findings, and returns when the newest was found.
@@ -174,8 +229,25 @@ func commentOnCount(p *planner, want marker.Revision) bool {
 	if passed <= p.Ticket.Agreed.Seen || p.commented[seenCause(passed)] {
 		return false
 	}
-	p.note(Repeat, seenCause(passed), seenSoFar(p))
+	sayCount(p, passed, want)
 	return true
+}
+
+// recordCount is for a ticket whose text is not ours to write, in a place to which no route leads any more. Only
+// its count then tells a new state file that repeats belong on it, so a comment keeps that. It reports whether it has planned one.
+func recordCount(p *planner, want marker.Revision) bool {
+	recorded := slices.ContainsFunc(p.log, func(e entry) bool { return e.mark.Kind == marker.Note && e.mark.Seen >= want.Seen })
+	quiet := slices.ContainsFunc(p.members, func(m *member) bool { return m.onTicket.Quiet })
+	if !p.LeftBehind || !quiet || recorded || p.commented[seenCause(want.Seen)] {
+		return false
+	}
+	sayCount(p, want.Seen, want)
+	return true
+}
+
+func sayCount(p *planner, step int, want marker.Revision) {
+	mark := marker.Marker{Causes: []string{seenCause(step)}, Revision: marker.Revision{Seen: want.Seen, LastSeen: want.LastSeen}}
+	p.comment(Action{Reason: Repeat, Marker: mark, Say: []trackers.Block{seenSoFar(p)}})
 }
 
 func seenSoFar(p *planner) trackers.Block {

@@ -225,11 +225,12 @@ func (s *scene) carryOut(a Action) string {
 		}
 		switch a.Marker.Kind {
 		case marker.Join, marker.Link:
-			t.Member(a.Finding).Shown = s.Now
-		case marker.Unlink:
-			t.Drop(a.Finding)
-		case marker.Retire:
-			t.Members = nil
+			on := record.MemberIn(a.Marker, s.Now)
+			if *t.Member(a.Finding) = on; a.Marker.Repeat != "" {
+				t.Covers = append(t.Covers, record.Cover{Member: on, Repeat: a.Marker.Repeat, Severity: a.Marker.Severity})
+			}
+		case marker.Unlink, marker.Retire:
+			t.ApplyDeparture(a.Marker)
 		}
 		return describeComment(a)
 	case Close:

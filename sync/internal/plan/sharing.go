@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -54,6 +55,7 @@ type Share struct {
 // For returns the ticket that a finding is to share. If there is none, it reports
 // whether one may exist, because a create for the same title has had no answer.
 func (s Sharing) For(f *record.Finding) (share Share, mayExist bool) {
+	var shares, ofSplits []Share
 	tried := map[uint64]bool{}
 	for _, other := range slices.Backward(s.Others) {
 		if other.Session == f.Session {
@@ -66,17 +68,60 @@ func (s Sharing) For(f *record.Finding) (share Share, mayExist bool) {
 				continue
 			}
 			tried[t.Seq] = true
-			split := s.splitThatStarted(t)
-			switch {
-			case !takes(t, other, f), f.Split != "" && f.Split != split:
+			switch split := s.splitThatStarted(t); {
+			case !takes(t, other, f), f.Split != "" && f.Split != split && (f.Split == f.ID || t.Member(f.Split) == nil):
 			case split == "":
-				return Share{Ticket: t, With: other}, false
-			case share.Ticket == nil: // It takes only the findings that the ticket which it was split off does not.
-				share = Share{Ticket: t, With: other}
+				shares = append(shares, Share{Ticket: t, With: other})
+			default:
+				ofSplits = append(ofSplits, Share{Ticket: t, With: other})
 			}
 		}
 	}
-	return share, mayExist && share.Ticket == nil
+	if len(shares) == 0 { // A split's ticket takes only the findings that the one which it was split off does not.
+		shares = ofSplits
+	}
+	if len(shares) == 0 {
+		return Share{}, mayExist
+	}
+	return s.choose(shares, f), false
+}
+
+// choose picks among several tickets with a finding's title, of which the first has the newest finding. A quiet repeat
+// must get the same answer from a new state file years later, so what counts is which ticket had last been given the
+// title when the finding was found. If none had, one that can have taken it with no comment comes first.
+func (s Sharing) choose(shares []Share, f *record.Finding) Share {
+	if len(shares) == 1 {
+		return shares[0]
+	}
+	best, latest := shares[0], time.Time{}
+	for _, share := range shares {
+		if at := s.lastNamed(share.Ticket, f); at.After(latest) {
+			best, latest = share, at
+		}
+	}
+	if !latest.IsZero() {
+		return best
+	}
+	for _, share := range shares {
+		if cover := share.Ticket.CoverFor(f.Repeat); cover != nil && (latest.IsZero() || cover.Shown.Before(latest)) {
+			best, latest = share, cover.Shown
+		}
+	}
+	return best
+}
+
+// lastNamed returns when a ticket last named a finding with the title before f was found, or zero.
+func (s Sharing) lastNamed(t *record.Ticket, f *record.Finding) (last time.Time) {
+	for _, other := range s.Others {
+		if !slices.ContainsFunc(other.Links, func(l record.Link) bool { return l.Ticket == t.Seq }) {
+			continue
+		}
+		on := t.Member(other.ID)
+		if at := record.Latest(on.Shown, t.Created); !on.Quiet && !on.Shown.IsZero() && at.Before(f.Found) {
+			last = record.Latest(last, at)
+		}
+	}
+	return last
 }
 
 // splitThatStarted returns the Split of the finding that a ticket was filed for.
@@ -90,9 +135,16 @@ func (s Sharing) splitThatStarted(t *record.Ticket) string {
 // Narrowed returns the same Sharing without the findings that make no difference to For, which is then quick.
 func (s Sharing) Narrowed() Sharing {
 	var kept []*record.Finding
-	seen := map[uint64]bool{}
+	seen, named := map[uint64]bool{}, map[string]bool{}
+	for _, t := range s.Tickets {
+		if t != nil && len(s.Tickets) > 1 {
+			for _, on := range t.Members {
+				named[on.Finding] = named[on.Finding] || !on.Quiet && !on.Shown.IsZero()
+			}
+		}
+	}
 	for _, other := range slices.Backward(s.Others) {
-		matters := other.Split != "" || BeingFiled(other)
+		matters := other.Split != "" || named[other.ID] || BeingFiled(other)
 		for _, link := range other.Links {
 			matters, seen[link.Ticket] = matters || !seen[link.Ticket], true
 		}

@@ -20,6 +20,8 @@ type Case struct {
 	Route    *config.Route
 	// MovedAway says that the ticket was moved to a place that no route names.
 	MovedAway bool
+	// LeftBehind says that no route leads to the ticket's place any more. It is set only on a ticket with repeats.
+	LeftBehind bool
 	// IgnoreActors are the logins whose events on the ticket ask for nothing.
 	IgnoreActors []string
 	// Title is the title that the first member would get now.
@@ -28,6 +30,10 @@ type Case struct {
 	OlderTickets map[string]*record.Ticket
 	// MergedInto is the ticket that this one is being merged into, or has been, or nil.
 	MergedInto *record.Ticket
+	// Absorbing says that another ticket is being merged into this one, and still has its findings.
+	Absorbing bool
+	// Strays has the quiet members that need a comment after all: see Sharing.Strays.
+	Strays map[string]bool
 	// Mergings has what each unanswered /duplicate asks for, by the key of its entry.
 	Mergings map[string]Merging
 	// LikelyTickets has the tickets of the findings that a retest's Likely names.

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
@@ -76,6 +77,7 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 			if plan.KeepsFinding(other, t, m.Finding) {
 				c.OlderTickets[m.Finding] = other
 			}
+			c.Absorbing = c.Absorbing || !other.Gone && plan.MergedInto(t, other, m.Finding)
 		}
 		for _, id := range f.Retests {
 			if retest := c.Sessions[id]; retest != nil && f.Status == model.InRetest {
@@ -86,6 +88,8 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 	loadHosts(tx, &c)
 	if c.MergedInto = Successor(tx, t); c.MergedInto != nil {
 		c.OlderTickets = nil
+	} else if !c.MovedAway && slices.ContainsFunc(t.Members, func(on record.Member) bool { return on.How == marker.Join }) {
+		c.Strays, c.LeftBehind = s.strays(tx, t, c.Findings), s.Placement(tx, t).LeftBehind()
 	}
 	for key, name := range plan.MergeRequests(t) {
 		if len(t.Members) > 0 {

@@ -61,16 +61,54 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 	others := ledger.Findings.All(tx, seqs)
 	sharing := s.SharingWith(tx, place, others...).Narrowed()
 	_, movedAway := s.RouteOf(tx, t)
+	behind := s.leftBehind(tx, t, repeat)
 	for _, f := range others {
 		if members[f.Seq] || f.LinkIn(place) != nil {
 			continue
 		}
 		share, _ := sharing.For(f)
-		if r := (plan.Repeater{FindingCase: s.FindingCase(tx, f), Shared: share.Ticket}); r.Joins(t, place, movedAway) {
+		r := plan.Repeater{FindingCase: s.FindingCase(tx, f), Shared: share.Ticket, CountedBefore: mayHaveCounted(behind, f)}
+		if r.Joins(t, place, movedAway) {
 			on := plan.NewMember(f, marker.Join, r.Spread())
 			on.Wording, on.Serves = like.Wording, like.Serves
 			joining = append(joining, on)
 		}
 	}
 	return joining
+}
+
+// strays returns the quiet members of a ticket that a new state file would not put on it.
+func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*record.Finding) map[string]bool {
+	strays, sharings, behind := map[string]bool{}, map[string]plan.Sharing{}, map[string][]*record.Ticket{}
+	for _, on := range t.Members {
+		f := findings[on.Finding]
+		if !on.Quiet || f.Repeat == "" {
+			continue
+		}
+		key := f.Repeat + on.Serves
+		if _, known := sharings[key]; !known {
+			others := ledger.Findings.All(tx, ledger.FindingsRepeat.List(tx, f.Repeat, ledger.NoLimit))
+			sharings[key] = s.SharingWith(tx, t.LinkFor(on), others...).Narrowed()
+			behind[key] = s.leftBehind(tx, t, f.Repeat)
+		}
+		strays[f.ID] = sharings[key].Strays(t, f) || mayHaveCounted(behind[key], f)
+	}
+	return strays
+}
+
+// leftBehind returns the tickets with a cover for a repeat key in those other places of a ticket's tracker to which no route leads.
+func (s *Setup) leftBehind(tx *ledger.Tx, t *record.Ticket, repeat string) (behind []*record.Ticket) {
+	for _, seq := range ledger.TicketsCovering.List(tx, repeat, ledger.NoLimit) {
+		if seq == t.Seq {
+			continue
+		}
+		if other := ledger.Tickets.At(tx, seq); other.Remote == t.Remote && other.FiledIn != t.FiledIn && !other.Gone && s.Placement(tx, other).LeftBehind() {
+			behind = append(behind, other)
+		}
+	}
+	return behind
+}
+
+func mayHaveCounted(tickets []*record.Ticket, f *record.Finding) bool {
+	return slices.ContainsFunc(tickets, func(t *record.Ticket) bool { return plan.MayHaveCounted(t, f) })
 }
