@@ -37,7 +37,7 @@ func (w *world) checkSaidOnce(t trackedTicket) {
 
 var (
 	replyText   = regexp.MustCompile(`Done:|Not done:|Retest requested\W* by (approver|engineer)\.|Retest running|asked for is over|already, and stays so|Decision requested`)
-	namesPerson = regexp.MustCompile(` (engineer|approver)`)
+	namesPerson = regexp.MustCompile(` (engineer|approver|visitor)`)
 )
 
 // checkReplies holds that each command gets one reply. In the simulation every comment by a person is a command.
@@ -53,6 +53,8 @@ func (w *world) checkReplies(t trackedTicket) {
 			}
 		case markerIn(text).Kind == marker.Note && replyText.MatchString(text) && namesPerson.MatchString(text):
 			replies++
+		case markerIn(text).Why == marker.Merged || markerIn(text).Why == marker.Split:
+			replies += len(markerIn(text).Causes) - 1 // The comment that takes findings off also answers the commands that asked for it.
 		}
 	}
 	if replies > commands || replies < owed {

@@ -83,8 +83,8 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 	}
 	slices.SortStableFunc(stays, func(a, b ticketStay) int { return a.since.Compare(b.since) })
 	for i, later := range stays {
-		if later.how == marker.Link {
-			continue // an operator's choice, which checkOperatorAsked confirms
+		if later.how == marker.Link || later.merged {
+			continue // a person's choice, which checkOperatorAsked or checkCorrectionsAsked confirms
 		}
 		for j, earlier := range stays[:i] {
 			at := later.since
@@ -106,8 +106,8 @@ func (w *world) releasedByOperator(s ticketStay, at time.Time) bool {
 	return requested(w.released, s.ticket, s.finding, period{s.since, at})
 }
 
-// retiredBefore excuses a ticket that was given up, by refile or as a duplicate. The checks of the finding that
-// it was filed for hold that this was right. A duplicate's other findings may join the older ticket, but get no new one.
+// retiredBefore excuses a ticket that was given up, by refile, a merge or as a duplicate, or that the finding was
+// split off. Other checks hold that this was right. A duplicate's other findings may join the older ticket, but get no new one.
 func retiredBefore(s, later ticketStay) bool {
 	switch {
 	case s.until.IsZero() || !s.until.Before(later.since):
@@ -115,7 +115,7 @@ func retiredBefore(s, later ticketStay) bool {
 	case s.endedBy.Why == marker.Twin:
 		return s.endedBy.Finding == s.finding || later.how == marker.Join
 	}
-	return s.endedBy.Kind == marker.Retire
+	return s.endedBy.Kind == marker.Retire || s.endedBy.Why == marker.Split
 }
 
 // lostBeforeSearchShowedIt excuses a ticket that we had filed so shortly before the state file was lost that search did not show it.

@@ -43,11 +43,11 @@ func (w *world) approverCommanded(finding string, item platformsim.HistoryItem) 
 	})
 }
 
-// followsARepeat reports whether an item takes over the status that another finding on the same ticket had got.
+// followsARepeat reports whether an item takes over the status that another finding on the same ticket had got, in its own wording.
 func (w *world) followsARepeat(finding string, item platformsim.HistoryItem) bool {
 	lead := markerIn(item.Reason).Lead
 	shared := slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool { return t.everCarried(lead) && t.mentionedIn(item.Reason) })
-	return shared && lead != finding && slices.ContainsFunc(w.platform.Finding(lead).History, func(earlier platformsim.HistoryItem) bool {
+	return shared && lead != finding && w.surelyOneBug(finding, lead) && slices.ContainsFunc(w.platform.Finding(lead).History, func(earlier platformsim.HistoryItem) bool {
 		return earlier.Status == item.Status && !earlier.At.After(item.At)
 	})
 }
@@ -60,13 +60,13 @@ func (w *world) checkSessions() {
 	if len(bought) > w.claims {
 		w.t.Errorf("%d claims bought %d sessions", w.claims, len(bought))
 	}
-	served := map[string]bool{}
+	served := map[string]string{}
 	for i, s := range bought {
 		for _, order := range markerIn(s.Scope).Refs {
-			if served[order.Claim] {
+			if first, ok := served[order.Claim]; ok && first != s.ID {
 				w.t.Errorf("one claim bought a second session, %.8s", s.ID)
 			}
-			served[order.Claim] = true
+			served[order.Claim] = s.ID
 		}
 		if s.Starts > 1 || s.Starts > 0 && !inTargets(s) {
 			w.t.Errorf("session %.8s on %s was started %d times", s.ID, s.Address, s.Starts)

@@ -129,6 +129,11 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 			last := f.History[len(f.History)-1]
 			lead := markerIn(last.Reason).Lead
 			named := slices.Contains(retested, f.ID) || slices.Contains(retested, lead) && !w.leftRetest(lead, period{last.At, session.Created})
+			// A wording from another target, or with no room in the scope, waits for the session that its claim has bought.
+			leftOut := w.shortScopes || w.platform.Session(f.SessionID).Address != session.Address
+			named = named || slices.ContainsFunc(markerIn(session.Scope).Refs, func(ref marker.RetestRef) bool {
+				return ref.Claim == markerIn(last.Reason).Cause() && leftOut
+			})
 			if named && !session.Updated.Before(last.At) {
 				return session, true
 			}

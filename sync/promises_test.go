@@ -38,6 +38,7 @@ func (w *world) checkPromises() {
 		w.checkSaidOnce(ticket)
 		w.checkReplies(ticket)
 		w.checkEditsStay(ticket)
+		w.checkBugs(ticket)
 		if w.mustBeInStep(ticket) {
 			w.checkNewsTold(ticket)
 			w.checkState(ticket)
@@ -75,7 +76,7 @@ func (w *world) checkStateFile() {
 
 // checkLog holds that no finding text and no credential was logged.
 func (w *world) checkLog() {
-	for _, secret := range []string{exploit, "Injection", platformsim.Key, sandbox.Token(sandbox.Bot)} {
+	for _, secret := range []string{exploit, "Injection", "product search", platformsim.Key, sandbox.Token(sandbox.Bot)} {
 		if strings.Contains(w.logs.String(), secret) {
 			w.t.Errorf("%q is in the log", secret)
 		}

@@ -40,7 +40,7 @@ func (w *world) report() {
 	address := pick(w, "https://www.shop.example", "https://www.shop.example", "https://www.shop.example", "https://elsewhere.example")
 	session := w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: address, Scope: w.hosts.scope()})
 	for range 1 + w.rand.IntN(2) {
-		title := pick(w, "Injection", "Injection", "Traversal", w.token("Issue"))
+		title := w.drawTitle()
 		id := w.add(session, title)
 		w.tell("finding %.8s %q in session %.8s on %s", id, title, session, address)
 	}
@@ -106,6 +106,7 @@ func (w *world) runRetest() {
 
 // conclude ends a retest session, with an outcome for each finding that the seed picks.
 func (w *world) conclude(s platformsim.Session) {
+	w.rewordInRetest(s)
 	w.platform.Conclude(s.ID, func(id string) platformsim.Outcome {
 		outcome := pick(w, platformsim.Fixed, platformsim.Fixed, platformsim.StillOpen, platformsim.ReportedAgain, platformsim.ListedAgain, platformsim.Silent)
 		w.tell("session %.8s ends for %.8s: %s", s.ID, id, []string{"fixed", "still open", "reported again", "listed again", "silent"}[outcome])

@@ -19,7 +19,7 @@ import (
 
 // This file runs the seeded simulation. The others that make it up:
 //   - world_test.go and process_test.go: the simulators, and findingsync running against them
-//   - simulation_faults_test.go, _oddities_test.go, _people_test.go and _operator_test.go: what happens
+//   - simulation_faults_test.go, _oddities_test.go, _people_test.go, _operator_test.go and _bugs_test.go: what happens
 //   - promises_*_test.go: what must hold at the end
 
 var (
@@ -91,6 +91,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		}
 		w.endSprint()
 		w.deploy()
+		w.regroup()
 		w.oddity()
 		w.mishap()
 		w.cycle()
@@ -99,6 +100,9 @@ func simulate(t *testing.T, seed uint64) (story string) {
 	w.stopFaults()
 	w.settleDown()
 	w.checkPromises()
+	if w.rewords && !t.Failed() {
+		w.checkRebuilt()
+	}
 	if *storyDir != "" {
 		w.saveStory(filepath.Join(*storyDir, fmt.Sprintf("%d.txt", seed)))
 	}
@@ -111,11 +115,14 @@ func (w *world) drawSettings() {
 	w.interruptions = pick(w, 0, 0.03)
 	w.lag, w.maxPerDay = pick(w, 0, 2*time.Second, 50*time.Second, maxLag, maxLag), pick(w, 2, 10, 10)
 	w.retest = fmt.Sprintf("mode: %s, delay: %s", pick(w, "run", "run", "request"), pick(w, "0s", "3m"))
-	w.routeKeys = pick(w, "", "", ", inherit_decisions: true", ", dedupe: false", ", sla: {high: 1}") + pick(w, "", ", assignee: approver")
+	w.routeKeys = pick(w, "", "", ", inherit_decisions: true", ", sla: {high: 1}") + pick(w, "", ", assignee: approver")
+	w.routeKeys += pick(w, "", "", "", "", ", dedupe: exact", ", dedupe: false")
+	w.rewords = w.chance(0.5)
 	position := pick(w, platformsim.Positions()...)
 	w.platform.Set(position.Apply)
 	w.platform.Set(func(o *platformsim.Options) {
 		o.CommitLag, w.undatedFindings = min(w.lag, 5*time.Second), o.FindingUpdatedAt != platformsim.Present
+		w.shortScopes = o.MaxScope > 0
 	})
 	for _, r := range w.remotes {
 		switch sim := r.Desk.(type) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 	"github.com/findingsync/findingsync/sync/internal/match"
 )
@@ -20,6 +21,11 @@ func (w *world) titleKey(f platformsim.Finding, title string) string {
 	return match.RepeatKey(s.ProjectID, s.Address, title)
 }
 
+// isKeyOf reports whether a marker means a finding's title by a key. Some platforms do not say which project a session is in.
+func (w *world) isKeyOf(key string, f platformsim.Finding, title string) bool {
+	return key == w.titleKey(f, title) || key == match.RepeatKey("", w.platform.Session(f.SessionID).Address, title)
+}
+
 // titlesOf returns every title that a finding has had.
 func (w *world) titlesOf(f platformsim.Finding) []string {
 	return append(slices.Clone(w.formerTitles[f.ID]), f.Title)
@@ -28,7 +34,7 @@ func (w *world) titlesOf(f platformsim.Finding) []string {
 // coversOf returns the stays whose comments could stand for a finding, under any title that it has had.
 func (w *world) coversOf(t trackedTicket, f platformsim.Finding) []stay {
 	return slices.DeleteFunc(slices.Clone(t.stays), func(s stay) bool {
-		return s.covers == "" || s.finding == f.ID || !slices.ContainsFunc(w.titlesOf(f), func(title string) bool { return w.titleKey(f, title) == s.covers })
+		return s.covers == "" || s.finding == f.ID || !slices.ContainsFunc(w.titlesOf(f), func(title string) bool { return w.isKeyOf(s.covers, f, title) })
 	})
 }
 
@@ -50,7 +56,7 @@ func (w *world) withQuietRepeats(r *remote, rows map[string]report.Finding) []tr
 		for i, t := range named {
 			for _, cover := range w.coversOf(t, f) {
 				s := t.quietStay(f, cover)
-				stands := t.deleted || cover.until.IsZero() && cover.covers == w.titleKey(f, f.Title)
+				stands := t.deleted || cover.until.IsZero() && w.isKeyOf(cover.covers, f, f.Title)
 				chosen := slices.ContainsFunc(rows[f.ID].Tickets, func(p report.Placed) bool { return p.Tracker == r.name && t.named(p.Key) })
 				if s.until.IsZero() && (!stands || tickets[i].carries(f.ID) || !chosen && !w.isOnlyTicketFor(t, named, f)) {
 					s.until = cover.until
@@ -105,6 +111,7 @@ func (w *world) isOnlyTicketFor(t trackedTicket, all []trackedTicket, f platform
 		})
 	})
 	operated := slices.ContainsFunc(slices.Concat(w.linked, w.released), func(r operatorRequest) bool { return r.finding == f.ID })
+	operated = operated || slices.ContainsFunc(t.ourComments(), func(c sandbox.Comment) bool { return markerIn(c.Body).Kind == marker.Unlink })
 	return !twin && !rival && !operated && !t.away() && t.remote.former == "" && len(w.formerTitles[f.ID]) == 0 && !strings.Contains(w.routeKeys, "dedupe: false")
 }
 

@@ -88,6 +88,10 @@ type world struct {
 	instant bool
 	// lag is how long the trackers' search takes to show a change.
 	lag time.Duration
+	// rewords is set when pentests reword their findings, and people merge and split them.
+	rewords bool
+	// shortScopes is set when the platform limits the length of a scope.
+	shortScopes bool
 	// undatedFindings is set when the platform's findings have no updated_at.
 	undatedFindings bool
 
@@ -128,6 +132,8 @@ type world struct {
 
 	// The rest is what the checker needs to know and the simulators do not keep.
 
+	// corrections has the merges and splits that anyone asked for.
+	corrections []correction
 	// formerTitles has, by finding, the titles that testers have replaced.
 	formerTitles map[string][]string
 	// hosts is set only in the seeded simulation.
