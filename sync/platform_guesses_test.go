@@ -347,7 +347,7 @@ func TestScopeThatThePlatformCutsInSilenceIsMendedOrLeftToAPerson(t *testing.T) 
 	})
 }
 
-func TestUnansweredStartIsRepeatedOnlyIfTheSessionHasNotRun(t *testing.T) {
+func TestUnansweredStartOfASessionThatHasChangedSinceIsLeftToAPerson(t *testing.T) {
 	for name, fault := range map[string]sandbox.Fault{"it never arrives": sandbox.Drop, "a person halts the session": sandbox.AfterEffect(sandbox.Drop)} {
 		t.Run(name, func(t *testing.T) {
 			overTime(t, func(_ *testing.T, w *world) {
@@ -360,7 +360,16 @@ func TestUnansweredStartIsRepeatedOnlyIfTheSessionHasNotRun(t *testing.T) {
 				if s := w.bought()[0]; s.Status != "halted" {
 					w.platform.SetSessionStatus(s.ID, "halted")
 				}
+				starts := w.bought()[0].Starts
 				w.minutes(5)
+				if got := w.bought()[0].Starts; got != starts {
+					w.t.Fatalf("it was started again, %d times in all", got)
+				}
+				if starts == 0 {
+					w.wantSaid(w.remotes[0].Tickets()[0], "waiting", w.bought()[0].ID)
+					w.remotes[0].Comment(sandbox.Approver, w.remotes[0].Tickets()[0].Key, "/retest")
+					w.minutes(1)
+				}
 				w.wantStarted(1)
 			}, "github")
 		})

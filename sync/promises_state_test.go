@@ -156,7 +156,15 @@ func (w *world) everStarted(s platformsim.Session) bool {
 // leftForAPersonToStart excuses a session that the config does not let findingsync start.
 func (w *world) leftForAPersonToStart(s platformsim.Session) bool {
 	mayStart := strings.Contains(w.retest, "mode: run") && inTargets(s)
-	return s.Status == "halted" && !w.everStarted(s) && !mayStart
+	return s.Status == "halted" && !w.everStarted(s) && (!mayStart || w.startInDoubt(s))
+}
+
+// startInDoubt excuses a session that the platform changed by itself, seconds after a start that may have had no
+// answer. Nothing that the platform shows tells that from a start and a person's halt.
+func (w *world) startInDoubt(s platformsim.Session) bool {
+	late := false
+	w.platform.Set(func(o *platformsim.Options) { late = o.LateTouch > time.Second })
+	return late && w.faultsMade > 0 && s.Updated.Sub(s.Created) > time.Second
 }
 
 // waitsForStart returns the ways in which explain says that a session waits to be started.

@@ -51,6 +51,9 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 			storeRetestStatus(c, s, wasRetest, touched || edited)
 			tx.WakeRetested(s)
 		}
+		if updated && plan.StartInDoubt(s) {
+			s.Retest.Run = false
+		}
 	}
 	ledger.Sessions.Put(tx, s)
 	return s

@@ -16,9 +16,15 @@ import (
 const settleTime = time.Minute
 
 // IsEcho reports whether a retest session's time of change is explained by our own last write to it.
-// A start and a halt within that time show in the session's events, which are read before every start.
 func IsEcho(s *record.Session, updated time.Time) bool {
 	return updated.Sub(record.Latest(s.Retest.Written, s.Created)) <= settleTime
+}
+
+// StartInDoubt reports whether a halted session has changed since a start that got no answer. That may be an echo, or
+// the start and a person's halt, which need not leave an event. A second start must never follow a halt, so a person decides.
+func StartInDoubt(s *record.Session) bool {
+	r := s.Retest
+	return r.Starting != nil && s.Status == model.Halted && s.Updated.Sub(record.Latest(r.Written, s.Created)) > time.Second
 }
 
 // SettingsKey returns a hash of what a person can edit in a session, or nothing if its scope is not known.
