@@ -38,8 +38,12 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 		if r.former != "" {
 			settings += ", previous_places: [" + r.former + "]"
 		}
-		connections += fmt.Sprintf("  %s: {%s, token: %s, approvers: [approver], index_lag: %s, ignore_actors: [%s]}\n",
-			r.name, settings, sandbox.Token(sandbox.Bot), indexLag, staleBot)
+		approvers := sandbox.Approver
+		if r.group != "" {
+			approvers += `, "` + r.group + `"`
+		}
+		connections += fmt.Sprintf("  %s: {%s, token: %s, approvers: [%s], index_lag: %s, ignore_actors: [%s]}\n",
+			r.name, settings, sandbox.Token(sandbox.Bot), approvers, indexLag, staleBot)
 		routes += fmt.Sprintf("  - {tracker: %s, into: %s, continue: true%s}\n", r.name, r.into, keys)
 	}
 	path := filepath.Join(w.dir, "config.yaml")

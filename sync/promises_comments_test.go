@@ -36,11 +36,12 @@ func (w *world) checkSaidOnce(t trackedTicket) {
 }
 
 var (
-	replyText   = regexp.MustCompile(`Done:|Not done:|Retest requested\W* by (approver|engineer)\.|Retest running|asked for is over|already, and stays so|Decision requested`)
-	namesPerson = regexp.MustCompile(` (engineer|approver|visitor)`)
+	replyText   = regexp.MustCompile(`Done:|Not done:|Retest requested\W* by (approver|engineer)\.|Retest running|asked for is over|already, and stays so|Decision requested|Request denied|(Status|Commands)\W*, for`)
+	namesPerson = regexp.MustCompile(` (engineer|approver|visitor|lead)`)
 )
 
 // checkReplies holds that each command gets one reply. In the simulation every comment by a person is a command.
+// An answer to a request gets none unless that is open.
 func (w *world) checkReplies(t trackedTicket) {
 	var commands, owed, replies int
 	for _, c := range t.Comments {
@@ -48,7 +49,7 @@ func (w *world) checkReplies(t trackedTicket) {
 		switch {
 		case c.Author != sandbox.Bot:
 			commands++
-			if w.mustBeInStep(t) && c.Created.After(t.inUseSince()) {
+			if !isAnswer(c) && w.mustBeInStep(t) && c.Created.After(t.inUseSince()) {
 				owed++
 			}
 		case markerIn(text).Kind == marker.Note && replyText.MatchString(text) && namesPerson.MatchString(text):

@@ -89,7 +89,7 @@ func (w *world) waitsAnew(t trackedTicket, label string, since period) bool {
 		}
 	case "needs-decision": // a person closed or reopened the ticket or asked for a decision, or a repeat joined it
 		for _, c := range t.Comments {
-			if c.Author == sandbox.Bot && strings.Contains(c.Body, "Decision requested") {
+			if isAnnouncement(c) {
 				occasions = append(occasions, c.Created)
 			}
 		}

@@ -25,7 +25,7 @@ func (w *world) checkHistories() {
 				w.t.Errorf("finding %.8s was moved twice for one cause: %s", f.ID, item.Reason)
 			}
 			done[cause] = true
-			if model.Status(item.Status).Settled() && !w.approverCommanded(f.ID, item) && !w.followsARepeat(f.ID, item) {
+			if model.Status(item.Status).Settled() && !w.approverCommanded(f.ID, item) && !w.approverApproved(f.ID, item) && !w.followsARepeat(f.ID, item) {
 				w.t.Errorf("finding %.8s was settled on nobody's word: %s", f.ID, item.Reason)
 			}
 		}

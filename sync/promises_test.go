@@ -39,6 +39,7 @@ func (w *world) checkPromises() {
 		w.checkReplies(ticket)
 		w.checkEditsStay(ticket)
 		w.checkBugs(ticket)
+		w.checkDeadline(ticket)
 		if w.mustBeInStep(ticket) {
 			w.checkNewsTold(ticket)
 			w.checkState(ticket)

@@ -78,6 +78,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 	}()
 	w.drawSettings()
 	w.drawHosts(seed)
+	w.drawApprovers(seed)
 	w.drawHabits()
 	for range 2 {
 		w.report()
@@ -93,6 +94,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		w.deploy()
 		w.regroup()
 		w.oddity()
+		w.negotiate()
 		w.mishap()
 		w.cycle()
 		time.Sleep(pick(w, 2*time.Second, 10*time.Second, 10*time.Second, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))

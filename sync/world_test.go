@@ -40,6 +40,8 @@ type remote struct {
 	// keys are its connection's settings in the config.
 	keys string
 	gate *sandbox.Gate
+	// group is one of its approvers, or empty.
+	group string
 
 	// place is the project or repository that the route leads to at first, and
 	// second the one to which an operator may change it. No route leads to other.
@@ -138,6 +140,9 @@ type world struct {
 	formerTitles map[string][]string
 	// hosts is set only in the seeded simulation.
 	hosts *hosts
+	// asks says that people ask for decisions, and wishes has what they have asked for.
+	asks   bool
+	wishes []*wish
 	// claims counts what people did that may buy a retest.
 	claims int
 	// startedByHand has the retest sessions that people started on the platform.
