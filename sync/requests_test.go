@@ -82,6 +82,18 @@ func TestARequestIsDeniedAndAnotherApproved(t *testing.T) {
 	})
 }
 
+func TestALabelThatAPersonPutBackOutlastsTheRequest(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r, id := w.remotes[0], w.reports(searchBug)
+		w.says(sandbox.Engineer, id, "/accept-risk fine")
+		r.RemoveLabel(sandbox.Engineer, w.ticket(id).Key, "needs-decision")
+		r.AddLabel(sandbox.Engineer, w.ticket(id).Key, "needs-decision")
+		w.says(sandbox.Approver, id, "/deny no")
+		w.wantRebuilt()
+		w.wantTicket(w.ticket(id), true, "needs-decision")
+	}, "cloud", "github")
+}
+
 // Our comment enters the log when it is posted, and so before an answer that was written a moment earlier.
 func TestAnApprovalThatCrossesOurReplyDoesNotCount(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {

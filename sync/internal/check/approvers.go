@@ -8,7 +8,7 @@ import (
 
 // approverGroups tests each group among a connection's approvers, and each entry that only looks like one.
 func (k *checker) approverGroups(conn *setup.Connection) {
-	for _, entry := range k.ApproversOf(conn) {
+	for _, entry := range conn.AllApprovers(k.Config.Routes) {
 		if misfit := conn.Misfit(entry); misfit != nil {
 			k.problems(conn.Name, []trackers.Problem{*misfit})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // LabelRetest is the label with which people claim a fix. The engine only reads it.
@@ -109,6 +110,23 @@ func ManagedLabel(label string) bool {
 	return isSeverityLabel(label) || slices.ContainsFunc(labelRules, func(rule labelRule) bool { return rule.label == label })
 }
 
+// LabelsPutBack returns the labels of the table that people have taken off a ticket and put on again, with no change of ours since.
+func LabelsPutBack(events []trackers.Event, isUs func(trackers.Actor) bool) (labels []string) {
+	for _, rule := range labelRules {
+		takenOff, putBack := false, false
+		for _, event := range events {
+			if (event.Kind == trackers.Labeled || event.Kind == trackers.Unlabeled) && strings.EqualFold(event.Text, rule.label) {
+				takenOff = !isUs(event.Actor) && (takenOff || event.Kind == trackers.Unlabeled)
+				putBack = takenOff && event.Kind == trackers.Labeled
+			}
+		}
+		if putBack {
+			labels = append(labels, rule.label)
+		}
+	}
+	return labels
+}
+
 // The severity label is not in the table: a ticket that we filed always has exactly one.
 const severityPrefix = "severity:"
 
@@ -144,7 +162,7 @@ func editLabels(p *planner, a *Action) (severityTakenOver bool) {
 		}
 	}
 	for _, label := range t.OurLabels {
-		if !slices.Contains(want, label) && slices.Contains(t.Labels, label) {
+		if !slices.Contains(want, label) && slices.Contains(t.Labels, label) && !slices.Contains(t.PutBack, label) {
 			a.RemoveLabels = append(a.RemoveLabels, label)
 		}
 	}
@@ -157,7 +175,7 @@ func removeLabels(p *planner) {
 	t := p.Ticket
 	a := Action{Kind: Edit, Reason: LabelsChanged, Revision: t.Agreed}
 	for _, label := range t.OurLabels {
-		if isSeverityLabel(label) || !slices.Contains(t.Labels, label) {
+		if isSeverityLabel(label) || !slices.Contains(t.Labels, label) || slices.Contains(t.PutBack, label) {
 			a.Labels = append(a.Labels, label)
 		} else {
 			a.RemoveLabels = append(a.RemoveLabels, label)

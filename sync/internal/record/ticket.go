@@ -67,6 +67,8 @@ type Ticket struct {
 	PeopleEdited []trackers.Field `json:"theirs,omitempty"`
 	// OurLabels has the labels that we last applied, even if a person has removed them since.
 	OurLabels []string `json:"applied,omitempty"`
+	// PutBack has the managed labels that a person took off and then put on again. They are that person's.
+	PutBack []string `json:"put_back,omitempty"`
 	// LabelEvents is how many of our own label events are reflected in OurLabels.
 	LabelEvents int `json:"labelings,omitempty"`
 

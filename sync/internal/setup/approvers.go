@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -18,11 +19,11 @@ func (c *Connection) IsGroup(entry string) bool {
 	return c.Groups() != nil && c.Traits.IsGroup != nil && c.Traits.IsGroup(entry)
 }
 
-// ApproversOf returns each entry of approvers that holds for any of a connection's tickets, once.
-func (s *Setup) ApproversOf(conn *Connection) []string {
-	entries := slices.Clone(conn.Approvers)
-	for _, route := range s.Config.Routes {
-		if route.Tracker == conn.Tracker {
+// AllApprovers returns, once each, the connection's approvers and those of the routes that use it.
+func (c *Connection) AllApprovers(routes []*config.Route) []string {
+	entries := slices.Clone(c.Approvers)
+	for _, route := range routes {
+		if route.Tracker == c.Tracker {
 			entries = append(entries, route.Approvers...)
 		}
 	}
@@ -52,8 +53,8 @@ func (c *Connection) Misfit(entry string) *trackers.Problem {
 	return problem
 }
 
-func (s *Setup) warnOfMisfits(conn *Connection) {
-	for _, entry := range s.ApproversOf(conn) {
+func warnOfMisfits(s *Setup, conn *Connection) {
+	for _, entry := range conn.AllApprovers(s.Config.Routes) {
 		if problem := conn.Misfit(entry); problem != nil {
 			s.Log.Warn("an approver does not fit the tracker", "connection", conn.Name, "error", problem.What, "remedy", problem.Remedy)
 		}

@@ -64,7 +64,7 @@ func New(cfg *config.Config, store *state.Store, options Options) (*Setup, Write
 		if err != nil {
 			return nil, Writers{}, fmt.Errorf("tracker %s: %w", tracker.Name, err)
 		}
-		s.warnOfMisfits(conn)
+		warnOfMisfits(s, conn)
 		s.Connections, writers.Trackers[conn] = append(s.Connections, conn), writer
 	}
 	return s, writers, nil
