@@ -6,12 +6,18 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// approverGroups tests each group among a connection's approvers, and each entry that only looks like one.
-func (k *checker) approverGroups(conn *setup.Connection) {
+// misfitApprovers reports the entries that only look like one of the tracker's groups. It makes no request.
+func (k *checker) misfitApprovers(conn *setup.Connection) {
 	for _, entry := range conn.AllApprovers(k.Config.Routes) {
 		if misfit := conn.Misfit(entry); misfit != nil {
 			k.problems(conn.Name, []trackers.Problem{*misfit})
 		}
+	}
+}
+
+// approverGroups tests each group among a connection's approvers.
+func (k *checker) approverGroups(conn *setup.Connection) {
+	for _, entry := range conn.AllApprovers(k.Config.Routes) {
 		if !conn.IsGroup(entry) {
 			continue
 		}

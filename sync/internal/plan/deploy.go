@@ -111,7 +111,7 @@ func findRelease(p *planner, claim entry, wait record.DeployWait) (r *record.Rel
 // deployedCommandAfter returns the first /deployed since a claim that counts, or nil. Once it has a reply, that decides.
 func deployedCommandAfter(p *planner, claim entry) *entry {
 	for _, e := range p.log[claim.index+1:] {
-		if e.Kind != trackers.Commented || !e.byPerson() || e.Deleted && !p.commented[deployedCause(e.Key)] {
+		if e.Kind != trackers.Commented || !e.byPerson() {
 			continue
 		}
 		c, _ := ParseCommand(e.Text)
