@@ -93,7 +93,7 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 				continue // The stay that followed or outlasted it is judged in its stead.
 			}
 			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) ||
-				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later)
+				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later) || w.copyLinkedElsewhere(earlier, later)
 			if !excused {
 				w.t.Errorf("finding %.8s was filed twice: %s and %s", finding, earlier.ticket.Key, later.ticket.Key)
 			}
@@ -140,6 +140,13 @@ func (w *world) copyJoinsBoth(a, b ticketStay) bool {
 	retested := w.platform.Retested(w.platform.Finding(a.finding).SessionID)
 	onBoth := slices.ContainsFunc(retested, func(id string) bool { return a.ticket.everCarried(id) && b.ticket.everCarried(id) })
 	return onBoth && a.how == marker.Join && b.how == marker.Join && a.ticket.filedIn != b.ticket.filedIn
+}
+
+// copyLinkedElsewhere excuses a retest's copy that joins the tested finding's ticket, and that an operator has also
+// linked to a ticket in another place. The link's comment can be posted before that of the join.
+func (w *world) copyLinkedElsewhere(link, join ticketStay) bool {
+	retested := w.platform.Retested(w.platform.Finding(join.finding).SessionID)
+	return link.how == marker.Link && join.how == marker.Join && link.ticket.filedIn != join.ticket.filedIn && slices.ContainsFunc(retested, join.ticket.everCarried)
 }
 
 func requested(requests []operatorRequest, t trackedTicket, finding string, within period) bool {
