@@ -40,7 +40,7 @@ func Explain(s *setup.Setup, store *state.Store, name string) (x report.Explanat
 			}
 		}
 		for _, t := range ledger.Tickets.All(tx, tickets) {
-			x.Attention, x.Next = append(x.Attention, ticketAttention(tx, t)...), append(x.Next, nextForTicket(s, tx, t)...)
+			x.Attention, x.Next = append(x.Attention, ticketAttention(tx, t)...), append(x.Next, nextForTicket(s, tx, t, inCodes)...)
 			mentions = append(mentions, t.Key)
 		}
 		x.Routing = routing(s, tx, findings[0])
@@ -139,7 +139,7 @@ func mismatch(route *config.Route, about model.Subject) string {
 	return strings.Join(failed, "; ")
 }
 
-// Next says what comes next for a bug's findings and tickets.
+// Next says in words what comes next for a bug's findings and tickets.
 func Next(s *setup.Setup, tx *ledger.Tx, findings []*record.Finding, tickets []*record.Ticket) []string {
 	next := []string{}
 	for _, f := range findings {
@@ -148,7 +148,7 @@ func Next(s *setup.Setup, tx *ledger.Tx, findings []*record.Finding, tickets []*
 		}
 	}
 	for _, t := range tickets {
-		next = append(next, nextForTicket(s, tx, t)...)
+		next = append(next, nextForTicket(s, tx, t, inWords)...)
 	}
 	return slices.Compact(next)
 }
@@ -184,15 +184,15 @@ func nextForFinding(s *setup.Setup, tx *ledger.Tx, f *record.Finding) (next []st
 	return slices.DeleteFunc(next, func(line string) bool { return line == "" })
 }
 
-func nextForTicket(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) (next []string) {
+func nextForTicket(s *setup.Setup, tx *ledger.Tx, t *record.Ticket, say phrasing) (next []string) {
 	out := plan.Ticket(s.TicketCase(tx, t))
 	for _, a := range slices.Concat(out.Transitions, out.Writes) {
 		if a.NeedsRequest() {
-			next = append(next, strings.TrimSpace(fmt.Sprintf("%s: %s (%s) %s", t.Key, a.Kind, a.Reason, a.To)))
+			next = append(next, t.Key+": "+say.action(a))
 		}
 	}
 	for _, what := range out.Waiting {
-		next = append(next, t.Key+" waits for "+what)
+		next = append(next, t.Key+" waits for "+say.wait(what))
 	}
 	switch {
 	case len(next) > 0 || t.Gone:
