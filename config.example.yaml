@@ -16,9 +16,9 @@ platform:
 # state: /var/lib/findingsync/state.db   # default: in $STATE_DIRECTORY, else beside this file
 schedule: "@every 1m"             # or five cron fields
 # stuck_after: 30m                # a connection is failing once due work has had no success for this long
-listen: 127.0.0.1:9785            # health, metrics, the status page and the API; or off
+listen: 127.0.0.1:9785            # health, metrics, the pages and the API; or off
 # web:
-#   password_file: /run/secrets/web   # the status page needs one beyond loopback
+#   password_file: /run/secrets/web   # the pages need one beyond loopback
 #   tokens: [{name: shop-pipeline, token_file: /run/secrets/pipeline, can: [deploy]}]   # for the API
 #   tls_cert_file: /etc/findingsync/tls.crt   # with both, the port serves HTTPS only
 #   tls_key_file: /etc/findingsync/tls.key

@@ -1,17 +1,11 @@
 package cmd
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"net"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/findingsync/findingsync/internal/demo"
-	"github.com/findingsync/findingsync/internal/report"
-	"github.com/findingsync/findingsync/internal/web"
 	"github.com/spf13/cobra"
 )
 
@@ -55,7 +49,7 @@ an address, and each run a session. Other members are ignored.`,
 			return a.demo(cmd, keep, own)
 		},
 	}
-	command.Flags().BoolVar(&keep, "keep", false, "leave the simulators and a status page up until interrupted, with a config to experiment with")
+	command.Flags().BoolVar(&keep, "keep", false, "leave the simulators and the pages up until interrupted, with a config to experiment with")
 	command.Flags().StringVar(&file, "findings", "", "with --keep, fill the simulated platform from this JSON-lines `FILE`")
 	return command
 }
@@ -81,7 +75,12 @@ func (a *app) demo(cmd *cobra.Command, keep bool, own []demo.OwnFinding) (err er
 		})
 	}
 
-	page, stop, err := a.serveDemoStatus(cmd.Context(), world.ConfigPath)
+	if result.Story != nil {
+		if err := world.AddHistory(cmd.Context(), a.log); err != nil {
+			return err
+		}
+	}
+	page, stop, err := a.serveDemoPages(cmd.Context(), world.ConfigPath)
 	if err != nil {
 		return err
 	}
@@ -92,32 +91,6 @@ func (a *app) demo(cmd *cobra.Command, keep bool, own []demo.OwnFinding) (err er
 		world.PlayRetests(cmd.Context())
 	}
 	return err
-}
-
-// serveDemoStatus serves the status page. It opens the state file only for each request, so that the user's own commands can use it too.
-func (a *app) serveDemoStatus(ctx context.Context, configPath string) (url string, stop func(), err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:9785")
-	if err != nil {
-		listener, err = net.Listen("tcp", "127.0.0.1:0")
-	}
-	if err != nil {
-		return "", nil, fmt.Errorf("serve the status page: %w", err)
-	}
-	demoApp := *a
-	demoApp.configFlag = configPath
-	for _, adapter := range demo.Adapters() {
-		if _, known := a.adapter(adapter.Type); !known {
-			demoApp.adapters = append(slices.Clip(demoApp.adapters), adapter)
-		}
-	}
-	var oneAtATime sync.Mutex
-	address := listener.Addr().String()
-	handler := web.Handler(web.Options{Listen: address, Version: currentVersion(), Status: func() (report.Status, error) {
-		oneAtATime.Lock()
-		defer oneAtATime.Unlock()
-		return askOne[report.Status](ctx, &demoApp, request{Op: opStatus})
-	}})
-	return "http://" + address + "/", web.Serve(listener, nil, handler, a.log), nil
 }
 
 func (p *printer) story(story *demo.Story) {
@@ -147,13 +120,14 @@ func (p *printer) experiments(result demoResult, config string) {
 		p.line("The simulated platform holds your %s. Nothing is filed yet.", plural(result.Loaded, "finding"))
 	} else {
 		p.story(result.Story)
+		p.heading("The platform now also holds ten made-up months of six teams, for the pages and the reports.")
 		commands = []string{"status", "explain " + shellWord(result.Findings[0].Ticket)}
 	}
 	p.heading(result.Config + ":")
 	for line := range strings.Lines(config) {
 		p.line("  %s", strings.TrimSuffix(line, "\n"))
 	}
-	p.heading("The status page is at " + result.StatusPage + ". In another terminal:")
+	p.heading("The pages are at " + result.StatusPage + ". In another terminal:")
 	p.line("  export FINDINGSYNC_CONFIG=%s", shellWord(result.Config))
 	for _, command := range commands {
 		p.line("  findingsync %s", command)

@@ -39,6 +39,8 @@ type request struct {
 	Before  time.Time       `json:"before,omitzero"`
 	// Query has the flags of a question about bugs.
 	Query url.Values `json:"query,omitempty"`
+	// Page is a question from the demo's pages.
+	Page pageQuestion `json:"page,omitzero"`
 }
 
 const (
@@ -56,6 +58,7 @@ const (
 	opList       = "list"
 	opReport     = "report"
 	opGate       = "gate"
+	opPage       = "page"
 	opFindings   = "findings"
 	opEvents     = "events"
 	opBackup     = "backup"
@@ -116,6 +119,8 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 		return one(answerQuestion(r, params.Report, o.engine.Report))
 	case opGate:
 		return one(answerQuestion(r, params.Gate, o.engine.Gate))
+	case opPage:
+		return one(r.Page.answer(o.engine))
 	case opFindings:
 		return o.engine.Findings(func(f report.Finding) error { return emit(f) })
 	case opEvents:
@@ -238,7 +243,7 @@ func openFor(r request, path string) (*state.Store, error) {
 		return state.Open(path)
 	case r.writes() && r.Op != opConfirm:
 		return createState(path)
-	case r.DryRun, r.Op == opStatus:
+	case r.DryRun, r.Op == opStatus, r.Op == opPage:
 		return state.OpenCopy(path) // an empty one
 	}
 	return nil, fmt.Errorf("there is no state file at %s; %s", path, noStateRemedy)

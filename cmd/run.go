@@ -29,7 +29,7 @@ func newRunCommand(a *app) *cobra.Command {
 		Use:   "run",
 		Short: "Keep findings and tickets in step, on the config's schedule",
 		Long: `Makes a cycle at once and then on the schedule, never two at a time. It serves
-/healthz, /readyz, /metrics, the status page and the API on the config's listen
+/healthz, /readyz, /metrics, the pages and the API on the config's listen
 address.
 
 SIGHUP reloads the config, and a changed one ends the running cycle at once.
@@ -135,7 +135,7 @@ func (d *daemon) serve(ctx context.Context, cfg *config.Config) (stop func(), er
 	}
 	engine := d.engine
 	handler := web.Handler(web.Options{
-		Listen: address, Status: d.status, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
+		Listen: address, Status: d.status, Bugs: engine, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
 		Password: func() trackers.Secret { return d.cfg.Load().WebPassword },
 		API:      api.Handler(api.Options{Engine: engine, Log: d.log, Tokens: func() []config.Token { return d.cfg.Load().WebTokens }}),
 		Ready: func() error {

@@ -86,6 +86,9 @@ func TestDemoKeepServesTheStatusPageAndTheUsersOwnCommands(t *testing.T) {
 	}
 	wantContains(t, fetch("GET", kept.Page, "", ""), "github", "jira")
 	wantContains(t, w.run(0, "once", "-c", kept.Config), "Nothing needed writing")
+	if page, command := fetch("GET", kept.Page+"bugs.csv?all=true&severity=high", "", ""), w.run(0, "list", "--csv", "--all", "--severity", "high", "-c", kept.Config); page != command {
+		t.Errorf("the download is\n%s\nand the command prints\n%s", page, command)
+	}
 
 	curl := strings.Split(kept.Close, "'") // a header and a body in quotes, then the URL
 	fetch("PATCH", strings.TrimSpace(curl[4]), strings.TrimPrefix(curl[1], "Authorization: "), curl[3])
@@ -102,7 +105,14 @@ func TestDemoKeepServesTheStatusPageAndTheUsersOwnCommands(t *testing.T) {
 		w.run(0, "once", "-c", kept.Config)
 		return strings.Contains(w.run(0, "explain", "acme/storefront#2", "-c", kept.Config), "REMEDIATED")
 	})
-	wantContains(t, fetch("GET", kept.Page, "", ""), "github")
+	// The pages now ask the daemon, and must still tell its errors apart.
+	wantContains(t, fetch("GET", kept.Page+"report?severity=high", "", ""), "Logistics", "high or worse")
+	for path, want := range map[string]int{"bugs?project=Mobil": http.StatusBadRequest, "bugs/absent": http.StatusNotFound} {
+		if reply, err := http.Get(kept.Page + path); err != nil || reply.Body.Close() != nil || reply.StatusCode != want {
+			t.Errorf("%s: %v, %v", path, reply, err)
+		}
+	}
+	open := strings.Count(w.run(0, "list", "--csv", "-c", kept.Config), "\n") - 1
 	if err := errors.Join(run.Process.Signal(os.Interrupt), run.Wait()); err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +126,7 @@ func TestDemoKeepServesTheStatusPageAndTheUsersOwnCommands(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.run(0, "once", "-c", kept.Config)
-	w.wantTickets(9) // of twelve, two are fixed and one is accepted
+	w.wantTickets(open)
 	if err := errors.Join(demo.Process.Signal(os.Interrupt), demo.Wait()); err != nil {
 		t.Fatal(err)
 	}

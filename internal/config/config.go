@@ -24,7 +24,7 @@ type Config struct {
 	StuckAfter time.Duration
 	// Listen is the HTTP address, or empty for none.
 	Listen string
-	// WebPassword guards the status page. It is nil where none is set.
+	// WebPassword guards the pages. It is nil where none is set.
 	WebPassword trackers.Secret
 	// WebTokens open the API.
 	WebTokens []Token

@@ -8,11 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
-	"github.com/findingsync/findingsync/state"
-	"github.com/findingsync/findingsync/sync"
 )
 
 // Story is what happened in the demo, as read back from the simulators.
@@ -43,22 +40,11 @@ type Finding struct {
 
 // Play takes the built-in findings through their lifecycle. It closes the state file before it returns.
 func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err error) {
-	cfg, err := config.Load(w.ConfigPath, Adapters())
-	if err != nil {
-		return story, err
-	}
-	store, err := state.Open(cfg.State)
+	engine, store, err := w.openEngine(log)
 	if err != nil {
 		return story, err
 	}
 	defer store.Close()
-	if err := sync.Upgrade(store); err != nil {
-		return story, err
-	}
-	engine, err := sync.New(cfg, store, sync.Options{Log: log})
-	if err != nil {
-		return story, err
-	}
 	var deployErr error
 	deploy := func() string {
 		var d report.Deployment
@@ -78,12 +64,8 @@ func (w *World) Play(ctx context.Context, log *slog.Logger) (story Story, err er
 		{w.reportAgain, w.joined},
 	} {
 		step := Step{Given: scene.act()}
-		summary, err := engine.Once(ctx, false)
-		if err = cmp.Or(deployErr, err, ctx.Err()); err != nil {
+		if err := cmp.Or(deployErr, cycle(ctx, engine)); err != nil {
 			return story, err
-		}
-		if summary.Failed > 0 {
-			return story, fmt.Errorf("a cycle of the demo failed: %s: %s", summary.Failures[0].Subject, summary.Failures[0].Detail)
 		}
 		for _, gate := range w.gates {
 			count := gate.Take()

@@ -48,7 +48,7 @@ defaults:
 retest: {mode: run, delay: 0s, targets: ["*.example"]}
 state: state.db
 schedule: "@every 5s"
-listen: off   # the demo serves the status page
+listen: off   # the demo serves the pages
 `
 
 // The routes of the config: for the built-in findings, and for a user's own.

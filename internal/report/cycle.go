@@ -1,5 +1,5 @@
-// Package report has the results that commands print and the status page
-// shows. Their JSON names are a promise to users: add, but never change.
+// Package report has the results that commands print and the pages
+// show. Their JSON names are a promise to users: add, but never change.
 //
 // Text in them may come from a finding or a ticket, and is not yet safe to print.
 package report

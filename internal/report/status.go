@@ -2,7 +2,7 @@ package report
 
 import "time"
 
-// Status is what the status command, the status page and the gauges show.
+// Status is what the status command, the pages and the gauges show.
 type Status struct {
 	At time.Time `json:"at"`
 	// Healthy is false while the platform or a tracker is failing.

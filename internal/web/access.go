@@ -11,7 +11,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// guard restricts the status page, which names vulnerabilities, to those with the password, or to loopback if none is set.
+// guard restricts a page, which names vulnerabilities, to those with the password, or to loopback if none is set.
 func guard(opts Options, page http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var password trackers.Secret
@@ -27,7 +27,7 @@ func guard(opts Options, page http.Handler) http.HandlerFunc {
 		case isLoopback(opts.Listen) && isLoopback(r.Host):
 			page.ServeHTTP(w, r)
 		default:
-			http.Error(w, "Without a password the status page answers only when listen and the address in the browser are both loopback. Set web.password_file in the config.", http.StatusForbidden)
+			http.Error(w, "Without a password the pages answer only when listen and the address in the browser are both loopback. Set web.password_file in the config.", http.StatusForbidden)
 		}
 	}
 }
@@ -36,7 +36,7 @@ func guard(opts Options, page http.Handler) http.HandlerFunc {
 func authenticate(w http.ResponseWriter, r *http.Request, password trackers.Secret) bool {
 	want, err := password()
 	if err != nil || want == "" {
-		http.Error(w, "The status page's password cannot be read. Put back the file that web.password_file names.", http.StatusServiceUnavailable)
+		http.Error(w, "The pages' password cannot be read. Put back the file that web.password_file names.", http.StatusServiceUnavailable)
 		return false
 	}
 	_, given, _ := r.BasicAuth()

@@ -50,11 +50,9 @@ func fullStatus() report.Status {
 			"TRIAGED":       {"low": 1},
 			"PARKED":        {"low": 2},
 		},
-		Ages: []report.AgeBand{
-			{Label: "Under 7 days", BySeverity: counts{"critical": 3, "high": 11, "medium": 16, "low": 7, "info": 3, "unknown": 2}},
-			{Label: "7 to 30 days", BySeverity: counts{"critical": 2, "high": 12, "medium": 27, "low": 14, "info": 5}},
-			{Label: "30 to 90 days", BySeverity: counts{"high": 3, "medium": 15, "low": 12, "info": 4}},
-			{Label: "Over 90 days", BySeverity: counts{"medium": 3, "low": 8}},
+		Bugs: report.BugCounts{
+			ByStatus: map[string]map[string]int{"OPEN": {"high": 9}, "PARKED": {"low": 1}},
+			Open:     10, Overdue: 4, Waiting: counts{"decision": 3, "retest": 0},
 		},
 		Unrouted: counts{"no_route": 3, "queued": 31},
 		Waiting:  counts{"awaiting-retest": 6, "needs-verification": 2},
@@ -71,8 +69,19 @@ func fullStatus() report.Status {
 	}
 }
 
+// oneBug answers every question with the same bug.
+type oneBug struct{ report.BugDetail }
+
+func (b oneBug) Bugs(_ report.BugQuery, visit func(report.Bug) error) (int, error) {
+	return 1, visit(b.BugDetail.Bug)
+}
+func (b oneBug) Bug(string) (report.BugDetail, error)           { return b.BugDetail, nil }
+func (oneBug) Report(report.ReportQuery) (report.Report, error) { return report.Report{}, nil }
+func (b oneBug) Names() (report.Names, error)                   { return report.Names{Projects: []string{b.Title}}, nil }
+
 func serving(status report.Status) Options {
-	return Options{Listen: "127.0.0.1:9785", Version: "1.2.3", Status: func() (report.Status, error) { return status, nil }}
+	bugs := oneBug{report.BugDetail{Bug: report.Bug{ID: "f1", Title: "SQL injection"}}}
+	return Options{Listen: "127.0.0.1:9785", Bugs: bugs, Version: "1.2.3", Status: func() (report.Status, error) { return status, nil }}
 }
 
 func request(path string) *http.Request {

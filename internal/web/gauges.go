@@ -32,7 +32,12 @@ func (read statusCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	g.set("recheck_lap_seconds", "Time to re-read every session with unsettled findings.", status.LapSeconds)
 
-	g.findings(status.Findings)
+	g.byStatus("bugs", "Bugs by status and severity.", status.Bugs.ByStatus)
+	g.set("open_bugs", "Unsettled bugs.", float64(status.Bugs.Open))
+	g.set("overdue_bugs", "Unsettled bugs past their due date.", float64(status.Bugs.Overdue))
+	g.each("waiting_bugs", "Unsettled bugs by what they wait for.", "waiting", status.Bugs.Waiting)
+
+	g.byStatus("findings", "Findings by status and severity.", status.Findings)
 	g.set("tickets", "Tickets that are kept in step.", float64(status.Tickets))
 	g.set("overdue_findings", "Unsettled findings past their due date.", float64(status.Overdue))
 	g.each("unrouted_findings", "Unsettled findings that have no ticket.", "reason", status.Unrouted)
@@ -85,11 +90,11 @@ func (g gauges) connection(name string, c report.Connection) {
 	}
 }
 
-// findings sends every pair of status and severity, so that a count falls to zero rather than vanishing.
-func (g gauges) findings(counts map[string]map[string]int) {
-	for _, row := range byStatus(counts) {
-		for _, severity := range severities {
-			g.set("findings", "Findings by status and severity.", float64(row.counts[severity]), "status", row.status, "severity", severity)
+// byStatus sends every pair of status and severity, so that a count falls to zero rather than vanishing.
+func (g gauges) byStatus(name, help string, counts map[string]map[string]int) {
+	for _, row := range report.ByStatus(counts) {
+		for _, severity := range report.Severities {
+			g.set(name, help, float64(row.BySeverity[severity]), "status", row.Status, "severity", severity)
 		}
 	}
 }

@@ -51,6 +51,8 @@ func TestMetricsHaveTheFiguresAndNoSecrets(t *testing.T) {
 		`backlog_tickets{connection="hub"} 31`, `backlog_seconds{connection="hub"} 950`,
 		`findings{severity="high",status="OPEN"} 22`, `findings{severity="high",status="FALSE_POSITIVE"} 0`,
 		`findings{severity="low",status="OTHER"} 3`,
+		`bugs{severity="high",status="OPEN"} 9`, `bugs{severity="low",status="OTHER"} 1`, `bugs{severity="low",status="REMEDIATED"} 0`,
+		`open_bugs 10`, `overdue_bugs 4`, `waiting_bugs{waiting="decision"} 3`, `waiting_bugs{waiting="retest"} 0`,
 		`overdue_findings 7`, `unrouted_findings{reason="no_route"} 3`, `waiting_tickets{label="awaiting-retest"} 6`,
 		`attention_items 3`, `attention_oldest_age_seconds 345600`,
 		`retest_budget_sessions 10`, `retest_spent_sessions 10`, `retest_claims_over_budget 2`,

@@ -1,5 +1,5 @@
-// Package web serves the daemon's HTTP routes: probes, metrics and the
-// read-only status page. It hands requests under /api/ to another handler.
+// Package web serves the daemon's HTTP routes: probes and metrics, the pages behind
+// their password, and the API, which is another package's handler.
 package web
 
 import (
@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/findingsync/findingsync/internal/pages"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,11 +20,12 @@ import (
 type Options struct {
 	// Listen is the address that the server is bound to.
 	Listen string
-	// Password returns the status page's password, or nil where none is set.
+	// Password returns the pages' password, or nil where none is set.
 	// It may itself be nil.
 	Password func() trackers.Secret
-	// Status is required.
+	// Status and Bugs are required.
 	Status func() (report.Status, error)
+	Bugs   pages.Source
 	// Alive and Ready answer /healthz and /readyz; nil always passes. Anyone
 	// who can reach the port reads their errors.
 	Alive, Ready func() error
@@ -34,7 +36,7 @@ type Options struct {
 	API http.Handler
 }
 
-// Handler serves /healthz, /readyz, /metrics, the status page at /, and the API.
+// Handler serves /healthz, /readyz, /metrics, the pages, and the API.
 func Handler(opts Options) http.Handler {
 	gauges := prometheus.NewRegistry()
 	gauges.MustRegister(statusCollector(opts.Status))
@@ -47,10 +49,12 @@ func Handler(opts Options) http.Handler {
 	mux.Handle("GET /healthz", probe(opts.Alive))
 	mux.Handle("GET /readyz", probe(opts.Ready))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{}))
-	mux.Handle("GET /{$}", guard(opts, statusPage(opts)))
+	for pattern, page := range (pages.Site{Source: opts.Bugs, Status: opts.Status, Version: opts.Version}).Routes() {
+		mux.Handle(pattern, guard(opts, page))
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Content-Security-Policy", pages.ContentPolicy)
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/findingsync/findingsync/internal/pages"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -65,6 +66,25 @@ func TestPageWithoutPasswordNeedsLoopbackTwice(t *testing.T) {
 		if shown := strings.Contains(w.Body.String(), "SQL injection"); w.Code != c.want || shown != (c.want == 200) {
 			t.Errorf("listen %q, Host %q: %d with findings shown %v, want %d", c.listen, c.host, w.Code, shown, c.want)
 		}
+	}
+}
+
+func TestEveryPageIsGuardedAndMayLoadNothing(t *testing.T) {
+	for pattern := range (pages.Site{}).Routes() {
+		path := strings.NewReplacer("GET ", "", "{$}", "", "{id}", "f1").Replace(pattern)
+		opts, r := serving(fullStatus()), request(path)
+		opts.Listen = ":9785"
+		closed := answer(opts, r)
+		opts.Password = func() trackers.Secret { return func() (string, error) { return "secret", nil } }
+		asking := answer(opts, r)
+		r.SetBasicAuth("anyone", "secret")
+		open := answer(opts, r)
+		if closed.Code != 403 || asking.Code != 401 || open.Code != 200 {
+			t.Errorf("%s: %d with no password set, %d with none given, and %d with it", path, closed.Code, asking.Code, open.Code)
+		}
+		wantNone(t, closed.Body.String()+asking.Body.String(), "SQL injection")
+		wantAll(t, open.Header().Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
+		wantAll(t, open.Header().Get("Cache-Control"), "no-store")
 	}
 }
 
