@@ -107,8 +107,8 @@ func findingRow(f report.Finding) []string {
 	}
 }
 
-var eventColumns = []string{"at", "event", "reason", "actor", "basis", "status", "finding", "ticket", "session", "detail"}
+var eventColumns = []string{"at", "event", "reason", "actor", "basis", "status", "finding", "ticket", "session", "detail", "other_tickets"}
 
 func eventRow(e report.Event) []string {
-	return []string{sheet.Time(e.At), e.Event, e.Reason, e.Actor, e.Basis, e.Status, e.Finding, e.Ticket, e.Session, e.Detail}
+	return []string{sheet.Time(e.At), e.Event, e.Reason, e.Actor, e.Basis, e.Status, e.Finding, e.Ticket, e.Session, e.Detail, strings.Join(e.OtherTickets, " ")}
 }

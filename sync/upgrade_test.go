@@ -3,7 +3,7 @@ package sync_test
 import (
 	"encoding/binary"
 	"path/filepath"
-	"slices"
+	"reflect"
 	"testing"
 	"time"
 
@@ -50,7 +50,7 @@ func TestUpgradeOfAFormat1BackupAndAfterGoingBack(t *testing.T) {
 			before := soundTrail(time.Time{})
 			must(sync.Upgrade(store))
 			after, entries := soundTrail(time.Time{}), indexEntries()
-			if len(before) == 0 || !slices.Equal(before, after) || entries == 0 {
+			if len(before) == 0 || !reflect.DeepEqual(before, after) || entries == 0 {
 				t.Fatalf("%d audit lines became %d, with %d index entries", len(before), len(after), entries)
 			}
 

@@ -47,6 +47,8 @@ type Event struct {
 	Ticket  string `json:"ticket,omitempty"`
 	Session string `json:"session,omitempty"`
 	Detail  string `json:"detail,omitempty"`
+	// OtherTickets has the further tickets of what an event on the platform is about.
+	OtherTickets []string `json:"other_tickets,omitempty"`
 }
 
 // Explanation is the result of the explain command.

@@ -78,8 +78,9 @@ func trim(c *cycle.Cycle, s *record.Session, refs []marker.RetestRef) (err error
 		},
 		StoreResult: func(tx *ledger.Tx) {
 			ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) { s.Retest.Cut = nil })
-			observe.StoreSession(c, tx, got)
+			// This comes first, so that it names the ticket of the finding that was taken out.
 			tx.Audit(record.Audit{Event: record.EventTrimSession, Reason: string(plan.ClaimWithdrawn), Session: s.ID})
+			observe.StoreSession(c, tx, got)
 		},
 	})
 	if err == nil {

@@ -20,8 +20,10 @@ const (
 // dayKey is the key of a time's day in trailByDay.
 func dayKey(t time.Time) string { return timeKey(t.Truncate(24 * time.Hour)) }
 
-// Audit appends a line to the audit trail. A line without a time gets the present.
+// Audit appends a line to the audit trail. A line without a time gets the present, and one about
+// a finding or a retest gets the tickets that it does not name yet.
 func (tx *Tx) Audit(line record.Audit) {
+	tx.nameTickets(&line)
 	if line.At.IsZero() {
 		line.At = time.Now()
 	}
@@ -30,6 +32,42 @@ func (tx *Tx) Audit(line record.Audit) {
 	tx.fail(err)
 	tx.save(auditTable, seqKey(seq), line)
 	tx.addEntry(entry{trailByDay, dayKey(line.At)}, seq/blockLines)
+}
+
+// nameTickets keeps an event on one line, however many tickets it concerns, so that counting lines counts events.
+func (tx *Tx) nameTickets(line *record.Audit) {
+	if line.Ticket != "" && !line.Event.OnPlatform() {
+		return
+	}
+	tickets := tx.ticketsAbout(line)
+	if line.Ticket != "" && len(tickets) == 1 {
+		return // Decoding a ticket with a thousand repeats, for each of them, would be slow.
+	}
+	for _, t := range Tickets.All(tx, tickets) {
+		if line.Ticket == "" {
+			line.Ticket = t.Key
+		} else if t.Key != line.Ticket {
+			line.OtherTickets = append(line.OtherTickets, t.Key)
+		}
+	}
+}
+
+// ticketsAbout returns the tickets of a line's finding or, if it has none, those of all the findings in its retest. The oldest is first.
+func (tx *Tx) ticketsAbout(line *record.Audit) (tickets []uint64) {
+	add := func(finding string) {
+		for _, link := range tx.Finding(finding).Links {
+			tickets = append(tickets, link.Ticket)
+		}
+	}
+	if line.Finding != "" {
+		add(line.Finding)
+	} else if s := Sessions.Get(tx, line.Session); s != nil && s.Retest != nil {
+		for _, ref := range s.Retest.Refs {
+			add(ref.Finding)
+		}
+	}
+	slices.Sort(tickets)
+	return slices.Compact(tickets)
 }
 
 // Trail visits the audit trail after a sequence number, in the order written,

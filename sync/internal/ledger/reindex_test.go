@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -233,7 +234,7 @@ func TestTrailBetweenKeepsWrittenOrderWithOrWithoutTheIndex(t *testing.T) {
 				got = append(got, line)
 				return nil
 			}))
-			if !slices.Equal(got, want) {
+			if !slices.EqualFunc(got, want, func(a, b record.Audit) bool { return reflect.DeepEqual(a, b) }) {
 				t.Errorf("indexed %v, range %v: got %d lines, want %d", indexed, r, len(got), len(want))
 			}
 		}

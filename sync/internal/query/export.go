@@ -49,7 +49,7 @@ func Events(store *state.Store, from, before time.Time, visit func(report.Event)
 func event(line record.Audit) report.Event {
 	return report.Event{
 		At: line.At, Event: string(line.Event), Reason: line.Reason, Actor: line.Actor, Basis: line.Basis, Status: line.Status,
-		Finding: line.Finding, Ticket: line.Ticket, Session: line.Session, Detail: line.Detail,
+		Finding: line.Finding, Ticket: line.Ticket, Session: line.Session, Detail: line.Detail, OtherTickets: line.OtherTickets,
 	}
 }
 

@@ -19,6 +19,8 @@ type Audit struct {
 	Ticket  string `json:"ticket,omitempty"`
 	Session string `json:"session,omitempty"`
 	Detail  string `json:"detail,omitempty"`
+	// OtherTickets has the further tickets of what an event on the platform is about.
+	OtherTickets []string `json:"other_tickets,omitempty"`
 }
 
 // EventType says what a line of the audit trail records. The strings are stored and exported, so they never change.
@@ -90,6 +92,16 @@ var EventTypes = []EventType{
 	EventRequested, EventApproved, EventDenied, EventRequestLapsed, EventExtended,
 	EventTicketGone, EventTicketMoved, EventTicketClosedFixed, EventTicketClosedNotPlanned, EventTicketReopened, EventTicketReady,
 	EventTicketAcceptRisk, EventTicketFalsePositive, EventTicketLabeled, EventTicketUnlabeled, EventTicketCommented,
+}
+
+// OnPlatform reports whether the event happened to a finding or its retest, and so concerns all of that finding's tickets.
+func (e EventType) OnPlatform() bool {
+	switch e {
+	case EventTransition, EventTransitionRefused, EventStatusChanged, EventVerdict, EventFindingGone,
+		EventCreateSession, EventStartSession, EventTrimSession, EventRetestWaits, EventRetestEnded:
+		return true
+	}
+	return false
 }
 
 // TicketEvent returns the event type for what a person did to a ticket.
