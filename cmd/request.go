@@ -59,6 +59,7 @@ const (
 	opReport     = "report"
 	opGate       = "gate"
 	opPage       = "page"
+	opEvidence   = "evidence"
 	opFindings   = "findings"
 	opEvents     = "events"
 	opBackup     = "backup"
@@ -121,6 +122,8 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 		return one(answerQuestion(r, params.Gate, o.engine.Gate))
 	case opPage:
 		return one(r.Page.answer(o.engine))
+	case opEvidence:
+		return answerEvidence(o.engine, r, emit)
 	case opFindings:
 		return o.engine.Findings(func(f report.Finding) error { return emit(f) })
 	case opEvents:
@@ -237,7 +240,7 @@ func askOne[T any](ctx context.Context, a *app, r request) (result T, err error)
 func openFor(r request, path string) (*state.Store, error) {
 	_, err := os.Stat(path)
 	switch exists := !errors.Is(err, os.ErrNotExist); {
-	case exists && (r.Op == opFindings || r.Op == opEvents):
+	case exists && (r.Op == opFindings || r.Op == opEvents || r.Op == opEvidence):
 		return state.OpenCopy(path) // a copy, so that an export piped to a pager does not lock `run` out
 	case exists:
 		return state.Open(path)

@@ -115,7 +115,7 @@ Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config
 	root.AddCommand(
 		newDemoCommand(a), newInitCommand(a),
 		newRunCommand(a), newOnceCommand(a), newPlanCommand(a), newCheckCommand(a), newDeployedCommand(a),
-		newListCommand(a), newReportCommand(a), newGateCommand(a),
+		newListCommand(a), newReportCommand(a), newGateCommand(a), newEvidenceCommand(a),
 		newStatusCommand(a), newExplainCommand(a), newExportCommand(a),
 		newLinkCommand(a), newUnlinkCommand(a), newRefileCommand(a), newDuplicatesCommand(a), newMergeCommand(a), newSplitCommand(a), newConfirmCommand(a),
 		newStateCommand(a), newPlatformCommand(a), newVersionCommand(a),

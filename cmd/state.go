@@ -2,11 +2,9 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync"
@@ -40,14 +38,6 @@ func (a *app) stateBackup(cmd *cobra.Command, args []string) error {
 		}
 		return a.copyState(cmd.Context(), cmd.OutOrStdout())
 	}
-	path, err := a.statePath()
-	if err != nil {
-		return err
-	}
-	target, _ := os.Stat(args[0])
-	if live, _ := os.Stat(path); os.SameFile(live, target) || target != nil && !target.Mode().IsRegular() {
-		return usageError("%s is the state file itself, or no regular file; give another name", args[0])
-	}
 	if err := a.backUp(cmd.Context(), args[0]); err != nil {
 		return err
 	}
@@ -63,17 +53,8 @@ func (a *app) copyState(ctx context.Context, to io.Writer) error {
 	})
 }
 
-// backUp writes a temporary file and renames it, so that a failed backup leaves an older one at path intact.
 func (a *app) backUp(ctx context.Context, path string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".findingsync-backup")
-	if err != nil {
-		return fmt.Errorf("write the backup %s: %w", path, err)
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(a.copyState(ctx, file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return writeWhole(a, path, func(file io.Writer) error { return a.copyState(ctx, file) })
 }
 
 func (a *app) stateRestore(cmd *cobra.Command, args []string) error {

@@ -20,11 +20,6 @@ func (e *Engine) Bugs(q report.BugQuery, visit func(report.Bug) error) (total in
 	return bugs.List(e.counted(), e.store, q, visit)
 }
 
-// BugDetails is Bugs with all that is known of each.
-func (e *Engine) BugDetails(q report.BugQuery, visit func(report.BugDetail) error) (total int, err error) {
-	return bugs.Details(e.counted(), e.store, q, visit)
-}
-
 // Bug returns the bug that has a finding, or [report.ErrNoSuchBug].
 func (e *Engine) Bug(id string) (report.BugDetail, error) {
 	return bugs.Detail(e.counted(), e.store, id)
@@ -33,6 +28,11 @@ func (e *Engine) Bug(id string) (report.BugDetail, error) {
 // Report returns a period's figures.
 func (e *Engine) Report(q report.ReportQuery) (report.Report, error) {
 	return bugs.Report(e.counted(), e.store, q)
+}
+
+// Evidence visits the parts of a period's record for an auditor. The period must have an end.
+func (e *Engine) Evidence(q report.ReportQuery, visit func(report.EvidencePart) error) error {
+	return bugs.Evidence(e.counted(), e.store, q, visit)
 }
 
 // Gate says whether a release may go ahead.

@@ -42,8 +42,6 @@ type BugQuery struct {
 	Waiting string
 	// Search chooses those whose title or id has all its words, and the bug of a ticket with that key.
 	Search string
-	// During, if set, chooses those that were unsettled at some time in it, or were settled in it, whatever All says.
-	During *Period
 	// Sort is one of Orders, or empty.
 	Sort    string
 	Reverse bool

@@ -76,21 +76,29 @@ func Detail(s *setup.Setup, store *state.Store, id string) (detail report.BugDet
 	return detail, cmp.Or(err, missing)
 }
 
-func (d describer) detail(b *record.Bug) report.BugDetail {
-	var findings []*record.Finding
+func (d describer) findings(b *record.Bug) (findings []*record.Finding) {
 	for _, seq := range b.Findings {
 		findings = append(findings, d.Finding(seq))
 	}
-	past, tickets := historyOf(findings), d.tickets(b)
-	detail := report.BugDetail{
-		Bug: d.row(b), Wordings: wordings(findings, tickets), Retests: []report.BugRetest{}, Settlements: settlements(past, tickets),
+	return findings
+}
+
+func (d describer) detail(b *record.Bug) report.BugDetail {
+	findings, tickets := d.findings(b), d.tickets(b)
+	past := historyOf(findings)
+	return report.BugDetail{
+		Bug: d.row(b), Wordings: wordings(findings, tickets), Retests: d.retests(past), Settlements: settlements(past, tickets),
 		Timeline: timeline(past, tickets), Next: query.Next(d.Setup, d.tx, findings, tickets),
 	}
+}
+
+func (d describer) retests(past history) []report.BugRetest {
+	all := []report.BugRetest{}
 	for _, r := range past.retests() {
-		r.Session = d.sessionOf(findings, r.item)
-		detail.Retests = append(detail.Retests, r.BugRetest)
+		r.Session = d.sessionOf(past.findings, r.tested[0].Key)
+		all = append(all, r.BugRetest)
 	}
-	return detail
+	return all
 }
 
 // sessionOf returns the last retest session that was bought for a history item, or nothing.

@@ -23,13 +23,18 @@ type tally struct {
 }
 
 // turnBefore returns the turn that was in force just before a time. It is zero if the bug had not been found.
-func turnBefore(b *record.Bug, t time.Time) (last record.Turn) {
-	for _, turn := range b.Turns {
-		if turn.At.Before(t) {
-			last = turn
+func turnBefore(turns []record.Turn, t time.Time) record.Turn {
+	for i := len(turns) - 1; i >= 0; i-- {
+		if turns[i].At.Before(t) {
+			return turns[i]
 		}
 	}
-	return last
+	return record.Turn{}
+}
+
+// overdueAtEnd reports whether a turn left its bug overdue in a period's last second. One that has not ended is judged by now.
+func overdueAtEnd(turn record.Turn, end, now time.Time) bool {
+	return turn.Status == model.Open && plan.Overdue(turn.Due, record.Earliest(end.Add(-time.Second), now))
 }
 
 // add counts a bug in a period, which has an end. A bug counts once in each figure, and with its last fix.
@@ -58,8 +63,8 @@ func (t *tally) add(b *record.Bug, p report.Period, now time.Time) {
 			t.inTime += one(!plan.Overdue(fix.Due, fix.At))
 		}
 	}
-	if last := turnBefore(b, p.Before); last.Status == model.Open {
-		t.Open, t.Overdue = t.Open+1, t.Overdue+one(plan.Overdue(last.Due, record.Earliest(p.Before.Add(-time.Second), now)))
+	if last := turnBefore(b.Turns, p.Before); last.Status == model.Open {
+		t.Open, t.Overdue = t.Open+1, t.Overdue+one(overdueAtEnd(last, p.Before, now))
 		t.openBySeverity[b.Severity]++
 	}
 	for _, v := range b.Verdicts {
@@ -89,11 +94,16 @@ func days(d time.Duration) float64 { return d.Hours() / 24 }
 
 func rounded(x float64) *float64 { return new(math.Round(x*10) / 10) }
 
+// percent is 0 only for none and 100 only for all, so that rounding never hides a missed deadline.
 func percent(part, whole int) *float64 {
 	if whole == 0 {
 		return nil
 	}
-	return rounded(100 * float64(part) / float64(whole))
+	share := 100 * float64(part) / float64(whole)
+	if part > 0 && part < whole {
+		share = min(max(share, 0.1), 99.9)
+	}
+	return rounded(share)
 }
 
 // median sorts its values. Of an even number, it takes the mean of the middle two.

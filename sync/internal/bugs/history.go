@@ -6,19 +6,20 @@ import (
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
-	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // This file makes one history of those of a bug's findings. It is pure.
 
-// step is a finding's change of status, or its first report.
+// step is a finding's first report, a change of its status, or an approver's new word on the status that it has.
 type step struct {
 	record.Item
 	finding *record.Finding
-	// before is the finding's step before this one, or nil.
-	before *step
-	mark   marker.Marker
+	// before and after are the finding's neighbouring steps, or nil.
+	before, after *step
+	mark          marker.Marker
+	// origin is the verdict or decision on another finding that this step takes over, or else the step itself.
+	origin *step
 }
 
 // history has the steps of all of a bug's findings, in order.
@@ -27,41 +28,79 @@ type history struct {
 	steps    []*step
 }
 
+// historyOf takes the findings oldest first.
 func historyOf(findings []*record.Finding) history {
-	h := history{findings: findings}
+	h, first := history{findings: findings}, map[string]*step{}
 	for _, f := range findings {
 		last := &step{Item: record.Item{Status: model.Open, At: f.Found}, finding: f}
-		h.steps = append(h.steps, last)
+		h.steps, first[f.ID], last.origin = append(h.steps, last), last, last
 		// A history that is unread, or that lacks the last change, ends when the finding was last updated.
 		for _, item := range append(slices.Clip(f.History), record.Item{Status: f.Status, At: cmp.Or(f.Updated, f.Seen)}) {
-			if item.Status != last.Status {
+			if mark, _ := marker.Parse(item.Marker); item.Status != last.Status || mark.Why == marker.Decided {
 				item.At = record.Latest(item.At, last.At)
-				last = &step{Item: item, finding: f, before: last}
-				last.mark, _ = marker.Parse(item.Marker)
-				h.steps = append(h.steps, last)
+				last.after = &step{Item: item, finding: f, before: last, mark: mark}
+				last = last.after
+				h.steps, last.origin = append(h.steps, last), last
 			}
 		}
 	}
-	slices.SortStableFunc(h.steps, func(a, b *step) int { return a.At.Compare(b.At) })
+	byTime := func(a, b *step) int { return a.At.Compare(b.At) }
+	slices.SortStableFunc(h.steps, byTime)
+	for _, s := range h.steps {
+		if s.mark.Why == marker.Followed || s.mark.Why == marker.Inherited {
+			s.follow(first[s.mark.Lead])
+		}
+	}
+	slices.SortStableFunc(h.steps, byTime)
 	return h
 }
 
-// turning returns the steps that gave the whole bug a new status. It is settled when its last unsettled finding is.
+// follow finds a step's origin among the lead's steps. A verdict dates from when the lead got it, however late we passed it on.
+func (s *step) follow(lead *step) {
+	for ; lead != nil; lead = lead.after {
+		// The first may be dated after s, since we date a transition ourselves until the platform lists it.
+		if lead.before != nil && lead.Status == s.Status && (s.origin == s || !lead.At.After(s.At)) {
+			s.origin = lead.origin
+		}
+	}
+	if s.mark.Why == marker.Followed && s.origin.At.Before(s.At) {
+		s.At = record.Latest(s.origin.At, s.before.At)
+	}
+}
+
+// unsettles reports whether a step leaves its finding unsettled in a way that counts for the bug. Two ways
+// do not: the wait of a repeat for the decision that it takes over, and a retest that a fixed finding passes again.
+func (s *step) unsettles() bool {
+	switch next := s.after; {
+	case s.Status.Settled():
+		return false
+	case next == nil:
+		return true
+	case s.before == nil:
+		return next.mark.Why != marker.Inherited || next.origin == next
+	default:
+		return s.Status != model.InRetest || s.before.Status != model.Remediated || next.Status != model.Remediated
+	}
+}
+
+// turning returns the steps that gave the whole bug a new status, or that renewed the acceptance of its risk.
+// A bug is settled when its last unsettled finding is.
 func (h history) turning() (turning []*step) {
-	unsettled, status := 0, model.Status("")
+	unsettled, last := 0, &step{}
 	for _, s := range h.steps {
-		if s.before != nil && !s.before.Status.Settled() {
+		if s.before != nil && s.before.unsettles() {
 			unsettled--
 		}
-		if !s.Status.Settled() {
+		var turns bool
+		switch {
+		case s.unsettles():
 			unsettled++
+			turns = len(turning) == 0 || last.Status.Settled()
+		case s.Status.Settled() && unsettled == 0:
+			turns = s.Status != last.Status || s.mark.Why == marker.Decided && s.before.Status == s.Status && s.Key != last.Key
 		}
-		now := s.Status
-		if unsettled > 0 {
-			now = model.Open
-		}
-		if now != status {
-			status, turning = now, append(turning, s)
+		if turns {
+			last, turning = s, append(turning, s)
 		}
 	}
 	return turning
@@ -78,7 +117,9 @@ func (h history) turns() (turns []record.Turn) {
 		if len(turns) == 0 || turn.Status == model.Open && last.Status == model.Remediated {
 			turn.Since = s.At
 		}
-		last, turns = turn, append(turns, turn)
+		if turn.Status != last.Status {
+			last, turns = turn, append(turns, turn)
+		}
 	}
 	return turns
 }
@@ -98,42 +139,4 @@ func (h history) status() model.Status {
 		return model.Open
 	}
 	return unsettled[0]
-}
-
-// retest is the findings that one request put IN_RETEST, by the key of that history item.
-type retest struct {
-	report.BugRetest
-	item string
-	// waiting counts those that have not passed.
-	waiting int
-}
-
-// retests returns the bug's retests, without those that were taken back. One fails if any of its findings
-// does, and passes once all have. An approver's word after a silent retest is no verdict.
-func (h history) retests() (all []*retest) {
-	byItem := map[string]*retest{}
-	for _, s := range h.steps {
-		if s.Status == model.InRetest {
-			if byItem[s.Key] == nil {
-				byItem[s.Key] = &retest{BugRetest: report.BugRetest{Requested: s.At}, item: s.Key}
-				all = append(all, byItem[s.Key])
-			}
-			byItem[s.Key].waiting++
-		}
-		if s.before == nil || s.before.Status != model.InRetest {
-			continue
-		}
-		switch r := byItem[s.before.Key]; {
-		case s.mark.Why == marker.Withdrawn:
-			all = slices.DeleteFunc(all, func(other *retest) bool { return other == r })
-		case r.Verdict != "" || s.mark.Why == marker.Decided:
-		case s.Status == model.Open && s.mark.Why != marker.Followed:
-			r.Verdict, r.At = report.RetestFailed, s.At
-		case s.Status == model.Remediated:
-			if r.waiting--; r.waiting == 0 {
-				r.Verdict, r.At = report.RetestPassed, s.At
-			}
-		}
-	}
-	return all
 }

@@ -22,21 +22,17 @@ const perRead = 500
 // List visits the bugs that a query asks for, and returns how many it chooses before its offset and limit.
 // No transaction is open during a visit, so a slow reader cannot hold up a cycle.
 func List(s *setup.Setup, store *state.Store, q report.BugQuery, visit func(report.Bug) error) (total int, err error) {
-	return each(s, store, q, func(d describer, b *record.Bug) report.Bug { return d.row(b) }, visit)
+	return each(s, store, q, func(*record.Bug) bool { return true }, describer.row, visit)
 }
 
-// Details is List with all that is known of each bug.
-func Details(s *setup.Setup, store *state.Store, q report.BugQuery, visit func(report.BugDetail) error) (total int, err error) {
-	return each(s, store, q, describer.detail, visit)
-}
-
-func each[T any](s *setup.Setup, store *state.Store, q report.BugQuery, describe func(describer, *record.Bug) T, visit func(T) error) (int, error) {
+// each describes and visits those of a query's bugs that keep accepts.
+func each[T any](s *setup.Setup, store *state.Store, q report.BugQuery, keep func(*record.Bug) bool, describe func(describer, *record.Bug) T, visit func(T) error) (int, error) {
 	now := time.Now()
 	var chosen []ranked
 	err := view(s, store, q.Filter, func(tx *ledger.Tx, f filter) {
 		wanted := wantedBy(s, tx, q, now)
 		tx.EachBug(func(b *record.Bug) {
-			if f.chooses(b) && wanted(b) {
+			if f.chooses(b) && wanted(b) && keep(b) {
 				chosen = append(chosen, rank(b, q.Sort, now))
 			}
 		})
@@ -74,9 +70,7 @@ func wantedBy(s *setup.Setup, tx *ledger.Tx, q report.BugQuery, now time.Time) f
 	}
 	return func(b *record.Bug) bool {
 		switch settled := b.Status.Settled(); {
-		case q.During != nil && !livedIn(b, *q.During), q.During == nil && settled && !q.All:
-			return false
-		case q.Overdue && !overdue(b, now), q.Waiting != "" && b.Waiting != q.Waiting:
+		case settled && !q.All, q.Overdue && !overdue(b, now), q.Waiting != "" && b.Waiting != q.Waiting:
 			return false
 		case q.DueWithin != nil && (settled || b.Due.IsZero() || b.Due.After(now.Add(*q.DueWithin))):
 			return false
@@ -87,12 +81,6 @@ func wantedBy(s *setup.Setup, tx *ledger.Tx, q report.BugQuery, now time.Time) f
 
 func overdue(b *record.Bug, now time.Time) bool {
 	return !b.Status.Settled() && plan.Overdue(b.Due, now)
-}
-
-// livedIn reports whether a bug was unsettled, or an accepted risk, at some time in a period, or was settled in it.
-func livedIn(b *record.Bug, p report.Period) bool {
-	before := turnBefore(b, p.From).Status
-	return before == model.Open || before == model.AcceptedRisk || slices.ContainsFunc(b.Turns, func(t record.Turn) bool { return p.Has(t.At) })
 }
 
 // ranked is a bug's place in a list.

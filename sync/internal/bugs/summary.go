@@ -95,6 +95,7 @@ func (s *summer) addDeadlines(b *record.Bug, first *record.Finding) {
 	if _, session := setup.Subject(s.tx, first); len(tickets) == 0 && last.Status == model.Open && s.BeforeImport(session) {
 		b.Turns[len(b.Turns)-1].Due = time.Time{} // Its status is not even kept current.
 	}
+	b.Turns = withExtensions(b.Turns, extensionsOn(tickets))
 	b.Due = b.Turns[len(b.Turns)-1].Due
 }
 

@@ -3,7 +3,9 @@ package ledger
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -48,14 +50,16 @@ func (t Table[T]) TakeChanged(tx *Tx, limit int) []uint64 {
 // AnyChanged reports whether any record is marked as changed.
 func (tx *Tx) AnyChanged() bool { return len(Index(changedTable).List(tx, "", 1)) > 0 }
 
-// Bug returns the bug whose first finding has a sequence number, or nil.
+// Bug returns the bug whose first finding has a sequence number. It returns nil if there is none, or after an error.
 func (tx *Tx) Bug(seq uint64) *record.Bug {
 	data := tx.tx.Get(bugsTable, seqKey(seq))
 	if data == nil {
 		return nil
 	}
 	b := &record.Bug{}
-	tx.unpack(seq, data, b)
+	if tx.unpack(seq, data, b); tx.err != nil {
+		return nil
+	}
 	return b
 }
 
@@ -71,8 +75,9 @@ func (tx *Tx) BugOf(finding uint64) uint64 {
 func (tx *Tx) EachBug(visit func(*record.Bug)) {
 	var b record.Bug
 	tx.tx.Scan(bugsTable, nil, nil, func(key, data []byte) bool {
-		tx.unpack(binary.BigEndian.Uint64(key), data, &b)
-		visit(&b)
+		if tx.unpack(binary.BigEndian.Uint64(key), data, &b); tx.err == nil {
+			visit(&b)
+		}
 		return tx.err == nil
 	})
 }
@@ -80,7 +85,9 @@ func (tx *Tx) EachBug(visit func(*record.Bug)) {
 func (tx *Tx) unpack(seq uint64, data []byte, b *record.Bug) {
 	p := packer{reading: true, data: data, text: string(data)}
 	p.bug(b)
-	if b.Seq = seq; p.failed {
+	// Readers rely on a known severity, and on the first of each of these lists.
+	whole := len(p.data) == 0 && slices.Contains(model.Severities, b.Severity) && min(len(b.Projects), len(b.Hosts), len(b.Findings), len(b.Turns)) > 0
+	if b.Seq = seq; p.failed || !whole {
 		tx.damaged(bugsTable)
 	}
 }

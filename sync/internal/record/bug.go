@@ -29,12 +29,12 @@ type Bug struct {
 	Verdicts []Verdict
 }
 
-// Turn is a moment at which a whole bug became unsettled, or was settled.
+// Turn is a moment at which a whole bug became unsettled, was settled, or had its deadline extended.
 type Turn struct {
 	At time.Time
 	// Status is Open for any unsettled one.
 	Status model.Status
-	// Since is when the bug was found, or last came back after a fix. Due is the deadline that ran from then, or zero.
+	// Since is when the bug was found, or last came back after a fix. Due is the deadline from At on, or zero.
 	Since, Due time.Time
 }
 
