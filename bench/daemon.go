@@ -97,7 +97,10 @@ func (d *daemon) cycles(n int) (c cost) {
 }
 
 func (d *daemon) get(path string) string {
-	resp, err := http.Get(d.url + path)
+	request, err := http.NewRequest(http.MethodGet, d.url+path, nil)
+	check(err)
+	request.Header.Set("Authorization", "Bearer "+apiToken)
+	resp, err := http.DefaultClient.Do(request)
 	check(err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/workload"
@@ -58,13 +59,17 @@ func (b *bench) measureLatency() {
 }
 
 // measureLargeImport returns the world with the large import in it. The caller closes it.
-func (b *bench) measureLargeImport() *world {
+// Questions has how long each of those took with a tenth of the findings, if their rows are wanted.
+func (b *bench) measureLargeImport() (w *world, questions []time.Duration) {
 	tenth := b.newWorld(b.dialect, b.large/10)
 	reference := tenth.importAll()
+	if b.wants("bugs") {
+		questions = b.measureQuestions(tenth, nil)
+	}
 	tenth.close()
 	b.add("scale", row{Work: importOf(tenth), cost: reference})
 
-	w := b.newWorld(b.dialect, b.large)
+	w = b.newWorld(b.dialect, b.large)
 	c := w.importAll()
 	findings := int64(b.large)
 	growth, text := ratio(c.Wall, reference.Wall), w.storedText()
@@ -75,5 +80,5 @@ func (b *bench) measureLargeImport() *world {
 		Result: fmt.Sprintf("%.1f times; per finding %s bytes of state, %s beyond the text as stored", growth, count(int(c.State/findings)), count(int(beyond))),
 		Met:    growth <= 12 && c.Heap < 100*megabyte && beyond < 2048,
 	})
-	return w
+	return w, questions
 }

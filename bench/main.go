@@ -23,7 +23,7 @@ import (
 
 const module = "github.com/findingsync/findingsync"
 
-var groups = []string{"import", "repeats", "latency", "idle", "scale", "day", "backlog"}
+var groups = []string{"import", "repeats", "latency", "idle", "scale", "bugs", "day", "backlog"}
 
 // bench is one run of the benchmark. Its methods do not return errors: they pass them to check, which ends the run.
 type bench struct {
@@ -51,10 +51,10 @@ func main() {
 	}
 	b := &bench{rows: map[string][]row{}}
 	rows := flag.String("rows", strings.Join(groups, ","), "the `groups` of rows to measure")
-	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale rows: Jira Cloud, Jira Data Center or GitHub")
+	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale and bugs rows: Jira Cloud, Jira Data Center or GitHub")
 	timeout := flag.Duration("timeout", 45*time.Minute, "give up after this long")
 	flag.IntVar(&b.small, "small", 1000, "findings in the import, repeats, latency and idle rows")
-	flag.IntVar(&b.large, "large", 100_000, "findings in the scale rows, which are compared with a tenth as many")
+	flag.IntVar(&b.large, "large", 100_000, "findings in the scale and bugs rows, which are compared with a tenth as many")
 	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "added to every request of the latency rows")
 	flag.IntVar(&b.repositories, "repositories", 500, "repositories in the day row")
 	flag.IntVar(&b.hours, "hours", 24, "simulated hours in the day row")
@@ -144,13 +144,17 @@ func (b *bench) measure() {
 		}
 	}
 	var large *world
-	if b.wants("scale") {
-		large = b.measureLargeImport()
+	var tenth []time.Duration
+	if b.wants("scale") || b.wants("bugs") {
+		large, tenth = b.measureLargeImport()
 		defer large.close()
 	}
 	b.simulate()
-	if large != nil {
+	if b.wants("scale") {
 		b.measureLargeIdle(large, reference)
+	}
+	if b.wants("bugs") {
+		b.measureQuestions(large, tenth)
 	}
 }
 

@@ -35,7 +35,8 @@ func (b *bench) newWorld(dialect workload.Dialect, findings int) *world {
 	w.PlatformKeys, w.TrackerKeys = ", recheck: 1ms", ", index_lag: 1s"
 	w.Fill("Storefront", findings)
 	w.platform, w.tracker = httptest.NewServer(w.PlatformGate), httptest.NewServer(w.TrackerGate)
-	config := w.Config(w.platform.URL, w.tracker.URL) + "schedule: \"@every 1s\"\nlisten: 127.0.0.1:0\nretest: {mode: run, delay: 0s, targets: [\"*.example\"]}\n"
+	config := w.Config(w.platform.URL, w.tracker.URL) + "schedule: \"@every 1s\"\nlisten: 127.0.0.1:0\nretest: {mode: run, delay: 0s, targets: [\"*.example\"]}\n" +
+		"web: {tokens: [{name: bench, token: " + apiToken + ", can: read}]}\n"
 	check(os.WriteFile(w.config, []byte(config), 0o600))
 	return w
 }
