@@ -40,7 +40,7 @@ func TestStatusSaysWhatTheTicketWaitsFor(t *testing.T) {
 func TestNearMiss(t *testing.T) {
 	for want, lines := range map[Verb][]string{
 		VerbAcceptRisk:    {"/accept_risk fine", "/AcceptRisk", "/accept risk until 2027-01-01", "/accepted-risk", "/acept-risk: fine"},
-		VerbFalsePositive: {"/false_positive", "/false positive", "/false-postive x"},
+		VerbFalsePositive: {"/false_positive", "/false positive", "/false-posiitve x"},
 		VerbNotFixed:      {"/notfixed", "/not fixed"},
 		VerbRetest:        {"/re-test", "/retset"},
 		VerbApprove:       {"/approved", "/aprove"},
