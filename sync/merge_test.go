@@ -183,6 +183,37 @@ func TestSplitGivesAWordingItsOwnTicketForGood(t *testing.T) {
 	}, "cloud+github", "dc")
 }
 
+func TestMergeOfWhatWasSplitOffByAQuietRepeatsIDLasts(t *testing.T) {
+	for name, into := range map[string]int{"back": 0, "into a third": 1} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(t *testing.T, w *world) {
+				ids := []string{w.reports(searchBug), w.reports(loginBug), w.reports(reworded), w.reports(reworded), w.reports(reworded)}
+				w.says(sandbox.Engineer, ids[0], "/split %s", ids[4])
+				w.wantSaid(w.ticket(ids[0]), "All 3 findings")
+				w.wantRebuilt()
+				w.mustMerge(ids[4], ids[into])
+				w.wantRebuilt()
+				w.wantBugs([]string{ids[into], ids[2], ids[3], ids[4], w.reports(reworded)})
+				w.wantRebuilt()
+			}, "github")
+		})
+	}
+}
+
+func TestCloseAsADuplicateIsToldHowToMergeAndTheMergeHowToUndo(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		into, from := w.reports(searchBug), w.reports(loginBug)
+		r, old := w.remotes[0], w.ticket(from).Key
+		r.Close(sandbox.Engineer, old, sandbox.Duplicate)
+		w.minutes(2)
+		w.wantSaid(r.Ticket(old), "does not settle", "/duplicate TICKET")
+		w.says(sandbox.Engineer, from, "/duplicate %s", w.ticket(into).Key)
+		w.wantSaid(r.Ticket(old), "/split "+from)
+		w.says(sandbox.Engineer, into, "/split %s", from)
+		w.wantBugs([]string{into}, []string{from})
+	}, "github")
+}
+
 func TestSplitOfAnEqualTitleTakesOnlyThatFindingAndLaterOnes(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		ids := []string{w.reports(searchBug), w.reports(searchBug), w.reports(searchBug), w.reports(searchBug), w.reports(searchBug)}

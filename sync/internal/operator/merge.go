@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/findingsync/findingsync/internal/linkfile"
@@ -109,12 +110,20 @@ func ticketsNamed(c *cycle.Cycle, tx *ledger.Tx, name string) ([]*record.Ticket,
 	switch {
 	case err != nil && c.MayBeTicket(name):
 		return nil, fmt.Errorf("%s is not a ticket on which findingsync tracks a finding; `findingsync link` puts one on it", name)
+	case err != nil && isTicketNumber(name):
+		return nil, fmt.Errorf("%s does not say which repository or project; give the whole key, as `findingsync list` shows it", name)
 	case err != nil:
 		return nil, err
 	case len(f.Links) == 0:
 		return nil, fmt.Errorf("finding %s has no ticket; `findingsync link` puts it on one", f.ID)
 	}
 	return tx.TicketsOf(f), nil
+}
+
+// isTicketNumber reports whether a name is like "#7" or "7", which only a comment on a ticket can resolve.
+func isTicketNumber(name string) bool {
+	_, err := strconv.ParseUint(strings.TrimPrefix(name, "#"), 10, 16)
+	return err == nil || strings.HasPrefix(name, "#")
 }
 
 // Split starts to give a finding a ticket of its own. The comment and the new ticket follow when plans are next applied.
@@ -132,7 +141,7 @@ func Split(c *cycle.Cycle, finding string) report.Change {
 func NameOwnTickets(c *cycle.Cycle, change *report.Change) {
 	c.View(func(tx *ledger.Tx) {
 		for _, t := range tx.TicketsOf(tx.Finding(change.Finding)) {
-			if t.Members[0].Finding == change.Finding {
+			if first := tx.Finding(t.Members[0].Finding); first.Split == change.Finding && !slices.Contains(change.From, t.Key) {
 				change.To = append(change.To, t.Key)
 				change.Note = "it now has " + strings.Join(change.To, ", ")
 			}
@@ -142,7 +151,9 @@ func NameOwnTickets(c *cycle.Cycle, change *report.Change) {
 
 func split(c *cycle.Cycle, tx *ledger.Tx, change *report.Change) error {
 	f, err := setup.FindFinding(tx, change.Finding)
-	if err != nil {
+	if err != nil && len(c.FindTickets(tx, change.Finding)) > 0 {
+		return fmt.Errorf("that is a ticket; name one of its findings, which `findingsync explain %s` lists", change.Finding)
+	} else if err != nil {
 		return err
 	}
 	change.Finding = f.ID

@@ -47,6 +47,9 @@ func sayFoundAgain(p *planner, m *member, a *Action) {
 		a.Details = m.ID
 	case predecessor == nil:
 		a.Say = append(a.Say, compose.Say("Found again in session %s, as finding %s (severity %s). This ticket tracks it too.", m.Session, m.ID, m.Severity.String()))
+	case m.CopyOf != "" && predecessor.Status == model.Remediated:
+		a.Reason, a.Details = Regression, m.ID
+		a.Say = append(a.Say, compose.Say("**Not fixed:** finding %s is REMEDIATED, but the retest reported this bug again, as finding %s.", predecessor.ID, m.ID))
 	case predecessor.Status == model.Remediated:
 		a.Reason, a.Details = Regression, m.ID
 		a.Say = append(a.Say, compose.Say("**Regression:** this bug had been fixed, and session %s found it again, as finding %s.", m.Session, m.ID))

@@ -99,14 +99,15 @@ func isUnanswered(p *planner, e entry) bool {
 // closedWithoutDecision answers a close that is neither a claim nor an approver's decision.
 func closedWithoutDecision(p *planner, e entry) {
 	if isUnanswered(p, e) {
-		askDecision(p, e, compose.Say("**Closing this ticket does not settle the finding.** It stays open on the pentest platform until it is fixed or an approver decides otherwise."), howToDecide(p))
+		askDecision(p, e, compose.Say("**Closing this ticket does not settle the finding.** It stays open on the pentest platform until it is fixed or an approver decides otherwise."),
+			howToDecide(p), compose.Say("If it is the same bug as another ticket, a team member can comment `/duplicate TICKET`."))
 	}
 }
 
 // askDecision marks the ticket as needing a decision, and says once why, and how to get one.
-func askDecision(p *planner, e entry, why, how trackers.Block) {
+func askDecision(p *planner, e entry, say ...trackers.Block) {
 	p.needsDecision = true
-	p.note(NeedsDecision, needsDecisionCause(e.Key), why, how)
+	p.note(NeedsDecision, needsDecisionCause(e.Key), say...)
 }
 
 func howToDecide(p *planner) trackers.Block {

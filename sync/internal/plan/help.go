@@ -68,6 +68,9 @@ func standing(p *planner) string {
 	case 1:
 		return "the finding is " + string(statuses[0])
 	}
+	if len(statuses) == 1 {
+		return "its " + strconv.Itoa(len(members)) + " findings are " + string(statuses[0])
+	}
 	var parts []string
 	for _, status := range statuses {
 		parts = append(parts, strconv.Itoa(count[status])+" "+string(status))

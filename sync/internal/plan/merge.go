@@ -170,7 +170,10 @@ func finishMerge(p *planner) {
 			a.Marker.Causes = append(a.Marker.Causes, replyCause(e.Key))
 		}
 	}
-	a.Say = []trackers.Block{compose.Say("**Duplicate of** %s, which tracks this bug from here on. The merge settles nothing.", linkTo(into))}
+	a.Say = []trackers.Block{
+		compose.Say("**Duplicate of** %s, which tracks this bug from here on. The merge settles nothing.", linkTo(into)),
+		compose.Say("To undo it, comment `/split %s` there. Reopening this ticket or commenting here changes nothing.", first.Finding),
+	}
 	p.comment(a)
 }
 

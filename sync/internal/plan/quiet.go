@@ -148,7 +148,9 @@ func shownOrNow(p *planner, m *member) time.Time {
 
 // covered returns a member's entry under the first cover that stands for it, and reports whether one does.
 func covered(p *planner, m *member, happened []happening) (on record.Member, ok bool) {
-	if p.Strays[m.ID] || p.Route.Dedupe == config.DedupeOff && !m.onTicket.Quiet {
+	// The marker of a split names its finding and keeps it off other tickets, so only a marker can say that it was merged.
+	splitAndMerged := m.Split == m.ID && m.onTicket.Merged
+	if splitAndMerged || p.Strays[m.ID] || p.Route.Dedupe == config.DedupeOff && !m.onTicket.Quiet {
 		return on, false
 	}
 	for _, cover := range p.Ticket.Covers {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
@@ -53,12 +54,16 @@ func membersNamed(p *planner, name string) []*member {
 // finishSplit plans the comment that takes a member off. A wording other than the ticket's own leaves as a whole.
 func finishSplit(p *planner, m *member) {
 	wording := m.onTicket.Wording
-	callOffRetest(p, "split off", p.membersWhere(func(other *member) bool { return other == m || wording != "" && sameWording(other, m) }))
+	leaving := p.membersWhere(func(other *member) bool { return other == m || wording != "" && sameWording(other, m) })
+	callOffRetest(p, "split off", leaving)
 	if p.hasTransitions() {
 		return
 	}
 	a := departureOf(p, m, marker.Split)
 	a.Marker.Wording, a.Marker.Repeat = wording, m.Repeat
+	if len(leaving) > 1 {
+		a.Say = append(a.Say, compose.Say("All %d findings with its title go together.", len(leaving)))
+	}
 	for _, other := range p.members {
 		if found := toMicros(other.Found); wording == "" && other != m && other.Repeat == m.Repeat && !found.Before(a.Marker.LastSeen) {
 			a.Marker.Lead, a.Marker.LastSeen = other.ID, found

@@ -27,6 +27,8 @@ func FindFinding(tx *ledger.Tx, name string) (*record.Finding, error) {
 		}
 	}
 	switch {
+	case f == nil && len(name) < minPrefix:
+		return nil, fmt.Errorf("no finding %q has been seen: give at least the first %d characters of its id", name, minPrefix)
 	case f == nil || f.Session == "":
 		return nil, fmt.Errorf("no finding %q has been seen: it is new since the last cycle, or outside platform.projects, or unreadable (see `findingsync status`)", name)
 	case f.Outside:
