@@ -26,7 +26,13 @@ Exit codes: 0 passed; 3 blocked; 1 it cannot tell; 2 wrong usage or config.`,
 		Example: `  findingsync gate --target app.example.com
   findingsync gate --project Storefront --severity medium --overdue
   FINDINGSYNC_TOKEN=... findingsync gate --server https://sync.example:9785 --target app.example.com --junit gate.xml`,
-		Args: argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usageError("gate takes only flags; name a host with --target HOST, or a project with --project NAME")
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	q := newQuestion(command, "high")
 	q.toggle("overdue", "block only for bugs past their deadline")

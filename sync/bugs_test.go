@@ -223,6 +223,32 @@ func TestGateCannotTellWhileTheKeyMayNotSeeTheTargetsFindings(t *testing.T) {
 	}
 }
 
+func TestTargetOfAnotherProjectIsAMistakeAndNeverAPass(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.platform.AddSession(platformsim.Session{ProjectID: w.platform.AddProject("Bank", nil), Address: "https://bank.example"})
+		w.reports(searchBug)
+		g, err := w.engine.Gate(report.GateQuery{Filter: report.Filter{Project: "Bank", Target: "www.shop.example"}, MaxAge: time.Hour})
+		if !errors.As(err, new(report.BadQuery)) || !strings.Contains(err.Error(), `in project "Storefront"`) {
+			t.Errorf("%+v, %v", g, err)
+		}
+	}, "github")
+}
+
+func TestBugInTwoPlacesCountsUnderItsFirstRouteWithANewStateFileToo(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.reports(searchBug)
+		w.reports(loginBug)
+		for range 3 {
+			for _, b := range w.bugs(report.BugQuery{}) {
+				if b.Route != "#1" || b.Tickets[0].Key != w.ticket(b.ID).Key {
+					t.Fatalf("%+v", b)
+				}
+			}
+			w.wantRebuilt()
+		}
+	}, "cloud+github", "github+cloud")
+}
+
 func TestReportThatWouldStartAfterItsEndIsAMistake(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		w.reports(searchBug)

@@ -30,9 +30,12 @@ func newFilter(s *setup.Setup, tx *ledger.Tx, given report.Filter) (f filter, er
 	}
 	f.severity = given.Severity
 	if given.Target != "" {
-		if f.host = config.ASCIIHost(given.Target); !hasHost(tx, f.host) {
-			// Only the host is repeated, since the rest of a URL may hold a password.
-			return f, unknown("target", cmp.Or(f.host, "of that form"), knownHosts(tx))
+		// Only the host is repeated, since the rest of a URL may hold a password.
+		switch f.host = config.ASCIIHost(given.Target); {
+		case f.host == "":
+			return f, report.BadQuery("target must be one host or URL, such as app.example.com")
+		case !hasHost(tx, f.host):
+			return f, unknown("target", f.host, knownHosts(tx))
 		}
 	}
 	if given.Route != "" {
@@ -54,7 +57,28 @@ func newFilter(s *setup.Setup, tx *ledger.Tx, given report.Filter) (f filter, er
 			return f, unknown("project", given.Project, projectNames(projects))
 		}
 	}
-	return f, nil
+	return f, f.checkTargetIsInProject(tx, given.Project)
+}
+
+// checkTargetIsInProject refuses a target and a project that are each known but have no session in common, since no bug could match.
+func (f filter) checkTargetIsInProject(tx *ledger.Tx, project string) error {
+	if f.host == "" || f.projects == nil {
+		return nil
+	}
+	var other string
+	for _, seq := range ledger.SessionsOn(tx, f.host) {
+		switch session := ledger.Sessions.At(tx, seq); {
+		case slices.Contains(f.projects, session.Project):
+			return nil
+		case !session.Outside:
+			other = cmp.Or(other, session.Project)
+		}
+	}
+	mistake := fmt.Sprintf("project %q has no target %q", project, f.host)
+	if other != "" {
+		mistake += fmt.Sprintf("; that is in project %q", projectName(tx, other))
+	}
+	return report.BadQuery(mistake)
 }
 
 func unknown(kind, name string, known []string) error {

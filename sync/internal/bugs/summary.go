@@ -48,7 +48,7 @@ func (s *summer) summary(first *record.Finding, findings []*record.Finding) *rec
 func (s *summer) addPlaces(b *record.Bug, f *record.Finding) {
 	about, _ := setup.Subject(s.tx, f)
 	b.Projects, b.Hosts = with(b.Projects, about.Project.ID), with(b.Hosts, config.ASCIIHost(about.Address))
-	for _, t := range s.TicketsOf(f) {
+	for _, t := range s.inRouteOrder(s.TicketsOf(f)) {
 		b.Tickets = with(b.Tickets, t.Seq)
 		if route, _ := s.RouteOf(s.tx, t); route.Name != "" && s.RouteNamed(route.Name) != nil {
 			b.Routes = with(b.Routes, route.Name)
@@ -59,6 +59,19 @@ func (s *summer) addPlaces(b *record.Bug, f *record.Finding) {
 			b.Routes = with(b.Routes, target.Route.Name)
 		}
 	}
+}
+
+// inRouteOrder sorts tickets as the config has their routes. The order of a finding's links is that in which
+// the trackers happened to answer, and would put a bug under another route with each new state file.
+func (s *summer) inRouteOrder(tickets []*record.Ticket) []*record.Ticket {
+	position := func(t *record.Ticket) int {
+		route, _ := s.RouteOf(s.tx, t)
+		return slices.Index(s.Config.Routes, s.RouteNamed(route.Name))
+	}
+	slices.SortFunc(tickets, func(a, b *record.Ticket) int {
+		return cmp.Or(cmp.Compare(position(a), position(b)), cmp.Compare(a.Key, b.Key))
+	})
+	return tickets
 }
 
 func with[T comparable](set []T, item T) []T {
