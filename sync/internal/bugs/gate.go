@@ -29,21 +29,23 @@ func Gate(s *setup.Setup, store *state.Store, q report.GateQuery) (report.Gate, 
 		return g, err
 	}
 	err = view(s, store, q.Filter, func(tx *ledger.Tx, f filter) {
-		var blocking []ranked
+		blocking := ranking{query: report.BugQuery{Limit: maxGateBugs}, now: now}
 		tx.EachBug(func(b *record.Bug) {
 			switch {
 			case b.Status.Settled() || !f.chooses(b) || q.Overdue && !overdue(b, now):
 			case b.Claimed && !q.Strict:
 				g.Claimed++
 			default:
-				blocking = append(blocking, rank(b, "", now))
+				blocking.add(b)
 			}
 		})
 		d := newDescriber(s, tx, now)
-		for _, seq := range page(blocking, report.BugQuery{Limit: maxGateBugs}) {
-			g.Bugs = append(g.Bugs, withoutText(d.row(tx.Bug(seq))))
+		for _, seq := range blocking.page() {
+			if b := tx.Bug(seq); b != nil { // It is nil after an error, which view returns.
+				g.Bugs = append(g.Bugs, withoutText(d.row(b)))
+			}
 		}
-		if g.Blocking = len(blocking); g.Blocking > 0 {
+		if g.Blocking = blocking.total; g.Blocking > 0 {
 			g.Result = report.GateBlocked
 		} else if g.Reason = whyIncomplete(tx, f, q.MaxAge, now); g.Reason == "" {
 			g.Result, g.Passed = report.GatePassed, true

@@ -57,7 +57,7 @@ func (tx *Tx) Bug(seq uint64) *record.Bug {
 		return nil
 	}
 	b := &record.Bug{}
-	if tx.unpack(seq, data, b); tx.err != nil {
+	if tx.unpack(&packer{}, seq, data, b); tx.err != nil {
 		return nil
 	}
 	return b
@@ -74,19 +74,21 @@ func (tx *Tx) BugOf(finding uint64) uint64 {
 // EachBug visits all bugs. It uses one record for all, so visit must copy the slices that it keeps.
 func (tx *Tx) EachBug(visit func(*record.Bug)) {
 	var b record.Bug
+	var p packer
 	tx.tx.Scan(bugsTable, nil, nil, func(key, data []byte) bool {
-		if tx.unpack(binary.BigEndian.Uint64(key), data, &b); tx.err == nil {
+		if tx.unpack(&p, binary.BigEndian.Uint64(key), data, &b); tx.err == nil {
 			visit(&b)
 		}
 		return tx.err == nil
 	})
 }
 
-func (tx *Tx) unpack(seq uint64, data []byte, b *record.Bug) {
-	p := packer{reading: true, data: data, text: string(data)}
+// unpack reads a bug with p, which a caller can use again, since a new one for each bug would be garbage.
+func (tx *Tx) unpack(p *packer, seq uint64, data []byte, b *record.Bug) {
+	*p = packer{reading: true, data: data, text: string(data)}
 	p.bug(b)
 	// Readers rely on a known severity, and on the first of each of these lists.
-	whole := len(p.data) == 0 && slices.Contains(model.Severities, b.Severity) && min(len(b.Projects), len(b.Hosts), len(b.Findings), len(b.Turns)) > 0
+	whole := p.at == len(data) && slices.Contains(model.Severities, b.Severity) && min(len(b.Projects), len(b.Hosts), len(b.Findings), len(b.Turns)) > 0
 	if b.Seq = seq; p.failed || !whole {
 		tx.damaged(bugsTable)
 	}

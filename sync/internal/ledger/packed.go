@@ -12,8 +12,9 @@ import (
 type packer struct {
 	reading bool
 	data    []byte
-	// text is data as it was at first. The strings that are read share it.
+	// text is a copy of data, which the strings that are read share, and at is how far reading has got.
 	text   string
+	at     int
 	failed bool
 }
 
@@ -46,13 +47,13 @@ func packNumber[T ~int | ~int8 | ~int64 | ~uint8 | ~uint64](p *packer, n *T) {
 		p.data = binary.AppendVarint(p.data, int64(*n))
 		return
 	}
-	value, size := binary.Varint(p.data)
-	*n, p.data, p.failed = T(value), p.data[max(size, 0):], p.failed || size <= 0
+	value, size := binary.Varint(p.data[p.at:])
+	*n, p.at, p.failed = T(value), p.at+max(size, 0), p.failed || size <= 0
 }
 
 // length packs a length, which cannot be more than the bytes that are left.
 func (p *packer) length(n int) int {
-	if packNumber(p, &n); p.reading && (n < 0 || n > len(p.data)) {
+	if packNumber(p, &n); p.reading && (n < 0 || n > len(p.data)-p.at) {
 		p.failed, n = true, 0
 	}
 	return n
@@ -61,7 +62,7 @@ func (p *packer) length(n int) int {
 func packText[T ~string](p *packer, s *T) {
 	n := p.length(len(*s))
 	if p.reading {
-		*s, p.data = T(p.text[len(p.text)-len(p.data):][:n]), p.data[n:]
+		*s, p.at = T(p.text[p.at:][:n]), p.at+n
 	} else {
 		p.data = append(p.data, *s...)
 	}
