@@ -18,7 +18,7 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 8
+const indexVersion = 9
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
@@ -33,9 +33,12 @@ var (
 	}
 	Tickets = Table[record.Ticket]{
 		name: "tickets", index: indexTicket, mark: "t",
-		indexes: []Index{TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied, TicketsCovering, TicketsAwaitingDeploy},
-		seq:     func(t *record.Ticket) *uint64 { return &t.Seq },
-		id:      func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
+		indexes: []Index{
+			TicketsDue, TicketsToRead, TicketsRotation, TicketsPendingRetest, TicketsTroubled, TicketsByReason, TicketsEmptied, TicketsCovering,
+			TicketsAwaitingDeploy, ticketsByName,
+		},
+		seq: func(t *record.Ticket) *uint64 { return &t.Seq },
+		id:  func(t *record.Ticket) string { return TicketID(t.Remote, t.ID) },
 	}
 	Sessions = Table[record.Session]{
 		name: "sessions", index: indexSession, grows: true,
@@ -98,6 +101,7 @@ const (
 	TicketsEmptied        Index = "tickets.emptied"   // in reach and with no finding, keyed as a settled one in TicketsRotation
 	TicketsCovering       Index = "tickets.covering"  // by the repeat key of each Cover
 	TicketsAwaitingDeploy Index = "tickets.deploying" // with a DeployWait, by HostKey
+	ticketsByName         Index = "tickets.name"      // by the nameKey of their Key, and of their URL
 
 	SessionsChanged  Index = "sessions.changed"  // findings to be read, by Created
 	SessionsDue      Index = "sessions.due"      // to be rechecked, by Due
@@ -262,6 +266,7 @@ func indexFinding(f *record.Finding, keys *indexKeys) {
 }
 
 func indexTicket(t *record.Ticket, keys *indexKeys) {
+	keys.names(t)
 	if !t.Due.IsZero() {
 		keys.list(TicketsDue, timeKey(t.Due))
 	}

@@ -12,8 +12,6 @@ import (
 // minPrefix is the shortest start of an id that names a finding.
 const minPrefix = 6
 
-const digits = "0123456789"
-
 // FindFinding returns the finding whose id, or the start of it, a person has typed.
 func FindFinding(tx *ledger.Tx, name string) (*record.Finding, error) {
 	name = strings.TrimSpace(name)
@@ -44,23 +42,15 @@ func (s *Setup) FindTickets(tx *ledger.Tx, name string) (tickets []*record.Ticke
 		if !ok {
 			continue
 		}
-		// Keys have no index, so only records that contain the key's number are decoded.
-		number := located.Key[len(strings.TrimRight(located.Key, digits)):]
-		ledger.Tickets.Search(tx, 0, number+`"`, func(t *record.Ticket) bool {
-			if strings.EqualFold(t.Key, located.Key) && s.ConnectionTo(tx, t) == conn {
+		for _, t := range ledger.TicketsNamed(tx, located.Key) {
+			if s.ConnectionTo(tx, t) == conn {
 				tickets = append(tickets, t)
 			}
-			return true
-		})
+		}
 	}
 	// An adapter knows only the API's address, and people may see its tickets at another.
 	if address, _, _ := strings.Cut(name, "#"); len(tickets) == 0 && strings.Contains(address, "://") {
-		ledger.Tickets.Search(tx, 0, address+`"`, func(t *record.Ticket) bool {
-			if t.URL == address {
-				tickets = append(tickets, t)
-			}
-			return true
-		})
+		return ledger.TicketsNamed(tx, address)
 	}
 	return tickets
 }

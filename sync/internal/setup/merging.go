@@ -57,6 +57,7 @@ func Survivor(tx *ledger.Tx, t *record.Ticket) *record.Ticket {
 // ticketNamedOn returns the ticket that a comment on another names, or nil. A bare number is one in the same
 // place, and a key that several trackers have is the one in the same tracker.
 func ticketNamedOn(s *Setup, tx *ledger.Tx, t *record.Ticket, name string) *record.Ticket {
+	const digits = "0123456789"
 	if number := strings.TrimPrefix(name, "#"); strings.Trim(number, digits) == "" {
 		name = strings.TrimRight(t.Key, digits) + number
 	}
