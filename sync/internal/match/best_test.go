@@ -268,8 +268,8 @@ func FuzzBest(f *testing.F) {
 			t.Errorf("%s has the reason %q", verdictNames[got.Verdict], got.Reason)
 		}
 		traits := Describe(a)
-		if keys, lookups := traits.Keys(), traits.Lookups(); len(keys) == 0 || len(lookups) > maxTerms || len(fmt.Sprint(keys)) > 80 {
-			t.Errorf("the keys are %q, and the lookups %q", keys, lookups)
+		if keys := traits.Keys(); len(keys) == 0 || len(keys) > maxTerms || len(fmt.Sprint(keys)) > 80 {
+			t.Errorf("the keys are %q", keys)
 		}
 	})
 }

@@ -11,11 +11,8 @@ const PerLookup = 6
 // maxTerms keeps a finding's candidates to 36.
 const maxTerms = 6
 
-// Lookups returns the terms under which to look for the finding's candidates, the most specific first.
-func (t Traits) Lookups() []string { return t.Keys() }
-
-// Keys returns the terms under which a bug's first finding is indexed: for its title's words, its CVE, its route,
-// a few words of its place, and its family. They are short hashes, and hold no text of the finding.
+// Keys returns the terms under which a bug's first finding is indexed, and a new finding's candidates are looked for: for
+// its title's words, its CVE, its route, a few words of its place, and its family. They are short hashes, and hold no text of the finding.
 func (t Traits) Keys() []string {
 	words := maxTerms - 3
 	terms := []string{term('t', t.title.all...)}

@@ -10,7 +10,7 @@ import (
 // finds says whether a finding's lookups reach an older one.
 func finds(found, old Text) bool {
 	keys := Describe(old).Keys()
-	return slices.ContainsFunc(Describe(found).Lookups(), func(term string) bool { return slices.Contains(keys, term) })
+	return slices.ContainsFunc(Describe(found).Keys(), func(term string) bool { return slices.Contains(keys, term) })
 }
 
 // An index keeps bugs as the engine does: by their keys, and with their text but not their traits.
@@ -29,7 +29,7 @@ func (x *index) add(text Text) {
 func (x *index) match(text Text) Result {
 	traits := Describe(text)
 	var ids []int
-	for _, term := range traits.Lookups() {
+	for _, term := range traits.Keys() {
 		under := x.terms[term]
 		ids = append(ids, under[max(0, len(under)-PerLookup):]...)
 	}

@@ -11,8 +11,8 @@ import (
 
 // This file takes a finding off a ticket as another bug, and keeps it off.
 
-// shortestID is the shortest start of an id by which a command names a finding.
-const shortestID = 6
+// ShortestID is the shortest start of an id that names a finding, on a ticket or on the command line.
+const ShortestID = 6
 
 // WhyNoSplit returns why a finding cannot be split off one of its tickets, or nothing.
 func WhyNoSplit(t *record.Ticket, finding string) string {
@@ -47,7 +47,7 @@ type SplitOrder struct{ Finding, By string }
 
 func membersNamed(p *planner, name string) []*member {
 	return slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool {
-		return m.ID != name && (len(name) < shortestID || !strings.HasPrefix(strings.ToLower(m.ID), strings.ToLower(name)))
+		return m.ID != name && (len(name) < ShortestID || !strings.HasPrefix(strings.ToLower(m.ID), strings.ToLower(name)))
 	})
 }
 

@@ -6,17 +6,15 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
-
-// minPrefix is the shortest start of an id that names a finding.
-const minPrefix = 6
 
 // FindFinding returns the finding whose id, or the start of it, a person has typed.
 func FindFinding(tx *ledger.Tx, name string) (*record.Finding, error) {
 	name = strings.TrimSpace(name)
 	f := ledger.Findings.Get(tx, name)
-	if f == nil && len(name) >= minPrefix {
+	if f == nil && len(name) >= plan.ShortestID {
 		switch found := ledger.Findings.WithPrefix(tx, strings.ToLower(name), 2); len(found) {
 		case 1:
 			f = found[0]
@@ -25,8 +23,8 @@ func FindFinding(tx *ledger.Tx, name string) (*record.Finding, error) {
 		}
 	}
 	switch {
-	case f == nil && len(name) < minPrefix:
-		return nil, fmt.Errorf("no finding %q has been seen: give at least the first %d characters of its id", name, minPrefix)
+	case f == nil && len(name) < plan.ShortestID:
+		return nil, fmt.Errorf("no finding %q has been seen: give at least the first %d characters of its id", name, plan.ShortestID)
 	case f == nil || f.Session == "":
 		return nil, fmt.Errorf("no finding %q has been seen: it is new since the last cycle, or outside platform.projects, or unreadable (see `findingsync status`)", name)
 	case f.Outside:

@@ -59,7 +59,7 @@ func (s *Setup) compare(tx *ledger.Tx, a, b *record.Finding) match.Result {
 func (s *Setup) Matching(tx *ledger.Tx, f *record.Finding, place record.Link, below uint64, filing []*record.Finding) plan.Matching {
 	m := plan.Matching{Finding: f, Traits: s.Traits(tx, f)}
 	candidates := slices.DeleteFunc(slices.Clone(filing), func(other *record.Finding) bool { return other.Target != f.Target || other.Session == f.Session })
-	for _, term := range m.Traits.Lookups() {
+	for _, term := range m.Traits.Keys() {
 		candidates = append(candidates, candidatesUnder(tx, f, term, place, below)...)
 	}
 	slices.SortFunc(candidates, func(a, b *record.Finding) int { return cmp.Compare(a.Seq, b.Seq) })
