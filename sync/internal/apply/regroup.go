@@ -13,12 +13,13 @@ import (
 
 // regroup does what a command on a ticket asks for.
 func regroup(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, out plan.Outcome) {
-	if out.Split != nil {
+	switch {
+	case out.Split != nil:
 		Split(c, tx, tx.Finding(out.Split.Finding), out.Split.By)
-	} else if into := ledger.Tickets.At(tx, out.Merge.Into); out.Merge.By == "" {
-		mergeOne(c, tx, t, into, "")
-	} else {
-		Merge(c, tx, t, into, out.Merge.By)
+	case out.Merge.By == "": // The merge has begun, and the audit trail has it. Some findings are still to be moved.
+		mergeOne(c, tx, t, ledger.Tickets.At(tx, out.Merge.Into), "")
+	default:
+		Merge(c, tx, t, ledger.Tickets.At(tx, out.Merge.Into), out.Merge.By)
 	}
 }
 
@@ -29,7 +30,7 @@ type Merged struct{ From, Into *record.Ticket }
 func Merge(c *cycle.Cycle, tx *ledger.Tx, from, into *record.Ticket, by string) []Merged {
 	all := []Merged{{from, into}}
 	if from.Home().SamePlace(into.Home()) {
-		all = append(all, MergesElsewhere(c.Setup, tx, from, into)...)
+		all = append(all, mergesElsewhere(c.Setup, tx, from, into)...)
 	}
 	for _, m := range all {
 		mergeOne(c, tx, m.From, m.Into, by)
@@ -38,8 +39,8 @@ func Merge(c *cycle.Cycle, tx *ledger.Tx, from, into *record.Ticket, by string) 
 	return all
 }
 
-// MergesElsewhere returns the tickets that two bugs have in their other places, where those can be merged.
-func MergesElsewhere(s *setup.Setup, tx *ledger.Tx, from, into *record.Ticket) (all []Merged) {
+// mergesElsewhere returns the tickets that two bugs have in their other places, where those can be merged.
+func mergesElsewhere(s *setup.Setup, tx *ledger.Tx, from, into *record.Ticket) (all []Merged) {
 	first, other := tx.Finding(from.Members[0].Finding), tx.Finding(into.Members[0].Finding)
 	for _, link := range first.Links {
 		there := other.LinkIn(link)

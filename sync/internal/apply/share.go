@@ -70,12 +70,12 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 // findBug looks for a finding's bug in a place: by its title, as a retest's copy, and then with the matcher. If the
 // input has no Shared ticket, the result is the ticket that the finding possibly belongs on, if any.
 func (b *batch) findBug(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, route *config.Route, place record.Link) (plan.Filing, plan.Share) {
-	var filing []*record.Finding
+	var inBatch []*record.Finding
 	for _, other := range b.toCreate {
 		if f.Repeat != "" && other.finding.Repeat == f.Repeat && route.Dedupe != config.DedupeOff {
 			return plan.Filing{SameInBatch: true}, plan.Share{}
 		}
-		filing = append(filing, other.finding)
+		inBatch = append(inBatch, other.finding)
 	}
 	share, mayExist := c.Sharing(tx, f, route, place).For(f)
 	if original := tx.Finding(f.CopyOf); share.Ticket == nil && f.Split == "" && f.CopyOf != "" {
@@ -86,8 +86,8 @@ func (b *batch) findBug(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, route 
 	if share.Ticket != nil || mayExist || !plan.MayGuess(f, route) {
 		return plan.Filing{Shared: share.Ticket, SharedMayExist: mayExist && share.Ticket == nil}, share
 	}
-	likeness := c.Matching(tx, f, place, 0, filing).Likeliest()
-	return likeness.Filing(slices.Contains(filing, likeness.With)), likeness.Share
+	likeness := c.Matching(tx, f, place, 0, inBatch).Likeliest()
+	return likeness.Filing(slices.Contains(inBatch, likeness.With)), likeness.Share
 }
 
 // Join puts a finding on a ticket, and updates f to match. The ticket's next plan has the comment that says so.

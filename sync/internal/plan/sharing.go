@@ -68,8 +68,11 @@ func (s Sharing) For(f *record.Finding) (share Share, mayExist bool) {
 				continue
 			}
 			tried[t.Seq] = true
-			switch split := s.splitThatStarted(t); {
-			case !takes(t, other, f), f.Split != "" && f.Split != split && (f.Split == f.ID || t.Member(f.Split) == nil):
+			split := s.splitThatStarted(t)
+			// A finding that was split off joins only a ticket that its split started, or one with the finding that it followed.
+			keptApart := f.Split != "" && f.Split != split && (f.Split == f.ID || t.Member(f.Split) == nil)
+			switch {
+			case keptApart, !takes(t, other, f):
 			case split == "":
 				shares = append(shares, Share{Ticket: t, With: other})
 			default:

@@ -59,6 +59,7 @@ func (m Matching) Likeliest() Likeness {
 		bug, open := m.BugOf(with)
 		sibling := slices.IndexFunc(bug.Findings, func(other *record.Finding) bool { return other.Session == f.Session && other.ID != f.ID })
 		switch {
+		// A sibling is a finding of f's own session. If one started the bug, f cannot join it. If one has joined it, f needs firmer evidence.
 		case !open, sibling == 0, bug.Ticket != nil && !takes(bug.Ticket, with, f):
 			candidates, compared = slices.Delete(candidates, i, i+1), slices.Delete(compared, i, i+1)
 			continue

@@ -49,7 +49,15 @@ func retested(p *planner, claimed []*member, leads map[string]*member) []*member
 	own := cmp.Or(leads[""], tested[0])
 	tested = slices.DeleteFunc(tested, func(m *member) bool { return m.Target != own.Target })
 	first := newestOriginal(p, tested)
-	rank := func(m *member) int { return -slices.Index([]*member{own, first}, m) }
+	rank := func(m *member) int {
+		switch m {
+		case first:
+			return 0
+		case own:
+			return 1
+		}
+		return 2
+	}
 	slices.SortStableFunc(tested, func(a, b *member) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), p.sessionTime(b).Compare(p.sessionTime(a)))
 	})
