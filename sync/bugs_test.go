@@ -273,3 +273,47 @@ func TestNameThatIsNotKnownIsAMistakeAndNeverAnEmptyList(t *testing.T) {
 		}
 	}, "cloud")
 }
+
+func TestGateBlocksForARepeatOfUnknownSeverityOnAMildBug(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		mild := w.platform.AddFinding(w.session(), platformsim.Finding{Title: searchBug, Severity: "low"})
+		w.step()
+		w.wantGate(report.GateQuery{}, report.GatePassed)
+		unrated := w.platform.AddFinding(w.session(), platformsim.Finding{Title: searchBug})
+		w.step()
+		w.wantBugs([]string{mild, unrated})
+		w.wantGate(report.GateQuery{}, report.GateBlocked)
+	}, "github")
+}
+
+// Each tracker takes its turn at keeping the wordings apart, since only one of them decides what counts as a bug.
+func TestClaimOpensTheGateOnlyForTheFindingsOnItsTicket(t *testing.T) {
+	for apart := range 2 {
+		overTime(t, func(_ *testing.T, w *world) {
+			r := w.remotes[apart]
+			w.amend = strings.NewReplacer("{tracker: "+r.name+",", "{tracker: "+r.name+", dedupe: exact,").Replace
+			w.retest = "mode: run, delay: 1h"
+			first, again := w.reports(searchBug), w.reports(reworded)
+			r.Close(sandbox.Engineer, w.ticketIn(r, first).Key, sandbox.Fixed)
+			w.step()
+			w.wantGate(report.GateQuery{}, report.GateBlocked)
+			r.Close(sandbox.Engineer, w.ticketIn(r, again).Key, sandbox.Fixed)
+			w.step()
+			w.wantGate(report.GateQuery{}, report.GatePassed)
+		}, "cloud+github")
+	}
+}
+
+func TestBugIsInTheRouteOfEachOfItsFindings(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		w.onHold = true
+		w.amend = strings.NewReplacer("routes:\n", "routes:\n  - {name: urgent, tracker: "+r.name+", into: "+r.other+", hold: true, match: {min_severity: critical}}\n").Replace
+		w.reports(searchBug)
+		w.platform.AddFinding(w.session(), platformsim.Finding{Title: searchBug, Vector: vectors[0]})
+		w.step()
+		if got := w.bugs(report.BugQuery{Filter: report.Filter{Route: "urgent"}}); len(got) != 1 || got[0].Findings != 2 {
+			t.Errorf("the route of the critical repeat has %+v", got)
+		}
+	}, "github")
+}

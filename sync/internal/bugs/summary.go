@@ -22,7 +22,7 @@ func (s *summer) summary(first *record.Finding, findings []*record.Finding) *rec
 	b.Title = first.Title
 	s.addPlaces(b, first)
 	for _, f := range findings {
-		if f != first && (f.Target != first.Target || len(f.Links) > len(b.Tickets)) {
+		if f != first && (f.Target != first.Target || mayBeElsewhere(f, b)) {
 			s.addPlaces(b, f)
 		}
 		if f.PastUnread() {
@@ -38,10 +38,19 @@ func (s *summer) summary(first *record.Finding, findings []*record.Finding) *rec
 		}
 	}
 	s.addDeadlines(b, first)
+	// An unrated finding may be a critical one, so no filter or gate may pass it over for a milder one. That changes no deadline.
+	if b.Severity != model.Critical && slices.ContainsFunc(findings, func(f *record.Finding) bool { return f.Severity == model.Unknown && !f.Status.Settled() }) {
+		b.Severity = model.Unknown
+	}
 	if !b.Status.Settled() {
 		s.addStanding(b, findings)
 	}
 	return b
+}
+
+// mayBeElsewhere reports whether a finding may have a ticket or a route that the bug does not list yet. Most repeats have neither.
+func mayBeElsewhere(f *record.Finding, b *record.Bug) bool {
+	return f.Unfiled() || len(f.Wants) > 0 || slices.ContainsFunc(f.Links, func(l record.Link) bool { return !slices.Contains(b.Tickets, l.Ticket) })
 }
 
 // addPlaces adds a finding's project, host, tickets and routes.
@@ -125,14 +134,14 @@ func (s *summer) routesOf(b *record.Bug) (routes []*config.Route) {
 // addStanding asks the planner what an unsettled bug waits for. Of its tickets, the one that needs a person most counts.
 func (s *summer) addStanding(b *record.Bug, findings []*record.Finding) {
 	untouched := !slices.ContainsFunc(findings, func(f *record.Finding) bool { return f.Status != model.Open })
-	waits := map[string]bool{}
+	waits, claimed := map[string]bool{}, map[uint64]bool{}
 	for _, seq := range b.Tickets {
 		t := s.Ticket(seq)
 		if untouched && len(t.Log) == 0 {
 			continue
 		}
 		standing := plan.Ticket(s.TicketCase(s.tx, t)).Standing
-		b.Claimed = b.Claimed || standing.Claimed
+		claimed[seq] = standing.Claimed
 		for what, does := range map[string]bool{
 			report.WaitsDecision: standing.Decision, report.WaitsVerification: standing.Verification,
 			report.WaitsDeployment: standing.Deployment, report.WaitsRetest: standing.Retest,
@@ -143,6 +152,8 @@ func (s *summer) addStanding(b *record.Bug, findings []*record.Finding) {
 	if i := slices.IndexFunc(report.Waits, func(what string) bool { return waits[what] }); i >= 0 {
 		b.Waiting = report.Waits[i]
 	}
-	// No claim covers a finding that is still waiting for its ticket.
-	b.Claimed = b.Claimed && !slices.ContainsFunc(findings, func(f *record.Finding) bool { return len(f.Links) == 0 && !f.Status.Settled() })
+	// A claim covers only its ticket's findings. Others may be waiting for a ticket, or be grouped otherwise in that place.
+	b.Claimed = !slices.ContainsFunc(findings, func(f *record.Finding) bool {
+		return !f.Status.Settled() && !slices.ContainsFunc(f.Links, func(l record.Link) bool { return claimed[l.Ticket] })
+	})
 }
