@@ -35,6 +35,18 @@ func TestWordingsOfOneImportShareATicketUnlessOneSessionHasBoth(t *testing.T) {
 	})
 }
 
+// The worst are filed first, so the later session's finding has its turn before the one whose title it repeats.
+func TestNoGuessDrawsAFindingOntoATicketThatItsOwnSessionStarted(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		session, worst, mildest := w.session(), finding(searchBug), finding(reworded)
+		worst.Vector, mildest.Vector = vectors[0], vectors[2]
+		first, sibling := w.platform.AddFinding(session, worst), w.platform.AddFinding(session, mildest)
+		again := w.reports(reworded)
+		w.wantBugs([]string{first}, []string{again, sibling})
+		w.wantRebuilt()
+	}, "github")
+}
+
 func TestDedupeExactAsksNoMatcherAndDuplicatesListsThePair(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		w.routeKeys = ", dedupe: exact"

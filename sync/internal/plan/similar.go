@@ -30,6 +30,8 @@ type Bug struct {
 type Matching struct {
 	Finding *record.Finding
 	Traits  match.Traits
+	// Repeats has the findings with its repeat key.
+	Repeats []*record.Finding
 	// Candidates come oldest first.
 	Candidates []Candidate
 	// BugOf reports false for a candidate whose ticket takes no findings. It is asked only about the likeliest.
@@ -45,7 +47,7 @@ type Likeness struct {
 // Likeliest returns the bug that the finding is the same as, or possibly is.
 func (m Matching) Likeliest() Likeness {
 	f := m.Finding
-	candidates := slices.DeleteFunc(slices.Clone(m.Candidates), func(c Candidate) bool { return c.Finding.Session == f.Session })
+	candidates := slices.DeleteFunc(slices.Clone(m.Candidates), m.reportedApart)
 	compared := make([]match.Candidate, len(candidates))
 	for i, c := range candidates {
 		compared[i].Traits = c.Traits
@@ -71,6 +73,14 @@ func (m Matching) Likeliest() Likeness {
 		}
 		return Likeness{Verdict: best.Verdict, Share: Share{Ticket: bug.Ticket, With: with, Reason: cmp.Or(best.Reason, "similar wording")}}
 	}
+}
+
+// reportedApart reports whether a candidate's session also reported the finding, or another with its title. That
+// other one would follow the finding onto the candidate's ticket, and so join a bug that its own session started.
+func (m Matching) reportedApart(c Candidate) bool {
+	with := c.Finding
+	return with.Session == m.Finding.Session ||
+		slices.ContainsFunc(m.Repeats, func(repeat *record.Finding) bool { return repeat.Session == with.Session && repeat.ID != with.ID })
 }
 
 // Duplicate is Likeliest for the first finding of a ticket. It leaves out the tickets that are not worth a person's look.

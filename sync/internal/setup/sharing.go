@@ -15,10 +15,18 @@ import (
 // Sharing gathers the findings and tickets with which a finding might share a ticket in a place.
 func (s *Setup) Sharing(tx *ledger.Tx, f *record.Finding, route *config.Route, place record.Link) plan.Sharing {
 	var others []*record.Finding
-	if f.Repeat != "" && route.Dedupe != config.DedupeOff {
-		others = ledger.Findings.All(tx, ledger.FindingsRepeat.List(tx, f.Repeat, ledger.NoLimit))
+	if route.Dedupe != config.DedupeOff {
+		others = repeatsOf(tx, f)
 	}
 	return s.SharingWith(tx, place, others...)
+}
+
+// repeatsOf returns the findings with a finding's repeat key, itself included, oldest first. With no key, there are none.
+func repeatsOf(tx *ledger.Tx, f *record.Finding) []*record.Finding {
+	if f.Repeat == "" {
+		return nil
+	}
+	return ledger.Findings.All(tx, ledger.FindingsRepeat.List(tx, f.Repeat, ledger.NoLimit))
 }
 
 // SharingWith gathers the tickets that some findings have in a place.
@@ -87,8 +95,7 @@ func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*rec
 		}
 		key := f.Repeat + on.Serves
 		if _, known := sharings[key]; !known {
-			others := ledger.Findings.All(tx, ledger.FindingsRepeat.List(tx, f.Repeat, ledger.NoLimit))
-			sharings[key] = s.SharingWith(tx, t.LinkFor(on), others...).Narrowed()
+			sharings[key] = s.SharingWith(tx, t.LinkFor(on), repeatsOf(tx, f)...).Narrowed()
 			behind[key] = s.leftBehind(tx, t, f.Repeat)
 		}
 		strays[f.ID] = sharings[key].Strays(t, f) || mayHaveCounted(behind[key], f)

@@ -57,7 +57,7 @@ func (s *Setup) compare(tx *ledger.Tx, a, b *record.Finding) match.Result {
 // Matching gathers the bugs of a place that a finding may belong to. With below, it takes only findings that were seen before that one.
 // Filing has the findings whose tickets are about to be created there.
 func (s *Setup) Matching(tx *ledger.Tx, f *record.Finding, place record.Link, below uint64, filing []*record.Finding) plan.Matching {
-	m := plan.Matching{Finding: f, Traits: s.Traits(tx, f)}
+	m := plan.Matching{Finding: f, Traits: s.Traits(tx, f), Repeats: repeatsOf(tx, f)}
 	candidates := slices.DeleteFunc(slices.Clone(filing), func(other *record.Finding) bool { return other.Target != f.Target || other.Session == f.Session })
 	for _, term := range m.Traits.Keys() {
 		candidates = append(candidates, candidatesUnder(tx, f, term, place, below)...)
