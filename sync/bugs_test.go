@@ -317,3 +317,16 @@ func TestBugIsInTheRouteOfEachOfItsFindings(t *testing.T) {
 		}
 	}, "github")
 }
+
+func TestGateBlocksAgainWhenTheClaimIsTakenBackDuringItsRetest(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		id := w.reports(searchBug)
+		w.claimFix(id)
+		w.wantGate(report.GateQuery{}, report.GatePassed)
+		w.remotes[0].Reopen(sandbox.Engineer, w.ticket(id).Key)
+		w.step()
+		w.wantGate(report.GateQuery{}, report.GateBlocked)
+		w.claimFix(id)
+		w.wantGate(report.GateQuery{}, report.GatePassed)
+	}, "cloud+github")
+}

@@ -138,6 +138,10 @@ func takesBack(later, claim entry) bool {
 	return false
 }
 
+func isClaim(p *planner, e entry) bool {
+	return e.byPerson() && (e.claimsFix() || e.Kind == trackers.Labeled || asksRetest(p, e))
+}
+
 func isTakenBack(p *planner, claim entry) bool {
 	return slices.ContainsFunc(p.log[claim.index+1:], func(later entry) bool { return takesBack(later, claim) })
 }
@@ -150,7 +154,7 @@ func withdrawal(p *planner, claim entry) *entry {
 		if len(claims) == 0 {
 			return &e
 		}
-		if e.byPerson() && (e.claimsFix() || e.Kind == trackers.Labeled || asksRetest(p, e)) {
+		if isClaim(p, e) {
 			claims = append(claims, e)
 		}
 	}
