@@ -116,9 +116,9 @@ func (d describer) sessionOf(findings []*record.Finding, item string) (session s
 func wordings(findings []*record.Finding, tickets []*record.Ticket) (all []report.Wording) {
 	byTitle := map[string]int{}
 	for _, f := range findings {
-		i, known := byTitle[match.SameTitle(f.Title)]
+		i, known := byTitle[match.FoldTitle(f.Title)]
 		if !known {
-			i, byTitle[match.SameTitle(f.Title)] = len(all), len(all)
+			i, byTitle[match.FoldTitle(f.Title)] = len(all), len(all)
 			all = append(all, report.Wording{Title: f.Title, Found: f.Found, Joined: howJoined(f, tickets)})
 		}
 		w := &all[i]

@@ -6,8 +6,8 @@ import (
 	"github.com/findingsync/findingsync/internal/marker"
 )
 
-// SameTitle returns a title without its case and spacing.
-func SameTitle(title string) string { return strings.ToLower(strings.Join(strings.Fields(title), " ")) }
+// FoldTitle returns a title without its case and spacing.
+func FoldTitle(title string) string { return strings.ToLower(strings.Join(strings.Fields(title), " ")) }
 
 // TargetKey returns a key that findings share if their project and address agree.
 func TargetKey(project, address string) string { return RepeatKey(project, address, "")[:16] }
@@ -20,5 +20,5 @@ func RepeatKey(project, address, title string) string {
 		host, path, _ := strings.Cut(rest, "/")
 		address = strings.ToLower(scheme+"://"+host) + "/" + path
 	}
-	return marker.Key(project, address, SameTitle(title)) + marker.Key(SameTitle(title), address, project)
+	return marker.Key(project, address, FoldTitle(title)) + marker.Key(FoldTitle(title), address, project)
 }

@@ -36,11 +36,11 @@ func (l ListedFinding) BelongsTo(s *record.Session) bool {
 func RepeatKeys(s *record.Session, titles []string) []string {
 	uses := map[string]int{}
 	for _, title := range titles {
-		uses[match.SameTitle(title)]++
+		uses[match.FoldTitle(title)]++
 	}
 	keys := make([]string, len(titles))
 	for i, title := range titles {
-		if same := match.SameTitle(title); same != "" && uses[same] == 1 {
+		if same := match.FoldTitle(title); same != "" && uses[same] == 1 {
 			keys[i] = match.RepeatKey(s.Project, s.Address, title)
 		}
 	}
@@ -51,7 +51,7 @@ func RepeatKeys(s *record.Session, titles []string) []string {
 // this title, or nothing unless exactly one has it. Retested has the titles under test by id.
 func OriginalOf(title string, retested map[string]string) (original string) {
 	for id, other := range retested {
-		if match.SameTitle(other) != match.SameTitle(title) {
+		if match.FoldTitle(other) != match.FoldTitle(title) {
 			continue
 		}
 		if original != "" {

@@ -112,7 +112,7 @@ func (l Likeness) Filing(inBatch bool) Filing {
 }
 
 func sameTitle(a, b *record.Finding) bool {
-	return match.SameTitle(a.Title) == match.SameTitle(b.Title)
+	return match.FoldTitle(a.Title) == match.FoldTitle(b.Title)
 }
 
 // MayGuess reports whether the matcher is asked about a finding that a route files.
