@@ -78,7 +78,7 @@ type Settlement struct {
 	Reason string `json:"reason,omitempty"`
 	// Until is the date on which an accepted risk is open again, or empty.
 	Until string `json:"until,omitempty"`
-	// Ended is when the bug got another status, or zero.
+	// Ended is when the bug got another status or its accepted risk was renewed, or zero.
 	Ended time.Time `json:"ended,omitzero"`
 }
 
