@@ -72,6 +72,31 @@ func TestRetestsWaitForTheirDeploymentAndTakeTurnsOnAHost(t *testing.T) {
 	}, jiraCloud, jiraDC, gitHub, gitea)
 }
 
+func TestTheAPIReleasesAClaimLongBeforeTheNextScheduledCycle(t *testing.T) {
+	const token = "the-token-of-the-pipeline"
+	w := gitHubWorld(t)
+	w.retest, w.extra = afterDeploy, seldom+listening+"web: {tokens: [{name: shop-ci, token: "+token+", can: deploy}]}"
+	w.env = []string{"FINDINGSYNC_TOKEN=" + token}
+	id := w.add("Injection")
+	daemon := w.daemon()
+	server := "http://" + daemon.logged("listening", 1)["address"].(string)
+	key := w.ticketOf(t, id).Key
+	w.run(3, "gate", "--target", address)
+
+	w.Close(sandbox.Engineer, key, sandbox.Fixed)
+	w.deployed(0, "api.shop.example", "--server", server)
+	daemon.logged("cycle", 2)
+	wantContains(t, w.run(0, "list", "--waiting", "deployment"), key)
+	w.run(0, "gate", "--target", address)
+	w.run(3, "gate", "--target", address, "--strict")
+
+	w.deployed(1, "www.shop.example", "--server", server)
+	daemon.logged("cycle", 3)
+	w.wantStarts(1)
+	wantContains(t, w.run(0, "list", "--waiting", "retest"), key)
+	wantContains(t, w.run(0, "export", "--events"), "claim_released,deployed,shop-ci")
+}
+
 func TestDeployedReachesTheDaemonAndItsAuditTrail(t *testing.T) {
 	w := gitHubWorld(t)
 	w.retest, w.extra = afterDeploy, "schedule: '@every 1h'"
