@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -161,14 +162,19 @@ func splitWords(line string) []string {
 // bareWord returns a word in lower case, without the punctuation that may follow a verb.
 func bareWord(word string) string { return strings.TrimRight(strings.ToLower(word), ":,.!") }
 
+// strayEnd matches a reason that says when the decision ends. Taken as mere words, it would accept a risk for good.
+var strayEnd = regexp.MustCompile(`(?i)(^|^to |\b(untill?|till?|through):? )\d{4}-\d\d-\d\d|^(for )?\d+ ?(d|w|days?|weeks?|months?)\b`)
+
 // ParseCommand reads a comment's first line. It reports false if the line is no command.
 func ParseCommand(line string) (Command, bool) {
 	words := splitWords(line)
 	if len(words) == 0 {
 		return Command{}, false
 	}
-	rule := ruleFor(Verb(bareWord(words[0])))
-	if rule.verb == "" {
+	// "/status?" is a question like "/status", but "/verified?" gives no verdict.
+	word, asked := strings.CutSuffix(bareWord(words[0]), "?")
+	rule := ruleFor(Verb(word))
+	if rule.verb == "" || asked && rule.by != anyone {
 		return Command{}, false
 	}
 	c := Command{Verb: rule.verb}
@@ -207,6 +213,9 @@ func ParseCommand(line string) (Command, bool) {
 	}
 	if c.Reason == "" && rule.needsReason {
 		c.Fault = "it needs a reason, on the same line"
+	}
+	if rule.takesUntil && c.Until.IsZero() && strayEnd.MatchString(c.Reason) {
+		c.Fault = `its end must be written as "until YYYY-MM-DD", before the reason`
 	}
 	return c, true
 }

@@ -31,11 +31,30 @@ func TestParseCommand(t *testing.T) {
 		"please /retest":                           {},
 		"/retesting":                               {},
 		"/verified?":                               {},
+		"/status?":                                 {Verb: VerbStatus},
 		"/retest/path":                             {},
 	} {
 		got, ok := ParseCommand(line)
 		if diff := cmp.Diff(want, got); diff != "" || ok != (want.Verb != "") {
 			t.Errorf("%q: ok is %t\n%s", line, ok, diff)
+		}
+	}
+}
+
+func TestARiskIsNotAcceptedForGoodIfItsEndIsMisplaced(t *testing.T) {
+	for rest, refused := range map[string]bool{
+		"2027-03-01 freeze":                       true,
+		"till 2027-03-01 freeze":                  true,
+		"to 2027-03-01 freeze":                    true,
+		"VPN only, until 2027-03-01":              true,
+		"for 30 days, freeze":                     true,
+		"90d freeze":                              true,
+		"agreed on 2026-03-01":                    false,
+		"3 workers can reach it":                  false,
+		"until 2027-03-01 frozen till 2027-02-01": false,
+	} {
+		if c, _ := ParseCommand("/accept-risk " + rest); (c.Fault != "") != refused {
+			t.Errorf("%q is read as %+v", rest, c)
 		}
 	}
 }
