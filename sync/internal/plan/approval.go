@@ -50,9 +50,14 @@ func approveCommand(p *planner, e entry, c Command) {
 
 func denyCommand(p *planner, e entry, c Command) {
 	r := p.request
-	endRequest(p, e, Denied, marker.Denied,
+	say := []trackers.Block{
 		compose.Say("**Request denied:** %s turned down `%s`, which %s had asked for. Nothing has changed.", e.actorName(), r.words(), r.actorName()),
-		trackers.Block{Kind: trackers.Quote, Blocks: []trackers.Block{compose.Say("Reason: %s", c.Reason)}})
+		{Kind: trackers.Quote, Blocks: []trackers.Block{compose.Say("Reason: %s", c.Reason)}},
+	}
+	if last := p.lastStateChange(); last != nil && last.Kind == trackers.ClosedNotPlanned && isUnanswered(p, *last) {
+		say = append(say, compose.Say("The finding still needs a fix, so reopen this ticket."))
+	}
+	endRequest(p, e, Denied, marker.Denied, say...)
 }
 
 // AuditDecisions returns the audit trail's lines, without their time, for what a comment of ours says about a request or

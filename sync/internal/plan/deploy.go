@@ -153,7 +153,7 @@ func deployedCommand(p *planner, e entry, c Command) {
 	case p.out.Order != nil || p.retest.live():
 		decline(p, e, c, "the retest is not waiting for a deployment")
 	default:
-		decline(p, e, c, "no earlier close of this ticket waits for a deployment")
+		decline(p, e, c, "no earlier close of this ticket waits for a deployment; write it after closing the ticket, in a comment of its own")
 	}
 }
 

@@ -110,11 +110,20 @@ func askDecision(p *planner, e entry, say ...trackers.Block) {
 	p.note(NeedsDecision, needsDecisionCause(e.Key), say...)
 }
 
+// howToDecide says how the ticket can get a decision.
 func howToDecide(p *planner) trackers.Block {
+	if r := openRequest(p, ever); r != nil {
+		return compose.Say("%s has asked for `%s`. An approver can comment `/approve` or `/deny REASON`.", r.actorName(), r.words())
+	}
 	if len(p.Route.Approvers) == 0 {
 		return compose.Say("To have it accepted as a risk or dismissed as a false positive, ask the security team to decide on the platform.")
 	}
 	return compose.Say("To leave it unfixed, comment `/accept-risk [until YYYY-MM-DD] REASON` or `/false-positive REASON` here. That asks an approver, unless you are one.")
+}
+
+// howToTakeBack says what an approver can do about a ticket that someone else reopened against a decision.
+func howToTakeBack() trackers.Block {
+	return compose.Say("An approver can reopen this ticket in person, change the status on the pentest platform, or repeat the decision here to close the ticket again.")
 }
 
 // answerReopen answers the reopening of a ticket whose findings were all settled.
@@ -144,7 +153,7 @@ func answerReopen(p *planner, e entry) {
 		if !awaitsGroups(p, e) && p.lastStateChange().Key == e.Key && !confirmedAfter(p, e) {
 			askDecision(p, e,
 				compose.Say("**The finding stays %s.** That was a decision, and only an approver can take it back.", string(newest.Status)),
-				compose.Say("An approver can reopen this ticket in person, change the status on the pentest platform, or repeat the decision here to close the ticket again."))
+				howToTakeBack())
 		}
 	case !started && !p.byApprover(e) && retestsAndReversals(p) >= maxWithoutApprover:
 		reportLimit(p, e)

@@ -107,7 +107,7 @@ func whyNoExtension(p *planner, x record.Extension) string {
 	case x.Until.After(before):
 		return "the deadline, " + formatDay(before) + ", is that of a finding which has come or come back since"
 	}
-	return "the deadline is " + formatDay(before) + " already, and this could move it only to " + formatDay(x.Until)
+	return "the deadline is " + formatDay(before) + " already, and " + formatDay(x.Until) + " is no later"
 }
 
 func extensionMarker(x record.Extension, before time.Time) marker.Marker {

@@ -94,13 +94,15 @@ func statusLines(p *planner) (lines []trackers.Block) {
 		add("It will be open again on %s.", formatDay(newest.current().mark.Until))
 	}
 	for _, what := range p.out.Waiting {
-		add("It waits for %s.", what)
+		add("It waits for %s.", WaitInWords(what))
 	}
-	switch r := openRequest(p, ever); {
-	case r != nil:
-		add("%s has asked for `%s`. An approver can comment `/approve` or `/deny REASON`.", r.actorName(), r.words())
+	switch {
+	case openRequest(p, ever) != nil:
+		lines = append(lines, howToDecide(p))
 	case p.out.Unsettled == 0 && !facts.needsDecision:
 		add("It waits for nothing.")
+	case p.out.Unsettled == 0 && p.newest(p.members).Status.Waived():
+		lines = append(lines, howToTakeBack())
 	case facts.needsDecision:
 		lines = append(lines, howToDecide(p))
 	case len(p.out.Waiting) > 0:

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 func TestHelpDescribesEveryCommand(t *testing.T) {
@@ -33,6 +34,43 @@ func TestStatusSaysWhatTheTicketWaitsFor(t *testing.T) {
 		s.comment("anybody", "/status")
 		if s.sync(); !strings.Contains(s.text, says) || strings.Contains(s.text, "notifies") || strings.Contains(s.text, s.Title) {
 			t.Errorf("want %q in:\n%s", says, s.text)
+		}
+	}
+}
+
+func TestRepliesSayWhatCanBeDoneNext(t *testing.T) {
+	for name, c := range map[string]struct {
+		given       func(*scene)
+		says, lacks string
+	}{
+		"a refusal names the approvers": {given: func(s *scene) { s.comment(developer, "/retest") }, says: "Approvers: ", lacks: "notifies"},
+		"a request for good says so":    {given: func(s *scene) { s.comment(developer, "/accept-risk fine") }, says: "no end date", lacks: "longest"},
+		"a close does not ask for the request that came with it": {
+			given: func(s *scene) { s.comment(developer, riskRequest); s.event(developer, trackers.ClosedNotPlanned, "") },
+			says:  "dev has asked for", lacks: "To leave it unfixed",
+		},
+		"a denial says that a closed ticket is not done with": {
+			given: func(s *scene) {
+				s.event(developer, trackers.ClosedNotPlanned, "")
+				s.requested(riskRequest)
+				s.comment(approver, "/deny fix it")
+			},
+			says: "so reopen this ticket", lacks: "Not done",
+		},
+		"the status of an accepted risk does not offer to accept it": {
+			given: func(s *scene) {
+				s.settled(model.AcceptedRisk)
+				s.reopen(developer)
+				s.sync()
+				s.comment(developer, "/status")
+			},
+			says: "repeat the decision", lacks: "To leave it unfixed",
+		},
+	} {
+		s := newScene(t)
+		c.given(s)
+		if s.sync(); !strings.Contains(s.text, c.says) || strings.Contains(s.text, c.lacks) {
+			t.Errorf("%s: want %q and not %q in:\n%s", name, c.says, c.lacks, s.text)
 		}
 	}
 }

@@ -72,6 +72,6 @@ func withinEdits(a, b string, n int) bool {
 func answerNearMiss(p *planner, e entry) {
 	if verb := NearMiss(e.Text); verb != "" {
 		p.note(CommandRefused, replyCause(e.Key),
-			compose.Say("**Not done:** the comment by %s is no command. If `%s` was meant, write that in a new comment.", e.actorName(), ruleFor(verb).spelling()))
+			compose.Say("**Not done:** the comment by %s is not a command. If `%s` was meant, write that in a new comment.", e.actorName(), ruleFor(verb).spelling()))
 	}
 }

@@ -66,6 +66,8 @@ func answerWithoutRole(p *planner, e entry, c Command) {
 		makeRequest(p, e, c)
 	case rule.requestable && len(p.Route.Approvers) > 0: // It is older than requests.
 		decline(p, e, c, "only an approver can give it; to ask one, write it in a new comment")
+	case rule.by == anApprover:
+		decline(p, e, c, "only an approver can give it", sayApprovers(p))
 	default:
 		decline(p, e, c, "only "+string(rule.by)+" can give it")
 	}
@@ -113,8 +115,9 @@ func unansweredCommands(p *planner) iter.Seq2[entry, Command] {
 }
 
 // decline replies that a command was not carried out, and why.
-func decline(p *planner, e entry, c Command, why string) {
-	p.note(CommandRefused, replyCause(e.Key), compose.Say("**Not done:** %s by %s changed nothing, because %s.", string(c.Verb), e.actorName(), why))
+func decline(p *planner, e entry, c Command, why string, more ...trackers.Block) {
+	refusal := compose.Say("**Not done:** %s by %s changed nothing, because %s.", string(c.Verb), e.actorName(), why)
+	p.note(CommandRefused, replyCause(e.Key), slices.Insert(more, 0, refusal)...)
 }
 
 // retestCommand handles /retest. It replies only once it can say that the retest runs, waits or is over.

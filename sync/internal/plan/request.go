@@ -154,11 +154,13 @@ func whyNoRequest(p *planner, r, earlier *request) string {
 
 func sayRequested(p *planner, r, earlier *request) []trackers.Block {
 	say := []trackers.Block{
-		compose.Say("**Decision requested:** %s asks for `%s`. Nothing changes until an approver comments `/approve` or `/deny REASON`.", r.actorName(), r.words()),
+		compose.Say("**Decision requested:** %s asks for `%s`. Nothing changes until an approver comments `/approve` or `/deny REASON` below.", r.actorName(), r.words()),
 		{Kind: trackers.Quote, Blocks: []trackers.Block{compose.Say("Reason: %s", r.command.Reason)}},
 	}
 	if until, capped := grantedUntil(p, r.entry, r.command); capped {
 		say = append(say, compose.Say("If approved today, it lasts until %s, which is the longest allowed.", formatDay(until)))
+	} else if until.IsZero() && r.command.Verb == VerbAcceptRisk {
+		say = append(say, compose.Say("It has no end date."))
 	}
 	if earlier != nil {
 		say = append(say, compose.Say("It replaces their earlier request."))

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/config"
@@ -34,6 +35,20 @@ func reportWait(p *planner, order *RetestOrder) {
 		p.needAttention(wait, cmp.Or(why.Detail, "the platform refuses the retest session"), cmp.Or(why.Remedy, "run `findingsync check`")+"; the retest is tried again every hour")
 	}
 }
+
+// WaitInWords replaces the reason code in what a ticket waits for, for readers who do not have the manual.
+func WaitInWords(what string) string { return waitWords.Replace(what) }
+
+var waitWords = strings.NewReplacer(
+	string(WaitTurn), "another retest on the same host",
+	string(WaitBudget), "the daily limit on retests",
+	string(WaitWindow), "the hours set for retests",
+	string(WaitBalance), "a lack of balance on the platform",
+	string(WaitControl), "an API key that may not start it",
+	string(WaitRefused), "a refusal from the platform",
+	string(WaitTarget), "the list of hosts that may be retested unattended",
+	string(WaitPerson), "the rule that a person starts it",
+)
 
 // waitReason returns why a ready order has no running session, or nothing if it is about to have one.
 func waitReason(p *planner, order *RetestOrder) Reason {

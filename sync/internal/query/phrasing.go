@@ -27,16 +27,7 @@ var inWords = phrasing{
 	action: func(a plan.Action) string {
 		return cmp.Or(actionWords[a.Kind], "a change is still to be made on the platform")
 	},
-	wait: strings.NewReplacer(
-		string(plan.WaitTurn), "another retest on the same host",
-		string(plan.WaitBudget), "the daily limit on retests",
-		string(plan.WaitWindow), "the hours set for retests",
-		string(plan.WaitBalance), "a lack of balance on the platform",
-		string(plan.WaitControl), "an API key that may not start it",
-		string(plan.WaitRefused), "a refusal from the platform",
-		string(plan.WaitTarget), "the list of hosts that may be retested unattended",
-		string(plan.WaitPerson), "the rule that a person starts it",
-	).Replace,
+	wait: plan.WaitInWords,
 }
 
 var actionWords = map[plan.Kind]string{
