@@ -155,6 +155,11 @@ func TestAGroupApprovesAsItWasWhenTheEventWasRead(t *testing.T) {
 	})
 }
 
+func asksAboutGroups(request *http.Request) bool {
+	path := request.URL.Path
+	return strings.Contains(path, "/teams/") || strings.Contains(path, "/group/") || strings.HasSuffix(path, "/user") && path != "/api/v3/user"
+}
+
 func TestAFailureToAskAboutAGroupDecidesNothing(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		r := w.remotes[0]
@@ -162,7 +167,7 @@ func TestAFailureToAskAboutAGroupDecidesNothing(t *testing.T) {
 		for _, status := range []int{http.StatusInternalServerError, http.StatusForbidden} {
 			id, asked := w.reports(w.token("Issue")), 0
 			r.gate.Inject(func(request *http.Request) sandbox.Fault {
-				if path := request.URL.Path; !strings.Contains(path, "/teams/") && !strings.HasSuffix(path, "/user") && !strings.Contains(path, "/group/") || path == "/api/v3/user" {
+				if !asksAboutGroups(request) {
 					return nil
 				}
 				asked++
@@ -182,6 +187,41 @@ func TestAFailureToAskAboutAGroupDecidesNothing(t *testing.T) {
 			w.wantStatus("FALSE_POSITIVE", id)
 		}
 		w.wantRebuilt()
+	}, "cloud", "github")
+}
+
+func TestACommandOverTheCapWaitsToLearnWhetherItIsAnApprovers(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		w.approvedBy(r.SetGroup(r.place, "security", "lead"))
+		id := w.reports(searchBug)
+		for range 20 {
+			r.Comment(sandbox.Visitor, w.ticket(id).Key, "/help")
+		}
+		w.step()
+		r.gate.Inject(func(request *http.Request) sandbox.Fault {
+			if !asksAboutGroups(request) {
+				return nil
+			}
+			return sandbox.Answer(http.StatusForbidden, `{"message": "no", "errorMessages": ["no"]}`)
+		})
+		w.says("lead", id, "/false-positive test data")
+		w.says(sandbox.Visitor, id, "/accept-risk mine")
+		w.says(sandbox.Visitor, id, "/status")
+		if w.wantStatus("OPEN", id); w.status().AttentionBy["approver_unknown"] != 1 {
+			t.Errorf("status does not list the wait: %+v", w.status().Attention)
+		}
+		r.gate.Inject(nil)
+		w.pass(3*time.Minute, time.Minute)
+		w.wantStatus("FALSE_POSITIVE", id)
+		w.approvedBy(sandbox.Visitor)
+		w.says(sandbox.Engineer, id, "Thanks.")
+		w.wantStatus("FALSE_POSITIVE", id)
+		for _, comment := range w.ourComments(id)[20:] {
+			if strings.Contains(comment.Body, sandbox.Visitor) {
+				t.Errorf("a comment over the cap was answered: %s", comment.Body)
+			}
+		}
 	}, "cloud", "github")
 }
 

@@ -35,8 +35,8 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 		own, comment := run.IsUs(event.Actor), event.Kind == trackers.Commented
 		switch i, known := positions[n], positions[n] != plan.NotLogged; {
 		case known && t.Log[i].GroupsUnknown:
-			t.Log[i].InGroup, t.Log[i].GroupsUnknown = groupAnswer(run, event.Actor, approvers())
-			if !t.Log[i].GroupsUnknown {
+			if inGroup, unknown := groupAnswer(run, event.Actor, approvers()); !unknown {
+				plan.NoteGroupAnswer(&t.Log[i], inGroup, approvers())
 				peopleActed = true
 				t.MarkDue()
 			}
@@ -54,7 +54,7 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 		case comment && (!inbox.ForUs(n) || setup.Listed(run.Conn.IgnoreActors, event.Actor.Login)):
 		default:
 			e := describeEvent(run, t, inbox, n, approvers())
-			if !comment || replies().Admit(n, e) {
+			if !comment || replies().Admit(n, &e) {
 				peopleActed = true
 				storePersonsEvent(tx, t, event, e)
 			}

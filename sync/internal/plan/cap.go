@@ -1,8 +1,9 @@
 package plan
 
 // This file caps the replies to people who are no approvers, so that two bots cannot answer each other for ever.
-// A comment over the cap never enters the log. Our replies' markers say which of them count, and
-// that count only grows, so the comment is over the cap at every later read too, also with a new state file.
+// A comment over the cap stays out of the log. Our replies' markers say which replies count, so
+// the comment is over the cap at every later read too, also with a new state file.
+// The exception is a command whose author may yet prove to be an approver: see record.Entry.OverCap.
 
 import (
 	"slices"
@@ -25,8 +26,10 @@ func countsAgainstCap(m marker.Marker) bool {
 type Replies struct {
 	inbox     *Inbox
 	approvers []string
-	// all counts every reply. Team counts only those to a team's commands, so that others' chatter cannot shut those out.
+	// all counts every reply. team counts only those to team members' commands, so that others' chatter cannot shut those out.
 	all, team tally
+	// undecided counts, by login, the commands over the cap that wait for the tracker's answer about groups.
+	undecided map[string]int
 }
 
 // tally has the times of the newest replies in order, and counts those that are still to be posted.
@@ -49,7 +52,7 @@ func (t *tally) full(at time.Time) bool {
 
 // Replies returns the count as of this read.
 func (in *Inbox) Replies(approvers []string) *Replies {
-	r := &Replies{inbox: in, approvers: approvers}
+	r := &Replies{inbox: in, approvers: approvers, undecided: map[string]int{}}
 	for _, comment := range in.ours {
 		if countsAgainstCap(comment.mark) {
 			r.all.add(comment.At)
@@ -61,15 +64,24 @@ func (in *Inbox) Replies(approvers []string) *Replies {
 		}
 	}
 	for _, e := range in.logged {
-		if e.Kind == trackers.Commented && !e.Own && !e.Ignored && !e.Deleted && !in.causes[replyCause(e.Key)] && !r.exempt(e) {
+		if e.OverCap && e.GroupsUnknown {
+			r.undecided[e.Login]++
+		}
+		if e.Kind == trackers.Commented && (entry{Entry: e}).byPerson() && !e.Deleted && !in.causes[replyCause(e.Key)] && !exemptFromCap(e, approvers) {
 			r.owe(e, e.At)
 		}
 	}
 	return r
 }
 
-func (r *Replies) exempt(e record.Entry) bool {
-	return e.InGroup || entry{Entry: e}.byOneOf(r.approvers)
+func exemptFromCap(e record.Entry, approvers []string) bool {
+	return e.InGroup || entry{Entry: e}.byOneOf(approvers)
+}
+
+// NoteGroupAnswer stores in an entry what the tracker has at last said about its actor's groups.
+func NoteGroupAnswer(e *record.Entry, inGroup bool, approvers []string) {
+	e.InGroup, e.GroupsUnknown = inGroup, false
+	e.OverCap = e.OverCap && !exemptFromCap(*e, approvers)
 }
 
 func isTeamCommand(e record.Entry) bool {
@@ -89,21 +101,26 @@ func (r *Replies) owe(e record.Entry, at time.Time) {
 	}
 }
 
-// Admit reports whether a comment for us, with the given entry, is within the cap. It counts one that is,
-// and notes one that is not in the ticket's Capped.
-func (r *Replies) Admit(n int, e record.Entry) bool {
-	if r.exempt(e) || r.inbox.answered(n) {
+// Admit reports whether a comment for us goes into the log. It counts one that is within the cap, sets
+// OverCap on one that may yet prove to be an approver's, and notes any other in the ticket's Capped.
+func (r *Replies) Admit(n int, e *record.Entry) bool {
+	if exemptFromCap(*e, r.approvers) || r.inbox.answered(n) {
 		return true
 	}
 	count, at := &r.all, r.inbox.Events[n].At
-	if isTeamCommand(e) {
+	if isTeamCommand(*e) {
 		count = &r.team
 	}
-	if count.full(at) {
+	switch rule, isCommand := meant(e.Text); {
+	case !count.full(at):
+		r.owe(*e, at)
+	case e.GroupsUnknown && isCommand && rule.by != anyone && r.undecided[e.Login] < maxReplies:
+		e.OverCap = true
+		r.undecided[e.Login]++
+	default:
 		r.inbox.ticket.Capped = &record.Capped{Key: r.inbox.key(n), At: at.UTC()}
 		return false
 	}
-	r.owe(e, at)
 	return true
 }
 

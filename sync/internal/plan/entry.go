@@ -30,8 +30,8 @@ func ActorName(e record.Entry) string {
 	return e.Name + " (" + e.Login + ")"
 }
 
-// byPerson reports whether the event counts: it is neither our own nor an ignored one.
-func (e entry) byPerson() bool { return !e.Own && !e.Ignored }
+// byPerson reports whether the event counts: it is not our own, ignored, or over the cap on replies.
+func (e entry) byPerson() bool { return !e.Own && !e.Ignored && !e.OverCap }
 
 // claimsFix reports whether the entry is a change of state that says the finding is fixed.
 func (e entry) claimsFix() bool {

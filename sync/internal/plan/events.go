@@ -23,6 +23,9 @@ func answerEvents(p *planner) {
 		if p.hasTransitions() || p.out.Split != nil {
 			return
 		}
+		if e.OverCap && !e.Ignored {
+			awaitsGroups(p, e)
+		}
 		if !e.byPerson() {
 			continue
 		}

@@ -103,12 +103,14 @@ func TestTheCapCountsRepliesOfTheHourBefore(t *testing.T) {
 		{"an hour after the first reply", record.Entry{Login: developer, Text: "/help"}, time.Hour + time.Minute, true},
 		{"an approver", record.Entry{Login: approver, Text: "/help"}, time.Hour, true},
 		{"a group's member", record.Entry{Login: developer, Text: "/help", InGroup: true}, time.Hour, true},
+		{"a command that may be an approver's", record.Entry{Login: developer, Text: "/retest", GroupsUnknown: true}, time.Hour, true},
+		{"a question that may be", record.Entry{Login: developer, Text: "/help", GroupsUnknown: true}, time.Hour, false},
 		{"a team's command", record.Entry{Login: developer, Text: "/split f2", Team: true}, time.Hour, true},
 		{"the same from a visitor", record.Entry{Login: developer, Text: "/split f2"}, time.Hour, false},
 	} {
 		th := spent.says(c.entry.Text)
 		th[len(th)-1].At = noon.Add(c.after)
-		if got := th.inbox(noon).Replies([]string{approver}).Admit(len(th)-1, c.entry); got != c.want {
+		if got := th.inbox(noon).Replies([]string{approver}).Admit(len(th)-1, &c.entry); got != c.want {
 			t.Errorf("%s: admitted %t", c.name, got)
 		}
 	}

@@ -195,6 +195,9 @@ type Entry struct {
 	// GroupsUnknown says that the tracker has not answered that yet.
 	InGroup       bool `json:"in_group,omitempty"`
 	GroupsUnknown bool `json:"groups_unknown,omitempty"`
+	// OverCap is set on a command that came over the cap on replies while GroupsUnknown. It asks
+	// for nothing, unless the tracker's answer makes its author an approver, which clears this.
+	OverCap bool `json:"over_cap,omitempty"`
 	// Digest is a hash of a comment's words as first read. Only a comment that can become a request has one.
 	Digest string `json:"digest,omitempty"`
 	// Deleted says that the last read did not have such a comment.
