@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/report"
 )
 
@@ -15,6 +16,8 @@ type ownTroubles struct {
 	state atomic.Pointer[report.Attention]
 	// reload is set from a refused reload until one is accepted.
 	reload atomic.Pointer[report.Attention]
+	// web has the tokens, password and certificate that were unusable at the last look.
+	web atomic.Pointer[[]report.Attention]
 }
 
 func (o *ownTroubles) noteCycle(s report.Summary) {
@@ -39,6 +42,23 @@ func (o *ownTroubles) noteReload(err error) {
 	})
 }
 
+func (o *ownTroubles) noteWebFiles(cfg *config.Config) {
+	troubles := webFileTroubles(cfg, time.Now().UTC())
+	for _, before := range o.webFiles() {
+		if i := slices.IndexFunc(troubles, func(t report.Attention) bool { return t.Subject == before.Subject }); i >= 0 {
+			troubles[i].Since = before.Since
+		}
+	}
+	o.web.Store(&troubles)
+}
+
+func (o *ownTroubles) webFiles() []report.Attention {
+	if troubles := o.web.Load(); troubles != nil {
+		return *troubles
+	}
+	return nil
+}
+
 func storeKeepingSince(slot *atomic.Pointer[report.Attention], trouble report.Attention) {
 	if before := slot.Load(); before != nil {
 		trouble.Since = before.Since
@@ -47,6 +67,9 @@ func storeKeepingSince(slot *atomic.Pointer[report.Attention], trouble report.At
 }
 
 func (o *ownTroubles) addTo(status *report.Status) {
+	for _, trouble := range o.webFiles() {
+		status.AddAttention(trouble)
+	}
 	if trouble := o.reload.Load(); trouble != nil {
 		status.AddAttention(*trouble)
 	}

@@ -95,6 +95,7 @@ func (a *app) run(ctx context.Context) error {
 func (d *daemon) afterCycle(s report.Summary) {
 	d.metrics.Cycle(s)
 	d.troubles.noteCycle(s)
+	d.troubles.noteWebFiles(d.cfg.Load()) // This dates a trouble even if nobody asks for the status.
 	writes, level := 0, slog.LevelDebug
 	for _, t := range s.Totals {
 		writes += report.Sum(t.Actions)
@@ -108,6 +109,7 @@ func (d *daemon) afterCycle(s report.Summary) {
 func (d *daemon) status() (report.Status, error) {
 	status, err := d.engine.Status()
 	if err == nil {
+		d.troubles.noteWebFiles(d.cfg.Load())
 		d.troubles.addTo(&status)
 	}
 	return status, err

@@ -69,7 +69,13 @@ func TestAPipelineReportsADeploymentOverHTTPS(t *testing.T) {
 	writeFile(t, tokenFile, []byte("short"))
 	deploy("short", 401)
 	deploy(rotated, 401)
+	writeFile(t, certFile, []byte("half written"))
+	wantContains(t, w.run(0, "status"), "web_file_unusable", "token shop-ci", "under 20 characters", "the last good certificate")
+	testcert.Write(t, w.dir, time.Now().Add(-time.Hour))
+	wantContains(t, w.run(0, "status"), "the certificate expired")
+	testcert.Write(t, w.dir, time.Now().Add(time.Hour))
 	writeFile(t, tokenFile, []byte(rotated))
+	wantAbsent(t, "status", w.run(0, "status"), "web_file_unusable")
 
 	deploy(added, 401)
 	w.extra = web(", {name: idle, token: " + added + ", can: []}")

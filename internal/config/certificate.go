@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Certificate is the daemon's TLS certificate and key, which follow their files. It is safe for concurrent use.
@@ -38,6 +39,14 @@ func (c *Certificate) Current() (*tls.Certificate, error) {
 	}
 	c.certPEM, c.keyPEM, c.pair = certPEM, keyPEM, &pair
 	return c.pair, nil
+}
+
+// Expired returns an error if the certificate that would be served has expired.
+func (c *Certificate) Expired(now time.Time) error {
+	if pair, _ := c.Current(); pair != nil && pair.Leaf != nil && now.After(pair.Leaf.NotAfter) {
+		return fmt.Errorf("the certificate expired on %s", pair.Leaf.NotAfter.Format(time.DateOnly))
+	}
+	return nil
 }
 
 // certificate returns nil where the block web names no files.

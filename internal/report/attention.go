@@ -9,6 +9,7 @@ import (
 const (
 	StateFailed   = "state_failed"
 	ReloadRefused = "reload_refused"
+	WebUnusable   = "web_file_unusable"
 	NoState       = "no_state_file"
 )
 

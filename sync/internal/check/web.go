@@ -22,7 +22,7 @@ func (k *checker) web() {
 	if k.Config.WebCertificate == nil {
 		return
 	}
-	if pair, _ := k.Config.WebCertificate.Current(); pair != nil && pair.Leaf != nil && time.Now().After(pair.Leaf.NotAfter) {
-		k.add(report.Warn, "web.tls_cert_file", "the certificate expired on "+pair.Leaf.NotAfter.Format(time.DateOnly), "renew it; a running daemon picks up the new files")
+	if err := k.Config.WebCertificate.Expired(time.Now()); err != nil {
+		k.add(report.Warn, "web.tls_cert_file", err.Error(), "renew it; a running daemon picks up the new files")
 	}
 }

@@ -98,6 +98,7 @@ const (
 	Rejected          Reason = "request_refused"
 	StateFailed       Reason = "state_failed"
 	ReloadRefused     Reason = "reload_refused"
+	WebUnusable       Reason = "web_file_unusable"
 	NoState           Reason = "no_state_file"
 	BadCredential     Reason = "credential_rejected"
 )
@@ -107,7 +108,7 @@ var Reasons = []Reason{
 	NewFinding, FindingEdited, LabelsChanged, History, Remediated, Waived, OpenAgain, Claim, ClaimWithdrawn,
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
 	FollowsVerdict, RetestSilent, Repeat, Reworded, Merged, Split, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
-	ReloadRefused, NoState,
+	ReloadRefused, WebUnusable, NoState,
 	Requested, Denied, RequestLapsed, Extended, ApproverUnknown,
 	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
 	Deployed, DeployTimeout, WaitDeploy, WaitTurn,

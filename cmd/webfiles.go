@@ -1,0 +1,41 @@
+package cmd
+
+import (
+	"time"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/report"
+)
+
+// webFileTroubles reads the files that the config's block web names, and lists those that have gone bad since it was loaded.
+func webFileTroubles(cfg *config.Config, now time.Time) (troubles []report.Attention) {
+	add := func(subject, detail, remedy string) {
+		troubles = append(troubles, report.Attention{
+			Reason: report.WebUnusable, Subject: subject, Since: now, Detail: detail, Remedy: remedy + "; no reload is needed",
+		})
+	}
+	if cfg.WebPassword != nil {
+		if _, err := cfg.WebPassword(); err != nil {
+			add("web.password_file", "the pages let nobody in: "+err.Error(), "put the password back in its file")
+		}
+	}
+	names := map[string]string{} // by the token's value
+	for _, token := range cfg.WebTokens {
+		switch value, err := token.Secret(); {
+		case err != nil:
+			add("token "+token.Name, "it lets nobody in: "+err.Error(), "put a token in its token_file")
+		case names[value] != "":
+			add("token "+token.Name, "it is the same as "+names[value]+", so neither lets anybody in", "give each its own token")
+		default:
+			names[value] = token.Name
+		}
+	}
+	if certificate := cfg.WebCertificate; certificate != nil {
+		if _, err := certificate.Current(); err != nil {
+			add("web.tls_cert_file", "the last good certificate is still served: "+err.Error(), "put a certificate and its key in the two files")
+		} else if err := certificate.Expired(now); err != nil {
+			add("web.tls_cert_file", err.Error(), "renew it")
+		}
+	}
+	return troubles
+}

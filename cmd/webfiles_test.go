@@ -1,0 +1,32 @@
+package cmd
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/report"
+)
+
+func TestBadWebSecretsAreListedFromWhenTheyWereFirstSeen(t *testing.T) {
+	missing := func() (string, error) { return "", errors.New("no such file") }
+	same := func() (string, error) { return "canary", nil }
+	cfg := &config.Config{WebPassword: missing, WebTokens: []config.Token{{Name: "a", Secret: same}, {Name: "b", Secret: missing}, {Name: "c", Secret: same}}}
+	var troubles ownTroubles
+	troubles.noteWebFiles(cfg)
+	first := troubles.webFiles()
+	var subjects []string
+	for _, trouble := range first {
+		if subjects = append(subjects, trouble.Subject); trouble.Reason != report.WebUnusable || strings.Contains(trouble.Detail, "canary") {
+			t.Errorf("%+v", trouble)
+		}
+	}
+	if want := []string{"web.password_file", "token b", "token c"}; !slices.Equal(subjects, want) {
+		t.Errorf("listed %q, want %q", subjects, want)
+	}
+	if troubles.noteWebFiles(cfg); !slices.Equal(troubles.webFiles(), first) {
+		t.Errorf("a second look gave %+v, and the first %+v", troubles.webFiles(), first)
+	}
+}
