@@ -48,7 +48,7 @@ func (m Marker) String() string {
 	word("o", strings.Join(orders, ","))
 	word("budget", m.Budget)
 	word("run", flag(m.Run))
-	word("v", formatCount(m.Release))
+	word("v", formatCount(m.CommandSet))
 	word("like", escape(m.Like))
 	word("w", escape(m.Wording))
 	word("rk", m.Repeat)
@@ -120,7 +120,7 @@ func (m *Marker) set(key, value string) (err error) {
 	case "run":
 		m.Run = value == "1"
 	case "v":
-		m.Release, err = strconv.Atoi(value)
+		m.CommandSet, err = strconv.Atoi(value)
 	case "like":
 		m.Like, err = url.PathUnescape(value)
 	case "w":

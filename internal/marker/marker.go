@@ -85,8 +85,8 @@ type Marker struct {
 	StableKey string
 	// Summary says that the ticket was filed without evidence.
 	Summary bool
-	// Release, on a ticket or a comment, is the number of the release that wrote it. The first release left it zero.
-	Release int
+	// CommandSet, on a ticket or a comment, numbers the ticket commands that its writer knew. The first release left it zero.
+	CommandSet int
 	// Like, on a Ticket, is a finding whose ticket this one may duplicate.
 	Like string
 	// Wording is the first finding of the wording that Finding has, unless that is the ticket's own.

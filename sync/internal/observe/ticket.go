@@ -47,7 +47,7 @@ func NewTicket(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *recor
 	if m, ok := ourMarker(run, got.Author, got.Marker); ok && m.Kind == marker.Ticket && m.Finding != "" {
 		t.ByHand, t.FiledIn, t.Summary, t.StableKey = false, m.PlaceKey, m.Summary, record.StableKey(m.Finding, m.PlaceKey)
 		t.Agreed, t.MarkerKey, t.OurLabels = m.Revision, marker.Key(got.Marker), []string{plan.SeverityLabel(m.Severity)}
-		t.Release, t.Like, t.Members = m.Release, m.Like, []record.Member{record.MemberIn(m, record.ShownFromStart)}
+		t.CommandSet, t.Like, t.Members = m.CommandSet, m.Like, []record.Member{record.MemberIn(m, record.ShownFromStart)}
 	}
 	watch(tx, run.Conn, t.Place)
 	return t

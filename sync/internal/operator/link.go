@@ -58,7 +58,7 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 	if err != nil {
 		return err
 	}
-	if err := observe.AskAboutActors(named.run, &record.Ticket{Release: plan.Release}, got, named.run.Conn.Approvers); err != nil {
+	if err := observe.AskAboutActors(named.run, &record.Ticket{CommandSet: plan.CommandSet}, got, named.run.Conn.Approvers); err != nil {
 		return err
 	}
 	change.Finding, change.To = f.ID, []string{got.Key}

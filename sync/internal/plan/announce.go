@@ -110,7 +110,7 @@ func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
 		PlaceKey: cmp.Or(t.MarkerPlace, t.FiledIn), Wording: on.Wording, Serves: on.Serves,
 	}
 	if on.How == marker.Ticket {
-		m.Summary, m.Release, m.Like = t.Summary, t.Release, t.Like
+		m.Summary, m.CommandSet, m.Like = t.Summary, t.CommandSet, t.Like
 	} else {
 		m.Causes = []string{joinCause(on.Finding, timesLeft(t, on.Finding))}
 	}

@@ -34,8 +34,8 @@ const (
 	VerbHelp          Verb = "/help"
 )
 
-// Release numbers this release. Our tickets and comments carry it, to say which commands were known when they were written.
-const Release = 2
+// CommandSet numbers the present table of commands. Our tickets and comments carry it, to say which commands were known when they were written.
+const CommandSet = 2
 
 // role is who may give a command. It completes the sentence "only … can give it".
 type role string
@@ -57,8 +57,10 @@ type commandRule struct {
 	// argument, if set, says what the word after the verb must be.
 	argument string
 	by       role
-	// requestable says that the command is a request if its author is no approver, and answers that it answers one.
-	requestable, answers bool
+	// requestable says that the command is a request if its author is no approver.
+	requestable bool
+	// answers says that the command answers a request.
+	answers bool
 	// usage is what follows the verb, and does is what the command does, both for /help.
 	usage, does string
 	// status is what the findings become, and summary starts the reason that the platform is given.
@@ -66,8 +68,8 @@ type commandRule struct {
 	summary string
 	// handle carries out a well-formed, allowed command and replies to it.
 	handle func(*planner, entry, Command)
-	// release is the Release that added the verb, or zero for the first. See CommandCounts.
-	release int
+	// addedIn is the first CommandSet that had the verb, or zero for the original verbs. See CommandCounts.
+	addedIn int
 }
 
 // commandRules is the table of commands. It is filled in init because its
@@ -76,8 +78,8 @@ var commandRules []commandRule
 
 func init() {
 	commandRules = []commandRule{
-		{verb: VerbStatus, by: anyone, handle: statusCommand, release: 2, does: "says where this ticket stands"},
-		{verb: VerbHelp, by: anyone, handle: helpCommand, release: 2, does: "lists these commands"},
+		{verb: VerbStatus, by: anyone, handle: statusCommand, addedIn: 2, does: "says where this ticket stands"},
+		{verb: VerbHelp, by: anyone, handle: helpCommand, addedIn: 2, does: "lists these commands"},
 		{
 			verb: VerbAcceptRisk, takesUntil: true, needsReason: true, by: anApprover, requestable: true, handle: decide,
 			status: model.AcceptedRisk, summary: "Risk accepted", usage: "[until YYYY-MM-DD] REASON", does: "leaves the finding unfixed",
@@ -88,17 +90,17 @@ func init() {
 		},
 		{
 			verb: VerbExtend, takesUntil: true, needsUntil: true, needsReason: true, by: anApprover, requestable: true, handle: extendCommand,
-			release: 2, usage: "until YYYY-MM-DD REASON", does: "moves the deadline",
+			addedIn: 2, usage: "until YYYY-MM-DD REASON", does: "moves the deadline",
 		},
-		{verb: VerbApprove, by: anApprover, answers: true, handle: approveCommand, release: 2, does: "carries out the open request"},
-		{verb: VerbDeny, needsReason: true, by: anApprover, answers: true, handle: denyCommand, release: 2, usage: "REASON", does: "ends the open request"},
+		{verb: VerbApprove, by: anApprover, answers: true, handle: approveCommand, addedIn: 2, does: "carries out the open request"},
+		{verb: VerbDeny, needsReason: true, by: anApprover, answers: true, handle: denyCommand, addedIn: 2, usage: "REASON", does: "ends the open request"},
 		{verb: VerbRetest, by: anApprover, status: model.InRetest, summary: "Retest requested", handle: retestCommand, does: "retests at once"},
 		{verb: VerbVerified, by: anApprover, status: model.Remediated, summary: "Fix verified", handle: decide, does: "passes a retest that gave no verdict"},
 		{verb: VerbNotFixed, by: anApprover, status: model.Open, summary: "Judged not fixed", handle: decide, does: "fails a retest that gave no verdict"},
-		{verb: VerbDeployed, by: aTeamMember, handle: deployedCommand, release: 2, does: "says that the fix is live"},
-		{verb: VerbDuplicate, argument: "the other ticket's key", by: aTeamMember, handle: duplicateCommand, release: 2, usage: "TICKET", does: "merges this ticket into another"},
-		{verb: VerbNotDuplicate, by: aTeamMember, handle: notDuplicateCommand, release: 2, does: "rejects a suggested duplicate"},
-		{verb: VerbSplit, argument: "the finding's id", by: aTeamMember, handle: splitCommand, release: 2, usage: "FINDING", does: "gives a finding a ticket of its own"},
+		{verb: VerbDeployed, by: aTeamMember, handle: deployedCommand, addedIn: 2, does: "says that the fix is live"},
+		{verb: VerbDuplicate, argument: "the other ticket's key", by: aTeamMember, handle: duplicateCommand, addedIn: 2, usage: "TICKET", does: "merges this ticket into another"},
+		{verb: VerbNotDuplicate, by: aTeamMember, handle: notDuplicateCommand, addedIn: 2, does: "rejects a suggested duplicate"},
+		{verb: VerbSplit, argument: "the finding's id", by: aTeamMember, handle: splitCommand, addedIn: 2, usage: "FINDING", does: "gives a finding a ticket of its own"},
 	}
 }
 
@@ -116,7 +118,7 @@ func ruleFor(verb Verb) commandRule {
 func NewVerbs() []string {
 	var verbs []string
 	for _, rule := range commandRules {
-		if rule.release > 0 {
+		if rule.addedIn > 0 {
 			verbs = append(verbs, string(rule.verb))
 		}
 	}
@@ -124,15 +126,15 @@ func NewVerbs() []string {
 }
 
 // CommandCounts reports whether a command written at a time may be carried out.
-// Enabled has, for each of NewVerbs, when this installation first knew it. A comment from before then was
-// plain text when it was written, and stays so, unless a release that knew the verb had filed the ticket or commented on it.
+// Enabled has, for each of NewVerbs, when this installation first knew it. A comment from before then was plain text when it
+// was written, and stays so, unless the ticket's marker or an earlier comment of ours shows that we knew the verb already.
 func CommandCounts(c Command, t *record.Ticket, written time.Time, enabled map[string]time.Time) bool {
-	release := ruleFor(c.Verb).release
+	addedIn := ruleFor(c.Verb).addedIn
 	knownByThen := func(e record.Entry) bool {
 		m, _ := marker.Parse(e.Marker)
-		return release <= m.Release && e.At.Before(written)
+		return addedIn <= m.CommandSet && e.At.Before(written)
 	}
-	if release <= t.Release || slices.ContainsFunc(t.Log, knownByThen) {
+	if addedIn <= t.CommandSet || slices.ContainsFunc(t.Log, knownByThen) {
 		return true
 	}
 	since, ok := enabled[string(c.Verb)]

@@ -98,7 +98,7 @@ func addCommand(t *testing.T, rule commandRule) {
 }
 
 func TestANewVerbCountsOnlyFromWhenItWasEnabled(t *testing.T) {
-	addCommand(t, commandRule{verb: "/snooze", release: 2})
+	addCommand(t, commandRule{verb: "/snooze", addedIn: 2})
 	if verbs := NewVerbs(); !slices.Contains(verbs, "/snooze") || slices.Contains(verbs, "/retest") {
 		t.Errorf("NewVerbs() = %q, want /snooze and not /retest", verbs)
 	}

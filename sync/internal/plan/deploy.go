@@ -85,8 +85,8 @@ func waitsForDeployment(p *planner, claim entry, order *RetestOrder) bool {
 	return true
 }
 
-// findRelease returns what ends a claim's wait, or nil. That is the first word of a deployment since the claim, or else
-// the timeout. It is not new if an earlier state file has acted on it.
+// findRelease returns what ends a claim's wait, or nil: the first report or /deployed since the claim, or else
+// the timeout. isNew is false if we acted on it before the state file was lost.
 func findRelease(p *planner, claim entry, wait record.DeployWait) (r *record.Release, isNew bool) {
 	consider := func(other record.Release, otherIsNew bool) {
 		if r == nil || other.At.Before(r.At) {
@@ -108,7 +108,7 @@ func findRelease(p *planner, claim entry, wait record.DeployWait) (r *record.Rel
 	return r, isNew
 }
 
-// deployedCommandAfter returns the first /deployed since a claim that counts, or nil. Once it has a reply, that decides.
+// deployedCommandAfter returns the first /deployed since a claim that counts, or nil. For one that has its reply, the reply says whether it counted.
 func deployedCommandAfter(p *planner, claim entry) *entry {
 	for _, e := range p.log[claim.index+1:] {
 		if e.Kind != trackers.Commented || !e.byPerson() {

@@ -36,24 +36,24 @@ func sayApprovers(p *planner) trackers.Block {
 }
 
 // statusCommand puts off the answer until the rest of the plan says what the ticket waits for.
-func statusCommand(p *planner, e entry, _ Command) { p.questions = append(p.questions, e) }
+func statusCommand(p *planner, e entry, _ Command) { p.statusCommands = append(p.statusCommands, e) }
 
 func answerStatus(p *planner) {
-	if len(p.questions) == 0 {
+	if len(p.statusCommands) == 0 {
 		return
 	}
 	list := trackers.Block{Kind: trackers.List}
 	for _, line := range statusLines(p) {
 		list.Items = append(list.Items, []trackers.Block{line})
 	}
-	for _, e := range p.questions {
-		p.note(CommandReply, replyCause(e.Key), compose.Say("**Status**, for %s: %s.", e.actorName(), standing(p)), list, sayApprovers(p))
+	for _, e := range p.statusCommands {
+		p.note(CommandReply, replyCause(e.Key), compose.Say("**Status**, for %s: %s.", e.actorName(), describeStatuses(p)), list, sayApprovers(p))
 		signReply(p, e)
 	}
 }
 
-// standing says which statuses the ticket's findings have on the platform.
-func standing(p *planner) string {
+// describeStatuses says which statuses the ticket's findings have on the platform.
+func describeStatuses(p *planner) string {
 	var statuses []model.Status
 	count := map[model.Status]int{}
 	members := p.membersWhere(func(*member) bool { return true })

@@ -11,9 +11,9 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Inbox is one read of a ticket's events, compared with its log as that was before the read. Its methods take
-// a position in Events. It goes by the tracker's order, since the log has our comments from when we
-// posted them, and a person's only from when we read them.
+// Inbox compares one read of a ticket's events with the log as it was before the read. Its methods take a position in Events.
+// What came first is judged by the tracker's order. The log's order can differ, because
+// our comments enter it when we post them, and a person's only when we read them.
 type Inbox struct {
 	Events  []trackers.Event
 	ticket  *record.Ticket
@@ -30,11 +30,11 @@ type Inbox struct {
 // eventFacts is what the events around one say about it.
 type eventFacts struct {
 	own bool
-	// afterUpgrade says that a comment of this release comes before it.
-	afterUpgrade bool
+	// commandSet is the highest CommandSet among our comments before it.
+	commandSet int
 	// request is the key of the request that our comments had left open before it.
 	request string
-	// handled says that an earlier state file knew it, and dealt with it by the groups of that time.
+	// handled says that we dealt with it before the state file was lost, so its actor's present groups must not change the outcome.
 	handled bool
 	// capped says that it comes no later than the ticket's Capped.
 	capped bool
@@ -46,19 +46,19 @@ func NewInbox(t *record.Ticket, events []trackers.Event, isUs func(trackers.Acto
 		Events: events, ticket: t, enabled: enabled, about: make([]eventFacts, len(events)),
 		ours: map[string]entry{}, causes: map[string]bool{}, logged: map[string]record.Entry{},
 	}
-	// unlisted is the announcement that the log has open, unless the events have it too. People can delete our comments.
+	// People can delete our comments. unlisted is our announcement of the open request, if only the log still has it.
 	var unlisted entry
 	for _, e := range t.Log {
 		in.logged[e.Key] = e
 		if m, ok := marker.Parse(e.Marker); ok {
 			in.addOurs(entry{Entry: e, mark: m})
-			unlisted = afterComment(unlisted, entry{Entry: e, mark: m})
+			unlisted = openAfter(unlisted, entry{Entry: e, mark: m})
 		}
 	}
 	var open entry
-	upgraded, lastUnlogged, lastCapped, lastStateChange := false, -1, -1, -1
+	commandSet, lastUnlogged, lastCapped, lastStateChange := 0, -1, -1, -1
 	for n, event := range events {
-		in.about[n] = eventFacts{own: isUs(event.Actor), afterUpgrade: upgraded, request: open.mark.Request}
+		in.about[n] = eventFacts{own: isUs(event.Actor), commandSet: commandSet, request: open.mark.Request}
 		if m, ok := marker.Parse(event.Marker); ok && in.about[n].own {
 			if !in.causes[m.Cause()] && (t.Commenting == nil || t.Commenting.Cause != m.Cause()) {
 				lastUnlogged = n
@@ -68,7 +68,7 @@ func NewInbox(t *record.Ticket, events []trackers.Event, isUs func(trackers.Acto
 			}
 			comment := entry{Entry: record.Entry{At: event.At}, mark: m}
 			in.addOurs(comment)
-			open, upgraded = afterComment(open, comment), upgraded || m.Release >= Release
+			open, commandSet = openAfter(open, comment), max(commandSet, m.CommandSet)
 		}
 		if c := t.Capped; c != nil && (event.At.Before(c.At) || event.At.Equal(c.At) && t.EntryKey(event.ID) == c.Key) {
 			lastCapped = n
@@ -101,9 +101,9 @@ func (in *Inbox) key(n int) string { return in.ticket.EntryKey(in.Events[n].ID) 
 // answered reports whether a comment has our reply, as it may have from an earlier state file.
 func (in *Inbox) answered(n int) bool { return in.causes[replyCause(in.key(n))] }
 
-// newerThan reports whether a comment was written when this installation knew a verb.
-func (in *Inbox) newerThan(n int, verb Verb) bool {
-	return in.about[n].afterUpgrade || CommandCounts(Command{Verb: verb}, in.ticket, in.Events[n].At, in.enabled)
+// knewVerb reports whether this installation knew a verb when a comment was written.
+func (in *Inbox) knewVerb(n int, verb Verb) bool {
+	return ruleFor(verb).addedIn <= in.about[n].commandSet || CommandCounts(Command{Verb: verb}, in.ticket, in.Events[n].At, in.enabled)
 }
 
 // meant returns the verb that a comment has, or that it nearly has.
@@ -127,9 +127,9 @@ func (in *Inbox) ForUs(n int) bool {
 	case rule.answers:
 		return in.about[n].request != ""
 	case isCommand:
-		return in.newerThan(n, rule.verb)
+		return in.knewVerb(n, rule.verb)
 	}
-	return in.newerThan(n, VerbHelp) // Near misses have been answered for as long as that.
+	return in.knewVerb(n, VerbHelp) // Replies to near misses came with /help.
 }
 
 // NeedsRoles reports whether the tracker is to be asked who an event's actor is.
@@ -157,7 +157,7 @@ func (in *Inbox) Entry(n int) record.Entry {
 	case event.Kind != trackers.Commented:
 	case rule.answers:
 		e.Answers = in.about[n].request
-	case isCommand && rule.requestable && (in.answered(n) || in.newerThan(n, VerbApprove)):
+	case isCommand && rule.requestable && (in.answered(n) || in.knewVerb(n, VerbApprove)):
 		e.Digest = digestOf(event.Text)
 	}
 	return e

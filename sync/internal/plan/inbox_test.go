@@ -38,9 +38,9 @@ func (th thread) inbox(upgrade time.Time) *Inbox {
 func TestWhichCommentsCountAfterTheUpgrade(t *testing.T) {
 	var none thread
 	oldReply := none.says("/retest").reply(marker.Marker{})
-	newReply := none.says("/retest").reply(marker.Marker{Release: Release})
-	open := none.says(riskRequest).reply(marker.Marker{Release: Release, Why: marker.Requested, Request: "r"})
-	denied := open.says("/deny no").reply(marker.Marker{Release: Release, Why: marker.Denied, Request: "r"})
+	newReply := none.says("/retest").reply(marker.Marker{CommandSet: CommandSet})
+	open := none.says(riskRequest).reply(marker.Marker{CommandSet: CommandSet, Why: marker.Requested, Request: "r"})
+	denied := open.says("/deny no").reply(marker.Marker{CommandSet: CommandSet, Why: marker.Denied, Request: "r"})
 	forged := none.add(trackers.Commented, developer, "", open[1].Marker)
 	later := noon.Add(time.Hour)
 	for _, c := range []struct {

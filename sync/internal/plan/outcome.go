@@ -52,7 +52,7 @@ func (p *planner) comment(a Action) {
 	if a.Marker.Kind == "" {
 		a.Marker.Kind = marker.Note
 	}
-	a.Marker.Release = Release
+	a.Marker.CommandSet = CommandSet
 	if p.MovedAway { // Nobody has vouched for that place, so it gets no finding's text.
 		a.Details, a.Evidence = "", nil
 	}

@@ -27,8 +27,8 @@ type request struct {
 	pinned marker.Marker
 }
 
-// afterComment returns the announcement that is open after a comment of ours, given the one that was before. An empty entry is none.
-func afterComment(open, comment entry) entry {
+// openAfter returns the announcement that is open after a comment of ours, given the one that was before. An empty entry is none.
+func openAfter(open, comment entry) entry {
 	switch m := comment.mark; {
 	case m.Why == marker.Requested && !comment.Ignored:
 		return comment
@@ -38,11 +38,11 @@ func afterComment(open, comment entry) entry {
 	return open
 }
 
-// standingRequest returns the request that we announced last, unless a later comment of ours has ended it, or nil.
-func standingRequest(p *planner) *request {
+// announcedRequest returns the request that we announced last, unless a later comment of ours has ended it, or nil.
+func announcedRequest(p *planner) *request {
 	var open entry
 	for _, e := range p.log {
-		open = afterComment(open, e)
+		open = openAfter(open, e)
 	}
 	if open.mark.Request == "" {
 		return nil
@@ -60,8 +60,8 @@ func (r *request) intact() bool {
 	return r.Digest == r.pinned.Digest && !r.Edited && !r.Deleted && r.command.Verb != "" && r.command.Fault == ""
 }
 
-// members returns those that the request is about, without any that have been settled between it and a later time.
-// Like a decision, it covers the unsettled ones that the ticket showed, or else can replace an earlier decision.
+// members returns the findings that the request is about: the unsettled ones that the ticket showed when it was written, or
+// if there were none, those whose waiver it would replace. It leaves out any that were settled between then and asOf.
 func (r *request) members(p *planner, asOf time.Time) []*member {
 	at := r.pinned.At
 	shown := p.membersWhere(func(m *member) bool { return m.shownAt(at) })
@@ -76,7 +76,7 @@ func (r *request) members(p *planner, asOf time.Time) []*member {
 	})
 }
 
-// ever is the time for request.members that leaves out whatever has been settled since.
+// ever, given as asOf, sets no limit: all that has happened since the request counts.
 var ever time.Time
 
 // overtaken reports whether, by a time, the request's findings were settled or an approver had confirmed an earlier decision.

@@ -119,7 +119,7 @@ func (s *scene) reopen(login string) *record.Entry { return s.event(login, track
 // comment logs a comment as a read of a ticket of this release would.
 func (s *scene) comment(login, text string) *record.Entry {
 	t := *s.Ticket
-	t.Release = Release
+	t.CommandSet = CommandSet
 	event := trackers.Event{Kind: trackers.Commented, At: s.Now.Add(time.Minute), Text: text}
 	read := NewInbox(&t, []trackers.Event{event}, func(trackers.Actor) bool { return false }, nil, false).Entry(0)
 	e := s.event(login, trackers.Commented, text)

@@ -64,17 +64,17 @@ type planner struct {
 	retests []*record.Session
 	// retest is the newest retest of a member that is still IN_RETEST, or nil.
 	retest *retest
-	// release is that of the first claim that still stands and has one, or nil.
+	// release is the first standing claim whose wait for a deployment has ended, or nil.
 	release *ReleasedClaim
 	// closableFrom is when an earlier reopening stopped counting: an approver repeated the
 	// decision that was in force, or the finding that it was for left the ticket.
 	closableFrom time.Time
 	// needsDecision says that the ticket is waiting for an approver.
 	needsDecision bool
-	// request is the one that we announced last, until something ends it. See standingRequest.
+	// request is the one that we announced last, until something ends it. See announcedRequest.
 	request *request
-	// questions has the /status commands that are answered once the rest is planned.
-	questions []entry
+	// statusCommands has the /status commands that are answered once the rest is planned.
+	statusCommands []entry
 }
 
 // Ticket plans one ticket: first the transitions that its findings need, then the writes to the ticket.
@@ -99,7 +99,7 @@ func Ticket(c Case) Outcome {
 	default:
 		coverRepeats(p)
 		findPredecessors(p)
-		p.retest, p.request = p.newestRetest(), standingRequest(p)
+		p.retest, p.request = p.newestRetest(), announcedRequest(p)
 		applyVerdicts(p)
 		inheritDecisions(p)
 		if wait := takeInMerged(p); !wait {

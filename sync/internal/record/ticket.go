@@ -26,9 +26,9 @@ type Ticket struct {
 	Route     string    `json:"route,omitempty"`
 	Summary   bool      `json:"summary,omitempty"`
 	Created   time.Time `json:"created,omitzero"`
-	// Release and Like are as in the ticket's marker.
-	Release int    `json:"release,omitempty"`
-	Like    string `json:"like,omitempty"`
+	// CommandSet and Like are as in the ticket's marker.
+	CommandSet int    `json:"release,omitempty"`
+	Like       string `json:"like,omitempty"`
 	// ByHand is set on a ticket that a person filed.
 	ByHand bool `json:"by_hand,omitempty"`
 	// TextKeys helps to recognise such a ticket. It is the result of TextKeys at the last read.

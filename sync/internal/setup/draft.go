@@ -67,7 +67,7 @@ func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, pla
 		Content: f.Rev, Title: plan.TitleKey(s.title(route, about)), Severity: f.Severity, Due: plan.Deadline(route.SLA, f.Severity, f.Found),
 	}
 	labels, wake := plan.NewTicketLabels(f.Status, like != nil, revision.Due, time.Now())
-	t := &record.Ticket{Remote: place.Remote, FiledIn: place.PlaceKey, Summary: route.Summary, Release: plan.Release, Labels: labels}
+	t := &record.Ticket{Remote: place.Remote, FiledIn: place.PlaceKey, Summary: route.Summary, CommandSet: plan.CommandSet, Labels: labels}
 	if like != nil {
 		t.Like = like.ID
 	}
