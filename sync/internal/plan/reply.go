@@ -162,5 +162,5 @@ func retestCommand(p *planner, e entry, c Command) {
 
 func asksRetest(p *planner, e entry) bool {
 	c, _ := ParseCommand(e.Text)
-	return e.Kind == trackers.Commented && c.Verb == VerbRetest && !e.Edited && p.byApprover(e)
+	return e.Kind == trackers.Commented && c.Verb == VerbRetest && !e.Edited && !e.OverCap && p.byApprover(e)
 }
