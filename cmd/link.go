@@ -101,9 +101,14 @@ func changeCommand(a *app, op string, show func(*printer, report.Changes), fill 
 		failed := slices.ContainsFunc(result.Changes, func(c report.Change) bool { return c.Error != "" }) || result.Cycle != nil && result.Cycle.Failed > 0
 		return a.print(cmd, result, !failed, func(p *printer) {
 			show(p, result)
-			if result.DryRun {
+			allRefused := failed && !slices.ContainsFunc(result.Changes, func(c report.Change) bool { return c.Error == "" })
+			switch {
+			case result.DryRun:
 				p.line("This was a dry run: nothing was changed.")
-			} else {
+			case allRefused && len(result.Cycle.Totals)+result.Cycle.Failed == 0:
+				// The cycle's "deferred" would read as if the command were still to be carried out.
+				p.line("Nothing was changed.")
+			default:
 				p.summary(*result.Cycle, "Nothing needed writing.")
 			}
 		})

@@ -108,7 +108,7 @@ func TestTeamMemberMergesASuggestionAndAnOperatorSplitsAWrongJoin(t *testing.T) 
 		wantAbsent(t, "the merged ticket's labels", strings.Join(w.Ticket(suggested.Key).Labels, " "), "possible-duplicate")
 		w.wantRebuilt(ids)
 
-		wantContains(t, w.run(1, "split", first), "not done", "split the other findings off")
+		wantContains(t, w.run(1, "split", first), "not done", "split the other findings off", "Nothing was changed")
 		wantContains(t, w.dryRun("split", again[:8]), again+" would be split off "+key)
 		out := w.run(0, "split", again[:8])
 		wantContains(t, out, "is split off "+key+"; it now has "+w.ticketOf(t, again).Key)

@@ -189,7 +189,7 @@ func TestMergeOfWhatWasSplitOffByAQuietRepeatsIDLasts(t *testing.T) {
 			overTime(t, func(t *testing.T, w *world) {
 				ids := []string{w.reports(searchBug), w.reports(loginBug), w.reports(reworded), w.reports(reworded), w.reports(reworded)}
 				w.says(sandbox.Engineer, ids[0], "/split %s", ids[4])
-				w.wantSaid(w.ticket(ids[0]), "All 3 findings")
+				w.wantSaid(w.ticket(ids[0]), "The 3 findings")
 				w.wantRebuilt()
 				w.mustMerge(ids[4], ids[into])
 				w.wantRebuilt()

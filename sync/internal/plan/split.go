@@ -62,7 +62,7 @@ func finishSplit(p *planner, m *member) {
 	a := departureOf(p, m, marker.Split)
 	a.Marker.Wording, a.Marker.Repeat = wording, m.Repeat
 	if len(leaving) > 1 {
-		a.Say = append(a.Say, compose.Say("All %d findings with its title go together.", len(leaving)))
+		a.Say = append(a.Say, compose.Say("The %d findings with its title leave together.", len(leaving)))
 	}
 	for _, other := range p.members {
 		if found := toMicros(other.Found); wording == "" && other != m && other.Repeat == m.Repeat && !found.Before(a.Marker.LastSeen) {
