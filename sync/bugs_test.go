@@ -234,19 +234,16 @@ func TestTargetOfAnotherProjectIsAMistakeAndNeverAPass(t *testing.T) {
 	}, "github")
 }
 
-func TestBugInTwoPlacesCountsUnderItsFirstRouteWithANewStateFileToo(t *testing.T) {
+func TestBugInTwoPlacesCountsUnderItsFirstRouteWhicheverTicketCameFirst(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
-		w.reports(searchBug)
-		w.reports(loginBug)
-		for range 3 {
-			for _, b := range w.bugs(report.BugQuery{}) {
-				if b.Route != "#1" || b.Tickets[0].Key != w.ticket(b.ID).Key {
-					t.Fatalf("%+v", b)
-				}
-			}
-			w.wantRebuilt()
+		w.remotes[0].gate.Inject(func(*http.Request) sandbox.Fault { return sandbox.Answer(http.StatusBadGateway, "") })
+		id := w.reports(searchBug)
+		w.remotes[0].gate.Inject(nil)
+		w.pass(30*time.Minute, 5*time.Minute)
+		if b := w.bugs(report.BugQuery{})[0]; b.Route != "#1" || len(b.Tickets) != 2 || b.Tickets[0].Key != w.ticket(id).Key {
+			t.Errorf("%+v", b)
 		}
-	}, "cloud+github", "github+cloud")
+	}, "cloud+github")
 }
 
 func TestReportThatWouldStartAfterItsEndIsAMistake(t *testing.T) {
