@@ -17,7 +17,7 @@ config: {}
 #    auth_header: X-API-Key
 #    api_key_file: ${CREDENTIALS_DIRECTORY}/platform
 #  web:
-#    password_file: ${CREDENTIALS_DIRECTORY}/web    # without it there is no status page
+#    password_file: ${CREDENTIALS_DIRECTORY}/web    # without it there are no pages
 #    tokens:                                        # without any there is no API
 #      - {name: shop-pipeline, token_file: "${CREDENTIALS_DIRECTORY}/pipeline", can: [deploy]}
 #  trackers:

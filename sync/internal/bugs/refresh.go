@@ -37,7 +37,7 @@ func Refresh(ctx context.Context, s *setup.Setup, update func(func(*ledger.Tx)) 
 				ledger.Findings.MarkChanged(tx, seq)
 			}
 			unmarked = unmarked[n:]
-			newSummer(s, tx, &totals).sumChanged()
+			newSummarizer(s, tx, &totals).sumChanged()
 			if done = len(unmarked) == 0 && !tx.AnyChanged(); done {
 				totals.Config, totals.Complete = s.Config.Digest, true
 				totals.PlatformRead = cmp.Or(platformRead.UTC(), totals.PlatformRead)
@@ -48,8 +48,8 @@ func Refresh(ctx context.Context, s *setup.Setup, update func(func(*ledger.Tx)) 
 	}
 }
 
-// summer sums up bugs in one transaction, in which it reads each record once.
-type summer struct {
+// summarizer sums up bugs in one transaction, in which it reads each record once.
+type summarizer struct {
 	*setup.Setup
 	*setup.Grouper
 	tx     *ledger.Tx
@@ -59,11 +59,11 @@ type summer struct {
 	queued map[uint64]bool
 }
 
-func newSummer(s *setup.Setup, tx *ledger.Tx, totals *record.BugTotals) *summer {
-	return &summer{Setup: s, Grouper: setup.NewGrouper(s, tx), tx: tx, totals: totals, queued: map[uint64]bool{}}
+func newSummarizer(s *setup.Setup, tx *ledger.Tx, totals *record.BugTotals) *summarizer {
+	return &summarizer{Setup: s, Grouper: setup.NewGrouper(s, tx), tx: tx, totals: totals, queued: map[uint64]bool{}}
 }
 
-func (s *summer) sumChanged() {
+func (s *summarizer) sumChanged() {
 	for _, seq := range ledger.Findings.TakeChanged(s.tx, perCommit) {
 		s.enqueueBugsOf(s.Finding(seq))
 	}
@@ -80,7 +80,7 @@ func (s *summer) sumChanged() {
 }
 
 // enqueueBugsOf queues the bug that a finding was in, and the one that it is in now.
-func (s *summer) enqueueBugsOf(f *record.Finding) {
+func (s *summarizer) enqueueBugsOf(f *record.Finding) {
 	for _, seq := range []uint64{s.tx.BugOf(f.Seq), s.FirstOf(f).Seq} {
 		if !s.queued[seq] {
 			s.queued[seq], s.queue = true, append(s.queue, seq)
@@ -88,7 +88,7 @@ func (s *summer) enqueueBugsOf(f *record.Finding) {
 	}
 }
 
-func (s *summer) sum(seq uint64) {
+func (s *summarizer) sum(seq uint64) {
 	b := &record.Bug{Seq: seq}
 	if findings := s.FindingsOf(s.Finding(seq)); len(findings) > 0 {
 		b = s.summary(s.Finding(seq), findings)

@@ -14,7 +14,7 @@ import (
 )
 
 // summary sums up a bug. Its findings come oldest first.
-func (s *summer) summary(first *record.Finding, findings []*record.Finding) *record.Bug {
+func (s *summarizer) summary(first *record.Finding, findings []*record.Finding) *record.Bug {
 	b := &record.Bug{Seq: first.Seq, ID: first.ID, Found: findings[0].Found, LastSeen: findings[len(findings)-1].Found}
 	if !first.Ours() {
 		first = findings[0]
@@ -54,7 +54,7 @@ func mayBeElsewhere(f *record.Finding, b *record.Bug) bool {
 }
 
 // addPlaces adds a finding's project, host, tickets and routes.
-func (s *summer) addPlaces(b *record.Bug, f *record.Finding) {
+func (s *summarizer) addPlaces(b *record.Bug, f *record.Finding) {
 	about, _ := setup.Subject(s.tx, f)
 	b.Projects, b.Hosts = with(b.Projects, about.Project.ID), with(b.Hosts, config.ASCIIHost(about.Address))
 	for _, t := range s.inRouteOrder(s.TicketsOf(f)) {
@@ -72,7 +72,7 @@ func (s *summer) addPlaces(b *record.Bug, f *record.Finding) {
 
 // inRouteOrder sorts tickets as the config has their routes. The order of a finding's links is that in which
 // the trackers happened to answer, and would put a bug under another route with each new state file.
-func (s *summer) inRouteOrder(tickets []*record.Ticket) []*record.Ticket {
+func (s *summarizer) inRouteOrder(tickets []*record.Ticket) []*record.Ticket {
 	position := func(t *record.Ticket) int {
 		route, _ := s.RouteOf(s.tx, t)
 		return slices.Index(s.Config.Routes, s.RouteNamed(route.Name))
@@ -99,7 +99,7 @@ func worstSeverity(findings []*record.Finding) model.Severity {
 
 // addDeadlines dates the turns. The present deadline is the one on the bug's tickets. An earlier one, or that of
 // a bug with no ticket, is what the routes give.
-func (s *summer) addDeadlines(b *record.Bug, first *record.Finding) {
+func (s *summarizer) addDeadlines(b *record.Bug, first *record.Finding) {
 	var tickets []*record.Ticket
 	for _, seq := range b.Tickets {
 		tickets = append(tickets, s.Ticket(seq))
@@ -121,7 +121,7 @@ func (s *summer) addDeadlines(b *record.Bug, first *record.Finding) {
 	b.Due = b.Turns[len(b.Turns)-1].Due
 }
 
-func (s *summer) routesOf(b *record.Bug) (routes []*config.Route) {
+func (s *summarizer) routesOf(b *record.Bug) (routes []*config.Route) {
 	for _, name := range b.Routes {
 		routes = append(routes, s.RouteNamed(name))
 	}
@@ -132,7 +132,7 @@ func (s *summer) routesOf(b *record.Bug) (routes []*config.Route) {
 }
 
 // addStanding asks the planner what an unsettled bug waits for. Of its tickets, the one that needs a person most counts.
-func (s *summer) addStanding(b *record.Bug, findings []*record.Finding) {
+func (s *summarizer) addStanding(b *record.Bug, findings []*record.Finding) {
 	untouched := !slices.ContainsFunc(findings, func(f *record.Finding) bool { return f.Status != model.Open })
 	waits, claimed := map[string]bool{}, map[uint64]bool{}
 	for _, seq := range b.Tickets {

@@ -153,7 +153,10 @@ func StillSuggests(t *record.Ticket) bool {
 
 // NoDuplicate reports whether a person has said, by the command or by removing the label, that a ticket does not duplicate a finding's.
 func NoDuplicate(t *record.Ticket, of string) bool {
-	return t.Like == of && !StillSuggests(t) || slices.ContainsFunc(t.Log, func(e record.Entry) bool {
+	if t.Like != "" { // Either answer is about the suggestion alone.
+		return t.Like == of && !StillSuggests(t)
+	}
+	return slices.ContainsFunc(t.Log, func(e record.Entry) bool {
 		m, _ := marker.Parse(e.Marker)
 		return slices.Contains(m.Causes, notDuplicateCause)
 	})

@@ -53,4 +53,5 @@ func TestPairIsListedUntilAPersonSaysThatItIsNoDuplicate(t *testing.T) {
 	s.comment(developer, "/not-duplicate").Team = true
 	equal(t, s.sync(), []string{"comment (command_reply)", "edit -possible-duplicate (labels_changed)"})
 	equal(t, m.Duplicate(s.Ticket).Verdict, match.Different)
+	equal(t, NoDuplicate(s.Ticket, "another"), false)
 }

@@ -37,7 +37,7 @@ spec:
     - host: {{ get $hosts .name | quote }}
       http:
         paths:
-          # The status page and the metrics stay inside the cluster.
+          # The pages and the metrics stay inside the cluster.
           - path: /api/
             pathType: Prefix
             backend:
