@@ -165,7 +165,7 @@ func splitWords(line string) []string {
 func bareWord(word string) string { return strings.TrimRight(strings.ToLower(word), ":,.!") }
 
 // strayEnd matches a reason that says when the decision ends. Taken as mere words, it would accept a risk for good.
-var strayEnd = regexp.MustCompile(`(?i)(^|^to |\b(untill?|till?|through):? )\d{4}-\d\d-\d\d|^(for )?\d+ ?(d|w|days?|weeks?|months?)\b`)
+var strayEnd = regexp.MustCompile(`(?i)(^|^to |\b((un)?till?|through):? )\d{4}-\d\d-\d\d|^(for )?\d+ ?(d|w|days?|weeks?|months?)\b`)
 
 // ParseCommand reads a comment's first line. It reports false if the line is no command.
 func ParseCommand(line string) (Command, bool) {
