@@ -94,7 +94,7 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 			}
 			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) ||
 				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later) || w.copyLinkedElsewhere(earlier, later)
-			if !excused {
+			if !excused && !quietBeforeLink(earlier, later) {
 				w.t.Errorf("finding %.8s was filed twice: %s and %s", finding, earlier.ticket.Key, later.ticket.Key)
 			}
 		}
@@ -147,6 +147,14 @@ func (w *world) copyJoinsBoth(a, b ticketStay) bool {
 func (w *world) copyLinkedElsewhere(link, join ticketStay) bool {
 	retested := w.platform.Retested(w.platform.Finding(join.finding).SessionID)
 	return link.how == marker.Link && join.how == marker.Join && link.ticket.filedIn != join.ticket.filedIn && slices.ContainsFunc(retested, join.ticket.everCarried)
+}
+
+// quietBeforeLink reports whether a join only names a repeat that was on its ticket, with no comment,
+// before an operator linked it to one in another place. The link is then the further ticket.
+func quietBeforeLink(link, join ticketStay) bool {
+	return link.how == marker.Link && link.ticket.filedIn != join.ticket.filedIn && slices.ContainsFunc(join.ticket.stays, func(s stay) bool {
+		return s.quiet && s.finding == join.finding && s.since.Before(link.since) && s.until.Equal(join.since)
+	})
 }
 
 func requested(requests []operatorRequest, t trackedTicket, finding string, within period) bool {

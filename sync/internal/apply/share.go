@@ -125,7 +125,7 @@ func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (done b
 		return true
 	}
 	for i, cover := range t.Covers {
-		if t.CoverFor(cover.Repeat) != &t.Covers[i] {
+		if t.LeadingCover(cover.Repeat, cover.Serves) != &t.Covers[i] {
 			continue
 		}
 		joining := run.Cycle.Repeaters(tx, t, cover.Repeat, cover.Member)

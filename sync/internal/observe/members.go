@@ -46,6 +46,7 @@ func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
 			f := tx.Finding(on.Finding)
 			f.Split = m.Finding
 			ledger.Findings.Put(tx, f)
+			tx.WakeTickets(f) // Where it is a quiet repeat, it may need a comment now.
 		}
 	case m.Why == marker.Merged && m.Serves != "":
 		ledger.Feeds.Change(tx, record.FeedKey(t.Remote, t.Place.ID), func(feed *record.Feed) { feed.MergedAway = true })

@@ -38,8 +38,7 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 		return false
 	}
 	// The ticket may count findings that a lost state file knew, and that no route sends there any more.
-	counted := covered && len(t.Members) < t.Agreed.Seen && !toMicros(f.Found).After(t.Agreed.LastSeen) &&
-		!slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Remote == place.Remote })
+	counted := covered && len(t.Members) < t.Agreed.Seen && !toMicros(f.Found).After(t.Agreed.LastSeen) && !HasOtherInTracker(f, place)
 	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
 }
 
@@ -53,13 +52,35 @@ func leadsTo(shared, t *record.Ticket, f *record.Finding) bool {
 
 // Strays reports whether a quiet member's title no longer leads to its ticket, as after a merge when a third has that title too.
 func (s Sharing) Strays(t *record.Ticket, f *record.Finding) bool {
+	// A new state file may not know that the ticket was filed for a split, and then only the split finding's name leads there.
+	if f.Split == f.ID || f.Split != "" && t.Member(f.Split) == nil {
+		return true
+	}
 	if len(s.Tickets) == 1 {
-		return false
+		return KeptOff(t, f)
 	}
 	forgotten := *f
 	forgotten.Split = "" // No marker says that a quiet repeat was split off with its wording.
 	share, _ := s.For(&forgotten)
 	return !leadsTo(share.Ticket, t, &forgotten)
+}
+
+// CrowdedOut reports whether a quiet member's other tickets would leave it no room for the one that a link leads to.
+// The ticket's count does not bring back a finding that has another in the same tracker, so only the routes can.
+func (c FindingCase) CrowdedOut(link record.Link) bool {
+	without := *c.Finding
+	without.Links = slices.DeleteFunc(slices.Clone(without.Links), func(l record.Link) bool { return l.Ticket == link.Ticket })
+	c.Finding, c.Targets = &without, slices.Clone(c.Targets)
+	for i, target := range c.Targets {
+		resumed := *target.Route
+		resumed.Hold, c.Targets[i].Route = false, &resumed // A hold only puts the join off.
+	}
+	return !Repeater{FindingCase: c}.routedTo(link)
+}
+
+// HasOtherInTracker reports whether a finding has a ticket in a link's tracker that serves another place.
+func HasOtherInTracker(f *record.Finding, link record.Link) bool {
+	return slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Remote == link.Remote && !l.SamePlace(link) })
 }
 
 // Spread returns how many tickets the finding has in all. Its stored Wants may be from before it joined another ticket.
@@ -151,6 +172,9 @@ func covered(p *planner, m *member, happened []happening) (on record.Member, ok 
 	// The marker of a split names its finding and keeps it off other tickets, so only a marker can say that it was merged.
 	splitAndMerged := m.Split == m.ID && m.onTicket.Merged
 	if splitAndMerged || p.Strays[m.ID] || p.Route.Dedupe == config.DedupeOff && !m.onTicket.Quiet {
+		return on, false
+	}
+	if leading := p.Ticket.LeadingCover(m.Repeat, m.onTicket.Serves); leading == nil || leading.Wording != m.onTicket.Wording {
 		return on, false
 	}
 	for _, cover := range p.Ticket.Covers {

@@ -66,6 +66,12 @@ func TestQuietRepeats(t *testing.T) {
 			s.hasQuietRepeat()
 			s.Ticket.Member("f3").Merged, s.Findings["f3"].Repeat = true, "other"
 		}},
+		{name: "one in the second wording that has its title is named", want: []string{"comment (repeat)"}, says: "f3", given: func(s *scene) {
+			s.hasQuietRepeat()
+			second := s.Ticket.Covers[0]
+			second.Wording, s.Ticket.Member("f3").Wording = "f9", "f9"
+			s.Ticket.Covers = append(s.Ticket.Covers, second)
+		}},
 		{name: "a person's text in a place that the routes have left gets the count once", want: []string{"comment (repeat)"}, says: "seen 3 times", given: func(s *scene) {
 			s.Ticket.PeopleEdited = []trackers.Field{trackers.Body}
 			s.hasQuietRepeat()
@@ -136,5 +142,40 @@ func TestTitleOnTwoTicketsLeadsToTheOneThatHadItWhenTheRepeatWasFound(t *testing
 		share, _ := sharing.Narrowed().For(f)
 		equal(t, share.Ticket.Seq, want)
 		equal(t, sharing.Strays(sharing.Tickets[1], f), want != 1)
+	}
+}
+
+func TestRepeatTakesTheLeadingWordingOfThePlaceThatItIsRoutedTo(t *testing.T) {
+	its := &record.Ticket{Seq: 1, Remote: "a", FiledIn: "x"}
+	sharing := Sharing{Place: its.Home(), Tickets: map[uint64]*record.Ticket{1: its}}
+	for _, on := range []record.Member{{Finding: "f1", Wording: "f1", Serves: "a.y"}, {Finding: "f2"}, {Finding: "f3", Wording: "f3"}, {Finding: "f4", Wording: "f4", Serves: "a.y"}} {
+		its.Members, its.Covers = append(its.Members, on), append(its.Covers, record.Cover{Member: on, Repeat: "title"})
+		sharing.Others = append(sharing.Others, &record.Finding{ID: on.Finding, Session: on.Finding, Links: []record.Link{its.LinkFor(on)}})
+	}
+	f := &record.Finding{ID: "f5", Session: "s5", Repeat: "title"}
+	share, _ := sharing.Narrowed().For(f)
+	equal(t, share.Member(f, record.Spread{}), record.Member{Finding: "f5", How: marker.Join})
+}
+
+func TestQuietRepeatStraysIfOnlyASplitLeadsToItsTicket(t *testing.T) {
+	its := &record.Ticket{Seq: 1, Members: []record.Member{{Finding: "f1"}, {Finding: "f2"}}}
+	sharing := Sharing{Tickets: map[uint64]*record.Ticket{1: its}}
+	for split, want := range map[string]bool{"": false, "f1": false, "f2": true, "elsewhere": true} {
+		if got := sharing.Strays(its, &record.Finding{ID: "f2", Split: split}); got != want {
+			t.Errorf("split off with %q: got %t", split, got)
+		}
+	}
+}
+
+func TestTicketTooManyInATrackerCrowdsOutAQuietRepeat(t *testing.T) {
+	link, want := record.Link{Ticket: 1, Remote: "a", PlaceKey: "x"}, record.Want{Remote: "a", Into: "X"}
+	for _, hold := range []bool{false, true} {
+		for fanout, crowded := range map[int]bool{1: true, 2: false} {
+			c := FindingCase{
+				Finding: &record.Finding{Links: []record.Link{link, {Ticket: 2, Remote: "a", PlaceKey: "y"}}, Spread: record.Spread{Fanout: fanout}},
+				Targets: []Target{{Route: &config.Route{Dedupe: config.DedupeExact, Hold: hold}, Want: want}}, PlaceKeys: map[string]string{want.Destination(): "x"},
+			}
+			equal(t, c.CrowdedOut(link), crowded)
+		}
 	}
 }

@@ -64,7 +64,7 @@ func (s Sharing) For(f *record.Finding) (share Share, mayExist bool) {
 		mayExist = mayExist || other.BeingFiledIn(s.Place)
 		for _, link := range other.Links {
 			t := s.Tickets[link.Ticket]
-			if t == nil || tried[t.Seq] {
+			if t == nil || tried[t.Seq] || !link.SamePlace(s.Place) {
 				continue
 			}
 			tried[t.Seq] = true
@@ -149,7 +149,9 @@ func (s Sharing) Narrowed() Sharing {
 	for _, other := range slices.Backward(s.Others) {
 		matters := other.Split != "" || named[other.ID] || BeingFiled(other)
 		for _, link := range other.Links {
-			matters, seen[link.Ticket] = matters || !seen[link.Ticket], true
+			if link.SamePlace(s.Place) {
+				matters, seen[link.Ticket] = matters || !seen[link.Ticket], true
+			}
 		}
 		if matters {
 			kept = append(kept, other)
@@ -174,6 +176,8 @@ func (s Share) Member(f *record.Finding, spread record.Spread) record.Member {
 	on.Wording, on.Serves = with.Wording, with.Serves
 	if s.Reason != "" {
 		on.Wording, on.Reason = f.ID, s.Reason
+	} else if cover := s.Ticket.LeadingCover(f.Repeat, on.Serves); cover != nil && f.CopyOf == "" {
+		on.Wording = cover.Wording
 	}
 	return on
 }

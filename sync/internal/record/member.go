@@ -93,6 +93,15 @@ func (t *Ticket) CoverFor(repeat string) *Cover {
 	return nil
 }
 
+// LeadingCover returns the first cover for a repeat key among those that serve one place, or nil. A merge can
+// give a ticket one title in two wordings, and a repeat that no marker names is then in this cover's.
+func (t *Ticket) LeadingCover(repeat, serves string) *Cover {
+	if i := slices.IndexFunc(t.Covers, func(c Cover) bool { return c.Repeat == repeat && c.Serves == serves }); i >= 0 {
+		return &t.Covers[i]
+	}
+	return nil
+}
+
 // Drop takes a finding off the ticket.
 func (t *Ticket) Drop(finding string) {
 	t.dropWhere(func(m Member) bool { return m.Finding == finding })

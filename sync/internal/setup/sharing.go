@@ -85,12 +85,12 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 	return joining
 }
 
-// strays returns the quiet members of a ticket that a new state file would not put on it.
+// strays returns the members of a ticket that no comment names, and that a new state file would not put on it.
 func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*record.Finding) map[string]bool {
 	strays, sharings, behind := map[string]bool{}, map[string]plan.Sharing{}, map[string][]*record.Ticket{}
 	for _, on := range t.Members {
 		f := findings[on.Finding]
-		if !on.Quiet || f.Repeat == "" {
+		if !on.Quiet && !on.Shown.IsZero() || t.CoverFor(f.Repeat) == nil {
 			continue
 		}
 		key := f.Repeat + on.Serves
@@ -98,7 +98,9 @@ func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*rec
 			sharings[key] = s.SharingWith(tx, t.LinkFor(on), repeatsOf(tx, f)...).Narrowed()
 			behind[key] = s.leftBehind(tx, t, f.Repeat)
 		}
-		strays[f.ID] = sharings[key].Strays(t, f) || mayHaveCounted(behind[key], f)
+		link := t.LinkFor(on)
+		strays[f.ID] = sharings[key].Strays(t, f) || mayHaveCounted(behind[key], f) ||
+			plan.HasOtherInTracker(f, link) && s.FindingCase(tx, f).CrowdedOut(link)
 	}
 	return strays
 }
