@@ -82,10 +82,10 @@ func finishSplit(p *planner, m *member) {
 func splitOff(t *record.Ticket, f *record.Finding) bool {
 	var splits []marker.Marker
 	for _, e := range t.Log {
-		switch m, _ := marker.Parse(e.Marker); {
-		case m.Why == marker.Split:
+		switch m, _ := marker.Parse(e.Marker); m.Why {
+		case marker.Split:
 			splits = append(splits, m)
-		case m.Why == marker.Merged:
+		case marker.Merged:
 			splits = slices.DeleteFunc(splits, func(split marker.Marker) bool {
 				return split.Finding == m.Finding || split.Repeat != "" && split.Repeat == m.Repeat
 			})
