@@ -195,6 +195,19 @@ func TestRetestThatRewordsHasFailed(t *testing.T) {
 	}, "cloud+github", "dc")
 }
 
+func TestRetestThatPassesAFindingAndRewordsItHasFailed(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		first, repeat := w.reports(searchBug), w.reports(searchBug)
+		w.claimFix(first)
+		again := w.platform.AddFinding(w.bought()[0].ID, finding(reworded))
+		w.retestEnds(map[string]platformsim.Outcome{repeat: platformsim.Fixed})
+		w.wantStatus("OPEN", first, repeat, again)
+		w.wantTicket(w.ticket(first), true)
+		w.wantSaid(w.ticket(first), "result: not fixed")
+		w.wantRebuilt()
+	}, "cloud")
+}
+
 func TestRetestThatPossiblyRewordsNamesTheOtherTicketToTheApprover(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		first := w.reports(searchBug)

@@ -88,6 +88,9 @@ func retestAnsweredBy(p *planner, m *member, i int) *retest {
 }
 
 func verdictHeadline(p *planner, m *member, verdict model.Status) trackers.Block {
+	if m.current().mark.Why == marker.Reported {
+		verdict = model.Open
+	}
 	switch now := m.Status; {
 	case verdict == model.Remediated && len(p.membersWhere(func(other *member) bool { return unsettled(other) && !sameWording(other, m) })) > 0:
 		return compose.Say("**Retest result: passed in part.** Another wording of this bug is not settled.")

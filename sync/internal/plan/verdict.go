@@ -15,18 +15,31 @@ import (
 
 // applyVerdicts plans the transitions that follow from a retest's result.
 func applyVerdicts(p *planner) {
+	overrulePasses(p)
+	if p.hasTransitions() {
+		return // Nobody is to follow such a pass.
+	}
 	leads := slices.DeleteFunc(slices.Clone(p.members), inRetest)
 	for _, m := range p.membersWhere(inRetest) {
-		if !reportedAgain(p, m) {
+		if !reportedAgain(p, m, p.retestFor(m, m.current())) {
 			followVerdict(p, m, leads)
 		}
 	}
 }
 
-// reportedAgain reports whether the retest found the member again under a new id. If so it is not fixed, and
+// overrulePasses is for a retest that passed a finding, and also put its bug on the ticket again in other words.
+func overrulePasses(p *planner) {
+	for _, m := range p.membersWhere(func(m *member) bool { return m.Status == model.Remediated && len(m.Retests) > 0 && len(m.changes) > 0 }) {
+		r := retestAnsweredBy(p, m, len(m.changes)-1)
+		if on := p.Ticket.Member(copyOf(p, r, m)); on != nil && on.Wording != m.onTicket.Wording && p.Findings[on.Finding].Status == model.Open {
+			reportedAgain(p, m, r)
+		}
+	}
+}
+
+// reportedAgain reports whether a retest, which may be nil, found the member again under a new id. If so it is not fixed, and
 // goes back to OPEN.
-func reportedAgain(p *planner, m *member) bool {
-	r := p.retestFor(m, m.current())
+func reportedAgain(p *planner, m *member, r *retest) bool {
 	again := copyOf(p, r, m)
 	if again == "" {
 		return false
