@@ -79,6 +79,12 @@ func mayStart(order *RetestOrder, now time.Time) bool {
 	return order.Policy.Targets.Allow(order.Session.Address) && !order.Policy.Window.Next(now).After(now)
 }
 
+// stillBlocked reports whether a refused start is why a session waits. If it has been left to a person since,
+// the start is not tried again, so more balance would not help.
+func stillBlocked(r *record.Retest) bool {
+	return r.Blocked != nil && (r.Run || r.Asked != "" || r.Blocked.Reason == string(WaitControl))
+}
+
 // Starts reports whether an order's waiting session is to be started now.
 func Starts(order *RetestOrder, now time.Time) bool {
 	if order.Session == nil || order.Session.Retest.Starting != nil || order.Behind != "" || !mayStart(order, now) {

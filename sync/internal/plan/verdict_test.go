@@ -123,6 +123,16 @@ func TestTheTicketIsToldOnceWhyItsRetestWaits(t *testing.T) {
 			says: "no balance",
 		},
 		{
+			name: "no balance for a start that has been left to a person since",
+			given: func(s *scene) {
+				s.claimed()
+				r := s.sessionCreated().Retest
+				r.Run, r.Blocked = false, &record.Retry{Trouble: record.Trouble{Reason: string(WaitBalance)}}
+			},
+			want: []string{"comment (retest_requested)", "retest f1"},
+			says: "started by a person",
+		},
+		{
 			name: "refused",
 			given: func(s *scene) {
 				s.claimed()

@@ -59,7 +59,7 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 	case s == nil || s.Retest.Starting != nil:
 		return ""
 	case order.Ask != "" && order.Policy.Targets.Allow(s.Address): // An approver's word outweighs all but the window and the turn.
-	case s.Retest.Blocked != nil:
+	case stillBlocked(s.Retest):
 		return Reason(s.Retest.Blocked.Reason)
 	case order.Policy.Mode != config.RetestRun:
 		return WaitPerson
