@@ -94,7 +94,7 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 			}
 			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) ||
 				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later) || w.copyLinkedElsewhere(earlier, later)
-			if !excused && !quietBeforeLink(earlier, later) {
+			if !excused && !w.joinedBeforeLink(earlier, later) {
 				w.t.Errorf("finding %.8s was filed twice: %s and %s", finding, earlier.ticket.Key, later.ticket.Key)
 			}
 		}
@@ -149,12 +149,16 @@ func (w *world) copyLinkedElsewhere(link, join ticketStay) bool {
 	return link.how == marker.Link && join.how == marker.Join && link.ticket.filedIn != join.ticket.filedIn && slices.ContainsFunc(retested, join.ticket.everCarried)
 }
 
-// quietBeforeLink reports whether a join only names a repeat that was on its ticket, with no comment,
-// before an operator linked it to one in another place. The link is then the further ticket.
-func quietBeforeLink(link, join ticketStay) bool {
-	return link.how == marker.Link && link.ticket.filedIn != join.ticket.filedIn && slices.ContainsFunc(join.ticket.stays, func(s stay) bool {
+// joinedBeforeLink reports whether a finding was on a ticket before the comment that names it, and before an operator linked it to
+// one in another place. The link is then the further ticket. It was a quiet repeat, or that ticket had already changed its status.
+func (w *world) joinedBeforeLink(link, join ticketStay) bool {
+	quiet := slices.ContainsFunc(join.ticket.stays, func(s stay) bool {
 		return s.quiet && s.finding == join.finding && s.since.Before(link.since) && s.until.Equal(join.since)
 	})
+	actedOn := slices.ContainsFunc(w.platform.Finding(join.finding).History, func(item platformsim.HistoryItem) bool {
+		return item.At.Before(link.since) && join.ticket.mentionedIn(item.Reason)
+	})
+	return link.how == marker.Link && link.ticket.filedIn != join.ticket.filedIn && (quiet || actedOn)
 }
 
 func requested(requests []operatorRequest, t trackedTicket, finding string, within period) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -44,6 +45,9 @@ func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
 	case m.Why == marker.Split:
 		for _, on := range append(left, record.Member{Finding: m.Finding}) { // No marker has put a quiet repeat on the ticket.
 			f := tx.Finding(on.Finding)
+			if !plan.RemembersSplit(on, f) {
+				continue
+			}
 			f.Split = m.Finding
 			ledger.Findings.Put(tx, f)
 			tx.WakeTickets(f) // Where it is a quiet repeat, it may need a comment now.

@@ -78,6 +78,12 @@ func finishSplit(p *planner, m *member) {
 	p.comment(a)
 }
 
+// RemembersSplit reports whether a finding that a split takes off a ticket is bound to the split finding's new ticket.
+// A new state file cannot know that of a quiet repeat, so a settled one, which needs no ticket, counts as any other with its title.
+func RemembersSplit(on record.Member, f *record.Finding) bool {
+	return !on.Quiet || !f.Status.Settled()
+}
+
 // splitOff reports whether a person has split a finding off a ticket, or an earlier one in its wording, and has not merged it back.
 func splitOff(t *record.Ticket, f *record.Finding) bool {
 	var splits []marker.Marker

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -50,4 +51,11 @@ func TestSplitOfAnEqualTitleKeepsOffThatFindingAndLaterOnes(t *testing.T) {
 			t.Errorf("%s is kept off: %t", id, got)
 		}
 	}
+}
+
+func TestSettledQuietRepeatForgetsThatItWasSplitOff(t *testing.T) {
+	open, fixed := &record.Finding{Status: model.Open}, &record.Finding{Status: model.Remediated}
+	equal(t, RemembersSplit(record.Member{Quiet: true}, fixed), false)
+	equal(t, RemembersSplit(record.Member{Quiet: true}, open), true)
+	equal(t, RemembersSplit(record.Member{}, fixed), true)
 }
