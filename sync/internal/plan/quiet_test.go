@@ -153,8 +153,10 @@ func TestRepeatTakesTheLeadingWordingOfThePlaceThatItIsRoutedTo(t *testing.T) {
 		sharing.Others = append(sharing.Others, &record.Finding{ID: on.Finding, Session: on.Finding, Links: []record.Link{its.LinkFor(on)}})
 	}
 	f := &record.Finding{ID: "f5", Session: "s5", Repeat: "title"}
-	share, _ := sharing.Narrowed().For(f)
-	equal(t, share.Member(f, record.Spread{}), record.Member{Finding: "f5", How: marker.Join})
+	for _, s := range []Sharing{sharing, sharing.Narrowed()} {
+		share, _ := s.For(f)
+		equal(t, share.Member(f, record.Spread{}), record.Member{Finding: "f5", How: marker.Join})
+	}
 }
 
 func TestQuietRepeatStraysIfOnlyASplitLeadsToItsTicket(t *testing.T) {
