@@ -132,7 +132,7 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 			// A wording from another target, or with no room in the scope, waits for the session that its claim has bought.
 			leftOut := w.shortScopes || w.platform.Session(f.SessionID).Address != session.Address
 			named = named || slices.ContainsFunc(markerIn(session.Scope).Refs, func(ref marker.RetestRef) bool {
-				return ref.Claim == markerIn(last.Reason).Cause() && leftOut
+				return leftOut && w.servesClaim(session, ref, markerIn(last.Reason).Cause())
 			})
 			if named && !session.Updated.Before(last.At) {
 				return session, true
@@ -140,6 +140,18 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 		}
 	}
 	return platformsim.Session{}, false
+}
+
+// servesClaim reports whether a session tests a finding for a claim. If the bug's tickets were
+// both closed, one claim may have made the finding IN_RETEST, and the other have bought the session.
+func (w *world) servesClaim(s platformsim.Session, ref marker.RetestRef, claim string) bool {
+	var inForce string
+	for _, item := range w.platform.Finding(ref.Finding).History {
+		if !item.At.After(s.Created) {
+			inForce = markerIn(item.Reason).Cause()
+		}
+	}
+	return ref.Claim == claim || claim != "" && inForce == claim
 }
 
 // leftRetest reports whether a finding got a status other than IN_RETEST within a period. A session after that is for another claim.
