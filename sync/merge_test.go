@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/linkfile"
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
@@ -146,6 +147,23 @@ func TestMergeAcrossDestinationsNeedsAnApproverAndLasts(t *testing.T) {
 			t.Errorf("the retest of one address names %q", got)
 		}
 	}, "cloud", "github")
+}
+
+func TestFindingMergedIntoAPlaceIsLinkedToNoSecondTicketThere(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		w.amend = strings.NewReplacer("routes:\n", "routes:\n  - {tracker: "+r.name+", into: "+r.other+", match: {address: [api.shop.example]}}\n").Replace
+		from := w.platform.AddFinding(w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: "https://api.shop.example"}), finding(loginBug))
+		w.mustMerge(from, w.reports(searchBug))
+		key := r.File(sandbox.Engineer, r.into, "Mine", "Filed by hand.")
+		w.inProcess(func(ctx context.Context) {
+			result, err := w.engine.Link(ctx, []linkfile.Row{{Finding: from, Ticket: key}}, false)
+			w.must(err)
+			if got := result.Changes[0].Error; !strings.Contains(got, "in the same place") {
+				t.Errorf("link says %q", got)
+			}
+		})
+	}, "cloud")
 }
 
 func TestMergeOfAStrangerOrIntoItselfOrInALoopIsRefused(t *testing.T) {

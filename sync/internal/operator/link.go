@@ -190,8 +190,10 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 	}
 	for _, link := range f.Links {
 		other := ledger.Tickets.At(tx, link.Ticket)
+		mergedHere := !other.Gone && other.Home().SamePlace(t.Home()) // Its link serves the place that the finding came from.
 		// A ticket that was lost in an import still has its place's old id.
-		if link.Remote != t.Remote || link.PlaceKey != t.FiledIn && (!other.Gone || other.Place.Name != t.Place.Name) {
+		lostHere := link.Remote == t.Remote && other.Gone && other.Place.Name == t.Place.Name
+		if !link.SamePlace(t.Home()) && !mergedHere && !lostHere {
 			continue
 		}
 		if !other.Gone {
