@@ -12,7 +12,7 @@ func twins(a, b *heading) bool {
 	x, y := newSet(a.subject), newSet(b.subject)
 	_, _, shared := shareRoute(a.routes, b.routes)
 	switch {
-	case len(a.routes) > 0 && len(b.routes) > 0 && !shared:
+	case len(a.routes) > 0 && len(b.routes) > 0 && !shared && !butForBase(a.routes, b.routes):
 		w := a.weakness
 		ignoresRoutes := w != nil && (w.reach == wholeSite || w.reach == oneFeature && oneFlow(a.routes, b.routes))
 		return w == b.weakness && slices.Equal(x, y) && !ignoresRoutes
@@ -42,7 +42,7 @@ func apart(a, b *Traits, e evidence) bool {
 		return otherMethod(a, b)
 	case e.name == verboseErrors:
 		// One route's careless error is seldom the whole application's.
-		return a.general() != b.general() && e.likeness < strong
+		return (a.general() != b.general() || e.kind < inferredKind) && e.likeness < strong
 	}
 	return false
 }

@@ -38,6 +38,9 @@ func Best(t Traits, candidates []Candidate) Result {
 		if j.verdict == Same && candidates[i].Taken && !j.firm {
 			j.verdict = Possibly
 		}
+		if j.loose && candidates[i].Taken {
+			continue
+		}
 		if j.verdict == Same && j.byWords {
 			byWords++
 		}

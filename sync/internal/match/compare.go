@@ -12,6 +12,8 @@ type judgement struct {
 	score int
 	// firm says that the evidence is enough to join a bug that another finding of the session has joined.
 	firm bool
+	// loose says that the evidence is too little even to suggest a bug that another finding of the session has joined.
+	loose bool
 	// byWords says that the place was matched by its words, which may fit several routes.
 	byWords bool
 	// undecided says that the two are on one route, and that their weaknesses are not known to differ.
@@ -39,9 +41,14 @@ func compare(found, old Traits) judgement {
 		return judgement{}
 	}
 	j := judgement{
-		verdict: e.verdict(), score: e.score(), firm: e.firm(), reason: e.name,
-		byWords:   e.place <= sameFeature && e.reach == onePlace,
-		undecided: e.place == sameRoute && (e.kind == relatedKind || !specific(found.weakness()) || !specific(old.weakness())),
+		verdict: e.verdict(), score: e.score(), firm: e.firm(), loose: e.loose(), reason: e.name,
+		byWords: e.place <= sameFeature && e.reach == onePlace,
+	}
+	if j.verdict == Different && e.place == sameRoute && (e.kind == relatedKind || e.kind == unknownKind) {
+		j.undecided = true
+		if found.parameters().shared(old.parameters()) > 0 {
+			j.verdict = Possibly
+		}
 	}
 	if j.verdict == Same && doubtful(&found, &old, e) {
 		j.verdict = Possibly

@@ -23,21 +23,23 @@ var bars = map[kinship]map[nearness]bar{
 		sameFeature: {always, always},
 		nearby:      {strong, faint},
 		linkedRoute: {never, fair},
+		baseLeftOut: {never, always},
 		unplaced:    {never, faint},
 	},
 	inferredKind: {
 		everywhere:  {faint, always},
 		sameRoute:   {always, always},
 		sameFeature: {faint, always},
-		nearby:      {never, fair},
+		nearby:      {never, faint},
 		linkedRoute: {never, strong},
+		baseLeftOut: {never, faint},
 		unplaced:    {never, fair},
 	},
 	likelyKind: {
 		everywhere:  {never, always},
 		sameRoute:   {strong, always},
 		sameFeature: {strong, faint},
-		nearby:      {never, strong},
+		nearby:      {never, fair},
 		linkedRoute: {never, strong},
 		unplaced:    {never, strong},
 	},
@@ -45,9 +47,17 @@ var bars = map[kinship]map[nearness]bar{
 		everywhere:  {never, strong},
 		sameRoute:   {never, fair},
 		sameFeature: {never, fair},
+		nearby:      {never, strong},
 	},
 	unknownKind: {
+		everywhere:  {never, strong},
 		sameRoute:   {never, fair},
+		sameFeature: {never, fair},
+		nearby:      {never, strong},
+		unplaced:    {never, strong},
+	},
+	unsureKind: {
+		sameRoute:   {never, strong},
 		sameFeature: {never, strong},
 	},
 }
@@ -100,6 +110,10 @@ func (e evidence) verdict() Verdict {
 
 func (e evidence) firm() bool {
 	return e.kind == sameKind && (e.place == sameRoute || e.reach != onePlace && e.likeness >= fair)
+}
+
+func (e evidence) loose() bool {
+	return e.kind < inferredKind && e.place != everywhere && e.verdict() != Same
 }
 
 func (e evidence) score() int { return 10*int(e.kind) + 10*int(e.place) + e.likeness }

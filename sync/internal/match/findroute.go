@@ -108,9 +108,21 @@ func parseRoute(text string) (r route, ok bool) {
 	}
 	for pair := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(pair, "=")
-		if r.script && slices.Contains(selectors, name) && value != "" && isLetter(value[0]) && len(value) < 40 && !strings.ContainsAny(value, ":%") {
-			r.shown += "?" + pair
+		if !slices.Contains(selectors, name) || !r.script && !slices.Contains(scripts, path.Ext(value)) {
+			continue
+		}
+		if value != "" && isLetter(value[0]) && len(value) < 40 && !strings.ContainsAny(value, ":%") {
+			if !r.script {
+				r.add("index")
+			}
+			r.shown, r.script = r.shown+"?"+pair, true
 			r.add(strings.TrimSuffix(value, path.Ext(value)))
+			break
+		}
+		if slices.Contains(gateways, path.Base(lower)) {
+			// With a payload or nothing for its value, the selector itself is the place.
+			r.shown, r.indirect = r.shown+"?"+name+"=", true
+			r.add(name)
 			break
 		}
 	}

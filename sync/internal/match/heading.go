@@ -2,6 +2,7 @@ package match
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,7 +12,9 @@ type heading struct {
 	all, numbers, plain set
 	// telling has the meanings of the words that are not filler.
 	telling set
-	roles   role
+	// first has the first few of them, in order.
+	first []uint32
+	roles role
 
 	// weakness is nil if the title names none, and others are the further ones that it names.
 	weakness *weakness
@@ -67,12 +70,17 @@ func readHeading(title string) (h heading) {
 	head := headOf(words)
 	for i, w := range words {
 		h.roles |= w.roles
-		plural := w.is(isPlural) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
+		plural := w.is(isPlural) && !strings.EqualFold(w.text, "multiply") && !acrossOwners(words[i:]) || w.is(isPlace) && strings.HasSuffix(w.text, "s")
 		h.morePlaces = h.morePlaces || plural && head&(1<<i) != 0
 	}
 	spent := h.readWeaknesses(words, head)
 	h.readSubject(words, head, spent)
 	return h
+}
+
+// acrossOwners tells "readable across customer accounts", which is one place, from "across the application".
+func acrossOwners(words []word) bool {
+	return words[0].stem == "across" && slices.ContainsFunc(words[1:min(len(words), 3)], func(w word) bool { return w.is(isOwner) })
 }
 
 func withoutTags(title string) string {
@@ -95,7 +103,9 @@ func (h *heading) readSpelling(words []word) {
 			plain = append(plain, hash(w.stem))
 		}
 	}
-	h.all, h.plain, h.numbers, h.telling = newSet(all), newSet(plain), newSet(numbers), newSet(meanings(words))
+	telling := meanings(words)
+	h.all, h.plain, h.numbers, h.telling = newSet(all), newSet(plain), newSet(numbers), newSet(telling)
+	h.first = telling[:min(len(telling), maxTerms)]
 }
 
 // headOf returns a bit for each word of the head: all of a title but the words that tell what the fault leads to.

@@ -11,19 +11,25 @@ const PerLookup = 6
 // maxTerms keeps a finding's candidates to 36.
 const maxTerms = 6
 
+// placeTerms is how many terms may pair the family with a word of the place.
+const placeTerms = 3
+
 // Keys returns the terms under which a bug's first finding is indexed, and a new finding's candidates are looked for: for
-// its title's words, its CVE, its route, a few words of its place, and its family. They are short hashes, and hold no text of the finding.
+// its title's words, its CVE, its family, its route, words of its place, and single words.
+// They are short hashes, and hold no text of the finding.
 func (t Traits) Keys() []string {
-	words := maxTerms - 3
 	terms := []string{term('t', t.title.all...)}
 	if cves := t.title.names.cves; len(cves) > 0 {
-		terms, words = append(terms, term('c', cves[0])), words-1
+		terms = append(terms, term('c', cves[0]))
 	}
 	w := t.weakness()
-	if w != nil && w.reach == wholeSite {
-		return append(terms, term('w', hash(w.name)), term('f', hash(w.family)))
+	if w != nil {
+		terms = append(terms, term('f', hash(w.family)))
 	}
-	place := slices.Clone(t.title.subject)
+	if w != nil && w.reach == wholeSite {
+		return withWords(append(terms, term('w', hash(w.name))), t.title.first)
+	}
+	place := t.title.subject
 	if routes := t.routes(); len(routes) > 0 {
 		// Two segments are enough to tell routes apart, and leave out a base path.
 		r := routes[0]
@@ -32,19 +38,28 @@ func (t Traits) Keys() []string {
 			place = slices.Concat(r.lastWords(), place)
 		}
 	}
-	var family uint32
-	if w != nil {
-		family = hash(w.family)
-	}
+	limit := len(terms) + placeTerms
 	for _, word := range place {
-		if next := term('p', family, word); words > 0 && !slices.Contains(terms, next) {
-			terms, words = append(terms, next), words-1
+		if w != nil && len(terms) < limit {
+			terms = withTerm(terms, term('p', hash(w.family), word))
 		}
 	}
-	if w == nil {
+	return withWords(terms, slices.Concat(place, t.title.first))
+}
+
+// withWords fills the terms that are left with single words. These find a bug whose weakness was not read, or was read as another.
+func withWords(terms []string, words []uint32) []string {
+	for _, word := range words {
+		terms = withTerm(terms, term('s', word))
+	}
+	return terms
+}
+
+func withTerm(terms []string, next string) []string {
+	if len(terms) == maxTerms || slices.Contains(terms, next) {
 		return terms
 	}
-	return append(terms, term('f', family))
+	return append(terms, next)
 }
 
 func term(kind byte, hashes ...uint32) string {

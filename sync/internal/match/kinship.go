@@ -7,6 +7,8 @@ type kinship int
 
 const (
 	otherKind kinship = iota
+	// unsureKind is two weaknesses, one of which may be misread: it is from a description, or is only "unauthenticated".
+	unsureKind
 	// unknownKind means that a finding names no weakness, or only an effect.
 	unknownKind
 	// relatedKind is two weaknesses of one family, or one that the other finding mentions in passing.
@@ -23,6 +25,10 @@ const (
 func compareWeakness(found, old *Traits) (kinship, *weakness) {
 	a, b := found.weakness(), old.weakness()
 	switch {
+	case a == nil && b != nil && b.reach == wholeSite:
+		return unknownKind, b
+	case b == nil && a != nil && a.reach == wholeSite:
+		return unknownKind, a
 	case a == nil || b == nil:
 		return unknownKind, unnamed
 	case specific(found.title.weakness) && alike(found.title.weakness, old.title.weakness):
@@ -43,8 +49,16 @@ func compareWeakness(found, old *Traits) (kinship, *weakness) {
 		return relatedKind, a
 	case found.mentions(b):
 		return relatedKind, b
-	case found.title.open() || old.title.open():
+	case found.standsFor(b):
+		return likelyKind, b
+	case old.standsFor(a):
+		return likelyKind, a
+	case mistaken(a, b) || mistaken(b, a):
+		return relatedKind, b
+	case !specific(a) || !specific(b):
 		return unknownKind, unnamed
+	case found.title.open() || old.title.open():
+		return unsureKind, unnamed
 	}
 	return otherKind, unnamed
 }
@@ -80,6 +94,13 @@ func compareRelatives(a, b *weakness) (kinship, *weakness) {
 	}
 	return relatedKind, b
 }
+
+// standsFor says whether a title names only an effect, of which a weakness is the usual cause.
+func (t *Traits) standsFor(w *weakness) bool {
+	return t.title.weakness != nil && specific(w) && usualCauses[t.title.weakness.name] == w.family
+}
+
+func mistaken(a, b *weakness) bool { return slices.Contains(lookalikes, [2]string{a.name, b.name}) }
 
 func specific(w *weakness) bool { return w != nil && w.reach != vague }
 

@@ -9,6 +9,8 @@ const (
 	elsewhere nearness = iota
 	// unplaced means that one of the findings does not say.
 	unplaced
+	// baseLeftOut is a route of one segment, and one that ends in it.
+	baseLeftOut
 	// linkedRoute is another route, but one that the other finding mentions, or a guess.
 	linkedRoute
 	// nearby is a feature with some words in common.
@@ -33,6 +35,8 @@ func comparePlace(a, b *Traits, r reach, likeness int) nearness {
 		return sameFeature
 	case shared && sure:
 		return sameRoute
+	case shared && likeness >= fair:
+		return sameFeature
 	case shared:
 		return max(nearby, compareFeatures(a, b, likeness))
 	case r == placeOrSite && (a.general() || b.general()):
@@ -58,10 +62,23 @@ func compareOtherRoutes(a, b *Traits, r reach) nearness {
 	switch {
 	case r == oneFeature && (linked || oneFlow(a.routes(), b.routes())):
 		return sameFeature
+	case butForBase(a.routes(), b.routes()):
+		return baseLeftOut
 	case linked && (len(a.title.routes) == 0 || len(b.title.routes) == 0):
 		return linkedRoute
 	}
 	return elsewhere
+}
+
+// butForBase says whether a route of one segment may be one of the others without its base path, as /signup may be /shop/signup.
+func butForBase(a, b []route) bool { return lacksBase(a, b) || lacksBase(b, a) }
+
+func lacksBase(short, long []route) bool {
+	return slices.ContainsFunc(short, func(s route) bool {
+		return len(s.segments) == 1 && slices.ContainsFunc(long, func(l route) bool {
+			return len(l.segments) == 2 && slices.Equal(l.shape[1:], s.shape) && l.source == s.source && !l.otherMethod(s) && l.fit(privileged) == 0
+		})
+	})
 }
 
 // oneFlow says whether a route of one finding has all the words of one of the other's, as the steps of a flow do.

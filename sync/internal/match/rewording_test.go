@@ -65,6 +65,59 @@ func TestAnUnnamedWeaknessSuggestsOnlyTheOneBugOfItsRoute(t *testing.T) {
 	}
 }
 
+func TestAnUnnamedWeaknessSuggestsTheBugOfItsParameter(t *testing.T) {
+	found := Describe(Text{Title: "Covers can come from the intranet", Description: "POST /albums/cover loads what the src parameter names."})
+	got := Best(found, candidatesOf("XSS via caption on /albums/cover", "SSRF via src on /albums/cover"))
+	if got.Verdict != Possibly || got.Candidate != 1 {
+		t.Errorf("got %+v, want Possibly the second", got)
+	}
+}
+
+func TestAnUnnamedFaultOfTheWholeSiteIsFoundByItsWords(t *testing.T) {
+	unnamed := Text{Title: "Passwords of one letter work", Description: "POST /members took a single letter, with no minimum length."}
+	named := Text{Title: "Weak password policy", Description: "PUT /settings has no minimum length, and took a single letter."}
+	wantBothWays(t, Possibly, unnamed, named)
+	if !finds(unnamed, named) {
+		t.Error("the index does not lead from one to the other")
+	}
+}
+
+func TestOneFaultUnderTwoNamesIsSuggested(t *testing.T) {
+	const text = "POST /gifts/send takes the payer from the body, and debits that stranger's wallet."
+	wantBothWays(t, Possibly, Text{Title: "Mass assignment in gifts", Description: text}, Text{Title: "IDOR when sending a gift", Description: text + " It was seen twice."})
+}
+
+func TestAnEffectJoinsItsUsualCause(t *testing.T) {
+	wantBothWays(t, Same,
+		Text{Title: "Privilege escalation when joining", Description: "POST /club/join with tier=steward makes a steward."},
+		Text{Title: "Mass assignment on /club/join", Description: "A newcomer who sends tier=steward becomes a steward."})
+}
+
+func TestALooseLikenessDoesNotSuggestATakenBug(t *testing.T) {
+	found := Describe(Text{Title: "Stored XSS in /guestbook"})
+	old := candidatesOf("Reflected XSS in /guestbook")
+	free := Best(found, old).Verdict
+	old[0].Taken = true
+	if taken := Best(found, old).Verdict; free != Possibly || taken != Different {
+		t.Errorf("the bug is %s when free, and %s when taken; want Possibly and Different", verdictNames[free], verdictNames[taken])
+	}
+}
+
+func TestARouteWithoutItsBasePathIsSuggested(t *testing.T) {
+	wantTitles(t, Possibly, [][2]string{{"No rate limit on /signin", "No rate limit on /portal/signin"}})
+	wantTitles(t, Different, [][2]string{
+		{"No rate limit on /signin", "No rate limit on /admin/signin"},
+		{"IDOR on /notes", "IDOR on /teams/{id}/notes"},
+	})
+}
+
+func TestWordsThatOnlyLookLikeABundleAreNone(t *testing.T) {
+	wantTitles(t, Same, [][2]string{
+		{"IDOR on /diaries/{id}", "IDOR across customer accounts on /diaries/{id}"},
+		{"Race condition on /stamps/claim", "Parallel requests to /stamps/claim multiply stamps"},
+	})
+}
+
 func TestShortDescriptionsOfOneRouteAreNoTemplate(t *testing.T) {
 	wantBothWays(t, Same,
 		Text{Title: "SQL injection in the shelf finder", Description: "GET /shelves/{name} is injectable."},

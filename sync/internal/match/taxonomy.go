@@ -57,6 +57,23 @@ var umbrellas = map[string]string{"headers": "Missing security headers", "cookie
 // effects are the families whose vague rows may have a cause of any family.
 var effects = []string{familyAccess, familyCode, familyDisclosure, "dos", "logic", "takeover"}
 
+// usualCauses has, for an effect, the family that is most often behind it.
+var usualCauses = map[string]string{
+	"Privilege escalation":  "assignment",
+	"Account takeover":      familyReset,
+	"Authentication bypass": "query",
+	"Passwords in clear":    familyDisclosure,
+}
+
+// lookalikes are weaknesses of two families that reporters give as the name of one fault.
+var lookalikes = [][2]string{
+	{"Mass assignment", "Insecure direct object reference"},
+	{"Mass assignment", "Price tampering"},
+	{"Race condition", "Replay"},
+	{"Debug mode", verboseErrors},
+	{"Weak JWT signing key", "Hard-coded secret"},
+}
+
 // confused are the families whose members, at one place, are often one fault under two names.
 var confused = []string{familyCode, familyXSS, "llm", "path", "query", "xml"}
 
@@ -121,7 +138,7 @@ var taxonomy = []weakness{
 	{"Cookie without HttpOnly", "cookie", wholeSite, "1004", "httponly|http only flag|http only attribute, cookie + http only"},
 	{"Cookie without Secure", "cookie", wholeSite, "614", "secure flag|secure attribute, cookie + secure + $missing"},
 	{"Cookie without SameSite", "cookie", wholeSite, "1275", "samesite|same site attribute|same site cookie"},
-	{"Insecure cookie attributes", "cookie", wholeSite, "", "cookie + flag|attribute|insecure configuration|misconfiguration|setting, insecure cookie|insecure session cookie"},
+	{"Insecure cookie attributes", "cookie", wholeSite, "", "cookie + flag|attribute|insecure configuration|misconfiguration, cookie settings|insecure cookie|insecure session cookie"},
 	{"Cross-site scripting", familyXSS, onePlace, "79 80 83", "xss|cross site scripting|script injection|javascript injection|innerhtml, unescaped|unencoded|unsanitized|without escaping|without encoding|without sanitization + reflected|rendered|echoed|html, reflects|echoes|stores|renders|executes + script|attacker html|raw html|injected javascript"},
 	{"HTML injection", familyXSS, onePlace, "", "html injection|content spoofing|content injection|markup injection|css injection|dom clobbering"},
 	{"Cross-site WebSocket hijacking", familyCSRF, oneThing, "1385", "cswsh|websocket hijacking, websocket + origin"},
@@ -156,7 +173,7 @@ var taxonomy = []weakness{
 	{"Token does not expire", "session", wholeSite, "", "$jwt|token|session + expiration|expiry|expire|exp|lifetime|timeout|long lived"},
 	{"Session survives a password change", "session", wholeSite, "", "session|token|$jwt + password change|password reset + invalidated|revoked|survives|remains valid|persists"},
 	{"Session survives logout", "session", wholeSite, "", "logout|signout + $missing|session|token|client side|$jwt, session|token|$jwt + revocation|revoked|invalidation"},
-	{"Session fixation", "session", wholeSite, "384", "session fixation, session + regenerated|rotated"},
+	{"Session fixation", "session", wholeSite, "384", "session fixation, session + regenerated|rotated|renewed"},
 	{"Unlimited concurrent sessions", "session", wholeSite, "", "concurrent session|session limit|simultaneous session|concurrent login"},
 	{"Predictable session id", "session", wholeSite, "", "session id|session token|session identifier + predictable|sequential|guessable|weak|entropy, predictable|sequential|guessable + session cookie"},
 	{"Sensitive data in a JWT", "jwt", wholeSite, "", "$jwt + payload|claim + sensitive|password|pii"},
@@ -193,7 +210,7 @@ var taxonomy = []weakness{
 	{"Weak cryptography", "crypto", oneThing, "326 327 328 329", "$weak + encryption|cryptography|cryptographic|crypto|hash, ecb|static iv|md5|sha1"},
 	{"Predictable values", "random", oneThing, "330 338 340", "weak|insecure|predictable + random|randomness|prng|rng, predictable|insufficient entropy|math random"},
 	{"Timing side channel", "timing", onePlace, "208", "timing attack|timing side channel|constant time|timing oracle"},
-	{"Secrets in logs", "logs", oneThing, "532", "password|token|credential|sensitive|secret|pii + in logs|to logs|logged|log file|logcat"},
+	{"Secrets in logs", "logs", oneThing, "532", "password|token|credential|sensitive|secret|pii + in logs|to logs|are logged|is logged|logged in plaintext|logged in cleartext|log file|logcat"},
 	{"Insufficient logging", "monitoring", wholeSite, "778", "$missing + audit log|audit trail|monitoring|security logging"},
 
 	// Business logic.

@@ -89,6 +89,9 @@ const plurals = `multiple several various numerous across systemic widespread`
 // places mark a title that covers several places if they are in the plural.
 const places = `endpoint api route page form mutation resolver secret library dependency component`
 
+// owners are those whose data an access check keeps apart.
+const owners = `user account customer tenant organization organisation`
+
 // These stand beside the name of a parameter, and of a GraphQL operation.
 const (
 	parameterWords = `parameter param field argument`

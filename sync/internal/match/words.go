@@ -38,6 +38,7 @@ const (
 	isConjunction
 	isPlural
 	isPlace
+	isOwner
 	isParameter
 	isOperation
 	isRead
@@ -69,7 +70,7 @@ func newLexicon() entries {
 	for r, list := range map[role]string{
 		isFiller: filler, isConsequence: consequences, isConjunction: conjunctions, isPlural: plurals, isPlace: places,
 		isAuxiliary: auxiliaries, isEffectVerb: effectVerbs, isFiller | isEffect: effectWords, isLocative: locatives, isLogin: loginWords,
-		isParameter: parameterWords, isOperation: operationWords,
+		isOwner: owners, isParameter: parameterWords, isOperation: operationWords,
 		isRead: readVerbs, isWrite: writeVerbs, isDelete: deleteVerbs,
 		isDOM: "dom", isStored: storedWords, isReflected: reflectedWords,
 	} {
