@@ -34,7 +34,7 @@ func (w *world) checkTurns() {
 
 // checkDeployedFirst holds that no claim has made a finding IN_RETEST, or bought a session, while it had to wait.
 func (w *world) checkDeployedFirst() {
-	if w.hosts.deployTimeout == 0 {
+	if w.hosts == nil || w.hosts.deployTimeout == 0 {
 		return
 	}
 	for _, f := range w.platform.Findings() {

@@ -26,7 +26,7 @@ func TestBuildsAsASeparateModule(t *testing.T) {
 	run := func(program string, args ...string) (string, error) {
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		cmd.Dir = dir
-		cmd.Env = append(os.Environ(), "GOPROXY=off", "GOWORK="+filepath.Join(dir, "go.work"), "GOFLAGS=-buildvcs=false",
+		cmd.Env = append(os.Environ(), "GOPROXY=off", "GOWORK="+filepath.Join(dir, "go.work"), "GOFLAGS="+os.Getenv("GOFLAGS")+" -buildvcs=false",
 			"PLATFORM_URL=http://127.0.0.1:1", "PLATFORM_API_KEY=unused", "FOLDER_TOKEN=unused", "TICKETS="+dir)
 		out, err := cmd.CombinedOutput()
 		return string(out), err
