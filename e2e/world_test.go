@@ -62,14 +62,18 @@ const (
 
 var simulated = []dialect{jiraCloud, jiraDC, gitHub}
 
-// each runs a test on the given kinds of tracker, by default on all simulated ones. With -short it runs on only one.
+// each runs a test on the given kinds of tracker, by default on all simulated ones. With -short, every
+// second test runs on one of them: they all drive the same binary, so a sample shows the race detector its concurrency.
 func each(t *testing.T, test func(*testing.T, *world), dialects ...dialect) {
 	t.Parallel()
 	if len(dialects) == 0 {
 		dialects = simulated
 	}
+	if testing.Short() && len(t.Name())%2 == 0 {
+		t.Skip("it is not in the sample")
+	}
 	if testing.Short() {
-		dialects = dialects[len(t.Name())%len(dialects):][:1]
+		dialects = dialects[len(t.Name())/2%len(dialects):][:1]
 	}
 	for _, d := range dialects {
 		t.Run(string(d), func(t *testing.T) {

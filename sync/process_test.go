@@ -88,7 +88,10 @@ func (w *world) stop() {
 	if w.engine != nil {
 		w.must(w.store.Close())
 	}
-	w.engine, w.dead = nil, false
+	w.engine = nil
+	if w.dead { // A read that hangs in the background has looked at it, so it is written only in a world with crashes.
+		w.dead = false
+	}
 }
 
 // die crashes the process: from here on no request and no commit of its gets through.
@@ -103,8 +106,11 @@ func (w *world) inProcess(work func(context.Context)) {
 	var ctx context.Context
 	ctx, w.kill = context.WithCancel(context.Background())
 	defer w.kill()
-	if w.engine == nil {
-		deaths := w.deaths
+	switch deaths := w.deaths; {
+	case w.engine != nil:
+	case deaths == 0: // As in stop, it is not written without need.
+		w.start()
+	default:
 		w.deaths = 0 // a crash while the file is opened would fail the test
 		w.start()
 		w.deaths = deaths

@@ -171,6 +171,9 @@ func TestNothingIsLostOrLinked(t *testing.T) {
 var pathological = []string{"> ", "- ", "[", "[a](/", " *a", " **a _b ", "` ``", " [a](/b) ", "a@", "a://", "www.a ", "://", "\"a://b\"", "|a", "a|b\n-|-\n", "<pre>\n", "- a\n\n", "a\n", "\\", "#\n", "~~a ", ` {"`, " <a b=", " /a?", "1. a. 2. ", " curl '", " /a' or"}
 
 func TestPathologicalInputIsBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long, and has no concurrency")
+	}
 	for _, unit := range pathological {
 		checkMarkdown(t, strings.Repeat(unit, 64<<10/len(unit))+"Z")
 	}

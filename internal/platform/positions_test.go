@@ -85,6 +85,9 @@ func TestSessionsAndProjectsInEveryPosition(t *testing.T) {
 }
 
 func TestFindingsInEveryPosition(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long, and has no concurrency")
+	}
 	inEveryPosition(t, func(t *testing.T, position string, opts platformsim.Options) {
 		if opts.FindingRows != platformsim.WholeRows {
 			t.Skip("TestSummariesAreRecognised has these")
