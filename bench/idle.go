@@ -88,7 +88,7 @@ func (b *bench) measureStatus(d *daemon) {
 	const limit = 200 * time.Millisecond
 	of := count(len(d.world.Findings)) + " findings"
 	b.add("scale", row{Work: "`status`, " + of, cost: cost{Wall: command}, Target: "under 200 ms", Met: command < limit})
-	b.add("scale", row{Work: "The status page, " + of, cost: cost{Wall: page}, Target: "under 200 ms", Met: page < limit})
+	b.add("scale", row{Work: "The front page, " + of, cost: cost{Wall: page}, Target: "under 200 ms", Met: page < limit})
 }
 
 func (b *bench) measureChanges(d *daemon, idle cost) {
