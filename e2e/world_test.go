@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -62,18 +63,14 @@ const (
 
 var simulated = []dialect{jiraCloud, jiraDC, gitHub}
 
-// each runs a test on the given kinds of tracker, by default on all simulated ones. With -short, every
-// second test runs on one of them: they all drive the same binary, so a sample shows the race detector its concurrency.
+// each runs a test on the given kinds of tracker, by default on all simulated ones. With -short it runs on only one.
 func each(t *testing.T, test func(*testing.T, *world), dialects ...dialect) {
 	t.Parallel()
 	if len(dialects) == 0 {
 		dialects = simulated
 	}
-	if testing.Short() && len(t.Name())%2 == 0 {
-		t.Skip("it is not in the sample")
-	}
 	if testing.Short() {
-		dialects = dialects[len(t.Name())/2%len(dialects):][:1]
+		dialects = dialects[len(t.Name())%len(dialects):][:1]
 	}
 	for _, d := range dialects {
 		t.Run(string(d), func(t *testing.T) {
@@ -82,6 +79,17 @@ func each(t *testing.T, test func(*testing.T, *world), dialects ...dialect) {
 		})
 	}
 }
+
+// skipUnlessSampled keeps -short to a sample, since the race detector makes each start of the binary slow. The
+// sample has a fifth of the tests, and all that are named for the daemon, the API or a reload, which have the concurrency.
+func skipUnlessSampled(t *testing.T) {
+	name, _, _ := strings.Cut(t.Name(), "/")
+	if testing.Short() && len(name)%5 != 0 && !concurrent.MatchString(name) {
+		t.Skip("it is not in the sample")
+	}
+}
+
+var concurrent = regexp.MustCompile("Daemon|API|Reload")
 
 // tracker is a tracker with one place in it, and its connection in the config.
 type tracker struct {
@@ -129,6 +137,7 @@ const (
 )
 
 func newWorld(t *testing.T, dialects ...dialect) *world {
+	skipUnlessSampled(t)
 	w := &world{t: t, platform: platformsim.New(platformsim.Options{}), dir: t.TempDir(), retest: attack}
 	w.platformGate, w.platformURL = serve(t, w.platform)
 	w.project = w.platform.AddProject("Storefront", map[string]any{"repo": "shop"})

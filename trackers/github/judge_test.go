@@ -31,6 +31,9 @@ var undescribed = regexp.MustCompile(strings.Join([]string{
 
 func loadDescription(t *testing.T, file string) *openapi.Document {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("loading the description takes a minute with the race detector")
+	}
 	document, err := openapi.Load(descriptions + file)
 	if errors.Is(err, fs.ErrNotExist) {
 		const missing = "GitHub's OpenAPI description is missing; run `npm ci` in .ci/judges"

@@ -95,6 +95,9 @@ func TestAnOddEventIsKeptAndGrantsNothing(t *testing.T) {
 var huge = strings.Repeat("\x01", 65_536)
 
 func TestOthersHugeIssuesAreReadInSmallerPages(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its replies are huge")
+	}
 	t.Parallel()
 	for _, paging := range []githubsim.Paging{githubsim.CursorOnly, githubsim.PageNumbers} {
 		simulate(t, githubsim.Options{Paging: paging}, func(w *world) {
@@ -116,6 +119,9 @@ func TestOthersHugeIssuesAreReadInSmallerPages(t *testing.T) {
 }
 
 func TestPagesAreFullAgainOnceTheHugeIssuesAreGone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its replies are huge")
+	}
 	t.Parallel()
 	simulate(t, githubsim.Options{}, func(w *world) {
 		for range 90 {
@@ -135,6 +141,9 @@ func TestPagesAreFullAgainOnceTheHugeIssuesAreGone(t *testing.T) {
 }
 
 func TestOthersHugeCommentsHideNeitherOurMarkerNorAClose(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its replies are huge")
+	}
 	t.Parallel()
 	simulate(t, githubsim.Options{}, func(w *world) {
 		ticket := trackers.Ticket{Key: w.sim.File(person, shop, "Noisy", ""), Place: w.place}
