@@ -49,7 +49,7 @@ func apiOf(t *testing.T, run *process) func(path string, status int, into any) {
 	}
 }
 
-func TestAHistoryWorkedOutOnPaperGivesItsFiguresInTheCommandsAndTheAPI(t *testing.T) {
+func TestAHistoryWorkedOutOnPaperGivesItsFiguresInTheCommandsTheAPIAndThePage(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, jiraCloud)
 	w.routeKeys, w.extra = ", sla: {high: 30}", seldom+listening+"web: {"+withTokens+"}\n"
@@ -93,6 +93,9 @@ func TestAHistoryWorkedOutOnPaperGivesItsFiguresInTheCommandsAndTheAPI(t *testin
 	}
 	wantContains(t, w.run(0, "report", "--csv"), "\n(total),7,3,1,1,2,1,10,40,66.7,3,100,0,30\n")
 	wantContains(t, w.run(0, "report", "--csv", "--to", day(1).Format(time.DateOnly)), "\n(total),6,0,0,0,6,0,,,,0,,0,\n")
+
+	wantContains(t, run.get("/report"), "Median time to fix</dt><dd>10 days<", "90% fixed within</dt><dd>40 days<", "Fixed by the deadline</dt><dd>66.7%<",
+		"Storefront</bdi></th><td>7</td><td>3</td><td>1</td><td>1</td><td>2</td>")
 
 	var bugs []report.Bug
 	get("bugs?all=true", 200, &bugs)
