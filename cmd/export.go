@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/params"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sheet"
 	"github.com/spf13/cobra"
@@ -52,12 +53,12 @@ with the platform's. With --events it writes the audit trail instead.`,
 
 // parseTimeFlag reads an RFC 3339 time, or a date, to which it adds timeOfDay. Empty text gives the zero time.
 func parseTimeFlag(flag, text string, timeOfDay time.Duration) (time.Time, error) {
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day.Add(timeOfDay), nil
-	}
-	moment, err := time.Parse(time.RFC3339, text)
-	if err != nil && text != "" {
-		return moment, usageError("%s %q is neither a day, as in 2026-01-31, nor a time, as in 2026-01-31T09:00:00Z", flag, text)
+	moment, isDay, err := params.DayOrTime(flag, text)
+	switch {
+	case err != nil:
+		return moment, misuse{err}
+	case isDay:
+		return moment.Add(timeOfDay), nil
 	}
 	return moment, nil
 }

@@ -102,23 +102,32 @@ func (r *reader) duration(name string) *time.Duration {
 // lastYear is the last that JSON can hold in a time.
 const lastYear = 9999
 
-// moment reads an RFC 3339 time, or a date in UTC, to which it adds timeOfDay.
+// DayOrTime reads the value of a flag or parameter as an RFC 3339 time, or as a date, which gives the start
+// of that day in UTC. Empty text gives the zero time.
+func DayOrTime(name, text string) (moment time.Time, isDay bool, err error) {
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day, true, nil
+	}
+	if moment, err = time.Parse(time.RFC3339, text); err != nil && text != "" {
+		return moment, false, fmt.Errorf("%s %q is neither a day, as in 2026-01-31, nor a time, as in 2026-01-31T09:00:00Z", name, text)
+	}
+	return moment, false, nil
+}
+
+// moment reads a time in UTC, or a date, to which it adds timeOfDay.
 func (r *reader) moment(name string, timeOfDay time.Duration) time.Time {
 	text := r.text(name)
-	if text == "" {
-		return time.Time{}
-	}
-	moment, err := time.Parse(time.DateOnly, text)
+	moment, isDay, err := DayOrTime(name, text)
+	moment = moment.UTC()
 	if err != nil {
-		moment, err = time.Parse(time.RFC3339, text)
-		moment, timeOfDay = moment.UTC(), 0
-	}
-	if err != nil {
-		r.fail("%s %q is neither a day, as in 2026-01-31, nor a time, as in 2026-01-31T09:00:00Z", name, text)
+		r.fail("%v", err)
 	} else if moment.Year() < 1 || moment.Year() > lastYear {
 		r.fail("%s %q lies outside the years 1 to %d", name, text, lastYear)
 	}
-	return moment.Add(timeOfDay)
+	if isDay {
+		return moment.Add(timeOfDay)
+	}
+	return moment
 }
 
 // period reads from and to. The day that to names is included.
