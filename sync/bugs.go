@@ -62,12 +62,13 @@ func (e *Engine) counted() *setup.Setup {
 
 // countBugs ends a cycle's work. A dry run's state is thrown away, so it needs none.
 func countBugs(c *cycle.Cycle) {
+	if !c.Effects.Rereads() {
+		return
+	}
 	var platformRead time.Time
 	if observe.CaughtUp(c) {
 		platformRead = c.Started
 	}
-	if c.Effects.Rereads() {
-		c.Progress("counting bugs", 0, 0)
-		bugs.Refresh(c.Ctx, c.Setup, c.Update, platformRead)
-	}
+	c.Progress("counting bugs", 0, 0)
+	bugs.Refresh(c.Ctx, c.Setup, c.Update, platformRead)
 }

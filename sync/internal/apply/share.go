@@ -78,7 +78,8 @@ func (b *batch) findBug(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, route 
 		inBatch = append(inBatch, other.finding)
 	}
 	share, mayExist := c.Sharing(tx, f, route, place).For(f)
-	if original := tx.Finding(f.CopyOf); share.Ticket == nil && f.Split == "" && f.CopyOf != "" {
+	if share.Ticket == nil && f.Split == "" && f.CopyOf != "" {
+		original := tx.Finding(f.CopyOf)
 		if copied, _ := c.SharingWith(tx, place, original).For(f); copied.Ticket != nil {
 			share = c.CopyShare(tx, copied.Ticket, f, original)
 		}
