@@ -1,9 +1,11 @@
 package trackers
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -35,6 +37,23 @@ func Seal(marker string, values map[Field]string) string {
 		sums[i] = digest(values[field])
 	}
 	return marker + sealKey + strings.Join(sums, ".")
+}
+
+// Reseal returns the line to write for a ticket's marker in an edit. wanted has the edit's content as
+// Ticket.Values will have it. The fields that the edit writes are sealed, and so are those that still were.
+func Reseal(current Ticket, edit Edit, wanted map[Field]string) string {
+	sealed := map[Field]string{}
+	for field, value := range current.Values {
+		switch {
+		case slices.Contains(edit.Fields, field):
+			sealed[field] = wanted[field]
+		case slices.Contains(current.Sealed, field):
+			sealed[field] = value
+		default:
+			sealed[field] = "\x00" // A person wrote this field. No value equals this one, so it stays unsealed.
+		}
+	}
+	return Seal(cmp.Or(edit.Marker, current.Marker), sealed)
 }
 
 // Unseal takes a ticket's marker line and its current values. It returns the marker and the fields that

@@ -1,6 +1,9 @@
 package trackers
 
-import "context"
+import (
+	"context"
+	"net/http"
+)
 
 // This file has the interfaces that a [Tracker] may also implement. Their errors are as Tracker's.
 
@@ -29,4 +32,20 @@ type Groups interface {
 	Members(ctx context.Context, group string, limit int) ([]Actor, error)
 	// CheckGroup writes nothing. A group that is missing or cannot be read is a Problem, not an error.
 	CheckGroup(ctx context.Context, group string) ([]Problem, error)
+}
+
+// Webhooks is a tracker that can read what its own webhooks deliver.
+type Webhooks interface {
+	// ReadDelivery reports whether a delivery proves the secret in the way that the vendor does it, and if so
+	// returns the tickets that it names. A genuine delivery of another kind, such as a ping, names none.
+	// It makes no request, and may be called at any time, also during another call.
+	ReadDelivery(secret string, header http.Header, body []byte) (hints []Hint, genuine bool)
+}
+
+// Hint says that a ticket may be worth reading. The engine believes nothing else of a delivery.
+type Hint struct {
+	// ID is as Ticket.ID.
+	ID string
+	// Actor made the change, if the delivery says so. A change by the connection's own account needs no read.
+	Actor Actor
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const apiPath = "/api/v1"
@@ -87,7 +88,8 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 		Batch: 1, IsGroup: isTeam, MentionsGroups: true,
 		Locate: func(text string) (trackers.Ref, bool) { return locate(site, text) },
 	}
-	return &tracker{client: client{http: httpClient, api: root + apiPath, token: s.Token}}, traits, nil
+	api := rest.Client{HTTP: httpClient, Vendor: "Gitea", URLRemedy: urlRemedy}
+	return &tracker{client: client{Client: api, api: root + apiPath, token: s.Token}}, traits, nil
 }
 
 // segment is the name of an owner or a repository. It excludes "." and "..", which would change the request's path.

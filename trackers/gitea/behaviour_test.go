@@ -2,7 +2,6 @@ package gitea
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 func (s *site) wantCloses(ref trackers.Ref, state trackers.State, want ...trackers.EventKind) {
@@ -175,15 +175,12 @@ func renamedRepository(s *site) {
 // renderedHTML returns the HTML that Gitea's own renderer makes of a body.
 func (s *site) renderedHTML(body string) string {
 	s.Helper()
-	c := client{api: s.URL + apiPath, token: func() (string, error) { return s.Token(admin), nil }}
-	req, err := c.request(s.Context(), "draw", http.MethodPost, "/markup", object{"Mode": "comment", "Context": "/" + s.repo, "Text": body})
+	c := client{Client: rest.Client{HTTP: http.DefaultClient}, api: s.URL + apiPath, token: func() (string, error) { return s.Token(admin), nil }}
+	req, err := c.request("draw", http.MethodPost, "/markup", object{"Mode": "comment", "Context": "/" + s.repo, "Text": body})
 	s.must(err)
-	resp, err := http.DefaultClient.Do(req)
+	page, err := c.Send(s.Context(), req)
 	s.must(err)
-	defer resp.Body.Close()
-	page, err := io.ReadAll(resp.Body)
-	s.must(err)
-	return string(page)
+	return string(page.Body)
 }
 
 func textIsInert(s *site) {

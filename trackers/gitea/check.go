@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
 	"net/url"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // Check implements [trackers.Tracker].
@@ -28,7 +28,7 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Rep
 			report.Problems, err = t.deepCheck(ctx, repo, self, probe)
 		}
 	}
-	if e, ok := errors.AsType[*trackers.Error](err); ok && refused(err) {
+	if e, ok := errors.AsType[*trackers.Error](err); ok && rest.IsDeclined(err) {
 		report.Problems = append(report.Problems, trackers.Problem{Key: "into", What: e.Op + ": " + e.Detail, Remedy: e.Remedy})
 		return report, nil
 	}
@@ -45,7 +45,7 @@ func (t *tracker) account(ctx context.Context) (trackers.Actor, error) {
 
 func (t *tracker) authenticate(ctx context.Context) (trackers.Actor, error) {
 	const op = "read the account on Gitea"
-	token, err := t.secret(op)
+	token, err := rest.Token(op, t.token)
 	if err != nil {
 		return trackers.Actor{}, err
 	}
@@ -53,8 +53,8 @@ func (t *tracker) authenticate(ctx context.Context) (trackers.Actor, error) {
 	_, err = t.get(ctx, op, accountPath, &self)
 	switch {
 	case isNotFound(err), err == nil && self.ID == 0:
-		return trackers.Actor{}, refusal(op, "there is no Gitea API at url", urlRemedy)
-	case hasStatus(err, http.StatusForbidden):
+		return trackers.Actor{}, rest.Refusal(op, "there is no Gitea API at url", urlRemedy)
+	case rest.HasStatus(err, http.StatusForbidden):
 		return trackers.Actor{}, &trackers.Error{
 			Kind: trackers.Refused, Op: op, Credential: true,
 			Detail: "the token lacks the scope read:user, or its account may not sign in",
@@ -74,13 +74,13 @@ func (t *tracker) repository(ctx context.Context, place trackers.Place) (reposit
 	var repo repository
 	if place.ID == "" {
 		if !placeForm.MatchString(place.Name) {
-			return repo, nil, refusal(op, "that is not a repository's name", "write it as owner/name")
+			return repo, nil, rest.Refusal(op, "that is not a repository's name", "write it as owner/name")
 		}
 		path = "/repos/" + place.Name
 	}
 	header, err := t.get(ctx, op, path, &repo)
 	if err == nil && !placeForm.MatchString(repo.FullName) {
-		err = notGitea(op, false)
+		err = t.NotTheAPI(op, false)
 	}
 	return repo, header, err
 }
@@ -161,18 +161,13 @@ func (t *tracker) deepCheck(ctx context.Context, repo repository, self trackers.
 // lacksWriteScope reports whether the token can only read issues. Gitea tests a token's scope by the request's
 // method, before anything else, so an empty edit of an issue that does not exist shows that and changes nothing.
 func (t *tracker) lacksWriteScope(ctx context.Context, repo repository) bool {
-	req, err := t.request(ctx, "try the token's scope", http.MethodPatch, fmt.Sprintf("%s/issues/%d", repo.path(), math.MaxInt32), struct{}{})
+	probe, err := t.request("try the token's scope", http.MethodPatch, fmt.Sprintf("%s/issues/%d", repo.path(), math.MaxInt32), struct{}{})
 	if err != nil {
 		return false
 	}
-	trackers.MarkRead(req)
-	resp, err := t.http.Do(req)
-	if err != nil {
-		return false
-	}
-	defer resp.Body.Close()
-	body, _ := io.ReadAll(resp.Body) // the client has read it already
-	return resp.StatusCode == http.StatusForbidden && missingScope.Match(body)
+	probe.OnlyReads = true
+	reply, err := t.Send(ctx, probe)
+	return err == nil && reply.Status == http.StatusForbidden && missingScope.Match(reply.Body)
 }
 
 // literals returns the distinct values that are neither empty nor templates.

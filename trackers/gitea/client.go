@@ -1,17 +1,17 @@
 package gitea
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // client makes requests of the API. Each takes op, which names it in an error.
 type client struct {
-	http  *http.Client
+	rest.Client
 	api   string
 	token trackers.Secret
 }
@@ -35,46 +35,32 @@ func (c *client) write(ctx context.Context, op, method, path string, in, out any
 	return err
 }
 
-func (c *client) secret(op string) (string, error) {
-	token, err := c.token()
-	if err != nil {
-		return "", &trackers.Error{Kind: trackers.Refused, Op: op, Detail: err.Error(), Remedy: "check token or token_file", Credential: true}
-	}
-	return token, nil
-}
-
 func (c *client) exchange(ctx context.Context, op, method, path string, in, out any) (http.Header, error) {
-	writes := method != http.MethodGet
 	for redirects := 0; ; redirects++ {
-		req, err := c.request(ctx, op, method, path, in)
+		r, err := c.request(op, method, path, in)
 		if err != nil {
 			return nil, err
 		}
-		resp, err := c.http.Do(req)
+		reply, err := c.Send(ctx, r)
 		if err != nil {
-			return nil, unanswered(op, writes, err)
+			return nil, err
 		}
-		body, err := io.ReadAll(resp.Body)
-		_ = resp.Body.Close()
-		if err != nil {
-			return nil, unanswered(op, writes, err)
-		}
-		if moved, ok := c.renamed(resp); ok {
-			if writes || redirects == maxRedirects {
+		if moved, ok := c.renamed(r, reply); ok {
+			if r.Writes() || redirects == maxRedirects {
 				return nil, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "the repository has just been renamed"}
 			}
 			path = moved
 			continue
 		}
-		if resp.StatusCode >= http.StatusMultipleChoices {
+		if reply.Status >= http.StatusMultipleChoices {
 			// A dead token stops the whole connection, so a 401 means that only if the account cannot be read either.
-			tokenWorks := resp.StatusCode == http.StatusUnauthorized && path != accountPath && c.hasAccount(ctx, op)
-			return nil, rejection(op, writes, tokenWorks, resp, body)
+			tokenWorks := reply.Status == http.StatusUnauthorized && path != accountPath && c.hasAccount(ctx, op)
+			return nil, c.rejection(r, reply, tokenWorks)
 		}
-		if out != nil && trackers.Decode(body, out) != nil {
-			return nil, notGitea(op, writes)
+		if out != nil && trackers.Decode(reply.Body, out) != nil {
+			return nil, c.NotTheAPI(op, r.Writes())
 		}
-		return resp.Header, nil
+		return reply.Header, nil
 	}
 }
 
@@ -84,27 +70,19 @@ func (c *client) hasAccount(ctx context.Context, op string) bool {
 	return err == nil && self.ID != 0
 }
 
-func (c *client) request(ctx context.Context, op, method, path string, in any) (*http.Request, error) {
-	token, err := c.secret(op)
+func (c *client) request(op, method, path string, in any) (rest.Request, error) {
+	token, err := rest.Token(op, c.token)
 	if err != nil {
-		return nil, err
+		return rest.Request{}, err
 	}
 	var body []byte
 	if in != nil {
 		if body, err = json.Marshal(in); err != nil {
-			return nil, refusal(op, "a value cannot be written as JSON", "report this as a bug")
+			return rest.Request{}, rest.Refusal(op, "a value cannot be written as JSON", "report this as a bug")
 		}
 	}
-	req, err := http.NewRequestWithContext(ctx, method, c.api+path, bytes.NewReader(escapeNonASCII(body)))
-	if err != nil {
-		return nil, refusal(op, "the request's address is not valid", "check url and into")
-	}
-	req.Header.Set("Authorization", "token "+token)
-	req.Header.Set("Accept", "application/json")
-	if in != nil {
-		req.Header.Set("Content-Type", "application/json")
-	}
-	return req, nil
+	header := http.Header{"Authorization": {"token " + token}}
+	return rest.Request{Op: op, Method: method, URL: c.api + path, Header: header, Body: escapeNonASCII(body)}, nil
 }
 
 // escapeNonASCII writes each non-ASCII character of JSON text as \uXXXX. Gitea reads
@@ -124,9 +102,16 @@ func escapeNonASCII(text []byte) []byte {
 }
 
 // renamed returns the new path if a reply redirects because a repository or its owner was renamed.
-func (c *client) renamed(resp *http.Response) (string, bool) {
-	target, err := resp.Location()
-	if err != nil || resp.StatusCode/100 != 3 {
+func (c *client) renamed(r rest.Request, reply rest.Reply) (string, bool) {
+	location := reply.Header.Get("Location")
+	if reply.Status/100 != 3 || location == "" {
+		return "", false
+	}
+	target, err := url.Parse(r.URL)
+	if err == nil {
+		target, err = target.Parse(location)
+	}
+	if err != nil {
 		return "", false
 	}
 	path, inside := strings.CutPrefix(target.String(), c.api)

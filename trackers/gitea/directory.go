@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 var _ trackers.Directory = (*tracker)(nil)
@@ -28,6 +29,6 @@ func (t *tracker) IsTeamMember(ctx context.Context, place trackers.Place, actor 
 
 // foundNothing reports whether the answer was 404, or the 405 of a server that lacks the call.
 func foundNothing(err error) bool {
-	e, ok := errors.AsType[*statusError](err)
-	return ok && (e.status == http.StatusNotFound || e.status == http.StatusMethodNotAllowed)
+	e, ok := errors.AsType[*rest.StatusError](err)
+	return ok && (e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed)
 }

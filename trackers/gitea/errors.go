@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"regexp"
-	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -21,72 +20,20 @@ const (
 // missingScope finds the scope that a 403 asks for. Errors quote nothing else of a reply, which may echo the request.
 var missingScope = regexp.MustCompile(`required[^\[]{0,20}\[((?:read|write):[a-z]{1,20})\]`)
 
-// statusError is a failure together with the reply's HTTP status.
-type statusError struct {
-	failure *trackers.Error
-	status  int
-}
-
-func (e *statusError) Error() string { return e.failure.Error() }
-func (e *statusError) Unwrap() error { return e.failure }
-
-// hasStatus reports whether Gitea itself, and no proxy, has answered with a status.
-func hasStatus(err error, status int) bool {
-	e, ok := errors.AsType[*statusError](err)
-	return ok && e.status == status && !e.failure.Intercepted
-}
-
 // isNotFound reports whether anyone has answered 404.
 func isNotFound(err error) bool {
-	e, ok := errors.AsType[*statusError](err)
-	return ok && e.status == http.StatusNotFound
+	e, ok := errors.AsType[*rest.StatusError](err)
+	return ok && e.Status == http.StatusNotFound
 }
 
-func refusal(op, detail, remedy string) error {
-	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}
-}
-
-// kindWhenUnanswered is the kind of failure for a request with no usable reply: a write may have taken effect.
-func kindWhenUnanswered(writes bool) trackers.ErrorKind {
-	if writes {
-		return trackers.Unknown
-	}
-	return trackers.Transient
-}
-
-// unanswered returns the error of the connection's client, without the URL that net/http wraps around it.
-func unanswered(op string, writes bool, err error) error {
-	if cause, ok := errors.AsType[*trackers.Error](err); ok {
-		failure := *cause
-		failure.Op = op
-		return &failure
-	}
-	return &trackers.Error{Kind: kindWhenUnanswered(writes), Op: op, Detail: "no complete reply"}
-}
-
-// notGitea is the error for a successful reply that did not come from Gitea's API.
-func notGitea(op string, writes bool) error {
-	return &trackers.Error{Kind: kindWhenUnanswered(writes), Op: op, Detail: "the reply is not from Gitea's API", Remedy: urlRemedy}
-}
-
-func rejection(op string, writes, tokenWorks bool, resp *http.Response, body []byte) error {
-	status := resp.StatusCode
-	e := &trackers.Error{Kind: trackers.Refused, Op: op, Detail: fmt.Sprintf("Gitea answered %d %s", status, http.StatusText(status))}
+func (c *client) rejection(r rest.Request, reply rest.Reply, tokenWorks bool) error {
+	status, body, e := reply.Status, reply.Body, c.Rejection(r, reply)
 	switch {
-	case status == http.StatusTooManyRequests:
-		e.Kind = trackers.Wait
-		now := time.Now()
-		if wait, ok := trackers.RetryAfter(resp.Header.Get("Retry-After"), now); ok {
-			e.Until = now.Add(wait)
-		}
-	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
-		e.Kind = kindWhenUnanswered(writes)
-	case status < http.StatusBadRequest:
-		e.Remedy = urlRemedy
+	case e.Kind != trackers.Refused || e.Remedy != "":
 	case status == http.StatusUnauthorized && !tokenWorks:
 		e.Credential, e.Remedy = true, "replace the token with "+tokenNeeds
 	case !json.Valid(body) && len(body) > 0 && status != http.StatusRequestEntityTooLarge:
-		e = trackers.Intercepted(op, status)
+		e = trackers.Intercepted(r.Op, status)
 	case status == http.StatusForbidden, status == http.StatusUnauthorized:
 		e.Remedy = "give the account write access to the repository's issues, and check that they are switched on"
 		if scope := missingScope.FindSubmatch(body); scope != nil {
@@ -103,29 +50,10 @@ func rejection(op string, writes, tokenWorks bool, resp *http.Response, body []b
 	default:
 		e.Remedy = "look for the reason in Gitea's log"
 	}
-	return &statusError{e, status}
-}
-
-// refused reports whether Gitea turned down this one request, and would take others.
-func refused(err error) bool {
-	e, ok := errors.AsType[*trackers.Error](err)
-	return ok && e.Kind == trackers.Refused && !e.Credential
+	return &rest.StatusError{Failure: e, Status: status}
 }
 
 // endsBatch reports whether the requests after this one would fail too.
 func endsBatch(ctx context.Context, err error) bool {
-	e, ok := errors.AsType[*trackers.Error](err)
-	return ok && (e.Credential || e.Kind == trackers.Wait || ctx.Err() != nil)
-}
-
-// reclassify gives an error of the kind from the kind to. It is for a call of several requests,
-// where the failure of one means something else for the call as a whole.
-func reclassify(err error, from, to trackers.ErrorKind) error {
-	e, ok := errors.AsType[*trackers.Error](err)
-	if !ok || e.Kind != from {
-		return err
-	}
-	changed := *e
-	changed.Kind = to
-	return &changed
+	return rest.StopsAll(err) || err != nil && ctx.Err() != nil
 }

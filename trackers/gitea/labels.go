@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -77,7 +78,7 @@ func (t *tracker) labelIDs(ctx context.Context, repo repositoryName, names []str
 		}
 	}
 	// Even if a label may have been created, no ticket was changed and the next try lists the labels again.
-	return ids, reclassify(err, trackers.Unknown, trackers.Transient)
+	return ids, rest.Reclassify(err, trackers.Unknown, trackers.Transient)
 }
 
 func (t *tracker) addLabels(ctx context.Context, to issue, names []string) error {

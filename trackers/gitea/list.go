@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -43,7 +44,7 @@ func readPage[T row](ctx context.Context, c *client, op, path string, query url.
 		return nil, err
 	}
 	if server.MaxItems < 1 {
-		return nil, notGitea(op, false)
+		return nil, c.NotTheAPI(op, false)
 	}
 	size := min(pageSize, server.MaxItems)
 	var replies []rows[T]
@@ -75,7 +76,7 @@ func walk[T row](ctx context.Context, c *client, op, path string, query url.Valu
 			if reply.header != nil {
 				now, err := strconv.Atoi(reply.header.Get("X-Total-Count"))
 				if err != nil {
-					return refusal(op, "the reply has no X-Total-Count header", "let the proxy in front of Gitea pass it on")
+					return rest.Refusal(op, "the reply has no X-Total-Count header", "let the proxy in front of Gitea pass it on")
 				}
 				if now < total { // A deletion moves an unread item onto a page that was read already.
 					return changed
@@ -114,5 +115,5 @@ func list[T row](ctx context.Context, c *client, op, path string, query url.Valu
 }
 
 func tooManyPages(op string) error {
-	return refusal(op, fmt.Sprintf("the list has more than %d pages", maxPages), "raise MAX_RESPONSE_ITEMS in Gitea's [api] settings")
+	return rest.Refusal(op, fmt.Sprintf("the list has more than %d pages", maxPages), "raise MAX_RESPONSE_ITEMS in Gitea's [api] settings")
 }

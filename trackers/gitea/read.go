@@ -10,6 +10,7 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // Changes implements [trackers.Tracker].
@@ -37,7 +38,7 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	op := "list the issues of " + repo.FullName
 	asOf, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
-		return none, refusal(op, "the reply has no Date header", "let the proxy in front of Gitea pass it on")
+		return none, rest.Refusal(op, "the reply has no Date header", "let the proxy in front of Gitea pass it on")
 	}
 	query := since(feed.Since)
 	query.Set("state", "all")
@@ -58,7 +59,7 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 		})
 	})
 	if err == nil && lostMarker {
-		err = notGitea(op, false)
+		err = t.NotTheAPI(op, false)
 	}
 	if err == nil && commented {
 		err = t.findMarkedComments(ctx, repo, feed.Since, result.Changes)
@@ -105,7 +106,7 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 
 func (t *tracker) getOne(ctx context.Context, ref trackers.Ref) (trackers.Result, error) {
 	found, err := t.issue(ctx, ref)
-	if hasStatus(err, http.StatusNotFound) {
+	if rest.HasStatus(err, http.StatusNotFound) {
 		// Gitea also answers 404 if a proxy drops the token, so check the token before calling the issue gone.
 		_, err := t.authenticate(ctx)
 		return trackers.Result{Gone: err == nil}, err
@@ -127,11 +128,11 @@ func (t *tracker) getOne(ctx context.Context, ref trackers.Ref) (trackers.Result
 func (t *tracker) issue(ctx context.Context, ref trackers.Ref) (issue, error) {
 	key := keyForm.FindStringSubmatch(ref.Key)
 	if key == nil {
-		return issue{}, refusal("read "+ref.Key, "that is not an issue's key", "write it as owner/name#number")
+		return issue{}, rest.Refusal("read "+ref.Key, "that is not an issue's key", "write it as owner/name#number")
 	}
 	name, number := key[1], key[2]
 	found, err := t.issueAt(ctx, ref, name, number)
-	if !hasStatus(err, http.StatusNotFound) || ref.Place.ID == "" {
+	if !rest.HasStatus(err, http.StatusNotFound) || ref.Place.ID == "" {
 		return found, err
 	}
 	// Gitea stops redirecting an old name once another repository takes it.
@@ -140,7 +141,7 @@ func (t *tracker) issue(ctx context.Context, ref trackers.Ref) (issue, error) {
 		return issue{}, repoErr
 	}
 	if !repo.hasOwnIssues() { // Gitea then answers as for a deleted issue.
-		return issue{}, refusal("read "+ref.Key, repo.FullName+" has no issues of its own", issuesOffRemedy)
+		return issue{}, rest.Refusal("read "+ref.Key, repo.FullName+" has no issues of its own", issuesOffRemedy)
 	}
 	if repo.FullName == name {
 		return issue{}, err
@@ -156,9 +157,9 @@ func (t *tracker) issueAt(ctx context.Context, ref trackers.Ref, repository, num
 	case err != nil:
 		return issue{}, err
 	case !found.wellFormed():
-		return issue{}, notGitea(op, false)
+		return issue{}, t.NotTheAPI(op, false)
 	case found.PullRequest != nil, ref.ID != "" && ref.ID != found.id():
-		return issue{}, &statusError{status: http.StatusNotFound, failure: &trackers.Error{
+		return issue{}, &rest.StatusError{Status: http.StatusNotFound, Failure: &trackers.Error{
 			Kind: trackers.Refused, Op: op, Detail: "a pull request or another issue has that key", Remedy: "link or refile the finding",
 		}}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 var _ trackers.Groups = (*tracker)(nil)
@@ -52,7 +53,7 @@ func teamFailure(err error) error {
 	if foundNothing(err) {
 		return nil
 	}
-	if e, ok := errors.AsType[*trackers.Error](err); ok && refused(err) && !e.Intercepted {
+	if e, ok := errors.AsType[*trackers.Error](err); ok && rest.IsDeclined(err) && !e.Intercepted {
 		e.Remedy = teamRemedy
 	}
 	return err
@@ -99,7 +100,7 @@ func (t *tracker) CheckGroup(ctx context.Context, group string) ([]trackers.Prob
 			Remedy: "write it as @org/team, " + teamRemedy,
 		}}, nil
 	}
-	if e, ok := errors.AsType[*trackers.Error](err); ok && refused(err) {
+	if e, ok := errors.AsType[*trackers.Error](err); ok && rest.IsDeclined(err) {
 		return []trackers.Problem{{Key: "approvers", What: e.Op + ": " + e.Detail, Remedy: e.Remedy}}, nil
 	}
 	return nil, err

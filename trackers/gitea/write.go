@@ -12,6 +12,7 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -59,7 +60,7 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 	}
 	values, labels := valuesOf(draft.Content), fitLabels(draft.Labels)
 	ids, err := t.labelIDs(ctx, repo, labels)
-	if err != nil && !refused(err) {
+	if err != nil && !rest.IsDeclined(err) {
 		return result, err
 	}
 	fields := map[string]any{
@@ -75,7 +76,7 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 	}
 	if opts.Milestone != "" {
 		id, err := t.milestoneID(ctx, repo, opts.Milestone)
-		if err != nil && !refused(err) {
+		if err != nil && !rest.IsDeclined(err) {
 			return result, err
 		}
 		fields["milestone"] = id
@@ -88,12 +89,12 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 	var made issue
 	err = t.write(ctx, op, http.MethodPost, repo.path()+"/issues", fields, &made)
 	// Gitea rejects a bad assignee before it stores anything, so it is safe to send again without one.
-	if draft.Assignee != "" && hasStatus(err, http.StatusUnprocessableEntity) {
+	if draft.Assignee != "" && rest.HasStatus(err, http.StatusUnprocessableEntity) {
 		delete(fields, "assignees")
 		err = t.write(ctx, op, http.MethodPost, repo.path()+"/issues", fields, &made)
 	}
 	if err == nil && !made.wellFormed() {
-		err = notGitea(op, true)
+		err = t.NotTheAPI(op, true)
 	}
 	if err != nil {
 		return trackers.Result{}, err
@@ -151,18 +152,6 @@ func editedFields(found issue, edit trackers.Edit) map[string]any {
 	}
 	current, wanted := found.ticket(options{}), valuesOf(edit.Content)
 	edits := func(field trackers.Field) bool { return slices.Contains(edit.Fields, field) }
-	sealed := map[trackers.Field]string{}
-	for field, value := range current.Values {
-		switch {
-		case edits(field):
-			sealed[field] = wanted[field]
-		case slices.Contains(current.Sealed, field):
-			sealed[field] = value
-		default:
-			sealed[field] = "\x00" // a person wrote this field; no value equals this, so it stays unsealed
-		}
-	}
-
 	fields := map[string]any{}
 	if edits(trackers.Title) && wanted[trackers.Title] != found.Title {
 		fields["title"] = wanted[trackers.Title]
@@ -180,7 +169,7 @@ func editedFields(found issue, edit trackers.Edit) map[string]any {
 	} else if !slices.Contains(current.Sealed, trackers.Body) {
 		return fields // A person's text is never sent back, not even for a new seal.
 	}
-	if body = markdown.Join(trackers.Seal(cmp.Or(edit.Marker, current.Marker), sealed), body); body != found.Body {
+	if body = markdown.Join(trackers.Reseal(current, edit, wanted), body); body != found.Body {
 		fields["body"] = body
 	}
 	return fields
@@ -200,7 +189,7 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 		return trackers.Event{}, err
 	}
 	if posted.ID == 0 {
-		return trackers.Event{}, notGitea(op, true)
+		return trackers.Event{}, t.NotTheAPI(op, true)
 	}
 	return posted.comment(found), nil
 }
