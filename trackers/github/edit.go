@@ -11,11 +11,9 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
+	"github.com/findingsync/findingsync/trackers/rest"
 	gh "github.com/google/go-github/v62/github"
 )
-
-// notOurs stands in the seal for a field that a person wrote. No value equals it, so the field stays unsealed.
-const notOurs = "\xff"
 
 // Edit implements trackers.Tracker. It changes the labels first, because that is safe
 // to repeat, and the reply to the PATCH of the text then includes them.
@@ -41,7 +39,7 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 		return trackers.Ticket{}, labelErr
 	case patch != nil: // a refused label does not hold up the text
 		if current, err = t.issue(ctx, &exchange{op: op, noRedirect: true}, http.MethodPatch, ref, patch); err == nil && !applied(patch, current.issue) {
-			err = &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "GitHub reported success and kept the old text", Remedy: "shorten the issue's text"}
+			err = rest.Refusal(op, "GitHub reported success and kept the old text", "shorten the issue's text")
 		}
 	case relabelled:
 		current, err = t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
@@ -57,27 +55,21 @@ func textPatch(op string, current fetchedIssue, edit trackers.Edit) (*gh.IssueRe
 		return nil, nil
 	}
 	values := render(edit.Content)
-	sealed := map[trackers.Field]string{}
-	for _, field := range []trackers.Field{trackers.Title, trackers.Body} {
-		sealed[field] = values[field]
-		if !slices.Contains(edit.Fields, field) {
-			values[field], sealed[field] = current.ticket.Values[field], notOurs
-			if slices.Contains(current.ticket.Sealed, field) {
-				sealed[field] = values[field]
-			}
-		}
-	}
-	line := trackers.Seal(edit.Marker, sealed)
+	line := trackers.Reseal(current.ticket, edit, values)
 	if err := checkMarker(op, edit.Marker, line); err != nil {
 		return nil, err
 	}
+	if !newBody {
+		values[trackers.Body] = current.ticket.Values[trackers.Body]
+	}
 
 	var patch gh.IssueRequest
-	if title := values[trackers.Title]; title != current.issue.Title {
+	if title := values[trackers.Title]; newTitle && title != current.issue.Title {
 		patch.Title = &title
 	}
 	// Never send back a body that a person wrote: that could overwrite an edit made since it was read.
-	if body := markdown.Join(line, values[trackers.Body]); body != current.issue.Body && sealed[trackers.Body] != notOurs {
+	ours := newBody || slices.Contains(current.ticket.Sealed, trackers.Body)
+	if body := markdown.Join(line, values[trackers.Body]); ours && body != current.issue.Body {
 		patch.Body = &body
 	}
 	if patch.Title == nil && patch.Body == nil {
@@ -176,7 +168,7 @@ var _ trackers.DuplicateCloser = (*tracker)(nil)
 // tied to the original, because GitHub ignores a reason that comes without a change of state.
 func (t *tracker) CloseAsDuplicate(ctx context.Context, ref, original trackers.Ref) (trackers.Ticket, error) {
 	stored, err := t.closeWithOriginal(ctx, ref, original)
-	if isDeclined(err) || err == nil && stored.issue.State != "closed" {
+	if rest.IsDeclined(err) || err == nil && stored.issue.State != "closed" {
 		// The original is deleted or out of reach, or this server does not know duplicate_issue_id.
 		return t.SetState(ctx, ref, trackers.Duplicate)
 	}

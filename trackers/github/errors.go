@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -137,12 +138,9 @@ func isRefusal(err error) bool {
 	return ok && failure.Kind == trackers.Refused
 }
 
-// isDeclined reports whether this one request was turned down, so that others may still be sent.
-func isDeclined(err error) bool { return isRefusal(err) && !stopsAll(err) }
-
 // foundNothing reports whether the exchange ended in a 404, or in the 405 of a server that lacks the call.
 func (x *exchange) foundNothing() bool {
-	return isDeclined(x.failure) && (x.status == http.StatusNotFound || x.status == http.StatusMethodNotAllowed)
+	return rest.IsDeclined(x.failure) && (x.status == http.StatusNotFound || x.status == http.StatusMethodNotAllowed)
 }
 
 // withRemedy replaces the remedy of a declined request. The usual ones are about issues.
@@ -151,11 +149,6 @@ func withRemedy(err error, remedy string) error {
 		refused.Remedy = remedy
 	}
 	return err
-}
-
-func stopsAll(err error) bool {
-	failure, ok := errors.AsType[*trackers.Error](err)
-	return ok && (failure.Kind == trackers.Wait || failure.Credential)
 }
 
 func failedResult(err error) trackers.Result { return trackers.Result{Err: err} }

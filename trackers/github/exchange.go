@@ -14,6 +14,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -60,7 +61,7 @@ func (t *tracker) request(ctx context.Context, x *exchange, method, path string,
 	case x.failure != nil:
 		return x.failure
 	case x.status == 0:
-		return &trackers.Error{Kind: trackers.Refused, Op: x.op, Detail: "the request cannot be built", Remedy: rootRemedy}
+		return rest.Refusal(x.op, "the request cannot be built", rootRemedy)
 	case x.status == http.StatusNotModified:
 		return nil
 	case err != nil || into != nil && trackers.Decode(reply.Bytes(), into) != nil:
@@ -174,11 +175,7 @@ func origin(u *url.URL) string {
 
 // notGitHub is the error for a successful reply that is not from the API, such as a login page.
 func (x *exchange) notGitHub() error {
-	failure := &trackers.Error{Kind: trackers.Transient, Op: x.op, Detail: "the reply is not that of GitHub's API", Remedy: rootRemedy}
-	if x.write {
-		failure.Kind = trackers.Unknown
-	}
-	return failure
+	return &trackers.Error{Kind: rest.KindWhenUnanswered(x.write), Op: x.op, Detail: "the reply is not that of GitHub's API", Remedy: rootRemedy}
 }
 
 // page reads one page of a list, and the address of the next if there is one.
@@ -256,7 +253,7 @@ func eachResult[T, R any](items []T, do func(T) (R, error), failed func(error) R
 		if err == nil {
 			continue
 		}
-		if stopsAll(err) {
+		if rest.StopsAll(err) {
 			if i == 0 {
 				return nil, err
 			}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 var _ trackers.Groups = (*tracker)(nil)
@@ -80,7 +81,7 @@ func (t *tracker) CheckGroup(ctx context.Context, group string) ([]trackers.Prob
 			Key: "approvers", What: "the team " + group + " does not exist, or is hidden from this account", Remedy: "check its name, and " + teamRemedy,
 		}}, nil
 	}
-	if failure, ok := errors.AsType[*trackers.Error](withRemedy(err, teamRemedy)); ok && isDeclined(err) {
+	if failure, ok := errors.AsType[*trackers.Error](withRemedy(err, teamRemedy)); ok && rest.IsDeclined(err) {
 		return []trackers.Problem{{Key: "approvers", What: failure.Op + ": " + failure.Detail, Remedy: failure.Remedy}}, nil
 	}
 	return nil, err

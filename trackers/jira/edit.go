@@ -9,9 +9,6 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// notOurs stands in the seal for a field that a person wrote. No value equals it, so the field stays unsealed.
-const notOurs = "\x00"
-
 // editFields are the ids of the fields that an edit may name.
 var editFields = map[trackers.Field]string{
 	trackers.Title: "summary", trackers.Body: "description", trackers.Priority: "priority", trackers.Due: "duedate",
@@ -77,15 +74,9 @@ func dropRejectedFields(sc screen, err error) bool {
 func editBody(s *session, found *issue, before trackers.Ticket, edit trackers.Edit, shorter bool) object {
 	sc, fields, body := found.EditMeta.Fields, object{}, object{}
 	marker := cmp.Or(edit.Marker, before.Marker)
-	sealed := map[trackers.Field]string{}
-	for name := range editFields {
-		sealed[name] = notOurs
-		if slices.Contains(before.Sealed, name) {
-			sealed[name] = before.Values[name]
-		}
-	}
 	var description *text
-	written := false
+	var written []trackers.Field
+	values := map[trackers.Field]string{}
 	for _, name := range edit.Fields {
 		f, ok := sc[editFields[name]]
 		var value string
@@ -113,22 +104,25 @@ func editBody(s *session, found *issue, before trackers.Ticket, edit trackers.Ed
 		if !ok {
 			continue
 		}
-		sealed[name], written = value, true
+		values[name], written = value, append(written, name)
 		if value != before.Values[name] {
 			fields[editFields[name]] = toSend
 		}
 	}
 
 	// Every edit updates the seal in the description, unless that would mean sending back text that a person wrote.
-	line, oldLine := seal(marker, sealed), markerOf(found.Fields.Description)
+	line, oldLine := "", markerOf(found.Fields.Description)
+	if marker != "" {
+		line = trackers.Reseal(before, trackers.Edit{Content: edit.Content, Fields: written}, values)
+	}
 	_, changed := fields["description"]
 	_, editable := sc["description"]
 	if description != nil && (changed || line != oldLine) {
 		fields["description"] = description.encode(line)
-	} else if written && editable && sealed[trackers.Body] != notOurs && oldLine != "" && line != oldLine {
+	} else if len(written) > 0 && editable && (description != nil || slices.Contains(before.Sealed, trackers.Body)) && oldLine != "" && line != oldLine {
 		fields["description"] = replaceMarker(found.Fields.Description, line)
 	}
-	if written && line != found.markerLine(oldLine) && (before.Marker != "" || description != nil) {
+	if len(written) > 0 && line != found.markerLine(oldLine) && (before.Marker != "" || description != nil) {
 		body["properties"] = markerProperties(line)
 	}
 	if len(fields) > 0 || body["properties"] != nil { // Some versions refuse an edit with neither fields nor update.

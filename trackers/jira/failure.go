@@ -13,6 +13,14 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
+)
+
+// Short names for what nearly every call uses.
+var (
+	refusal    = rest.Refusal
+	isDeclined = rest.IsDeclined
+	stopsAll   = rest.StopsAll
 )
 
 // rejection is a 4xx reply. Jira's messages are translated and may
@@ -81,7 +89,7 @@ func (s *session) classify(r request, resp *http.Response, body []byte) error {
 	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable && !r.write && !retryAt(resp.Header).IsZero():
 		return &trackers.Error{Kind: trackers.Wait, Op: r.op, Detail: fmt.Sprintf("Jira answered %d and asks for a pause", status), Until: retryAt(resp.Header)}
 	case status >= 500:
-		return &trackers.Error{Kind: kindWhenUnanswered(r), Op: r.op, Detail: fmt.Sprintf("Jira answered %d", status)}
+		return &trackers.Error{Kind: rest.KindWhenUnanswered(r.write), Op: r.op, Detail: fmt.Sprintf("Jira answered %d", status)}
 	case status >= 400:
 		return reject(r.op, status, body)
 	case status >= 300:
@@ -126,24 +134,12 @@ func (s *session) badCredential(op string) error {
 	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "Jira does not accept the credential", Remedy: remedy, Credential: true}
 }
 
-func refusal(op, detail, remedy string) *trackers.Error {
-	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: detail, Remedy: remedy}
-}
-
 func incomplete(op, detail string) *trackers.Error {
 	return &trackers.Error{Kind: trackers.Transient, Op: op, Detail: detail}
 }
 
 func notJira(r request) error {
-	return &trackers.Error{Kind: kindWhenUnanswered(r), Op: r.op, Detail: "the answer is not what Jira's API sends", Remedy: "check url, and let /rest past any login page"}
-}
-
-// kindWhenUnanswered is the kind of failure for a request with no usable reply: a write may have taken effect.
-func kindWhenUnanswered(r request) trackers.ErrorKind {
-	if r.write {
-		return trackers.Unknown
-	}
-	return trackers.Transient
+	return &trackers.Error{Kind: rest.KindWhenUnanswered(r.write), Op: r.op, Detail: "the answer is not what Jira's API sends", Remedy: "check url, and let /rest past any login page"}
 }
 
 func statusOf(err error) int {
@@ -159,18 +155,9 @@ func isGone(err error) bool {
 	return ok && r.status == http.StatusNotFound && !r.failure.Intercepted
 }
 
-// isDeclined reports whether Jira turned down this one request, and would take others.
-func isDeclined(err error) bool { return kindOf(err) == trackers.Refused && !stopsAll(err) }
-
 func kindOf(err error) trackers.ErrorKind {
 	if failure, ok := errors.AsType[*trackers.Error](err); ok {
 		return failure.Kind
 	}
 	return trackers.Transient
-}
-
-// stopsAll reports whether any further request would fail in the same way.
-func stopsAll(err error) bool {
-	failure, ok := errors.AsType[*trackers.Error](err)
-	return ok && (failure.Credential || failure.Kind == trackers.Wait)
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	gojira "github.com/andygrunwald/go-jira"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -50,9 +50,9 @@ const loginPause = time.Hour
 
 // begin starts a call. It makes a request only while the dialect is unknown.
 func (t *tracker) begin(ctx context.Context) (*session, error) {
-	token, err := t.settings.Token()
+	token, err := rest.Token("read the Jira token", t.settings.Token)
 	if err != nil {
-		return nil, &trackers.Error{Kind: trackers.Refused, Op: "read the Jira token", Detail: err.Error(), Remedy: "check token or token_file", Credential: true}
+		return nil, err
 	}
 	s := &session{tracker: t, client: t.apiClient, ctx: ctx, authorization: "Bearer " + token, catalogues: map[string][]named{}}
 	s.tryLogin = sync.OnceValue(func() error {
@@ -171,12 +171,12 @@ func (s *session) send(r request) (asOf time.Time, err error) {
 	start := time.Now()
 	resp, err := s.client.Do(req, nil)
 	if resp == nil {
-		return asOf, noReply(r, err)
+		return asOf, rest.Unanswered(r.op, r.write, err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return asOf, noReply(r, err)
+		return asOf, rest.Unanswered(r.op, r.write, err)
 	}
 	if err := s.classify(r, resp.Response, body); err != nil {
 		return asOf, err
@@ -188,15 +188,6 @@ func (s *session) send(r request) (asOf time.Time, err error) {
 		asOf = date.Add(-time.Since(start).Truncate(time.Second))
 	}
 	return asOf, nil
-}
-
-func noReply(r request, err error) error {
-	failure := &trackers.Error{Kind: kindWhenUnanswered(r), Op: r.op, Detail: "no complete reply"}
-	if known, ok := errors.AsType[*trackers.Error](err); ok {
-		*failure = *known
-		failure.Op = r.op
-	}
-	return failure
 }
 
 // inParallel calls do for 0 to n-1, at most width at a time, and returns when all calls have ended.

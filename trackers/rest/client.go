@@ -5,7 +5,6 @@ package rest
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -64,24 +63,14 @@ func (c Client) Send(ctx context.Context, r Request) (Reply, error) {
 	}
 	resp, err := c.HTTP.Do(req)
 	if err != nil {
-		return Reply{}, unanswered(r, err)
+		return Reply{}, Unanswered(r.Op, r.Writes(), err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return Reply{}, unanswered(r, err)
+		return Reply{}, Unanswered(r.Op, r.Writes(), err)
 	}
 	return Reply{Status: resp.StatusCode, Header: resp.Header, Body: body}, nil
-}
-
-// unanswered returns the error of the connection's client, without the URL that net/http wraps around it.
-func unanswered(r Request, err error) error {
-	if cause, ok := errors.AsType[*trackers.Error](err); ok {
-		failure := *cause
-		failure.Op = r.Op
-		return &failure
-	}
-	return &trackers.Error{Kind: KindWhenUnanswered(r.Writes()), Op: r.Op, Detail: "no complete reply"}
 }
 
 // NotTheAPI returns the error for a successful reply that is not what the API sends.

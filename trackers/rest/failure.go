@@ -19,6 +19,16 @@ func KindWhenUnanswered(writes bool) trackers.ErrorKind {
 	return trackers.Transient
 }
 
+// Unanswered returns the error of the connection's client, without the URL that net/http wraps around it.
+func Unanswered(op string, writes bool, err error) error {
+	if cause, ok := errors.AsType[*trackers.Error](err); ok {
+		failure := *cause
+		failure.Op = op
+		return &failure
+	}
+	return &trackers.Error{Kind: KindWhenUnanswered(writes), Op: op, Detail: "no complete reply"}
+}
+
 // StatusError is a failure together with the reply's HTTP status.
 type StatusError struct {
 	Failure *trackers.Error
