@@ -110,12 +110,15 @@ type Feed struct {
 	Since time.Time
 	// Token is from the last result that the engine has stored, or empty.
 	Token string
+	// Known is the same for all the feeds of a call. It may be nil.
+	Known Known
 }
 
 // FeedResult answers a Feed.
 type FeedResult struct {
 	// Changes has every ticket that changed at or after Since, ours or not. It may leave out those that the result
-	// with the feed's Token already reported and, when Since is zero, those with neither Marker nor MarkedComments.
+	// with the feed's Token already reported, those that still have the Version that the feed's Known gives and,
+	// when Since is zero, those with neither Marker nor MarkedComments.
 	Changes []Change
 	// AsOf is the tracker's time before the first page was read.
 	AsOf time.Time

@@ -3,6 +3,7 @@ package observe
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,8 +17,8 @@ import (
 )
 
 const (
-	// Where each place costs a request, one that has been quiet for activeFor is
-	// polled only every idlePoll, and a cycle polls at most maxPolls.
+	// Where each place costs a request and no scout answers, one that has been quiet for
+	// activeFor is polled only every idlePoll. A cycle polls at most maxPolls.
 	activeFor    = time.Hour
 	idlePoll     = 10 * time.Minute
 	maxPolls     = 300
@@ -31,7 +32,8 @@ const (
 // and alone. That one request tells an outage from a few broken places.
 func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record.Feed) {
 	c, oneQuery, outage := run.Cycle, run.Conn.Traits.OneQuery, run.Outage() != nil
-	var all []record.Feed
+	var all, scoutable []record.Feed
+	hasTurn := map[string]bool{}
 	c.View(func(tx *ledger.Tx) {
 		for key, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
 			awaitsCreate := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
@@ -42,11 +44,14 @@ func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record
 			all = append(all, feed)
 			active := oneQuery || awaitsCreate || feed.Retry != nil || c.Started.Sub(feed.Active) < activeFor
 			itsTurn := !c.BackingOff(feed.Retry) && (active || c.Started.Sub(feed.Polled) >= idlePoll)
-			if itsTurn || outage || c.Reach != cycle.Scheduled {
-				due = append(due, feed)
+			hasTurn[feed.Place.ID] = itsTurn || outage || c.Reach != cycle.Scheduled
+			if !awaitsCreate && !outage && mayScout(c, feed) {
+				scoutable = append(scoutable, feed)
 			}
 		}
 	})
+	maps.Copy(hasTurn, scout(run, scoutable))
+	due = slices.DeleteFunc(slices.Clone(all), func(f record.Feed) bool { return !hasTurn[f.Place.ID] })
 	if oneQuery || len(due) == 0 {
 		return nil, due
 	}
@@ -85,25 +90,30 @@ func poll(run *cycle.TrackerRun, feeds []record.Feed) {
 }
 
 func fetchChanges(run *cycle.TrackerRun, feeds []record.Feed) ([]trackers.FeedResult, error) {
-	queries := make([]trackers.Feed, len(feeds))
 	timeout := pollTimeout
-	if len(feeds) == 1 || run.Conn.Traits.OneQuery {
+	if slices.ContainsFunc(feeds, func(f record.Feed) bool { return f.AsOf.IsZero() }) {
+		timeout = cycle.Overrun
+	} else if len(feeds) == 1 || run.Conn.Traits.OneQuery {
 		timeout <<= min(max(run.Outage().Count(), feeds[0].Retry.Count()), 3)
 	}
+	ctx, cancel := context.WithTimeout(run.Cycle.Ctx, timeout)
+	defer cancel()
+	defer run.WaitOutShortLimits()()
+	return run.Conn.Client.Changes(ctx, feedQueries(run, feeds))
+}
+
+// feedQueries returns what to ask the tracker about each feed.
+func feedQueries(run *cycle.TrackerRun, feeds []record.Feed) []trackers.Feed {
+	queries := make([]trackers.Feed, len(feeds))
 	run.Cycle.View(func(tx *ledger.Tx) {
 		for i, feed := range feeds {
-			queries[i] = trackers.Feed{Place: trackers.Place(feed.Place), Token: feed.Token}
-			if feed.AsOf.IsZero() {
-				timeout = cycle.Overrun
-			} else {
+			queries[i] = trackers.Feed{Place: trackers.Place(feed.Place), Token: feed.Token, Known: knownTickets{run}}
+			if !feed.AsOf.IsZero() {
 				queries[i].Since = resumeFrom(tx, feed).Add(-run.Conn.IndexLag - time.Minute)
 			}
 		}
 	})
-	ctx, cancel := context.WithTimeout(run.Cycle.Ctx, timeout)
-	defer cancel()
-	defer run.WaitOutShortLimits()()
-	return run.Conn.Client.Changes(ctx, queries)
+	return queries
 }
 
 // resumeFrom returns the tracker's time of the last poll, or of the earliest create that has had no answer.

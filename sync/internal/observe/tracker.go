@@ -7,6 +7,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // rereadAfter is how often unchanged tickets are read in rotation. No feed lists a ticket that was deleted or moved away.
@@ -67,7 +68,7 @@ func readChanged(run *cycle.TrackerRun, prefix string) {
 func readInRotation(run *cycle.TrackerRun) {
 	c := run.Cycle
 	limit := 5
-	if run.Conn.Traits.OneQuery {
+	if _, skims := run.Conn.Client.(trackers.Skimmer); skims || run.Conn.Traits.OneQuery {
 		limit = 20
 	}
 	var seqs []uint64
@@ -84,7 +85,7 @@ func readInRotation(run *cycle.TrackerRun) {
 			seqs = append(seqs, ledger.TicketsEmptied.Until(tx, run.Conn.Remote, c.Started.Add(-rereadAfter), limit-len(seqs))...)
 		}
 	})
-	seqs = readable(run, slices.DeleteFunc(seqs, run.WasRead))
+	seqs = skim(run, readable(run, slices.DeleteFunc(seqs, run.WasRead)))
 	for chunk := range c.Chunks("re-reading tickets in "+run.Name, seqs, ticketsPerRead(run)) {
 		ReadTickets(run, chunk...)
 	}

@@ -1,0 +1,84 @@
+package observe
+
+// This file spares the reads of tickets that the state has in their present version.
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// knownTickets implements trackers.Known.
+type knownTickets struct{ run *cycle.TrackerRun }
+
+func (k knownTickets) Versions(ids []string) []string {
+	versions := make([]string, len(ids))
+	k.run.Cycle.View(func(tx *ledger.Tx) {
+		for i, id := range ids {
+			if t := ledger.Tickets.Get(tx, ledger.TicketID(k.run.Conn.Remote, id)); t != nil && !t.Gone {
+				versions[i] = t.Version
+			}
+		}
+	})
+	return versions
+}
+
+// skim sends to the back of the rotation those tickets that a list shows unchanged, and returns the others.
+// The list may lag, so this does not count as the read that comes before a write.
+func skim(run *cycle.TrackerRun, seqs []uint64) (toRead []uint64) {
+	c := run.Cycle
+	skimmer, ok := run.Conn.Client.(trackers.Skimmer)
+	if !ok || c.Reach == cycle.Everything || run.Stopped() {
+		return seqs
+	}
+	var refs []trackers.Ref
+	asked := map[string]*record.Ticket{}
+	c.View(func(tx *ledger.Tx) {
+		for _, t := range ledger.Tickets.All(tx, seqs) {
+			if t.Version != "" && !t.Gone && !t.NeedsRead && t.Retry == nil && t.Commenting == nil {
+				route, _ := c.RouteOf(tx, t)
+				refs, asked[t.ID] = append(refs, t.Ref(route.Options)), t
+			}
+		}
+	})
+	if len(refs) == 0 {
+		return seqs
+	}
+	began := cycle.Now()
+	listed, err := skimmer.Skim(c.Ctx, refs)
+	if err != nil {
+		shortcutFailed(run, err)
+		return seqs
+	}
+	var unchanged []uint64
+	for _, got := range listed {
+		// The state also depends on the route's options, which may have changed.
+		if t := asked[got.ID]; t != nil && t.Version == got.Version && t.Key == got.Key && t.Place.ID == got.Place.ID && t.State == got.State {
+			unchanged = append(unchanged, t.Seq)
+		}
+	}
+	if len(unchanged) == 0 {
+		return seqs
+	}
+	run.Succeeded()
+	c.Update(func(tx *ledger.Tx) {
+		for _, seq := range unchanged {
+			ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Read = began })
+		}
+	})
+	return slices.DeleteFunc(seqs, func(seq uint64) bool { return slices.Contains(unchanged, seq) })
+}
+
+// shortcutFailed stops the run after a rate limit or a rejected credential. Any other
+// failure is not reported, since the reads that the request was to spare are made instead.
+func shortcutFailed(run *cycle.TrackerRun, err error) {
+	if e := setup.Classify(err, trackers.Transient); e.Kind == trackers.Wait || e.Credential {
+		run.Down(err)
+	} else {
+		run.Cycle.Log.Debug("reading one by one instead", "connection", run.Name, "error", err)
+	}
+}

@@ -1,0 +1,67 @@
+package observe
+
+// This file asks a tracker which of many places are worth polling.
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// longestQuiet is how long a place goes without a poll on a scout's word.
+const longestQuiet = 24 * time.Hour
+
+// mayScout reports whether a scout's word can stand in for a poll of a feed. A cycle that
+// someone has asked for polls the active places anyway: it dates their events against a deployment.
+func mayScout(c *cycle.Cycle, feed record.Feed) bool {
+	mayRest := c.Reach == cycle.Scheduled || c.Reach == cycle.OnDemand && c.Started.Sub(feed.Active) >= activeFor
+	return mayRest && feed.Retry == nil && !feed.AsOf.IsZero()
+}
+
+// scout returns, by the id of each place for which the tracker has an outlook, whether to poll it now.
+// A scout sees less than a poll does, so the quiet place that has waited longest is polled too.
+func scout(run *cycle.TrackerRun, feeds []record.Feed) (due map[string]bool) {
+	c := run.Cycle
+	tracker, ok := run.Conn.Client.(trackers.Scout)
+	if !ok || len(feeds) < 2 || run.Stopped() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(c.Ctx, pollTimeout)
+	defer cancel()
+	outlooks, err := tracker.Scout(ctx, feedQueries(run, feeds))
+	if err != nil {
+		shortcutFailed(run, err)
+		return nil
+	}
+	due = map[string]bool{}
+	var quiet []record.Feed
+	for i, feed := range feeds {
+		switch outlooks[i] {
+		case trackers.HasNews:
+			due[feed.Place.ID] = true
+		case trackers.Quiet:
+			due[feed.Place.ID], quiet = owesPoll(feed, run.Conn.IndexLag, c.Started), append(quiet, feed)
+		case trackers.NoOutlook:
+		}
+	}
+	if len(quiet) > 0 {
+		run.Succeeded()
+		run.Done(plan.ListTickets)
+		if next := slices.MinFunc(quiet, func(a, b record.Feed) int { return a.Polled.Compare(b.Polled) }); c.Started.Sub(next.Polled) >= idlePoll {
+			due[next.Place.ID] = true
+		}
+	}
+	return due
+}
+
+// owesPoll reports whether a quiet feed is to be polled all the same. That is so once after
+// its last change, when the list can no longer lag and has all that came with that change.
+func owesPoll(feed record.Feed, indexLag time.Duration, now time.Time) bool {
+	caughtUp := feed.Active.Add(indexLag)
+	return feed.Polled.Before(caughtUp) && !now.Before(caughtUp) || now.Sub(feed.Polled) >= longestQuiet
+}

@@ -1,0 +1,40 @@
+package trackers
+
+import "context"
+
+// This file has what lets a tracker spare the engine reads. All of it is optional, and none of
+// it is evidence: only [Tracker.Changes] and [Tracker.Get] can show that a ticket is missing.
+
+// Known tells an adapter what the engine has read already. Use it only during the call that it came with.
+type Known interface {
+	// Versions returns, for each ticket id, the Version that the engine
+	// has. It is empty for a ticket that the engine has to be told about.
+	Versions(ids []string) []string
+}
+
+// Skimmer is a tracker that can look at many tickets for fewer requests than Get takes. The
+// engine uses it for the rotation, in which it re-reads up to 20 tickets that no feed has listed.
+type Skimmer interface {
+	// Skim returns, in any order, those of the tickets that a list shows. Each has at least the ID, Key, Place,
+	// Version and State that Get would give. The list may lag, and leave any ticket out: the engine
+	// passes to Get each one that is missing or has changed, and all of them after an error.
+	Skim(ctx context.Context, refs []Ref) ([]Ticket, error)
+}
+
+// Scout is a tracker whose Changes costs a request for each place, but that can ask about many places at once.
+// The engine then polls the places that have news, and only a few of the others, in turns.
+type Scout interface {
+	// Scout returns an outlook per feed, in order. Each feed has been polled before. Only a rate
+	// limit or a rejected credential is an error: any other failure leaves its feeds at NoOutlook.
+	Scout(ctx context.Context, feeds []Feed) ([]Outlook, error)
+}
+
+// Outlook says whether a feed is worth polling.
+type Outlook int
+
+// The outlooks.
+const (
+	NoOutlook Outlook = iota // the tracker has not said, so the feed is polled as it is without a Scout
+	Quiet                    // the place is as it was in the result with the feed's Token
+	HasNews                  // it is not, or the place cannot be found
+)
