@@ -29,8 +29,8 @@ func newRunCommand(a *app) *cobra.Command {
 		Use:   "run",
 		Short: "Keep findings and tickets in step, on the config's schedule",
 		Long: `Makes a cycle at once and then on the schedule, never two at a time. It serves
-/healthz, /readyz, /metrics, the pages and the API on the config's listen
-address.
+/healthz, /readyz, /metrics, the pages, the API and the trackers' webhooks on
+the config's listen address.
 
 SIGHUP reloads the config, and a changed one ends the running cycle at once.
 SIGTERM lets the writes in flight finish, and exits 0.
@@ -65,7 +65,7 @@ func (a *app) run(ctx context.Context) error {
 	}
 	defer d.store.Close()
 	ctx, stopWatch := whileInPlace(ctx, d.store)
-	d.engine, err = newEngine(cfg, d.store, sync.Options{Log: a.log, OnRequest: d.metrics.Request, OnAction: d.metrics.Action, OnCycle: d.afterCycle})
+	d.engine, err = newEngine(cfg, d.store, sync.Options{Log: a.log, OnRequest: d.metrics.Request, OnAction: d.metrics.Action, OnCycle: d.afterCycle, OnWakeUp: d.afterWakeUp})
 	if err != nil {
 		return err
 	}
@@ -106,6 +106,11 @@ func (d *daemon) afterCycle(s report.Summary) {
 	d.log.Log(context.Background(), level, "cycle", "seconds", s.Seconds, "findings_changed", s.Findings, "writes", writes, "deferred", s.Deferred, "failed", s.Failed, "needs_attention", s.Attention)
 }
 
+func (d *daemon) afterWakeUp(s report.Summary) {
+	d.metrics.WakeUp(s)
+	d.log.Debug("wake-up", "seconds", s.Seconds, "failed", s.Failed)
+}
+
 func (d *daemon) status() (report.Status, error) {
 	status, err := d.engine.Status()
 	if err == nil {
@@ -140,6 +145,7 @@ func (d *daemon) serve(ctx context.Context, cfg *config.Config) (stop func(), er
 		Listen: address, Status: d.status, Bugs: engine, Alive: engine.Alive, Metrics: d.metrics, Version: currentVersion(),
 		Password: func() trackers.Secret { return d.cfg.Load().WebPassword },
 		API:      api.Handler(api.Options{Engine: engine, Log: d.log, Tokens: func() []config.Token { return d.cfg.Load().WebTokens }}),
+		Webhook:  engine.Webhook, Log: d.log,
 		Ready: func() error {
 			if ctx.Err() != nil {
 				return errors.New("stopping")

@@ -92,6 +92,9 @@ func (p *printer) connections(all []report.Connection) {
 		if !c.CredentialExpires.IsZero() {
 			notes = append(notes, "credential expires "+c.CredentialExpires.Format(time.DateOnly))
 		}
+		if c.Webhook != nil {
+			notes = append(notes, describeWebhook(*c.Webhook))
+		}
 		rows = append(rows, []string{c.Name, c.State, formatMinute(c.LastSuccess), c.Account, strings.Join(notes, "; ")})
 	}
 	p.table([]string{"CONNECTION", "STATE", "LAST SUCCESS", "ACCOUNT", "NOTES"}, rows)
@@ -100,6 +103,17 @@ func (p *printer) connections(all []report.Connection) {
 			p.problem(c.Name, c.Error, c.Remedy)
 		}
 	}
+}
+
+func describeWebhook(hook report.Webhook) string {
+	text := "no webhook delivery since the start"
+	if !hook.LastDelivery.IsZero() {
+		text = "last webhook delivery " + formatMinute(hook.LastDelivery)
+	}
+	if hook.LastRefused.After(hook.LastDelivery) {
+		text += ", and one refused for its signature " + formatMinute(hook.LastRefused)
+	}
+	return text
 }
 
 // bySeverity writes a table of counts by status and severity.

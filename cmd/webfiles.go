@@ -7,7 +7,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 )
 
-// webFileTroubles reads the files that the config's block web names, and lists those that have gone bad since it was loaded.
+// webFileTroubles reads the files that guard the daemon's port, and lists those that have gone bad since it was loaded.
 func webFileTroubles(cfg *config.Config, now time.Time) (troubles []report.Attention) {
 	add := func(subject, detail, remedy string) {
 		troubles = append(troubles, report.Attention{
@@ -17,6 +17,14 @@ func webFileTroubles(cfg *config.Config, now time.Time) (troubles []report.Atten
 	if cfg.WebPassword != nil {
 		if _, err := cfg.WebPassword(); err != nil {
 			add("web.password_file", "the pages let nobody in: "+err.Error(), "put the password back in its file")
+		}
+	}
+	for _, tracker := range cfg.Trackers {
+		if tracker.WebhookSecret == nil {
+			continue
+		}
+		if _, err := tracker.WebhookSecret(); err != nil {
+			add("trackers."+tracker.Name+".webhook_secret_file", "no delivery is taken: "+err.Error(), "put the secret back in its file")
 		}
 	}
 	names := map[string]string{} // by the token's value

@@ -104,6 +104,7 @@ func TestImportsWithinTheEngineGoOneWay(t *testing.T) {
 		"ledger/retime": {"ledger"},
 		"bugs":          {"query"},
 		"undone":        {"cycle"},
+		"wake":          {"apply"},
 	}
 	var mayImport func(from, to string) bool
 	mayImport = func(from, to string) bool {

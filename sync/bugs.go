@@ -70,5 +70,9 @@ func countBugs(c *cycle.Cycle) {
 		platformRead = c.Started
 	}
 	c.Progress("counting bugs", 0, 0)
-	bugs.Refresh(c.Ctx, c.Setup, c.Update, platformRead)
+	update := func(change func(*ledger.Tx)) bool {
+		c.GiveWay()
+		return c.Update(change)
+	}
+	bugs.Refresh(c.Ctx, c.Setup, update, platformRead)
 }

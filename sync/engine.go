@@ -18,6 +18,7 @@ import (
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/findingsync/findingsync/sync/internal/wake"
 )
 
 // Options are an engine's surroundings. Only Log is required. The callbacks may be called concurrently.
@@ -29,6 +30,8 @@ type Options struct {
 	OnAction   func(report.Action)
 	OnProgress func(report.Progress)
 	OnCycle    func(report.Summary)
+	// OnWakeUp follows the answer to a webhook, which is no cycle. Its summary has only the time, the writes and the failures.
+	OnWakeUp func(report.Summary)
 }
 
 // Engine keeps one state file in step. Its methods are safe for concurrent
@@ -41,6 +44,9 @@ type Engine struct {
 	turn     chan struct{}
 	reloaded chan struct{}
 	demand   *demand
+	// floor is held by a cycle, or by a wake-up for the hints that hooks has taken.
+	floor *cycle.Floor
+	hooks wake.Receiver
 	// hungAt is when the running cycle counts as hung, or nil.
 	hungAt atomic.Pointer[time.Time]
 	// serial makes trackers take turns, so that a simulation replays exactly.
@@ -59,6 +65,7 @@ type loaded struct {
 // New makes no request, and writes nothing.
 func New(cfg *config.Config, store *state.Store, options Options) (*Engine, error) {
 	e := &Engine{store: store, options: options, turn: make(chan struct{}, 1), reloaded: make(chan struct{}, 1), demand: newDemand()}
+	e.floor, e.hooks = cycle.NewFloor(), wake.Receiver{Store: store, Inbox: wake.NewInbox(), Watch: wake.NewWatch()}
 	e.turn <- struct{}{}
 	return e, e.Reload(cfg)
 }
@@ -98,6 +105,12 @@ func (e *Engine) withCycle(ctx context.Context, options cycle.Options, dry bool,
 		return fmt.Errorf("wait for the running cycle to end: %w", context.Cause(ctx))
 	}
 	defer func() { e.turn <- struct{}{} }()
+	e.hungAt.Store(new(time.Now().Add(wake.Limit + 5*time.Minute)))
+	leave, err := e.floor.Share(ctx)
+	if e.hungAt.Store(nil); err != nil {
+		return fmt.Errorf("wait for the answer to a webhook: %w", context.Cause(ctx))
+	}
+	defer leave()
 	current := e.loaded.Load()
 	options.Store, options.Effects, options.Serial = e.store, current.live, e.serial
 	options.OnAction, options.OnProgress = e.options.OnAction, e.options.OnProgress

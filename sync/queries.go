@@ -15,7 +15,14 @@ func (e *Engine) Check(ctx context.Context, offline bool) report.Check {
 }
 
 // Status reads only counts and short lists, so it is quick at any size, also during a cycle.
-func (e *Engine) Status() (report.Status, error) { return query.Status(e.setup(), e.store) }
+func (e *Engine) Status() (report.Status, error) {
+	s := e.setup()
+	status, err := query.Status(s, e.store)
+	if err == nil {
+		e.hooks.Watch.AddTo(&status, s)
+	}
+	return status, err
+}
 
 // Explain takes a finding's id, or the start of it, or a ticket's key or URL. It reads only the state.
 func (e *Engine) Explain(name string) (x report.Explanation, err error) {

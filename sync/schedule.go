@@ -9,8 +9,9 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 )
 
-// Run makes a cycle at once and then on the schedule, until ctx ends.
+// Run makes a cycle at once and then on the schedule, and a wake-up after deliveries, until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
+	defer e.serveWakeUps(ctx)()
 	for ctx.Err() == nil {
 		began := time.Now()
 		interval := e.setup().Config.Schedule.Next(began).Sub(began)
@@ -59,7 +60,7 @@ func (e *Engine) Once(ctx context.Context, full bool) (report.Summary, error) {
 }
 
 func (e *Engine) cycle(ctx context.Context, reach cycle.Reach, budget time.Duration) (summary report.Summary, err error) {
-	err = e.withCycle(ctx, cycle.Options{Reach: reach, Budget: budget}, false, func(c *cycle.Cycle) error {
+	err = e.withCycle(ctx, cycle.Options{Reach: reach, Budget: budget, Floor: e.floor, Webhooks: e.hooks.Watch}, false, func(c *cycle.Cycle) error {
 		e.hungAt.Store(new(time.Now().Add(budget + cycle.Overrun + 5*time.Minute)))
 		defer e.hungAt.Store(nil)
 		summary = runCycle(c)

@@ -84,4 +84,6 @@ type Tracker struct {
 	WritesPerHour *int
 	// TokenExpires is the date that the operator gave for the credential's end, or zero.
 	TokenExpires time.Time
+	// WebhookSecret is nil where the connection takes no deliveries.
+	WebhookSecret trackers.Secret
 }

@@ -51,6 +51,8 @@ type trackerKeys struct {
 	IndexLag         time.Duration `yaml:"index_lag"`
 	WritesPerHour    *count        `yaml:"writes_per_hour"`
 	TokenExpires     time.Time     `yaml:"token_expires"`
+
+	WebhookSecret trackers.Secret `yaml:"webhook_secret"`
 }
 
 // remoteURL has its scheme and host in lower case, and no trailing slash.
@@ -168,6 +170,7 @@ func (d *decoder) tracker(e entry, adapters []trackers.Adapter) *Tracker {
 	t.Approvers, t.IgnoreActors, t.PreviousAccounts = asStrings(keys.Approvers), asStrings(keys.IgnoreActors), asStrings(keys.PreviousAccounts)
 	t.PreviousPlaces = d.places(n.get("previous_places"), path+".previous_places", keys.PreviousPlaces, adapter)
 	t.IndexLag, t.WritesPerHour, t.TokenExpires = keys.IndexLag, (*int)(keys.WritesPerHour), keys.TokenExpires
+	t.WebhookSecret = keys.WebhookSecret
 	return t
 }
 

@@ -33,6 +33,13 @@ func Work(accepted net.Conn) (done func()) {
 	return func() { c.owner.locked(func() { c.working = false }) }
 }
 
+// Await says that work on a request waits for its caller, as for a body, until resume is called.
+func Await(accepted net.Conn) (resume func()) {
+	c := accepted.(*conn)
+	c.owner.locked(func() { c.working = false })
+	return func() { c.owner.locked(func() { c.working = true }) }
+}
+
 type listener struct {
 	net.Listener
 	limit int

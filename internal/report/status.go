@@ -66,6 +66,8 @@ type Connection struct {
 	// estimate of the time that pacing makes them take.
 	Backlog        int     `json:"backlog"`
 	BacklogSeconds float64 `json:"backlog_seconds"`
+	// Webhook is set by a running daemon, for a tracker with a webhook_secret.
+	Webhook *Webhook `json:"webhook,omitempty"`
 }
 
 // Stuck is a kind of read or write that is not getting done.

@@ -85,6 +85,9 @@ func (g gauges) connection(name string, c report.Connection) {
 	if !c.LastSuccess.IsZero() {
 		g.set("connection_last_success_timestamp_seconds", "When the remote was last read with success.", float64(c.LastSuccess.Unix()), "connection", name)
 	}
+	if c.Webhook != nil && !c.Webhook.LastDelivery.IsZero() {
+		g.set("webhook_last_delivery_timestamp_seconds", "When a delivery with a good signature last came.", float64(c.Webhook.LastDelivery.Unix()), "connection", name)
+	}
 	if !c.CredentialExpires.IsZero() {
 		g.set("credential_expiry_timestamp_seconds", "When the credential expires, where that is known.", float64(c.CredentialExpires.Unix()), "connection", name)
 	}

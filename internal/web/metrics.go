@@ -24,6 +24,9 @@ type Metrics struct {
 	requestSeconds                      *prometheus.HistogramVec
 	cycleSeconds                        prometheus.Histogram
 	lastCycle, lastSuccess, deferred    prometheus.Gauge
+
+	deliveries    *prometheus.CounterVec
+	wakeUpSeconds prometheus.Histogram
 }
 
 // NewMetrics returns metrics on a registry of their own.
@@ -60,6 +63,11 @@ func NewMetrics(version string) *Metrics {
 		lastCycle:   gauge("last_cycle_timestamp_seconds", "When the last cycle ended, or 0 before the first."),
 		lastSuccess: gauge("last_success_timestamp_seconds", "When the last cycle with no failure ended, or 0 before the first."),
 		deferred:    gauge("deferred_actions", "Work that the last cycle left for a later one."),
+		deliveries:  counter("webhook_deliveries_total", "Deliveries of the trackers' webhooks, by what became of them.", "connection", "result"),
+		wakeUpSeconds: auto.NewHistogram(prometheus.HistogramOpts{
+			Name: prefix + "wakeup_duration_seconds", Help: "Time that it took to read and answer the tickets that webhooks named.",
+			Buckets: []float64{0.25, 0.5, 1, 2, 5, 15, 30},
+		}),
 	}
 	// Start these series at 0, because Prometheus sees no increase in one that first appears at 1.
 	m.cycles.WithLabelValues("ok")
@@ -95,6 +103,9 @@ func codeLabel(status int) string {
 func (m *Metrics) Action(action report.Action) {
 	m.actions.WithLabelValues(action.Tracker, action.Kind, action.Reason).Inc()
 }
+
+// WakeUp records a wake-up that has just ended. It counts as no cycle.
+func (m *Metrics) WakeUp(summary report.Summary) { m.wakeUpSeconds.Observe(summary.Seconds) }
 
 // Cycle records a cycle that has just ended, whether or not things failed in it.
 func (m *Metrics) Cycle(summary report.Summary) {

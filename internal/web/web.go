@@ -1,9 +1,11 @@
 // Package web serves the daemon's HTTP routes: probes and metrics, the pages behind
-// their password, and the API, which is another package's handler.
+// their password, the trackers' webhooks, and the API, which is another package's handler.
 package web
 
 import (
+	"cmp"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"path"
 	"strings"
@@ -34,9 +36,12 @@ type Options struct {
 	Version string
 	// API answers everything under /api/, and decides by itself who may ask. It may be nil.
 	API http.Handler
+	// Webhook returns what takes a connection's deliveries, or nil if nothing does. It may itself be nil, and so may Log.
+	Webhook func(connection string) func(http.Header, []byte) error
+	Log     *slog.Logger
 }
 
-// Handler serves /healthz, /readyz, /metrics, the pages, and the API.
+// Handler serves /healthz, /readyz, /metrics, the pages, /hooks/ and the API.
 func Handler(opts Options) http.Handler {
 	gauges := prometheus.NewRegistry()
 	gauges.MustRegister(statusCollector(opts.Status))
@@ -49,6 +54,10 @@ func Handler(opts Options) http.Handler {
 	mux.Handle("GET /healthz", probe(opts.Alive))
 	mux.Handle("GET /readyz", probe(opts.Ready))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{}))
+	if opts.Webhook != nil {
+		log := cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+		mux.Handle("POST /hooks/{name}", hooks{find: opts.Webhook, metrics: opts.Metrics, log: log, large: make(chan struct{}, largeAtOnce)})
+	}
 	for pattern, page := range (pages.Site{Source: opts.Bugs, Status: opts.Status, Version: opts.Version}).Routes() {
 		mux.Handle(pattern, guard(opts, page))
 	}

@@ -32,9 +32,12 @@ type filer struct {
 	unseenLinks map[string]bool
 }
 
-// file gives tickets to the waiting findings of some severities, in that order.
+// file gives tickets to the waiting findings of some severities, in that order. A wake-up files none.
 func (fl *filer) file(severities []model.Severity) {
 	run := fl.run
+	if run.Cycle.Focus != nil {
+		return
+	}
 	destinations := fl.destinations()
 	refusals := map[string]int{}
 	size := run.Conn.Traits.Batch
@@ -116,7 +119,7 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 			return route == nil
 		})
 	})
-	if len(seqs) == 0 || !run.MayWrite() {
+	if len(seqs) == 0 || !run.AwaitTurn() {
 		return nil, false
 	}
 	routes = slices.DeleteFunc(routes, func(route *config.Route) bool {

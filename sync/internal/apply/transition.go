@@ -30,6 +30,7 @@ func Transitions(c *cycle.Cycle) {
 		}
 	})
 	for _, seq := range withTransitions {
+		c.GiveWay()
 		applyTransitions(c, seq)
 	}
 	for _, id := range otherShards {

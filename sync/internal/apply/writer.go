@@ -54,7 +54,7 @@ func (w *Writer) Write() {
 
 func writeQueue(run *cycle.TrackerRun, queue []queued, urgent bool) {
 	for i, q := range queue {
-		if q.urgent == urgent && run.MayWrite() {
+		if q.urgent == urgent && run.AwaitTurn() {
 			run.Cycle.Progress("updating tickets in "+run.Name, i, len(queue))
 			WriteTicket(run, q.seq)
 		}

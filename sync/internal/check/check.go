@@ -40,6 +40,7 @@ func Run(ctx context.Context, s *setup.Setup, store *state.Store, offline bool) 
 	for _, conn := range k.Connections {
 		k.expiry(conn, conn.TokenExpires)
 		k.misfitApprovers(conn)
+		k.webhook(conn)
 	}
 	k.web()
 	k.strandedTickets()

@@ -46,6 +46,9 @@ type Options struct {
 	OnProgress func(report.Progress)
 	// Serial makes the trackers take turns, so that a simulation replays exactly.
 	Serial bool
+	// Floor is set for a cycle that gives way to wake-ups. Its caller holds a share.
+	Floor    *Floor
+	Webhooks Webhooks
 }
 
 // Cycle is one pass of observing, planning and applying.
@@ -59,6 +62,8 @@ type Cycle struct {
 	Platform *Remote
 	// Trackers has a run for each of Connections, in the same order.
 	Trackers []*TrackerRun
+	// Focus is nil but in a wake-up.
+	Focus *Focus
 	// halted is set once the state file has failed. Nothing is sent after that.
 	halted atomic.Bool
 
@@ -77,6 +82,9 @@ func New(ctx context.Context, s *setup.Setup, options Options) *Cycle {
 	c.Platform = newRemote(c, report.Platform, report.Platform, &s.Waiting)
 	for _, conn := range s.Connections {
 		c.Trackers = append(c.Trackers, newTrackerRun(c, conn))
+	}
+	if c.Floor != nil {
+		c.Floor.cycle = c
 	}
 	return c
 }
@@ -100,13 +108,19 @@ func (c *Cycle) RunFor(tx *ledger.Tx, t *record.Ticket) *TrackerRun {
 	return c.RunOf(c.ConnectionTo(tx, t))
 }
 
-// EachTracker does some work for all trackers side by side, and waits for it.
+// EachTracker does some work for all trackers side by side, and waits for it. It gives way before and after.
 func (c *Cycle) EachTracker(work func(*TrackerRun)) {
 	limit := len(c.Trackers)
 	if c.Serial {
 		limit = 1
 	}
-	InParallel(limit, c.Trackers, func(_ int, run *TrackerRun) { work(run) })
+	c.Floor.leave()
+	defer c.Floor.enter()
+	InParallel(limit, c.Trackers, func(_ int, run *TrackerRun) {
+		c.Floor.enter()
+		defer c.Floor.leave()
+		work(run)
+	})
 }
 
 // InParallel works on at most limit items at a time, and waits for all.
@@ -147,8 +161,8 @@ func (c *Cycle) List(index ledger.Index, prefix string) (seqs []uint64) {
 	return seqs
 }
 
-// ListUntil is List for an index by time. It returns the entries up to a time.
+// ListUntil is List for an index by time. It returns the entries up to a time that are in any Focus.
 func (c *Cycle) ListUntil(index ledger.Index, until time.Time) (seqs []uint64) {
 	c.View(func(tx *ledger.Tx) { seqs = index.Until(tx, "", until, ledger.NoLimit) })
-	return seqs
+	return c.Focus.narrow(index, seqs)
 }

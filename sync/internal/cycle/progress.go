@@ -30,9 +30,8 @@ func (c *Cycle) storeUnstalled(tx *ledger.Tx) {
 			r.unstalled = false
 		}
 	}
-	store(c.Platform)
-	for _, run := range c.Trackers {
-		store(run.Remote)
+	for _, r := range c.remotes() {
+		store(r)
 	}
 }
 

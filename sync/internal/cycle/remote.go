@@ -218,6 +218,10 @@ func (r *Remote) pause(limit *trackers.Error) {
 func (r *Remote) storeHealth(tx *ledger.Tx) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.Cycle.Focus != nil {
+		ledger.Healths.Change(tx, r.healthKey, func(h *record.Health) { copyLimit(h, r.health) })
+		return
+	}
 	r.health.Hangs = r.waiting.Hangs.Snapshot()
 	ledger.Healths.Put(tx, r.healthKey, r.health)
 }

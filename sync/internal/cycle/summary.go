@@ -79,10 +79,11 @@ func (c *Cycle) Progress(step string, done, total int) {
 	}
 }
 
-// Chunks yields seqs in chunks of a size, and reports the step's progress before each.
+// Chunks yields seqs in chunks of a size, and before each gives way and reports the step's progress.
 func (c *Cycle) Chunks(step string, seqs []uint64, size int) iter.Seq[[]uint64] {
 	return func(yield func([]uint64) bool) {
 		for done := 0; done < len(seqs); done += size {
+			c.GiveWay()
 			c.Progress(step, done, len(seqs))
 			if !yield(seqs[done:min(done+size, len(seqs))]) {
 				return

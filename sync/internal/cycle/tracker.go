@@ -3,7 +3,6 @@ package cycle
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
@@ -66,20 +65,13 @@ func (r *TrackerRun) Identify() bool {
 			return false
 		}
 		r.Account, r.health.Expires = &report.Account, report.Expires
+		r.Conn.Account.Store(r.Account)
 	}
 	return r.Account != nil
 }
 
 // IsUs reports whether an actor is this connection's account, or one that it had before.
-func (r *TrackerRun) IsUs(actor trackers.Actor) bool {
-	if setup.Listed(r.Conn.PreviousAccounts, actor.Login) {
-		return true
-	}
-	if r.Account.ID != "" && actor.ID != "" {
-		return actor.ID == r.Account.ID
-	}
-	return actor.Login != "" && strings.EqualFold(actor.Login, r.Account.Login)
-}
+func (r *TrackerRun) IsUs(actor trackers.Actor) bool { return r.Conn.IsUs(*r.Account, actor) }
 
 // WarnOfExpiry logs, once a day, that the credential is about to expire.
 func (r *TrackerRun) WarnOfExpiry() {

@@ -57,6 +57,9 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 			if !comment || replies().Admit(n, &e) {
 				peopleActed = true
 				storePersonsEvent(tx, t, event, e)
+				if !firstRead {
+					noteFound(run, tx, t, t.Log[len(t.Log)-1])
+				}
 			}
 		}
 	}

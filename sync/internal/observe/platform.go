@@ -100,7 +100,7 @@ func identify(c *cycle.Cycle) error {
 // listSessions lists the sessions that have changed, and once a day all of them.
 func listSessions(c *cycle.Cycle, point record.Checkpoint) error {
 	began, asOf := cycle.Now(), c.Client.Now()
-	all := c.Reach == cycle.Everything || began.Sub(point.FullList) >= day
+	all := c.Reach == cycle.Everything || c.Focus == nil && began.Sub(point.FullList) >= day
 	var since time.Time
 	if !all {
 		since = point.Since.Add(-sessionOverlap)

@@ -101,6 +101,7 @@ const (
 	WebUnusable       Reason = "web_file_unusable"
 	NoState           Reason = "no_state_file"
 	BadCredential     Reason = "credential_rejected"
+	WebhookMissed     Reason = "webhook_missed"
 )
 
 // Reasons lists them all. Each has a row in docs/commands.md.
@@ -108,7 +109,7 @@ var Reasons = []Reason{
 	NewFinding, FindingEdited, LabelsChanged, History, Remediated, Waived, OpenAgain, Claim, ClaimWithdrawn,
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
 	FollowsVerdict, RetestSilent, Repeat, Reworded, Merged, Split, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
-	ReloadRefused, WebUnusable, NoState,
+	ReloadRefused, WebUnusable, NoState, WebhookMissed,
 	Requested, Denied, RequestLapsed, Extended, ApproverUnknown,
 	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
 	Deployed, DeployTimeout, WaitDeploy, WaitTurn,

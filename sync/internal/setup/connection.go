@@ -6,7 +6,9 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
@@ -33,6 +35,19 @@ type Connection struct {
 	Waiting Waiting
 	// ExpiryLogged is when the log last said that the credential is about to expire.
 	ExpiryLogged time.Time
+	// Account is the one that the connection last acted as, or nil until it has asked.
+	Account atomic.Pointer[trackers.Actor]
+}
+
+// IsUs reports whether an actor is the connection's account, or one that it had before.
+func (conn *Connection) IsUs(account, actor trackers.Actor) bool {
+	if Listed(conn.PreviousAccounts, actor.Login) {
+		return true
+	}
+	if account.ID != "" && actor.ID != "" {
+		return actor.ID == account.ID
+	}
+	return actor.Login != "" && strings.EqualFold(actor.Login, account.Login)
 }
 
 func connect(cfg *config.Tracker, earlier []*Connection, store *state.Store, options Options) (*Connection, trackers.Tracker, error) {
@@ -55,6 +70,9 @@ func connect(cfg *config.Tracker, earlier []*Connection, store *state.Store, opt
 	tracker, traits, err := cfg.Adapter.Open(settings)
 	if err != nil {
 		return nil, nil, err
+	}
+	if _, can := tracker.(trackers.Webhooks); !can && cfg.WebhookSecret != nil {
+		return nil, nil, fmt.Errorf("the type %s takes no webhooks; remove webhook_secret", cfg.Adapter.Type)
 	}
 	conn.Pace = *cmp.Or(cfg.WritesPerHour, &traits.WritesPerHour)
 	// The default pace is known only once the tracker is open, so a paced one is opened again, with its pacer.
