@@ -42,9 +42,10 @@ tls:
 service:
   annotations: {}
 
-# Exposes /api/ and nothing else.
+# Never exposes the pages or the metrics.
 ingress:
   enabled: false
+  paths: [/api/] # or /hooks/ for the trackers' webhooks, or both
   # The shard "main", or the only process, is at this host. Any other shard is at NAME.HOST.
   host: ""
   className: ""

@@ -54,26 +54,26 @@ func (f *Floor) leave() {
 	}
 }
 
-// GiveWay lets a waiting wake-up run. Call it only where the cycle could also run out of time: with no request in
-// flight, outside a transaction, and holding no copy of a record that is yet to be stored.
-func (c *Cycle) GiveWay() {
-	c.Floor.leave()
-	c.Floor.enter()
+// GiveWay lets a waiting wake-up run, and reports whether one did. Call it only where the cycle could also run out of
+// time: with no request in flight, outside a transaction, and holding no copy of a record that is yet to be stored.
+func (c *Cycle) GiveWay() (woken bool) { return c.Floor.aside(func() {}) }
+
+// aside does something without its share, and reports whether a wake-up has run meanwhile.
+func (f *Floor) aside(do func()) (woken bool) {
+	if f == nil {
+		do()
+		return false
+	}
+	before := f.wakeUps
+	f.leave()
+	do()
+	f.enter()
+	return f.wakeUps != before
 }
 
 // AwaitTurn is MayWrite for a place where the cycle can give way. Wake-ups run while it waits, and get the pacer's turns first.
 func (r *TrackerRun) AwaitTurn() (mayWrite bool) {
-	floor := r.Cycle.Floor
-	if floor == nil {
-		return r.MayWrite()
+	for r.Cycle.Floor.aside(func() { mayWrite = r.MayWrite() }) && mayWrite {
 	}
-	for {
-		before := floor.wakeUps
-		floor.leave()
-		mayWrite = r.MayWrite()
-		floor.enter()
-		if !mayWrite || floor.wakeUps == before {
-			return mayWrite
-		}
-	}
+	return mayWrite
 }

@@ -33,7 +33,7 @@ const (
 func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record.Feed) {
 	c, oneQuery, outage := run.Cycle, run.Conn.Traits.OneQuery, run.Outage() != nil
 	var all, scoutable []record.Feed
-	hasTurn := map[string]bool{}
+	hasTurn, rests := map[string]bool{}, resting(run)
 	c.View(func(tx *ledger.Tx) {
 		for key, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
 			awaitsCreate := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
@@ -43,6 +43,9 @@ func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record
 			}
 			all = append(all, feed)
 			active := oneQuery || awaitsCreate || feed.Retry != nil || c.Started.Sub(feed.Active) < activeFor
+			if !active && rests(feed) {
+				continue
+			}
 			itsTurn := !c.BackingOff(feed.Retry) && (active || c.Started.Sub(feed.Polled) >= idlePoll)
 			hasTurn[feed.Place.ID] = itsTurn || outage || c.Reach != cycle.Scheduled
 			if !awaitsCreate && !outage && mayScout(c, feed) {
@@ -72,7 +75,15 @@ func poll(run *cycle.TrackerRun, feeds []record.Feed) {
 	if run.Conn.Traits.OneQuery {
 		perCall = max(len(feeds), 1)
 	}
-	for chunk := range slices.Chunk(feeds, perCall) {
+	for done := 0; done < len(feeds); done += perCall {
+		if done > 0 && run.Cycle.GiveWay() { // The wake-up may have changed the feeds that are still to come.
+			run.Cycle.View(func(tx *ledger.Tx) {
+				for i, feed := range feeds {
+					feeds[i], _ = ledger.Feeds.Get(tx, record.FeedKey(feed.Remote, feed.Place.ID))
+				}
+			})
+		}
+		chunk := feeds[done:min(done+perCall, len(feeds))]
 		if run.Stopped() {
 			return
 		}

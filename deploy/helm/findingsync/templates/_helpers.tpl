@@ -15,7 +15,8 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 
 {{/*
 Yields JSON, whose "shards" has for each process its name, the name of its
-objects, its Secret, its whole config, its scheme and whether it has tokens.
+objects, its Secret, its whole config, its scheme, whether it has tokens,
+and the trackers that take webhooks.
 With no shards there is one, "main".
 */}}
 {{- define "findingsync.shards" -}}
@@ -65,8 +66,15 @@ With no shards there is one, "main".
     {{- fail "shards: only some serve HTTPS, but they share the Ingress and the ServiceMonitor; give a certificate to all or none" }}
   {{- end }}
 
+  {{- $hooks := list }}
+  {{- range $name, $tracker := $config.trackers }}
+    {{- if or ($tracker).webhook_secret_file ($tracker).webhook_secret }}
+      {{- $hooks = append $hooks $name }}
+    {{- end }}
+  {{- end }}
+
   {{- $secret := $shard.existingSecret | default $.Values.existingSecret | required "existingSecret is missing; name the Secret that holds your tokens" }}
-  {{- $all = append $all (dict "name" $shard.name "object" $object "secret" $secret "config" (toYaml $config) "scheme" $scheme "hasTokens" (not (empty $web.tokens))) }}
+  {{- $all = append $all (dict "name" $shard.name "object" $object "secret" $secret "config" (toYaml $config) "scheme" $scheme "hooks" $hooks "hasTokens" (not (empty $web.tokens))) }}
 {{- end }}
 {{- toJson (dict "shards" $all) }}
 {{- end }}

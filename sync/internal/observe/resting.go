@@ -1,0 +1,26 @@
+package observe
+
+import (
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
+)
+
+// restFor is how long a quiet place is left alone while webhooks announce its changes.
+const restFor = 30 * time.Minute
+
+// resting returns a function that reports whether a quiet feed sits this cycle out. Call it once in a cycle.
+// A scout asks about many places in one request, so those rest together.
+func resting(run *cycle.TrackerRun) func(record.Feed) bool {
+	c := run.Cycle
+	rests := c.Reach == cycle.Scheduled && run.Outage() == nil && run.TrustsWebhooks()
+	if _, scouts := run.Conn.Client.(trackers.Scout); !scouts {
+		return func(feed record.Feed) bool { return rests && c.Started.Sub(feed.Polled) < restFor }
+	}
+	if rests = rests && c.Started.Sub(run.Conn.QuietScouted) < restFor; !rests {
+		run.Conn.QuietScouted = c.Started
+	}
+	return func(feed record.Feed) bool { return rests && !feed.AsOf.IsZero() }
+}
