@@ -30,6 +30,7 @@ trackers:
     url: https://acme.atlassian.net
     user: secbot@acme.example     # leave out for a Data Center access token
     token: ${JIRA_TOKEN}
+    # For a service account with OAuth 2.0, client_id and client_secret replace user and token.
     # Who may settle a finding from its ticket: account ids, or user names on Data Center.
     # approvers: [5b10ac8d82e05b22cc7d4ef5]
     # previous_places: [OLD]      # their tickets are kept in step, but they get no new ones

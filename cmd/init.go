@@ -33,7 +33,8 @@ func newInitCommand(a *app) *cobra.Command {
 		Short: "Write a first config",
 		Long: `Writes a minimal config to --config, or else to ./config.yaml. On a terminal it asks
 for what the flags leave out. The config holds no secret: it names environment
-variables or files. No request is made; that is what check is for.`,
+variables or files. It sends no credential, and tests nothing; that is what check is
+for. For a service account on Jira, it asks the site for its cloud_id.`,
 		Example: `  findingsync init
   findingsync init --platform-url https://pentest.example.com --tracker github --into acme/security
   findingsync init --platform-url https://pentest.example.com --tracker jira --into SEC \
@@ -56,7 +57,7 @@ variables or files. No request is made; that is what check is for.`,
 	flags.StringVar(&f.url, "tracker-url", "", "the tracker's `URL`")
 	flags.StringVar(&f.user, "user", "", "the `ACCOUNT` of the token, where the tracker needs it: on Jira Cloud, an e-mail address")
 	flags.StringVar(&f.tokenFile, "token-file", "", "a `FILE` that holds the tracker's token (default: $JIRA_TOKEN or the like)")
-	flags.StringArrayVar(&f.set, "set", nil, "any other `KEY=VALUE` of the connection, such as cloud_id or ca_file; repeatable")
+	flags.StringArrayVar(&f.set, "set", nil, "any other `KEY=VALUE` of the connection, such as client_id or ca_file; repeatable")
 	flags.StringSliceVar(&f.Approvers, "approver", nil, "an `ACCOUNT` that may settle findings from tickets; repeatable")
 	flags.StringVar(&f.Into, "into", "", "the `PLACE` for tickets: a project's key, or owner/repository")
 	flags.BoolVar(&f.Hold, "hold", false, "put the route on hold, so that nothing is filed yet")
@@ -74,9 +75,17 @@ func (a *app) writeFirstConfig(cmd *cobra.Command, f *initForm, q *questions) er
 	if err := f.complete(a, q); err != nil {
 		return misuse{err}
 	}
+	found, unasked := starter.Discover(cmd.Context(), f.Answers)
+	f.Keys = append(f.Keys, found...)
 	made, err := starter.Make(f.Answers)
 	if err != nil {
 		return usageError("%s was not written:\n%w", path, err)
+	}
+	if errors.Is(cmd.Context().Err(), context.Canceled) {
+		return fmt.Errorf("interrupted, so %s was not written", path)
+	}
+	if unasked != nil {
+		fmt.Fprintf(a.stderr, "Warning: %v. `findingsync check` will say if a key is missing.\n", unasked)
 	}
 	if err := writeConfigFile(path, made.Text, f.force); err != nil {
 		return fmt.Errorf("write the config: %w; name a place that can be written with --config", err)

@@ -24,6 +24,7 @@ func interview(ctx context.Context, t *testing.T, typed io.Reader, adapters ...t
 	a := &app{adapters: adapters, configFlag: filepath.Join(t.TempDir(), "config.yaml")}
 	command := &cobra.Command{}
 	command.SetOut(&out)
+	command.SetContext(ctx)
 	err = a.writeFirstConfig(command, &initForm{Answers: starter.Answers{AuthHeader: "X-API-Key"}}, &questions{ctx: ctx, in: bufio.NewReader(typed), out: &out})
 	return a.configFlag, out.String(), err
 }

@@ -1,6 +1,9 @@
 package trackers
 
-import "net/http"
+import (
+	"context"
+	"net/http"
+)
 
 // Adapter is a type of tracker, as the command line's Main takes it.
 //
@@ -24,6 +27,9 @@ type Adapter struct {
 	Place func(into string) (string, error)
 	// Open returns the tracker for a connection. It makes no request.
 	Open func(Connection) (Tracker, Traits, error)
+	// Discover asks the server for keys of the connection that `init` can write for the user, and returns their
+	// values. The connection has no Memory, and its secrets are stand-ins. It may be nil.
+	Discover func(context.Context, Connection) (map[string]string, error)
 }
 
 // Secret returns a credential's present value; call it for each request. A

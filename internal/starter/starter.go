@@ -84,28 +84,55 @@ var (
 
 // Make returns a config that the loader accepts once its secrets exist.
 func Make(a Answers) (Config, error) {
+	_, secret, err := a.load()
+	if err != nil {
+		return Config{}, err
+	}
+	return a.render(secret, false), nil
+}
+
+// load loads the config with stand-ins for its secrets. It also returns which of the adapter's secrets is the credential
+// where no file is named: the first that goes best with the other keys, as a client secret does with a client id.
+func (a Answers) load() (cfg *config.Config, secret string, err error) {
 	_, secrets := Settings(a.Adapter)
 	for _, key := range a.Keys {
 		if !keyForm.MatchString(key.Name) {
-			return Config{}, errors.New("a key has only letters, digits and underscores")
+			return nil, "", errors.New("a key has only letters, digits and underscores")
 		}
 		if slices.Contains(secrets, key.Name) {
-			return Config{}, fmt.Errorf("%s is a secret, and stays out of the config; leave it out to use an environment variable, or name a file with %[1]s_file", key.Name)
+			return nil, "", fmt.Errorf("%s is a secret, and stays out of the config; leave it out to use an environment variable, or name a file with %[1]s_file", key.Name)
 		}
 	}
+	if len(secrets) == 0 {
+		secrets = []string{""}
+	}
+	var fewest error
+	for _, secret := range secrets {
+		if cfg, err = a.loadWith(secret); err == nil {
+			return cfg, secret, nil
+		}
+		if fewest == nil || strings.Count(err.Error(), "\n") < strings.Count(fewest.Error(), "\n") {
+			fewest = err
+		}
+	}
+	return nil, "", fewest
+}
+
+func (a Answers) loadWith(secret string) (*config.Config, error) {
 	folder, err := os.MkdirTemp("", "findingsync-init-")
 	if err != nil {
-		return Config{}, fmt.Errorf("check the config: %w", err)
+		return nil, fmt.Errorf("check the config: %w", err)
 	}
 	defer os.RemoveAll(folder)
 	trial := filepath.Join(folder, "config.yaml")
-	if err := os.WriteFile(trial, []byte(a.render(true).Text), 0o600); err != nil {
-		return Config{}, fmt.Errorf("check the config: %w", err)
+	if err := os.WriteFile(trial, []byte(a.render(secret, true).Text), 0o600); err != nil {
+		return nil, fmt.Errorf("check the config: %w", err)
 	}
-	if _, err := config.Load(trial, []trackers.Adapter{a.Adapter}); err != nil {
-		return Config{}, errors.New(errorPosition.ReplaceAllString(err.Error(), ""))
+	cfg, err := config.Load(trial, []trackers.Adapter{a.Adapter})
+	if err != nil {
+		return nil, errors.New(errorPosition.ReplaceAllString(err.Error(), ""))
 	}
-	return a.render(false), nil
+	return cfg, nil
 }
 
 // writer builds a config. With trial set it writes dummy secrets, so that the config can be loaded before the real ones exist.
@@ -138,7 +165,7 @@ func (w *writer) secret(indent, name, file, owner string) {
 	}
 }
 
-func (a Answers) render(trial bool) Config {
+func (a Answers) render(secret string, trial bool) Config {
 	w := &writer{trial: trial}
 	w.line("# Every key is described in findingsync's docs/configuration.md.\nplatform:")
 	w.key("  ", "url", a.PlatformURL)
@@ -146,7 +173,7 @@ func (a Answers) render(trial bool) Config {
 	w.key("  ", "auth_scheme", a.AuthScheme)
 	w.secret("  ", "api_key", a.APIKeyFile, "platform")
 	w.line("\ntrackers:\n  %s:", quote(a.Adapter.Type))
-	a.connection(w, "    ")
+	a.connection(w, "    ", secret)
 	w.line("\n# The first route that matches takes a finding. This one matches all.\nroutes:\n  - name: everything")
 	w.key("    ", "into", a.Into)
 	if a.Hold {
@@ -156,7 +183,7 @@ func (a Answers) render(trial bool) Config {
 	return w.Config
 }
 
-func (a Answers) connection(w *writer, indent string) {
+func (a Answers) connection(w *writer, indent, secret string) {
 	w.key(indent, "type", a.Adapter.Type)
 	_, secrets := Settings(a.Adapter)
 	credential := false
@@ -172,8 +199,8 @@ func (a Answers) connection(w *writer, indent string) {
 			w.key(indent, key.Name, key.Value)
 		}
 	}
-	if !credential && len(secrets) > 0 {
-		w.secret(indent, secrets[0], "", a.Adapter.Type)
+	if !credential && secret != "" {
+		w.secret(indent, secret, "", a.Adapter.Type)
 	}
 	var approvers []string
 	for _, approver := range a.Approvers {

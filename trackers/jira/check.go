@@ -23,6 +23,9 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (trackers.Rep
 	if err == nil {
 		err = s.identify()
 	}
+	if err != nil && probe.Deep {
+		err = t.withCloudID(ctx, err)
+	}
 	if err != nil {
 		return trackers.Report{}, err
 	}
@@ -190,8 +193,8 @@ func (in *inspection) assignees() error {
 
 // exposure warns if the project can be read with no credential. If that request fails, it says nothing.
 func (in *inspection) exposure() error {
-	anonymous := *in.session
-	anonymous.authorization, anonymous.client = "", in.siteClient // The gateway turns away every anonymous caller.
+	anonymous := in.as("")
+	anonymous.client = in.siteClient // The gateway turns away every anonymous caller.
 	if found, err := anonymous.findProject(in.place); err == nil && found.ID == in.place.ID && in.opts.SecurityLevel == "" {
 		in.problems.warn("into", in.place.Name+" can be read without logging in", "take Browse Projects away from the public, or set security_level")
 	}

@@ -13,10 +13,13 @@ import (
 
 // settings are the adapter's keys of a connection.
 type settings struct {
-	User       string          `yaml:"user"`
-	Token      trackers.Secret `yaml:"token"`
-	CloudID    string          `yaml:"cloud_id"`
-	GatewayURL string          `yaml:"gateway_url"`
+	User         string          `yaml:"user"`
+	Token        trackers.Secret `yaml:"token"`
+	ClientID     string          `yaml:"client_id"`
+	ClientSecret trackers.Secret `yaml:"client_secret"`
+	TokenURL     string          `yaml:"token_url"`
+	CloudID      string          `yaml:"cloud_id"`
+	GatewayURL   string          `yaml:"gateway_url"`
 }
 
 var cloudID = regexp.MustCompile(`^[A-Za-z0-9-]*$`)
@@ -24,24 +27,53 @@ var cloudID = regexp.MustCompile(`^[A-Za-z0-9-]*$`)
 // Validate reports what is wrong without asking Jira.
 func (s *settings) Validate() []trackers.Problem {
 	var found problems
-	if s.Token == nil {
-		found.add("token", "Jira needs a credential", "set token or token_file")
+	if s.usesOAuth() {
+		s.validateOAuth(&found)
+	} else if s.Token == nil {
+		found.add("token", "Jira needs a credential", "set token or token_file, or a service account's client_id and client_secret")
+	} else if s.TokenURL != "" {
+		found.add("token_url", "it is used only with client credentials", "remove it, or use client_id and client_secret in place of token")
 	}
 	if strings.Contains(s.User, ":") {
 		found.add("user", "a user name cannot contain a colon", "write only the e-mail address or user name, and the secret under token")
 	}
 	if !cloudID.MatchString(s.CloudID) {
-		found.add("cloud_id", "not a cloud id", "copy cloudId from /_edge/tenant_info on your site")
+		found.add("cloud_id", "not a cloud id", "remove it, and `findingsync check` names the right one")
 	}
 	if s.GatewayURL != "" {
-		if u, err := url.Parse(s.GatewayURL); err != nil || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Scheme != "https" && u.Scheme != "http" {
+		if !isPlainAddress(s.GatewayURL) {
 			found.add("gateway_url", "not a plain http or https address", "write it as https://host")
 		}
-		if s.CloudID == "" {
+		if s.CloudID == "" && !s.usesOAuth() {
 			found.add("gateway_url", "the gateway is used only with a cloud id", "set cloud_id, or remove gateway_url")
 		}
 	}
 	return found
+}
+
+func (s *settings) usesOAuth() bool { return s.ClientID != "" || s.ClientSecret != nil }
+
+func (s *settings) validateOAuth(found *problems) {
+	if s.ClientID == "" {
+		found.add("client_id", "a client secret needs its client id", "copy it from the service account's OAuth 2.0 credential")
+	}
+	if s.ClientSecret == nil {
+		found.add("client_secret", "a client id needs its secret", "set client_secret or client_secret_file")
+	}
+	if s.Token != nil {
+		found.add("token", "a connection has one credential", "remove token, or client_id and client_secret")
+	}
+	if s.User != "" {
+		found.add("user", "client credentials need no user", "remove it")
+	}
+	if s.TokenURL != "" && !isPlainAddress(s.TokenURL) {
+		found.add("token_url", "not a plain http or https address", "write it as https://host/path")
+	}
+}
+
+func isPlainAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && u.User == nil && u.RawQuery == "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
 // options are the adapter's keys of a route.

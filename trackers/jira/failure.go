@@ -126,12 +126,16 @@ func (s *session) usesPassword() bool {
 func (s *session) badCredential(op string) error {
 	remedy := "replace the token if it has expired; on Jira Cloud also set user to the account's e-mail address"
 	switch {
-	case s.settings.CloudID != "":
-		remedy = "check cloud_id, and that the token is current and has the scopes read:jira-work, write:jira-work and read:jira-user"
+	case s.serviceAccount != nil && s.cloudID != "":
+		return rejectedCredential(op, "Jira does not accept the service account's access token", "give the service account access to Jira on this site, and its credential "+cloudScopes)
+	case s.serviceAccount != nil:
+		return rejectedCredential(op, "Jira does not accept the service account's access token", "see that the account is active, and that any proxy passes on the Authorization header; on Cloud, set cloud_id")
+	case s.cloudID != "":
+		remedy = "check cloud_id, and that the token is current and has " + cloudScopes
 	case s.settings.User != "":
 		remedy = "check user and token; a scoped token also needs cloud_id, a Data Center access token needs no user, and a CAPTCHA is cleared by logging in"
 	}
-	return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: "Jira does not accept the credential", Remedy: remedy, Credential: true}
+	return rejectedCredential(op, "Jira does not accept the credential", remedy)
 }
 
 func incomplete(op, detail string) *trackers.Error {

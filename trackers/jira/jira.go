@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -16,11 +17,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-const (
-	defaultGateway = "https://api.atlassian.com"
-	// createBatch is four bulk requests, which are sent in parallel.
-	createBatch = 4 * bulkCreateLimit
-)
+// createBatch is four bulk requests, which are sent in parallel.
+const createBatch = 4 * bulkCreateLimit
 
 var (
 	projectKey = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,254}$`)
@@ -36,6 +34,7 @@ func Adapter() trackers.Adapter {
 		NewOptions:  func() any { return new(options) },
 		Place:       place,
 		Open:        open,
+		Discover:    discover,
 	}
 }
 
@@ -54,6 +53,11 @@ type tracker struct {
 	memory   trackers.Memory
 	// apiClient reaches the gateway if there is a cloud id, and is otherwise the same as siteClient.
 	apiClient, siteClient *gojira.Client
+	gatewayHTTP, siteHTTP *http.Client
+	// cloudID is the config's, or the one that was found for a service account.
+	cloudID string
+	// serviceAccount is nil unless the credential is a client id and secret.
+	serviceAccount *serviceAccount
 
 	cloud bool
 	// account is who the credential belongs to, and credentialHash is the hash of that credential.
@@ -73,34 +77,38 @@ type tracker struct {
 
 func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	keys, ok := conn.Settings.(*settings)
-	if !ok || keys.Token == nil {
+	if !ok || keys.Token == nil && keys.ClientSecret == nil {
 		return nil, trackers.Traits{}, errors.New("the Jira connection has no credential; set token or token_file")
 	}
-	siteClient, err := newClient(conn, conn.URL)
-	apiClient := siteClient
-	if err == nil && keys.CloudID != "" {
-		apiClient, err = newClient(conn, strings.TrimRight(cmp.Or(keys.GatewayURL, defaultGateway), "/")+"/ex/jira/"+keys.CloudID)
-	}
-	if err != nil {
-		return nil, trackers.Traits{}, err
-	}
 	t := &tracker{
-		site: conn.URL, settings: keys, apiClient: apiClient, siteClient: siteClient, memory: conn.Memory,
+		site: conn.URL, settings: keys, memory: conn.Memory,
 		catalogueEntries: map[string]catalogueEntry{}, checkedNames: map[string]bool{}, levelTrials: map[string]levelTrial{}, properties: map[string]string{},
+	}
+	if err := t.connect(conn); err != nil {
+		return nil, trackers.Traits{}, err
 	}
 	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate, IsGroup: isGroup}, nil
 }
 
-func newClient(conn trackers.Connection, root string) (*gojira.Client, error) {
-	httpClient, err := conn.Client(root)
-	if err != nil {
-		return nil, err
+// connect makes the clients for each origin that the settings can lead to.
+func (t *tracker) connect(conn trackers.Connection) (err error) {
+	if t.siteHTTP, err = conn.Client(conn.URL); err != nil {
+		return err
 	}
-	client, err := gojira.NewClient(httpClient, root)
-	if err != nil {
-		return nil, fmt.Errorf("open Jira: %w", err)
+	if t.siteClient, err = gojira.NewClient(t.siteHTTP, conn.URL); err != nil {
+		return fmt.Errorf("open Jira: %w", err)
 	}
-	return client, nil
+	if t.settings.usesOAuth() {
+		if t.serviceAccount, err = newServiceAccount(conn, t.settings); err != nil {
+			return err
+		}
+	}
+	if t.settings.usesOAuth() || t.settings.CloudID != "" {
+		if t.gatewayHTTP, err = conn.Client(t.settings.gateway()); err != nil {
+			return err
+		}
+	}
+	return t.useCloudID(t.settings.CloudID)
 }
 
 // locate reads a key, a link to a ticket, or a link to a board with a ticket selected.

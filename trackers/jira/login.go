@@ -12,7 +12,8 @@ import (
 
 const (
 	accountPath = "rest/api/2/myself"
-	scopeRemedy = "make a token with the scopes read:jira-work, write:jira-work and read:jira-user"
+	cloudScopes = "the scopes read:jira-work, write:jira-work and read:jira-user"
+	scopeRemedy = "make a token or an OAuth credential with " + cloudScopes
 )
 
 // loginFailure returns the error for a reply that is about the credential, and nil for any other.
@@ -26,9 +27,8 @@ func loginFailure(s *session, r request, resp *http.Response, body []byte) error
 	switch {
 	case s.authorization == "":
 	case status == http.StatusForbidden && bytes.Contains(body, []byte("Basic Authentication has been disabled")):
-		failure := refusal(r.op, "this Jira takes no passwords for its API", "remove user, and set token to a personal access token from the account's profile")
-		failure.Credential = true
-		return failure
+		return rejectedCredential(r.op, "this Jira takes no passwords for its API",
+			"remove user, and set token to a personal access token from the account's profile, or use a service account's client_id and client_secret")
 	case status == http.StatusUnauthorized && bytes.Contains(body, []byte("scope does not match")):
 		failure := refusal(r.op, "the token lacks the scope "+r.scope(), scopeRemedy)
 		failure.Credential = r.path == accountPath
@@ -60,7 +60,7 @@ func (r request) scope() string {
 // writeScope finds out whether a scoped token may write. No call lists a token's scopes, so it asks to create
 // no tickets. That changes nothing, and the gateway checks the scope before Jira sees the request.
 func (in *inspection) writeScope() error {
-	if in.settings.CloudID == "" {
+	if in.cloudID == "" {
 		return nil
 	}
 	_, err := in.query("test the token's scopes", "issue/bulk", object{"issueUpdates": []object{}}, nil)
@@ -68,7 +68,11 @@ func (in *inspection) writeScope() error {
 	case stopsAll(err), kindOf(err) != trackers.Refused:
 		return err
 	case status == 0, status == http.StatusUnauthorized:
-		in.problems.add("token", "the token lacks the scope write:jira-work", scopeRemedy)
+		key := "token"
+		if in.serviceAccount != nil {
+			key = "client_id"
+		}
+		in.problems.add(key, "the token lacks the scope write:jira-work", scopeRemedy)
 	case status != http.StatusBadRequest:
 		return err
 	}

@@ -31,6 +31,8 @@ type session struct {
 	client        *gojira.Client
 	ctx           context.Context
 	authorization string
+	// renewal is nil unless authorization is an access token.
+	renewal *renewal
 	// tryLogin reads the account, once in a call, to tell what a 401 means. It is safe for concurrent use.
 	tryLogin func() error
 	// dialect is as remembered when the call began.
@@ -48,19 +50,15 @@ type failedLogin struct {
 
 const loginPause = time.Hour
 
-// begin starts a call. It makes a request only while the dialect is unknown.
+// begin starts a call. It makes a request only while the dialect is unknown, or for an access token.
 func (t *tracker) begin(ctx context.Context) (*session, error) {
-	token, err := rest.Token("read the Jira token", t.settings.Token)
+	authorization, err := t.authorize(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{tracker: t, client: t.apiClient, ctx: ctx, authorization: "Bearer " + token, catalogues: map[string][]named{}}
-	s.tryLogin = sync.OnceValue(func() error {
-		_, err := s.readAccount()
-		return err
-	})
-	if t.settings.User != "" {
-		s.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(t.settings.User+":"+token))
+	s := (&session{tracker: t, client: t.apiClient, ctx: ctx, catalogues: map[string][]named{}}).as(authorization)
+	if t.serviceAccount != nil {
+		s.renewal = &renewal{current: s.as(authorization)}
 	}
 	if failed := t.failedLogin.Load(); failed != nil && failed.credentialHash == sha256.Sum256([]byte(s.authorization)) && time.Since(failed.at) < loginPause {
 		return nil, s.badCredential("log in to Jira")
@@ -70,6 +68,29 @@ func (t *tracker) begin(ctx context.Context) (*session, error) {
 	}
 	t.cloud = s.dialect == dialectCloud
 	return s, nil
+}
+
+// authorize returns the value of the Authorization header.
+func (t *tracker) authorize(ctx context.Context) (string, error) {
+	if t.serviceAccount != nil {
+		return t.accessToken(ctx)
+	}
+	token, err := rest.Token("read the Jira token", t.settings.Token)
+	if t.settings.User != "" {
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(t.settings.User+":"+token)), err
+	}
+	return "Bearer " + token, err
+}
+
+// as returns a copy of the session that sends the given authorization, and no other. With none it is anonymous.
+func (s *session) as(authorization string) *session {
+	other := *s
+	other.authorization, other.renewal = authorization, nil
+	other.tryLogin = sync.OnceValue(func() error {
+		_, err := other.readAccount()
+		return err
+	})
+	return &other
 }
 
 // checkCredential reads the account. Jira treats most requests with an expired token as anonymous, so an empty reply
@@ -153,13 +174,28 @@ func (s *session) write(op, method, path string, body, into any) error {
 	return err
 }
 
-// send returns the second on Jira's clock in which the request was made, or
-// zero if the reply has no date. It uses go-jira's request builder: the typed
-// calls know neither version 3 nor bulk operations, and lose Jira's errors.
+// send returns the second on Jira's clock in which the request was made, or zero if the reply has no date.
 func (s *session) send(r request) (asOf time.Time, err error) {
+	send := s.attempt
+	if s.renewal != nil {
+		send = s.renewal.send
+	}
+	got, err := send(r)
+	return got.asOf, err
+}
+
+// answer is what is known of a reply beside its body. It is zero if there was none.
+type answer struct {
+	asOf     time.Time
+	status   int
+	signedIn bool
+}
+
+// attempt uses go-jira's request builder: the typed calls know neither version 3 nor bulk operations, and lose Jira's errors.
+func (s *session) attempt(r request) (got answer, err error) {
 	req, err := s.client.NewRequestWithContext(s.ctx, r.method, r.path, r.body)
 	if err != nil {
-		return asOf, refusal(r.op, "the request cannot be built", "check the route's values")
+		return got, refusal(r.op, "the request cannot be built", "check the route's values")
 	}
 	req.Header.Set("Accept", "application/json")
 	if s.authorization != "" {
@@ -171,23 +207,24 @@ func (s *session) send(r request) (asOf time.Time, err error) {
 	start := time.Now()
 	resp, err := s.client.Do(req, nil)
 	if resp == nil {
-		return asOf, rest.Unanswered(r.op, r.write, err)
+		return got, rest.Unanswered(r.op, r.write, err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return asOf, rest.Unanswered(r.op, r.write, err)
+		return got, rest.Unanswered(r.op, r.write, err)
 	}
+	got.status, got.signedIn = resp.StatusCode, namesAccount(resp.Header)
 	if err := s.classify(r, resp.Response, body); err != nil {
-		return asOf, err
+		return got, err
 	}
 	if r.into == nil && len(body) > 0 && !json.Valid(body) || r.into != nil && decode(body, r.into) != nil {
-		return asOf, notJira(r)
+		return got, notJira(r)
 	}
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
-		asOf = date.Add(-time.Since(start).Truncate(time.Second))
+		got.asOf = date.Add(-time.Since(start).Truncate(time.Second))
 	}
-	return asOf, nil
+	return got, nil
 }
 
 // inParallel calls do for 0 to n-1, at most width at a time, and returns when all calls have ended.

@@ -1,9 +1,7 @@
 package jirasim
 
 import (
-	"encoding/json"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -22,12 +20,6 @@ type account struct {
 	requestsLeft int // how many more requests a revoked token is accepted for
 	failures     int
 	inactive     bool
-}
-
-// grant is an OAuth access token.
-type grant struct {
-	account string
-	expires time.Time
 }
 
 func (s *Server) account(name string) *account {
@@ -96,7 +88,7 @@ func (c *call) authenticate(route *endpoint) reply {
 	}
 	if c.opt.DataCenter {
 		c.header.Set("X-AUSERNAME", pick(c.caller == "", "anonymous", c.caller))
-	} else if c.caller != "" {
+	} else if c.caller != "" && !c.opt.NoAccountHeader {
 		c.header.Set("X-AAccountId", c.caller)
 	}
 	if c.caller == "" {
@@ -112,6 +104,9 @@ func (c *call) authenticate(route *endpoint) reply {
 	c.header.Set(loginReason, "OK")
 	scope := pick(route.traits&writes != 0, "write:jira-work", pick(route.traits&readsUsers != 0, "read:jira-user", "read:jira-work"))
 	scope = pick(route.traits&configures != 0, "manage:jira-configuration", scope)
+	if route.traits&writes != 0 && c.mayOnlyRead() {
+		return c.fail(http.StatusForbidden, "The token's scope does not allow this.")
+	}
 	if slices.Contains(c.opt.MissingScopes, scope) {
 		return reply{http.StatusUnauthorized, object{"code": 401, "message": "Unauthorized; scope does not match"}}
 	}
@@ -155,7 +150,7 @@ func (c *call) serveOutsideAPI(path string) (reply, bool) {
 		return reply{status: http.StatusFound}, true
 	case c.r.Method == http.MethodPost && path == pick(c.opt.DataCenter, "/rest/oauth2/latest/token", "/oauth/token"):
 		return c.grantToken(), true
-	case c.opt.CloudID != "" && path == "/_edge/tenant_info":
+	case c.opt.CloudID != "" && !c.opt.DataCenter && path == "/_edge/tenant_info":
 		return okay(object{"cloudId": c.opt.CloudID}), true
 	case c.opt.CloudID != "" && path == "/oauth/token/accessible-resources":
 		c.gateway = true
@@ -165,27 +160,4 @@ func (c *call) serveOutsideAPI(path string) (reply, bool) {
 		return okay([]object{{"id": c.opt.CloudID, "url": c.site()}}), true
 	}
 	return reply{}, false
-}
-
-// grantToken serves OAuth client credentials. The client id is an account's name, and the secret is
-// that account's token.
-func (c *call) grantToken() reply {
-	asked := map[string]string{}
-	if json.Unmarshal(c.body, &asked) != nil {
-		form, _ := url.ParseQuery(string(c.body))
-		for name := range form {
-			asked[name] = form.Get(name)
-		}
-	}
-	switch {
-	case asked["grant_type"] != "client_credentials":
-		return reply{http.StatusBadRequest, object{"error": "unsupported_grant_type"}}
-	case !c.accepts(asked["client_id"], asked["client_secret"]):
-		return reply{http.StatusUnauthorized, object{"error": "invalid_client"}}
-	case c.opt.DataCenter && asked["scope"] == "":
-		return reply{http.StatusBadRequest, object{"error": "invalid_scope"}}
-	}
-	token := "sandbox-access-" + c.nextSerial()
-	c.grants[token] = grant{asked["client_id"], time.Now().Add(time.Hour)}
-	return okay(object{"access_token": token, "token_type": "Bearer", "expires_in": 3600})
 }

@@ -72,6 +72,7 @@ type Options struct {
 
 	// Authentication.
 	NoLoginReason   bool     // a bad token runs as anonymous with no header that says so
+	NoAccountHeader bool     // Cloud: no header names the caller
 	RejectBadTokens bool     // a bad token gives 401 instead of running as anonymous
 	ScopedTokens    bool     // Cloud: tokens count only under /ex/jira/<CloudID>
 	MissingScopes   []string // Cloud: read:jira-work, write:jira-work, read:jira-user or manage:jira-configuration

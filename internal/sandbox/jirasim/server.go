@@ -30,6 +30,7 @@ type Server struct {
 	ids      map[named]string
 	accounts map[string]*account
 	groups   map[string][]string // members, by the group's name
+	clients  map[string]Client
 	grants   map[string]grant
 	windows  map[string]*window
 
@@ -52,6 +53,7 @@ func New(opt Options) *Server {
 		ids:      map[named]string{},
 		accounts: map[string]*account{sandbox.Bot: {}, sandbox.Engineer: {}, sandbox.Approver: {}},
 		groups:   map[string][]string{},
+		clients:  map[string]Client{},
 		grants:   map[string]grant{},
 		windows:  map[string]*window{},
 		byKey:    map[string]*issue{},
