@@ -27,15 +27,9 @@ func webFileTroubles(cfg *config.Config, now time.Time) (troubles []report.Atten
 			add("trackers."+tracker.Name+".webhook_secret_file", "no delivery is taken: "+err.Error(), "put the secret back in its file")
 		}
 	}
-	names := map[string]string{} // by the token's value
-	for _, token := range cfg.WebTokens {
-		switch value, err := token.Secret(); {
-		case err != nil:
-			add("token "+token.Name, "it lets nobody in: "+err.Error(), "put a token in its token_file")
-		case names[value] != "":
-			add("token "+token.Name, "it is the same as "+names[value]+", so neither lets anybody in", "give each its own token")
-		default:
-			names[value] = token.Name
+	for _, token := range config.ReadTokens(cfg.WebTokens) {
+		if token.Err != nil {
+			add("token "+token.Name, "it lets nobody in: "+token.Err.Error(), "put a token of its own in its token_file")
 		}
 	}
 	if certificate := cfg.WebCertificate; certificate != nil {

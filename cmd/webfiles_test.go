@@ -23,7 +23,7 @@ func TestBadWebSecretsAreListedFromWhenTheyWereFirstSeen(t *testing.T) {
 			t.Errorf("%+v", trouble)
 		}
 	}
-	if want := []string{"web.password_file", "token b", "token c"}; !slices.Equal(subjects, want) {
+	if want := []string{"web.password_file", "token a", "token b", "token c"}; !slices.Equal(subjects, want) {
 		t.Errorf("listed %q, want %q", subjects, want)
 	}
 	if troubles.noteWebFiles(cfg); !slices.Equal(troubles.webFiles(), first) {

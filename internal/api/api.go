@@ -67,40 +67,33 @@ type call struct {
 	by string
 }
 
-type tokenKey struct{}
-
-// Handler answers any request as one under /api/. It checks the token before the path and the method,
-// so that a caller without one learns nothing.
+// Handler answers any request as one under /api/. Every answer, also that to a wrong path
+// or method, is behind the guard, so that a caller without a token learns nothing.
 func Handler(opts Options) http.Handler {
+	guard := newGuard(opts.Tokens, opts.Log)
 	mux, methods := http.NewServeMux(), map[string][]string{}
 	for _, rt := range routes {
-		mux.Handle(rt.method+" "+rt.path, rt.handler(opts))
+		mux.Handle(rt.method+" "+rt.path, guard.admit(rt.handler(opts)))
 		methods[rt.path] = append(methods[rt.path], rt.method)
 	}
 	for pattern, allowed := range methods {
-		mux.Handle(pattern, wrongMethod(strings.Join(allowed, ", ")))
+		mux.Handle(pattern, guard.refuse(wrongMethod(strings.Join(allowed, ", "))))
 	}
-	unknown := unknownPath()
+	unknown := guard.refuse(unknownPath())
 	mux.Handle("/", unknown)
 
-	guard := newGuard(opts.Tokens, opts.Log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token, refused := guard.identify(r)
-		switch {
-		case refused != nil:
-			refused.ServeHTTP(w, r)
-		case path.Clean(r.URL.Path) != r.URL.Path:
+		if path.Clean(r.URL.Path) != r.URL.Path {
 			// The mux would redirect, and `curl --fail` takes a redirect for a success.
-			unknown.ServeHTTP(w, r)
-		default:
-			mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), tokenKey{}, token)))
+			unknown(w, r)
+			return
 		}
+		mux.ServeHTTP(w, r)
 	})
 }
 
-func (rt route) handler(opts Options) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		token := r.Context().Value(tokenKey{}).(config.Token)
+func (rt route) handler(opts Options) tokenHandler {
+	return func(w http.ResponseWriter, r *http.Request, token config.Token) {
 		if len(rt.needs) > 0 && !slices.ContainsFunc(rt.needs, func(right config.Right) bool { return slices.Contains(token.Can, right) }) {
 			lacksRight(token.Name, rt.needs[0]).ServeHTTP(w, r)
 			return

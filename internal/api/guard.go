@@ -36,6 +36,25 @@ func newGuard(tokens func() []config.Token, log *slog.Logger) *guard {
 	return &guard{tokens: tokens, log: log, guesses: rate.NewLimiter(rate.Every(guessInterval), freeGuesses)}
 }
 
+// tokenHandler answers a request whose token is valid.
+type tokenHandler func(http.ResponseWriter, *http.Request, config.Token)
+
+// admit passes on only requests with a valid token.
+func (g *guard) admit(next tokenHandler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if token, refused := g.identify(r); refused != nil {
+			refused.ServeHTTP(w, r)
+		} else {
+			next(w, r, token)
+		}
+	}
+}
+
+// refuse tells only a caller with a valid token why its request has no route.
+func (g *guard) refuse(why *refusal) http.HandlerFunc {
+	return g.admit(func(w http.ResponseWriter, r *http.Request, _ config.Token) { why.ServeHTTP(w, r) })
+}
+
 // identify never delays or refuses a valid token, so that a guesser cannot lock a pipeline out.
 func (g *guard) identify(r *http.Request) (config.Token, *refusal) {
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -53,27 +72,16 @@ func (g *guard) identify(r *http.Request) (config.Token, *refusal) {
 }
 
 // match compares digests, and always all of them, so that its time tells neither a token's text nor its length.
-func (g *guard) match(given string) (config.Token, bool) {
+func (g *guard) match(given string) (match config.Token, ok bool) {
 	givenSum := sha256.Sum256([]byte(given))
-	var matches []config.Token
-	for _, token := range g.tokens() {
-		value, err := token.Secret()
-		if err != nil {
-			g.warnUnusable(token.Name, err.Error())
-			continue
-		}
-		if sum := sha256.Sum256([]byte(value)); subtle.ConstantTimeCompare(givenSum[:], sum[:]) == 1 {
-			matches = append(matches, token)
+	for _, token := range config.ReadTokens(g.tokens()) {
+		if token.Err != nil {
+			g.warnUnusable(token.Name, token.Err.Error())
+		} else if sum := sha256.Sum256([]byte(token.Value)); subtle.ConstantTimeCompare(givenSum[:], sum[:]) == 1 {
+			match, ok = token.Token, true
 		}
 	}
-	if len(matches) == 1 {
-		return matches[0], true
-	}
-	// Files can come to hold the same token after the load. Its name and rights are then in doubt.
-	for _, token := range matches {
-		g.warnUnusable(token.Name, "another entry has the same token; give each its own")
-	}
-	return config.Token{}, false
+	return match, ok
 }
 
 func (g *guard) warnUnusable(name, why string) {

@@ -45,6 +45,36 @@ type Token struct {
 	Can    []Right
 }
 
+// TokenValue is a token as it is now.
+type TokenValue struct {
+	Token
+	Value string
+	// Err says why the token lets nobody in. Value is then empty.
+	Err error
+}
+
+// ReadTokens reads each token. Files can come to hold the same one after the load. Its name
+// and rights are then in doubt, so all of its entries fail.
+func ReadTokens(tokens []Token) []TokenValue {
+	read, first := make([]TokenValue, len(tokens)), map[string]int{}
+	for i, token := range tokens {
+		value, err := token.Secret()
+		switch other, twice := first[value]; {
+		case err != nil:
+			read[i] = TokenValue{Token: token, Err: err}
+		case twice:
+			read[i], read[other] = sameAs(token, tokens[other]), sameAs(tokens[other], token)
+		default:
+			read[i], first[value] = TokenValue{Token: token, Value: value}, i
+		}
+	}
+	return read
+}
+
+func sameAs(token, other Token) TokenValue {
+	return TokenValue{Token: token, Err: errors.New("it is the same token as " + other.Name)}
+}
+
 type tokenKeys struct {
 	Name  tokenName       `yaml:"name"`
 	Token trackers.Secret `yaml:"token"`

@@ -39,6 +39,8 @@ func AskAboutActors(run *cycle.TrackerRun, known *record.Ticket, got trackers.Ti
 	return nil
 }
 
+// askAboutTeam takes a refusal for a no, unlike askAboutGroups. A team member's command gets a reply, and can be given
+// again; kept waiting, a stale /deployed would start a retest days later. An approver's close or status cannot be repeated so.
 func askAboutTeam(run *cycle.TrackerRun, got trackers.Ticket, actor trackers.Actor) error {
 	directory, ok := run.Conn.Client.(trackers.Directory)
 	author := cycle.Person{PlaceID: got.Place.ID, Login: actor.Login}
