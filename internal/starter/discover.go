@@ -30,7 +30,7 @@ func Discover(ctx context.Context, a Answers) (found []Key, err error) {
 	values, err := a.Adapter.Discover(ctx, trackers.Connection{
 		URL: tracker.URL, Settings: tracker.Settings,
 		Client: func(root string) (*http.Client, error) {
-			return transport.New(transport.Options{Root: root, AllowHTTP: tracker.Network.AllowHTTP, CACerts: tracker.Network.CACerts})
+			return transport.New(transport.Options{Root: root, AllowHTTP: tracker.AllowHTTP, CACerts: tracker.CACerts})
 		},
 	})
 	for _, name := range slices.Sorted(maps.Keys(values)) {
