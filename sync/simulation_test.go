@@ -80,12 +80,14 @@ func simulate(t *testing.T, seed uint64) (story string) {
 	w.drawHosts(seed)
 	w.drawApprovers(seed)
 	w.drawHabits()
+	post := w.drawWebhooks(seed)
 	for range 2 {
 		w.report()
 	}
 	for range 16 {
 		for range w.rand.IntN(4) {
 			w.act()
+			post.deliver()
 		}
 		if w.chance(0.3) {
 			w.operate()
@@ -96,6 +98,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		w.oddity()
 		w.negotiate()
 		w.mishap()
+		post.deliver()
 		w.cycle()
 		time.Sleep(pick(w, 2*time.Second, 10*time.Second, 10*time.Second, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))
 	}

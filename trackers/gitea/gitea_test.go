@@ -106,6 +106,7 @@ func (s *site) fixture() trackertest.Fixture {
 		AddLabel:    func(key, label string) { s.AddLabel(person, key, label) },
 		RemoveLabel: func(key, label string) { s.RemoveLabel(person, key, label) },
 		Delete:      s.Delete,
+		Webhook:     s.subscribe,
 		Clone:       func(key string) string { return s.Clone(person, key) },
 
 		SetGroup:         s.team,

@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"net/http"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -57,6 +58,7 @@ func fixture(s *site) trackertest.Fixture {
 		Mentions:         func(key string) []string { return sandbox.LastMentions(s.sim, key) },
 		CommentAsVisitor: func(key, text string) { s.sim.Comment(sandbox.Visitor, key, text) },
 		DuplicateOf:      func(key string) string { return s.sim.Ticket(key).DuplicateOf },
+		Webhook:          func(secret string) func() (http.Header, []byte) { return sandbox.Subscribe(s.sim, secret) },
 	}
 }
 

@@ -4,6 +4,7 @@
 package trackertest
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/findingsync/findingsync/trackers"
@@ -51,6 +52,9 @@ type Fixture struct {
 	SetGroup func(name string, logins ...string) (entry string)
 	// Mentions returns the logins and groups that a ticket's last comment notifies, in order. It is optional.
 	Mentions func(key string) []string
+	// Webhook gives Destination a webhook with a secret, for its tickets and
+	// their comments. Each call of next waits for a further delivery. It is optional.
+	Webhook func(secret string) (next func() (http.Header, []byte))
 	// Settle returns when the tracker's lists and searches show every write so
 	// far. Leave it nil if they never lag.
 	Settle func()
@@ -91,6 +95,7 @@ func Run(t *testing.T, open func(t *testing.T) Fixture) {
 		{"AVisitorIsNoTeamMember", teamMembers},
 		{"GroupsKnowTheirMembers", groups},
 		{"OnlyAMentionNotifies", mentions},
+		{"DeliveriesProveTheSecretAndNameTheTicket", webhooks},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) { test.run(newSuite(t, open(t))) })

@@ -47,6 +47,8 @@ ENABLED = false
 ENABLED = false
 [repository]
 DISABLE_MIGRATIONS = true
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [log]
 LEVEL = Warn
 `

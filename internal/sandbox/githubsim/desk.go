@@ -135,7 +135,7 @@ func (s *Server) Comment(actor, key, text string) string {
 }
 
 // EditComment replaces a comment's text. Its author stays, and the REST API does not show the editor.
-func (s *Server) EditComment(_, key, commentID, text string) {
+func (s *Server) EditComment(actor, key, commentID, text string) {
 	defer s.lock()()
 	i := s.mustIssue(key)
 	at := slices.IndexFunc(i.comments, func(m *comment) bool { return strconv.FormatInt(m.id, 10) == commentID })
@@ -146,6 +146,7 @@ func (s *Server) EditComment(_, key, commentID, text string) {
 	m.body, m.updated, m.edited = s.storedBody(s.typedText(text)), time.Now(), time.Now()
 	i.repo.commentsByUpdate = without(i.repo.commentsByUpdate, m)
 	i.repo.noteUpdate(m)
+	s.announce(notice{action: "edited", issue: i, sender: s.account(actor), comment: m})
 	if s.opts.CommentEditsMoveUpdatedAt {
 		i.revise(true)
 	}

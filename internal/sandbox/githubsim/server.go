@@ -41,6 +41,7 @@ type Server struct {
 	installationTokens map[string]installationToken
 	anonymous          usage
 	limited            int
+	hook               webhook
 	// last has the latest id of each kind. The sequences are separate, so ids cannot tell whether a
 	// comment came before an event.
 	last struct{ request, repo, issue, comment, event, label, token int64 }
@@ -73,7 +74,7 @@ func (s *Server) Set(change func(*Options)) {
 
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
-	return s.mu.Unlock
+	return s.unlock
 }
 
 func next(sequence *int64) int64 {

@@ -207,7 +207,9 @@ func (s *Server) Move(actor, key, place string) (moved string) {
 // Delete implements sandbox.Desk.
 func (s *Server) Delete(key string) {
 	defer s.lockForChange()()
-	s.mustIssue(key).deleted = true
+	is := s.mustIssue(key)
+	is.deleted = true
+	s.announce("jira:issue_deleted", sandbox.Engineer, is, nil)
 }
 
 // typedText returns what the site stores when a person types text: ADF on Cloud, a string on Data Center.

@@ -41,6 +41,7 @@ type Server struct {
 	revision      int               // rises with whatever may change the result of a search
 	cached        cachedSearch
 	pagedSearches []pagedSearch
+	hook          webhook
 }
 
 // named identifies a status, priority, option or the like.
