@@ -16,13 +16,6 @@ const (
 	noCanary = "none"
 )
 
-// offerCanary remembers id as the canary, unless there is one already.
-func (t *tracker) offerCanary(id string) {
-	if t.cloud && !numeric.MatchString(t.memory.Recall(canaryKey)) {
-		t.remember(canaryKey, id)
-	}
-}
-
 // readCloud reads a group of feeds, and returns those whose project exists. A first poll checks the
 // projects beforehand. Later ones do so only if Jira rejects the search, or it misses the canary.
 func (p *poll) readCloud(group []int) (existing []int, err error) {

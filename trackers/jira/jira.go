@@ -3,16 +3,14 @@ package jira
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 	"sync/atomic"
-
-	gojira "github.com/andygrunwald/go-jira"
+	"time"
 
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -48,16 +46,8 @@ func place(into string) (string, error) {
 
 // tracker is one connection, with what it has learnt about its site.
 type tracker struct {
-	site     string
-	settings *settings
-	memory   trackers.Memory
-	// apiClient reaches the gateway if there is a cloud id, and is otherwise the same as siteClient.
-	apiClient, siteClient *gojira.Client
-	gatewayHTTP, siteHTTP *http.Client
-	// cloudID is the config's, or the one that was found for a service account.
-	cloudID string
-	// serviceAccount is nil unless the credential is a client id and secret.
-	serviceAccount *serviceAccount
+	access
+	memory trackers.Memory
 
 	cloud bool
 	// account is who the credential belongs to, and credentialHash is the hash of that credential.
@@ -81,7 +71,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 		return nil, trackers.Traits{}, errors.New("the Jira connection has no credential; set token or token_file")
 	}
 	t := &tracker{
-		site: conn.URL, settings: keys, memory: conn.Memory,
+		access: access{site: conn.URL, settings: keys}, memory: conn.Memory,
 		catalogueEntries: map[string]catalogueEntry{}, checkedNames: map[string]bool{}, levelTrials: map[string]levelTrial{}, properties: map[string]string{},
 	}
 	if err := t.connect(conn); err != nil {
@@ -90,25 +80,37 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	return t, trackers.Traits{Batch: createBatch, OneQuery: true, Locate: t.locate, IsGroup: isGroup}, nil
 }
 
-// connect makes the clients for each origin that the settings can lead to.
-func (t *tracker) connect(conn trackers.Connection) (err error) {
-	if t.siteHTTP, err = conn.Client(conn.URL); err != nil {
-		return err
+// begin starts a call. It makes a request only while the dialect is unknown, or for an access token.
+func (t *tracker) begin(ctx context.Context) (*session, error) {
+	authorization, err := t.authorize(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if t.siteClient, err = gojira.NewClient(t.siteHTTP, conn.URL); err != nil {
-		return fmt.Errorf("open Jira: %w", err)
+	s := (&session{tracker: t, client: t.apiClient, ctx: ctx, catalogues: map[string][]named{}}).as(authorization)
+	if t.serviceAccount != nil {
+		s.renewal = &renewal{current: s.as(authorization)}
 	}
-	if t.settings.usesOAuth() {
-		if t.serviceAccount, err = newServiceAccount(conn, t.settings); err != nil {
-			return err
-		}
+	if failed := t.failedLogin.Load(); failed != nil && failed.credentialHash == sha256.Sum256([]byte(s.authorization)) && time.Since(failed.at) < loginPause {
+		return nil, s.badCredential("log in to Jira")
 	}
-	if t.settings.usesOAuth() || t.settings.CloudID != "" {
-		if t.gatewayHTTP, err = conn.Client(t.settings.gateway()); err != nil {
-			return err
-		}
+	if s.dialect = t.memory.Recall(dialectKey); s.dialect == "" {
+		return s, s.checkCredential()
 	}
-	return t.useCloudID(t.settings.CloudID)
+	t.cloud = s.dialect == dialectCloud
+	return s, nil
+}
+
+func (t *tracker) remember(key, value string) {
+	if t.memory.Recall(key) != value {
+		t.memory.Remember(key, value)
+	}
+}
+
+// offerCanary remembers id as the canary, unless there is one already.
+func (t *tracker) offerCanary(id string) {
+	if t.cloud && !numeric.MatchString(t.memory.Recall(canaryKey)) {
+		t.remember(canaryKey, id)
+	}
 }
 
 // locate reads a key, a link to a ticket, or a link to a board with a ticket selected.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -49,38 +48,6 @@ type failedLogin struct {
 }
 
 const loginPause = time.Hour
-
-// begin starts a call. It makes a request only while the dialect is unknown, or for an access token.
-func (t *tracker) begin(ctx context.Context) (*session, error) {
-	authorization, err := t.authorize(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s := (&session{tracker: t, client: t.apiClient, ctx: ctx, catalogues: map[string][]named{}}).as(authorization)
-	if t.serviceAccount != nil {
-		s.renewal = &renewal{current: s.as(authorization)}
-	}
-	if failed := t.failedLogin.Load(); failed != nil && failed.credentialHash == sha256.Sum256([]byte(s.authorization)) && time.Since(failed.at) < loginPause {
-		return nil, s.badCredential("log in to Jira")
-	}
-	if s.dialect = t.memory.Recall(dialectKey); s.dialect == "" {
-		return s, s.checkCredential()
-	}
-	t.cloud = s.dialect == dialectCloud
-	return s, nil
-}
-
-// authorize returns the value of the Authorization header.
-func (t *tracker) authorize(ctx context.Context) (string, error) {
-	if t.serviceAccount != nil {
-		return t.accessToken(ctx)
-	}
-	token, err := rest.Token("read the Jira token", t.settings.Token)
-	if t.settings.User != "" {
-		return "Basic " + base64.StdEncoding.EncodeToString([]byte(t.settings.User+":"+token)), err
-	}
-	return "Bearer " + token, err
-}
 
 // as returns a copy of the session that sends the given authorization, and no other. With none it is anonymous.
 func (s *session) as(authorization string) *session {
@@ -138,12 +105,6 @@ func (s *session) orBadCredential(err error) error {
 		return cmp.Or(s.checkCredential(), err)
 	}
 	return err
-}
-
-func (t *tracker) remember(key, value string) {
-	if t.memory.Recall(key) != value {
-		t.memory.Remember(key, value)
-	}
 }
 
 func (s *session) api(path string) string {

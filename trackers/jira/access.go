@@ -5,6 +5,7 @@ package jira
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -22,11 +23,45 @@ func (s *settings) gateway() string {
 	return strings.TrimRight(cmp.Or(s.GatewayURL, defaultGateway), "/")
 }
 
+// access is where a connection's requests go, and with which credential.
+type access struct {
+	site     string
+	settings *settings
+	// apiClient reaches the gateway if there is a cloud id, and is otherwise the same as siteClient.
+	apiClient, siteClient *gojira.Client
+	gatewayHTTP, siteHTTP *http.Client
+	// cloudID is the config's, or the one that was found for a service account.
+	cloudID string
+	// serviceAccount is nil unless the credential is a client id and secret.
+	serviceAccount *serviceAccount
+}
+
+// connect makes the clients for each origin that the settings can lead to.
+func (a *access) connect(conn trackers.Connection) (err error) {
+	if a.siteHTTP, err = conn.Client(conn.URL); err != nil {
+		return err
+	}
+	if a.siteClient, err = gojira.NewClient(a.siteHTTP, conn.URL); err != nil {
+		return fmt.Errorf("open Jira: %w", err)
+	}
+	if a.settings.usesOAuth() {
+		if a.serviceAccount, err = newServiceAccount(conn, a.settings); err != nil {
+			return err
+		}
+	}
+	if a.settings.usesOAuth() || a.settings.CloudID != "" {
+		if a.gatewayHTTP, err = conn.Client(a.settings.gateway()); err != nil {
+			return err
+		}
+	}
+	return a.useCloudID(a.settings.CloudID)
+}
+
 // useCloudID sends further requests through the gateway or, without an id, to the site.
-func (t *tracker) useCloudID(id string) (err error) {
-	t.cloudID, t.apiClient = id, t.siteClient
+func (a *access) useCloudID(id string) (err error) {
+	a.cloudID, a.apiClient = id, a.siteClient
 	if id != "" {
-		t.apiClient, err = gojira.NewClient(t.gatewayHTTP, t.settings.gateway()+"/ex/jira/"+id)
+		a.apiClient, err = gojira.NewClient(a.gatewayHTTP, a.settings.gateway()+"/ex/jira/"+id)
 	}
 	return err
 }
@@ -50,19 +85,31 @@ func findCloudID(ctx context.Context, client *http.Client, site string) (string,
 	return tenant.CloudID, nil
 }
 
+// authorize returns the value of the Authorization header.
+func (a *access) authorize(ctx context.Context) (string, error) {
+	if a.serviceAccount != nil {
+		return a.accessToken(ctx)
+	}
+	token, err := rest.Token("read the Jira token", a.settings.Token)
+	if a.settings.User != "" {
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(a.settings.User+":"+token)), err
+	}
+	return "Bearer " + token, err
+}
+
 // accessToken returns a service account's authorization. Where the config has no cloud id, the site is asked
 // for it until a token has been granted, so that one odd answer is not believed for good.
-func (t *tracker) accessToken(ctx context.Context) (string, error) {
-	if t.settings.CloudID == "" && t.serviceAccount.token == "" {
-		id, err := findCloudID(ctx, t.siteHTTP, t.site)
+func (a *access) accessToken(ctx context.Context) (string, error) {
+	if a.settings.CloudID == "" && a.serviceAccount.token == "" {
+		id, err := findCloudID(ctx, a.siteHTTP, a.site)
 		if err == nil {
-			err = t.useCloudID(cmp.Or(id, t.cloudID))
+			err = a.useCloudID(cmp.Or(id, a.cloudID))
 		}
 		if err != nil {
 			return "", err
 		}
 	}
-	return t.serviceAccount.authorization(ctx, t.cloudID != "")
+	return a.serviceAccount.authorization(ctx, a.cloudID != "")
 }
 
 // discover finds the cloud id for a credential that needs one on Cloud. A token with a user may be unscoped, and needs none.
@@ -82,17 +129,17 @@ func discover(ctx context.Context, conn trackers.Connection) (map[string]string,
 }
 
 // withCloudID adds the site's cloud id to the remedy for an account that cannot be read, if another or none was used.
-func (t *tracker) withCloudID(ctx context.Context, err error) error {
+func (a *access) withCloudID(ctx context.Context, err error) error {
 	failure, ok := errors.AsType[*trackers.Error](err)
 	if !ok || failure.Kind != trackers.Refused {
 		return err
 	}
-	id, _ := findCloudID(ctx, t.siteHTTP, t.site) // Without it, the remedy stays as it is.
-	if id == "" || id == t.cloudID {
+	id, _ := findCloudID(ctx, a.siteHTTP, a.site) // Without it, the remedy stays as it is.
+	if id == "" || id == a.cloudID {
 		return err
 	}
 	helped := *failure
-	if helped.Remedy = fmt.Sprintf("set `cloud_id: %s`, which is this site's", id); t.cloudID == "" {
+	if helped.Remedy = fmt.Sprintf("set `cloud_id: %s`, which is this site's", id); a.cloudID == "" {
 		helped.Remedy = fmt.Sprintf("if the token is scoped or a service account's, set `cloud_id: %s`; otherwise %s", id, failure.Remedy)
 	}
 	return &helped
