@@ -45,13 +45,13 @@ func Delay(d time.Duration) Fault {
 	}
 }
 
-// IsWrite reports whether a request asks for a change. Searches, bulk reads, GraphQL queries and token requests use
+// IsWrite reports whether a request asks for a change. Searches, bulk reads, dry runs, GraphQL queries and token requests use
 // POST, but do not count.
 func IsWrite(r *http.Request) bool {
-	if r.Method == http.MethodGet || r.Method == http.MethodHead {
+	if r.Method == http.MethodGet || r.Method == http.MethodHead || r.URL.Query().Get("validateOnly") == "true" {
 		return false
 	}
-	reads := []string{"/search", "/search/jql", "/bulkfetch", "/approximate-count", "/jql/parse", "/access_tokens", "/graphql"}
+	reads := []string{"/search", "/search/jql", "/bulkfetch", "/approximate-count", "/jql/parse", "/access_tokens", "/graphql", "/wiql", "/workitemsbatch"}
 	return !slices.ContainsFunc(reads, func(end string) bool { return strings.HasSuffix(r.URL.Path, end) })
 }
 
