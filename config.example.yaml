@@ -43,6 +43,10 @@ trackers:
   #   type: gitea
   #   url: https://git.acme.example
   #   token_file: /run/secrets/gitea
+  # boards:
+  #   type: azure
+  #   url: https://dev.azure.com/acme
+  #   token_file: /run/secrets/azure
 
 # For every route that does not say otherwise.
 defaults:

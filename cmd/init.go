@@ -59,7 +59,7 @@ for. For a service account on Jira, it asks the site for its cloud_id.`,
 	flags.StringVar(&f.tokenFile, "token-file", "", "a `FILE` that holds the tracker's token (default: $JIRA_TOKEN or the like)")
 	flags.StringArrayVar(&f.set, "set", nil, "any other `KEY=VALUE` of the connection, such as client_id or ca_file; repeatable")
 	flags.StringSliceVar(&f.Approvers, "approver", nil, "an `ACCOUNT` that may settle findings from tickets; repeatable")
-	flags.StringVar(&f.Into, "into", "", "the `PLACE` for tickets: a project's key, or owner/repository")
+	flags.StringVar(&f.Into, "into", "", "the `PLACE` for tickets: a project's key or name, or owner/repository")
 	flags.BoolVar(&f.Hold, "hold", false, "put the route on hold, so that nothing is filed yet")
 	flags.BoolVar(&f.force, "force", false, "overwrite the file if it exists")
 	_ = command.RegisterFlagCompletionFunc("tracker", cobra.FixedCompletions(a.types(), cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
@@ -160,7 +160,7 @@ func (f *initForm) complete(a *app, q *questions) error {
 		f.Keys = append(f.Keys, starter.Key{Name: name, Value: value})
 	}
 	f.askConnection(q)
-	q.ask(&f.Into, "Where tickets go (a project's key, or owner/repository)", "", func(into string) error {
+	q.ask(&f.Into, "Where tickets go (a project's key or name, or owner/repository)", "", func(into string) error {
 		_, err := adapter.Place(into)
 		return err
 	})

@@ -3,9 +3,10 @@ package main
 
 import (
 	"github.com/findingsync/findingsync/cmd"
+	"github.com/findingsync/findingsync/trackers/azure"
 	"github.com/findingsync/findingsync/trackers/gitea"
 	"github.com/findingsync/findingsync/trackers/github"
 	"github.com/findingsync/findingsync/trackers/jira"
 )
 
-func main() { cmd.Main(jira.Adapter(), github.Adapter(), gitea.Adapter()) }
+func main() { cmd.Main(jira.Adapter(), github.Adapter(), gitea.Adapter(), azure.Adapter()) }

@@ -1,6 +1,7 @@
 package linkfile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -17,10 +18,10 @@ const (
 
 var (
 	findingID = regexp.MustCompile(`(?i)^\{?(` + uuid + `)\}?$`)
-	ticketKey = regexp.MustCompile(`(?i)^(` + issueKey + `|[\w.-]+(/[\w.-]+)+#[1-9]\d*)$`)
+	ticketKey = regexp.MustCompile(`(?i)^(` + issueKey + `|[\w.-]+(/[\w.-]+)+#[1-9]\d*|\pL[\pL\pN._+&()-]*#[1-9]\d*)$`)
 	webURL    = regexp.MustCompile(`(?i)^https?://[^\s/@]+/\S+$`)
 	// ticketURL tells a ticket's URL from the URL of a pentest target in another column.
-	ticketURL = regexp.MustCompile(`(?i)/issues/\d+\b|[/=]` + issueKey + `/?([?#&]|$)`)
+	ticketURL = regexp.MustCompile(`(?i)/(issues|_workitems/edit)/\d+\b|[/=]` + issueKey + `/?([?#&]|$)`)
 	// Spreadsheets translate the function's name, and some languages use a semicolon for the comma.
 	hyperlink   = regexp.MustCompile(`(?i)^=\s*(?:HYPERLINK|HYPERLÄNK|HIPERLINK|HIPERVINCULO|LIEN_HYPERTEXTE)\(\s*"([^"]*)"\s*(?:[,;]\s*"((?:[^"]|"")*)"\s*)?\)$`)
 	textFormula = regexp.MustCompile(`^="([^"]*)"$`)
@@ -85,6 +86,9 @@ func (c cell) linksElsewhere() bool {
 		return false
 	}
 	shown := strings.Replace(c.text, "#", "/issues/", 1)
+	if _, number, _ := strings.Cut(c.text, "#"); strings.Contains(c.link, "/_workitems/edit/") { // Its project may be an id.
+		shown = "_workitems/edit/" + cmp.Or(number, c.text)
+	}
 	return !regexp.MustCompile(`(?i)[/=]` + regexp.QuoteMeta(shown) + `\b`).MatchString(c.link)
 }
 

@@ -16,7 +16,7 @@ import (
 
 const (
 	// idsPerQuery is below the 20,000 matches at which a query fails.
-	idsPerQuery = 10_000
+	idsPerQuery = 19_000
 	// feedsPerQuery keeps a query within its 32,000 characters.
 	feedsPerQuery = 100
 	// fewCommented is how many work items have their comments read without first asking which of them we have touched.
@@ -95,6 +95,9 @@ func (t *tracker) poll(ctx context.Context, feeds []polled) error {
 		*feed.result = trackers.FeedResult{AsOf: asOf}
 	}
 	known := knownVersions(feeds[0].Known, ids)
+	if ids, err = t.withoutUntouched(ctx, feeds, ids, known); err != nil {
+		return err
+	}
 	var unread []commented
 	err = t.eachItem(ctx, ids, pageSize, func(item workItem) error {
 		marker, _ := trackers.Unseal(item.text(item.textField(fieldReproSteps)).Marker(), nil)
@@ -127,6 +130,25 @@ func (t *tracker) poll(ctx context.Context, feeds []polled) error {
 		err = t.confirmScan(ctx, feeds)
 	}
 	return err
+}
+
+// withoutUntouched leaves out the work items that the engine knows in their first revision, and that have no other.
+// A poll reaches back some minutes, so after an import it would otherwise read every new ticket again and again.
+func (t *tracker) withoutUntouched(ctx context.Context, feeds []polled, ids []int64, known map[int64]string) ([]int64, error) {
+	isNew := func(id int64) bool { return known[id] == "1" }
+	if len(ids) <= pageSize || !slices.ContainsFunc(ids, isNew) {
+		return ids, nil
+	}
+	revised, _, err := t.query(ctx, scopeOf(feeds), changedIn(feeds)+" AND [System.Rev] > 1")
+	if rest.IsDeclined(err) {
+		return ids, nil
+	}
+	return slices.DeleteFunc(ids, func(id int64) bool { return isNew(id) && !contains(revised, id) }), err
+}
+
+func contains(sorted []int64, id int64) bool {
+	_, found := slices.BinarySearch(sorted, id)
+	return found
 }
 
 // confirmScan fails if a project was renamed, or the token stopped working, while all its work items were listed.
@@ -167,10 +189,7 @@ func (t *tracker) findMarkedComments(ctx context.Context, feeds []polled, unread
 	if len(unread) > fewCommented {
 		touched, _, err := t.query(ctx, scopeOf(feeds), changedIn(feeds)+" AND "+touchedByUs)
 		if err == nil {
-			unread = slices.DeleteFunc(unread, func(c commented) bool {
-				_, found := slices.BinarySearch(touched, c.item.ID)
-				return !found
-			})
+			unread = slices.DeleteFunc(unread, func(c commented) bool { return !contains(touched, c.item.ID) })
 		} else if !rest.IsDeclined(err) {
 			return err
 		}

@@ -59,13 +59,34 @@ func TestARenameDuringAScanIsNoEmptyProject(t *testing.T) {
 
 func TestAProjectOfMoreThanOneQueryIsWhole(t *testing.T) {
 	s := newSite(t, azuresim.Basic, azuresim.Options{})
-	for range idsPerQuery + 1 {
+	for range 20_001 {
 		s.sim.File(person, place, "By hand", "")
 	}
 	s.feed(place)
 	p, _ := s.catalog.project(t.Context(), trackers.Place{Name: place})
-	if ids, _, err := s.query(t.Context(), p, inProject(p)); err != nil || len(ids) != idsPerQuery+1 {
+	if ids, _, err := s.query(t.Context(), p, inProject(p)); err != nil || len(ids) != 20_001 {
 		t.Errorf("%d ids, %v", len(ids), err)
+	}
+}
+
+type allInFirstRevision struct{}
+
+func (allInFirstRevision) Versions(ids []string) []string {
+	return slices.Repeat([]string{"1"}, len(ids))
+}
+
+func TestAnImportIsNotReadAgain(t *testing.T) {
+	s := newSite(t, azuresim.Agile, azuresim.Options{})
+	for range 5 * pageSize {
+		s.sim.File(sandbox.Bot, place, "Imported", "")
+	}
+	s.sim.Close(person, "Web+Shop#700", sandbox.Fixed)
+	feed := s.feed(place)
+	feed.Since, feed.Known = time.Now().Add(-time.Hour), allInFirstRevision{}
+	s.gate.Take()
+	changes := s.changes(feed)[0].Changes
+	if requests := s.gate.Take().Requests; len(changes) != 1 || changes[0].ID != "700" || requests != 4 {
+		t.Errorf("%+v in %d requests", changes, requests)
 	}
 }
 

@@ -3,6 +3,7 @@ package azure
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
@@ -64,6 +65,7 @@ func fixture(s *site, kind string) trackertest.Fixture {
 		Move:        func(key string) string { return s.sim.Move(person, key, "Ops") },
 
 		Mentions:         func(key string) []string { return sandbox.LastMentions(s.sim, key) },
+		Webhook:          func(secret string) func() (http.Header, []byte) { return sandbox.Subscribe(s.sim, secret) },
 		CommentAsVisitor: func(key, text string) { s.sim.Comment(sandbox.Visitor, key, text) },
 		DuplicateOf:      func(key string) string { return s.sim.Ticket(key).DuplicateOf },
 	}

@@ -1,34 +1,23 @@
 package azuresim
 
 import (
-	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
-// subscription is a service hook of the kind Web Hooks, for every event of a work item.
-type subscription struct {
-	client            *http.Client
-	address, password string
-	failures          int
-}
-
-type delivery struct {
-	to   *subscription
-	body []byte
-}
-
-// Subscribe has each later event delivered to an address, with a password in Basic authentication.
-// A delivery is made before the call that caused it returns.
-func (s *Server) Subscribe(client *http.Client, address, password string) {
+// SetWebhook implements sandbox.Webhook, with a service hook for every event of a work item. The secret is its Basic password.
+func (s *Server) SetWebhook(secret string, deliver func(sandbox.Delivery)) {
 	defer s.lock()()
-	s.hooks = append(s.hooks, &subscription{client: client, address: address, password: password})
+	s.hookPassword, s.deliver = secret, deliver
 }
 
 func (s *Server) announce(event string, i *item) {
-	if len(s.hooks) == 0 {
+	if s.deliver == nil {
 		return
 	}
 	resource := s.showItem(i)
@@ -51,27 +40,8 @@ func (s *Server) announce(event string, i *item) {
 		"message": object{"text": i.text(fieldTitle)}, "resource": resource, "resourceVersion": "1.0",
 		"resourceContainers": object{"project": object{"id": i.project().id}},
 	})
-	for _, hook := range s.hooks {
-		if s.opts.HookFailures == 0 || hook.failures < s.opts.HookFailures {
-			s.outbox = append(s.outbox, delivery{hook, body})
-		}
-	}
-}
-
-func (s *Server) deliver(d delivery) {
-	request, err := http.NewRequest(http.MethodPost, d.to.address, bytes.NewReader(d.body))
-	if err != nil {
-		panic("azuresim: " + err.Error())
-	}
-	request.Header.Set("Content-Type", "application/json; charset=utf-8")
-	request.SetBasicAuth("azure", d.to.password)
-	reply, err := d.to.client.Do(request)
-	if err == nil {
-		_ = reply.Body.Close()
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if d.to.failures++; err == nil && reply.StatusCode < http.StatusMultipleChoices {
-		d.to.failures = 0
-	}
+	s.deliver(sandbox.Delivery{Body: body, Header: http.Header{
+		"Content-Type":  {"application/json; charset=utf-8"},
+		"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte("azure:"+s.hookPassword))},
+	}})
 }

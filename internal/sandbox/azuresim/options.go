@@ -65,8 +65,6 @@ type Options struct {
 
 	// HookItemInID has workitem.updated name its item in resource.id, as the other events do.
 	HookItemInID bool
-	// HookFailures is how many failed deliveries in a row disable a subscription. Zero is never.
-	HookFailures int
 }
 
 // BadToken is a way to answer a token that is unknown.

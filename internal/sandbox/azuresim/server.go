@@ -28,11 +28,10 @@ type Server struct {
 	projects []*project
 	items    []*item // an item's id is its index plus one
 	// tags has the first spelling of each tag, by its lower case.
-	tags       map[string]string
-	commentIDs int
-	hooks      []*subscription
-	// outbox has the deliveries to make once the lock is released.
-	outbox []delivery
+	tags         map[string]string
+	commentIDs   int
+	hookPassword string
+	deliver      func(sandbox.Delivery)
 }
 
 type account struct{ name, id string }
@@ -54,17 +53,9 @@ func (s *Server) Set(change func(*Options)) {
 	change(&s.opts)
 }
 
-// lock returns the function that unlocks, and then delivers what the service hooks have to tell.
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
-	return func() {
-		outbox := s.outbox
-		s.outbox = nil
-		s.mu.Unlock()
-		for _, d := range outbox {
-			s.deliver(d)
-		}
-	}
+	return s.mu.Unlock
 }
 
 func guid(name string) string {

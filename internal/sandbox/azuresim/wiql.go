@@ -137,6 +137,9 @@ func (p *parser) clause() condition {
 	case field == "System.Id" && p.take(">"):
 		id, _ := strconv.Atoi(p.value())
 		return func(x indexed) bool { return x.id > id }
+	case field == "System.Rev" && p.take(">"):
+		rev, _ := strconv.Atoi(p.value())
+		return func(x indexed) bool { return x.revisions[len(x.revisions)-1].rev > rev }
 	case field == fieldChanged && p.take(">="):
 		since, err := time.Parse(time.RFC3339, p.value())
 		if err != nil || p.call.URL.Query().Get("timePrecision") != "true" {
