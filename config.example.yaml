@@ -90,6 +90,10 @@ retest:
 
 # accept_risk_max: 90d            # the longest that /accept-risk and /extend can last
 
+# Who is told of new bugs, failed retests, decisions and deadlines; see docs/notifications.md.
+# Types: slack, teams, email, ntfy, webhook. Try one with `findingsync notify test NAME`.
+# notify: [{name: security, type: slack, url: "${SLACK_URL}", match: {min_severity: high}, digest: "0 9 * * mon"}]
+
 # Secrets are taken out of evidence before it is stored or sent.
 # redact:
 #   patterns: ['acme_[0-9a-f]{32}']

@@ -84,6 +84,7 @@ func (p *printer) plan(plan report.Plan) {
 	if len(rows) > 0 {
 		p.line("")
 	}
+	printMessages(p, plan.Messages)
 	for _, a := range plan.Actions {
 		if a.Detail != "" {
 			p.line("%s, finding %s: %s", a.Ticket, a.Finding, a.Detail)

@@ -118,7 +118,7 @@ Exit codes: 0 done, or only waiting; 1 something failed; 2 wrong usage or config
 		newListCommand(a), newReportCommand(a), newGateCommand(a), newEvidenceCommand(a),
 		newStatusCommand(a), newExplainCommand(a), newExportCommand(a),
 		newLinkCommand(a), newUnlinkCommand(a), newRefileCommand(a), newDuplicatesCommand(a), newMergeCommand(a), newSplitCommand(a), newConfirmCommand(a),
-		newStateCommand(a), newPlatformCommand(a), newVersionCommand(a),
+		newNotifyCommand(a), newStateCommand(a), newPlatformCommand(a), newVersionCommand(a),
 	)
 	return root
 }

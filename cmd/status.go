@@ -33,6 +33,7 @@ func newStatusCommand(a *app) *cobra.Command {
 			}
 			return a.print(cmd, status, true, func(p *printer) {
 				p.connections(append([]report.Connection{status.Platform}, status.Trackers...))
+				printChannels(p, status.Channels)
 				p.bugCounts(status.Bugs)
 				p.findings(status)
 				p.retests(status)

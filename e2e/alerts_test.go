@@ -198,6 +198,7 @@ var alertCases = []alertCase{
 		w.reload(run)
 		return run
 	}},
+	{"FindingsyncChannelFailing", "a revoked address", playRevokedChannel},
 	{"FindingsyncAttentionOld", "a deleted ticket", func(w *world, pr *prometheus, fires func(time.Duration)) *process {
 		id, key := w.addAndFile("Injection")
 		w.Delete(key)

@@ -103,6 +103,7 @@ func TestImportsWithinTheEngineGoOneWay(t *testing.T) {
 		"query": {"setup"}, "check": {"setup"}, "cycle": {"setup"}, "observe": {"cycle"}, "apply": {"observe"}, "operator": {"apply"},
 		"ledger/retime": {"ledger"},
 		"bugs":          {"query"},
+		"news":          {"bugs", "cycle"},
 		"undone":        {"cycle"},
 		"wake":          {"apply"},
 	}

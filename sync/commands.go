@@ -9,6 +9,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/apply"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/news"
 	"github.com/findingsync/findingsync/sync/internal/observe"
 	"github.com/findingsync/findingsync/sync/internal/operator"
 	"github.com/findingsync/findingsync/sync/internal/plan"
@@ -22,6 +23,7 @@ func (e *Engine) Plan(ctx context.Context) (result report.Plan, err error) {
 	err = e.withCycle(ctx, cycle.Options{Reach: cycle.Everything}, true, func(c *cycle.Cycle) (err error) {
 		c.OnAction = func(a report.Action) { result.Actions = append(result.Actions, a) }
 		result.Summary = runCycle(c)
+		result.Messages = news.Planned(c)
 		result.Waiting, err = query.Waiting(c.Setup, c.Store)
 		return err
 	})
@@ -88,6 +90,11 @@ func (e *Engine) Confirm(ctx context.Context, reason string) (report.Summary, er
 		return report.Summary{}, err
 	}
 	return e.Once(ctx, false)
+}
+
+// SendSample sends a channel a message about a made-up bug. It fails only if the config has no such channel.
+func (e *Engine) SendSample(ctx context.Context, channel string) (report.ChannelTest, error) {
+	return news.SendSample(ctx, e.setup(), channel)
 }
 
 // operate observes both sides as a cycle does, and then runs an operator's command.

@@ -4,6 +4,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/apply"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/news"
 	"github.com/findingsync/findingsync/sync/internal/observe"
 	"github.com/findingsync/findingsync/sync/internal/undone"
 )
@@ -13,6 +14,7 @@ const maxRounds = 6
 
 // runCycle is one cycle, from top to bottom.
 func runCycle(c *cycle.Cycle) report.Summary {
+	news.Begin(c)
 	if c.Reach == cycle.Everything {
 		observe.LiftBackOffs(c)
 	}
@@ -26,6 +28,7 @@ func runCycle(c *cycle.Cycle) report.Summary {
 	apply.Notes(c)
 	observe.Past(c)
 	countBugs(c)
+	news.Gather(c, func() bool { return observe.CaughtUp(c) })
 	undone.Note(c)
 	return c.Finish()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/news"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/sync/internal/wake"
 )
@@ -44,6 +45,7 @@ type Engine struct {
 	turn     chan struct{}
 	reloaded chan struct{}
 	demand   *demand
+	courier  *news.Courier
 	// floor is held by a cycle, or by a wake-up for the hints that hooks has taken.
 	floor *cycle.Floor
 	hooks wake.Receiver
@@ -66,6 +68,7 @@ type loaded struct {
 func New(cfg *config.Config, store *state.Store, options Options) (*Engine, error) {
 	e := &Engine{store: store, options: options, turn: make(chan struct{}, 1), reloaded: make(chan struct{}, 1), demand: newDemand()}
 	e.floor, e.hooks = cycle.NewFloor(), wake.Receiver{Store: store, Inbox: wake.NewInbox(), Watch: wake.NewWatch()}
+	e.courier = news.NewCourier(store, e.setup)
 	e.turn <- struct{}{}
 	return e, e.Reload(cfg)
 }
@@ -129,6 +132,7 @@ func (e *Engine) withCycle(ctx context.Context, options cycle.Options, dry bool,
 	defer cancel()
 	if !dry {
 		defer context.AfterFunc(current.inForce, cancel)()
+		defer e.courier.Wake()
 	}
 	return work(cycle.New(ctx, current.setup, options))
 }

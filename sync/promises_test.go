@@ -14,6 +14,7 @@ import (
 
 func (w *world) checkPromises() {
 	w.checkQuiet()
+	w.deliverTheRest()
 	rows := w.rows()
 	for _, r := range w.remotes {
 		r.final = w.withQuietRepeats(r, rows)
@@ -47,6 +48,7 @@ func (w *world) checkPromises() {
 	}
 	w.checkAttention()
 	w.checkHealthy()
+	w.checkEvents()
 	w.checkHistories()
 	w.checkSessions()
 	w.checkDeployedFirst()

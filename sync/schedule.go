@@ -11,6 +11,7 @@ import (
 
 // Run makes a cycle at once and then on the schedule, and a wake-up after deliveries, until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
+	defer e.courier.Serve(ctx)()
 	defer e.serveWakeUps(ctx)()
 	for ctx.Err() == nil {
 		began := time.Now()
@@ -50,13 +51,18 @@ func (e *Engine) sleep(ctx context.Context, began time.Time) {
 	}
 }
 
-// Once makes one cycle that polls every destination, within ctx's deadline.
+// Once makes one cycle that polls every destination, within ctx's deadline, and delivers its messages.
 // A full one also re-reads everything, and retries what is backing off.
 func (e *Engine) Once(ctx context.Context, full bool) (report.Summary, error) {
+	reach := cycle.OnDemand
 	if full {
-		return e.cycle(ctx, cycle.Everything, timeLeft(ctx))
+		reach = cycle.Everything
 	}
-	return e.cycle(ctx, cycle.OnDemand, timeLeft(ctx))
+	summary, err := e.cycle(ctx, reach, timeLeft(ctx))
+	if err == nil {
+		e.courier.Deliver(ctx, full, &summary)
+	}
+	return summary, err
 }
 
 func (e *Engine) cycle(ctx context.Context, reach cycle.Reach, budget time.Duration) (summary report.Summary, err error) {

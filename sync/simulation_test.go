@@ -79,6 +79,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 	w.drawSettings()
 	w.drawHosts(seed)
 	w.drawApprovers(seed)
+	w.drawReceiver(seed)
 	w.drawHabits()
 	post := w.drawWebhooks(seed)
 	for range 2 {
@@ -100,6 +101,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		w.mishap()
 		post.deliver()
 		w.cycle()
+		w.deliver(false)
 		time.Sleep(pick(w, 2*time.Second, 10*time.Second, 10*time.Second, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))
 	}
 	w.stopFaults()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/news"
 	"github.com/findingsync/findingsync/sync/internal/wake"
 )
 
@@ -47,6 +48,10 @@ func (e *Engine) wakeUp(ctx context.Context) {
 			Store: e.store, Effects: current.live, Budget: wake.Budget, Serial: e.serial, OnAction: e.options.OnAction,
 		})
 		out := wake.Run(c, paused, tickets)
+		if paused == nil { // A paused cycle ends by doing this.
+			news.Gather(c, func() bool { return false })
+			e.courier.Wake()
+		}
 		summary := c.FinishWakeUp(paused)
 		e.hooks.Inbox.Again(out.Again)
 		if out.NeedsCycle {

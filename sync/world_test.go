@@ -140,6 +140,8 @@ type world struct {
 	formerTitles map[string][]string
 	// hosts is set only in the seeded simulation.
 	hosts *hosts
+	// receiver is set where the config has channels.
+	receiver *receiver
 	// asks says that people ask for decisions, and wishes has what they have asked for.
 	asks   bool
 	wishes []*wish

@@ -145,3 +145,16 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, connection: hub}
             exp_annotations: {summary: Work on hub is due and not getting done. Run findingsync status.}
+
+  - name: a channel that stays down, and one that comes back
+    interval: 1m
+    input_series:
+      - {series: 'findingsync_channel_failing{channel="security"}', values: 1x40}
+      - {series: 'findingsync_channel_failing{channel="siem"}', values: 1x20 0x20}
+    alert_rule_test:
+      - {alertname: FindingsyncChannelFailing, eval_time: 29m}
+      - alertname: FindingsyncChannelFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, channel: security}
+            exp_annotations: {summary: Messages to security have failed for 30 minutes. Run findingsync status.}

@@ -14,7 +14,7 @@ import (
 type Config struct {
 	// Path is the file that it was read from.
 	Path string
-	// Digest is a hash of the settings. Comments, layout, secrets and the entries of web.tokens do not affect it.
+	// Digest is a hash of the settings. Comments, layout, secrets, notify and the entries of web.tokens do not affect it.
 	Digest string
 
 	Platform Platform
@@ -37,6 +37,8 @@ type Config struct {
 	// for a ticket that no route names any more. Its Retest is the file's own
 	// top-level block.
 	Defaults *Route
+	// Notify has the channels, in the order of the file.
+	Notify []*Channel
 	// Redactor takes secrets out of evidence. With redaction off it changes nothing.
 	Redactor *redact.Redactor
 }

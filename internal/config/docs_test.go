@@ -4,6 +4,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,6 +45,8 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 	for _, block := range []any{&fileKeys{}, &platformKeys{}, &trackerKeys{}, &ownKeys{}, &sharedKeys{}, &tokenKeys{}} {
 		pages["configuration"] = append(pages["configuration"], keysOf(block)...)
 	}
+	pages["notifications"] = keysOf(&channelKeys{})
+	pages["notifications"] = slices.DeleteFunc(pages["notifications"], keyOf(&matchKeys{}))
 	for _, adapter := range shipped {
 		pages[adapter.Type] = append(keysOf(adapter.NewSettings()), keysOf(newOptions(&Tracker{Adapter: adapter}))...)
 	}
@@ -64,6 +67,7 @@ func loadShipped(t *testing.T, text string) *Config {
 	for _, name := range []string{"PLATFORM_API_KEY", "JIRA_TOKEN", "GITHUB_TOKEN"} {
 		t.Setenv(name, "secret")
 	}
+	t.Setenv("SLACK_URL", "https://chat.example/hook")
 	c, err := Load(write(t, text), shipped)
 	if err != nil {
 		t.Fatalf("%v\nin\n%s", err, text)

@@ -41,6 +41,7 @@ type fileKeys struct {
 	Trackers      *node         `yaml:"trackers"`
 	Defaults      *node         `yaml:"defaults"`
 	Routes        *node         `yaml:"routes"`
+	Notify        *node         `yaml:"notify"`
 	Retest        retestKeys    `yaml:"retest"`
 }
 
@@ -86,6 +87,7 @@ func loadAll(path string, adapters []trackers.Adapter, d *decoder) (*Config, err
 		c.Redactor = d.redactor(root.get("redact"), keys)
 		c.Trackers = d.trackers(root.get("trackers"), adapters)
 		c.Defaults, c.Routes = d.routes(root, keys, c.Trackers)
+		c.Notify = d.channels(root.get("notify"))
 	})
 }
 

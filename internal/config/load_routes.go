@@ -14,15 +14,17 @@ import (
 
 // ownKeys are the keys of a route that the defaults cannot have.
 type ownKeys struct {
-	Name     word `yaml:"name"`
-	Continue bool `yaml:"continue"`
-	Match    struct {
-		Project     []word            `yaml:"project"`
-		Address     []addressPattern  `yaml:"address"`
-		Title       []word            `yaml:"title"`
-		MinSeverity model.Severity    `yaml:"min_severity"`
-		Metadata    map[string][]word `yaml:"metadata"`
-	} `yaml:"match"`
+	Name     word      `yaml:"name"`
+	Continue bool      `yaml:"continue"`
+	Match    matchKeys `yaml:"match"`
+}
+
+type matchKeys struct {
+	Project     []word            `yaml:"project"`
+	Address     []addressPattern  `yaml:"address"`
+	Title       []word            `yaml:"title"`
+	MinSeverity model.Severity    `yaml:"min_severity"`
+	Metadata    map[string][]word `yaml:"metadata"`
 }
 
 // sharedKeys are the keys that both a route and the defaults can have.
@@ -163,7 +165,7 @@ func (r routeReader) read(written *node, number int) *Route {
 
 	route := r.newRoute(keys)
 	route.Name, route.Line = cmp.Or(string(own.Name), fmt.Sprintf("#%d", number)), written.line
-	route.Match, route.Continue = r.match(written.get("match"), own), own.Continue
+	route.Match, route.Continue = r.match(written.get("match"), own.Match), own.Continue
 	route.Retest.OwnBudget = n.has("retest.max_per_day")
 	r.checkTargets(n, route.Retest)
 	r.require(n, "", "into", "name the project or repository that gets the route's tickets")
@@ -208,8 +210,7 @@ func (r routeReader) newRoute(keys sharedKeys) *Route {
 	return route
 }
 
-func (r routeReader) match(n *node, own ownKeys) Match {
-	written := own.Match
+func (d *decoder) match(n *node, written matchKeys) Match {
 	m := Match{
 		Project: asStrings(written.Project), Address: asStrings(written.Address), Title: asStrings(written.Title),
 		MinSeverity: written.MinSeverity, Metadata: map[string][]string{},
@@ -220,7 +221,7 @@ func (r routeReader) match(n *node, own ownKeys) Match {
 	// An empty condition is an error. If it were ignored, the route would match every finding.
 	for _, e := range slices.Concat(n.only(keyOf(&written)).entries, n.get("metadata").entries) {
 		if e.value.kind == null || e.value.kind == list && len(e.value.items) == 0 {
-			r.fail(e.line, "match", "the condition%s is empty; give it a value, or remove it", shownKey(e.key))
+			d.fail(e.line, "match", "the condition%s is empty; give it a value, or remove it", shownKey(e.key))
 		}
 	}
 	return m

@@ -23,8 +23,10 @@ type Match struct {
 
 // Matches reports whether the route takes a finding. It does not where the
 // finding's project lacks the metadata that `into` needs.
-func (r *Route) Matches(s model.Subject) bool {
-	m := r.Match
+func (r *Route) Matches(s model.Subject) bool { return r.Match.Takes(s) && !r.incomplete(s) }
+
+// Takes reports whether a finding meets every condition.
+func (m Match) Takes(s model.Subject) bool {
 	if s.Severity != model.Unknown && s.Severity < m.MinSeverity {
 		return false
 	}
@@ -42,7 +44,7 @@ func (r *Route) Matches(s model.Subject) bool {
 			return false
 		}
 	}
-	return !r.incomplete(s)
+	return true
 }
 
 // metadataValue looks a key up exactly, and failing that without regard to case.

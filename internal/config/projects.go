@@ -28,5 +28,10 @@ func (c *Config) NeedsFormerNames(p model.Project) (parts []string) {
 			parts = append(parts, "the match of route "+route.Name)
 		}
 	}
+	for _, channel := range c.Notify {
+		if channel.Match.takesProject(p) && !channel.Match.takesProject(present) {
+			parts = append(parts, "the match of channel "+channel.Name)
+		}
+	}
 	return parts
 }

@@ -13,7 +13,8 @@ func (c *Config) Scopes() []string {
 	retests := slices.ContainsFunc(c.Routes, func(r *Route) bool { return r.Retest.Mode != RetestOff })
 	approvers := slices.ContainsFunc(c.Routes, func(r *Route) bool { return len(r.Approvers) > 0 }) ||
 		slices.ContainsFunc(c.Trackers, func(t *Tracker) bool { return len(t.Approvers) > 0 })
-	projects := hasProjectName(c.Platform.Projects) || slices.ContainsFunc(c.Routes, (*Route).readsProject)
+	projects := hasProjectName(c.Platform.Projects) || slices.ContainsFunc(c.Routes, (*Route).readsProject) ||
+		slices.ContainsFunc(c.Notify, func(ch *Channel) bool { return ch.Match.readsProject() })
 
 	scopes := []string{"findings:read", "sessions:read"}
 	if retests {
@@ -36,9 +37,11 @@ func (c *Config) Scopes() []string {
 func (r *Route) readsProject() bool {
 	templates := append([]*Template{r.Into, r.Title, r.Body, r.Assignee}, r.Labels...)
 	templates = slices.AppendSeq(templates, maps.Values(r.optionTemplates))
-	return hasProjectName(r.Match.Project) || len(r.Match.Metadata) > 0 ||
+	return r.Match.readsProject() ||
 		slices.ContainsFunc(templates, func(t *Template) bool { return t != nil && t.readsProject })
 }
+
+func (m Match) readsProject() bool { return hasProjectName(m.Project) || len(m.Metadata) > 0 }
 
 func hasProjectName(projects []string) bool {
 	return slices.ContainsFunc(projects, func(p string) bool { return !projectID.MatchString(p) })

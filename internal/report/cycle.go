@@ -69,6 +69,8 @@ type Plan struct {
 	Actions []Action `json:"actions"`
 	// Waiting has the tickets reported as fixed whose retest is not due yet, or is held back.
 	Waiting []Wait `json:"waiting"`
+	// Messages has the notifications that would be sent, with those that wait already.
+	Messages []Message `json:"messages"`
 }
 
 // Wait is a ticket that waits for something.

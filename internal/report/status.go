@@ -9,6 +9,8 @@ type Status struct {
 	Healthy  bool         `json:"healthy"`
 	Platform Connection   `json:"platform"`
 	Trackers []Connection `json:"trackers"`
+	// Channels are those under notify. One that fails needs attention, and leaves Healthy true.
+	Channels []Channel `json:"channels"`
 	// LapSeconds is how long it takes to re-read every session with unsettled findings once.
 	LapSeconds float64 `json:"recheck_lap_seconds"`
 

@@ -60,7 +60,7 @@ func New(opts Options) (*http.Client, error) {
 	}
 	base := opts.Base
 	if base == nil {
-		base = network(trustedRoots(opts.CACerts))
+		base = network(TrustedRoots(opts.CACerts))
 	}
 	var guarded http.RoundTripper = &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe}
 	if opts.Hangs != nil {
@@ -91,9 +91,9 @@ func network(roots *x509.CertPool) *http.Transport {
 	}
 }
 
-// trustedRoots returns the system's roots plus the given certificates, which
+// TrustedRoots returns the system's roots plus the given certificates, which
 // package config has checked. To crypto/tls, nil means the system's roots alone.
-func trustedRoots(pem string) *x509.CertPool {
+func TrustedRoots(pem string) *x509.CertPool {
 	if pem == "" {
 		return nil
 	}

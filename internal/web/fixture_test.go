@@ -42,6 +42,7 @@ func fullStatus() report.Status {
 			Name: "hub", Type: "github", URL: "https://github.example/api/v3", State: report.Paused, Account: "acme-bot", LastSuccess: now.Add(-5 * time.Minute),
 			PausedUntil: now.Add(12 * time.Minute), CredentialExpires: now.Add(80 * day), Backlog: 31, BacklogSeconds: 950,
 		}},
+		Channels: []report.Channel{{Name: "security", Type: "slack", State: report.Failing, Pending: 4, Sent: 90}},
 		Findings: map[string]map[string]int{
 			"OPEN":          {"critical": 4, "high": 22, "medium": 58, "low": 41, "info": 12, "unknown": 2},
 			"IN_RETEST":     {"critical": 1, "high": 4, "medium": 3},

@@ -30,6 +30,9 @@ func (read statusCollector) Collect(out chan<- prometheus.Metric) {
 		g.set("backlog_tickets", "Tickets still to be filed.", float64(tracker.Backlog), "connection", tracker.Name)
 		g.set("backlog_seconds", "Estimate of the time that pacing makes the backlog take.", tracker.BacklogSeconds, "connection", tracker.Name)
 	}
+	for _, channel := range status.Channels {
+		g.channel(channel)
+	}
 	g.set("recheck_lap_seconds", "Time to re-read every session with unsettled findings.", status.LapSeconds)
 
 	g.byStatus("bugs", "Bugs by status and severity.", status.Bugs.ByStatus)
@@ -91,6 +94,13 @@ func (g gauges) connection(name string, c report.Connection) {
 	if !c.CredentialExpires.IsZero() {
 		g.set("credential_expiry_timestamp_seconds", "When the credential expires, where that is known.", float64(c.CredentialExpires.Unix()), "connection", name)
 	}
+}
+
+func (g gauges) channel(c report.Channel) {
+	g.set("channel_failing", "1 while messages cannot be delivered to the channel.", oneIf(c.State == report.Failing), "channel", c.Name)
+	g.set("channel_pending_messages", "Messages that are still to be delivered.", float64(c.Pending), "channel", c.Name)
+	g.set("channel_sent_messages", "Messages delivered since the channel was added.", float64(c.Sent), "channel", c.Name)
+	g.set("channel_dropped_messages", "Messages given up since the channel was added.", float64(c.Dropped), "channel", c.Name)
 }
 
 // byStatus sends every pair of status and severity, so that a count falls to zero rather than vanishing.

@@ -44,7 +44,7 @@ func TestMetricsHaveTheFiguresAndNoSecrets(t *testing.T) {
 		`request_duration_seconds_bucket{access="read",connection="jira",le="0.25"} 7`,
 		`actions_total{connection="hub",kind="create",reason="new_finding"} 1`,
 		`cycles_total{result="failed"} 1`, `cycles_total{result="ok"} 0`, `cycle_failures_total 3`, `deferred_actions 31`,
-		`state_readable 1`,
+		`state_readable 1`, `channel_failing{channel="security"} 1`, `channel_pending_messages{channel="security"} 4`,
 		`connection_failing{connection="jira"} 1`, `connection_failing{connection="platform"} 0`, `connection_paused{connection="hub"} 1`,
 		`credential_rejected{connection="jira"} 1`, `credential_rejected{connection="hub"} 0`,
 		`credential_expiry_timestamp_seconds{connection="jira"} 1.7730558e+09`,

@@ -72,6 +72,13 @@ groups:
         annotations:
           summary: "The credential for {{ $labels.connection }} has less than 14 days left. Replace it."
 
+      - alert: FindingsyncChannelFailing
+        expr: findingsync_channel_failing == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages to {{ $labels.channel }} have failed for 30 minutes. Run findingsync status."
+
       - alert: FindingsyncAttentionOld
         expr: findingsync_attention_oldest_age_seconds > 86400
         for: 15m

@@ -103,5 +103,8 @@ func (s *summarizer) sum(seq uint64) {
 	}
 	if s.tx.PutBug(b); len(b.Findings) > 0 {
 		s.totals.Count(b, 1)
+		if len(s.Config.Notify) > 0 {
+			ledger.MarkNewsDue(s.tx, b.Seq, time.Time{})
+		}
 	}
 }

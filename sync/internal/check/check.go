@@ -49,6 +49,7 @@ func Run(ctx context.Context, s *setup.Setup, store *state.Store, offline bool) 
 		for _, conn := range k.Connections {
 			k.tracker(conn)
 		}
+		k.channels()
 	}
 	return k.result
 }

@@ -109,7 +109,7 @@ func closedWithoutDecision(p *planner, e entry) {
 
 // askDecision marks the ticket as needing a decision, and says once why, and how to get one.
 func askDecision(p *planner, e entry, say ...trackers.Block) {
-	p.needsDecision = true
+	waitForApprover(p, e.Key, e.At)
 	p.note(NeedsDecision, needsDecisionCause(e.Key), say...)
 }
 

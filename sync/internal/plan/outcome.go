@@ -41,6 +41,8 @@ type Outcome struct {
 	// Wake is when the plan will differ if nothing else changes, or zero.
 	Wake     time.Time
 	Standing Standing
+	// Asks has what the ticket waits for a person to do.
+	Asks []Ask
 	// Unsettled counts the ticket's unsettled findings.
 	Unsettled int
 	// Waiting says in words what the ticket is waiting for, if anything.

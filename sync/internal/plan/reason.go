@@ -99,6 +99,7 @@ const (
 	StateFailed       Reason = "state_failed"
 	ReloadRefused     Reason = "reload_refused"
 	WebUnusable       Reason = "web_file_unusable"
+	ChannelFailing    Reason = "channel_failing"
 	NoState           Reason = "no_state_file"
 	BadCredential     Reason = "credential_rejected"
 	WebhookMissed     Reason = "webhook_missed"
@@ -109,7 +110,7 @@ var Reasons = []Reason{
 	NewFinding, FindingEdited, LabelsChanged, History, Remediated, Waived, OpenAgain, Claim, ClaimWithdrawn,
 	TicketReopened, Decision, CommandReply, CommandRefused, NeedsDecision, RiskExpired, Verdict, ReportedAgain,
 	FollowsVerdict, RetestSilent, Repeat, Reworded, Merged, Split, Regression, Inherited, Twin, Linked, Unlinked, Refiled, ProjectNote,
-	ReloadRefused, WebUnusable, NoState, WebhookMissed,
+	ReloadRefused, WebUnusable, NoState, ChannelFailing, WebhookMissed,
 	Requested, Denied, RequestLapsed, Extended, ApproverUnknown,
 	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
 	Deployed, DeployTimeout, WaitDeploy, WaitTurn,

@@ -51,7 +51,9 @@ func inheritDecisions(p *planner) {
 		}
 		cause := inheritCause(m.ID)
 		if !inherits(p, m, predecessor) || reportIfRefused(p, cause, predecessor.Status) {
-			p.needsDecision = true
+			if !p.needsDecision { // One decision covers the later repeats too.
+				waitForApprover(p, cause, m.Found)
+			}
 			continue
 		}
 		p.transition(Action{

@@ -176,7 +176,7 @@ func followRequest(p *planner) {
 	switch r := p.request; {
 	case r == nil || r.overtaken(p, ever):
 	case r.intact():
-		p.needsDecision = true
+		waitForApprover(p, r.Key, r.At)
 		p.out.Request = &record.Request{Key: r.Key, Verb: string(r.command.Verb), Login: r.Login, At: r.pinned.At, Until: r.pinned.Until}
 	default:
 		p.comment(Action{

@@ -107,6 +107,7 @@ func Ticket(c Case) Outcome {
 		}
 		p.updateTicket()
 		p.out.Standing = gatherStanding(p)
+		gatherAsks(p)
 	}
 	return p.out
 }

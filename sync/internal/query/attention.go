@@ -13,7 +13,7 @@ import (
 // needsAttention returns the oldest things that need attention and the newest of each reason, so that
 // no number of old ones hides a new one. It also returns the count of all by reason.
 func needsAttention(s *setup.Setup, tx *ledger.Tx) ([]report.Attention, map[string]int) {
-	all, counts := append([]report.Attention{}, slices.Concat(s.PlatformTroubles(tx), s.PlaceTroubles(tx))...), tx.Counts(ledger.CountAttention)
+	all, counts := append([]report.Attention{}, slices.Concat(s.PlatformTroubles(tx), s.PlaceTroubles(tx), s.ChannelTroubles(tx))...), tx.Counts(ledger.CountAttention)
 	for _, a := range all {
 		counts[a.Reason]++
 	}

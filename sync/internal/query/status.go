@@ -38,7 +38,7 @@ func Status(s *setup.Setup, store *state.Store) (report.Status, error) {
 		}
 		status.LapSeconds = lap.Round(time.Second).Seconds()
 		countFindings(tx, &status)
-		status.Retests = retests(s, tx)
+		status.Retests, status.Channels = retests(s, tx), channels(s, tx)
 		status.Attention, status.AttentionBy = needsAttention(s, tx)
 	})
 	return status, err

@@ -21,6 +21,8 @@ type Audit struct {
 	Detail  string `json:"detail,omitempty"`
 	// OtherTickets has the further tickets of what an event on the platform is about.
 	OtherTickets []string `json:"other_tickets,omitempty"`
+	// Notice is the message of an EventNotify.
+	Notice *Notice `json:"notice,omitempty"`
 }
 
 // EventType says what a line of the audit trail records. The strings are stored and exported, so they never change.
@@ -38,6 +40,7 @@ const (
 	EventStartSession      EventType = "start_session"
 	EventTrimSession       EventType = "trim_session"
 	EventWriteNote         EventType = "write_note"
+	EventNotify            EventType = "notify"
 	EventUnlinked          EventType = "unlinked"
 	EventJoined            EventType = "joined"
 	EventMerged            EventType = "merged"
@@ -88,7 +91,7 @@ const (
 var EventTypes = []EventType{
 	EventCreate, EventEdit, EventComment, EventClose, EventReopen, EventTransition, EventCreateSession, EventStartSession,
 	EventTrimSession, EventWriteNote, EventUnlinked, EventJoined, EventMerged, EventSplit, EventRetestWaits, EventTransitionRefused,
-	EventStatusChanged, EventVerdict, EventRetestEnded, EventFindingGone, EventDeployed, EventReleased,
+	EventNotify, EventStatusChanged, EventVerdict, EventRetestEnded, EventFindingGone, EventDeployed, EventReleased,
 	EventRequested, EventApproved, EventDenied, EventRequestLapsed, EventExtended,
 	EventTicketGone, EventTicketMoved, EventTicketClosedFixed, EventTicketClosedNotPlanned, EventTicketReopened, EventTicketReady,
 	EventTicketAcceptRisk, EventTicketFalsePositive, EventTicketLabeled, EventTicketUnlabeled, EventTicketCommented,

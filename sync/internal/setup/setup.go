@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/notify"
 	"github.com/findingsync/findingsync/internal/platform"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/transport"
@@ -41,7 +42,9 @@ type Setup struct {
 	Log         *slog.Logger
 	Client      PlatformReader
 	Connections []*Connection
-	Waiting     Waiting
+	// Channels has those of Config.Notify, by name.
+	Channels map[string]notify.Channel
+	Waiting  Waiting
 	// Identity is nil until the platform has accepted the key and its scopes.
 	Identity *platform.Identity
 	// NotesChecked is when the platform's notes were last compared with the state.
@@ -51,7 +54,7 @@ type Setup struct {
 
 // New opens the clients of a config. It makes no request, and writes nothing.
 func New(cfg *config.Config, store *state.Store, options Options) (*Setup, Writers, error) {
-	s := &Setup{Config: cfg, Log: options.Log}
+	s := &Setup{Config: cfg, Log: options.Log, Channels: openChannels(cfg, options)}
 	httpClient, err := options.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, nil, &s.Waiting)
 	if err != nil {
 		return nil, Writers{}, fmt.Errorf("platform: %w", err)

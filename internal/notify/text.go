@@ -1,0 +1,184 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/terminal"
+)
+
+// This file puts a message into words for people. It keeps ours apart from those of others, which a channel must keep inert.
+
+const (
+	// ListedPerKind is how many events of each kind a summary lists at most.
+	ListedPerKind = 10
+	maxTitle      = 150
+	maxName       = 80
+	maxLinks      = 4
+	maxURL        = 400
+)
+
+// text is a message for people. Its own strings are our words.
+type text struct {
+	headline string
+	groups   []group
+	// next says what to do.
+	next string
+}
+
+// group has the entries of one kind. In a message about one event, it has no heading.
+type group struct {
+	heading string
+	entries []entry
+}
+
+type entry struct {
+	// facts are our words, and foreign those of the platform, on one line.
+	facts, foreign string
+	links          []link
+}
+
+// link is a ticket. Its url is empty unless it is fit to be followed.
+type link struct{ key, url string }
+
+var wording = map[model.News]struct{ one, many, next string }{
+	model.NewsNewBug:            {"New bug", "New bugs", "Fix it, and close its ticket to have the fix retested."},
+	model.NewsRegression:        {"A fixed bug is back", "Fixed bugs that are back", "Fix it again, and close its ticket to have the fix retested."},
+	model.NewsRetestFailed:      {"A retest has failed", "Failed retests", "Read the evidence on the ticket, and close it again after a new fix."},
+	model.NewsNeedsDecision:     {"A decision is needed", "Waiting for a decision", "An approver answers on the ticket: /approve or /deny for a request, otherwise /accept-risk or /false-positive."},
+	model.NewsNeedsVerification: {"A retest gave no verdict", "Waiting for verification", "An approver checks the fix, and comments /verified or /not-fixed on the ticket."},
+	model.NewsRetestWaiting:     {"A retest waits to be started", "Retests to be started", "Start it on the pentest platform. The ticket names its session."},
+	model.NewsOverdue:           {"A bug is overdue", "Overdue", "Fix it, or ask for more time on the ticket with /extend."},
+	model.NewsDueSoon:           {"A bug is due soon", "Due soon", "Fix it in time, or ask for more on the ticket with /extend."},
+	model.NewsRiskExpiring:      {"An accepted risk ends soon", "Accepted risks that end soon", "Fix it, or have an approver renew it with /accept-risk. Otherwise its ticket reopens on that day."},
+	model.NewsFixed:             {"A bug is fixed", "Fixed", "There is nothing to do."},
+	model.NewsAttention:         {"findingsync needs attention", "findingsync needs attention", "Run findingsync status, which gives the remedy."},
+}
+
+// render encodes a message's text. It lists fewer events until encode says that the result fits.
+func render(m Message, encode func(text) (body []byte, fits bool)) []byte {
+	for perKind := ListedPerKind; ; perKind-- {
+		if body, fits := encode(compose(m, perKind)); fits || perKind == 0 {
+			return body
+		}
+	}
+}
+
+func compose(m Message, perKind int) (t text) {
+	total := 0
+	for _, n := range m.Counts {
+		total += n
+	}
+	const seeList = "Each ticket says what to do, and findingsync list shows them all."
+	switch m.Type {
+	case model.NewsSummary:
+		t = text{headline: fmt.Sprintf("%d events from findingsync", total), next: seeList}
+	case model.NewsDigest:
+		t = text{headline: "Digest from findingsync", next: seeList}
+	case model.NewsImport:
+		t = text{headline: "findingsync is importing earlier bugs", next: "They get no messages of their own. " + seeList}
+		if m.Backlog > 0 {
+			t.next = fmt.Sprintf("Tickets still to be filed: %d. %s", m.Backlog, t.next)
+		}
+	default:
+		return composeOne(m)
+	}
+	for _, kind := range model.NewsEvents {
+		g := group{heading: fmt.Sprintf("%s: %d", wording[kind].many, m.Counts[kind])}
+		for _, item := range m.Items {
+			if item.Event == kind && len(g.entries) < perKind {
+				g.entries = append(g.entries, describe(item))
+			}
+		}
+		if listed := len(g.entries); 0 < listed && listed < m.Counts[kind] {
+			g.heading += fmt.Sprintf(" (%d listed, the most severe first)", listed)
+		}
+		if m.Counts[kind] > 0 {
+			t.groups = append(t.groups, g)
+		}
+	}
+	return t
+}
+
+func composeOne(m Message) text {
+	item := m.Items[0]
+	t := text{headline: wording[item.Event].one, groups: []group{{entries: []entry{describe(item)}}}, next: wording[item.Event].next}
+	switch {
+	case m.Type == model.NewsTest:
+		t.headline, t.next = "A test from findingsync", "The bug is made up, so there is nothing to do."
+	case item.Event == model.NewsAttention:
+	case len(item.Bug.Tickets) == 0 && item.Event != model.NewsFixed:
+		t.next = "It has no ticket. Run findingsync explain with its id to see why."
+		fallthrough
+	default:
+		t.headline += " (" + item.Bug.Severity + ")"
+	}
+	return t
+}
+
+func describe(item Item) entry {
+	if item.Event == model.NewsAttention {
+		return entry{facts: "Reason: " + item.Reason, foreign: inert(item.Subject, maxName)}
+	}
+	b := item.Bug
+	e := entry{facts: "Severity: " + b.Severity, foreign: "Project: " + cmp.Or(inert(b.Project, maxName), "none")}
+	if !item.Until.IsZero() {
+		e.facts += ", accepted until " + item.Until.Format(time.DateOnly)
+	} else if b.Due != nil && item.Event != model.NewsFixed {
+		e.facts += ", due " + *b.Due
+	}
+	if len(b.Tickets) == 0 {
+		e.foreign += ", bug " + inert(b.ID, maxName)
+	}
+	if b.Title != "" {
+		e.foreign += " · " + inert(b.Title, maxTitle)
+	}
+	for _, t := range b.Tickets[:min(len(b.Tickets), maxLinks)] {
+		e.links = append(e.links, link{key: inert(t.Key, maxName), url: followable(t.URL)})
+	}
+	return e
+}
+
+// defang breaks up what a reader's program would turn into a link, and Teams' {{DATE()}}.
+var defang = strings.NewReplacer("://", "[://]", "www.", "www[.]", "WWW.", "WWW[.]", "{{", "{ { ")
+
+// inert returns others' text on one line of limited length, without control characters or addresses that work.
+func inert(s string, limit int) string {
+	runes := []rune(defang.Replace(terminal.Clean(strings.Join(strings.Fields(s), " "))))
+	if len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return string(runes)
+}
+
+// followable returns a ticket's URL if it is a web address that can end no markup, and otherwise nothing.
+func followable(address string) string {
+	u, err := url.Parse(address)
+	breaksOut := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("<>|\"`", r) }
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || len(address) > maxURL || strings.ContainsFunc(address, breaksOut) {
+		return ""
+	}
+	return address
+}
+
+// plain writes all but the headline as plain text.
+func (t text) plain() string {
+	var out strings.Builder
+	for _, g := range t.groups {
+		if g.heading != "" {
+			out.WriteString(g.heading + "\n\n")
+		}
+		for _, e := range g.entries {
+			out.WriteString(e.facts + "\n" + e.foreign + "\n")
+			for _, l := range e.links {
+				out.WriteString(strings.TrimSpace(l.key+" "+l.url) + "\n")
+			}
+			out.WriteString("\n")
+		}
+	}
+	return out.String() + t.next
+}

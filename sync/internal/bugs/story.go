@@ -1,0 +1,83 @@
+package bugs
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
+)
+
+// Reader gathers what notifications say of bugs. It is for one transaction in which no finding or ticket changes.
+type Reader struct{ d describer }
+
+// NewReader returns a Reader for a transaction.
+func NewReader(s *setup.Setup, tx *ledger.Tx, now time.Time) Reader {
+	return Reader{newDescriber(s, tx, now)}
+}
+
+// Row returns a bug as a list has it.
+func (r Reader) Row(b *record.Bug) report.Bug { return r.d.row(b) }
+
+// Story returns what can be told of a bug.
+func (r Reader) Story(b *record.Bug) plan.Story {
+	story := plan.Story{Bug: b, Findings: r.d.findings(b), Tickets: r.d.tickets(b)}
+	story.Happenings = historyOf(story.Findings).happenings()
+	if b.Waiting != "" {
+		for _, t := range story.Tickets {
+			story.Asks = append(story.Asks, plan.Ticket(r.d.TicketCase(r.d.tx, t)).Asks...)
+		}
+	}
+	return story
+}
+
+// name names a step by its finding, and by how often that has had the step's status. An item's key would
+// not do, since a change can be seen before the history that has it.
+func (s *step) name() string {
+	n := 0
+	for earlier := s; earlier != nil; earlier = earlier.before {
+		if earlier.Status == s.Status {
+			n++
+		}
+	}
+	return s.finding.ID + "/" + string(s.Status) + "/" + strconv.Itoa(n)
+}
+
+// happenings returns the bug's fixes, regressions and failed retests.
+func (h history) happenings() (all []plan.Happening) {
+	var fix *step
+	for _, s := range h.turning() {
+		back := s
+		if s.Status == model.InRetest { // A fixed bug that is tested again is back only if that fails.
+			back = s.after
+		}
+		switch {
+		case s.Status == model.Remediated && fix == nil:
+			fix = s
+			all = append(all, plan.Happening{Kind: model.NewsFixed, Cause: s.origin.name(), At: s.At, Finding: s.finding})
+		case s.Status == model.Remediated:
+		case fix != nil && back != nil && !back.Status.Settled():
+			all = append(all, plan.Happening{Kind: model.NewsRegression, Cause: fix.origin.name(), At: back.At, Finding: s.finding, Reported: back.before == nil})
+			fix = nil
+		default:
+			fix = nil
+		}
+	}
+	for _, r := range h.retests() {
+		// The finding that failed first names it. Its claim would not do, since one ticket can carry two bugs.
+		var failed *step
+		for _, s := range r.tested {
+			if result := s.after; result != nil && result.Status == model.Open && result.At.Equal(r.At) && (failed == nil || s.finding.ID < failed.finding.ID) {
+				failed = s
+			}
+		}
+		if r.Verdict == report.RetestFailed && failed.before.Status != model.Remediated {
+			all = append(all, plan.Happening{Kind: model.NewsRetestFailed, Cause: failed.after.name(), At: r.At, Finding: failed.finding})
+		}
+	}
+	return all
+}

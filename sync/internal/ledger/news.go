@@ -1,0 +1,62 @@
+package ledger
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// This file stores what notifications need. None of it is written while the config has no channel.
+
+const (
+	// Channels has a record for each channel, by name.
+	Channels Shelf[record.Channel] = "news.channels"
+	// Told has the keys of the events that have been dealt with: see plan.NewsCase.
+	Told Shelf[bool] = "news.told"
+
+	news Shelf[record.News] = "news"
+	// newsDueTable lists bugs by when they are next to be looked at for events.
+	newsDueTable = "news.due"
+)
+
+// News returns the only record of its table, if there is one.
+func News(tx *Tx) (record.News, bool) { return news.Get(tx, string(news)) }
+
+// PutNews stores that record.
+func PutNews(tx *Tx, n record.News) { news.Put(tx, string(news), n) }
+
+// DeleteNews removes it.
+func DeleteNews(tx *Tx) { news.Delete(tx, string(news)) }
+
+// MarkNewsDue has a bug looked at for events from a time on. The zero time is at once.
+func MarkNewsDue(tx *Tx, bug uint64, at time.Time) {
+	tx.addEntry(entry{newsDueTable, timeKey(at)}, bug)
+}
+
+// TakeNewsDue returns up to limit of the bugs that are due by now, and removes their marks. One may come twice.
+func TakeNewsDue(tx *Tx, now time.Time, limit int) (bugs []uint64) {
+	var keys []string
+	end := timeKey(now.Add(time.Microsecond))
+	tx.tx.Scan(newsDueTable, nil, nil, func(key, _ []byte) bool {
+		if string(key) >= end {
+			return false
+		}
+		keys, bugs = append(keys, string(key)), append(bugs, binary.BigEndian.Uint64(key[len(key)-8:]))
+		return len(keys) < limit
+	})
+	for _, key := range keys {
+		tx.delete(newsDueTable, []byte(key))
+	}
+	return bugs
+}
+
+// LastLine returns the sequence number of the audit trail's last line.
+func LastLine(tx *Tx) uint64 { return tx.tx.Sequence(auditTable) }
+
+// Notices visits a channel's lines of the audit trail after a sequence number, until visit returns false.
+func Notices(tx *Tx, channel string, after uint64, visit func(seq uint64, line record.Audit) bool) {
+	tx.Trail(after, []string{`"notice":`}, func(seq uint64, line record.Audit) bool {
+		return line.Notice == nil || line.Notice.Channel != channel || visit(seq, line)
+	})
+}
