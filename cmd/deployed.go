@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/findingsync/findingsync/internal/params"
 	"github.com/findingsync/findingsync/internal/report"
-	"github.com/findingsync/findingsync/sync"
 	"github.com/spf13/cobra"
 )
 
@@ -28,7 +28,7 @@ The deployment is recorded even if the platform or a tracker is down, and a late
 		Args: argCount(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Name = args[0]
-			if err := sync.CheckDeployment(r.Name, r.Version); err != nil {
+			if _, _, err := params.Deployment(r.Name, r.Version); err != nil {
 				return misuse{err}
 			}
 			d, err := askDeployed(cmd.Context(), a, remote, r)

@@ -2,38 +2,22 @@ package sync
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/params"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/operator"
-	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // deployedWait is how long the answer to a report waits for Run's cycle.
 const deployedWait = 8 * time.Second
 
-// CheckDeployment returns the error that Deployed would give for a target or version, or nil.
-func CheckDeployment(target, version string) error {
-	_, err := deployedHost(target, strings.TrimSpace(version))
-	return err
-}
-
-func deployedHost(target, version string) (string, error) {
-	host, err := plan.DeployedHost(target, version)
-	if err != nil {
-		return "", fmt.Errorf("%w: %w", report.ErrBadDeployment, err)
-	}
-	return host, nil
-}
-
 // Deployed records that a target, which is a host or a URL, is deployed now, and has a cycle act on that.
 // By is the name of a token, or the operator. A bad target or version gives [report.ErrBadDeployment].
 //
-// While Run is up, it makes that cycle, and the answer waits a few seconds for it at most. If the cycle
+// While Run is up, Run makes that cycle, and Deployed waits a few seconds for it at most. If the cycle
 // is late or fails, the deployment stays recorded, and the answer counts only the claims known so far.
 func (e *Engine) Deployed(ctx context.Context, target, version, by string) (report.Deployment, error) {
 	return e.reportDeployment(target, version, by, func() {
@@ -50,14 +34,13 @@ func (e *Engine) Deployed(ctx context.Context, target, version, by string) (repo
 	})
 }
 
-// RecordDeployment is Deployed for a process that will make no further cycle. The next one acts on it.
+// RecordDeployment is like Deployed, but neither makes a cycle nor waits for one. The next cycle acts on the report.
 func (e *Engine) RecordDeployment(target, version, by string) (report.Deployment, error) {
 	return e.reportDeployment(target, version, by, func() {})
 }
 
 func (e *Engine) reportDeployment(target, version, by string, act func()) (answer report.Deployment, err error) {
-	version = strings.TrimSpace(version)
-	host, err := deployedHost(target, version)
+	host, version, err := params.Deployment(target, version)
 	if err != nil {
 		return answer, err
 	}

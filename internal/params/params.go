@@ -1,5 +1,5 @@
-// Package params reads questions about bugs from named values. A command's flags and a URL's parameters
-// have the same names, so the commands, the API and the pages all read them here.
+// Package params reads queries about bugs, and checks reports of deployments. A command's flags and a URL's
+// parameters have the same names, so the commands, the API and the pages all read them here.
 package params
 
 import (
@@ -163,7 +163,7 @@ func (r *reader) done() error {
 	return r.err
 }
 
-// Bugs reads the question of the list command. Like the others, it fails only with a [report.BadQuery].
+// Bugs reads the query of the list command. Like the others, it fails only with a [report.BadQuery].
 func Bugs(values url.Values) (report.BugQuery, error) {
 	r := reader{values: values}
 	q := report.BugQuery{
@@ -174,14 +174,14 @@ func Bugs(values url.Values) (report.BugQuery, error) {
 	return q, r.done()
 }
 
-// Report reads the question of the report command.
+// Report reads the query of the report command.
 func Report(values url.Values) (report.ReportQuery, error) {
 	r := reader{values: values}
 	q := report.ReportQuery{Filter: r.filter(model.Unknown), Period: r.period(), By: r.oneOf("by", report.Groupings)}
 	return q, r.done()
 }
 
-// Gate reads the question of the gate command.
+// Gate reads the query of the gate command.
 func Gate(values url.Values) (report.GateQuery, error) {
 	r := reader{values: values}
 	q := report.GateQuery{Filter: r.filter(model.High), Overdue: r.flag("overdue"), Strict: r.flag("strict"), MaxAge: *cmp.Or(r.duration("max-age"), new(time.Hour))}

@@ -3,44 +3,19 @@ package plan
 // This file has the rules for reports of deployments. What they mean for a claim is in deploy.go.
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 const (
-	maxTarget  = 2048 // bytes
-	maxHost    = 253
-	maxVersion = 200 // characters
 	// maxDeployments is how many of a host's deployments are kept, for the closes that are still to be read.
 	maxDeployments = 100
 	// answerTime is more than a report's answer takes. Until then its count of released claims is needed.
 	answerTime = time.Minute
 )
-
-// DeployedHost checks a report of a deployment, and returns its host. A target may hold a password, so no error quotes it.
-func DeployedHost(target, version string) (string, error) {
-	var host string
-	if len(target) <= maxTarget && utf8.ValidString(target) {
-		host = config.ASCIIHost(target)
-	}
-	switch {
-	case host == "" || len(host) > maxHost || strings.Contains(host, "*"):
-		return "", errors.New("the target must be one host or URL, such as app.example.com")
-	case utf8.RuneCountInString(version) > maxVersion:
-		return "", fmt.Errorf("the version is longer than %d characters", maxVersion)
-	case !utf8.ValidString(version) || strings.ContainsFunc(version, func(r rune) bool { return !unicode.IsGraphic(r) }):
-		return "", errors.New("the version must be one line of printable text")
-	}
-	return host, nil
-}
 
 // UnknownHostWarning returns the warning for a deployment of a host that no session has.
 func UnknownHostWarning(host string, known []string) string {
