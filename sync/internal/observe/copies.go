@@ -2,19 +2,17 @@ package observe
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
-	"github.com/findingsync/findingsync/sync/internal/match"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
 // This file notes which of the findings under test a retest has reported again, under a new id.
 
-// findOriginal does so for a finding with the title of one of them.
+// findOriginal notes a retest's finding as a copy if it has the title of one under test. The caller saves both records.
 func findOriginal(tx *ledger.Tx, s *record.Session, f *record.Finding, listed fetchedFinding) {
 	titles := map[string]string{}
 	for _, original := range underTest(tx, s) {
@@ -27,26 +25,24 @@ func findOriginal(tx *ledger.Tx, s *record.Session, f *record.Finding, listed fe
 	}
 }
 
-// findRewordedOriginal asks the matcher about a stored finding, and saves it. The caller saves the session.
+// findRewordedOriginal does the same by the matcher, for a finding whose text is stored. It saves the finding, and the caller the session.
 func findRewordedOriginal(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, f *record.Finding) {
-	if f.CopyOf != "" || f.NeedsContent || !f.Status.Unsettled() {
+	if !plan.MayBeRewordedCopy(f) {
 		return
 	}
-	originals := slices.DeleteFunc(underTest(tx, s), func(original *record.Finding) bool {
-		return !c.FindingCase(tx, original).Dedupes(config.DedupeSimilar, c.Config.Defaults)
-	})
-	candidates := make([]match.Candidate, len(originals))
-	for i, original := range originals {
-		candidates[i].Traits = c.Traits(tx, original)
+	var candidates []plan.Candidate
+	for _, original := range underTest(tx, s) {
+		if c.FindingCase(tx, original).Dedupes(config.DedupeSimilar, c.Config.Defaults) {
+			candidates = append(candidates, plan.Candidate{Finding: original, Traits: c.Traits(tx, original)})
+		}
 	}
-	switch best := match.Best(c.Traits(tx, f), candidates); best.Verdict {
-	case match.Same:
-		f.CopyOf = originals[best.Candidate].ID
+	switch original, sure := plan.RewordedOriginal(c.Traits(tx, f), candidates); {
+	case sure:
+		f.CopyOf = original
 		ledger.Findings.Put(tx, f)
-		noteReported(tx, s, &s.Retest.Copies, f.CopyOf, f.ID)
-	case match.Possibly:
-		noteReported(tx, s, &s.Retest.Likely, originals[best.Candidate].ID, f.ID)
-	case match.Different:
+		noteReported(tx, s, &s.Retest.Copies, original, f.ID)
+	case original != "":
+		noteReported(tx, s, &s.Retest.Likely, original, f.ID)
 	}
 }
 

@@ -46,18 +46,3 @@ func RepeatKeys(s *record.Session, titles []string) []string {
 	}
 	return keys
 }
-
-// OriginalOf returns the id of the finding under test that a retest has reported again with
-// this title, or nothing unless exactly one has it. Retested has the titles under test by id.
-func OriginalOf(title string, retested map[string]string) (original string) {
-	for id, other := range retested {
-		if match.FoldTitle(other) != match.FoldTitle(title) {
-			continue
-		}
-		if original != "" {
-			return ""
-		}
-		original = id
-	}
-	return original
-}
