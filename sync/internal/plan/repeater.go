@@ -1,0 +1,103 @@
+package plan
+
+// This file decides which findings belong on a ticket that has a cover for their title (see quiet.go). No marker
+// names a quiet repeat, so these rules must also put it back on the same ticket after the loss of the state file.
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// Repeater is a finding that is not on a ticket, and has the title of one that is.
+type Repeater struct {
+	FindingCase
+	// Shared is the result of Sharing.For.
+	Shared *record.Ticket
+	// CountedBefore says that a ticket in a place to which the routes used to lead may have it.
+	CountedBefore bool
+}
+
+// Joins reports whether the finding goes on the ticket, in the place that a link serves.
+func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) bool {
+	f, covered := r.Finding, t.CoverFor(r.Finding.Repeat) != nil
+	switch {
+	case !f.Ours() || f.Gone || !f.Missing.IsZero() || f.LinkIn(place) != nil || BeingFiled(f):
+		return false
+	case !covered && (r.Shared == nil || !f.Status.Unsettled()):
+		return false
+	case !leadsTo(r.Shared, t, f):
+		return false
+	}
+	// The ticket may count findings that a lost state file knew, and that no route sends there any more.
+	counted := covered && len(t.Members) < t.Agreed.Seen && !toMicros(f.Found).After(t.Agreed.LastSeen) && !HasOtherInTracker(f, place)
+	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
+}
+
+// leadsTo reports whether a finding's title leads to a ticket with a cover for it. Shared is the result of Sharing.For.
+func leadsTo(shared, t *record.Ticket, f *record.Finding) bool {
+	if shared != nil {
+		return shared.Seq == t.Seq
+	}
+	return f.Split == "" && !KeptOff(t, f)
+}
+
+// Strays reports whether a quiet member's title no longer leads to its ticket, as after a merge,
+// when a third ticket has that title too.
+func (s Sharing) Strays(t *record.Ticket, f *record.Finding) bool {
+	// A new state file may not know that the ticket was filed for a split, and then only the split finding's name leads there.
+	if f.Split == f.ID || f.Split != "" && t.Member(f.Split) == nil {
+		return true
+	}
+	if len(s.Tickets) == 1 {
+		return KeptOff(t, f)
+	}
+	forgotten := *f
+	forgotten.Split = "" // No marker says that a quiet repeat was split off with its wording.
+	share, _ := s.For(&forgotten)
+	return !leadsTo(share.Ticket, t, &forgotten)
+}
+
+// CrowdedOut reports whether a quiet member's other tickets would leave it no room for the one that a link leads to.
+// The ticket's count does not bring back a finding that has another in the same tracker, so only the routes can.
+func (c FindingCase) CrowdedOut(link record.Link) bool {
+	without := *c.Finding
+	without.Links = slices.DeleteFunc(slices.Clone(without.Links), func(l record.Link) bool { return l.Ticket == link.Ticket })
+	c.Finding, c.Targets = &without, slices.Clone(c.Targets)
+	for i, target := range c.Targets {
+		resumed := *target.Route
+		resumed.Hold, c.Targets[i].Route = false, &resumed // A route on hold will still lead there later.
+	}
+	return !Repeater{FindingCase: c}.routedTo(link)
+}
+
+// HasOtherInTracker reports whether a finding has a ticket in a link's tracker that serves another place.
+func HasOtherInTracker(f *record.Finding, link record.Link) bool {
+	return slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Remote == link.Remote && !l.SamePlace(link) })
+}
+
+// Spread returns how many tickets the finding has in all. Its stored Wants may be from before it joined another ticket.
+func (r Repeater) Spread() record.Spread {
+	var routed FindingOutcome
+	r.route(&routed)
+	now := *r.Finding
+	now.Wants, r.Finding = routed.Wants, &now
+	return r.FindingCase.Spread()
+}
+
+func (r Repeater) routedTo(place record.Link) bool {
+	var routed FindingOutcome
+	r.route(&routed)
+	return slices.ContainsFunc(r.Targets, func(target Target) bool {
+		here := target.Want.Remote == place.Remote && r.PlaceKeys[target.Want.Destination()] == place.PlaceKey
+		wanted := slices.ContainsFunc(routed.Wants, func(w record.Want) bool { return w.Destination() == target.Want.Destination() })
+		return here && wanted && target.Route.Dedupe != config.DedupeOff
+	})
+}
+
+// MayHaveCounted reports whether a ticket's count of repeats may include a finding that the state does not have on that ticket.
+func MayHaveCounted(t *record.Ticket, f *record.Finding) bool {
+	linked := slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
+	return !linked && !toMicros(f.Found).After(t.Agreed.LastSeen) && !KeptOff(t, f)
+}
