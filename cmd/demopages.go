@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/findingsync/findingsync/internal/demo"
-	"github.com/findingsync/findingsync/internal/pages"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/web"
 )
@@ -35,24 +34,23 @@ func (a *app) serveDemoPages(ctx context.Context, configPath string) (url string
 	return "http://" + address + "/", web.Serve(listener, nil, handler, a.log), nil
 }
 
-// demoSource asks as a command does. It has the state file only for each question, so that the user's own commands can use it too.
+// demoSource asks as a command does. It has the state file only for each query, so that the user's own commands can use it too.
 type demoSource struct {
 	ctx        context.Context
 	app        *app
 	oneAtATime sync.Mutex
 }
 
-// pageQuestion is one call of a [pages.Source]. With no member set, it asks for the names.
-type pageQuestion struct {
+// pageQuery is one call of a pages.Source. With no member set, it asks for the names.
+type pageQuery struct {
 	Bugs   *report.BugQuery    `json:"bugs,omitempty"`
 	Bug    string              `json:"bug,omitempty"`
 	Report *report.ReportQuery `json:"report,omitempty"`
 }
 
-// pageAnswer has the result of a pageQuestion. It also has the errors that the pages tell apart, since the socket carries only an error's text.
+// pageAnswer has the result of a pageQuery. It also has the errors that the pages tell apart, since the socket carries only an error's text.
 type pageAnswer struct {
-	Bugs   []report.Bug
-	Total  int
+	List   bugList
 	Bug    report.BugDetail
 	Report report.Report
 	Names  report.Names
@@ -61,19 +59,16 @@ type pageAnswer struct {
 	NoSuchBug, NotCounted bool
 }
 
-func (q pageQuestion) answer(source pages.Source) (a pageAnswer, err error) {
+func (o stateOwner) answerPage(q pageQuery) (a pageAnswer, err error) {
 	switch {
 	case q.Bugs != nil:
-		a.Total, err = source.Bugs(*q.Bugs, func(b report.Bug) error {
-			a.Bugs = append(a.Bugs, b)
-			return nil
-		})
+		a.List, err = o.listBugs(*q.Bugs)
 	case q.Bug != "":
-		a.Bug, err = source.Bug(q.Bug)
+		a.Bug, err = o.engine.Bug(q.Bug)
 	case q.Report != nil:
-		a.Report, err = source.Report(*q.Report)
+		a.Report, err = o.engine.Report(*q.Report)
 	default:
-		a.Names, err = source.Names()
+		a.Names, err = o.engine.Names()
 	}
 	a.NoSuchBug, a.NotCounted = errors.Is(err, report.ErrNoSuchBug), errors.Is(err, report.ErrNotCounted)
 	if errors.As(err, &a.Mistake) || a.NoSuchBug || a.NotCounted {
@@ -82,7 +77,7 @@ func (q pageQuestion) answer(source pages.Source) (a pageAnswer, err error) {
 	return a, err
 }
 
-func (s *demoSource) ask(q pageQuestion) (pageAnswer, error) {
+func (s *demoSource) ask(q pageQuery) (pageAnswer, error) {
 	s.oneAtATime.Lock()
 	defer s.oneAtATime.Unlock()
 	a, err := askOne[pageAnswer](s.ctx, s.app, request{Op: opPage, Page: q})
@@ -104,24 +99,24 @@ func (s *demoSource) Status() (report.Status, error) {
 }
 
 func (s *demoSource) Bugs(q report.BugQuery, visit func(report.Bug) error) (int, error) {
-	a, err := s.ask(pageQuestion{Bugs: &q})
-	for i := 0; i < len(a.Bugs) && err == nil; i++ {
-		err = visit(a.Bugs[i])
+	a, err := s.ask(pageQuery{Bugs: &q})
+	for i := 0; i < len(a.List.Bugs) && err == nil; i++ {
+		err = visit(a.List.Bugs[i])
 	}
-	return a.Total, err
+	return a.List.Total, err
 }
 
 func (s *demoSource) Bug(id string) (report.BugDetail, error) {
-	a, err := s.ask(pageQuestion{Bug: id})
+	a, err := s.ask(pageQuery{Bug: id})
 	return a.Bug, err
 }
 
 func (s *demoSource) Report(q report.ReportQuery) (report.Report, error) {
-	a, err := s.ask(pageQuestion{Report: &q})
+	a, err := s.ask(pageQuery{Report: &q})
 	return a.Report, err
 }
 
 func (s *demoSource) Names() (report.Names, error) {
-	a, err := s.ask(pageQuestion{})
+	a, err := s.ask(pageQuery{})
 	return a.Names, err
 }

@@ -21,11 +21,11 @@ only the state. A FILE of - is standard output.`,
   findingsync evidence --from 2026-01-01 --to 2026-12-31 --project Storefront - > shop.html`,
 		Args: argCount(1, 1),
 	}
-	q := newQuestion(command, "")
+	q := newQueryFlags(command, "")
 	q.text("from", "the first `DAY` (2026-10-01, in UTC), or an RFC 3339 time")
 	q.text("to", "the last `DAY`, which is included, or an RFC 3339 time")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		query, err := readQuestion(q, params.Report)
+		query, err := readQuery(q, params.Report)
 		switch {
 		case err != nil:
 			return err

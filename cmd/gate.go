@@ -34,7 +34,7 @@ Exit codes: 0 passed; 3 blocked; 1 it cannot tell; 2 wrong usage or config.`,
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	q := newQuestion(command, "high")
+	q := newQueryFlags(command, "high")
 	q.toggle("overdue", "block only for bugs past their deadline")
 	q.toggle("strict", "block for claimed fixes too")
 	q.text("max-age", "exit 1 if the platform was last read longer ago than this `DURATION` (default 1h)")
@@ -45,7 +45,7 @@ Exit codes: 0 passed; 3 blocked; 1 it cannot tell; 2 wrong usage or config.`,
 			return usageError("--junit is empty; name a file, such as gate.xml")
 		}
 		var g report.Gate
-		query, err := readQuestion(q, params.Gate)
+		query, err := readQuery(q, params.Gate)
 		if err == nil {
 			g, err = askGate(cmd.Context(), a, server, q.values)
 		}

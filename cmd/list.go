@@ -30,7 +30,7 @@ severity, then by deadline. It reads only the state.`,
   findingsync list --all --csv > bugs.csv`,
 		Args: argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	q := newQuestion(command, "")
+	q := newQueryFlags(command, "")
 	q.toggle("all", "add the settled bugs")
 	q.toggle("overdue", "only the bugs past their deadline")
 	q.text("due-within", "only the bugs due within this `DURATION`, such as 7d, or overdue")
@@ -40,7 +40,7 @@ severity, then by deadline. It reads only the state.`,
 	q.text("limit", "only the first `N` bugs")
 	asCSV := csvFlag(a, command, "print a sheet")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		query, err := readQuestion(q, params.Bugs)
+		query, err := readQuery(q, params.Bugs)
 		if err != nil {
 			return err
 		}

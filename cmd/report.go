@@ -26,13 +26,13 @@ It reads only the state.`,
   findingsync report --by month --severity high --csv > months.csv`,
 		Args: argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	q := newQuestion(command, "")
+	q := newQueryFlags(command, "")
 	q.text("from", "the first `DAY` (2026-10-01, in UTC), or an RFC 3339 time (default: the first bug's)")
 	q.text("to", "the last `DAY`, which is included, or an RFC 3339 time (default: now)")
 	q.text("by", "add a row for each `GROUP`: project, target, route, severity, month or week", report.Groupings...)
 	asCSV := csvFlag(a, command, "print a sheet, with the totals in its last row")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		query, err := readQuestion(q, params.Report)
+		query, err := readQuery(q, params.Report)
 		if err != nil {
 			return err
 		}

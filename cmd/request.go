@@ -37,10 +37,10 @@ type request struct {
 	Pairs   []linkfile.Pair `json:"pairs,omitempty"`
 	From    time.Time       `json:"from,omitzero"`
 	Before  time.Time       `json:"before,omitzero"`
-	// Query has the flags of a question about bugs.
+	// Query has the flags of a query about bugs.
 	Query url.Values `json:"query,omitempty"`
-	// Page is a question from the demo's pages.
-	Page pageQuestion `json:"page,omitzero"`
+	// Page is a query from the demo's pages.
+	Page pageQuery `json:"page,omitzero"`
 }
 
 const (
@@ -115,13 +115,13 @@ func (o stateOwner) answer(ctx context.Context, r request, emit func(any) error)
 	case opExplain:
 		return one(o.engine.Explain(r.Name))
 	case opList:
-		return one(answerQuestion(r, params.Bugs, o.listBugs))
+		return one(answerQuery(r, params.Bugs, o.listBugs))
 	case opReport:
-		return one(answerQuestion(r, params.Report, o.engine.Report))
+		return one(answerQuery(r, params.Report, o.engine.Report))
 	case opGate:
-		return one(answerQuestion(r, params.Gate, o.engine.Gate))
+		return one(answerQuery(r, params.Gate, o.engine.Gate))
 	case opPage:
-		return one(r.Page.answer(o.engine))
+		return one(o.answerPage(r.Page))
 	case opEvidence:
 		return answerEvidence(o.engine, r, emit)
 	case opFindings:

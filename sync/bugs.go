@@ -12,8 +12,8 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
-// This file has the questions about bugs. They make no request, and their answers are as of the last cycle's end.
-// A mistake in a question is a [report.BadQuery].
+// This file has the queries about bugs. They make no request, and their answers are as of the last cycle's end.
+// A mistake in a query is a [report.BadQuery].
 
 // Bugs visits the bugs that a query asks for, and returns how many it chooses before its offset and limit.
 func (e *Engine) Bugs(q report.BugQuery, visit func(report.Bug) error) (total int, err error) {
@@ -44,7 +44,7 @@ func (e *Engine) Gate(q report.GateQuery) (report.Gate, error) {
 func (e *Engine) Names() (report.Names, error) { return bugs.Names(e.setup(), e.store) }
 
 // counted returns the setup, after bringing the bugs up to date if no cycle has: as after an upgrade, a crash or a
-// change of the config. A running cycle does that itself. If the state fails, the question that follows says so.
+// change of the config. A running cycle does that itself. If the state fails, the query that follows says so.
 func (e *Engine) counted() *setup.Setup {
 	s, current := e.setup(), true
 	_ = ledger.View(e.store, func(tx *ledger.Tx) { current = bugs.Current(s, tx) })

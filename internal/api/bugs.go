@@ -13,7 +13,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 )
 
-// This file has the routes that answer questions about bugs. Their parameters are the commands' flags.
+// This file has the routes that answer queries about bugs. Their parameters are the commands' flags.
 
 // The sizes of a page of bugs.
 const (

@@ -16,7 +16,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 )
 
-// Source answers questions about bugs, as the engine does.
+// Source answers queries about bugs, as the engine does.
 type Source interface {
 	Bugs(q report.BugQuery, visit func(report.Bug) error) (total int, err error)
 	Bug(id string) (report.BugDetail, error)

@@ -7,7 +7,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 )
 
-// This file has the questions that can be asked about bugs. Package params reads them from flags and URLs.
+// This file has the queries about bugs. Package params reads them from flags and URLs.
 
 // Filter chooses bugs. An empty field chooses all.
 type Filter struct {
@@ -77,7 +77,7 @@ type GateQuery struct {
 	MaxAge time.Duration
 }
 
-// BadQuery is the error for a question that is mistaken, such as one that names no known project. It says what to write instead.
+// BadQuery is the error for a query that is mistaken, such as one that names no known project. It says what to write instead.
 type BadQuery string
 
 func (b BadQuery) Error() string { return string(b) }

@@ -7,7 +7,7 @@ import (
 )
 
 // Bug sums up a group of findings that one fix closes. It is worked out from the other records, and kept so
-// that a question about 100,000 bugs need not read those. For the same reason it is packed, and not JSON.
+// that a query about 100,000 bugs need not read those. For the same reason it is packed, and not JSON.
 type Bug struct {
 	// Seq, ID and Title are those of its first finding.
 	Seq       uint64

@@ -8,16 +8,16 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// question collects the flags of a command about bugs as a URL's parameters. Package params reads those,
-// here and in the daemon, so a flag means the same by every way of asking.
-type question struct {
+// queryFlags collects the flags of a command about bugs as a URL's parameters. Package params reads those,
+// here and in the daemon, so a flag means the same as the parameter of the API or a page.
+type queryFlags struct {
 	command *cobra.Command
 	values  url.Values
 }
 
-// newQuestion gives a command the filters that all questions have.
-func newQuestion(command *cobra.Command, defaultSeverity string) question {
-	q := question{command, url.Values{}}
+// newQueryFlags gives a command the filters that all queries have.
+func newQueryFlags(command *cobra.Command, defaultSeverity string) queryFlags {
+	q := queryFlags{command, url.Values{}}
 	q.text("project", "only the bugs of the project with this `NAME` or id")
 	q.text("target", "only the bugs on this `HOST`; of a URL, only the host counts")
 	q.text("route", "only the bugs of the route with this `NAME`")
@@ -27,26 +27,26 @@ func newQuestion(command *cobra.Command, defaultSeverity string) question {
 }
 
 // text adds a flag with a value. The shell completes the choices.
-func (q question) text(name, usage string, choices ...string) {
+func (q queryFlags) text(name, usage string, choices ...string) {
 	q.command.Flags().Func(name, usage, q.collect(name))
 	_ = q.command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
 }
 
 // toggle adds a flag without a value.
-func (q question) toggle(name, usage string) {
+func (q queryFlags) toggle(name, usage string) {
 	q.command.Flags().BoolFunc(name, usage, q.collect(name))
 }
 
 // collect keeps every value of a repeated flag, so that it is refused. Otherwise only the last would count.
-func (q question) collect(name string) func(string) error {
+func (q queryFlags) collect(name string) func(string) error {
 	return func(text string) error {
 		q.values.Add(name, text)
 		return nil
 	}
 }
 
-// readQuestion returns the query that the flags make, or a [report.BadQuery].
-func readQuestion[Q any](q question, read func(url.Values) (Q, error)) (query Q, err error) {
+// readQuery returns the query that the flags make, or a [report.BadQuery].
+func readQuery[Q any](q queryFlags, read func(url.Values) (Q, error)) (query Q, err error) {
 	if err := params.RefuseEmpty(q.values); err != nil {
 		return query, err
 	}
@@ -69,8 +69,8 @@ func (o stateOwner) listBugs(q report.BugQuery) (list bugList, err error) {
 	return list, err
 }
 
-// answerQuestion reads a request's query, and answers it.
-func answerQuestion[Q, A any](r request, read func(url.Values) (Q, error), answer func(Q) (A, error)) (any, error) {
+// answerQuery reads a request's query, and answers it.
+func answerQuery[Q, A any](r request, read func(url.Values) (Q, error), answer func(Q) (A, error)) (any, error) {
 	query, err := read(r.Query)
 	if err != nil {
 		return nil, err
