@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/report/reporttest"
 )
 
 const markup = `"></title></select><script>document.title='ran'</script><img src=x>=cmd()`
@@ -17,7 +18,7 @@ var hostile = markup + "\x1b[2J\u202e" + strings.Repeat("W", 150)
 
 // hostileSite has that text wherever the platform or a tracker decides.
 func hostileSite() Site {
-	status, bugs := fullStatus(), fullSource()
+	status, bugs := reporttest.FullStatus(), fullSource()
 	b := &bugs.bugs[0]
 	b.Next, b.Wordings = []string{hostile}, []report.Wording{{Title: hostile, Severity: "high", Status: hostile}}
 	b.Timeline = []report.Event{{Event: "ticket_commented", Ticket: hostile, Actor: hostile, Detail: hostile}}
@@ -40,7 +41,7 @@ func TestInChromium(t *testing.T) {
 	b := startBrowser(t)
 	mux := http.NewServeMux()
 	mux.Handle("/full/", http.StripPrefix("/full", handler(hostileSite())))
-	mux.Handle("/empty/", http.StripPrefix("/empty", handler(site(emptyStatus(), &source{err: report.ErrNotCounted}))))
+	mux.Handle("/empty/", http.StripPrefix("/empty", handler(site(reporttest.EmptyStatus(), &source{err: report.ErrNotCounted}))))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", ContentPolicy)
 		mux.ServeHTTP(w, r)

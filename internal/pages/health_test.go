@@ -4,10 +4,11 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/report/reporttest"
 )
 
 func TestHealthHasConnectionsRetestsAndFindings(t *testing.T) {
-	wantAll(t, get(t, site(fullStatus(), &source{}), "/health", 200),
+	wantAll(t, get(t, site(reporttest.FullStatus(), &source{}), "/health", 200),
 		"1.2.3", "Cannot sync with jira", "<td>147</td>", "7 overdue", "On 1,284 tickets", "<code>queued</code></dt><dd>31",
 		">20 seconds ago<", ">in 12 minutes<", "31 tickets to file, about 15 minutes", `class="warn">Credential expired`, "<p>Credential expires",
 		`<rect class="high" x="3.33%" width="20.00%"`, "10 of 10", "held back by the budget", "waits to be started",

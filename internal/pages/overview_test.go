@@ -6,10 +6,11 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/report/reporttest"
 )
 
 func TestEachNumberOnTheOverviewLinksToThatManyRows(t *testing.T) {
-	s := site(fullStatus(), fullSource())
+	s := site(reporttest.FullStatus(), fullSource())
 	page := get(t, s, "/", 200)
 	links := regexp.MustCompile(`href="(bugs[^"]*)"[^>]*><span>[^<]*</span> <b>(\d+)</b>`).FindAllStringSubmatch(page, -1)
 	if len(links) != 9 {
@@ -54,7 +55,7 @@ func TestOverviewIsNotGreenWhileAnythingNeedsAPerson(t *testing.T) {
 }
 
 func TestOverviewHasEachTroubleWithItsRemedy(t *testing.T) {
-	status := fullStatus()
+	status := reporttest.FullStatus()
 	status.AttentionBy["retest_failed"] = 1200
 	wantAll(t, get(t, site(status, fullSource()), "/", 200),
 		"Cannot sync with jira", "<b>jira:</b> Jira answered 401", `<a href="https://jira.example/browse/SEC-377">SEC-377</a>`,

@@ -8,11 +8,12 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/report/reporttest"
 )
 
 func TestNoPageSaysThatNothingIsOpenBeforeThatIsKnown(t *testing.T) {
 	uncounted := &source{err: report.ErrNotCounted}
-	unread := site(emptyStatus(), uncounted)
+	unread := site(reporttest.EmptyStatus(), uncounted)
 	for address, code := range map[string]int{"/": 200, "/bugs": 200, "/bugs/f1": 200, "/report": 200, "/bugs.csv": 503} {
 		page := get(t, unread, address, code)
 		wantAll(t, page, "have not been counted yet", "findingsync check", `http-equiv="refresh"`)
@@ -75,7 +76,7 @@ func TestPagesSayWhenThePlatformCannotBeRead(t *testing.T) {
 
 func TestEveryLinkAndFormStaysUnderAProxysPrefixAndLeadsToAPage(t *testing.T) {
 	const prefix = "/tools/findingsync"
-	s := site(fullStatus(), fullSource())
+	s := site(reporttest.FullStatus(), fullSource())
 	for _, address := range []string{"/", "/bugs?limit=3&offset=3", "/bugs/f1", "/report", "/health"} {
 		base, _ := url.Parse(prefix + address)
 		for _, match := range regexp.MustCompile(`(?:href|action)="([^"#]*)`).FindAllStringSubmatch(get(t, s, address, 200), -1) {

@@ -12,12 +12,13 @@ import (
 	"testing/synctest"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/report/reporttest"
 	"github.com/findingsync/findingsync/trackers"
 )
 
 // takingHooks has the connection "hub", which says of a delivery what its header Verdict does. The pages have a password.
 func takingHooks(received func(body []byte)) Options {
-	opts := serving(emptyStatus())
+	opts := serving(reporttest.EmptyStatus())
 	opts.Listen, opts.Metrics = "0.0.0.0:9785", NewMetrics("1.2.3")
 	opts.Password = func() trackers.Secret { return func() (string, error) { return "password", nil } }
 	opts.Webhook = func(name string) func(http.Header, []byte) error {

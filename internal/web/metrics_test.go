@@ -11,10 +11,11 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/report/reporttest"
 )
 
 func busyScrape() string {
-	opts := serving(fullStatus())
+	opts := serving(reporttest.FullStatus())
 	opts.Metrics = NewMetrics("1.2.3")
 	for _, status := range []int{200, 201, 0, 401, 404, 429, 503, 999} {
 		opts.Metrics.Request("jira", status == 201, status, 200*time.Millisecond)
@@ -62,7 +63,7 @@ func TestMetricsHaveTheFiguresAndNoSecrets(t *testing.T) {
 
 func TestFailedCycleIsNoSuccess(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		opts := serving(emptyStatus())
+		opts := serving(reporttest.EmptyStatus())
 		opts.Metrics = NewMetrics("1.2.3")
 		scrape := func() string { return answer(opts, request("/metrics")).Body.String() }
 		wantSamples(t, scrape(), "start_timestamp_seconds 9.466848e+08", "last_cycle_timestamp_seconds 0", "attention_oldest_age_seconds 0")

@@ -7,12 +7,13 @@ import (
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/pages"
+	"github.com/findingsync/findingsync/internal/report/reporttest"
 	"github.com/findingsync/findingsync/trackers"
 )
 
 func TestProbesFollowOnlyTheirOwnCheck(t *testing.T) {
 	var alive, ready error
-	opts := serving(fullStatus()) // a tracker is failing
+	opts := serving(reporttest.FullStatus()) // a tracker is failing
 	opts.Alive, opts.Ready = func() error { return alive }, func() error { return ready }
 	expect := func(health, readiness int) {
 		t.Helper()
@@ -31,10 +32,10 @@ func TestProbesFollowOnlyTheirOwnCheck(t *testing.T) {
 func TestOnlyKnownRoutesAreServed(t *testing.T) {
 	post := request("/")
 	post.Method = http.MethodPost
-	if code := answer(serving(fullStatus()), post).Code; code != 405 {
+	if code := answer(serving(reporttest.FullStatus()), post).Code; code != 405 {
 		t.Errorf("POST /: %d", code)
 	}
-	if code := answer(serving(fullStatus()), request("/page.html")).Code; code != 404 {
+	if code := answer(serving(reporttest.FullStatus()), request("/page.html")).Code; code != 404 {
 		t.Errorf("GET /page.html: %d", code)
 	}
 }
@@ -59,7 +60,7 @@ func TestPageWithoutPasswordNeedsLoopbackTwice(t *testing.T) {
 		{"192.0.2.1:9785", "localhost:9785", 403},
 		{"", "localhost", 403},
 	} {
-		opts, r := serving(fullStatus()), request("/")
+		opts, r := serving(reporttest.FullStatus()), request("/")
 		opts.Listen, r.Host = c.listen, c.host
 		opts.Password = func() trackers.Secret { return nil }
 		w := answer(opts, r)
@@ -72,7 +73,7 @@ func TestPageWithoutPasswordNeedsLoopbackTwice(t *testing.T) {
 func TestEveryPageIsGuardedAndMayLoadNothing(t *testing.T) {
 	for pattern := range (pages.Site{}).Routes() {
 		path := strings.NewReplacer("GET ", "", "{$}", "", "{id}", "f1").Replace(pattern)
-		opts, r := serving(fullStatus()), request(path)
+		opts, r := serving(reporttest.FullStatus()), request(path)
 		opts.Listen = ":9785"
 		closed := answer(opts, r)
 		opts.Password = func() trackers.Secret { return func() (string, error) { return "secret", nil } }
@@ -90,7 +91,7 @@ func TestEveryPageIsGuardedAndMayLoadNothing(t *testing.T) {
 
 func TestPasswordIsReadForEachRequest(t *testing.T) {
 	password, failure := "first", error(nil)
-	opts := serving(fullStatus())
+	opts := serving(reporttest.FullStatus())
 	opts.Password = func() trackers.Secret { return func() (string, error) { return password, failure } }
 	try := func(given string, want int) {
 		t.Helper()
@@ -126,7 +127,7 @@ func TestPasswordIsReadForEachRequest(t *testing.T) {
 
 func TestTheAPIGetsItsPathsWhateverGuardsThePage(t *testing.T) {
 	for page, password := range map[int]trackers.Secret{403: nil, 401: func() (string, error) { return "secret", nil }} {
-		opts := serving(fullStatus())
+		opts := serving(reporttest.FullStatus())
 		opts.Listen, opts.Password = "0.0.0.0:9785", func() trackers.Secret { return password }
 		opts.API = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) })
 		for path, want := range map[string]int{"/": page, "/apiary": 404, "/api": 418, "/api/v1/x": 418, "//api/v1/x": 418, "/api/..": 418} {
