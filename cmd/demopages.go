@@ -68,7 +68,7 @@ func (o stateOwner) answerPage(q pageQuery) (a pageAnswer, err error) {
 	case q.Report != nil:
 		a.Report, err = o.engine.Report(*q.Report)
 	default:
-		a.Names, err = o.engine.Names()
+		a.Names, err = o.engine.FilterNames()
 	}
 	a.NoSuchBug, a.NotCounted = errors.Is(err, report.ErrNoSuchBug), errors.Is(err, report.ErrNotCounted)
 	if errors.As(err, &a.Mistake) || a.NoSuchBug || a.NotCounted {
@@ -116,7 +116,7 @@ func (s *demoSource) Report(q report.ReportQuery) (report.Report, error) {
 	return a.Report, err
 }
 
-func (s *demoSource) Names() (report.Names, error) {
+func (s *demoSource) FilterNames() (report.Names, error) {
 	a, err := s.ask(pageQuery{})
 	return a.Names, err
 }

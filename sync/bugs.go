@@ -15,12 +15,12 @@ import (
 // This file has the queries about bugs. They make no request, and their answers are as of the last cycle's end.
 // A mistake in a query is a [report.BadQuery].
 
-// Bugs visits the bugs that a query asks for, and returns how many it chooses before its offset and limit.
+// Bugs visits the bugs that a query asks for. Total counts all that match, whatever the offset and limit.
 func (e *Engine) Bugs(q report.BugQuery, visit func(report.Bug) error) (total int, err error) {
 	return bugs.List(e.counted(), e.store, q, visit)
 }
 
-// Bug returns the bug that has a finding, or [report.ErrNoSuchBug].
+// Bug returns the bug of the finding with an id, or with the start of one, or [report.ErrNoSuchBug].
 func (e *Engine) Bug(id string) (report.BugDetail, error) {
 	return bugs.Detail(e.counted(), e.store, id)
 }
@@ -40,8 +40,8 @@ func (e *Engine) Gate(q report.GateQuery) (report.Gate, error) {
 	return bugs.Gate(e.counted(), e.store, q)
 }
 
-// Names returns the projects, targets and routes that a filter can name.
-func (e *Engine) Names() (report.Names, error) { return bugs.Names(e.setup(), e.store) }
+// FilterNames returns the projects, targets and routes that a filter can name.
+func (e *Engine) FilterNames() (report.Names, error) { return bugs.Names(e.setup(), e.store) }
 
 // counted returns the setup, after bringing the bugs up to date if no cycle has: as after an upgrade, a crash or a
 // change of the config. A running cycle does that itself. If the state fails, the query that follows says so.

@@ -72,7 +72,7 @@ func (s *source) Report(q report.ReportQuery) (report.Report, error) {
 	return r, s.err
 }
 
-func (s *source) Names() (report.Names, error) {
+func (s *source) FilterNames() (report.Names, error) {
 	names := report.Names{Projects: []string{"Shop"}, Routes: []string{"web"}}
 	if len(s.bugs) > 0 {
 		names.Targets = []string{s.bugs[0].Target}

@@ -77,7 +77,7 @@ func (s Site) list(r *http.Request) (page, error) {
 	if v.Table.Rows, v.Total, err = s.collect(q); err != nil {
 		return page{}, err
 	}
-	names, namesErr := s.Source.Names()
+	names, namesErr := s.Source.FilterNames()
 	status, err := s.Status()
 	if err = cmp.Or(namesErr, err); err != nil {
 		return page{}, err

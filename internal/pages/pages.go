@@ -21,7 +21,7 @@ type Source interface {
 	Bugs(q report.BugQuery, visit func(report.Bug) error) (total int, err error)
 	Bug(id string) (report.BugDetail, error)
 	Report(q report.ReportQuery) (report.Report, error)
-	Names() (report.Names, error)
+	FilterNames() (report.Names, error)
 }
 
 // Site is what the pages are drawn from. It is asked for each request, from several goroutines at once.

@@ -46,7 +46,7 @@ func (s Site) report(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	q, queryErr := params.Report(given)
-	names, namesErr := s.Source.Names()
+	names, namesErr := s.Source.FilterNames()
 	status, err := s.Status()
 	if err = cmp.Or(queryErr, namesErr, err); err != nil {
 		return page{}, err

@@ -19,7 +19,9 @@ func (b oneBug) Bugs(_ report.BugQuery, visit func(report.Bug) error) (int, erro
 }
 func (b oneBug) Bug(string) (report.BugDetail, error)           { return b.BugDetail, nil }
 func (oneBug) Report(report.ReportQuery) (report.Report, error) { return report.Report{}, nil }
-func (b oneBug) Names() (report.Names, error)                   { return report.Names{Projects: []string{b.Title}}, nil }
+func (b oneBug) FilterNames() (report.Names, error) {
+	return report.Names{Projects: []string{b.Title}}, nil
+}
 
 func serving(status report.Status) Options {
 	bugs := oneBug{report.BugDetail{Bug: report.Bug{ID: "f1", Title: "SQL injection"}}}
