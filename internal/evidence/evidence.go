@@ -64,7 +64,7 @@ func (w *Writer) Write(part report.EvidencePart) error {
 	return w.templates.ExecuteTemplate(w.out, "bug", part.Bug)
 }
 
-// beginBugs ends the register, unless a bug has been written already.
+// beginBugs ends the register of accepted risks and starts the table of bugs, unless that has been done.
 func (w *Writer) beginBugs() error {
 	if w.page.Bugs > 0 {
 		return nil

@@ -20,7 +20,7 @@ import (
 var functions = template.FuncMap{
 	"text": terminal.Clean, "day": day, "moment": moment, "figure": figure, "count": count, "link": link, "span": span,
 	"period": period, "filters": filters, "standing": standing, "authority": authority, "reason": reason, "story": story,
-	"severities": func() []string { return []string{"critical", "high", "medium", "low", "info", "unknown"} },
+	"severities": func() []string { return report.Severities },
 	"deadline": func(days map[string]int, severity string) string {
 		if n, given := days[severity]; given {
 			return strconv.Itoa(n)
@@ -92,6 +92,7 @@ var statusWords = map[model.Status]string{
 	model.Open: "Open", model.Remediated: "Fixed", model.AcceptedRisk: "Risk accepted", model.FalsePositive: "False positive",
 }
 
+// standing says how a bug stood at the period's end.
 func standing(b *report.EvidenceBug) string {
 	switch status := model.Status(b.Status); {
 	case b.Late && status == model.Open:

@@ -16,24 +16,24 @@ type bugView struct {
 	report.Bug
 	// Step says who has to do what. Next is what the engine plans or waits for.
 	Step     string
-	Next     some[string]
-	Wordings some[report.Wording]
+	Next     excerpt[string]
+	Wordings excerpt[report.Wording]
 	// Retests has the newest first.
-	Retests some[report.BugRetest]
+	Retests excerpt[report.BugRetest]
 	// Settlement is nil while the bug is unsettled.
 	Settlement *report.Settlement
 	Timeline   timeline
 }
 
-// some is the start of a list, with the number left out.
-type some[T any] struct {
+// excerpt is the start of a list, with the number left out.
+type excerpt[T any] struct {
 	Items []T
 	More  int
 }
 
-func firstOf[T any](items []T) some[T] {
+func firstOf[T any](items []T) excerpt[T] {
 	n := min(len(items), maxRows)
-	return some[T]{items[:n], len(items) - n}
+	return excerpt[T]{items[:n], len(items) - n}
 }
 
 func (s Site) bug(r *http.Request) (page, error) {

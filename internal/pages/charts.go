@@ -112,7 +112,7 @@ func flowChart(unit string, groups []report.Group) columnChart {
 	return c
 }
 
-// layOut places the bars of each period on top of each other, or else side by side.
+// layOut places the axes and the bars. A period's bars are on top of each other if stacked is set, and otherwise side by side.
 func (c *columnChart) layOut(stacked bool) {
 	const maxLabels, maxWidth = 6, 12
 	most := 0

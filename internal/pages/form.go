@@ -40,6 +40,7 @@ func checkbox(name, label string, on bool) field {
 	return field{Name: name, Label: label, Type: "checkbox", Value: flag(on)}
 }
 
+// flag returns the value of a switch in a link.
 func flag(on bool) string {
 	if on {
 		return "true"

@@ -64,7 +64,7 @@ func figure(value *float64, unit string) string {
 
 func date(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
 
-// day is date for one that is given as 2006-01-02.
+// day writes a date that is given as text, such as 2026-01-31, in the same way.
 func day(text string) string {
 	t, err := time.Parse(time.DateOnly, text)
 	if err != nil {

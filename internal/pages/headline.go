@@ -30,7 +30,7 @@ func syncHeadline(v statusView, fine string) headline {
 	return headline{"good", fine}
 }
 
-// syncTrouble returns what matters more than any bug, because the figures cannot be trusted while it lasts.
+// syncTrouble returns the headline for a sync that is not working. That comes before any bug, since the figures may be out of date.
 func syncTrouble(v statusView) (h headline, troubled bool) {
 	switch failing := connectionsIn(v, report.Failing); {
 	case v.AttentionBy[report.StateFailed] > 0:

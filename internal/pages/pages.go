@@ -94,7 +94,7 @@ func (f frame) Stale() bool { return !f.Live && f.Status.Platform.State == repor
 func (s Site) serve(tab anchor, build func(*http.Request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch p, err := build(r); {
-		case errors.Is(err, report.ErrNotCounted): // That is no fault, and a proxy would put its own page in place of an error.
+		case errors.Is(err, report.ErrNotCounted): // The status is 200, or a proxy would put its own page in place of ours.
 			s.draw(w, r, tab, http.StatusOK, notCounted.page(r))
 		case err != nil:
 			s.refuse(w, r, tab, err)

@@ -72,7 +72,8 @@ func (s Site) report(r *http.Request) (page, error) {
 	return page{Title: "Report", Template: "report", Body: v, Status: status}, err
 }
 
-// addCharts asks for the groups that the charts need, unless the report has them.
+// addCharts asks for the groups that the charts need, unless the report has them. Two charts are by week or month.
+// The chart of the time to fix follows the report's own grouping, or is by teams if the report is grouped by time.
 func (s Site) addCharts(v *reportView, q report.ReportQuery, teams string, now time.Time) error {
 	groups := func(by string, from time.Time) ([]report.Group, error) {
 		if by == q.By && from.Equal(q.From) {

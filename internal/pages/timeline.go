@@ -22,12 +22,13 @@ type timeline struct {
 
 // entry is an event, or a run of events that read the same.
 type entry struct {
-	wording
+	phrase
 	Times     int
 	Since, At time.Time
 }
 
-type wording struct {
+// phrase is what an entry says.
+type phrase struct {
 	What, Who, Detail string
 	// Tone colours the entry's dot.
 	Tone string
@@ -36,7 +37,7 @@ type wording struct {
 func newTimeline(events []report.Event) (t timeline) {
 	statuses := map[string]model.Status{}
 	for _, e := range events {
-		w := wording{What: ticketEvent(e), Who: byWhom(e.Actor, e.Basis), Detail: e.Detail}
+		w := phrase{What: ticketEvent(e), Who: byWhom(e.Actor, e.Basis), Detail: e.Detail}
 		switch e.Event {
 		case "found":
 			w.What, w.Tone = "Reported again", "bad"
@@ -54,7 +55,7 @@ func newTimeline(events []report.Event) (t timeline) {
 			w.What, w.Tone = statusChange(statuses[e.Finding], model.Status(e.Status))
 			statuses[e.Finding] = model.Status(e.Status)
 		}
-		if last := len(t.Entries) - 1; last >= 0 && t.Entries[last].wording == w {
+		if last := len(t.Entries) - 1; last >= 0 && t.Entries[last].phrase == w {
 			t.Entries[last].Times, t.Entries[last].At = t.Entries[last].Times+1, e.At
 		} else {
 			t.Entries = append(t.Entries, entry{w, 1, e.At, e.At})
