@@ -182,6 +182,30 @@ func TestGateThroughOneBugsLife(t *testing.T) {
 	}, "dc")
 }
 
+func TestGateLetsAClaimThroughWhileItsRetestWaitsForAPersonAndNotOnceThatIsDeleted(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.retest = "mode: request, delay: 0s"
+		w.claimFix(w.reports(searchBug))
+		w.wantGate(report.GateQuery{}, report.GatePassed)
+		w.wantGate(report.GateQuery{Strict: true}, report.GateBlocked)
+		w.platform.DeleteSession(w.bought()[0].ID)
+		w.fullCycle()
+		w.wantGate(report.GateQuery{}, report.GateBlocked)
+	}, "cloud")
+}
+
+// Nobody can settle a finding that the platform lacks, so it would block for ever.
+func TestGateIsNotBlockedByADeletedFindingWhichNeedsAttentionInstead(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		id := w.reports(searchBug)
+		w.wantGate(report.GateQuery{}, report.GateBlocked)
+		w.platform.DeleteFinding(id)
+		w.fullCycle()
+		w.attentionFor("finding_gone")
+		w.wantGate(report.GateQuery{Strict: true}, report.GatePassed)
+	}, "cloud")
+}
+
 func TestGateTakesNoClaimWithRetestsOffAndCannotTellWhileASessionIsUnreadable(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		w.retest = "mode: off"
