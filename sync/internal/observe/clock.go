@@ -27,7 +27,10 @@ func dateClaims(tx *ledger.Tx, t, before *record.Ticket, events []trackers.Event
 			trackerTimes[t.EntryKey(event.ID)] = event.At
 		}
 	}
-	for i := len(before.Log); i < len(t.Log); i++ {
+	for _, e := range before.Log {
+		delete(trackerTimes, e.Key)
+	}
+	for i := range t.Log {
 		if e := &t.Log[i]; !e.Own && !trackerTimes[e.Key].IsZero() {
 			e.Local = plan.LocalTime(trackerTimes[e.Key], feed.Offset, record.Latest(before.Read, unlisted), e.Seen)
 		}

@@ -32,7 +32,7 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 		t.MarkDue()
 	}
 	for n, event := range events {
-		own, comment := run.IsUs(event.Actor), event.Kind == trackers.Commented
+		own, comment, end := run.IsUs(event.Actor), event.Kind == trackers.Commented, len(t.Log)
 		switch i, known := positions[n], positions[n] != plan.NotLogged; {
 		case known && t.Log[i].GroupsUnknown:
 			if inGroup, unknown := groupAnswer(run, event.Actor, approvers()); !unknown {
@@ -62,9 +62,14 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 				}
 			}
 		}
+		if len(t.Log) > end {
+			positions[n] = end
+		}
 	}
 	if len(t.Log) == logged {
 		plan.ForgetUndone(t, positions)
+	} else if !redated {
+		plan.PlaceCrossed(t, events, positions, logged)
 	}
 	if peopleActed && run.Cycle.Effects.Rereads() {
 		// What a person did is judged against the findings as they are now.
