@@ -73,7 +73,7 @@ type Marker struct {
 	Status model.Status
 	// At is a time. Together with Status, it is where the finding's history starts for this ticket. On a
 	// Transition it is the time of the cause. On a Note it is the time of the latest change that the
-	// comment reports. On an Unlink it is when the finding got that status.
+	// comment reports. On an Unlink it is when the finding got that status. On a Retest it is when we trimmed the scope.
 	At time.Time
 	// Fanout is the number of destinations that Finding was routed to.
 	Fanout int
@@ -102,6 +102,7 @@ type Marker struct {
 	Lead string
 	// Request is the key of the comment that asked for a decision. Where a Note announces it, Digest is a
 	// hash of its words, At is its time, and Status and Until are what it asks for.
+	// On a Retest that we trimmed, Digest is a hash of the session's settings as we left them.
 	Request, Digest string
 	// Until is when an accepted risk expires, or the deadline that an extension gives.
 	Until time.Time

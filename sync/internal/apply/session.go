@@ -51,24 +51,25 @@ func trimWaiting(c *cycle.Cycle) {
 // trim rewrites our part of a waiting session's scope. Repeating that does no harm.
 func trim(c *cycle.Cycle, s *record.Session, refs []marker.RetestRef) (err error) {
 	got := model.Session{ID: s.ID, ProjectID: s.Project, Address: s.Address, Status: s.Status, Updated: s.Updated}
-	var found marker.Marker
 	if c.Effects.Rereads() {
 		if got, err = c.Client.Session(c.Ctx, s.ID); err != nil {
 			return err
 		}
-		_, found, _ = marker.Cut(got.Scope, marker.Retest)
-		c.Update(func(tx *ledger.Tx) { observe.StoreSession(c, tx, got) })
-		if found.Kind != "" && s.Retest.Cut == nil && (got.Status != model.Halted || !slices.Equal(found.Refs, s.Retest.Refs)) {
+		_, found, _ := marker.Cut(got.Scope, marker.Retest)
+		planned := s.Retest
+		c.Update(func(tx *ledger.Tx) { s = observe.StoreSession(c, tx, got) })
+		if found.Kind != "" && planned.Cut == nil && (got.Status != model.Halted || !slices.Equal(found.Refs, planned.Refs)) {
 			return nil // It is planned again, as it is now.
 		}
 	}
-	got.Scope = plan.Scope(got.Scope, marker.Marker{Kind: marker.Retest, Refs: refs, Budget: s.Retest.Budget, Run: found.Run})
+	written := record.Latest(c.Client.Now(), got.Updated)
+	got.Scope = plan.Scope(got.Scope, plan.TrimMarker(s, got, refs, written))
 	err = c.Platform.Attempt(cycle.Write{
 		StoreIntent: func(tx *ledger.Tx, _ *record.Intent) {
 			ledger.Sessions.Change(tx, s.Seq, func(s *record.Session) {
 				s.Changed, s.Due = true, cycle.Now()
 				// Our own change must not look like a person's, which would leave the start to them.
-				s.Retest.Written, s.Retest.Settings = record.Latest(c.Client.Now(), got.Updated), ""
+				s.Retest.Written, s.Retest.Settings = written, ""
 			})
 		},
 		Send: func(ctx context.Context) error {

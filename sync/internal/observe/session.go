@@ -40,6 +40,11 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 	}
 	if _, m, ok := marker.Cut(got.Scope, marker.Retest); ok && got.Type != "pentest" {
 		storeRetestMarker(tx, s, m)
+		if r := s.Retest; m.At.After(r.Written) { // Another state file has trimmed it, so that change was no person's.
+			r.Written, r.Settings = m.At, ""
+			r.Run = m.Run && r.Started.IsZero() && plan.AsTrimmed(got, m) && plan.IsEcho(s, got.Updated)
+			tx.WakeRetested(s)
+		}
 	}
 	if s.Retest != nil {
 		if wasQueued && newStatus {

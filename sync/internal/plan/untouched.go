@@ -36,6 +36,27 @@ func SettingsKey(s model.Session) string {
 	return marker.Key(append(strings.Fields(s.Scope), s.Address, s.ProjectID, s.TimeLimit.String())...)
 }
 
+// TrimMarker returns the marker of a waiting session that keeps only some findings. Got is the session as just read.
+// If it is still ours to start, the marker says when we changed it and how we left it, for a state file that does not know.
+func TrimMarker(s *record.Session, got model.Session, refs []marker.RetestRef, at time.Time) marker.Marker {
+	m := marker.Marker{Kind: marker.Retest, Refs: refs, Budget: s.Retest.Budget}
+	if s.Retest.Run && len(refs) > 0 {
+		got.Scope = Scope(got.Scope, m)
+		m.Run, m.At, m.Digest = true, at, keyWithoutMarker(got)
+	}
+	return m
+}
+
+// AsTrimmed reports whether a session has the settings with which the trim in its marker left it.
+func AsTrimmed(got model.Session, m marker.Marker) bool {
+	return m.Digest == keyWithoutMarker(got)
+}
+
+func keyWithoutMarker(got model.Session) string {
+	got.Scope, _, _ = marker.Cut(got.Scope, marker.Retest)
+	return SettingsKey(got)
+}
+
 // HasRun reports whether a halted session's events show that it was started once.
 // A platform may give a new session a plan, or a note that it was created.
 func HasRun(s *record.Session, events []model.Event) bool {
