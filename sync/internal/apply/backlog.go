@@ -28,8 +28,6 @@ type filer struct {
 	// retryBatch is how many findings that have failed before share a create. It doubles
 	// with each success and is 1 after a failure, so one bad finding soon holds up no other.
 	retryBatch int
-	// unseenLinks is the result of that function, or nil until it is needed.
-	unseenLinks map[string]bool
 }
 
 // file gives tickets to the waiting findings of some severities, in that order. A wake-up files none.
@@ -103,13 +101,10 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	var d record.Destination
 	var routes []*config.Route
 	c.View(func(tx *ledger.Tx) {
-		if fl.unseenLinks == nil {
-			fl.unseenLinks = unseenLinks(c, tx)
-		}
 		d, _ = ledger.Destinations.Get(tx, key)
 		seqs = slices.DeleteFunc(seqs, func(seq uint64) bool {
 			f := ledger.Findings.At(tx, seq)
-			if fl.unseenLinks[linkKey(run, f.ID)] {
+			if len(unseenLinks(run, tx, f.ID)) > 0 {
 				return true
 			}
 			route := routeIfReady(c, tx, f, key)
@@ -132,7 +127,14 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 		return nil, false
 	}
 	var b batch
-	c.Update(func(tx *ledger.Tx) { b = joinOrQueue(run, tx, d, routes, seqs) })
+	var scanFirst bool
+	c.Update(func(tx *ledger.Tx) {
+		b = joinOrQueue(run, tx, d, routes, seqs)
+		scanFirst = slices.ContainsFunc(b.toCreate, func(one filing) bool { return observe.RescanFor(run, tx, d, one.finding) })
+	})
+	if scanFirst {
+		return seqs, false
+	}
 	if len(b.toRead) > 0 && !observe.ReadTickets(run, b.toRead...) {
 		b.again = nil
 	}

@@ -4,6 +4,8 @@ package apply
 // lost or restored in that time would give the finding a second ticket. So such comments are in the memo.
 
 import (
+	"slices"
+
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
@@ -14,8 +16,8 @@ import (
 func linkKey(run *cycle.TrackerRun, finding string) string { return run.Conn.Remote + "/" + finding }
 
 // linkEntry returns the memo's entry for a comment that is about to be sent, if that puts a finding on a ticket.
-func linkEntry(run *cycle.TrackerRun, m marker.Marker) (link memoEntry, isLink bool) {
-	link = memoEntry{Intent: record.Intent{Sent: cycle.Now()}, Link: linkKey(run, m.Finding), Lag: run.Conn.IndexLag}
+func linkEntry(run *cycle.TrackerRun, t *record.Ticket, m marker.Marker) (link memoEntry, isLink bool) {
+	link = memoEntry{Intent: record.Intent{Cause: m.Cause(), Sent: cycle.Now()}, Link: linkKey(run, m.Finding), TicketID: t.ID, Lag: run.Conn.IndexLag}
 	return link, m.Kind == marker.Link || m.Kind == marker.Join
 }
 
@@ -28,17 +30,36 @@ func knowLinksEnded(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, spli
 	}
 }
 
-// unseenLinks returns the keys of the links that the state file does not know, and that search may not show yet.
-func unseenLinks(c *cycle.Cycle, tx *ledger.Tx) map[string]bool {
-	unseen := map[string]bool{}
-	recent, _ := readMemo(c)
-	for _, e := range recent {
-		if e.Link == "" {
-			continue
+// unseenLinks returns the comments that put a finding on the run's tickets, that another state file sent, and that search may not show yet.
+func unseenLinks(run *cycle.TrackerRun, tx *ledger.Tx, finding string) []cycle.MemoLink {
+	run.MemoRead.Do(func() {
+		run.MemoLinks = map[string][]cycle.MemoLink{}
+		recent, _ := readMemo(run.Cycle)
+		for _, e := range recent {
+			run.MemoLinks[e.Link] = append(run.MemoLinks[e.Link], cycle.MemoLink{Intent: e.Intent, TicketID: e.TicketID})
 		}
-		if known, _ := ledger.LastLinks.Get(tx, e.Link); known.Before(e.Sent) {
-			unseen[e.Link] = true
-		}
-	}
-	return unseen
+	})
+	key := linkKey(run, finding)
+	return slices.DeleteFunc(slices.Clone(run.MemoLinks[key]), func(link cycle.MemoLink) bool {
+		known, _ := ledger.LastLinks.Get(tx, key)
+		return !known.Before(link.Sent)
+	})
+}
+
+// mayBeElsewhere reports whether one of a finding's unseenLinks has not been read since. It then joins no ticket.
+func mayBeElsewhere(run *cycle.TrackerRun, tx *ledger.Tx, finding string) bool {
+	return slices.ContainsFunc(unseenLinks(run, tx, finding), func(link cycle.MemoLink) bool {
+		t := ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, link.TicketID))
+		return t == nil || !slices.ContainsFunc(t.Log, func(e record.Entry) bool {
+			m, _ := marker.Parse(e.Marker)
+			return m.Cause() == link.Cause
+		})
+	})
+}
+
+// freeToJoin leaves out the findings that may be elsewhere, and reports whether there are any.
+func freeToJoin(run *cycle.TrackerRun, tx *ledger.Tx, joining []record.Member) (free []record.Member, someWait bool) {
+	n := len(joining)
+	free = slices.DeleteFunc(joining, func(on record.Member) bool { return mayBeElsewhere(run, tx, on.Finding) })
+	return free, len(free) < n
 }

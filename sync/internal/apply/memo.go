@@ -18,9 +18,10 @@ type memoEntry struct {
 	record.Intent
 	// Refs is set for a purchase.
 	Refs []marker.RetestRef `json:"orders,omitempty"`
-	// Link is the linkKey for a comment, and Lag its tracker's index_lag.
-	Link string        `json:"link,omitempty"`
-	Lag  time.Duration `json:"lag,omitempty"`
+	// Link is the linkKey for a comment, TicketID its ticket's id, and Lag its tracker's index_lag.
+	TicketID string        `json:"ticket,omitempty"`
+	Link     string        `json:"link,omitempty"`
+	Lag      time.Duration `json:"lag,omitempty"`
 }
 
 // line returns the entry as the memo has it. It begins a new line, in case a crash has cut the last one short.

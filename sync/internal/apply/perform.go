@@ -40,7 +40,7 @@ func perform(p planned, a plan.Action) error {
 		f := p.Findings[cmp.Or(a.Finding, t.Members[0].Finding)]
 		done.Finding, done.Title, done.Severity = f.ID, f.Title, f.Severity.String()
 	}
-	link, isLink := linkEntry(p.run, a.Marker)
+	link, isLink := linkEntry(p.run, t, a.Marker)
 	err = p.run.Attempt(cycle.Write{
 		Cause: a.Marker.Cause(),
 		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {

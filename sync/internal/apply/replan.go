@@ -54,7 +54,8 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 			return p
 		}
 	}
-	if p.unread = !joinCovered(p.run, tx, t); p.unread {
+	joinAgain, joined := joinCovered(p.run, tx, t)
+	if p.unread = !joined; p.unread {
 		t.MarkDue()
 		return p
 	}
@@ -77,6 +78,7 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 		noteRelease(tx, t, *p.Released)
 	}
 	extension := t.Extension
+	p.Wake = record.Earliest(p.Wake, joinAgain)
 	p.Writes = plan.Keep(t, p.Outcome, p.run.Conn.IndexLag, c.Started.UTC())
 	if t.Extension != nil && (extension == nil || extension.Cause != t.Extension.Cause) {
 		wakeSiblings(c, tx, t)

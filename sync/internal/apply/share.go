@@ -2,6 +2,7 @@ package apply
 
 import (
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -53,7 +54,8 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 			on := like.Member(f, spread)
 			Join(c, tx, like.Ticket, f, on)
 			if f.Repeat != "" { // All that wait join at once, so that a thousand repeats do not store the ticket a thousand times.
-				joinAll(c, tx, like.Ticket, c.Repeaters(tx, like.Ticket, f.Repeat, on))
+				joining, _ := freeToJoin(run, tx, c.Repeaters(tx, like.Ticket, f.Repeat, on))
+				joinAll(c, tx, like.Ticket, joining)
 			}
 		case plan.AfterBatch:
 			b.again = append(b.again, f.Seq)
@@ -113,7 +115,7 @@ func joinAll(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, members []record.M
 func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
 	original := tx.Finding(f.CopyOf)
 	for _, t := range tx.TicketsOf(original) {
-		if plan.TakesCopy(t, f) {
+		if run := c.RunFor(tx, t); plan.TakesCopy(t, f) && (run == nil || !mayBeElsewhere(run, tx, f.ID)) {
 			Join(c, tx, t, f, c.CopyShare(tx, t, f, original).Member(f, original.AtLeast(record.Spread{Fanout: original.Places()})))
 		}
 	}
@@ -121,21 +123,25 @@ func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
 
 // joinCovered puts the findings on a ticket that its covers stand for, settled ones too. It
 // reports false if there are some, and the ticket must first be read to see that it is still there.
-func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (done bool) {
+// Again is when to try those that may be on another ticket, or zero.
+func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again time.Time, done bool) {
 	if t.Gone || setup.Successor(tx, t) != nil {
-		return true
+		return again, true
 	}
 	for i, cover := range t.Covers {
 		if t.LeadingCover(cover.Repeat, cover.Serves) != &t.Covers[i] {
 			continue
 		}
-		joining := run.Cycle.Repeaters(tx, t, cover.Repeat, cover.Member)
+		joining, someWait := freeToJoin(run, tx, run.Cycle.Repeaters(tx, t, cover.Repeat, cover.Member))
+		if someWait {
+			again = cycle.Now().Add(run.Conn.IndexLag)
+		}
 		if len(joining) > 0 && !run.WasRead(t.Seq) {
-			return false
+			return again, false
 		}
 		joinAll(run.Cycle, tx, t, joining)
 	}
-	return true
+	return again, true
 }
 
 // wakeCovering has the tickets planned that may take a finding as a repeat.

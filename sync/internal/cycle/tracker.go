@@ -3,6 +3,7 @@ package cycle
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
@@ -22,15 +23,26 @@ type TrackerRun struct {
 	Account *trackers.Actor
 	// Polled says, by the id of each place that this cycle has polled, whether that worked.
 	Polled map[string]bool
+	// Scanned has the ids of those among them that it has read from the start.
+	Scanned map[string]bool
 	// ReadAt is when this cycle last read each ticket.
 	ReadAt map[uint64]time.Time
 	// Team has the tracker's answers in this cycle about who is a team member.
 	Team map[Person]bool
 	// Groups has its answers about who is in a group of approvers.
 	Groups map[Membership]GroupAnswer
+	// MemoLinks has the comments in the state's memo that put findings on tickets. MemoRead fills it.
+	MemoLinks map[string][]MemoLink
+	MemoRead  sync.Once
 	// OutOfWrites is set once the pacer allows no more writes in this cycle. Reads can go on.
 	OutOfWrites bool
 	places      map[string]placeCheck
+}
+
+// MemoLink is a comment that put a finding on a ticket a short while ago.
+type MemoLink struct {
+	record.Intent
+	TicketID string
 }
 
 // Person is someone who comments in a place.
@@ -51,7 +63,7 @@ type placeCheck struct {
 func newTrackerRun(c *Cycle, conn *setup.Connection) *TrackerRun {
 	return &TrackerRun{
 		Remote: newRemote(c, conn.Name, conn.HealthKey, &conn.Waiting), Conn: conn,
-		Polled: map[string]bool{}, ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
+		Polled: map[string]bool{}, Scanned: map[string]bool{}, ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
 		Team: map[Person]bool{}, Groups: map[Membership]GroupAnswer{},
 	}
 }

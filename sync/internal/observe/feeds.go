@@ -184,6 +184,9 @@ func storeFeeds(run *cycle.TrackerRun, feeds []record.Feed, results []trackers.F
 		} else if !feed.AsOf.IsZero() && plan.RescanDue(*feed, began) {
 			c.Update(func(tx *ledger.Tx) { searchIn(run, tx, feed.Place.ID) })
 		}
+		if feed.AsOf.IsZero() {
+			run.Scanned[feed.Place.ID] = true
+		}
 		feed.PolledBefore, feed.Offset = feed.Polled, plan.ClockOffset(result.AsOf, began, ended)
 		feed.AsOf, feed.Token, feed.Polled, feed.Retry = result.AsOf.UTC(), result.Token, began, nil
 		if len(result.Changes) > 0 {
