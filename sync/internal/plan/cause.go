@@ -30,6 +30,9 @@ func lapseCause(requestKey string) string { return marker.Key("lapse", requestKe
 // needsDecisionCause names the comment that says a ticket event needs an approver.
 func needsDecisionCause(entryKey string) string { return marker.Key("decision", entryKey) }
 
+// mergedAwayCause names the comment that answers the reopening of a ticket which was merged into another.
+func mergedAwayCause(entryKey string) string { return marker.Key("merged-away", entryKey) }
+
 // refusedCause names the comment that says the platform refused the transition with this cause.
 func refusedCause(cause string) string { return marker.Key("refused", cause) }
 

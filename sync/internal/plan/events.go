@@ -5,6 +5,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -61,16 +62,19 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	if !known && !p.commented[key] {
 		return false
 	}
-	p.note(TransitionRefused, key, compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to)))
+	p.comment(Action{
+		Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{key}, At: p.Ticket.RefusedAt},
+		Say: []trackers.Block{compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to))},
+	})
 	if laterEventChangedAStatus(p, cause) {
 		return true
 	}
 	for _, e := range p.log {
-		refused := e.At
-		if known { // The comment may have been posted long after the refusal.
+		refused := record.Earliest(e.At, e.mark.At) // The comment may have been posted long after the refusal.
+		if known {
 			refused = record.Earliest(refused, p.Ticket.RefusedAt)
 		}
-		if e.mark.Cause() == key && len(p.membersWhere(func(m *member) bool { return m.changedAt().After(refused) })) > 0 {
+		if e.mark.Cause() == key && len(p.membersWhere(func(m *member) bool { return changedSinceRefusal(m, cause, refused) })) > 0 {
 			return true
 		}
 	}
@@ -79,6 +83,13 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	}
 	p.needAttention(TransitionRefused, detail, "change the finding's status on the platform")
 	return true
+}
+
+// changedSinceRefusal reports whether a member's status has changed since a transition was refused.
+// One that we made afterwards counts, even for an earlier event on another ticket.
+func changedSinceRefusal(m *member, cause string, refused time.Time) bool {
+	last := lastTransition(m.sinceJoined)
+	return last != nil && (last.effective.After(refused) || last.At.After(refused) && last.mark.Cause() != cause)
 }
 
 // laterEventChangedAStatus reports whether an event that follows the one with a key, on any ticket, has caused a

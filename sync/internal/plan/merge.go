@@ -7,6 +7,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -23,6 +24,8 @@ type Merging struct {
 	// Into is the bug of Named, or of the ticket that Named has been merged into. It is empty if there is none.
 	Into      Bug
 	MovedAway bool
+	// Beside is another ticket that one of From's findings has in Into's place, or nil.
+	Beside *record.Ticket
 }
 
 // WhyNot returns why the merge is refused, or nothing. Only an approver or an operator is trusted.
@@ -43,6 +46,8 @@ func (m Merging) WhyNot(trusted bool) string {
 		return into.Key + " was moved to a place that no route names"
 	case slices.ContainsFunc(slices.Concat(m.From.Findings, m.Into.Findings), func(f *record.Finding) bool { return !f.Ours() }):
 		return "one of the tickets has a finding outside platform.projects"
+	case m.Beside != nil:
+		return "the bug has " + m.Beside.Key + " in the same place as " + into.Key + "; merge that ticket instead"
 	case !trusted && m.Crosses():
 		return "the tickets differ in project, target or destination, and only an approver can merge those"
 	}
@@ -177,6 +182,35 @@ func finishMerge(p *planner) {
 	p.comment(a)
 }
 
+// answerReopenAfterMerge tells whoever has reopened a merged ticket that it tracks nothing, and where its bug is.
+func answerReopenAfterMerge(p *planner) {
+	last := p.lastStateChange()
+	if last == nil || last.Kind != trackers.Reopened || !last.byPerson() {
+		return
+	}
+	for _, e := range slices.Backward(p.log) {
+		if e.mark.Kind != marker.Retire && e.mark.Kind != marker.Unlink {
+			continue
+		}
+		if e.mark.Why == marker.Merged && e.index < last.index {
+			p.note(Merged, mergedAwayCause(last.Key), sayMergedAway(p.MergedInto, e.mark.Finding)...)
+		}
+		return
+	}
+}
+
+func sayMergedAway(now *record.Ticket, finding string) []trackers.Block {
+	say := []trackers.Block{compose.Say("**Reopening this ticket changes nothing.** It was merged into another, and tracks no finding any more.")}
+	if now == nil {
+		return say
+	}
+	say = append(say, compose.Say("Finding %s is on %s.", finding, linkTo(now)))
+	if WhyNoSplit(now, finding) == "" {
+		say = append(say, compose.Say("If it is another bug, comment `/split %s` there.", finding))
+	}
+	return say
+}
+
 // mergesOpenBug reports whether the entry is our comment that an unsettled finding was merged into the ticket.
 func (e entry) mergesOpenBug() bool {
 	return e.mark.Kind == marker.Join && e.mark.Why == marker.Merged && e.mark.Status.Unsettled()
@@ -191,7 +225,13 @@ func takeInMerged(p *planner) (wait bool) {
 }
 
 // mergeReopens reports whether an unsettled bug was merged into the ticket after a person closed it as fixed.
+// That took the claim back, so the ticket's own findings need it open too, whatever has become of that bug since.
 func mergeReopens(p *planner, last *entry) bool {
-	return last != nil && last.claimsFix() && !p.needsDecision && slices.ContainsFunc(p.log[last.index:], entry.mergesOpenBug) &&
-		len(p.membersWhere(func(m *member) bool { return m.onTicket.Merged && unsettled(m) })) > 0
+	if last == nil || !last.claimsFix() || p.needsDecision || !slices.ContainsFunc(p.log[last.index:], entry.mergesOpenBug) {
+		return false
+	}
+	unclaimed := last.byPerson() && p.out.Order == nil && p.out.DeployWait == nil
+	return len(p.membersWhere(func(m *member) bool {
+		return m.onTicket.Merged && unsettled(m) || unclaimed && m.Status == model.Open && m.shownAt(last.At)
+	})) > 0
 }

@@ -68,7 +68,7 @@ func (p *planner) retestFor(m *member, item change) *retest {
 	}
 	// The transitions of one claim share a key, but a lead that was IN_RETEST before the claim has an item of its own.
 	covers := func(ref marker.RetestRef) bool {
-		return ref.Item == item.Key || ref.Finding == item.mark.Lead && ref.Claim == item.mark.Cause()
+		return ref.Item == item.Key || item.mark.Lead != "" && ref.Claim == item.mark.Cause()
 	}
 	var newest *retest
 	for _, s := range sessions {

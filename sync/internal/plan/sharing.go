@@ -41,6 +41,18 @@ type Sharing struct {
 	Others []*record.Finding
 	// Tickets has those of their tickets that serve the place and were not moved away, by sequence number.
 	Tickets map[uint64]*record.Ticket
+	// StartedBy has the session of the finding that each of those was filed for.
+	StartedBy map[uint64]string
+}
+
+// ReportedApart reports whether a finding's own session started a ticket to which only the matcher's guess
+// has brought a wording. That session reported two bugs, so the finding does not follow its title there.
+func (s Sharing) ReportedApart(t *record.Ticket, wording string, f *record.Finding) bool {
+	if wording == "" || s.StartedBy[t.Seq] != f.Session {
+		return false
+	}
+	first := t.Member(wording)
+	return first == nil || !first.Merged
 }
 
 // Share is a ticket that a finding is to join. The zero Share is none.
@@ -72,7 +84,7 @@ func (s Sharing) For(f *record.Finding) (share Share, mayExist bool) {
 			// A finding that was split off joins only a ticket that its split started, or one with the finding that it followed.
 			keptApart := f.Split != "" && f.Split != split && (f.Split == f.ID || t.Member(f.Split) == nil)
 			switch {
-			case keptApart, !takes(t, other, f):
+			case keptApart, !takes(t, other, f), s.ReportedApart(t, t.Member(other.ID).Wording, f):
 			case split == "":
 				shares = append(shares, Share{Ticket: t, With: other})
 			default:

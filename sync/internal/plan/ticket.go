@@ -92,6 +92,7 @@ func Ticket(c Case) Outcome {
 	case announceDropped(p):
 	case len(c.Ticket.Members) == 0:
 		closeIfRetired(p)
+		answerReopenAfterMerge(p)
 	case len(p.members) == 0: // all its findings are another shard's
 	case c.MergedInto != nil:
 		finishMerge(p)

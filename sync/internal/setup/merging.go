@@ -38,8 +38,25 @@ func Merging(s *Setup, tx *ledger.Tx, from *record.Ticket, name string, named *r
 	if into := Survivor(tx, named); len(into.Members) > 0 {
 		m.Into = BugOn(tx, into)
 		_, m.MovedAway = s.RouteOf(tx, into)
+		m.Beside = ticketBeside(tx, m.From, into)
 	}
 	return m
+}
+
+// ticketBeside returns a ticket that a bug has in the place of another, if it would still have it after a merge into that one.
+func ticketBeside(tx *ledger.Tx, from plan.Bug, into *record.Ticket) *record.Ticket {
+	for i, f := range from.Findings {
+		serves := from.Ticket.LinkFor(from.Ticket.Members[i])
+		for _, link := range f.Links {
+			if link.SamePlace(serves) || link.Ticket == into.Seq {
+				continue
+			}
+			if other := ledger.Tickets.At(tx, link.Ticket); !other.Gone && other.Home().SamePlace(into.Home()) {
+				return other
+			}
+		}
+	}
+	return nil
 }
 
 // Survivor returns the ticket that has a ticket's bug after all merges, which is usually itself.

@@ -31,11 +31,14 @@ func repeatsOf(tx *ledger.Tx, f *record.Finding) []*record.Finding {
 
 // SharingWith gathers the tickets that some findings have in a place.
 func (s *Setup) SharingWith(tx *ledger.Tx, place record.Link, others ...*record.Finding) plan.Sharing {
-	sharing := plan.Sharing{Place: place, Others: others, Tickets: map[uint64]*record.Ticket{}}
+	sharing := plan.Sharing{Place: place, Others: others, Tickets: map[uint64]*record.Ticket{}, StartedBy: map[uint64]string{}}
 	for _, other := range others {
 		for _, link := range other.Links {
 			if _, known := sharing.Tickets[link.Ticket]; !known && link.SamePlace(place) {
-				sharing.Tickets[link.Ticket] = s.joinable(tx, link.Ticket)
+				t := s.joinable(tx, link.Ticket)
+				if sharing.Tickets[link.Ticket] = t; t != nil && t.Members[0].How == marker.Ticket {
+					sharing.StartedBy[t.Seq] = tx.Finding(t.Members[0].Finding).Session
+				}
 			}
 		}
 	}
@@ -71,7 +74,7 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 	_, movedAway := s.RouteOf(tx, t)
 	behind := s.leftBehind(tx, t, repeat)
 	for _, f := range others {
-		if members[f.Seq] || f.LinkIn(place) != nil {
+		if members[f.Seq] || f.LinkIn(place) != nil || sharing.ReportedApart(t, like.Wording, f) {
 			continue
 		}
 		share, _ := sharing.For(f)
