@@ -36,6 +36,9 @@ func TestSimulation(t *testing.T) {
 	if testing.Short() {
 		*seedCount = min(*seedCount, 5)
 	}
+	// A seed keeps little memory and makes much garbage, so collecting less often saves a fifth of its time.
+	before := debug.SetGCPercent(800)
+	t.Cleanup(func() { debug.SetGCPercent(before) })
 	for i := range uint64(*seedCount) {
 		seed := *firstSeed + i
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

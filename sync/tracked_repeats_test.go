@@ -56,7 +56,7 @@ func (w *world) withQuietRepeats(r *remote, rows map[string]report.Finding) []tr
 		for i, t := range named {
 			for _, cover := range w.coversOf(t, f) {
 				s := t.quietStay(f, cover)
-				stands := t.deleted || cover.until.IsZero() && w.isKeyOf(cover.covers, f, f.Title)
+				stands := t.deleted || cover.until.IsZero() && w.isKeyOf(cover.covers, f, f.Title) && !w.mergedInLater(t, cover, named, f)
 				chosen := slices.ContainsFunc(rows[f.ID].Tickets, func(p report.Placed) bool { return p.Tracker == r.name && t.named(p.Key) })
 				if s.until.IsZero() && (!stands || tickets[i].carries(f.ID) || !chosen && !w.isOnlyTicketFor(t, named, f)) {
 					s.until = cover.until
@@ -94,6 +94,17 @@ func (t trackedTicket) quietStay(f platformsim.Finding, cover stay) stay {
 		}
 	}
 	return s
+}
+
+// mergedInLater reports whether a repeat was named on another ticket until a merge brought it onto this one, under a later cover than the given one.
+func (w *world) mergedInLater(t trackedTicket, cover stay, all []trackedTicket, f platformsim.Finding) bool {
+	return slices.ContainsFunc(all, func(from trackedTicket) bool {
+		return from.id != t.id && slices.ContainsFunc(from.stays, func(was stay) bool {
+			return was.finding == f.ID && was.endedBy.Why == marker.Merged && slices.ContainsFunc(w.coversOf(t, f), func(later stay) bool {
+				return later.merged && later.until.IsZero() && later.since.After(cover.since) && from.everCarried(later.finding) && period{was.since, was.until}.contains(later.since)
+			})
+		})
+	})
 }
 
 // isOnlyTicketFor reports whether a repeat can be nowhere else in its tracker than on a ticket with a cover for it.
