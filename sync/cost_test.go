@@ -19,6 +19,7 @@ import (
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/sync"
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/azure"
 	"github.com/findingsync/findingsync/trackers/github"
 	"github.com/findingsync/findingsync/trackers/jira"
 )
@@ -71,7 +72,7 @@ func (m *meter) open() {
 	network, text := m.Network()
 	path := filepath.Join(m.t.TempDir(), "config.yaml")
 	m.must(os.WriteFile(path, []byte(text), 0o600))
-	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter()})
+	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter(), azure.Adapter()})
 	m.must(err)
 	store, err := state.Open(cfg.State, state.WithCommitHook(func() error { return nil }))
 	m.must(err)

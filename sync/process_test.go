@@ -19,6 +19,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 	"github.com/findingsync/findingsync/state"
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/azure"
 	"github.com/findingsync/findingsync/trackers/github"
 	"github.com/findingsync/findingsync/trackers/jira"
 )
@@ -52,7 +53,7 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 		text = w.amend(text)
 	}
 	w.must(os.WriteFile(path, []byte(text), 0o600))
-	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter()})
+	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter(), azure.Adapter()})
 	w.must(err)
 	return cfg
 }

@@ -278,6 +278,7 @@ func (w *world) atRetestLimit(t trackedTicket) bool {
 // mentionedIn reports whether a text has the ticket's URL, from before or after a move.
 func (t trackedTicket) mentionedIn(text string) bool {
 	return slices.ContainsFunc(strings.Fields(text), func(word string) bool {
-		return word == t.URL || strings.HasSuffix(word, "/"+strings.Replace(t.id.key, "#", "/issues/", 1))
+		_, number, _ := strings.Cut(t.Key, "#")
+		return word == t.URL || strings.HasSuffix(word, "/_workitems/edit/"+number) || strings.HasSuffix(word, "/"+strings.Replace(t.id.key, "#", "/issues/", 1))
 	})
 }

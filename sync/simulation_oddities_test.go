@@ -138,6 +138,9 @@ func (w *world) stopSpell() {
 // importSite gives a tracker's tickets other ids.
 func (w *world) importSite() {
 	r, how := pick(w, w.remotes...), pick(w, sandbox.Fresh, sandbox.Reversed)
+	if _, ok := r.Desk.(sandbox.Importer); !ok { // A work item's id is its number, which stays.
+		return
+	}
 	w.tell("%s is imported, and its tickets get %s ids", r.name, map[sandbox.Renumbering]string{sandbox.Fresh: "new", sandbox.Reversed: "each other's"}[how])
 	r.imported(sandbox.Import{Tickets: how})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/azuresim"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
@@ -202,6 +203,10 @@ func (w *world) lowerPriority(r *remote, ticket sandbox.Ticket) {
 		site.SetPriority(sandbox.Engineer, ticket.Key, pick(w, "Low", "Lowest"))
 		return
 	}
+	if sim, ok := r.Desk.(*azuresim.Server); ok && w.chance(0.7) {
+		sim.SetFields(sandbox.Engineer, ticket.Key, "Microsoft.VSTS.Common.Priority", "4")
+		return
+	}
 	for _, label := range ticket.Labels {
 		if strings.HasPrefix(label, "severity:") {
 			r.RemoveLabel(sandbox.Engineer, ticket.Key, label)
@@ -214,6 +219,10 @@ func (w *world) lowerPriority(r *remote, ticket sandbox.Ticket) {
 func (w *world) takeOn(r *remote, key string) {
 	if sim, ok := r.Desk.(*githubsim.Server); ok {
 		sim.Assign(sandbox.Engineer, key, sandbox.Engineer)
+		return
+	}
+	if sim, ok := r.Desk.(*azuresim.Server); ok {
+		sim.SetFields(sandbox.Engineer, key, "System.AssignedTo", sandbox.Engineer)
 		return
 	}
 	body := fmt.Sprintf(`{"fields": {"assignee": {"name": %[1]q, "accountId": %[1]q}}}`, sandbox.Engineer)

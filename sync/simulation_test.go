@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/sandbox/azuresim"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
@@ -68,9 +69,12 @@ func TestSimulationReplaysExactly(t *testing.T) {
 	}
 }
 
+// ownSeeds has the trackers that get every tenth seed to themselves, by its last digit.
+var ownSeeds = map[uint64][]string{7: {"azure"}}
+
 // simulate plays one seed, checks the promises, and returns the story of what happened.
 func simulate(t *testing.T, seed uint64) (story string) {
-	w := newWorld(t, seed)
+	w := newWorld(t, seed, ownSeeds[seed%10]...)
 	defer w.stop()
 	// A panic fails this seed, with its story, and lets the others run.
 	defer func() {
@@ -140,6 +144,8 @@ func (w *world) drawSettings() {
 			sim.Set(func(o *githubsim.Options) {
 				o.ListLag, o.TrimBodies, o.TransferRenumbersHistory = w.lag, w.chance(0.5), w.chance(0.5)
 			})
+		case *azuresim.Server:
+			w.drawAzure(sim)
 		case *jirasim.Server:
 			sim.Set(func(o *jirasim.Options) {
 				o.IndexLag, o.NormalizeText, o.ReverseBulk = w.lag, w.chance(0.5), w.chance(0.5)

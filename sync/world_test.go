@@ -183,6 +183,8 @@ func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 		case "github":
 			r.Desk, r.keys = githubsim.New(githubsim.Options{}), "type: github"
 			r.place, r.second, r.other = "acme/shop", "acme/app", "acme/ops"
+		case "azure":
+			r.becomeAzure(seed)
 		case "cloud":
 			r.Desk, r.keys = jirasim.New(jirasim.Options{}), "type: jira, user: secbot@sandbox.example"
 		default:

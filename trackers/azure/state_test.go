@@ -117,6 +117,23 @@ func TestWhatPeoplesMovesMean(t *testing.T) {
 	}
 }
 
+func TestACloseThatStopsHalfWayIsStillToDo(t *testing.T) {
+	s := newSite(t, azuresim.CMMI, azuresim.Options{})
+	ticket := s.file()
+	s.gate.Inject(func(r *http.Request) sandbox.Fault {
+		return map[bool]sandbox.Fault{true: sandbox.Drop}[s.sim.Field(ticket.Key, fieldState) == "Resolved"]
+	})
+	_, err := s.SetState(t.Context(), refOf(ticket), trackers.Done)
+	s.gate.Inject(nil)
+	s.sim.Comment(person, ticket.Key, "Is it done?")
+	if got := s.get(ticket).State; failure(err).Kind != trackers.Unknown || got != trackers.Open || s.moves(ticket) != "" {
+		t.Errorf("%v, and it is %s after %q", err, got, s.moves(ticket))
+	}
+	if s.set(ticket, trackers.Done); s.moves(ticket) != "closed_fixed" {
+		t.Errorf("in the end: %q", s.moves(ticket))
+	}
+}
+
 func TestTidyingTagsClaimsNoFix(t *testing.T) {
 	s := newSite(t, azuresim.Basic, azuresim.Options{})
 	ticket := s.set(s.file(), trackers.NotPlanned)

@@ -126,6 +126,7 @@ type itemFields struct {
 	Comments       int           `json:"System.CommentCount"`
 	Created        trackers.Time `json:"System.CreatedDate"`
 	CreatedBy      identity      `json:"System.CreatedBy"`
+	ChangedBy      identity      `json:"System.ChangedBy"`
 	Assignee       identity      `json:"System.AssignedTo"`
 }
 

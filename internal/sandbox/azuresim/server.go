@@ -179,7 +179,7 @@ func stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.999Z
 func (s *Server) wire(value any) any {
 	switch v := value.(type) {
 	case *account:
-		return object{"id": v.id, "displayName": strings.ToUpper(v.name[:1]) + v.name[1:], "uniqueName": s.login(v), "descriptor": "aad." + v.id}
+		return object{"id": v.id, "displayName": v.name, "uniqueName": s.login(v), "descriptor": "aad." + v.id}
 	case time.Time:
 		return stamp(v)
 	case *project:
