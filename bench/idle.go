@@ -25,6 +25,7 @@ type idleCosts struct{ quiet, capped cost }
 // rereading tickets in rotation.
 var trackerLimits = map[workload.Dialect]struct{ idle, rotation int }{
 	workload.JiraCloud: {3, 0}, workload.JiraDataCenter: {3, 20}, workload.GitHub: {1, 10},
+	workload.AzureBoards: {3, 1},
 }
 
 func idleRow(w *world, c cost, capped bool) row {

@@ -17,7 +17,7 @@ func importOf(w *world) string {
 
 func (b *bench) measureImport(w *world) {
 	limit := max(60, b.small*60/1000)
-	if w.Dialect == workload.GitHub {
+	if w.Dialect == workload.GitHub || w.Dialect == workload.AzureBoards {
 		limit = b.small + 30
 	}
 	c := w.importAll()

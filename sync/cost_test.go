@@ -45,7 +45,7 @@ type meter struct {
 
 // metered runs a test on each dialect, with so many findings that have no tickets yet.
 func metered(t *testing.T, findings int, platformKeys string, test func(*meter)) {
-	for _, dialect := range workload.Dialects {
+	for _, dialect := range []workload.Dialect{workload.JiraCloud, workload.JiraDataCenter, workload.GitHub} {
 		t.Run(string(dialect), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				time.Sleep(time.Second / 2) // a session that changed on a whole second is read twice

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/azuresim"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
@@ -20,10 +21,11 @@ const (
 	JiraCloud      Dialect = "Jira Cloud"
 	JiraDataCenter Dialect = "Jira Data Center"
 	GitHub         Dialect = "GitHub"
+	AzureBoards    Dialect = "Azure Boards"
 )
 
 // Dialects lists every Dialect.
-var Dialects = []Dialect{JiraCloud, JiraDataCenter, GitHub}
+var Dialects = []Dialect{JiraCloud, JiraDataCenter, GitHub, AzureBoards}
 
 // PerSession is how many findings Fill puts in a session.
 const PerSession = 20
@@ -57,6 +59,8 @@ func New(dialect Dialect) *Site {
 		tracker, s.connection = jirasim.New(jirasim.Options{}), "type: jira, user: "+sandbox.Bot+"@sandbox.example"
 	case JiraDataCenter:
 		tracker, s.connection = jirasim.New(jirasim.Options{DataCenter: true}), "type: jira"
+	case AzureBoards:
+		tracker, s.connection, s.Into = azuresim.New(azuresim.Agile, azuresim.Options{}), "type: azure", "Shop"
 	case GitHub:
 		tracker, s.connection, s.Into = githubsim.New(githubsim.Options{}), "type: github", "acme/shop"
 	}
