@@ -156,7 +156,7 @@ func TestImportsOfAdaptersAreOpenToAnyOutsideAdapter(t *testing.T) {
 	for _, adapter := range append([]string{"./examples/adapter/folder"}, adapterPackages...) {
 		for _, p := range packagesUnder(t, adapter) {
 			forbid(t, p, p.Deps, func(path string) bool {
-				return under(path, ".") && path != "./trackers" && !under(path, adapter, "./trackers/markdown", "./trackers/argument", "./trackers/rest")
+				return under(path, ".") && path != "./trackers" && !under(path, adapter, "./trackers/markdown", "./trackers/argument", "./trackers/rest", "./trackers/labels")
 			})
 		}
 	}

@@ -11,8 +11,8 @@ const command = `^\s*/[\w-]+[\s\p{Zs}]*`
 
 var (
 	bareCommand   = regexp.MustCompile(command + `$`)
-	ticketAddress = regexp.MustCompile(`^https?://\S*(/issues/[0-9]+|(/browse/|/issues/|[?&]selectedIssue=)[A-Za-z]\w*-[0-9]+)([/?&#]\S*)?$`)
-	ticketKey     = regexp.MustCompile(`^([A-Za-z]\w*-|[\w.-]+/[\w.-]+#)[0-9]+$`)
+	ticketAddress = regexp.MustCompile(`^https?://\S*(/(issues|work_items)/[0-9]+|(/browse/|/issues/|[?&]selectedIssue=)[A-Za-z]\w*-[0-9]+)([/?&#]\S*)?$`)
+	ticketKey     = regexp.MustCompile(`^([A-Za-z]\w*-|[\w.-]+(/[\w.-]+)+#)[0-9]+$`)
 	backticks     = regexp.MustCompile(`(` + command + ")`([^`\\s]+)`")
 	markdownLink  = regexp.MustCompile(`(` + command + `)\[([^\[\]]*)\]\((https?://[^\s()]+)\)`)
 )

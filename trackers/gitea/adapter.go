@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/labels"
 	"github.com/findingsync/findingsync/trackers/rest"
 )
 
@@ -47,12 +47,10 @@ type options struct {
 }
 
 // Validate is called by the config's loader.
-func (o *options) Validate() []trackers.Problem {
-	unusable := func(name string) bool { return fitLabel(name) == "" || strings.Contains(name, "{{") }
-	if !slices.ContainsFunc(o.NotPlannedLabels, unusable) {
-		return nil
-	}
-	return []trackers.Problem{{Key: "not_planned_labels", What: "a label is blank or a template", Remedy: "list the labels by their names"}}
+func (o *options) Validate() []trackers.Problem { return labels.CheckNotPlanned(o.NotPlannedLabels) }
+
+func (o options) notPlanned() labels.NotPlanned {
+	return labels.NewNotPlanned(o.NotPlannedLabels, maxLabel)
 }
 
 func optionsOf(value any) options {

@@ -135,7 +135,7 @@ func (t *tracker) deepCheck(ctx context.Context, repo repository, self trackers.
 	for _, draft := range probe.Sample {
 		assignees, milestones = append(assignees, draft.Assignee), append(milestones, optionsOf(draft.Options).Milestone)
 	}
-	for _, login := range literals(assignees) {
+	for _, login := range rest.Literals(assignees) {
 		if !canWrite(login) {
 			problems = append(problems, trackers.Problem{
 				Key: "assignee", Warning: true, What: fmt.Sprintf("%q cannot be assigned in %s", login, repo.FullName),
@@ -143,7 +143,7 @@ func (t *tracker) deepCheck(ctx context.Context, repo repository, self trackers.
 			})
 		}
 	}
-	for _, title := range literals(milestones) {
+	for _, title := range rest.Literals(milestones) {
 		id, err := t.milestoneID(ctx, repo.repositoryName, title)
 		if err != nil {
 			return problems, err
@@ -168,10 +168,4 @@ func (t *tracker) lacksWriteScope(ctx context.Context, repo repository) bool {
 	probe.OnlyReads = true
 	reply, err := t.Send(ctx, probe)
 	return err == nil && reply.Status == http.StatusForbidden && missingScope.Match(reply.Body)
-}
-
-// literals returns the distinct values that are neither empty nor templates.
-func literals(values []string) []string {
-	slices.Sort(values)
-	return slices.DeleteFunc(slices.Compact(values), func(v string) bool { return v == "" || strings.Contains(v, "{{") })
 }

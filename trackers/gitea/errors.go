@@ -1,7 +1,6 @@
 package gitea
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -51,9 +50,4 @@ func (c *client) rejection(r rest.Request, reply rest.Reply, tokenWorks bool) er
 		e.Remedy = "look for the reason in Gitea's log"
 	}
 	return &rest.StatusError{Failure: e, Status: status}
-}
-
-// endsBatch reports whether the requests after this one would fail too.
-func endsBatch(ctx context.Context, err error) bool {
-	return rest.StopsAll(err) || err != nil && ctx.Err() != nil
 }

@@ -1,10 +1,10 @@
 package gitea
 
 import (
-	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/labels"
 	"github.com/findingsync/findingsync/trackers/markdown"
 )
 
@@ -30,64 +30,31 @@ func (e entry) isEdited(on issue) bool {
 func (e entry) isLabel() bool   { return e.Type == "label" && e.Label.ID != 0 }
 func (e entry) addsLabel() bool { return e.isLabel() && e.Body == "1" }
 
-// events converts a timeline. Gitea records no reason for a close, so a close
-// counts as not planned if the issue had one of the not-planned labels at the time.
+// events converts a timeline. Gitea records no reason for a close, so labels give it.
 func events(of issue, entries []entry, opts options) []trackers.Event {
-	// notPlanned has the issue's not-planned labels at the current point of the timeline. Those at the
-	// start are found by undoing the timeline, because an imported issue has labels that no entry added.
-	notPlanned := slices.DeleteFunc(slices.Clone(of.Labels), func(l label) bool { return !opts.notPlanned(l.Name) })
-	set := func(l label, on bool) {
-		notPlanned = slices.DeleteFunc(notPlanned, func(other label) bool { return other.ID == l.ID })
-		if on && opts.notPlanned(l.Name) {
-			notPlanned = append(notPlanned, l)
-		}
-	}
-	for _, e := range slices.Backward(entries) {
-		if e.isLabel() {
-			set(e.Label, !e.addsLabel())
-		}
-	}
-	closeEvent := func(e entry) trackers.Event {
-		if len(notPlanned) > 0 {
-			return e.event(trackers.ClosedNotPlanned, notPlanned[0].Name)
-		}
-		return e.event(trackers.ClosedFixed, "closed")
-	}
-
-	var out []trackers.Event
-	closed := false
-	// The label that we added for our own close stays on when a person reopens the issue, and must not
-	// count for their next close. Our account is recognised as one that has posted a comment with a marker.
-	postedMarker, addedBy := map[string]bool{}, map[int64]string{}
+	var history []labels.Entry
 	previous := of.Created
 	for _, e := range entries {
 		if e.Created.IsZero() { // An entry without a time keeps its place, with the time of the one before it.
 			e.Created = previous
 		}
 		previous = e.Created
-		actor := e.User.actor().ID
 		switch {
 		case e.Type == "comment":
-			out = append(out, e.comment(of))
-			postedMarker[actor] = postedMarker[actor] || out[len(out)-1].Marker != ""
+			history = append(history, labels.Entry{Event: e.comment(of)})
 		case e.Type == "close":
-			closed, out = true, append(out, closeEvent(e))
+			history = append(history, labels.Entry{Event: e.event(trackers.ClosedFixed, "closed")})
 		case e.Type == "reopen":
-			closed, out = false, append(out, e.event(trackers.Reopened, "open"))
-			notPlanned = slices.DeleteFunc(notPlanned, func(l label) bool { return postedMarker[addedBy[l.ID]] })
+			history = append(history, labels.Entry{Event: e.event(trackers.Reopened, "open")})
+		case e.addsLabel():
+			history = append(history, labels.Entry{Event: e.event(trackers.Labeled, e.Label.Name), LabelID: e.Label.id()})
 		case e.isLabel():
-			kind, wasFixed := trackers.Unlabeled, len(notPlanned) == 0
-			if e.addsLabel() {
-				kind, addedBy[e.Label.ID] = trackers.Labeled, actor
-			}
-			out = append(out, e.event(kind, e.Label.Name))
-			set(e.Label, e.addsLabel())
-			if closed && wasFixed != (len(notPlanned) == 0) { // the label changes what the close means
-				again := closeEvent(e)
-				again.ID += "-close"
-				out = append(out, again)
-			}
+			history = append(history, labels.Entry{Event: e.event(trackers.Unlabeled, e.Label.Name), LabelID: e.Label.id()})
 		}
 	}
-	return out
+	var present []labels.Label
+	for _, l := range of.Labels {
+		present = append(present, labels.Label{ID: l.id(), Name: l.Name})
+	}
+	return opts.notPlanned().Events(present, history)
 }

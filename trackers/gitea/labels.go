@@ -6,10 +6,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/labels"
 	"github.com/findingsync/findingsync/trackers/rest"
 )
 
@@ -35,23 +34,6 @@ var labelStyles = map[string]struct{ colour, description string }{
 	"overdue":            {"#e11d21", "Past its due date"},
 }
 
-func fitLabel(name string) string {
-	words := strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	runes := []rune(strings.Join(words, " "))
-	return strings.TrimSpace(string(runes[:min(len(runes), maxLabel)]))
-}
-
-// fitLabels cuts names to what Gitea accepts, and drops empty and repeated ones.
-func fitLabels(names []string) []string {
-	var fitted []string
-	for _, name := range names {
-		if name = fitLabel(name); name != "" && !slices.Contains(fitted, name) {
-			fitted = append(fitted, name)
-		}
-	}
-	return fitted
-}
-
 // labelIDs returns an id for each fitted name, and creates the labels that the
 // repository lacks. With an error, it returns the ids found so far.
 func (t *tracker) labelIDs(ctx context.Context, repo repositoryName, names []string) ([]int64, error) {
@@ -59,16 +41,16 @@ func (t *tracker) labelIDs(ctx context.Context, repo repositoryName, names []str
 		return nil, nil
 	}
 	// The list is not cached, because Gitea silently ignores the id of a label that has been deleted.
-	labels, err := list[label](ctx, &t.client, "list the labels of "+repo.FullName, repo.path()+"/labels", url.Values{})
+	known, err := list[label](ctx, &t.client, "list the labels of "+repo.FullName, repo.path()+"/labels", url.Values{})
 	if err != nil {
 		return nil, err
 	}
 	// Names need not be unique, so the oldest label wins.
-	slices.SortFunc(labels, func(a, b label) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(known, func(a, b label) int { return cmp.Compare(a.ID, b.ID) })
 	var ids []int64
 	for _, name := range names {
-		if i := slices.IndexFunc(labels, func(l label) bool { return l.Name == name }); i >= 0 {
-			ids = append(ids, labels[i].ID)
+		if i := slices.IndexFunc(known, func(l label) bool { return l.Name == name }); i >= 0 {
+			ids = append(ids, known[i].ID)
 		} else if err == nil {
 			var made label
 			fields := map[string]string{"name": name, "color": cmp.Or(labelStyles[name].colour, plainColour), "description": labelStyles[name].description}
@@ -83,7 +65,7 @@ func (t *tracker) labelIDs(ctx context.Context, repo repositoryName, names []str
 
 func (t *tracker) addLabels(ctx context.Context, to issue, names []string) error {
 	present := to.labelNames()
-	names = slices.DeleteFunc(fitLabels(names), func(name string) bool { return slices.Contains(present, name) })
+	names = slices.DeleteFunc(labels.Fit(names, maxLabel), func(name string) bool { return slices.Contains(present, name) })
 	ids, err := t.labelIDs(ctx, to.Repository, names)
 	if err != nil || len(ids) == 0 {
 		return err

@@ -18,15 +18,7 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 	if _, err := t.account(ctx); err != nil {
 		return nil, err
 	}
-	results := make([]trackers.FeedResult, len(feeds))
-	var err error
-	for i, feed := range feeds {
-		if !endsBatch(ctx, err) {
-			results[i], err = t.poll(ctx, feed)
-		}
-		results[i].Err = err
-	}
-	return results, nil
+	return rest.PollEach(ctx, feeds, t.poll), nil
 }
 
 func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedResult, error) {
@@ -93,15 +85,7 @@ func (t *tracker) findMarkedComments(ctx context.Context, repo repository, from 
 
 // Get implements [trackers.Tracker].
 func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Result, error) {
-	results := make([]trackers.Result, len(refs))
-	var err error
-	for i, ref := range refs {
-		if !endsBatch(ctx, err) {
-			results[i], err = t.getOne(ctx, ref)
-		}
-		results[i].Err = err
-	}
-	return results, nil
+	return rest.ResultEach(ctx, refs, t.getOne), nil
 }
 
 func (t *tracker) getOne(ctx context.Context, ref trackers.Ref) (trackers.Result, error) {

@@ -4,36 +4,9 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
 )
-
-var defaultNotPlanned = []string{"wontfix", "won't fix", "duplicate", "invalid", "not-planned"}
-
-func (o options) notPlannedLabels() []string {
-	if len(o.NotPlannedLabels) == 0 {
-		return defaultNotPlanned
-	}
-	return o.NotPlannedLabels
-}
-
-// notPlanned reports whether a label turns a close into something other than a fix.
-func (o options) notPlanned(label string) bool {
-	return slices.ContainsFunc(o.notPlannedLabels(), func(name string) bool { return isNamed(label, fitLabel(name)) })
-}
-
-// isNamed reports whether label is name, ignoring case and a scope such as "Reviewed/" in Gitea's "Reviewed/Won't Fix".
-func isNamed(label, name string) bool {
-	return strings.EqualFold(label, name) || strings.EqualFold(label[strings.LastIndexByte(label, '/')+1:], name)
-}
-
-// labelFor returns the label that stands for NotPlanned or Duplicate.
-func (o options) labelFor(state trackers.State) string {
-	labels := o.notPlannedLabels()
-	i := slices.IndexFunc(labels, func(name string) bool { return isNamed(name, "duplicate") == (state == trackers.Duplicate) })
-	return labels[max(i, 0)]
-}
 
 // SetState implements [trackers.Tracker]. It changes labels after reopening and before closing,
 // so that an issue closed as not planned never looks fixed in between.
@@ -66,13 +39,13 @@ func (t *tracker) SetState(ctx context.Context, ref trackers.Ref, state trackers
 // setNotPlannedLabel adds the label that marks a close as not planned, or removes such
 // labels if we added them. A label that a person added stays.
 func (t *tracker) setNotPlannedLabel(ctx context.Context, of issue, state trackers.State, opts options) error {
-	labelled := slices.ContainsFunc(of.labelNames(), opts.notPlanned)
+	labelled := slices.ContainsFunc(of.labelNames(), opts.notPlanned().Has)
 	wanted := state == trackers.NotPlanned || state == trackers.Duplicate
 	if labelled == wanted {
 		return nil
 	}
 	if wanted {
-		return t.addLabels(ctx, of, []string{opts.labelFor(state)})
+		return t.addLabels(ctx, of, []string{opts.notPlanned().For(state)})
 	}
 	self, err := t.account(ctx)
 	if err != nil {
@@ -88,7 +61,7 @@ func (t *tracker) setNotPlannedLabel(ctx context.Context, of issue, state tracke
 			ours[e.Label.ID] = e.User.id() == self.ID
 		}
 	}
-	return t.removeLabels(ctx, of, func(l label) bool { return ours[l.ID] && opts.notPlanned(l.Name) })
+	return t.removeLabels(ctx, of, func(l label) bool { return ours[l.ID] && opts.notPlanned().Has(l.Name) })
 }
 
 func (t *tracker) patch(ctx context.Context, verb string, target issue, fields map[string]any) error {

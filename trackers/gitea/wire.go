@@ -126,7 +126,7 @@ func (i issue) ticket(opts options) trackers.Ticket {
 	t.Sealed = slices.DeleteFunc(t.Sealed, func(f trackers.Field) bool { return f == trackers.Priority })
 	if i.closed() {
 		t.State = trackers.Done
-		if slices.ContainsFunc(t.Labels, opts.notPlanned) {
+		if slices.ContainsFunc(t.Labels, opts.notPlanned().Has) {
 			t.State = trackers.NotPlanned
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/labels"
 	"github.com/findingsync/findingsync/trackers/markdown"
 	"github.com/findingsync/findingsync/trackers/rest"
 )
@@ -58,8 +59,8 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 	warn := func(format string, args ...any) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf(format, args...))
 	}
-	values, labels := valuesOf(draft.Content), fitLabels(draft.Labels)
-	ids, err := t.labelIDs(ctx, repo, labels)
+	values, names := valuesOf(draft.Content), labels.Fit(draft.Labels, maxLabel)
+	ids, err := t.labelIDs(ctx, repo, names)
 	if err != nil && !rest.IsDeclined(err) {
 		return result, err
 	}
@@ -105,7 +106,7 @@ func (t *tracker) create(ctx context.Context, repo repositoryName, draft tracker
 	if draft.Assignee != "" && len(made.Assignees) == 0 {
 		warn("left out the assignee, who cannot be assigned in %s", repo.FullName)
 	}
-	if lost := len(labels) - len(made.Labels); lost > 0 {
+	if lost := len(names) - len(made.Labels); lost > 0 {
 		warn("left out %d of the labels; the account needs write access to the issues of %s", lost, repo.FullName)
 	}
 	if !draft.Due.IsZero() && made.Due.IsZero() {
@@ -132,7 +133,7 @@ func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit
 	if err := t.addLabels(ctx, found, edit.AddLabels); err != nil {
 		return trackers.Ticket{}, err
 	}
-	unwanted := fitLabels(edit.RemoveLabels)
+	unwanted := labels.Fit(edit.RemoveLabels, maxLabel)
 	if err := t.removeLabels(ctx, found, func(l label) bool { return slices.Contains(unwanted, l.Name) }); err != nil {
 		return trackers.Ticket{}, err
 	}
@@ -163,13 +164,7 @@ func editedFields(found issue, edit trackers.Edit) map[string]any {
 			fields["due_date"] = sentDue(edit.Due)
 		}
 	}
-	body := current.Values[trackers.Body]
-	if edits(trackers.Body) {
-		body = wanted[trackers.Body]
-	} else if !slices.Contains(current.Sealed, trackers.Body) {
-		return fields // A person's text is never sent back, not even for a new seal.
-	}
-	if body = markdown.Join(trackers.Reseal(current, edit, wanted), body); body != found.Body {
+	if body, ours := markdown.Rejoin(current, edit, wanted); ours && body != found.Body {
 		fields["body"] = body
 	}
 	return fields

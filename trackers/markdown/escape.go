@@ -14,13 +14,13 @@ type piece struct {
 
 // escape renders pieces of one style. Neighbours are joined first, so that a
 // mention cannot be put together from harmless halves.
-func escape(pieces []piece, where lineKind, inLink bool) string {
+func (v Flavor) escape(pieces []piece, where lineKind, inLink bool) string {
 	var protected []piece
 	for _, p := range coalesce(pieces) {
 		if p.code {
 			protected = append(protected, p)
 		} else {
-			protected = protectWords(protected, p.text)
+			protected = v.protectWords(protected, p.text)
 		}
 	}
 	var out strings.Builder
@@ -56,14 +56,14 @@ func coalesce(pieces []piece) []piece {
 
 // protectWords appends text to pieces, with each word that needsCodeSpan as code. A
 // word is a run of visible ASCII, since some scripts have no spaces.
-func protectWords(pieces []piece, text string) []piece {
+func (v Flavor) protectWords(pieces []piece, text string) []piece {
 	done := 0
 	for start := 0; start < len(text); start++ {
 		end := start
 		for end < len(text) && text[end] > ' ' && text[end] <= '~' {
 			end++
 		}
-		if word := text[start:end]; needsCodeSpan(word) {
+		if word := text[start:end]; needsCodeSpan(word) || v == GitLab && hasGitLabReference(word, text[end:]) {
 			// The sentence's own punctuation stays outside.
 			word = strings.TrimLeft(word, `("'`)
 			from := end - len(word)

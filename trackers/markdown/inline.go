@@ -22,11 +22,11 @@ const (
 	inCell
 )
 
-func paragraph(spans []trackers.Span) string {
+func (v Flavor) paragraph(spans []trackers.Span) string {
 	var lines []string
 	var current []trackers.Span
 	flush := func() {
-		if text := line(current, inParagraph); text != "" {
+		if text := v.line(current, inParagraph); text != "" {
 			lines = append(lines, text)
 		}
 		current = current[:0]
@@ -45,14 +45,14 @@ func paragraph(spans []trackers.Span) string {
 	return strings.Join(lines, "\n") // In tickets, GitHub and Gitea show a newline as a line break.
 }
 
-func oneLine(spans []trackers.Span, where lineKind) string {
+func (v Flavor) oneLine(spans []trackers.Span, where lineKind) string {
 	flat := make([]trackers.Span, len(spans))
 	for i, span := range spans {
 		span = withMention(span)
 		span.Text = strings.ReplaceAll(unixLines(span.Text), "\n", " ")
 		flat[i] = span
 	}
-	return line(flat, where)
+	return v.line(flat, where)
 }
 
 // style is what a run of spans has in common. Code may vary within it.
@@ -70,8 +70,8 @@ type run struct {
 }
 
 // line renders spans that hold no line break.
-func line(spans []trackers.Span, where lineKind) string {
-	runs := splitRuns(spans, where)
+func (v Flavor) line(spans []trackers.Span, where lineKind) string {
+	runs := v.splitRuns(spans, where)
 	var out []byte
 	var mentionEnds []int
 	for i, r := range runs {
@@ -110,6 +110,9 @@ func line(spans []trackers.Span, where lineKind) string {
 		return text
 	case inCell:
 		return strings.ReplaceAll(text, "|", `\|`) // in code spans too
+	}
+	if v == GitLab && strings.HasPrefix(text, "/") {
+		return `\` + text // or it could be a quick action
 	}
 	return escapeLineStart(text)
 }
@@ -161,7 +164,7 @@ func delimiterWorks(outside byte, inside rune) bool {
 	return outside != '*' && outside != '~' && (unicode.IsLetter(inside) || unicode.IsDigit(inside))
 }
 
-func splitRuns(spans []trackers.Span, where lineKind) []run {
+func (v Flavor) splitRuns(spans []trackers.Span, where lineKind) []run {
 	var runs []run
 	var current style
 	var pieces []piece
@@ -170,7 +173,7 @@ func splitRuns(spans []trackers.Span, where lineKind) []run {
 			return
 		}
 		r := run{style: current}
-		text := escape(pieces, where, current.url != "")
+		text := v.escape(pieces, where, current.url != "")
 		rest := strings.TrimLeftFunc(text, unicode.IsSpace)
 		r.text = strings.TrimRightFunc(rest, unicode.IsSpace)
 		r.before, r.after = text[:len(text)-len(rest)], rest[len(r.text):]

@@ -1,6 +1,6 @@
-// Package markdown writes and reads the Markdown of GitHub and Gitea tickets.
+// Package markdown writes and reads the Markdown of GitHub, Gitea and GitLab tickets.
 //
-// Both parse Markdown first and then look for mentions, references and addresses in the resulting text, so a
+// All three parse Markdown first and then look for mentions, references and addresses in the resulting text, so a
 // backslash does not stop those. They are put into code spans, where they can still be copied and searched
 // for.
 package markdown
@@ -20,12 +20,24 @@ const (
 	maxOrdinal = 999_999_999
 )
 
+// Flavor is one vendor's Markdown. Flavors differ in what must be kept from acting.
+type Flavor int
+
+// The flavors.
+const (
+	GitHub Flavor = iota // also Gitea's
+	GitLab               // has more kinds of reference, and runs a line such as /close as a quick action
+)
+
+// Render is [Flavor.Render] for [GitHub].
+func Render(doc trackers.Document, limit int) string { return GitHub.Render(doc, limit) }
+
 // Render returns doc as Markdown of at most limit bytes, in the canonical form of [Split]. Nothing
 // in it becomes a mention, a reference or a link, except what Span.URL and Span.Mention ask for.
-func Render(doc trackers.Document, limit int) string {
-	text := document(doc)
+func (v Flavor) Render(doc trackers.Document, limit int) string {
+	text := v.document(doc)
 	if len(text) > limit {
-		text = document(trackers.Fit(doc, func(cut trackers.Document) bool { return len(document(cut)) <= limit }))
+		text = v.document(trackers.Fit(doc, func(cut trackers.Document) bool { return len(v.document(cut)) <= limit }))
 	}
 	switch {
 	case len(text) <= limit:
@@ -36,14 +48,18 @@ func Render(doc trackers.Document, limit int) string {
 	return ""
 }
 
-func document(doc trackers.Document) string {
-	var f container
+func (v Flavor) document(doc trackers.Document) string {
+	f := container{flavor: v}
 	f.blocks(slices.Concat(doc...))
+	if strings.HasPrefix(f.out.String(), " ") { // Split would trim the margin off a first fence.
+		return zeroWidthSpace + "\n\n" + f.out.String()
+	}
 	return f.out.String()
 }
 
 // container collects the Markdown of the document, a quote or a list item.
 type container struct {
+	flavor Flavor
 	out    strings.Builder
 	depth  int
 	inItem bool
@@ -57,21 +73,25 @@ func (f *container) blocks(blocks []trackers.Block) {
 	for _, b := range blocks {
 		switch b.Kind {
 		case trackers.Heading:
-			if text := oneLine(b.Spans, inHeading); text != "" {
+			if text := f.flavor.oneLine(b.Spans, inHeading); text != "" {
 				f.add(b.Kind, strings.Repeat("#", min(max(b.Level, 1), 6))+" "+text)
 			}
 		case trackers.Code:
-			f.add(b.Kind, codeBlock(b.Text, b.Language))
+			code := codeBlock(b.Text, b.Language)
+			if f.flavor == GitLab && f.depth == 0 {
+				code = withMargin(code)
+			}
+			f.add(b.Kind, code)
 		case trackers.List:
 			f.list(b)
 		case trackers.Quote:
 			f.quote(b.Blocks)
 		case trackers.Table:
-			f.add(b.Kind, table(b.Rows))
+			f.add(b.Kind, f.flavor.table(b.Rows))
 		case trackers.Rule:
 			f.add(b.Kind, "___") // Gitea could take "---" for the start of front matter.
 		default:
-			f.add(trackers.Paragraph, paragraph(b.Spans))
+			f.add(trackers.Paragraph, f.flavor.paragraph(b.Spans))
 		}
 	}
 }
@@ -97,7 +117,7 @@ func (f *container) quote(blocks []trackers.Block) {
 		f.blocks(blocks)
 		return
 	}
-	inner := container{depth: f.depth + 1}
+	inner := container{flavor: f.flavor, depth: f.depth + 1}
 	inner.blocks(blocks)
 	if inner.out.Len() > 0 {
 		f.add(trackers.Quote, indent(inner.out.String(), "> ", "> "))
@@ -120,7 +140,7 @@ func (f *container) list(b trackers.Block) {
 	}
 	items := make([]string, len(b.Items))
 	for i, item := range b.Items {
-		inner := container{depth: f.depth + 1, inItem: true}
+		inner := container{flavor: f.flavor, depth: f.depth + 1, inItem: true}
 		inner.blocks(item)
 		if inner.out.Len() == 0 {
 			inner.out.WriteString("&nbsp;") // A bullet with no text could be parsed as a rule, or as a heading's underline.
@@ -150,7 +170,7 @@ func indent(text, first, rest string) string {
 	return out.String()
 }
 
-func table(rows [][]trackers.Cell) string {
+func (v Flavor) table(rows [][]trackers.Cell) string {
 	width := 0
 	for _, row := range rows {
 		width = max(width, len(row))
@@ -170,7 +190,7 @@ func table(rows [][]trackers.Cell) string {
 		for c := range cells {
 			out.WriteByte(' ')
 			if c < len(row) {
-				out.WriteString(oneLine(row[c], inCell))
+				out.WriteString(v.oneLine(row[c], inCell))
 			}
 			out.WriteString(" |")
 		}

@@ -3,6 +3,7 @@ package markdown
 import (
 	"bufio"
 	"html"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -43,6 +44,19 @@ func Split(stored string) (markerLine, body string) {
 		markerLine, body = inner, rest
 	}
 	return markerLine, trim(body)
+}
+
+// Rejoin returns the text to store for an edit of some fields: the body that the ticket is to have, under a new seal.
+// wanted is as for [trackers.Reseal]. It reports false if the body is a person's and stays. Such a body is
+// never sent back, not even for a new seal, since that could overwrite a change made since it was read.
+func Rejoin(current trackers.Ticket, edit trackers.Edit, wanted map[trackers.Field]string) (stored string, ours bool) {
+	body := current.Values[trackers.Body]
+	if slices.Contains(edit.Fields, trackers.Body) {
+		body = wanted[trackers.Body]
+	} else if !slices.Contains(current.Sealed, trackers.Body) {
+		return "", false
+	}
+	return Join(trackers.Reseal(current, edit, wanted), body), true
 }
 
 func trim(body string) string {

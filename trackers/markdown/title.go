@@ -7,14 +7,20 @@ import (
 
 const ellipsis = "…"
 
+// Title is [Flavor.Title] for [GitHub].
+func Title(text string, limit int) string { return GitHub.Title(text, limit) }
+
 // Title returns text as one line of at most limit characters, which ends in an
 // ellipsis if it was cut. A title is not Markdown, so a zero-width space breaks
 // its mentions and references.
-func Title(text string, limit int) string {
+func (v Flavor) Title(text string, limit int) string {
 	if limit < 1 {
 		return ""
 	}
 	text = escapeControls(strings.Join(strings.Fields(text), " "))
+	if v == GitLab {
+		text = breakGitLabReferences(text)
+	}
 	var out strings.Builder
 	for i := range len(text) {
 		out.WriteByte(text[i])
