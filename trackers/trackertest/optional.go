@@ -28,6 +28,18 @@ func (s *suite) lastComment(ticket trackers.Ticket) trackers.Event {
 
 func commandArguments(s *suite) {
 	ticket := s.create(draft(1))
+	if s.fix.RunsDuplicate {
+		original := s.create(draft(2))
+		for _, name := range []string{original.Key, original.URL} {
+			copied := s.create(draft(3))
+			s.fix.Comment(copied.Key, "/duplicate "+name)
+			s.wantKinds(s.withoutLabels(copied), trackers.Commented, trackers.ClosedNotPlanned)
+			if got := s.lastComment(copied); got.Text != "/duplicate "+original.Key || got.Actor.Login != s.fix.Person {
+				s.Errorf("a /duplicate of %s reads %+v", name, got)
+			}
+		}
+		return
+	}
 	for _, text := range []string{"/duplicate " + ticket.Key, "/duplicate #7", "/duplicate " + ticket.URL, "/split 3fa9c1d2-0b1e-4c57-9a10-5d2f6e7a8b90"} {
 		s.fix.Comment(ticket.Key, text)
 		if got := s.lastComment(ticket).Text; got != text {
@@ -47,7 +59,11 @@ func closeAsDuplicate(s *suite) {
 		s.must("CloseAsDuplicate", err)
 		s.wantSame("CloseAsDuplicate and Get", got, s.get(copied))
 	}
-	s.wantKinds(s.withoutLabels(copied), trackers.ClosedNotPlanned)
+	if s.fix.RunsDuplicate {
+		s.wantKinds(s.withoutLabels(copied), trackers.Commented, trackers.ClosedNotPlanned)
+	} else {
+		s.wantKinds(s.withoutLabels(copied), trackers.ClosedNotPlanned)
+	}
 	s.wantKinds(s.withoutLabels(original))
 	if tie := s.fix.DuplicateOf; tie != nil && (tie(copied.Key) != original.Key || tie(original.Key) != "") {
 		s.Errorf("%s duplicates %q, and %s %q; want the first tied to the second", copied.Key, tie(copied.Key), original.Key, tie(original.Key))

@@ -55,6 +55,9 @@ type Fixture struct {
 	// Webhook gives Destination a webhook with a secret, for its tickets and
 	// their comments. Each call of next waits for a further delivery. It is optional.
 	Webhook func(secret string) (next func() (http.Header, []byte))
+	// RunsDuplicate says that the tracker itself carries out a /duplicate that names a ticket, and keeps only which one.
+	// Its event then has the original's key however that was typed, and CloseAsDuplicate may leave such an event too.
+	RunsDuplicate bool
 	// Settle returns when the tracker's lists and searches show every write so
 	// far. Leave it nil if they never lag.
 	Settle func()

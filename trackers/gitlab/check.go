@@ -1,0 +1,110 @@
+package gitlab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
+)
+
+// Check implements [trackers.Tracker].
+func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (report trackers.Report, err error) {
+	if report.Account, err = t.account(ctx); err != nil {
+		return report, err
+	}
+	if probe.Destination == nil {
+		details, err := t.tokenDetails(ctx)
+		if report.Expires = details.expires(); probe.Deep && slices.Contains(details.Scopes, "read_api") && !slices.Contains(details.Scopes, "api") {
+			report.Problems = []trackers.Problem{{Key: "token", What: "the token can only read", Remedy: "replace it with " + tokenNeeds}}
+		}
+		return report, err
+	}
+	f, err := t.readProject(ctx, *probe.Destination)
+	if err == nil {
+		report.Place, report.Exposure, report.Problems = f.place(), f.exposure(), f.problems()
+		if probe.Deep && len(report.Problems) == 0 {
+			report.Problems, err = t.deepCheck(ctx, f.project, probe.Sample)
+		}
+	}
+	if e, ok := errors.AsType[*trackers.Error](err); ok && rest.IsDeclined(err) {
+		report.Problems = append(report.Problems, trackers.Problem{Key: "into", What: e.Op + ": " + e.Detail, Remedy: e.Remedy})
+		return report, nil
+	}
+	return report, err
+}
+
+// readProject reads a project, and forgets what Create had looked up for it.
+func (t *tracker) readProject(ctx context.Context, into trackers.Destination) (*filing, error) {
+	op, f := "read the project "+into.Name, &filing{assignees: map[string]int64{}}
+	delete(t.filing, into.ID)
+	if _, err := t.get(ctx, op, projectAt(trackers.Place{ID: into.ID, Name: into.Name}), &f.project); err != nil {
+		return nil, err
+	}
+	if f.ID == 0 || !placeForm.MatchString(f.Path) {
+		return nil, t.NotTheAPI(op, false)
+	}
+	t.filing[f.id()] = f
+	return f, nil
+}
+
+// exposure takes a visibility that it does not know for public.
+func (p project) exposure() string {
+	switch p.Visibility {
+	case "private":
+		return ""
+	case "internal":
+		return "internal"
+	}
+	return "public"
+}
+
+func (p project) problems() []trackers.Problem {
+	switch {
+	case p.DeletedOn != "":
+		return []trackers.Problem{{Key: "into", What: p.Path + " is marked for deletion", Remedy: "restore it, or choose another project"}}
+	case p.Archived:
+		return []trackers.Problem{{Key: "into", What: p.Path + " is archived", Remedy: "unarchive it, or choose another project"}}
+	case p.IssuesAccess == "disabled":
+		return []trackers.Problem{{Key: "into", What: p.Path + " has issues switched off", Remedy: "switch them on in its general settings"}}
+	}
+	return nil
+}
+
+// deepCheck looks for what would fail or be dropped when a ticket is written.
+func (t *tracker) deepCheck(ctx context.Context, p project, sample []trackers.Draft) (problems []trackers.Problem, err error) {
+	role, err := t.ownRole(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if role < reporter {
+		return []trackers.Problem{{Key: "into", What: fmt.Sprintf("the role of %s in %s is below Reporter", t.login.account.Login, p.Path), Remedy: roleRemedy}}, nil
+	}
+	if slices.ContainsFunc(sample, func(draft trackers.Draft) bool { return draft.Priority != "" }) {
+		problems = append(problems, trackers.Problem{
+			Key: "priority", Warning: true, What: "GitLab has no priority, so it is left out",
+			Remedy: "order issues by their severity labels, which you can make priority labels in GitLab",
+		})
+	}
+	var assignees []string
+	for _, draft := range sample {
+		assignees = append(assignees, draft.Assignee)
+	}
+	for _, name := range rest.Literals(assignees) {
+		id, err := t.userID(ctx, name)
+		if role = 0; err == nil && id != 0 {
+			role, err = t.role(ctx, p.place(), fmt.Sprint(id))
+		}
+		if err != nil {
+			return problems, err
+		}
+		if role == 0 {
+			problems = append(problems, trackers.Problem{
+				Key: "assignee", Warning: true, What: fmt.Sprintf("%q is no member of %s", name, p.Path), Remedy: "give the user name of a member",
+			})
+		}
+	}
+	return problems, nil
+}
