@@ -39,6 +39,10 @@ trackers:
     type: github
     token: ${GITHUB_TOKEN}
     # url: https://github.acme.example/api/v3   # for Enterprise Server
+  # gitlab:                       # its routes file confidential issues, unless they say confidential: false
+  #   type: gitlab
+  #   url: https://gitlab.com
+  #   token_file: /run/secrets/gitlab
   # gitea:
   #   type: gitea
   #   url: https://git.acme.example

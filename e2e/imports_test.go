@@ -83,8 +83,8 @@ func standard(path string) bool {
 }
 
 var (
-	adapterPackages = []string{"./trackers/jira", "./trackers/github", "./trackers/gitea", "./trackers/azure"}
-	vendorLibraries = []string{"github.com/andygrunwald", "github.com/google/go-github", "github.com/bradleyfalzon", "code.gitea.io", "github.com/microsoft"}
+	adapterPackages = []string{"./trackers/jira", "./trackers/github", "./trackers/gitea", "./trackers/gitlab", "./trackers/azure"}
+	vendorLibraries = []string{"github.com/andygrunwald", "github.com/google/go-github", "github.com/bradleyfalzon", "code.gitea.io", "gitlab.com", "github.com/microsoft"}
 )
 
 func TestImportsOfTheEngineNameNoVendor(t *testing.T) {

@@ -23,6 +23,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/giteaserver"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
+	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
@@ -58,6 +59,7 @@ const (
 	jiraCloud dialect = "JiraCloud"
 	jiraDC    dialect = "JiraDataCenter"
 	gitHub    dialect = "GitHub"
+	gitLab    dialect = "GitLab"
 	gitea     dialect = "Gitea" // a real server
 )
 
@@ -170,6 +172,9 @@ func (w *world) addTracker(d dialect) *tracker {
 	case gitHub:
 		sim := githubsim.New(githubsim.Options{})
 		tr.Desk, handler, kind, tr.place, tr.other = sim, sim, "github", "acme/shop", "acme/ops"
+	case gitLab:
+		sim := gitlabsim.New(gitlabsim.Options{})
+		tr.Desk, handler, kind, tr.place, tr.other = sim, sim, "gitlab", "acme/web/shop", "acme/ops"
 	case gitea:
 		server := giteaserver.Start(w.t)
 		target, _ := url.Parse(server.URL)

@@ -6,7 +6,10 @@ import (
 	"github.com/findingsync/findingsync/trackers/azure"
 	"github.com/findingsync/findingsync/trackers/gitea"
 	"github.com/findingsync/findingsync/trackers/github"
+	"github.com/findingsync/findingsync/trackers/gitlab"
 	"github.com/findingsync/findingsync/trackers/jira"
 )
 
-func main() { cmd.Main(jira.Adapter(), github.Adapter(), gitea.Adapter(), azure.Adapter()) }
+func main() {
+	cmd.Main(jira.Adapter(), github.Adapter(), gitea.Adapter(), gitlab.Adapter(), azure.Adapter())
+}

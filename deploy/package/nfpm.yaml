@@ -5,7 +5,7 @@ arch: ${ARCH}
 platform: linux
 section: admin
 maintainer: The findingsync authors
-description: Keeps a pentest platform's findings in step with Jira, GitHub, Gitea and Azure Boards tickets
+description: Keeps a pentest platform's findings in step with Jira, GitHub, GitLab, Gitea and Azure Boards tickets
 depends:
   - ca-certificates
   - systemd

@@ -13,7 +13,7 @@ platform:
 
 trackers:
   main:
-    type: jira                    # or github, gitea, azure
+    type: jira                    # or github, gitlab, gitea, azure
     url: https://jira.example.com
     user: secbot@example.com      # Jira Cloud only
     token_file: ${CREDENTIALS_DIRECTORY}/tracker

@@ -14,10 +14,11 @@ import (
 	"github.com/findingsync/findingsync/trackers/azure"
 	"github.com/findingsync/findingsync/trackers/gitea"
 	"github.com/findingsync/findingsync/trackers/github"
+	"github.com/findingsync/findingsync/trackers/gitlab"
 	"github.com/findingsync/findingsync/trackers/jira"
 )
 
-var shipped = []trackers.Adapter{jira.Adapter(), github.Adapter(), gitea.Adapter(), azure.Adapter()}
+var shipped = []trackers.Adapter{jira.Adapter(), github.Adapter(), gitea.Adapter(), gitlab.Adapter(), azure.Adapter()}
 
 // keysOf lists the keys of structs, nested ones included.
 func keysOf(targets ...any) []string {
@@ -88,7 +89,7 @@ func TestExampleLoads(t *testing.T) {
 	cert, key := testcert.Write(t, t.TempDir(), time.Now().Add(time.Hour))
 	text = strings.NewReplacer("/etc/findingsync/tls.crt", cert, "/etc/findingsync/tls.key", key).Replace(text)
 	c = loadShipped(t, text)
-	equal(t, []any{len(c.Trackers), c.Routes[2].Retest.Window.String()}, []any{4, "22:00-06:00 Europe/Berlin"})
+	equal(t, []any{len(c.Trackers), c.Routes[2].Retest.Window.String()}, []any{5, "22:00-06:00 Europe/Berlin"})
 }
 
 func TestManualsExamplesLoad(t *testing.T) {

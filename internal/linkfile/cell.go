@@ -21,7 +21,7 @@ var (
 	ticketKey = regexp.MustCompile(`(?i)^(` + issueKey + `|[\w.-]+(/[\w.-]+)+#[1-9]\d*|\pL[\pL\pN._+&()-]*#[1-9]\d*)$`)
 	webURL    = regexp.MustCompile(`(?i)^https?://[^\s/@]+/\S+$`)
 	// ticketURL tells a ticket's URL from the URL of a pentest target in another column.
-	ticketURL = regexp.MustCompile(`(?i)/(issues|_workitems/edit)/\d+\b|[/=]` + issueKey + `/?([?#&]|$)`)
+	ticketURL = regexp.MustCompile(`(?i)/(issues|work_items|_workitems/edit)/\d+\b|[/=]` + issueKey + `/?([?#&]|$)`)
 	// Spreadsheets translate the function's name, and some languages use a semicolon for the comma.
 	hyperlink   = regexp.MustCompile(`(?i)^=\s*(?:HYPERLINK|HYPERLÄNK|HIPERLINK|HIPERVINCULO|LIEN_HYPERTEXTE)\(\s*"([^"]*)"\s*(?:[,;]\s*"((?:[^"]|"")*)"\s*)?\)$`)
 	textFormula = regexp.MustCompile(`^="([^"]*)"$`)
@@ -89,8 +89,11 @@ func (c cell) linksElsewhere() bool {
 	if _, number, _ := strings.Cut(c.text, "#"); strings.Contains(c.link, "/_workitems/edit/") { // Its project may be an id.
 		shown = "_workitems/edit/" + cmp.Or(number, c.text)
 	}
-	return !regexp.MustCompile(`(?i)[/=]` + regexp.QuoteMeta(shown) + `\b`).MatchString(c.link)
+	return !regexp.MustCompile(`(?i)[/=]` + regexp.QuoteMeta(shown) + `\b`).MatchString(gitLabPages.Replace(c.link))
 }
+
+// gitLabPages gives GitLab's addresses of an issue the form that others have.
+var gitLabPages = strings.NewReplacer("/-/issues/", "/issues/", "/-/work_items/", "/issues/")
 
 // mismatch describes a cell that links elsewhere.
 func (c cell) mismatch() string {

@@ -36,8 +36,8 @@ var (
 	ticketRole = role{
 		name: "ticket", holds: isTicket,
 		headings: []*regexp.Regexp{
-			regexp.MustCompile(`^((ticket|issue|jira|github|gitea|workitem)*(url|link))$`),
-			regexp.MustCompile(`^(key|(ticket|issue|jira|github|gitea|workitem)+(s|key|id)?)$`),
+			regexp.MustCompile(`^((ticket|issue|jira|github|gitlab|gitea|workitem)*(url|link))$`),
+			regexp.MustCompile(`^(key|(ticket|issue|jira|github|gitlab|gitea|workitem)+(s|key|id)?)$`),
 			regexp.MustCompile(`^ticket$`),
 		},
 		unrelated: regexp.MustCompile(`epic|parent|duplicate|address|target`),

@@ -1,6 +1,7 @@
 package gitlab
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
@@ -32,8 +33,8 @@ func (w *world) fixture() trackertest.Fixture {
 		Mentions:         func(key string) []string { return sandbox.LastMentions(w.sim, key) },
 		CommentAsVisitor: func(key, text string) { w.sim.Comment(sandbox.Visitor, key, text) },
 		DuplicateOf:      func(key string) string { return w.sim.Ticket(key).DuplicateOf },
-
-		RunsDuplicate: true,
+		Webhook:          func(secret string) func() (http.Header, []byte) { return sandbox.Subscribe(w.sim, secret) },
+		RunsDuplicate:    true,
 	}
 }
 

@@ -31,7 +31,7 @@ func webhooks(s *suite) {
 		make func(trackers.Ticket)
 	}{
 		{"a close", s.fix.Person, func(t trackers.Ticket) { s.fix.Close(t.Key, trackers.Done) }},
-		{"a comment", s.fix.Person, func(t trackers.Ticket) { s.fix.Comment(t.Key, "/status") }},
+		{"a comment", s.fix.Person, func(t trackers.Ticket) { s.fix.Comment(t.Key, "/help") }},
 		{"a label", s.fix.Person, func(t trackers.Ticket) { s.fix.AddLabel(t.Key, "retest") }},
 		{"our own comment", s.account.Login, func(t trackers.Ticket) { s.comment(t, draft(1).Body, marker(9)) }},
 	}

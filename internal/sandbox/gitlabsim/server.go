@@ -34,7 +34,8 @@ type Server struct {
 	// issues has all that were ever made, and tickets each one's latest copy.
 	issues, tickets []*issue
 	quickActions    []QuickAction
-	outbox          []func()
+	hookSecret      string
+	deliver         func(sandbox.Delivery)
 	// last has the latest id of each kind.
 	last struct{ user, project, issue, label, note, stateEvent, labelEvent, delivery int64 }
 }
@@ -56,7 +57,6 @@ type project struct {
 	roles  map[*user]Role
 	labels []*label
 	issues []*issue
-	hooks  []Hook
 }
 
 // Project is a project's settings.
@@ -84,17 +84,9 @@ func New(opts Options) *Server {
 	return s
 }
 
-// lock returns a function that unlocks the server, and then delivers the webhooks that have come up meanwhile.
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
-	return func() {
-		deliveries := s.outbox
-		s.outbox = nil
-		s.mu.Unlock()
-		for _, deliver := range deliveries {
-			deliver()
-		}
-	}
+	return s.mu.Unlock
 }
 
 func next(sequence *int64) int64 {
