@@ -61,7 +61,7 @@ func evidenceHead(s *setup.Setup, store *state.Store, q report.ReportQuery, now 
 		head.Policy = append(head.Policy, policyOf(route))
 	}
 	head.Policy[len(head.Policy)-1].Name = ""
-	// This comes first, so that what follows is at least as new as it says.
+	// The time of the last read is taken before the figures, so that they are at least as new as the document says.
 	if err := ledger.View(store, func(tx *ledger.Tx) { head.PlatformRead = tx.BugTotals().PlatformRead }); err != nil {
 		return nil, err
 	}

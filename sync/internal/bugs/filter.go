@@ -34,7 +34,7 @@ func newFilter(s *setup.Setup, tx *ledger.Tx, given report.Filter) (f filter, er
 		switch f.host = config.ASCIIHost(given.Target); {
 		case f.host == "":
 			return f, report.BadQuery("target must be one host or URL, such as app.example.com")
-		case !hasHost(tx, f.host):
+		case !servesHost(tx, f.host):
 			return f, unknown("target", f.host, knownHosts(tx))
 		}
 	}
@@ -95,13 +95,13 @@ func (f filter) chooses(b *record.Bug) bool {
 		(f.projects == nil || slices.ContainsFunc(b.Projects, func(id string) bool { return slices.Contains(f.projects, id) }))
 }
 
-// hasHost reports whether one of this shard's sessions is on a host.
-func hasHost(tx *ledger.Tx, host string) bool {
+// servesHost reports whether one of this shard's sessions is on a host.
+func servesHost(tx *ledger.Tx, host string) bool {
 	return slices.ContainsFunc(ledger.SessionsOn(tx, host), func(seq uint64) bool { return !ledger.Sessions.At(tx, seq).Outside })
 }
 
 func knownHosts(tx *ledger.Tx) []string {
-	return slices.DeleteFunc(ledger.Hosts(tx), func(host string) bool { return !hasHost(tx, host) })
+	return slices.DeleteFunc(ledger.Hosts(tx), func(host string) bool { return !servesHost(tx, host) })
 }
 
 // knownProjects returns this shard's projects. A key that cannot list projects knows only the ids in sessions, so

@@ -20,7 +20,7 @@ const maxGateBugs = 1000
 func Gate(s *setup.Setup, store *state.Store, q report.GateQuery) (report.Gate, error) {
 	now := time.Now()
 	g := report.Gate{Result: report.GateUnknown, Bugs: []report.GateBug{}}
-	// A state that is out of date does not know every name either, so that comes first.
+	// Age is checked before the filter. An old state may lack a new host, and that must not read as a typing mistake.
 	err := ledger.View(store, func(tx *ledger.Tx) {
 		totals := tx.BugTotals()
 		g.PlatformRead, g.Reason = totals.PlatformRead, whyOutOfDate(totals, q.MaxAge, now)

@@ -58,7 +58,7 @@ func historyOf(findings []*record.Finding) history {
 // follow finds a step's origin among the lead's steps. A verdict dates from when the lead got it, however late we passed it on.
 func (s *step) follow(lead *step) {
 	for ; lead != nil; lead = lead.after {
-		// The first may be dated after s, since we date a transition ourselves until the platform lists it.
+		// The first match counts even if it is dated after s: until the platform lists a transition, it has our clock's time.
 		if lead.before != nil && lead.Status == s.Status && (s.origin == s || !lead.At.After(s.At)) {
 			s.origin = lead.origin
 		}

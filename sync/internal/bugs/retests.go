@@ -24,7 +24,7 @@ type retest struct {
 
 // retests returns the bug's retests, without those that were taken back.
 func (h history) retests() (all []*retest) {
-	// The transitions of one claim have one key. The platform's own items each have theirs, and are listed under none.
+	// Our transitions for one claim share a key. Changes made on the platform share none, so they go under the empty key.
 	byKey := map[string]*retest{}
 	for _, s := range h.steps {
 		if result := s.after; s.Status != model.InRetest || result != nil && (result.mark.Why == marker.Withdrawn || result.origin != result) {

@@ -41,7 +41,7 @@ func (c *Cycle) NextPhase() {
 }
 
 // SessionPhase limits the reading of sessions, so that time is left for the work that
-// they bring. They get some however long their list took. Call end when they are read.
+// they bring. It allows some time, however long the listing took. Call end when they are read.
 func (c *Cycle) SessionPhase() (end func()) {
 	deadline := c.deadline
 	c.allow(max(c.part(mostForSessions)-time.Since(c.Started), c.part(leastForSessions)))

@@ -12,7 +12,7 @@ func HostKey(host string) string { return host + "\x00" }
 // HasHost reports whether a session, of any shard, has its address on a host.
 func HasHost(tx *Tx, host string) bool { return len(sessionsByHost.List(tx, HostKey(host), 1)) > 0 }
 
-// SessionsOn returns those sessions.
+// SessionsOn returns the sessions, of any shard, whose address is on a host.
 func SessionsOn(tx *Tx, host string) []uint64 {
 	return sessionsByHost.List(tx, HostKey(host), NoLimit)
 }

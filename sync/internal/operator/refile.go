@@ -41,7 +41,7 @@ func Refile(c *cycle.Cycle, finding, route string, dry bool) (changes []report.C
 	})
 	r := refiler{Cycle: c, dry: dry, whyNotFiled: map[record.Want]error{}}
 	if named := c.RouteNamed(route); named != nil && named.Into.Static() && len(seqs) == 0 {
-		// Its place may have a new id. Whatever is wrong with the place shows in status.
+		// Even with nothing to refile, look the route's place up again, since it may have a new id. Status shows any failure.
 		_, _ = r.placeOf(plan.Target{Route: named, Want: record.Want{Remote: plan.Remote(named.Tracker), Into: named.Into.Source()}})
 	}
 	for _, seq := range seqs {
@@ -147,7 +147,7 @@ func (r refiler) placeOf(target plan.Target) (placeKey string, err error) {
 	}
 	r.View(func(tx *ledger.Tx) {
 		stored, _ := ledger.Destinations.Get(tx, target.Want.Destination())
-		d.Trials = stored.Trials // The place's id is forgotten, but not that it hides our tickets.
+		d.Trials = stored.Trials // The place is looked up anew, but we still know if it hides our tickets.
 	})
 	d, _ = observe.CheckDestination(run, d, target.Route)
 	if blocked := d.Blocker(target.Route.Name); blocked != nil {

@@ -19,7 +19,7 @@ func announceNewMembers(p *planner) {
 	announced := map[string]bool{}
 	for _, m := range p.members {
 		on := m.onTicket
-		on.Merged = on.Merged && (!on.Quiet || p.Absorbing) // A merge that is over must take back no later claim.
+		on.Merged = on.Merged && (!on.Quiet || p.Absorbing) // A marker that says Merged takes a claim back, which a merge that is long over must not do.
 		if !needsComment(p, m) || announced[m.Repeat] && on.How == marker.Join {
 			continue
 		}

@@ -89,7 +89,7 @@ func isTeamCommand(e record.Entry) bool {
 	return e.Team && c.NeedsTeamMember()
 }
 
-// owe counts a comment that has no reply yet. An answer to a request may never get one, so it counts only for its hour.
+// owe counts a comment that has no reply yet. An /approve or /deny may never get one, so it counts for an hour from when it was written.
 func (r *Replies) owe(e record.Entry, at time.Time) {
 	if e.Answers != "" {
 		r.all.add(at)

@@ -221,10 +221,10 @@ func claimedMembers(p *planner, e entry) []*member {
 			return nil
 		}
 		joinedSince := accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At)
-		arriving := m.onTicket.Merged && m.onTicket.Shown.IsZero() // The comment that is still to come takes the claim back.
+		arriving := m.onTicket.Merged && m.onTicket.Shown.IsZero() // A merge is bringing it, and the comment about that will take the claim back.
 		if !changedSince && !joinedSince && !arriving {
 			claimed = append(claimed, m)
-			// The finding that the ticket showed may have left since a session was bought for one that it did not.
+			// A claim that has bought its session stands, even if the member that the ticket showed has left since.
 			anyShown = anyShown || m.shownAt(e.At) || m.current().mark.Cause() == e.Key && sessionFor(p, e.Key) != nil
 		}
 	}

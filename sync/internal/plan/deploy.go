@@ -122,7 +122,7 @@ func deployedCommandAfter(p *planner, claim entry) *entry {
 	return nil
 }
 
-// EndsDeployWait reports whether an event of our own is one that labelTakenOff needs in the log.
+// EndsDeployWait reports whether an event of our own takes the label awaiting-deploy off. The log keeps those for labelTakenOff.
 func EndsDeployWait(event trackers.Event) bool {
 	return event.Kind == trackers.Unlabeled && strings.EqualFold(event.Text, LabelDeploy)
 }

@@ -4,8 +4,8 @@ package plan
 
 import "slices"
 
-// finishClaimFirst returns the plan that a duplicate would have if it were none, and reports whether that plan holds.
-// It does while a retest is still to be bought, started or called off: the older ticket does not have the claim, and would wait for ever.
+// finishClaimFirst plans a duplicate as an ordinary ticket, and reports whether to use that plan. That is so while a
+// retest is still to be bought, started or called off: the older ticket does not have the claim, and would wait for ever.
 func finishClaimFirst(c Case) (out Outcome, holds bool) {
 	if len(c.OlderTickets) == 0 {
 		return Outcome{}, false

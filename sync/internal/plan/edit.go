@@ -66,7 +66,8 @@ func editTicket(p *planner) {
 	}
 	// The body also shows the severity and the deadline, but only new text is worth repeating in a comment.
 	withheld[trackers.Body] = withheld[trackers.Body] && want.Content != have.Content
-	// A new state file takes a priority that we set beside an older body for a person's. Our label shows that it is no news.
+	// After the loss of the state file, a priority that we set can pass for a person's. If our label
+	// has the wanted severity already, the severity has not changed, and needs no comment.
 	withheld[trackers.Priority] = withheld[trackers.Priority] && !slices.Contains(t.OurLabels, SeverityLabel(want.Severity)) || differs[trackers.Priority] && severityTakenOver
 	if !commentOnEdit(p, want, withheld) {
 		return
@@ -99,7 +100,7 @@ func commentOnEdit(p *planner, want marker.Revision, withheld map[trackers.Field
 	if !withheld[trackers.Title] && !withheld[trackers.Body] && !withheld[trackers.Priority] {
 		return true
 	}
-	// Told has what the comments have said since the text last changed. A new state file knows no more than that.
+	// told sums up our comments since the text last changed. It comes from their markers, so it outlasts the state file.
 	edits, told := 0, marker.Marker{}
 	for _, e := range p.log {
 		if e.mark.Kind == marker.Edit {

@@ -16,7 +16,7 @@ func (e Evidence) Select(events []model.Event) []model.Event {
 		byID[event.ID] = event
 	}
 	isEvidence := func(event model.Event) bool {
-		for range events { // The bound ends a loop of parents.
+		for range events { // Climb at most once per event, in case the parents form a cycle.
 			if event.Validates != "" || event.Parent == 0 {
 				break
 			}

@@ -29,7 +29,7 @@ func reportDeleted(p *planner) {
 func reportHistory(p *planner) {
 	a := Action{Reason: History}
 	var lines [][]trackers.Block
-	var verdict *member // It has the verdict that the headline gives: a failure, if there is one.
+	var verdict *member // the member whose verdict the headline gives: one that failed, if any did
 	for _, m := range p.members {
 		for i, c := range m.sinceJoined {
 			if p.commented[c.Key] || slices.Contains(a.Marker.Causes, c.Key) || knownToTicket(p, c) || m.onTicket.Shown.IsZero() || len(lines) == maxHistoryLines {

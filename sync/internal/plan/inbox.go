@@ -141,7 +141,7 @@ func (in *Inbox) NeedsRoles(n int) bool {
 	switch event.Kind {
 	case trackers.Commented:
 		return in.ForUs(n) && !in.answered(n)
-	case trackers.ClosedNotPlanned, trackers.Unlabeled: // These mean the same from anyone.
+	case trackers.ClosedNotPlanned, trackers.Unlabeled: // What these lead to does not depend on who did them.
 		return false
 	case trackers.Labeled:
 		return strings.EqualFold(event.Text, LabelRetest) && !in.about[n].handled

@@ -19,7 +19,7 @@ func removeLeavingMember(p *planner) bool {
 		if older := p.OlderTickets[m.ID]; older != nil {
 			a := departureOf(p, m, marker.Twin)
 			if slices.ContainsFunc(p.members, func(other *member) bool { return !canFollow(p, other, m, older) }) {
-				a.Marker.Kind = marker.Unlink // The ticket stays in use, rather than be replaced by yet another.
+				a.Marker.Kind = marker.Unlink // Some member has no older ticket to go to, so this one is not retired.
 			}
 			a.Say = []trackers.Block{compose.Say("**Duplicate of %s**, which tracks finding %s from here on.", older.Key, m.ID)}
 			p.comment(a)
@@ -53,7 +53,7 @@ func announceDropped(p *planner) bool {
 		}
 		a := Departure(p.Ticket, on)
 		if len(p.Ticket.Members) > 0 {
-			a.Marker.Kind = marker.Unlink // The others were left on it.
+			a.Marker.Kind = marker.Unlink // Other findings are still on the ticket, so it is not retired.
 		}
 		p.comment(a)
 		return true

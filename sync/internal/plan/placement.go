@@ -49,7 +49,7 @@ func (p Placement) Route() (route *config.Route, movedAway bool) {
 	}
 	if route != nil {
 		elsewhere := *route
-		elsewhere.AllowPublic = false // It was allowed for the route's own place only.
+		elsewhere.AllowPublic = false // allow_public holds only for the route's own place.
 		elsewhere.Summary = route.Summary || withheld
 		return &elsewhere, movedAway
 	}

@@ -108,7 +108,7 @@ func withoutOdd(undone []Undone, done, now time.Time) []Undone {
 	if len(undone) != 1 || undone[0].Trouble == nil {
 		return undone
 	}
-	// Any failure is, if no other item shares it.
+	// A lone item's failure is its own too, once others have succeeded or it has lasted for oddAfter.
 	if only := undone[0]; outlived(only) || !only.Shared && now.Sub(only.Trouble.Since) >= oddAfter {
 		return nil
 	}

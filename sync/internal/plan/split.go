@@ -36,7 +36,7 @@ func splitCommand(p *planner, e entry, c Command) {
 		decline(p, e, c, "several findings have an id that starts with "+c.Argument)
 	case WhyNoSplit(p.Ticket, named[0].ID) != "":
 		decline(p, e, c, WhyNoSplit(p.Ticket, named[0].ID))
-	case named[0].onTicket.Leaving == marker.Split: // It waits for a merge to end.
+	case named[0].onTicket.Leaving == marker.Split: // The split is ordered already, and waits for a merge to end.
 	default:
 		p.out.Split = &SplitOrder{Finding: named[0].ID, By: e.actorName()}
 	}

@@ -17,7 +17,7 @@ import (
 func applyVerdicts(p *planner) {
 	overrulePasses(p)
 	if p.hasTransitions() {
-		return // Nobody is to follow such a pass.
+		return // A pass is being overruled, and no other member may copy it first.
 	}
 	leads := slices.DeleteFunc(slices.Clone(p.members), inRetest)
 	for _, m := range p.membersWhere(inRetest) {
@@ -63,7 +63,7 @@ func copyOf(p *planner, r *retest, m *member) string {
 	if id := r.session.Retest.Copies[m.ID]; id != "" && (p.Findings[id] == nil || !splitOff(p.Ticket, p.Findings[id])) {
 		return id
 	}
-	// What was only possibly the tested finding can still turn out to be the ticket's bug.
+	// A finding that was only possibly a copy counts as one once it is on this ticket, as after a merge.
 	if id := r.session.Retest.Likely[m.ID]; id != "" && p.Ticket.Member(id) != nil && p.Findings[id].Status.Unsettled() {
 		return id
 	}

@@ -58,7 +58,7 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 		return Reason(p.Ticket.PendingRetest.Wait)
 	case s == nil || s.Retest.Starting != nil:
 		return ""
-	case order.Ask != "" && order.Policy.Targets.Allow(s.Address): // An approver's word outweighs all but the window and the turn.
+	case order.Ask != "" && order.Policy.Targets.Allow(s.Address): // After an approver's /retest, only the window or another retest of the host can hold it up.
 	case stillBlocked(s.Retest):
 		return Reason(s.Retest.Blocked.Reason)
 	case order.Policy.Mode != config.RetestRun:
