@@ -25,7 +25,7 @@ only the state. A FILE of - is standard output.`,
 	q.text("from", "the first `DAY` (2026-10-01, in UTC), or an RFC 3339 time")
 	q.text("to", "the last `DAY`, which is included, or an RFC 3339 time")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		query, err := readQuery(q, params.Report)
+		query, err := params.Strictly(params.Report, q.values)
 		switch {
 		case err != nil:
 			return err

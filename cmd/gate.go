@@ -45,7 +45,7 @@ Exit codes: 0 passed; 3 blocked; 1 it cannot tell; 2 wrong usage or config.`,
 			return usageError("--junit is empty; name a file, such as gate.xml")
 		}
 		var g report.Gate
-		query, err := readQuery(q, params.Gate)
+		query, err := params.Strictly(params.Gate, q.values)
 		if err == nil {
 			g, err = askGate(cmd.Context(), a, server, q.values)
 		}

@@ -40,7 +40,7 @@ severity, then by deadline. It reads only the state.`,
 	q.text("limit", "only the first `N` bugs")
 	asCSV := csvFlag(a, command, "print a sheet")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		query, err := readQuery(q, params.Bugs)
+		query, err := params.Strictly(params.Bugs, q.values)
 		if err != nil {
 			return err
 		}

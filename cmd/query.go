@@ -3,7 +3,6 @@ package cmd
 import (
 	"net/url"
 
-	"github.com/findingsync/findingsync/internal/params"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/spf13/cobra"
 )
@@ -43,14 +42,6 @@ func (q queryFlags) collect(name string) func(string) error {
 		q.values.Add(name, text)
 		return nil
 	}
-}
-
-// readQuery returns the query that the flags make, or a [report.BadQuery].
-func readQuery[Q any](q queryFlags, read func(url.Values) (Q, error)) (query Q, err error) {
-	if err := params.RefuseEmpty(q.values); err != nil {
-		return query, err
-	}
-	return read(q.values)
 }
 
 // bugList is the answer to opList. Total counts the bugs before the limit.

@@ -32,7 +32,7 @@ It reads only the state.`,
 	q.text("by", "add a row for each `GROUP`: project, target, route, severity, month or week", report.Groupings...)
 	asCSV := csvFlag(a, command, "print a sheet, with the totals in its last row")
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		query, err := readQuery(q, params.Report)
+		query, err := params.Strictly(params.Report, q.values)
 		if err != nil {
 			return err
 		}

@@ -94,9 +94,7 @@ func readQuery[Q any](c call, read func(url.Values) (Q, error)) (query Q, err er
 	if err != nil {
 		return query, badRequest("the URL's query cannot be read", "join its parameters with &, and escape their values")
 	}
-	if err = params.RefuseEmpty(values); err == nil {
-		query, err = read(values)
-	}
+	query, err = params.Strictly(read, values)
 	return query, asRefusal(err)
 }
 

@@ -5,9 +5,9 @@ import (
 	"crypto/subtle"
 	"net"
 	"net/http"
-	"net/netip"
 	"strings"
 
+	"github.com/findingsync/findingsync/internal/transport"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -56,6 +56,5 @@ func isLoopback(address string) bool {
 	if err != nil {
 		host = strings.TrimSuffix(strings.TrimPrefix(address, "["), "]")
 	}
-	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
+	return transport.IsLoopback(host)
 }
