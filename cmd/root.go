@@ -26,6 +26,7 @@ const (
 
 // Main runs the command line with the given types of tracker, and exits the process.
 func Main(adapters ...trackers.Adapter) {
+	collectLessOften()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr, adapters))

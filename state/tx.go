@@ -26,6 +26,21 @@ type table struct {
 	// lastKey is the highest key before this transaction's first write to the table, which sets written.
 	lastKey []byte
 	written bool
+	cursor  *bolt.Cursor
+}
+
+// get is Bucket.Get for a table that may not exist. It keeps one cursor, where bbolt would allocate one for each key.
+func (t *table) get(key []byte) []byte {
+	if t.bucket == nil {
+		return nil
+	}
+	if t.cursor == nil {
+		t.cursor = t.bucket.Cursor()
+	}
+	if found, value := t.cursor.Seek(key); bytes.Equal(found, key) {
+		return value
+	}
+	return nil
 }
 
 // LastCommit returns the number of the last commit before this transaction. Each
@@ -44,11 +59,7 @@ func (tx *Tx) Changed() bool { return tx.changes > 0 }
 // Get returns a key's value, or nil if there is none. An empty value is not nil.
 func (tx *Tx) Get(table string, key []byte) []byte {
 	defer tx.guard(table)
-	bucket := tx.table(table).bucket
-	if bucket == nil {
-		return nil
-	}
-	stored := bucket.Get(key)
+	stored := tx.table(table).get(key)
 	if stored == nil {
 		return nil
 	}
@@ -63,7 +74,7 @@ func (tx *Tx) Put(table string, key, value []byte) error {
 		return err
 	}
 	stored := appendChecksum(table, key, value)
-	if bytes.Equal(t.bucket.Get(key), stored) {
+	if bytes.Equal(t.get(key), stored) {
 		return nil
 	}
 	if bytes.Compare(key, t.lastKey) <= 0 {
@@ -76,7 +87,7 @@ func (tx *Tx) Put(table string, key, value []byte) error {
 // Delete removes a key, if it is there.
 func (tx *Tx) Delete(table string, key []byte) error {
 	defer tx.guard(table)
-	if bucket := tx.table(table).bucket; tx.inner.Writable() && (bucket == nil || bucket.Get(key) == nil) {
+	if tx.inner.Writable() && tx.table(table).get(key) == nil {
 		return nil
 	}
 	t, err := tx.writable(table)

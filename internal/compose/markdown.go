@@ -4,7 +4,9 @@ package compose
 
 import (
 	"bytes"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -25,18 +27,19 @@ const (
 	ownLevel = 3
 )
 
-// findingParser does not parse HTML or link definitions, so they stay plain text.
-var findingParser = newParser(
-	parser.WithBlockParsers(util.Prioritized(rawParser{}, 50)),
-	parser.WithInlineParsers(
+// The parsers of findings. Looking for one-liners makes goldmark stop at every space, so most texts go without.
+var findingParser, oneLinersParser = newFindingParser(), newFindingParser(util.Prioritized(oneLinerParser{}, 250))
+
+// newFindingParser returns a parser that leaves HTML and link definitions as plain text.
+func newFindingParser(inline ...util.PrioritizedValue) parser.Parser {
+	return newParser(parser.WithBlockParsers(util.Prioritized(rawParser{}, 50)), parser.WithInlineParsers(append(inline,
 		util.Prioritized(codeSpanParser{parser.NewCodeSpanParser()}, 100),
 		util.Prioritized(linkParser{}, 200),
-		util.Prioritized(oneLinerParser{}, 250),
 		util.Prioritized(payloadParser{}, 300),
 		util.Prioritized(emphasisParser{parser.NewEmphasisParser()}, 500),
 		util.Prioritized(emphasisParser{extension.NewStrikethroughParser()}, 500),
-	),
-)
+	)...))
+}
 
 func newParser(options ...parser.Option) parser.Parser {
 	return parser.NewParser(append(options,
@@ -90,25 +93,34 @@ func (s smallTables) Transform(node *ast.Paragraph, reader text.Reader, pc parse
 // HTTP messages and shell sessions become code blocks.
 func Markdown(src string) []trackers.Block {
 	kept := prefix(src, maxSource)
-	c := converter{source: normalize(kept)}
-	root := findingParser.Parse(text.NewReader(c.source))
-	c.topLevel = 6
-	for n := root.FirstChild(); n != nil; n = n.NextSibling() {
-		if heading, ok := n.(*ast.Heading); ok {
-			c.topLevel = min(c.topLevel, heading.Level)
-		}
+	source, markdown := normalize(kept), findingParser
+	if needsOneLiners(source) {
+		markdown = oneLinersParser
 	}
-	blocks := c.blocks(root)
+	blocks := parseFinding(markdown, source)
 	if len(kept) < len(src) {
 		blocks = append(blocks, note(cutNotice))
 	}
 	return blocks
 }
 
+func parseFinding(markdown parser.Parser, source []byte) []trackers.Block {
+	c := converter{source: source, topLevel: 6}
+	root := markdown.Parse(text.NewReader(source))
+	for n := root.FirstChild(); n != nil; n = n.NextSibling() {
+		if heading, ok := n.(*ast.Heading); ok {
+			c.topLevel = min(c.topLevel, heading.Level)
+		}
+	}
+	return c.blocks(root)
+}
+
 // normalize returns valid UTF-8 with LF line ends and a final newline, without which goldmark can drop the last character.
 func normalize(src string) []byte {
-	src = strings.ReplaceAll(strings.ToValidUTF8(src, "\uFFFD"), "\r\n", "\n")
-	return []byte(strings.TrimSuffix(src, "\n") + "\n")
+	if !utf8.ValidString(src) { // This is several times quicker than the look that ToValidUTF8 takes.
+		src = strings.ToValidUTF8(src, "\uFFFD")
+	}
+	return []byte(strings.TrimSuffix(strings.ReplaceAll(src, "\r\n", "\n"), "\n") + "\n")
 }
 
 // converter turns goldmark's tree into blocks.
@@ -118,10 +130,12 @@ type converter struct {
 	topLevel int
 	// mayLink says whether an address may become a link. It is set for a body template, and nil for a finding's text.
 	mayLink func(address string) bool
+	// pending is a spanWriter's text of one style. It is kept here so that all paragraphs share its memory.
+	pending []byte
 }
 
 func (c *converter) blocks(parent ast.Node) []trackers.Block {
-	var out []trackers.Block
+	out := slices.Grow([]trackers.Block(nil), parent.ChildCount())
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
 		var b trackers.Block
 		switch n := n.(type) {

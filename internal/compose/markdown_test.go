@@ -190,6 +190,21 @@ func FuzzMarkdown(f *testing.F) {
 	f.Fuzz(checkMarkdown)
 }
 
+func FuzzSkippingOneLinersChangesNothing(f *testing.F) {
+	for _, c := range conversions {
+		f.Add(c[0])
+	}
+	f.Add("a \t\nb    \nc \r \r\nd")
+	f.Fuzz(func(t *testing.T, src string) {
+		if len(src) > maxMarks { // Each look for a one-liner counts towards that limit.
+			return
+		}
+		if got, want := show(Markdown(src)), show(parseFinding(oneLinersParser, normalize(src))); got != want {
+			t.Errorf("got %q; want %q", got, want)
+		}
+	})
+}
+
 func BenchmarkPathological(b *testing.B) {
 	for _, unit := range pathological {
 		src := strings.Repeat(unit, maxSource/len(unit))

@@ -24,6 +24,13 @@ var (
 // sentence. They hold spaces, and with only their addresses marked a reader cannot tell what to copy.
 type oneLinerParser struct{}
 
+// needsOneLiners reports whether oneLinerParser can change how a text is parsed: the text may have a
+// one-liner, or has a line that ends in blanks, which goldmark trims only from where it last stopped.
+func needsOneLiners(source []byte) bool {
+	has := func(text string) bool { return bytes.Contains(source, []byte(text)) }
+	return has("curl ") || has("'") && has("--") || has(" \n") || bytes.IndexByte(source, '\t') >= 0 || bytes.IndexByte(source, '\r') >= 0
+}
+
 // Trigger has a space, which to goldmark also means the start of a line.
 func (oneLinerParser) Trigger() []byte { return []byte(" /") }
 

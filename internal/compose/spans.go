@@ -13,9 +13,8 @@ import (
 // spanWriter joins neighbouring text of one style.
 type spanWriter struct {
 	*converter
-	done    []trackers.Span
-	style   trackers.Span
-	pending []byte
+	done  []trackers.Span
+	style trackers.Span
 }
 
 func (c *converter) spans(parent ast.Node) []trackers.Span {

@@ -83,10 +83,10 @@ type tokenKeys struct {
 
 type tokenName string
 
-var tokenNamePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@/:-]{0,63}$`)
+var tokenNamePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._@/:-]*$`)
 
 func (n *tokenName) set(text string) error {
-	if !tokenNamePattern.MatchString(text) {
+	if !tokenNamePattern.MatchString(text) || utf8.RuneCountInString(text) > 64 {
 		return errors.New("is not a usable name; write up to 64 letters, digits, spaces and ._@/:- with a letter or digit first, like shop-pipeline")
 	}
 	*n = tokenName(text)

@@ -145,8 +145,19 @@ func (m Marker) Cause() string {
 
 // Key returns a short hash of parts, which is how a marker names an event, a history item or a place.
 func Key(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:8])
+	hash := sha256.New()
+	var piece [512]byte // A part can be a whole text, which is not to be copied to the heap.
+	for i, part := range parts {
+		if i > 0 {
+			hash.Write([]byte{0})
+		}
+		for part != "" {
+			n := copy(piece[:], part)
+			hash.Write(piece[:n])
+			part = part[n:]
+		}
+	}
+	return hex.EncodeToString(hash.Sum(piece[:0])[:8])
 }
 
 // Append puts a marker on a line of its own at the end of text.

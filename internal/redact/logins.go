@@ -62,20 +62,20 @@ func (r *reader) isLogin(at int, user string, separator byte, secret string, lis
 		return false
 	}
 	plain := len(secret) >= 4 && strings.ContainsAny(secret, letterChars) && !strings.ContainsAny(secret, "/([{=") && !proseWords[secret]
+	var likely bool
 	switch {
-	case technical.MatchString(secret) || !known && technical.MatchString(user):
-		return false
 	case listed:
-		return plain || looksSecret(secret)
+		likely = plain || looksSecret(secret)
 	case !looksSecret(secret) && (!known || !plain || !strings.HasSuffix(secret, "!")):
 		announced := r.follows(at, 24, "credential", "creds")
 		same := user == secret || known && secret == "password"
-		return same && r.follows(at, 80, loginWords...) || announced && (known && separator != '|' || plain && separator == ':') && !strings.Contains(secret, "/")
+		likely = same && r.follows(at, 80, loginWords...) || announced && (known && separator != '|' || plain && separator == ':') && !strings.Contains(secret, "/")
 	case known && separator == ':', quoted && looksStrong(secret):
-		return true
+		likely = true
+	default: // Capitals and digits alone are more often an id.
+		likely = (known || separator == ':' && strings.ToUpper(secret) != secret || looksStrong(secret)) && r.follows(at, contextReach, loginWords...)
 	}
-	// Capitals and digits alone are more often an id.
-	return (known || separator == ':' && strings.ToUpper(secret) != secret || looksStrong(secret)) && r.follows(at, contextReach, loginWords...)
+	return likely && !technical.MatchString(secret) && (known || !technical.MatchString(user)) // This is the slow part.
 }
 
 var loginWords = []string{"passw", "credential", "creds", "login", "log in", "logged in", "logging in", "sign in", "signed in", "cracked", "dump"}

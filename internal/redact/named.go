@@ -17,11 +17,13 @@ const (
 	setCookie
 )
 
-// roles maps the ending of a name, in lower case and with letters only, to its role.
-var roles = []struct {
+type roleEnding struct {
 	ending string
 	role   role
-}{
+}
+
+// roles maps the ending of a name, in lower case and with letters only, to its role.
+var roles = []roleEnding{
 	{"password", password}, {"passwd", password}, {"passphrase", password}, {"pwd", password},
 	{"passwordconfirmation", password}, {"passwordconfirm", password}, {"passwordhash", password}, {"secret", password},
 	{"token", apiKey}, {"apikey", apiKey}, {"accesskey", apiKey}, {"secretkey", apiKey}, {"privatekey", apiKey},
@@ -30,7 +32,18 @@ var roles = []struct {
 	{"authorization", authorization}, {"setcookie", setCookie}, {"cookie", cookies},
 }
 
+// rolesByLastLetter has the same entries, in the same order.
+var rolesByLastLetter = func() (index [256][]roleEnding) {
+	for _, r := range roles {
+		last := r.ending[len(r.ending)-1]
+		index[last] = append(index[last], r)
+	}
+	return index
+}()
+
 const longestName = 64
+
+var inLastWord = setWithout("_-")
 
 func roleOf(name string) role {
 	if name == "PWD" || name == "OLDPWD" { // the shell's working directory
@@ -42,13 +55,15 @@ func roleOf(name string) role {
 			folded = append(folded, name[i]|0x20) // in lower case
 		}
 	}
-	for _, r := range roles {
-		if len(folded) > 0 && folded[len(folded)-1] == r.ending[len(r.ending)-1] && bytes.HasSuffix(folded, []byte(r.ending)) {
-			return r.role
+	if len(folded) > 0 {
+		for _, r := range rolesByLastLetter[folded[len(folded)-1]] {
+			if bytes.HasSuffix(folded, []byte(r.ending)) {
+				return r.role
+			}
 		}
 	}
 	// These are too short to count at the end of a longer word, such as "bypass".
-	switch last := name[strings.LastIndexAny(name, "_-")+1:]; {
+	switch last := name[inLastWord.back(name, len(name)):]; {
 	case strings.EqualFold(last, "pass"), strings.EqualFold(last, "cvv"), strings.EqualFold(last, "cvc"):
 		return password
 	case name == "sig":

@@ -27,7 +27,9 @@ var (
 )
 
 // wordsOf splits a name at its humps and at all but letters, and puts the words in lower case.
-func wordsOf(name string) (words []string) {
+func wordsOf(name string) []string { return appendWords(nil, name) }
+
+func appendWords(words []string, name string) []string {
 	name = name[:min(len(name), longestName)]
 	for start := 0; start < len(name); {
 		end := lowers.skip(name, uppers.skip(name, start))
@@ -44,7 +46,8 @@ func roleOfAnyForm(name string) role {
 	if kind := roleOf(name); kind != ordinary || name == "PWD" || name == "OLDPWD" {
 		return kind
 	}
-	for words := wordsOf(name); len(words) > 0; words = words[:len(words)-1] {
+	var room [8]string // This is asked about most names in a text, and is not to allocate.
+	for words := appendWords(room[:0], name); len(words) > 0; words = words[:len(words)-1] {
 		last, lastTwo := words[len(words)-1], strings.Join(words[max(0, len(words)-2):], "")
 		kind := roleOf(last)
 		if kind == ordinary && len(words) > 1 {

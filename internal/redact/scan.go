@@ -89,7 +89,10 @@ func (sc *scanner) scan() {
 		switch {
 		case alnums[c]:
 			next = alnums.skip(s, next)
-			next = max(next, sc.card(i), sc.token(i))
+			if digits[c] {
+				next = max(next, sc.card(i))
+			}
+			next = max(next, sc.token(i))
 		case c == ':' && strings.HasPrefix(s[i:], "://"):
 			sc.userinfo(i + len("://"))
 		case c == ':' || c == '=':

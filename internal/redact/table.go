@@ -23,8 +23,8 @@ func (r *reader) tables() {
 
 // heading returns which columns hold secrets, or nil if the line is not the heading of a table that has one.
 func heading(line string) (separator string, secret []bool) {
-	i := strings.IndexAny(line, "|,\t")
-	if i < 0 {
+	i := inCell.skip(line, 0)
+	if i == len(line) {
 		return "", nil
 	}
 	separator = line[i : i+1]
@@ -46,7 +46,7 @@ func heading(line string) (separator string, secret []bool) {
 	return separator, secret
 }
 
-var inHeading = setOf(alnumChars + "_- ")
+var inHeading, inCell = setOf(alnumChars + "_- "), setWithout("|,\t")
 
 func (r *reader) row(at int, cells []string, secret []bool) {
 	for i, cell := range cells {

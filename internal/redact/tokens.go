@@ -33,12 +33,11 @@ type tokenPrefix struct {
 	tokenFormat
 }
 
-// tokensByStart indexes the prefixes by their first two bytes, so that most words need only one look-up.
-var tokensByStart = func() map[string][]tokenPrefix {
-	index := map[string][]tokenPrefix{}
+// tokensByStart indexes the prefixes by startHash, so that most words need only one look-up.
+var tokensByStart = func() (index [startHashes][]tokenPrefix) {
 	for _, format := range tokenFormats {
 		for prefix := range strings.FieldsSeq(format.prefixes) {
-			index[prefix[:2]] = append(index[prefix[:2]], tokenPrefix{prefix, format})
+			index[startHash(prefix, 0)] = append(index[startHash(prefix, 0)], tokenPrefix{prefix, format})
 		}
 	}
 	return index
@@ -49,12 +48,15 @@ const jwtPrefix = "eyJ"
 // token marks a credential that is recognised by how it starts.
 func (sc *scanner) token(at int) int {
 	s := sc.text
+	if at+2 > len(s) {
+		return at
+	}
 	if strings.HasPrefix(s[at:], jwtPrefix) {
 		return sc.jwt(at)
 	}
 	// After these two, the prefix stays and only the rest is secret.
 	for _, prefix := range []string{"Bearer ", "hooks.slack.com/services/"} {
-		if strings.HasPrefix(s[at:], prefix) {
+		if s[at] == prefix[0] && strings.HasPrefix(s[at:], prefix) {
 			body := at + len(prefix)
 			end := trimDots(s, bearerChars.skip(s, body))
 			if end-body >= 16 && (prefix != "Bearer " || looksRandom(s[body:end])) {
@@ -63,7 +65,7 @@ func (sc *scanner) token(at int) int {
 			}
 		}
 	}
-	for _, t := range tokensByStart[s[at:min(at+2, len(s))]] {
+	for _, t := range tokensByStart[startHash(s, at)] {
 		if strings.HasPrefix(s[at:], t.prefix) {
 			body := at + len(t.prefix)
 			if end := trimDots(s, t.chars.skip(s, body)); end-body >= t.least {

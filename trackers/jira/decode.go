@@ -7,15 +7,20 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
+
+// likeV1 makes json/v2, which decodes about twice as fast, accept what encoding/json does. It stops at the first fault.
+var likeV1 = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // decode reads a reply whose members may not have the expected types: apps add fields of any shape to
 // screens, tickets and changelogs. A number is taken for a string, and a quoted number or boolean for
 // a bare one. Any other misfit counts as missing, unless its field has the tag `decode:"needed"`.
 // trackers.Decode is not enough here: it would lose an option's numeric id, and read an odd resolution as none.
 func decode(data []byte, into any) error {
-	err := json.Unmarshal(data, into)
-	if _, malformed := errors.AsType[*json.SyntaxError](err); err == nil || malformed {
+	if err := jsonv2.Unmarshal(data, into, likeV1); err == nil || !json.Valid(data) {
 		return err
 	}
 	return salvage(data, reflect.ValueOf(into).Elem())

@@ -1,11 +1,11 @@
 package jira
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -171,10 +171,12 @@ func (s *session) attempt(r request) (got answer, err error) {
 		return got, rest.Unanswered(r.op, r.write, err)
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	if err != nil {
+	// The connection's client has already read and measured the reply, so one allocation is enough.
+	content := bytes.NewBuffer(make([]byte, 0, max(resp.ContentLength, 0)+bytes.MinRead))
+	if _, err := content.ReadFrom(resp.Body); err != nil {
 		return got, rest.Unanswered(r.op, r.write, err)
 	}
+	body := content.Bytes()
 	got.status, got.signedIn = resp.StatusCode, namesAccount(resp.Header)
 	if err := s.classify(r, resp.Response, body); err != nil {
 		return got, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
@@ -31,9 +32,15 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 	for _, route := range routes {
 		quotaLeft[route] = setup.QuotaLeft(tx, route)
 	}
-	for _, seq := range seqs {
-		// Catching up may have found its ticket, or that two routes name one place.
+	var severity model.Severity
+	for i, seq := range seqs {
 		f := ledger.Findings.At(tx, seq)
+		if f.Severity != severity && len(b.again) > 0 { // Milder findings do not overtake those that wait.
+			b.again = append(b.again, seqs[i:]...)
+			break
+		}
+		severity = f.Severity
+		// Catching up may have found its ticket, or that two routes name one place.
 		routeFinding(c, tx, f)
 		route := routeIfReady(c, tx, f, record.DestinationKey(d.Remote, d.Into))
 		if !slices.Contains(routes, route) {
@@ -72,12 +79,15 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 // findBug looks for a finding's bug in a place: by its title, as a retest's copy, and then with the matcher. If the
 // input has no Shared ticket, the result is the ticket that the finding possibly belongs on, if any.
 func (b *batch) findBug(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, route *config.Route, place record.Link) (plan.Filing, plan.Share) {
-	var inBatch []*record.Finding
-	for _, other := range b.toCreate {
-		if f.Repeat != "" && other.finding.Repeat == f.Repeat && route.Dedupe != config.DedupeOff {
+	var inBatch []*record.Finding // those that the index of terms will list for f, once they are filed
+	for i := range b.toCreate {
+		other := b.toCreate[i].finding
+		if f.Repeat != "" && other.Repeat == f.Repeat && route.Dedupe != config.DedupeOff {
 			return plan.Filing{SameInBatch: true}, plan.Share{}
 		}
-		inBatch = append(inBatch, other.finding)
+		if other.SharesTerm(f) {
+			inBatch = append(inBatch, other)
+		}
 	}
 	share, mayExist := c.Sharing(tx, f, route, place).For(f)
 	if share.Ticket == nil && f.Split == "" && f.CopyOf != "" {

@@ -63,19 +63,26 @@ func newSummarizer(s *setup.Setup, tx *ledger.Tx, totals *record.BugTotals) *sum
 	return &summarizer{Setup: s, Grouper: setup.NewGrouper(s, tx), tx: tx, totals: totals, queued: map[uint64]bool{}}
 }
 
+// sumChanged does one commit's work. Tickets wait until no finding is left, since a bug takes its tickets' marks
+// with it. So after an import each bug is summed up once, and in the order of the table, whose pages are then full.
 func (s *summarizer) sumChanged() {
-	for _, seq := range ledger.Findings.TakeChanged(s.tx, perCommit) {
+	findings := ledger.Findings.TakeChanged(s.tx, perCommit)
+	for _, seq := range findings {
 		s.enqueueBugsOf(s.Finding(seq))
 	}
-	for _, seq := range ledger.Tickets.TakeChanged(s.tx, perCommit) {
-		if t := s.Ticket(seq); t != nil {
-			for _, f := range s.FindingsOn(t) {
-				s.enqueueBugsOf(f)
-			}
-		}
+	for _, seq := range ledger.Tickets.TakeChanged(s.tx, perCommit-len(findings)) {
+		s.enqueueBugsOn(seq)
 	}
 	for i := 0; i < len(s.queue); i++ {
 		s.sum(s.queue[i])
+	}
+}
+
+func (s *summarizer) enqueueBugsOn(ticket uint64) {
+	if t := s.Ticket(ticket); t != nil {
+		for _, f := range s.FindingsOn(t) {
+			s.enqueueBugsOf(f)
+		}
 	}
 }
 
@@ -100,6 +107,11 @@ func (s *summarizer) sum(seq uint64) {
 	}
 	for _, finding := range moved { // One that has come or gone changes another bug too.
 		s.enqueueBugsOf(s.Finding(finding))
+	}
+	for _, ticket := range b.Tickets {
+		if ledger.Tickets.TakeMark(s.tx, ticket) {
+			s.enqueueBugsOn(ticket)
+		}
 	}
 	if s.tx.PutBug(b); len(b.Findings) > 0 {
 		s.totals.Count(b, 1)

@@ -114,8 +114,10 @@ func (s *summarizer) addDeadlines(b *record.Bug, first *record.Finding) {
 			b.Turns[i].Due = record.Earliest(b.Turns[i].Due, plan.Deadline(route.SLA, b.Severity, turn.Since))
 		}
 	}
-	if _, session := setup.Subject(s.tx, first); len(tickets) == 0 && last.Status == model.Open && s.BeforeImport(session) {
-		b.Turns[len(b.Turns)-1].Due = time.Time{} // Its status is not even kept current.
+	if len(tickets) == 0 && last.Status == model.Open {
+		if _, session := setup.Subject(s.tx, first); s.BeforeImport(session) {
+			b.Turns[len(b.Turns)-1].Due = time.Time{} // Its status is not even kept current.
+		}
 	}
 	b.Turns = withExtensions(b.Turns, extensionsOn(tickets))
 	b.Due = b.Turns[len(b.Turns)-1].Due

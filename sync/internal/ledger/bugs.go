@@ -47,6 +47,14 @@ func (t Table[T]) TakeChanged(tx *Tx, limit int) []uint64 {
 	return seqs
 }
 
+// TakeMark reports whether a record is marked as changed, and removes its mark.
+func (t Table[T]) TakeMark(tx *Tx, seq uint64) bool {
+	key := entry{changedTable, t.mark}.storedKey(seq)
+	marked := tx.tx.Get(changedTable, key) != nil
+	tx.delete(changedTable, key)
+	return marked
+}
+
 // AnyChanged reports whether any record is marked as changed.
 func (tx *Tx) AnyChanged() bool { return len(Index(changedTable).List(tx, "", 1)) > 0 }
 

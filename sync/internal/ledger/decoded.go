@@ -1,12 +1,17 @@
 package ledger
 
 import (
-	"encoding/json"
 	"reflect"
 	"sync"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
 	"github.com/findingsync/findingsync/state"
 )
+
+// asStored makes json/v2, which decodes about twice as fast, read what encoding/json has written.
+var asStored = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // decodeCache keeps a store's recently decoded records. A cycle reads the same few
 // again and again, and copying one is several times quicker than decoding it.
@@ -18,7 +23,7 @@ type decodeCache struct {
 }
 
 // maxCachedBytes is the size at which the cache is emptied.
-const maxCachedBytes = 512 << 10
+const maxCachedBytes = 1 << 20
 
 type cacheKey struct {
 	as   reflect.Type
@@ -37,7 +42,7 @@ func (c *decodeCache) decode(data []byte, into any) error {
 	c.mu.Unlock()
 	if !known {
 		record = reflect.New(target.Type()).Elem()
-		if err := json.Unmarshal(expandNames(data), record.Addr().Interface()); err != nil {
+		if err := jsonv2.Unmarshal(expandNames(data), record.Addr().Interface(), asStored); err != nil {
 			return err
 		}
 		c.mu.Lock()

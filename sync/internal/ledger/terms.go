@@ -40,7 +40,7 @@ func (k *indexKeys) terms(f *record.Finding) {
 
 // WithTerm returns up to limit of the listed findings that have a term, the newest first.
 // Unless below is zero, they all have a lower sequence number than that.
-func WithTerm(tx *Tx, target, term string, below uint64, limit int) []uint64 {
-	key := termKey(target, Terms([]string{term}))
+func WithTerm(tx *Tx, target string, term []byte, below uint64, limit int) []uint64 {
+	key := termKey(target, term)
 	return findingsByTerm.scan(tx, key, key+rankKey(below-1), "", limit)
 }

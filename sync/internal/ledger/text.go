@@ -2,12 +2,14 @@ package ledger
 
 import (
 	"bytes"
-	"compress/flate"
 	"encoding/binary"
 	"encoding/json"
 	"io"
 	"slices"
 	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/flate"
 
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
@@ -29,10 +31,10 @@ var (
 
 // Pack compresses a finding's text for PutText.
 func Pack(text record.Text) []byte {
-	var packed bytes.Buffer
+	packed := bytes.NewBuffer(make([]byte, 0, 4*textPiece))
 	w := deflaters.Get().(*flate.Writer)
 	defer deflaters.Put(w)
-	w.Reset(&packed)
+	w.Reset(packed)
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	// Neither strings nor a buffer can make these fail.
@@ -57,15 +59,15 @@ func (tx *Tx) PutText(finding uint64, packed []byte) {
 
 // Text returns a finding's text.
 func (tx *Tx) Text(finding uint64) (text record.Text) {
-	var packed bytes.Buffer
+	packed := bytes.NewBuffer(make([]byte, 0, 4*textPiece))
 	tx.tx.Scan(textTable, seqKey(finding), nil, func(_, piece []byte) bool {
 		packed.Write(piece)
 		return true
 	})
 	r := inflaters.Get().(io.ReadCloser)
 	defer inflaters.Put(r)
-	err := r.(flate.Resetter).Reset(&packed, nil)
-	if err != nil || json.NewDecoder(r).Decode(&text) != nil {
+	err := r.(flate.Resetter).Reset(packed, nil)
+	if err != nil || jsonv2.UnmarshalRead(r, &text, asStored) != nil {
 		tx.damaged(textTable)
 	}
 	return text

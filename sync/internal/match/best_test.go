@@ -257,6 +257,7 @@ func FuzzBest(f *testing.F) {
 	f.Add(searchInWords.Title, searchInWords.Description, searchByRoute.Title, searchByRoute.Description)
 	f.Add("XSS in /a?page=\xff and <b>/c", "- GET ${x}/{y}/a.py:1\n- /b. http://", "[low] → query `aB`", "mutation aB")
 	f.Add(strings.Repeat("jwt and /a/b ", 100), strings.Repeat("é/", 2000), "IDOR", "")
+	f.Add("Data exposure in search", strings.Repeat("a log in ", 46)+"SQL injection", "", "")
 	f.Add("Backup exposed", "", "Data exposure", "A backup is exposed at /a")
 	f.Fuzz(func(t *testing.T, titleA, textA, titleB, textB string) {
 		a, b := Text{titleA, textA, textB, textA, textA}, Text{titleB, textB, textA, textB, textB}
@@ -267,9 +268,9 @@ func FuzzBest(f *testing.F) {
 		if (got.Verdict == Different) != (got.Reason == "") || len(got.Reason) > 250 || strings.ContainsAny(got.Reason, "\r\n") {
 			t.Errorf("%s has the reason %q", verdictNames[got.Verdict], got.Reason)
 		}
-		traits := Describe(a)
-		if keys := traits.Keys(); len(keys) == 0 || len(keys) > maxTerms || len(fmt.Sprint(keys)) > 80 {
-			t.Errorf("the keys are %q", keys)
+		keys, ofWholeText := Keys(a), Describe(a).keys()
+		if len(keys) == 0 || len(keys) > maxTerms || len(fmt.Sprint(keys)) > 80 || fmt.Sprint(keys) != fmt.Sprint(ofWholeText) {
+			t.Errorf("the keys are %q, and from the whole text %q", keys, ofWholeText)
 		}
 	})
 }

@@ -30,16 +30,22 @@ func readBody(text Text, title *heading) (b body) {
 	description, proof := clip(text.Description, descriptionBytes), clip(text.PoC, proofBytes)
 	words := split(description)
 	opening := openingOf(words)
+	b = readFault(text, opening, title)
+	b.outline = hash(strings.Replace(cmp.Or(description, proof), text.Title, "", 1))
+	b.methods = findMethods(words)
+	b.parameters = findParameters(opening)
+	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
+	return b
+}
+
+// readFault reads the part of a body that says what the fault is and where, which is all that Keys needs.
+func readFault(text Text, opening []word, title *heading) (b body) {
+	description, proof := clip(text.Description, descriptionBytes), clip(text.PoC, proofBytes)
 	if title.open() {
 		b.named = namedIn(sentences(opening))
 		b.cause = title.causeAmong(b.named)
 	}
-	b.outline = hash(strings.Replace(cmp.Or(description, proof), text.Title, "", 1))
-	b.methods = findMethods(words)
-	b.parameters = findParameters(opening)
 	b.opening = newSet(meanings(opening))
-	b.words = newSet(append(meanings(words), meanings(split(clip(text.Remediation, remediationBytes)))...))
-
 	subject := newSet(title.subject)
 	described, proved := findRoutes(description), findRoutes(proof)
 	// A proof starts by making an account and logging in, whatever it proves.
@@ -47,7 +53,7 @@ func readBody(text Text, title *heading) (b body) {
 	for _, r := range slices.Concat(described, proved) {
 		b.mentioned = addRoute(b.mentioned, r)
 	}
-	if len(title.routes) > 0 && !title.routes[0].source {
+	if title.namesRoute() {
 		b.routes = completed(title.routes, described)
 		return b
 	}

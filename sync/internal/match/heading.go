@@ -78,6 +78,9 @@ func readHeading(title string) (h heading) {
 	return h
 }
 
+// namesRoute says whether a title's first route is a URL's path, and not a source file.
+func (h *heading) namesRoute() bool { return len(h.routes) > 0 && !h.routes[0].source }
+
 // acrossOwners tells "readable across customer accounts", which is one place, from "across the application".
 func acrossOwners(words []word) bool {
 	return words[0].stem == "across" && slices.ContainsFunc(words[1:min(len(words), 3)], func(w word) bool { return w.is(isOwner) })

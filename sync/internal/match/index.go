@@ -17,7 +17,17 @@ const placeTerms = 3
 // Keys returns the terms under which a bug's first finding is indexed, and a new finding's candidates are looked for: for
 // its title's words, its CVE, its family, its route, words of its place, and single words.
 // They are short hashes, and hold no text of the finding.
-func (t Traits) Keys() []string {
+func Keys(text Text) []string {
+	title := readHeading(clip(text.Title, titleBytes))
+	var opening []word
+	if title.open() || !title.namesRoute() {
+		// The opening's size leaves out the gaps within compounds, so it can reach further than openingBytes, but never twice as far.
+		opening = openingOf(split(clip(text.Description, 2*openingBytes)))
+	}
+	return Traits{title: title, body: readFault(text, opening, &title)}.keys()
+}
+
+func (t Traits) keys() []string {
 	terms := []string{term('t', t.title.all...)}
 	if cves := t.title.names.cves; len(cves) > 0 {
 		terms = append(terms, term('c', cves[0]))

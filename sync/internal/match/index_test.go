@@ -9,8 +9,8 @@ import (
 
 // finds says whether a finding's lookups reach an older one.
 func finds(found, old Text) bool {
-	keys := Describe(old).Keys()
-	return slices.ContainsFunc(Describe(found).Keys(), func(term string) bool { return slices.Contains(keys, term) })
+	keys := Keys(old)
+	return slices.ContainsFunc(Keys(found), func(term string) bool { return slices.Contains(keys, term) })
 }
 
 // An index keeps bugs as the engine does: by their keys, and with their text but not their traits.
@@ -20,7 +20,7 @@ type index struct {
 }
 
 func (x *index) add(text Text) {
-	for _, key := range Describe(text).Keys() {
+	for _, key := range Keys(text) {
 		x.terms[key] = append(x.terms[key], len(x.bugs))
 	}
 	x.bugs = append(x.bugs, text)
@@ -29,7 +29,7 @@ func (x *index) add(text Text) {
 func (x *index) match(text Text) Result {
 	traits := Describe(text)
 	var ids []int
-	for _, term := range traits.Keys() {
+	for _, term := range Keys(text) {
 		under := x.terms[term]
 		ids = append(ids, under[max(0, len(under)-PerLookup):]...)
 	}
@@ -81,6 +81,14 @@ func BenchmarkMatchAmong10000Bugs(b *testing.B) {
 	}
 	for i := 0; b.Loop(); i++ {
 		x.match(found[i%len(found)])
+	}
+}
+
+func BenchmarkKeys(b *testing.B) {
+	text := synthetic(1)
+	b.ReportAllocs()
+	for b.Loop() {
+		Keys(text)
 	}
 }
 

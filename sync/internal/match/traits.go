@@ -51,7 +51,7 @@ func (t *Traits) weakness() *weakness {
 
 // routes returns the routes that the fault is on.
 func (t *Traits) routes() []route {
-	if len(t.body.routes) == 0 && len(t.title.routes) > 0 && !t.title.routes[0].source {
+	if len(t.body.routes) == 0 && t.title.namesRoute() {
 		return t.title.routes
 	}
 	return t.body.routes
@@ -85,5 +85,5 @@ func (t *Traits) severalPlaces() bool {
 }
 
 func (t *Traits) sureOfRoute() bool {
-	return len(t.title.routes) > 0 && !t.title.routes[0].source || len(t.body.routes) > 0 && !t.body.guessed
+	return t.title.namesRoute() || len(t.body.routes) > 0 && !t.body.guessed
 }

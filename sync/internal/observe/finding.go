@@ -38,7 +38,7 @@ func redactAndPack(c *cycle.Cycle, f model.Finding) fetchedFinding {
 	return fetchedFinding{
 		Finding: f, fullTitle: text.Title, baselineTitle: base.Title,
 		rev:    marker.Key(base.Title, base.Description, base.PoC, base.Impact, base.Remediation, text.Severity.String(), text.Vector),
-		packed: ledger.Pack(long), terms: ledger.Terms(setup.Describe(long).Keys()),
+		packed: ledger.Pack(long), terms: setup.Terms(long),
 	}
 }
 

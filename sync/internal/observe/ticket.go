@@ -152,9 +152,9 @@ func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
 		sealed := ours && slices.Contains(got.Sealed, field) && (newMarker || t.Baseline[field] == "")
 		switch {
 		case !exists:
-		case sealed || t.MatchesBaseline(field, value):
+		case sealed:
 			t.SetBaseline(field, value)
-		default:
+		case !t.MatchesBaseline(field, value):
 			t.PeopleEdited = append(t.PeopleEdited, field)
 		}
 	}

@@ -28,6 +28,12 @@ func MayBeRewordedCopy(f *record.Finding) bool {
 	return f.CopyOf == "" && !f.NeedsContent && f.Status.Unsettled()
 }
 
+// Candidate is a finding under test, with what the matcher keeps of it.
+type Candidate struct {
+	Finding *record.Finding
+	Traits  match.Traits
+}
+
 // RewordedOriginal returns the id of the finding under test that a retest's finding repeats in other words,
 // or nothing. Unless sure is set, the two are only possibly one bug, and the retest has not failed.
 func RewordedOriginal(traits match.Traits, underTest []Candidate) (original string, sure bool) {

@@ -14,12 +14,6 @@ import (
 
 // This file decides what the matcher's guesses lead to.
 
-// Candidate is the first finding of a bug, of the same project and target as a new finding.
-type Candidate struct {
-	Finding *record.Finding
-	Traits  match.Traits
-}
-
 // Bug is a candidate's ticket in one place, with that ticket's findings. Ticket is nil while it is being filed.
 type Bug struct {
 	Ticket   *record.Ticket
@@ -29,11 +23,12 @@ type Bug struct {
 // Matching is all that bears on which bug a finding belongs to.
 type Matching struct {
 	Finding *record.Finding
-	Traits  match.Traits
 	// Repeats has the findings with its repeat key.
 	Repeats []*record.Finding
-	// Candidates come oldest first.
-	Candidates []Candidate
+	// Candidates are the first findings of bugs with its project and target, oldest first.
+	Candidates []*record.Finding
+	// TraitsOf reads a finding's text, which is slow. It is asked only about findings that are compared.
+	TraitsOf func(*record.Finding) match.Traits
 	// BugOf reports false for a candidate whose ticket takes no findings. It is asked only about the likeliest.
 	BugOf func(*record.Finding) (Bug, bool)
 }
@@ -48,16 +43,19 @@ type Likeness struct {
 func (m Matching) Likeliest() Likeness {
 	f := m.Finding
 	candidates := slices.DeleteFunc(slices.Clone(m.Candidates), m.reportedApart)
-	compared := make([]match.Candidate, len(candidates))
+	if len(candidates) == 0 {
+		return Likeness{}
+	}
+	traits, compared := m.TraitsOf(f), make([]match.Candidate, len(candidates))
 	for i, c := range candidates {
-		compared[i].Traits = c.Traits
+		compared[i].Traits = m.TraitsOf(c)
 	}
 	for {
-		best := match.Best(m.Traits, compared)
+		best := match.Best(traits, compared)
 		if best.Verdict == match.Different {
 			return Likeness{}
 		}
-		i, with := best.Candidate, candidates[best.Candidate].Finding
+		i, with := best.Candidate, candidates[best.Candidate]
 		bug, open := m.BugOf(with)
 		sibling := slices.IndexFunc(bug.Findings, func(other *record.Finding) bool { return other.Session == f.Session && other.ID != f.ID })
 		switch {
@@ -77,8 +75,7 @@ func (m Matching) Likeliest() Likeness {
 
 // reportedApart reports whether a candidate's session also reported the finding, or another with its title. That
 // other one would follow the finding onto the candidate's ticket, and so join a bug that its own session started.
-func (m Matching) reportedApart(c Candidate) bool {
-	with := c.Finding
+func (m Matching) reportedApart(with *record.Finding) bool {
 	return with.Session == m.Finding.Session ||
 		slices.ContainsFunc(m.Repeats, func(repeat *record.Finding) bool { return repeat.Session == with.Session && repeat.ID != with.ID })
 }

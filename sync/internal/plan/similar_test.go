@@ -13,9 +13,9 @@ func matching(title string) (Matching, Bug) {
 	first := bug.Findings[0]
 	first.Title = "SQL injection in the product search"
 	return Matching{
-		Finding: &record.Finding{ID: "new", Session: "latest", Title: title}, Traits: match.Describe(match.Text{Title: title}),
-		Candidates: []Candidate{{first, match.Describe(match.Text{Title: first.Title})}},
-		BugOf:      func(*record.Finding) (Bug, bool) { return bug, true },
+		Finding: &record.Finding{ID: "new", Session: "latest", Title: title}, Candidates: []*record.Finding{first},
+		TraitsOf: func(f *record.Finding) match.Traits { return match.Describe(match.Text{Title: f.Title}) },
+		BugOf:    func(*record.Finding) (Bug, bool) { return bug, true },
 	}, bug
 }
 

@@ -66,12 +66,12 @@ func duplicateOf(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) (pair report.D
 func matchingWithOlder(s *setup.Setup, tx *ledger.Tx, t *record.Ticket, f *record.Finding) plan.Matching {
 	m := s.Matching(tx, f, t.Home(), f.Seq, nil)
 	for _, c := range s.Matching(tx, f, t.Home(), 0, nil).Candidates {
-		if c.Finding.Seq > f.Seq {
+		if c.Seq > f.Seq {
 			m.Candidates = append(m.Candidates, c)
 		}
 	}
-	m.Candidates = slices.DeleteFunc(m.Candidates, func(c plan.Candidate) bool {
-		link := c.Finding.LinkIn(t.Home())
+	m.Candidates = slices.DeleteFunc(m.Candidates, func(c *record.Finding) bool {
+		link := c.LinkIn(t.Home())
 		return link == nil || !plan.Older(ledger.Tickets.At(tx, link.Ticket), t)
 	})
 	return m

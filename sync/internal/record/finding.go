@@ -199,6 +199,21 @@ func (f *Finding) BeingFiledIn(place Link) bool {
 	})
 }
 
+// SharesTerm reports whether two findings have the same Target, and one of their Terms in common.
+func (f *Finding) SharesTerm(other *Finding) bool {
+	if f.Target != other.Target {
+		return false
+	}
+	for ours := range slices.Chunk(f.Terms, TermSize) {
+		for theirs := range slices.Chunk(other.Terms, TermSize) {
+			if string(ours) == string(theirs) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // TermSize is the length of each term in Finding.Terms.
 const TermSize = 4
 

@@ -23,12 +23,14 @@ type traitsCache struct {
 	traits map[string]match.Traits
 }
 
-// Describe returns what the matcher keeps of a finding's text.
-func Describe(text record.Text) match.Traits {
-	return match.Describe(match.Text{Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation})
+func forMatcher(text record.Text) match.Text {
+	return match.Text{Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation}
 }
 
-// Traits is Describe for a stored finding.
+// Terms returns the Terms of a finding with this text.
+func Terms(text record.Text) []byte { return ledger.Terms(match.Keys(forMatcher(text))) }
+
+// Traits returns what the matcher keeps of a stored finding's text.
 func (s *Setup) Traits(tx *ledger.Tx, f *record.Finding) match.Traits {
 	cache := &s.described
 	cache.mu.Lock()
@@ -38,7 +40,7 @@ func (s *Setup) Traits(tx *ledger.Tx, f *record.Finding) match.Traits {
 		if cache.traits == nil || len(cache.traits) >= maxCachedTraits {
 			cache.traits = map[string]match.Traits{}
 		}
-		traits = Describe(tx.Text(f.Seq))
+		traits = match.Describe(forMatcher(tx.Text(f.Seq)))
 		cache.traits[f.ID+f.Rev] = traits
 	}
 	return traits
@@ -47,7 +49,7 @@ func (s *Setup) Traits(tx *ledger.Tx, f *record.Finding) match.Traits {
 // DeriveTerms gives a stored finding the target and the terms under which the matcher's candidates are found.
 func DeriveTerms(tx *ledger.Tx, f *record.Finding) {
 	_, session := Subject(tx, f)
-	f.Target, f.Terms = match.TargetKey(session.Project, session.Address), ledger.Terms(Describe(tx.Text(f.Seq)).Keys())
+	f.Target, f.Terms = match.TargetKey(session.Project, session.Address), Terms(tx.Text(f.Seq))
 }
 
 func (s *Setup) compare(tx *ledger.Tx, a, b *record.Finding) match.Result {
@@ -55,17 +57,15 @@ func (s *Setup) compare(tx *ledger.Tx, a, b *record.Finding) match.Result {
 }
 
 // Matching gathers the bugs of a place that a finding may belong to. With below, it takes only findings that were seen before that one.
-// Filing has the findings whose tickets are about to be created there.
+// Filing has the findings that share a term with it, and whose tickets are about to be created there.
 func (s *Setup) Matching(tx *ledger.Tx, f *record.Finding, place record.Link, below uint64, filing []*record.Finding) plan.Matching {
-	m := plan.Matching{Finding: f, Traits: s.Traits(tx, f), Repeats: repeatsOf(tx, f)}
-	candidates := slices.DeleteFunc(slices.Clone(filing), func(other *record.Finding) bool { return other.Target != f.Target || other.Session == f.Session })
-	for _, term := range m.Traits.Keys() {
+	m := plan.Matching{Finding: f, Repeats: repeatsOf(tx, f), TraitsOf: func(f *record.Finding) match.Traits { return s.Traits(tx, f) }}
+	candidates := slices.DeleteFunc(slices.Clone(filing), func(other *record.Finding) bool { return other.Session == f.Session })
+	for term := range slices.Chunk(f.Terms, record.TermSize) {
 		candidates = append(candidates, candidatesUnder(tx, f, term, place, below)...)
 	}
 	slices.SortFunc(candidates, func(a, b *record.Finding) int { return cmp.Compare(a.Seq, b.Seq) })
-	for _, other := range slices.CompactFunc(candidates, func(a, b *record.Finding) bool { return a.Seq == b.Seq }) {
-		m.Candidates = append(m.Candidates, plan.Candidate{Finding: other, Traits: s.Traits(tx, other)})
-	}
+	m.Candidates = slices.CompactFunc(candidates, func(a, b *record.Finding) bool { return a.Seq == b.Seq })
 	m.BugOf = func(other *record.Finding) (plan.Bug, bool) {
 		link := other.LinkIn(place)
 		if link == nil {
@@ -85,7 +85,7 @@ func (s *Setup) Matching(tx *ledger.Tx, f *record.Finding, place record.Link, be
 const lookedAt = 8 * match.PerLookup
 
 // candidatesUnder returns the newest findings with a term that have started a bug in a place.
-func candidatesUnder(tx *ledger.Tx, f *record.Finding, term string, place record.Link, below uint64) (candidates []*record.Finding) {
+func candidatesUnder(tx *ledger.Tx, f *record.Finding, term []byte, place record.Link, below uint64) (candidates []*record.Finding) {
 	for _, seq := range ledger.WithTerm(tx, f.Target, term, below, lookedAt) {
 		other := ledger.Findings.At(tx, seq)
 		link := other.LinkIn(place)

@@ -17,8 +17,8 @@ import (
 // Parse returns the marker on a stored document's first line, if there is one,
 // and the blocks without that line. Null is an empty document.
 func Parse(raw json.RawMessage) (marker string, rest []Node) {
-	var doc Node
-	if len(raw) > 0 && json.Unmarshal(raw, &doc) != nil {
+	doc, err := decode(raw)
+	if len(raw) > 0 && err != nil {
 		return "", []Node{{Type: "unreadable", Text: string(raw)}}
 	}
 	at := slices.IndexFunc(doc.Content, func(n Node) bool { return !blank(n) })
@@ -186,24 +186,44 @@ func Canonical(nodes []Node) string {
 		nodes = nodes[:len(nodes)-1]
 	}
 	var out strings.Builder
+	out.Grow(roughSize(nodes))
 	canonical(&out, nodes)
 	return out.String()
 }
 
+// roughSize is a little more than the usual length of the canonical form.
+func roughSize(nodes []Node) (size int) {
+	for i := range nodes {
+		size += len("<paragraph></>") + len(nodes[i].Text) + roughSize(nodes[i].Content)
+	}
+	return size
+}
+
 // canonicalText escapes text so that it cannot be mistaken for the tags that canonical writes for other nodes.
-var canonicalText = strings.NewReplacer("<", "&lt;", "&", "&amp;")
+// Three searches that find nothing take a fraction of a Replacer's one pass.
+func canonicalText(text string) string {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(text, "&", "&amp;"), "<", "&lt;")
+}
+
+func writeTag(out *strings.Builder, opening, name string) {
+	out.WriteString(opening)
+	out.WriteString(name)
+	out.WriteByte('>')
+}
 
 func canonical(out *strings.Builder, nodes []Node) {
 	style := ""
-	for _, n := range nodes {
+	for i := range nodes {
+		n := &nodes[i]
 		if next := describeMarks(n.Marks); next != style {
 			style = next
-			out.WriteString("<:" + style + ">")
+			writeTag(out, "<:", style)
 		}
 		if n.Type != "text" {
-			out.WriteString("<" + describe(n) + ">")
+			writeTag(out, "<", describe(*n))
 		}
-		_, _ = canonicalText.WriteString(out, strings.ReplaceAll(n.Text, "\r\n", "\n"))
+		out.WriteString(canonicalText(n.Text))
 		if n.Type != "text" {
 			canonical(out, n.Content)
 			out.WriteString("</>")
@@ -212,6 +232,9 @@ func canonical(out *strings.Builder, nodes []Node) {
 }
 
 func describeMarks(marks []Node) string {
+	if len(marks) == 1 {
+		return describe(marks[0])
+	}
 	names := make([]string, len(marks))
 	for i, mark := range marks {
 		names[i] = describe(mark)
@@ -238,9 +261,11 @@ func describe(n Node) string {
 		if n.Attrs[key] == nil || key == "localId" || key == "uniqueId" || strings.HasPrefix(key, "__") {
 			continue
 		}
-		value := fmt.Sprint(n.Attrs[key])
+		value, isText := n.Attrs[key].(string)
 		if number, ok := n.Attrs[key].(float64); ok {
 			value = strconv.FormatFloat(number, 'f', -1, 64)
+		} else if !isText {
+			value = fmt.Sprint(n.Attrs[key])
 		}
 		if value != "" && value != defaults[key] {
 			name += " " + key + "=" + strconv.Quote(value)

@@ -36,7 +36,15 @@ var accountID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9:_-]{0,127}$`)
 
 // Blocks converts a document to ADF. Its text goes only into text nodes, which Jira never reads as markup.
 func Blocks(doc trackers.Document) []Node {
-	return blocks(nil, slices.Concat(doc...), 0)
+	count := 0
+	for _, section := range doc {
+		count += len(section)
+	}
+	out := slices.Grow([]Node(nil), count)
+	for _, section := range doc {
+		out = blocks(out, section, 0)
+	}
+	return out
 }
 
 // Document returns a whole document: the marker's line, if there is one, and the blocks.
@@ -190,7 +198,7 @@ func table(out []Node, rows [][]trackers.Cell, depth int) []Node {
 }
 
 func inline(spans []trackers.Span, bold bool) []Node {
-	var out []Node
+	out := slices.Grow([]Node(nil), len(spans))
 	for _, span := range spans {
 		span.Text = cmp.Or(span.Text, span.Mention)
 		if span.Mention != "" && accountID.MatchString(span.Mention) && !strings.HasPrefix(span.Mention, plain.GroupPrefix) {
@@ -200,12 +208,13 @@ func inline(spans []trackers.Span, bold bool) []Node {
 		}
 		span.Bold = span.Bold || bold
 		style := marks(span)
-		for i, line := range strings.Split(plain.Clean(span.Text), "\n") {
-			if i > 0 {
-				out = append(out, Node{Type: "hardBreak"})
-			}
+		for line := range strings.Lines(plain.Clean(span.Text)) {
+			line, broken := strings.CutSuffix(line, "\n")
 			if line != "" { // one empty text node fails the whole request
 				out = append(out, Node{Type: "text", Text: line, Marks: style})
+			}
+			if broken {
+				out = append(out, Node{Type: "hardBreak"})
 			}
 		}
 	}

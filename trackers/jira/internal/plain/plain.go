@@ -20,6 +20,9 @@ const GroupPrefix = "group:"
 // Clean turns every line ending into LF, and invalid UTF-8 and control
 // characters other than the tab into U+FFFD.
 func Clean(s string) string {
+	if isPlainASCII(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\r' || r == '\u2028' || r == '\u2029':
@@ -29,6 +32,16 @@ func Clean(s string) string {
 		}
 		return r
 	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
+// isPlainASCII reports whether s has only printable ASCII, tabs and LFs, as most text does.
+func isPlainASCII(s string) bool {
+	for _, c := range []byte(s) {
+		if (c < ' ' || c > '~') && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return true
 }
 
 // Units is the length of s as Jira counts it, in UTF-16 code units.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
@@ -14,13 +15,15 @@ const (
 	zeroWidthSpace = "\u200b"
 	forcedBreak    = ` \\ `
 	escapable      = `-#*_+?^~|%{}[]()!@`
+	// maxUserName is not part of userName, since so many repeats of all letters would compile to 10 MB.
+	maxUserName = 255
 )
 
 var (
 	blockStart    = regexp.MustCompile(`^(\s*)(?i:h[0-9]|bq)\.`)
 	entity        = regexp.MustCompile(`^&[A-Za-z0-9]{1,31};`)
 	blanks        = regexp.MustCompile(`[\t\p{Zs}]{2,}|[^\P{Zs} ]|\t`)
-	userName      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+' -]{0,254}$`)
+	userName      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+' -]*$`)
 	dropZeroWidth = strings.NewReplacer(zeroWidthSpace, "", "\ufeff", "")
 )
 
@@ -28,7 +31,7 @@ var (
 func inline(spans []trackers.Span, lineBreak string, inCell bool) string {
 	lines := [][]trackers.Span{nil}
 	for _, span := range spans {
-		if span.Mention != "" && userName.MatchString(span.Mention) {
+		if span.Mention != "" && userName.MatchString(span.Mention) && utf8.RuneCountInString(span.Mention) <= maxUserName {
 			lines[len(lines)-1] = append(lines[len(lines)-1], trackers.Span{Text: "[~" + span.Mention + "]", Mention: span.Mention})
 			continue
 		}
