@@ -11,12 +11,18 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox/workload"
 )
 
+// cpuPerFinding is the target for a large import: 120 seconds for 100,000.
+const cpuPerFinding = 1200 * time.Microsecond
+
 func importOf(w *world) string {
 	return fmt.Sprintf("First import, %s findings, %s", count(len(w.Findings)), w.Dialect)
 }
 
+// jiraRequests is the most requests that an import into Jira may make.
+func jiraRequests(findings int) int { return max(40, findings*40/1000) }
+
 func (b *bench) measureImport(w *world) {
-	limit := max(60, b.small*60/1000)
+	limit := jiraRequests(b.small)
 	if w.Dialect == workload.GitHub || w.Dialect == workload.AzureBoards {
 		limit = b.small + 30
 	}
@@ -52,8 +58,10 @@ func (b *bench) measureLatency() {
 		c := slow(dialect, (*world).importAll)
 		overSequential, overParallel := ratio(sequential.Wall, c.Wall), ratio(parallel.Wall, c.Wall)
 		b.add("latency", row{
-			Work: fmt.Sprintf("First import, %s, %s", at, dialect), cost: c, Target: "20 and 3 times as fast as the baselines",
-			Result: fmt.Sprintf("%.1f and %.1f times", overSequential, overParallel), Met: overSequential >= 20 && overParallel >= 3,
+			Work: fmt.Sprintf("First import, %s, %s", at, dialect), cost: c,
+			Target: "20 and 5 times as fast as the baselines, with at most " + count(jiraRequests(b.small)) + " tracker requests",
+			Result: fmt.Sprintf("%.1f and %.1f times", overSequential, overParallel),
+			Met:    overSequential >= 20 && overParallel >= 5 && c.Tracker <= jiraRequests(b.small),
 		})
 	}
 }
@@ -73,12 +81,14 @@ func (b *bench) measureLargeImport() (w *world, questions []time.Duration) {
 	c := w.importAll()
 	findings := int64(b.large)
 	growth, text := ratio(c.Wall, reference.Wall), w.storedText()
-	beyond := (c.State - text) / findings
+	beyond, cpu := (c.State-text)/findings, time.Duration(findings)*cpuPerFinding
 	b.add("scale", row{
-		Work: importOf(w), cost: c,
-		Target: "at most 12 times the time of a tenth; heap under 100 MB; state under 2 KB per finding beyond its text",
-		Result: fmt.Sprintf("%.1f times; per finding %s bytes of state, %s beyond the text as stored", growth, count(int(c.State/findings)), count(int(beyond))),
-		Met:    growth <= 12 && c.Heap < 100*megabyte && beyond < 2048,
+		Work: importOf(w), cost: c, Target: "at most 12 times the time of a tenth, " + duration(cpu) + " of CPU and 100 MB of heap",
+		Result: fmt.Sprintf("%.1f times", growth), Met: growth <= 12 && c.CPU <= cpu && c.Heap <= 100*megabyte,
+	})
+	b.add("scale", row{
+		Work: "The state after that import", cost: cost{State: c.State}, Target: "under 2 KB per finding beyond its text",
+		Result: fmt.Sprintf("%s bytes per finding, %s beyond the text as stored", count(int(c.State/findings)), count(int(beyond))), Met: beyond < 2048,
 	})
 	return w, questions
 }

@@ -148,7 +148,7 @@ func TestCostOfTheFirstImport(t *testing.T) {
 		want     bills
 	}{
 		{40, bills{bill{8, 15, 4}, bill{8, 14, 4}, bill{8, 44, 40}}},
-		{240, bills{bill{19, 20, 8}, bill{19, 19, 8}, bill{19, 244, 240}}},
+		{240, bills{bill{19, 17, 6}, bill{19, 16, 6}, bill{19, 244, 240}}},
 	} {
 		t.Run(fmt.Sprint(size.findings), func(t *testing.T) {
 			metered(t, size.findings, "", func(m *meter) {

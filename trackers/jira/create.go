@@ -8,12 +8,17 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/findingsync/findingsync/trackers"
 )
 
 const (
 	bulkCreateLimit = 50
+	// Drafts go in groups of bulkFetchLimit. So many groups are being created at a time, and as many read back.
+	parallelGroups = 2
 	// maxCreateAttempts limits how often a draft is sent. Each retry leaves out what
 	// Jira rejected, and Jira may name only one fault at a time.
 	maxCreateAttempts = 5
@@ -76,16 +81,25 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 	return results, nil
 }
 
+// createAll creates the drafts group by group, and reads each group's tickets while the next ones are created.
 func createAll(s *session, op string, all []*creation) {
-	var made []createdIssue
-	for round, pending := 1, all; len(pending) > 0; round++ {
-		chunks := slices.Collect(slices.Chunk(pending, bulkCreateLimit))
-		answers := make([][]createdIssue, len(chunks))
-		inParallel(len(chunks), createBatch/bulkCreateLimit, func(i int) { answers[i] = sendBulk(s, op, chunks[i]) })
-		made = append(made, slices.Concat(answers...)...)
-		stopped := slices.ContainsFunc(pending, func(c *creation) bool { return stopsAll(c.err) })
-		pending = slices.DeleteFunc(slices.Clone(pending), func(c *creation) bool { return stopped || round == maxCreateAttempts || !c.dropRejected() })
-	}
+	groups := slices.Collect(slices.Chunk(all, bulkFetchLimit))
+	made, fetched := make([][]createdIssue, len(groups)), make([][]fetchResult, len(groups))
+	var stop stopper
+	var reads errgroup.Group
+	reads.SetLimit(parallelGroups)
+	inParallel(len(groups), parallelGroups, func(i int) {
+		made[i] = createGroup(s, op, groups[i], &stop)
+		reads.Go(func() error {
+			fetched[i] = fetchNew(s, made[i])
+			for _, read := range fetched[i] {
+				stop.note(read.err)
+			}
+			return nil
+		})
+	})
+	_ = reads.Wait() // A read's error is in its result.
+
 	var accepted []*creation
 	for _, c := range all {
 		if c.err != nil {
@@ -97,7 +111,39 @@ func createAll(s *session, op string, all []*creation) {
 			c.result.Warnings = append(c.result.Warnings, problem.Key+": "+problem.What+"; "+problem.Remedy)
 		}
 	}
-	readBack(s, op, accepted, made)
+	matchNew(s, op, accepted, slices.Concat(made...), slices.Concat(fetched...))
+}
+
+// stopper holds the rate limit or rejected credential that any group has met. No draft is sent after that.
+type stopper struct{ atomic.Pointer[error] }
+
+func (s *stopper) note(err error) {
+	if stopsAll(err) {
+		s.Store(new(err))
+	}
+}
+
+// createGroup sets each creation's err, and returns the tickets that were made.
+func createGroup(s *session, op string, group []*creation, stop *stopper) (made []createdIssue) {
+	if err := stop.Load(); err != nil {
+		for _, c := range group {
+			c.err = *err
+		}
+		return nil
+	}
+	for round, pending := 1, group; len(pending) > 0; round++ {
+		chunks := slices.Collect(slices.Chunk(pending, bulkCreateLimit))
+		answers := make([][]createdIssue, len(chunks))
+		inParallel(len(chunks), len(chunks), func(i int) { answers[i] = sendBulk(s, op, chunks[i]) })
+		made = append(made, slices.Concat(answers...)...)
+		for _, c := range pending {
+			stop.note(c.err)
+		}
+		pending = slices.DeleteFunc(slices.Clone(pending), func(c *creation) bool {
+			return stop.Load() != nil || round == maxCreateAttempts || !c.dropRejected()
+		})
+	}
+	return made
 }
 
 // values returns what Ticket.Values will be once the ticket is stored.

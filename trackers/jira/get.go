@@ -188,8 +188,7 @@ func (s *session) ticket(found *issue, opts *options) trackers.Ticket {
 	f := &found.Fields
 	s.rememberEntry(statuses, f.Status)
 	s.rememberEntry(resolutions, f.Resolution.value)
-	line, body := parseText(f.Description)
-	values := map[trackers.Field]string{trackers.Title: f.Summary, trackers.Body: body.canonical()}
+	values := map[trackers.Field]string{trackers.Title: f.Summary, trackers.Body: found.description().body}
 	if f.Priority.present {
 		values[trackers.Priority] = f.Priority.value.ID
 	}
@@ -201,7 +200,7 @@ func (s *session) ticket(found *issue, opts *options) trackers.Ticket {
 		Version: found.version(), Created: f.Created.Time, Author: f.Creator.actor(),
 		State: opts.Workflow.meaningOf(found).state, Labels: f.Labels, Values: values,
 	}
-	ticket.Marker, ticket.Sealed = trackers.Unseal(found.markerLine(line), values)
+	ticket.Marker, ticket.Sealed = trackers.Unseal(found.markerLine(found.description().line), values)
 	return ticket
 }
 

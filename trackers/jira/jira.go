@@ -15,8 +15,8 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// createBatch is four bulk requests, which are sent in parallel.
-const createBatch = 4 * bulkCreateLimit
+// createBatch is ten bulk requests: enough to read the first tickets back while the last are created.
+const createBatch = 10 * bulkCreateLimit
 
 var (
 	projectKey = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,254}$`)

@@ -8,35 +8,43 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// readBack gives each accepted draft its stored ticket. A bulk reply does not
-// say which draft became which ticket, so they are matched by marker.
-func readBack(s *session, op string, accepted []*creation, made []createdIssue) {
+// fetchNew reads up to bulkFetchLimit new tickets. It also parses their descriptions, while other requests are under way.
+func fetchNew(s *session, made []createdIssue) []fetchResult {
 	ids := make([]string, len(made))
 	for i, ticket := range made {
 		ids[i] = ticket.ID
 	}
-	chunks := slices.Collect(slices.Chunk(ids, bulkFetchLimit))
-	fetched := make([][]fetchResult, len(chunks))
-	inParallel(len(chunks), 2, func(i int) { fetched[i] = s.fetchAll(chunks[i], s.listNew) })
+	fetched := s.fetchAll(ids, s.listNew)
+	for _, read := range fetched {
+		if read.err == nil {
+			read.issue.description()
+			read.issue.Fields.Description = nil // It is twice the size of what has been made of it.
+		}
+	}
+	return fetched
+}
 
+// matchNew gives each accepted draft its stored ticket. A bulk reply does not
+// say which draft became which ticket, so they are matched by marker.
+func matchNew(s *session, op string, accepted []*creation, made []createdIssue, fetched []fetchResult) {
 	waiting := map[string][]*creation{}
 	for _, c := range accepted {
 		waiting[c.line] = append(waiting[c.line], c)
 	}
-	unmatched := slices.Clone(made)
+	matched := map[string]bool{}
 	var cause error
-	for _, read := range slices.Concat(fetched...) {
+	for _, read := range fetched {
 		if read.err != nil {
 			cause = read.err
 			continue
 		}
-		line := read.issue.storedMarkerLine()
+		line := read.issue.markerLine(read.issue.description().line)
 		if len(waiting[line]) == 0 {
 			continue
 		}
 		c := waiting[line][0]
 		waiting[line] = waiting[line][1:]
-		unmatched = slices.DeleteFunc(unmatched, func(ticket createdIssue) bool { return ticket.ID == read.issue.ID })
+		matched[read.issue.ID] = true
 		if ticket, err := s.ticketWithEvents(read.issue, c.opts); err != nil {
 			cause, c.result.Ticket = err, c.acknowledged(s, createdIssue{read.issue.ID, read.issue.Key})
 		} else {
@@ -44,6 +52,7 @@ func readBack(s *session, op string, accepted []*creation, made []createdIssue) 
 			s.offerCanary(ticket.ID)
 		}
 	}
+	unmatched := slices.DeleteFunc(slices.Clone(made), func(ticket createdIssue) bool { return matched[ticket.ID] })
 	for _, c := range accepted {
 		// Jira gives out ids in the order of a request. If this guess is wrong, the markers correct it once they can be read.
 		if c.result.Ticket.ID == "" && len(unmatched) > 0 {

@@ -95,6 +95,17 @@ func parseText(stored json.RawMessage) (marker string, rest text) {
 	return marker, rest
 }
 
+// description is a stored description's marker line, and the canonical form of the rest.
+type description struct{ line, body string }
+
+func (i *issue) description() *description {
+	if i.parsed == nil {
+		line, rest := parseText(i.Fields.Description)
+		i.parsed = &description{line, rest.canonical()}
+	}
+	return i.parsed
+}
+
 // markerOf returns the same marker as parseText, without parsing the rest.
 func markerOf(stored json.RawMessage) string {
 	if markup, ok := asMarkup(stored); ok {

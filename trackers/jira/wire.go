@@ -46,6 +46,8 @@ type issue struct {
 	unreadable error
 	// screenValues has, by id, the fields that loadScreenValues read and found not empty.
 	screenValues object
+	// parsed is the result of description, once that has been called.
+	parsed *description
 }
 
 type project struct{ ID, Key string }

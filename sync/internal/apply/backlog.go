@@ -42,7 +42,7 @@ func (fl *filer) file(severities []model.Severity) {
 	if run.Conn.Pacer != nil {
 		size = min(size, pacedBatch)
 	}
-	for _, severity := range severities {
+	for i, severity := range severities {
 		for _, key := range destinations {
 			for after := uint64(0); !fl.blocked[key] && !run.OutOfWrites && !run.Stopped(); {
 				var seqs []uint64
@@ -53,6 +53,10 @@ func (fl *filer) file(severities []model.Severity) {
 					break
 				}
 				after = seqs[len(seqs)-1]
+				// A few findings go at once, and not with hundreds of milder ones. Nor may those overtake another destination's.
+				if len(seqs) > pacedBatch && len(destinations) == 1 {
+					seqs = fl.fillUp(seqs, size, key, severities[i+1:])
+				}
 				for len(seqs) > 0 && !fl.blocked[key] {
 					n := fl.batchSize(key, seqs)
 					again, refused := fl.fileBatch(key, seqs[:n:n])
@@ -67,6 +71,16 @@ func (fl *filer) file(severities []model.Severity) {
 			}
 		}
 	}
+}
+
+// fillUp fills a severity's last batch with milder findings, which saves requests that are half empty.
+func (fl *filer) fillUp(seqs []uint64, size int, key string, milder []model.Severity) []uint64 {
+	fl.run.Cycle.View(func(tx *ledger.Tx) {
+		for _, severity := range milder {
+			seqs = append(seqs, ledger.FindingsBacklog.List(tx, ledger.BacklogKey(key, severity), size-len(seqs))...)
+		}
+	})
+	return seqs
 }
 
 // batchSize returns how many of the findings are to be filed together.

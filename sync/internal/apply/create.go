@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -61,16 +62,7 @@ func (fl *filer) create(d record.Destination, filings []filing) (created int, re
 func (fl *filer) send(d record.Destination, filings []filing) (created int, refused, unread bool) {
 	run, c := fl.run, fl.run.Cycle
 	key, placeKey := record.DestinationKey(d.Remote, d.Into), d.Place.Key()
-	results := make([]trackers.Result, len(filings))
-	c.View(func(tx *ledger.Tx) {
-		for i := range filings {
-			one := &filings[i]
-			var err error
-			if one.draft, one.wake, err = c.Draft(tx, one.finding, one.route, d.Link(), one.spread, one.like.With); err != nil {
-				results[i].Err = &trackers.Error{Kind: trackers.Refused, Op: "fill in route " + one.route.Name, Detail: err.Error(), Remedy: "correct the route's templates"}
-			}
-		}
-	})
+	results := draftAll(c, d, filings)
 	changeWant := func(tx *ledger.Tx, one filing, change func(*record.Want)) {
 		ledger.Findings.Change(tx, one.finding.Seq, func(f *record.Finding) {
 			if want := f.Want(key); want != nil {
@@ -130,6 +122,26 @@ func (fl *filer) send(d record.Destination, filings []filing) (created int, refu
 	return len(done), refused, slices.ContainsFunc(results, isUnread)
 }
 
+// draftAll writes the filings' drafts, on all cores. It returns a result for each, which has an error if the draft failed.
+func draftAll(c *cycle.Cycle, d record.Destination, filings []filing) []trackers.Result {
+	const perTurn = 25
+	results := make([]trackers.Result, len(filings))
+	cycle.InParallel(runtime.GOMAXPROCS(0), slices.Collect(slices.Chunk(filings, perTurn)), func(turn int, chunk []filing) {
+		c.View(func(tx *ledger.Tx) {
+			for i := range chunk {
+				one := &chunk[i]
+				var err error
+				if one.draft, one.wake, err = c.Draft(tx, one.finding, one.route, d.Link(), one.spread, one.like.With); err != nil {
+					results[turn*perTurn+i].Err = &trackers.Error{
+						Kind: trackers.Refused, Op: "fill in route " + one.route.Name, Detail: err.Error(), Remedy: "correct the route's templates",
+					}
+				}
+			}
+		})
+	})
+	return results
+}
+
 // isUnread reports whether a create was acknowledged, while its ticket could not be read back.
 func isUnread(r trackers.Result) bool { return r.Ticket.ID != "" && (r.Err != nil || r.Gone) }
 
@@ -164,7 +176,9 @@ func storeFiled(run *cycle.TrackerRun, tx *ledger.Tx, destination string, one fi
 	got.Author, got.Marker = *run.Account, one.draft.Marker
 	t := observe.NewTicket(run, tx, got)
 	for field, value := range got.Values {
-		t.SetBaseline(field, value)
+		if !slices.Contains(got.Sealed, field) { // StoreFields takes those for ours by itself.
+			t.SetBaseline(field, value)
+		}
 	}
 	observe.StoreFields(run, t, got)
 	t.Route, t.Read, t.Due, t.Unsettled, t.OurLabels = one.route.Name, cycle.Now(), one.wake, 1, nil
