@@ -14,7 +14,7 @@ const enabledVerbs Shelf[time.Time] = "verbs"
 // Migrate brings a state file up to this version, and writes nothing to one that
 // already is. newVerbs are the commands that the first release did not have, and
 // derive fills in what this version works out from a finding that has been read.
-// Like Reindex, it may be interrupted, and must be the store's only writer.
+// Like reindex, it may be interrupted, and must be the store's only writer.
 func Migrate(store *state.Store, newVerbs []string, derive func(*Tx, *record.Finding)) error {
 	var current bool
 	err := Update(store, func(tx *Tx) {
@@ -35,7 +35,7 @@ func Migrate(store *state.Store, newVerbs []string, derive func(*Tx, *record.Fin
 	if err := migrateFindings(store, derive); err != nil {
 		return err
 	}
-	return Reindex(store)
+	return reindex(store)
 }
 
 // migrateFindings gives each finding what the first release does not store.

@@ -25,7 +25,7 @@ func (tx *Tx) stampIndexes() {
 	tx.put(stampTable, []byte(stampKey), stamp(indexVersion, tx.tx.LastCommit()+1))
 }
 
-// reindexPage is how many records or index entries one transaction of Reindex handles. It bounds the memory used.
+// reindexPage is how many records or index entries one transaction of reindex handles. It bounds the memory used.
 const reindexPage = 1024
 
 // source is something that is indexed: a table's records, or the audit trail's blocks.
@@ -64,12 +64,12 @@ func (t totals) add(keys indexKeys) {
 	}
 }
 
-// Reindex makes the indexes and counts agree with the records, and stamps them
+// reindex makes the indexes and counts agree with the records, and stamps them
 // last. Nothing else may write to the store meanwhile.
 //
 // It corrects entries in place and never empties an index. So if it is
 // interrupted, the file is as usable as it was, also by an older release.
-func Reindex(store *state.Store) error {
+func reindex(store *state.Store) error {
 	want := newTotals()
 	for _, s := range sources {
 		if err := s.addMissing(store, want); err != nil {

@@ -169,7 +169,7 @@ func TestTheStampCostsNoCommit(t *testing.T) {
 	for range 2 {
 		update(t, store, func(tx *Tx) { Projects.Put(tx, "p", record.Project{Name: "Shop"}) })
 		must(t, Migrate(store, nil, deriveNothing))
-		must(t, Reindex(store))
+		must(t, reindex(store))
 	}
 	if commits := lastCommit(t, store) - before; commits != 1 {
 		t.Errorf("one change took %d commits", commits)

@@ -68,7 +68,7 @@ type commandRule struct {
 	summary string
 	// handle carries out a well-formed, allowed command and replies to it.
 	handle func(*planner, entry, Command)
-	// addedIn is the first CommandSet that had the verb, or zero for the original verbs. See CommandCounts.
+	// addedIn is the first CommandSet that had the verb, or zero for the original verbs. See commandCounts.
 	addedIn int
 }
 
@@ -125,10 +125,10 @@ func NewVerbs() []string {
 	return verbs
 }
 
-// CommandCounts reports whether a command written at a time may be carried out.
+// commandCounts reports whether a command written at a time may be carried out.
 // Enabled has, for each of NewVerbs, when this installation first knew it. A comment from before then was plain text when it
 // was written, and stays so, unless the ticket's marker or an earlier comment of ours shows that we knew the verb already.
-func CommandCounts(c Command, t *record.Ticket, written time.Time, enabled map[string]time.Time) bool {
+func commandCounts(c Command, t *record.Ticket, written time.Time, enabled map[string]time.Time) bool {
 	addedIn := ruleFor(c.Verb).addedIn
 	knownByThen := func(e record.Entry) bool {
 		m, _ := marker.Parse(e.Marker)

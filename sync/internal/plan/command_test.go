@@ -117,7 +117,7 @@ func TestANewVerbCountsOnlyFromWhenItWasEnabled(t *testing.T) {
 		{"never enabled", "/snooze", upgrade, nil, false},
 	} {
 		c, ok := ParseCommand(tc.line)
-		if got := CommandCounts(c, &record.Ticket{}, tc.written, tc.enabled); !ok || got != tc.want {
+		if got := commandCounts(c, &record.Ticket{}, tc.written, tc.enabled); !ok || got != tc.want {
 			t.Errorf("%s: parsed %v, counts %v, want %v", tc.name, ok, got, tc.want)
 		}
 	}

@@ -89,7 +89,7 @@ func TestNearMiss(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			if got := NearMiss(line); got != want {
+			if got := nearMiss(line); got != want {
 				t.Errorf("%q is taken for %q, want %q", line, got, want)
 			}
 		}

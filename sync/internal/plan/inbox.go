@@ -40,7 +40,7 @@ type eventFacts struct {
 	capped bool
 }
 
-// NewInbox returns the inbox for a read. Enabled is as for CommandCounts.
+// NewInbox returns the inbox for a read. Enabled is as for commandCounts.
 func NewInbox(t *record.Ticket, events []trackers.Event, isUs func(trackers.Actor) bool, enabled map[string]time.Time, firstRead bool) *Inbox {
 	in := &Inbox{
 		Events: events, ticket: t, enabled: enabled, about: make([]eventFacts, len(events)),
@@ -103,7 +103,7 @@ func (in *Inbox) answered(n int) bool { return in.causes[replyCause(in.key(n))] 
 
 // knewVerb reports whether this installation knew a verb when a comment was written.
 func (in *Inbox) knewVerb(n int, verb Verb) bool {
-	return ruleFor(verb).addedIn <= in.about[n].commandSet || CommandCounts(Command{Verb: verb}, in.ticket, in.Events[n].At, in.enabled)
+	return ruleFor(verb).addedIn <= in.about[n].commandSet || commandCounts(Command{Verb: verb}, in.ticket, in.Events[n].At, in.enabled)
 }
 
 // meant returns the verb that a comment has, or that it nearly has.
@@ -112,7 +112,7 @@ func meant(line string) (rule commandRule, isCommand bool) {
 	if isCommand {
 		return ruleFor(c.Verb), true
 	}
-	return ruleFor(NearMiss(line)), false
+	return ruleFor(nearMiss(line)), false
 }
 
 // ForUs reports whether a person's comment, which the log lacks, is a command or a near miss that counts.

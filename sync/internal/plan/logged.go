@@ -81,7 +81,7 @@ func saysTheSame(e record.Entry, event trackers.Event) bool {
 	case trackers.Commented:
 		logged, _ := ParseCommand(e.Text)
 		command, _ := ParseCommand(event.Text)
-		return !e.Own && event.Marker == "" && (command.Verb == logged.Verb && NearMiss(event.Text) == NearMiss(e.Text) || event.Edited)
+		return !e.Own && event.Marker == "" && (command.Verb == logged.Verb && nearMiss(event.Text) == nearMiss(e.Text) || event.Edited)
 	case trackers.Labeled, trackers.Unlabeled:
 		return strings.EqualFold(e.Text, event.Text)
 	}

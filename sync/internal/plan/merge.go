@@ -48,14 +48,14 @@ func (m Merging) WhyNot(trusted bool) string {
 		return "one of the tickets has a finding outside platform.projects"
 	case m.Beside != nil:
 		return "the bug has " + m.Beside.Key + " in the same place as " + into.Key + "; merge that ticket instead"
-	case !trusted && m.Crosses():
+	case !trusted && m.crosses():
 		return "the tickets differ in project, target or destination, and only an approver can merge those"
 	}
 	return ""
 }
 
-// Crosses reports whether the two bugs differ in project, target or destination.
-func (m Merging) Crosses() bool {
+// crosses reports whether the two bugs differ in project, target or destination.
+func (m Merging) crosses() bool {
 	return m.From.Findings[0].Target != m.Into.Findings[0].Target || !m.From.Ticket.Home().SamePlace(m.Into.Ticket.Home())
 }
 

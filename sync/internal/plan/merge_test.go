@@ -128,8 +128,8 @@ func TestNewCommandCountsOnATicketFromWhenItWasLinked(t *testing.T) {
 	s.add("f2", marker.Link)
 	s.sync()
 	s.wait(1)
-	equal(t, CommandCounts(Command{Verb: VerbSplit}, s.Ticket, before, nil), false)
-	equal(t, CommandCounts(Command{Verb: VerbSplit}, s.Ticket, s.Now, nil), true)
+	equal(t, commandCounts(Command{Verb: VerbSplit}, s.Ticket, before, nil), false)
+	equal(t, commandCounts(Command{Verb: VerbSplit}, s.Ticket, s.Now, nil), true)
 }
 
 func TestChangeOfSeverityByAMergeRepeatsNoCommentWithANewStateFile(t *testing.T) {

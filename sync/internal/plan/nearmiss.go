@@ -12,8 +12,8 @@ import (
 // longestMiss is the length of the longest word that is compared with the verbs.
 const longestMiss = 20
 
-// NearMiss returns the verb that a comment's first line misspells, or nothing.
-func NearMiss(line string) Verb {
+// nearMiss returns the verb that a comment's first line misspells, or nothing.
+func nearMiss(line string) Verb {
 	if !strings.HasPrefix(strings.TrimSpace(line), "/") {
 		return ""
 	}
@@ -70,7 +70,7 @@ func withinEdits(a, b string, n int) bool {
 }
 
 func answerNearMiss(p *planner, e entry) {
-	if verb := NearMiss(e.Text); verb != "" {
+	if verb := nearMiss(e.Text); verb != "" {
 		p.note(CommandRefused, replyCause(e.Key),
 			compose.Say("**Not done:** the comment by %s is not a command. If `%s` was meant, write that in a new comment.", e.actorName(), ruleFor(verb).spelling()))
 	}

@@ -43,7 +43,7 @@ type Member struct {
 // MemberIn returns the member that a marker of the kind Ticket, Join or Link names.
 func MemberIn(m marker.Marker, shown time.Time) Member {
 	on := Member{
-		Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Spread: SpreadIn(m), Shown: shown,
+		Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Spread: spreadIn(m), Shown: shown,
 		Wording: m.Wording, Merged: m.Why == marker.Merged, Serves: m.Serves,
 	}
 	if on.Merged {

@@ -10,8 +10,8 @@ type Spread struct {
 	Trackers int `json:"trackers,omitempty"`
 }
 
-// SpreadIn returns the spread that a marker states.
-func SpreadIn(m marker.Marker) Spread { return Spread{Fanout: m.Fanout, Trackers: m.Trackers} }
+// spreadIn returns the spread that a marker states.
+func spreadIn(m marker.Marker) Spread { return Spread{Fanout: m.Fanout, Trackers: m.Trackers} }
 
 // AtLeast returns the spread, raised to another where that is greater.
 func (s Spread) AtLeast(other Spread) Spread {
