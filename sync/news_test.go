@@ -313,6 +313,28 @@ func TestUnderRunAHungChannelHoldsUpNeitherTheSyncNorAnotherChannel(t *testing.T
 	}, siem, chat)
 }
 
+func TestWhatAWakeUpFindsIsToldWithoutWaitingForACycle(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		h := hookUp(w)
+		w.notify(chat + ", events: needs_decision")
+		w.file(1)
+		w.pass(10*time.Minute, 5*time.Minute)
+		defer h.run()()
+		h.Comment(sandbox.Engineer, h.Tickets()[0].Key, "/false-positive it is a test page")
+		h.wait(10 * time.Second)
+		w.wantChat("A decision is needed")
+	}, "github")
+}
+
+func TestNothingIsSentWhileTheStateFileCannotBeWritten(t *testing.T) {
+	listeningTo(t, func(t *testing.T, w *world) {
+		w.file(1)
+		w.commitsLeft = 1
+		w.deliver(false)
+		w.wantEvents("new_bug")
+	}, siem)
+}
+
 func TestADigestIsSentOnceAndOnlyWithSomethingToSay(t *testing.T) {
 	listeningTo(t, func(t *testing.T, w *world) {
 		afterDays := func(n int, want ...string) {

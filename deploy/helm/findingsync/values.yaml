@@ -97,7 +97,7 @@ networkPolicy:
   # The peers that may reach port 9785, such as Prometheus, the ingress controller and
   # CI runners in the cluster. With none, nobody may.
   from: []
-  # DNS and HTTPS. Add a proxy's or a tracker's other port.
+  # DNS and HTTPS. Add a proxy's or a tracker's other port, and a mail server's.
   egress:
     - ports:
         - {port: 53, protocol: UDP}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/bugs"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
@@ -25,7 +26,10 @@ func (d *desk) writeDigests() {
 		digests[ch] = new(ch.stored.Fixed)
 		ch.stored.Fixed, ch.stored.Digested = record.Batch{}, d.now
 	}
-	for _, seq := range pressing {
+	for i, seq := range pressing {
+		if i%perCommit == 0 { // A reader keeps all that it has read.
+			d.Reader = bugs.NewReader(d.Setup, d.tx, d.now)
+		}
 		b := d.tx.Bug(seq)
 		story := d.Story(b)
 		events, _ := story.Deadlines(d.now)

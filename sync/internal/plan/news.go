@@ -158,9 +158,10 @@ func (t *teller) partlyRead() bool {
 	return t.Bug.Status.Settled() && t.Bug.Unread > 0 || slices.ContainsFunc(t.Tickets, func(ticket *record.Ticket) bool { return ticket.Read.IsZero() && !ticket.Gone })
 }
 
+// rememberAsOld marks the findings that the state had from the start, and that their times may not show to be old.
 func (t *teller) rememberAsOld() {
 	for _, f := range t.Findings {
-		if t.oldBug && t.isOld(f.Found.Add(-t.Skew)) && f.Found.After(t.Since.Add(-longPast)) {
+		if t.oldBug && (t.CatchingUp || t.AllOld) && t.isOld(f.Found.Add(-t.Skew)) && f.Found.After(t.Since.Add(-longPast)) {
 			t.out.Marks[findingKey(f)] = false
 		}
 	}

@@ -73,6 +73,15 @@ func TestWhichEventsAreNews(t *testing.T) {
 	}
 }
 
+func TestANewFindingDoesNotBecomeOldByWaitingBesideAnOldOne(t *testing.T) {
+	since := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+	out := BugNews(NewsCase{
+		Story: Story{Bug: &record.Bug{ID: "a"}, Findings: []*record.Finding{{ID: "a", Found: since}, {ID: "b", Found: since.Add(time.Minute)}}},
+		Told:  func(key string) (bool, bool) { return false, key == "f/a" }, Filed: func(string) bool { return false }, Since: since,
+	})
+	equal(t, out.Marks, map[string]bool{})
+}
+
 // Receivers deduplicate by these, also across an upgrade.
 func TestEventIDsNeverChange(t *testing.T) {
 	equal(t, EventID(model.NewsNewBug, "a"), "msg_e60d37588e9b49a9")
