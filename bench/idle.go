@@ -24,7 +24,7 @@ type idleCosts struct{ quiet, capped cost }
 // trackerLimits has the tracker requests allowed in an idle cycle, and how many more are allowed for
 // rereading tickets in rotation.
 var trackerLimits = map[workload.Dialect]struct{ idle, rotation int }{
-	workload.JiraCloud: {3, 0}, workload.JiraDataCenter: {3, 20}, workload.GitHub: {1, 10},
+	workload.JiraCloud: {3, 0}, workload.JiraDataCenter: {3, 1}, workload.GitHub: {1, 1},
 	workload.AzureBoards: {3, 1},
 }
 
@@ -58,7 +58,14 @@ func (w *world) cappedCycles() cost {
 }
 
 func (b *bench) measureLargeIdle(w *world, reference idleCosts) {
-	b.add("scale", row{Work: "The next cycle, in which those tickets come back as changes", cost: w.catchUp()})
+	next, limit := w.catchUp(), 10+len(w.Findings)/800
+	if w.Dialect == workload.GitHub {
+		limit = 10 + len(w.Findings)/100
+	}
+	b.add("scale", row{
+		Work: "The next cycle, in which those tickets come back as changes", cost: next,
+		Target: "at most " + count(limit) + " tracker requests", Met: next.Tracker <= limit,
+	})
 	add := func(c, small cost, capped bool) {
 		r, growth := idleRow(w, c, capped), ratio(c.CPU, small.CPU)
 		r.Target += "; under 50 ms of CPU, and at most twice that at " + count(b.small)

@@ -30,6 +30,23 @@ func (b *bench) measureImport(w *world) {
 	b.add("import", row{Work: importOf(w), cost: c, Target: "at most " + count(limit) + " tracker requests", Met: c.Tracker <= limit})
 }
 
+// measureThirdCycle shows what the tickets of an import cost while every poll still reaches back to them.
+func (b *bench) measureThirdCycle(dialect workload.Dialect) {
+	w := b.newWorld(dialect, b.small*3/2)
+	defer w.close()
+	w.importAll()
+	b.sleep(2 * time.Second) // Times are in whole seconds, and cycles are never closer than that in use.
+	w.once(0)
+	c := w.once(0)
+	if time.Since(w.imported) > time.Minute {
+		check(fmt.Errorf("%s: the third cycle came after the overlap window", dialect))
+	}
+	b.add("overlap", row{
+		Work: fmt.Sprintf("The third cycle after an import of %s, inside the overlap window, %s", count(len(w.Findings)), dialect), cost: c,
+		Target: "at most 6 tracker requests", Met: c.Tracker <= 6,
+	})
+}
+
 func (b *bench) measureLatency() {
 	slow := func(dialect workload.Dialect, measure func(*world) cost) cost {
 		w := b.newWorld(dialect, b.small)

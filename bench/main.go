@@ -23,7 +23,7 @@ import (
 
 const module = "github.com/findingsync/findingsync"
 
-var groups = []string{"import", "repeats", "latency", "idle", "scale", "bugs", "day", "backlog"}
+var groups = []string{"import", "overlap", "repeats", "latency", "idle", "scale", "bugs", "day", "backlog"}
 
 // bench is one run of the benchmark. Its methods do not return errors: they pass them to check, which ends the run.
 type bench struct {
@@ -53,7 +53,7 @@ func main() {
 	rows := flag.String("rows", strings.Join(groups, ","), "the `groups` of rows to measure")
 	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale and bugs rows: Jira Cloud, Jira Data Center, GitHub or Azure Boards")
 	timeout := flag.Duration("timeout", 45*time.Minute, "give up after this long")
-	flag.IntVar(&b.small, "small", 1000, "findings in the import, repeats, latency and idle rows")
+	flag.IntVar(&b.small, "small", 1000, "findings in the import, repeats, latency and idle rows; the overlap rows have half as many again")
 	flag.IntVar(&b.large, "large", 100_000, "findings in the scale and bugs rows, which are compared with a tenth as many")
 	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "added to every request of the latency rows")
 	flag.IntVar(&b.repositories, "repositories", 500, "repositories in the day row")
@@ -125,6 +125,9 @@ func (b *bench) measure() {
 			defer w.close()
 			worlds[dialect] = w
 			b.measureImport(w)
+		}
+		if b.wants("overlap") {
+			b.measureThirdCycle(dialect)
 		}
 	}
 	if b.wants("repeats") {

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -39,12 +41,14 @@ type simulation struct {
 	t   *testing.T
 	hub *githubsim.Server
 	// keys has the ticket of each finding that has one.
-	keys      map[string]string
+	keys map[string]string
+	// moved has when each finding's status was first changed.
+	moved     map[string]time.Time
 	statePath string
 }
 
 func newSimulation(t *testing.T) *simulation {
-	s := &simulation{Site: workload.New(workload.GitHub), t: t, keys: map[string]string{}}
+	s := &simulation{Site: workload.New(workload.GitHub), t: t, keys: map[string]string{}, moved: map[string]time.Time{}}
 	s.hub = s.Desk.(*githubsim.Server)
 	s.hub.Set(func(o *githubsim.Options) { o.EnforceLimits, o.EditsCreateContent = true, true })
 	s.TrackerKeys = ", writes_per_hour: 480" // the default only on GitHub's own hosts
@@ -76,6 +80,8 @@ func (s *simulation) run(between func(report.Summary) bool) {
 		OnAction: func(a report.Action) {
 			if a.Kind == "create" {
 				s.keys[a.Finding] = a.Ticket
+			} else if a.Kind == "transition" && s.moved[a.Finding].IsZero() {
+				s.moved[a.Finding] = time.Now()
 			}
 		},
 		OnCycle: func(summary report.Summary) {
@@ -107,8 +113,10 @@ func (s *simulation) claimed(finding string) bool {
 	return s.Platform.Finding(finding).Status != "OPEN"
 }
 
-func (s *simulation) conclude(r row) {
+// conclude reports a row, which also misses its target if the tracker got more than mostRequests.
+func (s *simulation) conclude(r row, mostRequests int) {
 	platform, tracker := s.PlatformGate.Take(), s.TrackerGate.Take()
+	r.Met = r.Met && tracker.Requests <= mostRequests
 	info, err := os.Stat(s.statePath)
 	s.must(err)
 	r.Platform, r.Tracker, r.Writes, r.State = platform.Requests, tracker.Requests, tracker.Writes, info.Size()
@@ -117,7 +125,7 @@ func (s *simulation) conclude(r row) {
 		s.must(err)
 		s.must(os.WriteFile(*rowFile, data, 0o600))
 	} else if !r.Met {
-		s.t.Errorf("%s: want %s, got %s", r.Work, r.Target, r.Result)
+		s.t.Errorf("%s: want %s, got %d requests; %s", r.Work, r.Target, r.Tracker, r.Result)
 	}
 }
 
@@ -126,7 +134,6 @@ type closing struct {
 	finding string
 	active  bool
 	at      time.Time
-	cycles  int
 }
 
 // The day begins with the import. From then on a ticket is closed every seven
@@ -146,7 +153,7 @@ func TestManyRepositories(t *testing.T) {
 		end := time.Now().Add(time.Duration(*hours) * time.Hour)
 		var waiting []closing
 		var lastClose time.Time
-		var closes, mostCycles int
+		var closes int
 		var longest time.Duration
 		closeTicket := func(finding string, active bool) {
 			s.hub.Close(sandbox.Engineer, s.keys[finding], sandbox.Fixed)
@@ -156,10 +163,7 @@ func TestManyRepositories(t *testing.T) {
 			before := waiting
 			waiting = nil
 			for _, c := range before {
-				c.cycles, longest = c.cycles+1, max(longest, time.Since(c.at))
-				if c.active {
-					mostCycles = max(mostCycles, c.cycles)
-				}
+				longest = max(longest, cmp.Or(s.moved[c.finding], time.Now()).Sub(c.at))
 				if !s.claimed(c.finding) {
 					waiting = append(waiting, c)
 				} else if !c.active {
@@ -173,16 +177,16 @@ func TestManyRepositories(t *testing.T) {
 			}
 			return time.Now().Before(end) || len(waiting) > 0 && time.Since(end) < time.Hour
 		})
-		if len(s.keys) != len(s.Findings) || mostCycles == 0 {
+		if len(s.keys) != len(s.Findings) || closes < 2 {
 			t.Fatalf("%d of %d findings have a ticket, and %d were closed; simulate more hours", len(s.keys), len(s.Findings), closes)
 		}
+		mostRequests := max(50**repositories, 700**hours) // A small run is mostly its closes.
 		s.conclude(row{
 			Work:   fmt.Sprintf("%s repositories on one token, for %d simulated hours", count(*repositories), *hours),
-			Target: "never over GitHub's limits; a close seen within 2 cycles in an active repository, and 15 minutes in any",
-			Result: fmt.Sprintf("%d requests refused; of %d closes the slowest took %d cycle(s) in an active repository, and %.0f minutes in any",
-				s.hub.Limited(), closes, mostCycles, longest.Minutes()),
-			Met: s.hub.Limited() == 0 && mostCycles <= 2 && longest <= 15*time.Minute,
-		})
+			Target: "at most " + count(mostRequests) + " tracker requests, never over GitHub's limits; a close seen within 2 minutes in any repository",
+			Result: fmt.Sprintf("%d requests refused; of %d closes the slowest took %.0f seconds", s.hub.Limited(), closes, longest.Seconds()),
+			Met:    s.hub.Limited() == 0 && longest <= 2*time.Minute,
+		}, mostRequests)
 	})
 }
 
@@ -219,6 +223,6 @@ func TestBacklog(t *testing.T) {
 			Target: "a new critical finding, or a close, is handled in the next cycle",
 			Result: fmt.Sprintf("%d of %d times; %d requests refused; all filed in %.1f simulated hours", trials-late, trials, s.hub.Limited(), time.Since(began).Hours()),
 			Met:    late == 0 && s.hub.Limited() == 0,
-		})
+		}, math.MaxInt)
 	})
 }

@@ -71,7 +71,7 @@ func metered(t *testing.T, findings int, platformKeys string, test func(*meter))
 func (m *meter) open() {
 	network, text := m.Network()
 	path := filepath.Join(m.t.TempDir(), "config.yaml")
-	m.must(os.WriteFile(path, []byte(text), 0o600))
+	m.must(os.WriteFile(path, []byte(text+"retest: {mode: request, delay: 0s}\n"), 0o600))
 	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter(), azure.Adapter()})
 	m.must(err)
 	store, err := state.Open(cfg.State, state.WithCommitHook(func() error { return nil }))
@@ -93,7 +93,8 @@ func (m *meter) cycle() report.Summary {
 	m.t.Helper()
 	summary, err := m.engine.Once(m.t.Context(), false)
 	m.must(err)
-	if summary.Failed > 0 || summary.Deferred > 0 {
+	// A claim's retest waits for someone to start it.
+	if summary.Failed > 0 || summary.Deferred > 0 && m.claimed() == 0 {
 		m.t.Fatalf("the cycle left work undone: %+v", summary)
 	}
 	time.Sleep(time.Minute)
@@ -196,7 +197,7 @@ func TestCostOfRecheckAndRotationIsCapped(t *testing.T) {
 				m.take()
 				for range 2 {
 					m.cycle()
-					m.want("a cycle at the cap", bills{bill{5, 3, 0}, bill{5, 22, 0}, bill{5, 11, 0}}.of(m.Dialect))
+					m.want("a cycle at the cap", bills{bill{5, 3, 0}, bill{5, 3, 0}, bill{5, 2, 0}}.of(m.Dialect))
 				}
 			})
 		})

@@ -53,6 +53,7 @@ func TestRealGitea(t *testing.T) {
 		{"UnicodeArrivesIntact", unicodeArrivesIntact},
 		{"FailuresAreClassified", failuresAreClassified},
 		{"ListsAreWholeOrFail", listsAreWholeOrFail},
+		{"AnImportIsListedOnce", anImportIsListedOnce},
 		{"OddRepliesStopNothing", oddRepliesStopNothing},
 		{"HugeItemsStopNothing", hugeItemsStopNothing},
 		{"ReadOnlyTokenFailsCheck", readOnlyTokenFailsCheck},

@@ -32,12 +32,14 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	if err != nil {
 		return none, rest.Refusal(op, "the reply has no Date header", "let the proxy in front of Gitea pass it on")
 	}
-	query := since(feed.Since)
-	query.Set("state", "all")
-	query.Set("type", "issues")
+	reported, err := reportedStretch(ctx, &t.client, op, repo.path()+"/issues", feed)
+	if err != nil {
+		return none, err
+	}
 	result := trackers.FeedResult{AsOf: asOf}
 	commented, lostMarker := false, false
-	err = walk(ctx, &t.client, op, repo.path()+"/issues", query, func(found issue) {
+	err = walk(ctx, &t.client, op, repo.path()+"/issues", issuesSince(reported.end()), func(found issue) {
+		reported.extend(found.Updated.Time, asOf)
 		found.Repository = repo.repositoryName
 		ticket := found.ticket(options{})
 		if found.ID == 0 || found.Number == 0 {
@@ -59,7 +61,15 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	if err != nil {
 		return none, err
 	}
+	result.Token = reported.token()
 	return result, nil
+}
+
+func issuesSince(from time.Time) url.Values {
+	query := since(from)
+	query.Set("state", "all")
+	query.Set("type", "issues")
+	return query
 }
 
 func since(from time.Time) url.Values {

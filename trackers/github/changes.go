@@ -37,6 +37,16 @@ type bookmark struct {
 	// PageSize is set if a full first page was too large, and Shrunk is when.
 	PageSize int       `json:"pageSize,omitempty"`
 	Shrunk   time.Time `json:"shrunk,omitzero"`
+	// Recent is for Scout. A bookmark from an earlier release has none.
+	Recent *recent `json:"recent,omitempty"`
+}
+
+// bookmarkOf returns a feed's bookmark. It reports false if there is none, or if Since is earlier than it covers.
+func bookmarkOf(feed trackers.Feed) (last bookmark, ok bool) {
+	if json.Unmarshal([]byte(feed.Token), &last) != nil || feed.Since.Truncate(time.Second).Before(last.From) {
+		return bookmark{}, false
+	}
+	return last, true
 }
 
 // Changes implements trackers.Tracker. An idle repository costs one conditional request.
@@ -47,12 +57,9 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 }
 
 func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedResult, error) {
-	since := feed.Since.Truncate(time.Second).UTC()
-	cutoff := since
-	var last bookmark
-	if json.Unmarshal([]byte(feed.Token), &last) != nil || since.Before(last.From) {
-		last = bookmark{} // Since is earlier than the token covers, or there is no token
-	} else if last.Newest.Before(cutoff) {
+	cutoff := feed.Since.Truncate(time.Second).UTC()
+	last, ok := bookmarkOf(feed)
+	if ok && last.Newest.Before(cutoff) {
 		cutoff = last.Newest
 	}
 
@@ -61,12 +68,17 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	}
 
 	x, size := &exchange{op: "list the issues of " + feed.Place.Name, etag: last.ETag}, cmp.Or(last.PageSize, fullPage)
+	if last.Recent == nil {
+		x.etag = ""
+	}
 	firstPage, next, err := page[wireIssue](ctx, t, x, repositoryPath(feed.Place)+issueList+strconv.Itoa(size))
 	if err != nil {
 		return trackers.FeedResult{}, err
 	}
 	result := trackers.FeedResult{AsOf: serverTime(x.header), Token: feed.Token}
 	if x.status == http.StatusNotModified {
+		last.Recent.Fresh = last.isFresh(result.AsOf)
+		result.Token = last.String()
 		return result, nil
 	}
 	current := bookmark{ETag: x.header.Get("ETag"), From: cutoff, PageSize: last.PageSize, Shrunk: last.Shrunk}
@@ -123,10 +135,15 @@ func (b *bookmark) summarise(firstPage []wireIssue, more bool, asOf time.Time) {
 		older = older || !issue.UpdatedAt.IsZero() && issue.UpdatedAt.Before(asOf)
 		b.FirstPage = append(b.FirstPage, crc32.ChecksumIEEE([]byte(version(&firstPage[i]))))
 	}
+	b.Recent = noteRecent(firstPage, more)
+	b.Recent.Fresh = b.isFresh(asOf)
 	if more && !older {
 		b.ETag = "" // the whole page changed in this second, so a further change may not alter its ETag
 	}
 }
+
+// isFresh reports whether a poll may have come in the second of the newest change. AsOf is from the end of its request.
+func (b *bookmark) isFresh(asOf time.Time) bool { return asOf.Sub(b.Newest).Abs() <= time.Second }
 
 func (b *bookmark) String() string {
 	token, _ := json.Marshal(b) // its times came from JSON or from the clock

@@ -2,9 +2,7 @@ package github
 
 import (
 	"context"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
@@ -41,23 +39,16 @@ func askAboutEdits(ctx context.Context, t *tracker, key string, entries []entry)
 			ids, doubtful[e.NodeID] = append(ids, e.NodeID), &entries[i]
 		}
 	}
-	address := "graphql"
-	if strings.HasSuffix(t.root.Path, "/api/v3/") {
-		address = "../graphql"
-	}
 	for chunk := range slices.Chunk(ids, maxNodes) {
-		var reply struct {
-			Data struct {
-				Nodes []struct {
-					ID           string
-					UpdatedAt    trackers.Time
-					LastEditedAt any
-				}
+		var reply graphQLReply[struct {
+			Nodes []struct {
+				ID           string
+				UpdatedAt    trackers.Time
+				LastEditedAt any
 			}
-		}
-		x := &exchange{op: "ask which comments of " + key + " were edited", graphQL: true}
-		query := map[string]any{"query": editsQuery, "variables": map[string]any{"ids": chunk}}
-		if t.request(ctx, x, http.MethodPost, address, query, &reply) != nil && x.failure != nil && !isRefusal(x.failure) {
+		}]
+		x := &exchange{op: "ask which comments of " + key + " were edited"}
+		if t.graphQL(ctx, x, editsQuery, map[string]any{"ids": chunk}, &reply) != nil && x.failure != nil && !isRefusal(x.failure) {
 			return x.failure
 		}
 		for _, node := range reply.Data.Nodes {

@@ -69,7 +69,7 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 		// Read the issue before its timeline. An event in between then changes the version, and causes another read.
 		current, err := t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
 		if err == nil {
-			current.ticket.Events, err = t.history(ctx, current)
+			current.ticket.Events, err = t.history(ctx, &current)
 			return trackers.Result{Ticket: current.ticket}, err
 		}
 		status := refusedStatus(err)

@@ -96,10 +96,9 @@ func replay(entries []entry) timeline {
 	return replayed
 }
 
-// lags reports whether the timeline lacks something that the issue already shows.
-func (l timeline) lags(current fetchedIssue) bool {
+// lags reports whether the timeline lacks something that the issue already shows, at some age of its last change.
+func (l timeline) lags(current fetchedIssue, age time.Duration) bool {
 	issue := current.issue
-	age := current.asOf.Sub(issue.UpdatedAt.Time)
 	closed := current.ticket.State != trackers.Open
 	if age < timelineLag && (l.comments < issue.Comments || closed != (l.state != trackers.Open) ||
 		closed && issue.ClosedAt.Sub(l.closed.At) > closeSkew) {
@@ -110,7 +109,9 @@ func (l timeline) lags(current fetchedIssue) bool {
 		slices.ContainsFunc(current.ticket.Labels, func(name string) bool { return !containsFold(l.labels, name) })
 }
 
-func (t *tracker) history(ctx context.Context, current fetchedIssue) ([]trackers.Event, error) {
+// history returns an issue's events. If they are accepted although they lack
+// something, it changes the ticket's version, so that the rotation reads them again.
+func (t *tracker) history(ctx context.Context, current *fetchedIssue) ([]trackers.Event, error) {
 	op := "read the timeline of " + current.ticket.Key
 	entries, err := list[entry](ctx, t, op, current.path()+"/timeline?per_page=100")
 	if err != nil {
@@ -128,8 +129,11 @@ func (t *tracker) history(ctx context.Context, current fetchedIssue) ([]trackers
 		previous = entries[i].CreatedAt
 	}
 	replayed := replay(entries)
-	if replayed.lags(current) {
+	if replayed.lags(*current, current.asOf.Sub(current.issue.UpdatedAt.Time)) {
 		return nil, &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "it does not show the issue's latest change yet"}
+	}
+	if replayed.lags(*current, 0) {
+		current.ticket.Version += "?"
 	}
 	if state := current.ticket.State; state != trackers.Open && replayed.state != trackers.Open && state != replayed.state {
 		// The close's reason was changed without an event, so use the time and the actor of the close.

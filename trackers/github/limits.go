@@ -15,8 +15,7 @@ const maxReserve = 20
 
 // noteHeaders records what a reply says about the quota, the token's expiry and the end of the API version.
 func (t *tracker) noteHeaders(header http.Header) {
-	limit, _ := strconv.Atoi(header.Get("X-RateLimit-Limit"))
-	if remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining")); err == nil && remaining <= min(maxReserve, limit/100) {
+	if quotaNearlySpent(header) {
 		t.credential.pausedUntil = quotaReset(header)
 		// The quota is hourly, so a later reset is a proxy's mistake, and must not silence the connection.
 		if latest := time.Now().Add(time.Hour + time.Second); t.credential.pausedUntil.After(latest) {
@@ -35,6 +34,12 @@ func (t *tracker) noteHeaders(header http.Header) {
 			return
 		}
 	}
+}
+
+func quotaNearlySpent(header http.Header) bool {
+	limit, _ := strconv.Atoi(header.Get("X-RateLimit-Limit"))
+	remaining, err := strconv.Atoi(header.Get("X-RateLimit-Remaining"))
+	return err == nil && remaining <= min(maxReserve, limit/100)
 }
 
 func (t *tracker) checkQuota(op string) error {

@@ -139,7 +139,7 @@ func (p *poll) findFailingProject(group []int) error {
 }
 
 func (p *poll) read(group []int, jql string, outside bool) error {
-	asOf, err := p.search(jql, p.collect(group, outside))
+	asOf, err := p.searchUnknown(jql, p.collect(group, outside))
 	for _, i := range group {
 		p.results[i].AsOf = asOf
 		if err != nil {

@@ -38,28 +38,40 @@ type pagedSearch struct {
 	seen  map[string]struct{}
 	pages int
 	asOf  time.Time
-	// size is how many tickets a page is to have. It goes back to pageSize once shortUntil tickets have been seen.
-	size, shortUntil int
+	// size is how many tickets a page is to have. It goes back to fullSize once shortUntil tickets have been seen.
+	size, fullSize, shortUntil int
+	fields                     []string
+	// brief is set if the fields are too few for a whole ticket.
+	brief bool
+	// enough, if set, is given each page but the last, and can end the search with errEnough.
+	enough func(page []issue) bool
+}
+
+func (s *session) newSearch(visit func(*issue)) *pagedSearch {
+	return &pagedSearch{session: s, visit: visit, seen: map[string]struct{}{}, fields: issueFields, fullSize: pageSize}
 }
 
 // search visits each ticket that jql finds once, and returns Jira's time before the first page.
 func (s *session) search(jql string, visit func(*issue)) (asOf time.Time, err error) {
-	w := &pagedSearch{session: s, visit: visit, seen: map[string]struct{}{}}
-	if s.cloud {
-		err = w.byToken(jql)
-	} else {
-		err = w.byID(jql)
-	}
+	w := s.newSearch(visit)
+	err = w.run(jql)
 	return w.asOf, err
+}
+
+func (w *pagedSearch) run(jql string) error {
+	if w.cloud {
+		return w.byToken(jql)
+	}
+	return w.byID(jql)
 }
 
 // request asks for the next page. After a reply that is too large, it asks for fewer tickets until those are
 // passed. A ticket that is too large alone comes without its comments, and then without its description too.
 func (w *pagedSearch) request(path string, body object) (page searchPage, asOf time.Time, err error) {
 	if len(w.seen) >= w.shortUntil {
-		w.size = pageSize
+		w.size = w.fullSize
 	}
-	fields, dispensable := issueFields, []string{"comment", "description"}
+	fields, dispensable := w.fields, []string{"comment", "description"}
 	for {
 		body["fields"], body["maxResults"] = fields, w.size
 		if asOf, err = w.query(searchOp, path, body, &page); !trackers.IsTooLarge(err) || len(dispensable) == 0 {
@@ -72,7 +84,7 @@ func (w *pagedSearch) request(path string, body object) (page searchPage, asOf t
 			fields, dispensable = without(fields, dispensable[0]), dispensable[1:]
 		}
 	}
-	if err == nil && len(fields) < len(issueFields) && len(page.Issues) == 1 {
+	if err == nil && len(fields) < len(w.fields) && len(page.Issues) == 1 {
 		err = unlessRefused(countComments(w.session, searchOp, &page.Issues[0]))
 	}
 	return page, asOf, err
@@ -119,8 +131,11 @@ func (w *pagedSearch) page(path string, body object) (searchPage, error) {
 
 // mend reads a ticket alone if a list does not say which one it is, or neither where it is nor whose.
 func (w *pagedSearch) mend(found *issue) error {
+	if w.brief && !numeric.MatchString(found.ID) {
+		return notJira(request{op: searchOp})
+	}
 	id := cmp.Or(found.ID, found.Key)
-	if id == "" || found.ID != "" && (found.Fields.Project.ID != "" || found.Fields.Creator != user{}) {
+	if w.brief || id == "" || found.ID != "" && (found.Fields.Project.ID != "" || found.Fields.Creator != user{}) {
 		return nil
 	}
 	whole, err := getIssue(w.session, searchOp, id, "")
@@ -132,12 +147,18 @@ func (w *pagedSearch) mend(found *issue) error {
 
 // byToken follows Cloud's cursor. Only a missing token ends it: a short or empty page does not.
 func (w *pagedSearch) byToken(jql string) error {
-	body := object{"jql": "(" + jql + ") ORDER BY created ASC, key ASC", "properties": []string{markerProperty}}
+	body := object{"jql": "(" + jql + ") ORDER BY created ASC, key ASC"}
+	if !w.brief {
+		body["properties"] = []string{markerProperty}
+	}
 	tokens := map[string]bool{}
 	for {
 		page, err := w.page("search/jql", body)
 		if err != nil || page.NextPageToken == "" {
 			return err
+		}
+		if w.enough != nil && w.enough(page.Issues) {
+			return errEnough
 		}
 		if tokens[page.NextPageToken] {
 			return incomplete(searchOp, "Jira repeated a page token, so the list cannot be trusted")
@@ -173,6 +194,9 @@ func (w *pagedSearch) byID(jql string) error {
 			}
 			if len(page.Issues) >= page.Total {
 				break
+			}
+			if w.enough != nil && w.enough(page.Issues) {
+				return errEnough
 			}
 			if len(w.seen) == known {
 				return incomplete(searchOp, "Jira counts more tickets than it lists")

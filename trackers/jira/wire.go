@@ -54,12 +54,22 @@ type project struct{ ID, Key string }
 
 func (p project) place() trackers.Place { return trackers.Place{ID: p.ID, Name: p.Key} }
 
-// version is the time of the last update and a hash of what the engine acts on, as
+// version is the time of the last update and hashes of what the engine acts on, as
 // two updates can share a millisecond.
 func (i *issue) version() string {
 	f := &i.Fields
-	sum := sha256.Sum256(fmt.Appendln(nil, i.Key, f.Status.ID, f.Resolution.value.ID, f.Summary, slices.Sorted(slices.Values(f.Labels)), f.Comment.Total))
-	return strconv.FormatInt(f.Updated.UnixMilli(), 36) + "-" + hex.EncodeToString(sum[:4])
+	return i.stateVersion() + shortHash(f.Summary, slices.Sorted(slices.Values(f.Labels)), f.Comment.Total)
+}
+
+// stateVersion is the start of version.
+func (i *issue) stateVersion() string {
+	f := &i.Fields
+	return strconv.FormatInt(f.Updated.UnixMilli(), 36) + "-" + shortHash(i.Key, f.Status.ID, f.Resolution.value.ID)
+}
+
+func shortHash(values ...any) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, values...))
+	return hex.EncodeToString(sum[:3])
 }
 
 type markerValue struct {

@@ -28,6 +28,11 @@ type usage struct {
 	reset   time.Time
 	points  map[*route]window
 	content window
+	// graphQL has the points of that API's own quota.
+	graphQL struct {
+		used  int
+		reset time.Time
+	}
 }
 
 // window is a sliding rate limit. It holds the time at which each unit was spent, oldest first.

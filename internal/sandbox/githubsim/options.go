@@ -38,6 +38,10 @@ type Options struct {
 	LateCommentStamps         bool // a new comment's updated_at is a second after its created_at
 	NoGraphQL                 bool // the GraphQL API is 404, as behind a proxy that passes only REST
 
+	GraphQLLag      time.Duration // GraphQL shows a repository's issues as they were so long ago
+	GraphQLPoints   int           // GraphQL's hourly quota, under EnforceLimits; by default 5,000
+	GraphQLPatience int           // a query's repositories after so many are over its resource limits
+
 	// CustomProperties gives repositories a custom property with several values, and shows
 	// them inside issues, cross-references and an installation's token too.
 	CustomProperties bool

@@ -31,6 +31,7 @@ type Options struct {
 
 	// Reading.
 	StaleBulkFetch      bool     // bulkfetch lags as search does
+	SmallBulkFetch      bool     // bulkfetch takes 100 issues whatever the fields, as before August 2026
 	BulkFetchFails      []string // ids that bulkfetch lists under issueErrors
 	FailingFields       []string // Cloud: fields left out silently, or 500 with failFast
 	EmbedOldestComments bool     // Cloud: a truncated list of comments keeps the oldest, not the newest

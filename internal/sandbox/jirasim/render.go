@@ -197,6 +197,14 @@ func byID(issues []*issue) []*issue {
 	return slices.Compact(issues)
 }
 
+// isLight reports whether a bulk fetch asks for so little that it may name 1,000 issues.
+func isLight(fields, expand []string) bool {
+	heavy := []string{"comment", "worklog", "attachment", "changelog", "editmeta", "operations", "renderedFields", "transitions", "versionedRepresentations"}
+	return len(fields) > 0 && len(fields) <= 100 && !slices.ContainsFunc(slices.Concat(fields, expand), func(name string) bool {
+		return strings.HasPrefix(name, "*") || slices.Contains(heavy, name)
+	})
+}
+
 func (c *call) bulkFetch() reply {
 	var in struct {
 		IssueIDsOrKeys             []string
@@ -206,8 +214,9 @@ func (c *call) bulkFetch() reply {
 	if refusal := c.decode(&in); refusal.failed() {
 		return refusal
 	}
-	if n := len(in.IssueIDsOrKeys); n < 1 || n > 100 || len(in.Properties) > 5 {
-		return c.fail(400, "The request must name 1 to 100 issues and at most 5 properties.")
+	most := pick(isLight(splitCommas(in.Fields...), in.Expand) && !c.opt.SmallBulkFetch, 1000, 100)
+	if n := len(in.IssueIDsOrKeys); n < 1 || n > most || len(in.Properties) > 5 {
+		return c.fail(400, "The request must name 1 to %d issues and at most 5 properties.", most)
 	}
 	w := view{orAll(splitCommas(in.Fields...), "*navigable"), in.Properties, in.Expand, true}
 	issues, failures, at := []object{}, []object{}, c.now()

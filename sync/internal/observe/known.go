@@ -39,7 +39,8 @@ func skim(run *cycle.TrackerRun, seqs []uint64) (toRead []uint64) {
 	asked := map[string]*record.Ticket{}
 	c.View(func(tx *ledger.Tx) {
 		for _, t := range ledger.Tickets.All(tx, seqs) {
-			if t.Version != "" && !t.Gone && !t.NeedsRead && t.Retry == nil && t.Commenting == nil {
+			// The edit of a request's comment need not change the version.
+			if t.Version != "" && !t.Gone && !t.NeedsRead && t.Retry == nil && t.Commenting == nil && t.Request == nil {
 				route, _ := c.RouteOf(tx, t)
 				refs, asked[t.ID] = append(refs, t.Ref(route.Options)), t
 			}

@@ -13,8 +13,13 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// longestQuiet is how long a place goes without a poll on a scout's word.
-const longestQuiet = 24 * time.Hour
+// A scout sees less than a poll does, so quiet places are polled too: about one every
+// turnEvery, but each at least once in longestQuiet, and at most maxTurns in a cycle.
+const (
+	turnEvery    = 5 * time.Minute
+	longestQuiet = 24 * time.Hour
+	maxTurns     = 25
+)
 
 // mayScout reports whether a scout's word can stand in for a poll of a feed. A cycle that
 // someone has asked for polls the active places anyway: it dates their events against a deployment.
@@ -24,7 +29,6 @@ func mayScout(c *cycle.Cycle, feed record.Feed) bool {
 }
 
 // scout returns, by the id of each place for which the tracker has an outlook, whether to poll it now.
-// A scout sees less than a poll does, so the quiet place that has waited longest is polled too.
 func scout(run *cycle.TrackerRun, feeds []record.Feed) (due map[string]bool) {
 	c := run.Cycle
 	tracker, ok := run.Conn.Client.(trackers.Scout)
@@ -52,9 +56,11 @@ func scout(run *cycle.TrackerRun, feeds []record.Feed) (due map[string]bool) {
 	if len(quiet) > 0 {
 		run.Succeeded()
 		run.Done(plan.ListTickets)
-		if next := slices.MinFunc(quiet, func(a, b record.Feed) int { return a.Polled.Compare(b.Polled) }); c.Started.Sub(next.Polled) >= idlePoll {
-			due[next.Place.ID] = true
-		}
+	}
+	lap := min(time.Duration(len(feeds))*turnEvery, longestQuiet)
+	slices.SortStableFunc(quiet, func(a, b record.Feed) int { return a.Polled.Compare(b.Polled) })
+	for _, feed := range quiet[:min(len(quiet), maxTurns)] {
+		due[feed.Place.ID] = due[feed.Place.ID] || c.Started.Sub(feed.Polled) >= lap
 	}
 	return due
 }
@@ -63,5 +69,5 @@ func scout(run *cycle.TrackerRun, feeds []record.Feed) (due map[string]bool) {
 // its last change, when the list can no longer lag and has all that came with that change.
 func owesPoll(feed record.Feed, indexLag time.Duration, now time.Time) bool {
 	caughtUp := feed.Active.Add(indexLag)
-	return feed.Polled.Before(caughtUp) && !now.Before(caughtUp) || now.Sub(feed.Polled) >= longestQuiet
+	return feed.Polled.Before(caughtUp) && !now.Before(caughtUp)
 }

@@ -13,6 +13,12 @@ import (
 // rereadAfter is how often unchanged tickets are read in rotation. No feed lists a ticket that was deleted or moved away.
 const rereadAfter = 6 * time.Hour
 
+// A cycle looks at so many tickets in rotation where one request does for all, and at so few where each costs its own.
+const (
+	manyInRotation = 20
+	fewInRotation  = 5
+)
+
 // Tracker reads the tickets that have changed, and adopts those that carry our markers.
 func Tracker(run *cycle.TrackerRun) {
 	run.WarnOfExpiry()
@@ -67,9 +73,12 @@ func readChanged(run *cycle.TrackerRun, prefix string) {
 
 func readInRotation(run *cycle.TrackerRun) {
 	c := run.Cycle
-	limit := 5
-	if _, skims := run.Conn.Client.(trackers.Skimmer); skims || run.Conn.Traits.OneQuery {
-		limit = 20
+	limit, reads := manyInRotation, manyInRotation
+	if !run.Conn.Traits.OneQuery {
+		reads = fewInRotation
+	}
+	if _, skims := run.Conn.Client.(trackers.Skimmer); !skims {
+		limit = reads
 	}
 	var seqs []uint64
 	c.View(func(tx *ledger.Tx) {
@@ -86,6 +95,9 @@ func readInRotation(run *cycle.TrackerRun) {
 		}
 	})
 	seqs = skim(run, readable(run, slices.DeleteFunc(seqs, run.WasRead)))
+	if c.Reach != cycle.Everything {
+		seqs = seqs[:min(len(seqs), reads)]
+	}
 	for chunk := range c.Chunks("re-reading tickets in "+run.Name, seqs, ticketsPerRead(run)) {
 		ReadTickets(run, chunk...)
 	}
