@@ -78,7 +78,7 @@ func (w *world) notePoll(r *http.Request) {
 }
 
 // polledIn reports whether a clean cycle polled the place that a ticket was filed in.
-// It polls every Jira project, but a quiet repository only every ten minutes.
+// It polls every Jira project, but a quiet repository only now and then.
 func (w *world) polledIn(t trackedTicket, cycle period) bool {
 	sim, ok := t.remote.Desk.(*githubsim.Server)
 	return !ok || slices.ContainsFunc(w.polls[fmt.Sprintf("/repositories/%d/issues", sim.RepositoryID(t.filedIn))], cycle.contains)

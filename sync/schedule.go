@@ -51,7 +51,7 @@ func (e *Engine) sleep(ctx context.Context, began time.Time) {
 	}
 }
 
-// Once makes one cycle that polls every destination, within ctx's deadline, and delivers its messages.
+// Once makes one cycle that looks at every destination, within ctx's deadline, and delivers its messages.
 // A full one also re-reads everything, and retries what is backing off.
 func (e *Engine) Once(ctx context.Context, full bool) (report.Summary, error) {
 	reach := cycle.OnDemand
