@@ -27,9 +27,6 @@ type Store struct {
 	// owner is nil for a copy.
 	owner *ownership
 
-	cache     any
-	cacheOnce sync.Once
-
 	writing sync.Mutex
 	// commitPanic is set when damage stopped a commit half-way. bbolt's state in
 	// memory may then be wrong, and it may still hold its lock.
@@ -172,13 +169,6 @@ func (s *Store) Close() error {
 		return nil
 	}
 	return explain(s.path, s.db.Close())
-}
-
-// Cache returns the value that create made at the first call. It lets the
-// package that decodes the records keep one cache for each store.
-func (s *Store) Cache(create func() any) any {
-	s.cacheOnce.Do(func() { s.cache = create() })
-	return s.cache
 }
 
 // View calls read with a snapshot of the store, and returns its error as it is.

@@ -6,14 +6,12 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
-
-	"github.com/findingsync/findingsync/state"
 )
 
 // asStored makes json/v2, which decodes about twice as fast, read what encoding/json has written.
 var asStored = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
-// decodeCache keeps a store's recently decoded records. A cycle reads the same few
+// decodeCache keeps recently decoded records. A cycle reads the same few
 // again and again, and copying one is several times quicker than decoding it.
 // Records are looked up by their stored bytes, so the cache is never out of date.
 type decodeCache struct {
@@ -30,9 +28,8 @@ type cacheKey struct {
 	data string
 }
 
-func cacheOf(store *state.Store) *decodeCache {
-	return store.Cache(func() any { return &decodeCache{records: map[cacheKey]reflect.Value{}} }).(*decodeCache)
-}
+// recentRecords serves all stores, since the same bytes decode the same in any of them.
+var recentRecords = decodeCache{records: map[cacheKey]reflect.Value{}}
 
 // decode is like json.Unmarshal for a stored record. The caller may change the result.
 func (c *decodeCache) decode(data []byte, into any) error {

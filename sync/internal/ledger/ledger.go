@@ -14,7 +14,6 @@ import (
 // Update returns that error.
 type Tx struct {
 	tx     *state.Tx
-	cache  *decodeCache
 	err    error
 	counts map[string]int // changes not yet written
 	// stored has the index keys of each record that an Update has read or written, so that Put need not decode it again.
@@ -24,7 +23,7 @@ type Tx struct {
 // View runs read on a consistent snapshot.
 func View(store *state.Store, read func(*Tx)) error {
 	return store.View(func(raw *state.Tx) error {
-		tx := &Tx{tx: raw, cache: cacheOf(store)}
+		tx := &Tx{tx: raw}
 		read(tx)
 		return tx.err
 	})
@@ -33,7 +32,7 @@ func View(store *state.Store, read func(*Tx)) error {
 // Update commits all that change does, or nothing.
 func Update(store *state.Store, change func(*Tx)) error {
 	return store.Update(func(raw *state.Tx) error {
-		tx := &Tx{tx: raw, cache: cacheOf(store), counts: map[string]int{}, stored: map[recordRef]indexKeys{}}
+		tx := &Tx{tx: raw, counts: map[string]int{}, stored: map[recordRef]indexKeys{}}
 		wasCurrent := tx.indexesCurrent()
 		change(tx)
 		tx.flushCounts()
@@ -65,7 +64,7 @@ func (tx *Tx) delete(table string, key []byte) {
 }
 
 func (tx *Tx) decode(table string, data []byte, into any) {
-	if tx.cache.decode(data, into) != nil {
+	if recentRecords.decode(data, into) != nil {
 		tx.damaged(table)
 	}
 }

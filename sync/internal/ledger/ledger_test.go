@@ -120,12 +120,11 @@ func TestARecordThatIsReadTwiceSharesNothing(t *testing.T) {
 		At     time.Time
 	}
 	const data = `{"Names":["a"],"Nested":{"k":[1]},"Next":{"Names":["b"],"Next":{}},"Any":{"k":[1]},"At":"2026-01-02T03:04:05Z"}`
-	cache := cacheOf(newStore(t))
 	var want part
 	_ = json.Unmarshal([]byte(data), &want)
 	for range 3 {
 		var got part
-		if err := cache.decode([]byte(data), &got); err != nil || !reflect.DeepEqual(got, want) {
+		if err := recentRecords.decode([]byte(data), &got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, %v; want %+v", got, err, want)
 		}
 		got.Names[0], got.Nested["k"][0], got.Nested["new"], got.Next.Names[0], got.Next.Next.Any = "x", 2, nil, "x", 1
