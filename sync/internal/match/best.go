@@ -2,12 +2,12 @@ package match
 
 import "slices"
 
-// A Verdict says whether two findings describe one bug.
-type Verdict int
+// Sameness says whether two findings describe one bug.
+type Sameness int
 
-// The verdicts, from the least to the most sure.
+// The degrees of sameness, from the least to the most sure.
 const (
-	Different Verdict = iota
+	Different Sameness = iota
 	Possibly
 	Same
 )
@@ -21,7 +21,7 @@ type Candidate struct {
 
 // A Result names the likeliest candidate. With Different, its other fields are zero.
 type Result struct {
-	Verdict Verdict
+	Sameness Sameness
 	// Candidate is the index of the likeliest. Ties go to the lower index.
 	Candidate int
 	// Reason is one short line for people, such as "SQL injection, GET /api/products/search". It holds finding text.
@@ -35,27 +35,27 @@ func Best(t Traits, candidates []Candidate) Result {
 	for i := range candidates {
 		j := compare(t, candidates[i].Traits)
 		// Two findings of one session are often different bugs, however alike.
-		if j.verdict == Same && candidates[i].Taken && !j.firm {
-			j.verdict = Possibly
+		if j.sameness == Same && candidates[i].Taken && !j.firm {
+			j.sameness = Possibly
 		}
 		if j.loose && candidates[i].Taken {
 			continue
 		}
-		if j.verdict == Same && j.byWords {
+		if j.sameness == Same && j.byWords {
 			byWords++
 		}
-		if j.verdict > best.verdict || j.verdict == best.verdict && j.score > best.score {
+		if j.sameness > best.sameness || j.sameness == best.sameness && j.score > best.score {
 			best, index = j, i
 		}
 	}
 	// Words that fit several bugs, as "the search" fits two search routes, pick none of them.
-	if best.verdict == Same && best.byWords && byWords > 1 && !t.sureOfRoute() {
-		best.verdict = Possibly
+	if best.sameness == Same && best.byWords && byWords > 1 && !t.sureOfRoute() {
+		best.sameness = Possibly
 	}
-	if best.verdict == Different {
+	if best.sameness == Different {
 		return onlyOneOnRoute(t, candidates)
 	}
-	return Result{Verdict: best.verdict, Candidate: index, Reason: best.reason}
+	return Result{Sameness: best.sameness, Candidate: index, Reason: best.reason}
 }
 
 // onlyOneOnRoute suggests the one bug that is known on a finding's route, unless it surely is of another kind.
@@ -70,7 +70,7 @@ func onlyOneOnRoute(t Traits, candidates []Candidate) Result {
 		return Result{}
 	}
 	if j := compare(t, candidates[i].Traits); j.undecided {
-		return Result{Verdict: Possibly, Candidate: i, Reason: j.reason}
+		return Result{Sameness: Possibly, Candidate: i, Reason: j.reason}
 	}
 	return Result{}
 }

@@ -6,17 +6,17 @@ import (
 	"testing"
 )
 
-var verdictNames = map[Verdict]string{Different: "Different", Possibly: "Possibly", Same: "Same"}
+var samenessNames = map[Sameness]string{Different: "Different", Possibly: "Possibly", Same: "Same"}
 
 func judge(found, old Text) Result {
 	return Best(Describe(found), []Candidate{{Traits: Describe(old)}})
 }
 
-func wantBothWays(t *testing.T, want Verdict, a, b Text) {
+func wantBothWays(t *testing.T, want Sameness, a, b Text) {
 	t.Helper()
 	for _, got := range []Result{judge(a, b), judge(b, a)} {
-		if got.Verdict != want {
-			t.Errorf("%q and %q (%.30q) are %s (%s), want %s", a.Title, b.Title, a.Description, verdictNames[got.Verdict], got.Reason, verdictNames[want])
+		if got.Sameness != want {
+			t.Errorf("%q and %q (%.30q) are %s (%s), want %s", a.Title, b.Title, a.Description, samenessNames[got.Sameness], got.Reason, samenessNames[want])
 			return
 		}
 	}
@@ -26,7 +26,7 @@ func wantBothWays(t *testing.T, want Verdict, a, b Text) {
 }
 
 // wantTitles judges each pair of titles with no text, and with the same boilerplate under both.
-func wantTitles(t *testing.T, want Verdict, pairs [][2]string) {
+func wantTitles(t *testing.T, want Sameness, pairs [][2]string) {
 	t.Helper()
 	boilerplate := Text{
 		Description: "The endpoint /api/items passes the `name` parameter to the database, which allows SQL injection.",
@@ -184,11 +184,11 @@ func TestANewBundleIsOnlyPossible(t *testing.T) {
 		{Title: "SQL injection in /orders/export and /orders/import"},
 		{Title: "SQL injection in multiple endpoints", Description: "Affected:\n- GET /orders/export\n- POST /newsletter"},
 	} {
-		if got := judge(bundle, single).Verdict; got != Possibly {
-			t.Errorf("%q is %s, want Possibly", bundle.Title, verdictNames[got])
+		if got := judge(bundle, single).Sameness; got != Possibly {
+			t.Errorf("%q is %s, want Possibly", bundle.Title, samenessNames[got])
 		}
-		if got := judge(single, bundle).Verdict; got != Same {
-			t.Errorf("a part of the older %q is %s, want Same", bundle.Title, verdictNames[got])
+		if got := judge(single, bundle).Sameness; got != Same {
+			t.Errorf("a part of the older %q is %s, want Same", bundle.Title, samenessNames[got])
 		}
 	}
 }
@@ -214,12 +214,12 @@ func TestAProofsLoginIsNotThePlace(t *testing.T) {
 
 func TestATakenBugNeedsFirmEvidence(t *testing.T) {
 	taken := []Candidate{{Traits: Describe(searchByRoute), Taken: true}}
-	if got := Best(Describe(searchInWords), taken).Verdict; got != Possibly {
-		t.Errorf("a loose rewording is %s, want Possibly", verdictNames[got])
+	if got := Best(Describe(searchInWords), taken).Sameness; got != Possibly {
+		t.Errorf("a loose rewording is %s, want Possibly", samenessNames[got])
 	}
 	again := Text{Title: "SQL injection in /api/products/search", Description: "The `q` parameter of /api/products/search is concatenated into a SELECT."}
-	if got := Best(Describe(again), taken).Verdict; got != Same {
-		t.Errorf("a close rewording is %s, want Same", verdictNames[got])
+	if got := Best(Describe(again), taken).Sameness; got != Same {
+		t.Errorf("a close rewording is %s, want Same", samenessNames[got])
 	}
 }
 
@@ -233,8 +233,8 @@ func candidatesOf(titles ...string) (all []Candidate) {
 func TestWordsThatFitTwoRoutesJoinNeither(t *testing.T) {
 	found := Describe(Text{Title: "SQL injection in the search"})
 	both := candidatesOf("SQLi on /books/search", "SQLi on /films/search")
-	if one, two := Best(found, both[:1]).Verdict, Best(found, both).Verdict; one != Same || two != Possibly {
-		t.Errorf("with one route %s, with two %s; want Same and Possibly", verdictNames[one], verdictNames[two])
+	if one, two := Best(found, both[:1]).Sameness, Best(found, both).Sameness; one != Same || two != Possibly {
+		t.Errorf("with one route %s, with two %s; want Same and Possibly", samenessNames[one], samenessNames[two])
 	}
 }
 
@@ -248,7 +248,7 @@ func TestTheLikeliestWinsAndTiesGoToTheOldest(t *testing.T) {
 
 func TestATitleTooLongToReadIsNeverTheSame(t *testing.T) {
 	start := "SQL injection in /orders " + strings.Repeat("and so on ", titleBytes)
-	if got := judge(Text{Title: start + "here"}, Text{Title: start + "there"}).Verdict; got == Same {
+	if got := judge(Text{Title: start + "here"}, Text{Title: start + "there"}).Sameness; got == Same {
 		t.Error("titles that differ past the limit were joined")
 	}
 }
@@ -265,8 +265,8 @@ func FuzzBest(f *testing.F) {
 		if again := judge(a, b); got != again {
 			t.Errorf("first %+v, then %+v", got, again)
 		}
-		if (got.Verdict == Different) != (got.Reason == "") || len(got.Reason) > 250 || strings.ContainsAny(got.Reason, "\r\n") {
-			t.Errorf("%s has the reason %q", verdictNames[got.Verdict], got.Reason)
+		if (got.Sameness == Different) != (got.Reason == "") || len(got.Reason) > 250 || strings.ContainsAny(got.Reason, "\r\n") {
+			t.Errorf("%s has the reason %q", samenessNames[got.Sameness], got.Reason)
 		}
 		keys, ofWholeText := Keys(a), Describe(a).keys()
 		if len(keys) == 0 || len(keys) > maxTerms || len(fmt.Sprint(keys)) > 80 || fmt.Sprint(keys) != fmt.Sprint(ofWholeText) {

@@ -7,8 +7,8 @@ import (
 
 // A judgement is the result of comparing a new finding with an old one.
 type judgement struct {
-	verdict Verdict
-	// score ranks the candidates that have one verdict.
+	sameness Sameness
+	// score ranks the candidates that have one sameness.
 	score int
 	// firm says that the evidence is enough to join a bug that another finding of the session has joined.
 	firm bool
@@ -29,9 +29,9 @@ func compare(found, old Traits) judgement {
 	case found.title.names.conflict(old.title.names) || twins(&found.title, &old.title):
 		return judgement{}
 	case sameWords(&found, &old):
-		return judgement{verdict: Same, score: math.MaxInt, firm: true, reason: "The titles have the same words"}
+		return judgement{sameness: Same, score: math.MaxInt, firm: true, reason: "The titles have the same words"}
 	case len(cves) > 0 && cves.shared(old.title.names.cves) == len(cves):
-		return judgement{verdict: Same, score: math.MaxInt - 1, firm: true, reason: "The titles name the same CVE"}
+		return judgement{sameness: Same, score: math.MaxInt - 1, firm: true, reason: "The titles name the same CVE"}
 	}
 	if templated(&found, &old) {
 		found.body, old.body = body{}, body{}
@@ -41,17 +41,17 @@ func compare(found, old Traits) judgement {
 		return judgement{}
 	}
 	j := judgement{
-		verdict: e.verdict(), score: e.score(), firm: e.firm(), loose: e.loose(), reason: e.name,
+		sameness: e.sameness(), score: e.score(), firm: e.firm(), loose: e.loose(), reason: e.name,
 		byWords: e.place <= sameFeature && e.reach == onePlace,
 	}
-	if j.verdict == Different && e.place == sameRoute && (e.kind == relatedKind || e.kind == unknownKind) {
+	if j.sameness == Different && e.place == sameRoute && (e.kind == relatedKind || e.kind == unknownKind) {
 		j.undecided = true
 		if found.parameters().shared(old.parameters()) > 0 {
-			j.verdict = Possibly
+			j.sameness = Possibly
 		}
 	}
-	if j.verdict == Same && doubtful(&found, &old, e) {
-		j.verdict = Possibly
+	if j.sameness == Same && doubtful(&found, &old, e) {
+		j.sameness = Possibly
 	}
 	if place := where(&found, &old, e.reach); place != "" {
 		j.reason += ", " + place

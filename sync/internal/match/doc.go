@@ -6,7 +6,7 @@
 //
 //  1. Some signs part two findings at once (apart.go, identifier.go).
 //  2. Otherwise they have a kinship of weakness (kinship.go), a nearness of place (place.go, feature.go)
-//     and a likeness of words, and a table turns these three into a verdict (evidence.go).
+//     and a likeness of words, and a table turns these three into a sameness (evidence.go).
 //  3. A doubt turns Same into Possibly (doubt.go).
 //
 // A wrong join hides a bug, so it is worse than a miss. docs/matching.md has the figures.

@@ -11,10 +11,10 @@ const (
 	never  = 101
 )
 
-// A bar is the likeness that two findings need for each verdict.
+// A bar is the likeness that two findings need for each sameness.
 type bar struct{ same, possibly int }
 
-// bars decides the verdict: the surer the weakness and the place, the less alike the words need be.
+// bars decides the sameness: the surer the weakness and the place, the less alike the words need be.
 // Two findings whose kinship and nearness are not listed are different.
 var bars = map[kinship]map[nearness]bar{
 	sameKind: {
@@ -95,7 +95,7 @@ func weigh(found, old *Traits) (e evidence) {
 	return e
 }
 
-func (e evidence) verdict() Verdict {
+func (e evidence) sameness() Sameness {
 	bar, listed := bars[e.kind][e.place]
 	// Titles alone cannot make up for a place that is only near.
 	tooThin := e.untold && e.place < sameFeature
@@ -113,7 +113,7 @@ func (e evidence) firm() bool {
 }
 
 func (e evidence) loose() bool {
-	return e.kind < inferredKind && e.place != everywhere && e.verdict() != Same
+	return e.kind < inferredKind && e.place != everywhere && e.sameness() != Same
 }
 
 func (e evidence) score() int { return 10*int(e.kind) + 10*int(e.place) + e.likeness }

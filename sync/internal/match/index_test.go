@@ -59,7 +59,7 @@ func indexOf(bugs int, first ...Text) *index {
 }
 
 func TestAnOldBugIsFoundUnderManyNewerOnes(t *testing.T) {
-	if got := indexOf(300, searchInWords).match(searchByRoute); got.Verdict != Same {
+	if got := indexOf(300, searchInWords).match(searchByRoute); got.Sameness != Same {
 		t.Errorf("got %+v, want Same", got)
 	}
 }
@@ -67,7 +67,7 @@ func TestAnOldBugIsFoundUnderManyNewerOnes(t *testing.T) {
 func TestSyntheticFindingsStayApart(t *testing.T) {
 	x := indexOf(300)
 	for n := 300; n < 400; n++ {
-		if got := x.match(synthetic(n)); got.Verdict != Different {
+		if got := x.match(synthetic(n)); got.Sameness != Different {
 			t.Errorf("%q is %+v", synthetic(n).Title, got)
 		}
 	}

@@ -44,7 +44,7 @@ func TestAProofsOnlyRouteIsThePlace(t *testing.T) {
 
 func TestAProofThatFitsNeitherTitleJoinsNothing(t *testing.T) {
 	const proof = "curl https://app.example/status"
-	for want, descriptions := range map[Verdict][2]string{Different: {"", ""}, Possibly: {"A quote breaks it.", "Rows were read."}} {
+	for want, descriptions := range map[Sameness][2]string{Different: {"", ""}, Possibly: {"A quote breaks it.", "Rows were read."}} {
 		a := Text{Title: "SQL injection in the archive", Description: descriptions[0], PoC: proof}
 		b := Text{Title: "Blind SQLi in the newsletter form", Description: descriptions[1], PoC: proof}
 		wantBothWays(t, want, a, b)
@@ -60,15 +60,15 @@ func TestReadingAndWritingOneRouteAreTwoBugs(t *testing.T) {
 func TestAnUnnamedWeaknessSuggestsOnlyTheOneBugOfItsRoute(t *testing.T) {
 	found := Describe(Text{Title: "Seats cost whatever the buyer likes", Description: "See POST /tickets/buy."})
 	both := candidatesOf("Price tampering on /tickets/buy", "Race condition on /tickets/buy")
-	if one, two := Best(found, both[:1]).Verdict, Best(found, both).Verdict; one != Possibly || two != Different {
-		t.Errorf("with one bug %s, with two %s; want Possibly and Different", verdictNames[one], verdictNames[two])
+	if one, two := Best(found, both[:1]).Sameness, Best(found, both).Sameness; one != Possibly || two != Different {
+		t.Errorf("with one bug %s, with two %s; want Possibly and Different", samenessNames[one], samenessNames[two])
 	}
 }
 
 func TestAnUnnamedWeaknessSuggestsTheBugOfItsParameter(t *testing.T) {
 	found := Describe(Text{Title: "Covers can come from the intranet", Description: "POST /albums/cover loads what the src parameter names."})
 	got := Best(found, candidatesOf("XSS via caption on /albums/cover", "SSRF via src on /albums/cover"))
-	if got.Verdict != Possibly || got.Candidate != 1 {
+	if got.Sameness != Possibly || got.Candidate != 1 {
 		t.Errorf("got %+v, want Possibly the second", got)
 	}
 }
@@ -96,10 +96,10 @@ func TestAnEffectJoinsItsUsualCause(t *testing.T) {
 func TestALooseLikenessDoesNotSuggestATakenBug(t *testing.T) {
 	found := Describe(Text{Title: "Stored XSS in /guestbook"})
 	old := candidatesOf("Reflected XSS in /guestbook")
-	free := Best(found, old).Verdict
+	free := Best(found, old).Sameness
 	old[0].Taken = true
-	if taken := Best(found, old).Verdict; free != Possibly || taken != Different {
-		t.Errorf("the bug is %s when free, and %s when taken; want Possibly and Different", verdictNames[free], verdictNames[taken])
+	if taken := Best(found, old).Sameness; free != Possibly || taken != Different {
+		t.Errorf("the bug is %s when free, and %s when taken; want Possibly and Different", samenessNames[free], samenessNames[taken])
 	}
 }
 
@@ -126,7 +126,7 @@ func TestShortDescriptionsOfOneRouteAreNoTemplate(t *testing.T) {
 
 func TestAListedCookieFlagJoinsItsBundle(t *testing.T) {
 	bundle, part := Text{Title: "The cookie has neither HttpOnly nor SameSite"}, Text{Title: "SameSite is not set on the cookie"}
-	if onto, from := judge(part, bundle).Verdict, judge(bundle, part).Verdict; onto != Same || from != Possibly {
-		t.Errorf("the part is %s, and the bundle %s; want Same and Possibly", verdictNames[onto], verdictNames[from])
+	if onto, from := judge(part, bundle).Sameness, judge(bundle, part).Sameness; onto != Same || from != Possibly {
+		t.Errorf("the part is %s, and the bundle %s; want Same and Possibly", samenessNames[onto], samenessNames[from])
 	}
 }

@@ -42,8 +42,8 @@ func RewordedOriginal(traits match.Traits, underTest []Candidate) (original stri
 		compared[i].Traits = c.Traits
 	}
 	best := match.Best(traits, compared)
-	if best.Verdict == match.Different {
+	if best.Sameness == match.Different {
 		return "", false
 	}
-	return underTest[best.Candidate].Finding.ID, best.Verdict == match.Same
+	return underTest[best.Candidate].Finding.ID, best.Sameness == match.Same
 }

@@ -69,7 +69,7 @@ func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {
 	}
 	sameIssue := m.CopyOf == leaving.ID || p.Route.Dedupe != config.DedupeOff && m.Repeat != "" && m.Repeat == leaving.Repeat
 	moved := older.Place.Key() != older.FiledIn
-	return m.onTicket.How == marker.Join && sameIssue && !moved && !KeptOff(older, m.Finding)
+	return m.onTicket.How == marker.Join && sameIssue && !moved && !keptOff(older, m.Finding)
 }
 
 // departureOf is Departure for a member. Its marker keeps the finding's status, and since when it has had it,
@@ -142,8 +142,8 @@ func closeIfRetired(p *planner) {
 	}
 }
 
-// KeptOff reports whether a finding has been taken off a ticket, by itself or with its wording.
-func KeptOff(t *record.Ticket, f *record.Finding) bool {
+// keptOff reports whether a finding has been taken off a ticket, by itself or with its wording.
+func keptOff(t *record.Ticket, f *record.Finding) bool {
 	return splitOff(t, f) || slices.ContainsFunc(t.Log, func(e record.Entry) bool {
 		m, _ := marker.Parse(e.Marker)
 		return m.Kind == marker.Unlink && m.Why != marker.Split && m.Finding == f.ID

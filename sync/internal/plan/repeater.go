@@ -40,7 +40,7 @@ func leadsTo(shared, t *record.Ticket, f *record.Finding) bool {
 	if shared != nil {
 		return shared.Seq == t.Seq
 	}
-	return f.Split == "" && !KeptOff(t, f)
+	return f.Split == "" && !keptOff(t, f)
 }
 
 // Strays reports whether a quiet member's title no longer leads to its ticket, as after a merge,
@@ -51,7 +51,7 @@ func (s Sharing) Strays(t *record.Ticket, f *record.Finding) bool {
 		return true
 	}
 	if len(s.Tickets) == 1 {
-		return KeptOff(t, f)
+		return keptOff(t, f)
 	}
 	forgotten := *f
 	forgotten.Split = "" // No marker says that a quiet repeat was split off with its wording.
@@ -99,5 +99,5 @@ func (r Repeater) routedTo(place record.Link) bool {
 // MayHaveCounted reports whether a ticket's count of repeats may include a finding that the state does not have on that ticket.
 func MayHaveCounted(t *record.Ticket, f *record.Finding) bool {
 	linked := slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
-	return !linked && !toMicros(f.Found).After(t.Agreed.LastSeen) && !KeptOff(t, f)
+	return !linked && !toMicros(f.Found).After(t.Agreed.LastSeen) && !keptOff(t, f)
 }

@@ -178,7 +178,7 @@ func (s Sharing) Narrowed() Sharing {
 func takes(t *record.Ticket, with, f *record.Finding) bool {
 	// A finding from before the settled one is no regression of it.
 	predates := f.Found.Before(with.Found) && with.Status.Settled() && t.CoverFor(f.Repeat) == nil
-	return !t.Gone && !predates && !KeptOff(t, f) && t.Member(with.ID).Leaving == ""
+	return !t.Gone && !predates && !keptOff(t, f) && t.Member(with.ID).Leaving == ""
 }
 
 // Member returns the entry with which a finding joins the ticket.
@@ -208,7 +208,7 @@ func JoinsOriginal(f *record.Finding) bool {
 // TakesCopy reports whether a retest's copy can join a ticket now. One with unread
 // comments must wait, since they may say that the copy has joined it already.
 func TakesCopy(t *record.Ticket, f *record.Finding) bool {
-	return !t.Gone && !t.Read.IsZero() && !t.HasNewMarkers && !KeptOff(t, f)
+	return !t.Gone && !t.Read.IsZero() && !t.HasNewMarkers && !keptOff(t, f)
 }
 
 // BugID returns the id of the bug that a finding with some tickets belongs to: that of the ticket's first finding.

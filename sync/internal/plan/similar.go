@@ -35,7 +35,7 @@ type Matching struct {
 
 // Likeness is the likeliest bug for a finding. Its Ticket is nil if that is still being filed.
 type Likeness struct {
-	Verdict match.Verdict
+	Sameness match.Sameness
 	Share
 }
 
@@ -52,7 +52,7 @@ func (m Matching) Likeliest() Likeness {
 	}
 	for {
 		best := match.Best(traits, compared)
-		if best.Verdict == match.Different {
+		if best.Sameness == match.Different {
 			return Likeness{}
 		}
 		i, with := best.Candidate, candidates[best.Candidate]
@@ -67,9 +67,9 @@ func (m Matching) Likeliest() Likeness {
 			compared[i].Taken = true
 			continue
 		case sameTitle(f, with): // Equal titles join only if each is unique in its session, and then the matcher is not asked.
-			best.Verdict = match.Possibly
+			best.Sameness = match.Possibly
 		}
-		return Likeness{Verdict: best.Verdict, Share: Share{Ticket: bug.Ticket, With: with, Reason: cmp.Or(best.Reason, "similar wording")}}
+		return Likeness{Sameness: best.Sameness, Share: Share{Ticket: bug.Ticket, With: with, Reason: cmp.Or(best.Reason, "similar wording")}}
 	}
 }
 
@@ -89,7 +89,7 @@ func (m Matching) Duplicate(t *record.Ticket) Likeness {
 		if !open || other == nil || other.Seq == t.Seq || t.Unsettled+other.Unsettled == 0 {
 			return bug, false
 		}
-		return bug, !KeptOff(t, with) && !NoDuplicate(t, with.ID) && !NoDuplicate(other, m.Finding.ID)
+		return bug, !keptOff(t, with) && !noDuplicate(t, with.ID) && !noDuplicate(other, m.Finding.ID)
 	}
 	return m.Likeliest()
 }
@@ -98,11 +98,11 @@ func (m Matching) Duplicate(t *record.Ticket) Likeness {
 // A suggestion names a ticket, so it waits for one as a join does.
 func (l Likeness) Filing(inBatch bool) Filing {
 	switch {
-	case l.Verdict == match.Different:
+	case l.Sameness == match.Different:
 		return Filing{}
 	case l.Ticket == nil:
 		return Filing{SameInBatch: inBatch, SharedMayExist: !inBatch}
-	case l.Verdict == match.Same:
+	case l.Sameness == match.Same:
 		return Filing{Shared: l.Ticket}
 	}
 	return Filing{}
@@ -148,8 +148,8 @@ func StillSuggests(t *record.Ticket) bool {
 	return t.Like != "" && slices.Contains(t.Labels, LabelDuplicate)
 }
 
-// NoDuplicate reports whether a person has said, by the command or by removing the label, that a ticket does not duplicate a finding's.
-func NoDuplicate(t *record.Ticket, of string) bool {
+// noDuplicate reports whether a person has said, by the command or by removing the label, that a ticket does not duplicate a finding's.
+func noDuplicate(t *record.Ticket, of string) bool {
 	if t.Like != "" { // Either answer is about the suggestion alone.
 		return t.Like == of && !StillSuggests(t)
 	}

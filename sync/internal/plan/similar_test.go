@@ -24,7 +24,7 @@ func TestLikeliestBug(t *testing.T) {
 	for _, c := range []struct {
 		name, title string
 		change      func(Bug)
-		want        match.Verdict
+		want        match.Sameness
 	}{
 		{"other words", reworded, func(Bug) {}, match.Same},
 		{"another bug", "Session cookie lacks the Secure flag", func(Bug) {}, match.Different},
@@ -35,10 +35,10 @@ func TestLikeliestBug(t *testing.T) {
 		m, bug := matching(c.title)
 		c.change(bug)
 		got := m.Likeliest()
-		if got.Verdict != c.want || (got.Filing(false).Shared != nil) != (c.want == match.Same) {
+		if got.Sameness != c.want || (got.Filing(false).Shared != nil) != (c.want == match.Same) {
 			t.Errorf("%s: got %+v", c.name, got)
 		}
-		if got.Verdict == match.Same {
+		if got.Sameness == match.Same {
 			equal(t, got.Member(m.Finding, record.Spread{}).Wording, "new")
 		}
 	}
@@ -49,9 +49,9 @@ func TestPairIsListedUntilAPersonSaysThatItIsNoDuplicate(t *testing.T) {
 	s.Ticket.Like, s.Ticket.Unsettled = "f1", 1
 	s.Ticket.Labels, s.Ticket.OurLabels = append(s.Ticket.Labels, LabelDuplicate), append([]string{LabelDuplicate}, s.Ticket.OurLabels...)
 	m, _ := matching("UNION-based SQLi via q on /api/products/search")
-	equal(t, m.Duplicate(s.Ticket).Verdict, match.Same)
+	equal(t, m.Duplicate(s.Ticket).Sameness, match.Same)
 	s.comment(developer, "/not-duplicate").Team = true
 	equal(t, s.sync(), []string{"comment (command_reply)", "edit -possible-duplicate (labels_changed)"})
-	equal(t, m.Duplicate(s.Ticket).Verdict, match.Different)
-	equal(t, NoDuplicate(s.Ticket, "another"), false)
+	equal(t, m.Duplicate(s.Ticket).Sameness, match.Different)
+	equal(t, noDuplicate(s.Ticket, "another"), false)
 }

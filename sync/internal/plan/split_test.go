@@ -47,7 +47,7 @@ func TestSplitOfAnEqualTitleKeepsOffThatFindingAndLaterOnes(t *testing.T) {
 	s.sync()
 	s.Findings["f5"] = &record.Finding{ID: "f5", Repeat: "title", Found: s.Now.Add(time.Hour)}
 	for id, want := range map[string]bool{"f2": false, "f3": true, "f4": false, "f5": true} {
-		if got := KeptOff(s.Ticket, s.Findings[id]); got != want {
+		if got := keptOff(s.Ticket, s.Findings[id]); got != want {
 			t.Errorf("%s is kept off: %t", id, got)
 		}
 	}

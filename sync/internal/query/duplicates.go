@@ -55,7 +55,7 @@ func duplicateOf(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) (pair report.D
 		Ticket: t.Key, SameAs: older.Key, Reason: likeness.Reason, Match: "possibly",
 		Title: f.Title, SameAsTitle: likeness.With.Title, URL: t.URL, SameAsURL: older.URL,
 	}
-	if likeness.Verdict == match.Same {
+	if likeness.Sameness == match.Same {
 		pair.Match = "same"
 	}
 	return pair, true
