@@ -23,7 +23,7 @@ import (
 
 const module = "github.com/findingsync/findingsync"
 
-var groups = []string{"import", "overlap", "repeats", "latency", "idle", "scale", "bugs", "day", "backlog"}
+var groups = []string{"import", "overlap", "repeats", "latency", "webhooks", "idle", "scale", "bugs", "day", "backlog"}
 
 // bench is one run of the benchmark. Its methods do not return errors: they pass them to check, which ends the run.
 type bench struct {
@@ -51,11 +51,11 @@ func main() {
 	}
 	b := &bench{rows: map[string][]row{}}
 	rows := flag.String("rows", strings.Join(groups, ","), "the `groups` of rows to measure")
-	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale and bugs rows: Jira Cloud, Jira Data Center, GitHub or Azure Boards")
+	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale, bugs and webhooks rows: Jira Cloud, Jira Data Center, GitHub or Azure Boards")
 	timeout := flag.Duration("timeout", 45*time.Minute, "give up after this long")
 	flag.IntVar(&b.small, "small", 1000, "findings in the import, repeats, latency and idle rows; the overlap rows have half as many again")
-	flag.IntVar(&b.large, "large", 100_000, "findings in the scale and bugs rows, which are compared with a tenth as many")
-	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "added to every request of the latency rows")
+	flag.IntVar(&b.large, "large", 100_000, "findings in the scale and bugs rows, which are compared with a tenth as many; the webhooks rows have that tenth")
+	flag.DurationVar(&b.latency, "latency", 50*time.Millisecond, "added to every request of the latency and webhooks rows")
 	flag.IntVar(&b.repositories, "repositories", 500, "repositories in the day row")
 	flag.IntVar(&b.hours, "hours", 24, "simulated hours in the day row")
 	flag.IntVar(&b.backlog, "backlog", 5000, "findings in the backlog row")
@@ -136,6 +136,9 @@ func (b *bench) measure() {
 	}
 	if b.wants("latency") {
 		b.measureLatency()
+	}
+	if b.wants("webhooks") {
+		b.measureWebhooks()
 	}
 	var reference idleCosts
 	for _, dialect := range workload.Dialects {

@@ -131,6 +131,7 @@ func (w *world) fullCycle() report.Summary { return w.cycleOf(everything) }
 func (w *world) cycleOf(reach reach) (summary report.Summary) {
 	began, faults := time.Now(), w.faultsMade
 	w.inProcess(func(ctx context.Context) {
+		defer w.post.deliverDuringCycle(ctx)()
 		summary, _ = w.engine.cycle(ctx, reach, 54*time.Second)
 	})
 	if w.faultsMade == faults && w.hung.Load() == nil && summary.Failed+summary.Deferred == 0 {

@@ -88,14 +88,14 @@ func simulate(t *testing.T, seed uint64) (story string) {
 	w.drawApprovers(seed)
 	w.drawReceiver(seed)
 	w.drawHabits()
-	post := w.drawWebhooks(seed)
+	w.drawWebhooks(seed)
 	for range 2 {
 		w.report()
 	}
 	for range 16 {
 		for range w.rand.IntN(4) {
 			w.act()
-			post.deliver()
+			w.post.deliver()
 		}
 		if w.chance(0.3) {
 			w.operate()
@@ -106,7 +106,7 @@ func simulate(t *testing.T, seed uint64) (story string) {
 		w.oddity()
 		w.negotiate()
 		w.mishap()
-		post.deliver()
+		w.post.deliver()
 		w.cycle()
 		w.deliver(false)
 		time.Sleep(pick(w, 2*time.Second, 10*time.Second, 10*time.Second, time.Minute, time.Minute, 4*time.Minute, 20*time.Minute))

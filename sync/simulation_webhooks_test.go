@@ -45,31 +45,26 @@ func (w *world) addWebhooks(deliver func(parcel)) {
 	}
 }
 
-func (w *world) newPost(source *rand.Rand) *post {
+func (w *world) addPost(source *rand.Rand) {
 	p := &post{w: w, rand: source}
+	w.post = p
 	w.addWebhooks(func(sent parcel) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.underWay = append(p.underWay, sent)
 	})
-	return p
 }
 
 // drawWebhooks gives them to one seed in three.
-func (w *world) drawWebhooks(seed uint64) *post {
-	source := rand.New(rand.NewPCG(seed, 16))
-	if source.IntN(3) > 0 {
-		return nil
+func (w *world) drawWebhooks(seed uint64) {
+	if source := rand.New(rand.NewPCG(seed, 16)); source.IntN(3) == 0 {
+		w.tell("the trackers have webhooks")
+		w.addPost(source)
 	}
-	w.tell("the trackers have webhooks")
-	return w.newPost(source)
 }
 
-// deliver lets some deliveries arrive, in any order, and has the process answer them. Others are lost, or come later or again.
-func (p *post) deliver() {
-	if p == nil || p.rand.IntN(4) == 0 {
-		return
-	}
+// arrive gives the process some deliveries, in any order. Others are lost, or come later or again.
+func (p *post) arrive() {
 	var arriving, later []parcel
 	for _, sent := range p.underWay {
 		switch p.rand.IntN(8) {
@@ -84,11 +79,39 @@ func (p *post) deliver() {
 	}
 	p.underWay = later
 	p.rand.Shuffle(len(arriving), func(i, j int) { arriving[i], arriving[j] = arriving[j], arriving[i] })
+	for _, sent := range arriving {
+		p.w.must(p.w.engine.Webhook(sent.to)(sent.Header, sent.Body))
+	}
+}
+
+// deliverDuringCycle may have deliveries arrive as a cycle begins, and a wake-up ask for the floor somewhere in it.
+func (p *post) deliverDuringCycle(ctx context.Context) (wait func()) {
+	if p == nil || len(p.underWay) == 0 || p.rand.IntN(4) == 0 {
+		return func() {}
+	}
+	p.arrive()
+	// Requests take whole milliseconds, so the cycle is never at work in that instant.
+	after := time.Duration(100+p.rand.IntN(1500))*time.Millisecond + time.Microsecond
+	p.w.tell("a wake-up, %v into the cycle", after)
+	var done sync.WaitGroup
+	done.Go(func() {
+		time.Sleep(after)
+		p.w.engine.wakeUp(ctx)
+	})
+	return func() {
+		done.Wait()
+		time.Sleep(time.Until(time.Now().Truncate(time.Millisecond).Add(time.Millisecond)))
+	}
+}
+
+// deliver may have deliveries arrive between cycles, and the process answer them.
+func (p *post) deliver() {
+	if p == nil || p.rand.IntN(2) == 0 {
+		return
+	}
 	w := p.w
 	w.inProcess(func(ctx context.Context) {
-		for _, sent := range arriving {
-			w.must(w.engine.Webhook(sent.to)(sent.Header, sent.Body))
-		}
+		p.arrive()
 		for !w.engine.hooks.Inbox.Due().IsZero() && w.engine.hooks.Inbox.Wait(ctx) {
 			w.tell("a wake-up")
 			w.engine.wakeUp(ctx)
@@ -110,7 +133,7 @@ func TestSimulationOfWebhooksEndsWherePollingAloneDoes(t *testing.T) {
 			var story string
 			synctest.Test(t, func(t *testing.T) { polled, _ = playScript(t, seed, false) })
 			synctest.Test(t, func(t *testing.T) { woken, story = playScript(t, seed, true) })
-			if diff := cmp.Diff(polled, woken); diff != "" || !strings.Contains(story, "a wake-up\n") {
+			if diff := cmp.Diff(polled, woken); diff != "" || !strings.Contains(story, "a wake-up") {
 				t.Errorf("-polling alone +with webhooks\n%s\n%s", diff, story)
 			}
 		})
@@ -123,9 +146,8 @@ func playScript(t *testing.T, seed uint64, webhooks bool) (outcome []string, sto
 	w, script := newWorld(t, seed), rand.New(rand.NewPCG(seed, 17))
 	defer w.stop()
 	w.maxPerDay = 100
-	var p *post
 	if webhooks {
-		p = w.newPost(rand.New(rand.NewPCG(seed, 16)))
+		w.addPost(rand.New(rand.NewPCG(seed, 16)))
 	}
 	w.file(3)
 	for range 14 {
@@ -152,9 +174,9 @@ func playScript(t *testing.T, seed uint64, webhooks bool) (outcome []string, sto
 			}
 		}
 		time.Sleep(2 * time.Second)
-		p.deliver()
+		w.post.deliver()
 		w.minutes(2)
-		p.deliver()
+		w.post.deliver()
 	}
 	w.minutes(2)
 	for _, r := range w.remotes {

@@ -3,6 +3,7 @@ package sync
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/news"
@@ -28,14 +29,27 @@ func (e *Engine) serveWakeUps(ctx context.Context) (wait func()) {
 	go func() {
 		defer close(done)
 		for e.hooks.Inbox.Wait(ctx) {
-			e.wakeUp(ctx)
+			e.makeUpFor(ctx, e.wakeUp(ctx))
 		}
 	}()
 	return func() { <-done }
 }
 
-// wakeUp answers the hints that are due, as soon as any running cycle has given way.
-func (e *Engine) wakeUp(ctx context.Context) {
+// makeUpFor leaves a running cycle alone for as long as a long wake-up has held it up. Otherwise
+// a stream of deliveries from a tracker with a slow pace would use up the time of every cycle.
+func (e *Engine) makeUpFor(ctx context.Context, held time.Duration) {
+	if held > wake.Brief {
+		select {
+		case <-e.turn:
+			e.turn <- struct{}{}
+		case <-time.After(held):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// wakeUp answers the hints that are due, as soon as any running cycle has given way. It returns how long it held the floor.
+func (e *Engine) wakeUp(ctx context.Context) (held time.Duration) {
 	e.floor.Take(ctx, func(paused *cycle.Cycle) {
 		tickets, current := e.hooks.Inbox.Take(), e.loaded.Load()
 		if len(tickets) == 0 {
@@ -53,6 +67,7 @@ func (e *Engine) wakeUp(ctx context.Context) {
 			e.courier.Wake()
 		}
 		summary := c.FinishWakeUp(paused)
+		held = time.Since(c.Started)
 		e.hooks.Inbox.Again(out.Again)
 		if out.NeedsCycle {
 			e.demand.ask()
@@ -61,5 +76,8 @@ func (e *Engine) wakeUp(ctx context.Context) {
 			e.options.OnWakeUp(summary)
 		}
 	})
-	e.counted()
+	if ctx.Err() == nil {
+		e.counted()
+	}
+	return held
 }

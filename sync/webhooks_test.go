@@ -16,6 +16,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // hooked is a world whose daemon runs on a schedule of one hour, and gets each delivery at once.
@@ -222,6 +223,27 @@ func TestAWakeUpDoesNotWaitForAnImport(t *testing.T) {
 	}, "cloud+github", "github")
 }
 
+func TestWakeUpsThatWaitForThePaceStarveNoCycle(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		h := hookUp(w)
+		w.amend = nil
+		w.file(30)
+		w.stop()
+		h.keys += ", writes_per_hour: 480"
+		defer h.run()()
+		for i, ticket := range h.Tickets() {
+			if i == 10 {
+				w.add(w.session(), "A new bug")
+			}
+			for range 2 {
+				h.Comment(sandbox.Engineer, ticket.Key, "/status")
+				time.Sleep(3 * time.Second)
+			}
+		}
+		h.wantTickets(w.remotes[1], 31)
+	}, "github+cloud")
+}
+
 func TestARateLimitThatAWakeUpMeetsStopsTheCycleToo(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		h := hookUp(w)
@@ -360,6 +382,22 @@ func TestQuietRepositoriesRestWhileDeliveriesArrive(t *testing.T) {
 		h.wait(time.Hour)
 		if distrustful := hour(true); distrustful < usual*3/4 {
 			t.Errorf("after a lost delivery an hour costs %d requests, and usually %d", distrustful, usual)
+		}
+	}, "github")
+}
+
+func TestASecretIsRefusedForATrackerWithoutWebhooks(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		hookUp(w)
+		w.start()
+		cfg := w.config()
+		open := cfg.Trackers[0].Adapter.Open
+		cfg.Trackers[0].Adapter.Open = func(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
+			tracker, traits, err := open(conn)
+			return struct{ trackers.Tracker }{tracker}, traits, err
+		}
+		if err := w.engine.Reload(cfg); err == nil || !strings.Contains(err.Error(), "remove webhook_secret") {
+			t.Errorf("got %v", err)
 		}
 	}, "github")
 }

@@ -138,6 +138,8 @@ type world struct {
 	corrections []correction
 	// formerTitles has, by finding, the titles that testers have replaced.
 	formerTitles map[string][]string
+	// post is set where the trackers' deliveries can be lost.
+	post *post
 	// hosts is set only in the seeded simulation.
 	hosts *hosts
 	// receiver is set where the config has channels.

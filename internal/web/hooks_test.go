@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/report/reporttest"
@@ -103,19 +104,21 @@ func TestCallersWhoWithholdTheirBodiesLoseTheirPlaces(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	opts := takingHooks(func([]byte) {})
-	defer Serve(listener, nil, Handler(opts), slog.New(slog.DiscardHandler))()
+	defer Serve(listener, nil, Handler(takingHooks(func([]byte) {})), slog.New(slog.DiscardHandler))()
+	limit := time.Now().Add(9 * time.Second) // before the server gives up on the bodies
 	var last net.Conn
 	for range 300 {
 		if last, err = net.Dial("tcp", listener.Addr().String()); err != nil {
 			t.Fatal(err)
 		}
 		defer last.Close()
-		_, _ = io.WriteString(last, "POST /hooks/hub HTTP/1.1\r\nHost: localhost\r\nVerdict: good\r\nContent-Length: 2\r\n\r\n")
+		_ = last.SetDeadline(limit)
+		_, _ = io.WriteString(last, "POST /hooks/hub HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nVerdict: good\r\nContent-Length: 2\r\n\r\n")
+		if _, err := last.Read(make([]byte, 100)); err != nil { // The server asks for the body once the handler waits for it.
+			t.Fatal(err)
+		}
 	}
 	_, _ = io.WriteString(last, "{}")
 	reply, _ := io.ReadAll(last)
 	wantAll(t, string(reply), "202 Accepted")
-	// Had the last caller waited for the others to time out, they would all have failed by now.
-	wantNone(t, answer(opts, request("/metrics")).Body.String(), `result="failed"} 256`)
 }

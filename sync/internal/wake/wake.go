@@ -17,6 +17,8 @@ const (
 	// Budget is how long a wake-up starts new work, and Limit when its requests are cut off.
 	Budget = 30 * time.Second
 	Limit  = 2 * time.Minute
+	// Brief is how long one may take before a cycle is owed that time.
+	Brief = 3 * time.Second
 	// maxRounds bounds how often it plans again with the results of its own writes.
 	maxRounds = 6
 )
