@@ -29,7 +29,7 @@ func (w *world) initArgs(more ...string) []string {
 	args := []string{"init", "-c", "etc/new.yaml", "--platform-url", w.platformURL, "--tracker-url", w.url, "--into", w.place}
 	kind := map[dialect][]string{
 		jiraCloud: {"--tracker", "jira", "--user", sandbox.Bot + "@sandbox.example"}, jiraDC: {"--tracker", "jira"}, gitHub: {"--tracker", "GitHub"},
-		gitLab: {"--tracker", "gitlab"},
+		gitLab: {"--tracker", "gitlab"}, azure: {"--tracker", "azure"},
 	}
 	return slices.Concat(args, kind[w.dialect], more)
 }

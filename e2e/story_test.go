@@ -15,6 +15,7 @@ import (
 // Each goes through the whole lifecycle here.
 var storyTrackers = []dialect{
 	gitLab,
+	azure,
 }
 
 // story is what the steps of the whole lifecycle hand on to each other.

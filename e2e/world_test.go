@@ -21,6 +21,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/azuresim"
 	"github.com/findingsync/findingsync/internal/sandbox/giteaserver"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
@@ -60,6 +61,7 @@ const (
 	jiraDC    dialect = "JiraDataCenter"
 	gitHub    dialect = "GitHub"
 	gitLab    dialect = "GitLab"
+	azure     dialect = "Azure"
 	gitea     dialect = "Gitea" // a real server
 )
 
@@ -159,7 +161,7 @@ func serve(t *testing.T, handler http.Handler) (*sandbox.Gate, string) {
 
 func (w *world) addTracker(d dialect) *tracker {
 	tr := &tracker{dialect: d, name: strings.ToLower(string(d)), place: "SEC", other: "OPS"}
-	token := sandbox.Token(sandbox.Bot)
+	token, approver := sandbox.Token(sandbox.Bot), sandbox.Approver
 	var handler http.Handler
 	var kind, path string
 	switch d {
@@ -175,6 +177,10 @@ func (w *world) addTracker(d dialect) *tracker {
 	case gitLab:
 		sim := gitlabsim.New(gitlabsim.Options{})
 		tr.Desk, handler, kind, tr.place, tr.other = sim, sim, "gitlab", "acme/web/shop", "acme/ops"
+	case azure:
+		sim := azuresim.New(azuresim.Agile, azuresim.Options{Root: "/acme"})
+		tr.Desk, handler, kind, path, tr.place, tr.other = sim, sim, "azure", "/acme", "Web Shop", "Ops"
+		approver += azuresim.Domain
 	case gitea:
 		server := giteaserver.Start(w.t)
 		target, _ := url.Parse(server.URL)
@@ -185,7 +191,7 @@ func (w *world) addTracker(d dialect) *tracker {
 	tr.AddPlace(tr.other)
 	tr.gate, tr.url = serve(w.t, handler)
 	tr.url += path
-	tr.keys = fmt.Sprintf("type: %s, url: %q, token: %s, approvers: [%s]", kind, tr.url, token, sandbox.Approver)
+	tr.keys = fmt.Sprintf("type: %s, url: %q, token: %s, approvers: [%s]", kind, tr.url, token, approver)
 	w.trackers = append(w.trackers, tr)
 	w.tracker = w.trackers[0]
 	return tr
