@@ -29,6 +29,14 @@ func TestARevokedTokenIsNeverAMissingTicket(t *testing.T) {
 			_, err := s.Changes(s.Context(), []trackers.Feed{{Place: ticket.Place}})
 			return err
 		},
+		"Check": func(s *site, _ trackers.Ticket) error {
+			_, err := s.Check(s.Context(), trackers.Probe{Destination: &trackers.Destination{Name: place}})
+			return err
+		},
+		"SetState": func(s *site, ticket trackers.Ticket) error {
+			_, err := s.SetState(s.Context(), refOf(ticket), trackers.Done)
+			return err
+		},
 		"Create": func(s *site, _ trackers.Ticket) error { return s.try(trackers.Draft{Content: content()}).Err },
 	}
 	for _, opts := range []azuresim.Options{

@@ -44,11 +44,6 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 	var all []polled
 	for i, feed := range feeds {
 		p, err := t.catalog.project(ctx, feed.Place)
-		if rest.HasStatus(err, http.StatusNotFound) { // To someone who is not signed in, a private project is missing too.
-			if dead := t.authenticate(ctx); dead != nil {
-				err = dead
-			}
-		}
 		if rest.StopsAll(err) {
 			return nil, err
 		}

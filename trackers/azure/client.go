@@ -113,8 +113,8 @@ func (c *client) call(ctx context.Context, r request, out any) (http.Header, err
 		return nil, err
 	}
 	reply.Body = bytes.TrimPrefix(reply.Body, []byte("\ufeff"))
-	if reply.Status == http.StatusUnauthorized && r.path != accountPath {
-		// A missing scope looks like a dead token, which stops the whole connection. Only the account tells them apart.
+	if (reply.Status == http.StatusUnauthorized || reply.Status == http.StatusNotFound) && r.path != accountPath {
+		// A missing scope looks like a dead token, and to a stranger all that is private is missing. Only the account tells them apart.
 		if err := c.authenticate(ctx); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/azure/internal/richtext"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // Create implements [trackers.Tracker].
@@ -22,19 +23,18 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 	if err != nil {
 		return nil, err
 	}
-	results := make([]trackers.Result, len(drafts))
-	for i, draft := range drafts {
+	return rest.ResultEach(ctx, drafts, func(ctx context.Context, draft trackers.Draft) (trackers.Result, error) {
 		c := creation{project: p, draft: draft, opts: optionsOf(draft.Options, into.Options)}
 		made, err := t.create(ctx, &c, false)
-		if results[i].Err = err; err != nil {
-			continue
+		if err != nil {
+			return trackers.Result{}, err
 		}
-		results[i].Ticket = t.show(made, trackers.Open)
+		result := trackers.Result{Ticket: t.show(made, trackers.Open)}
 		for _, problem := range c.leftOut {
-			results[i].Warnings = append(results[i].Warnings, problem.Key+": "+problem.What+"; "+problem.Remedy)
+			result.Warnings = append(result.Warnings, problem.Key+": "+problem.What+"; "+problem.Remedy)
 		}
-	}
-	return results, nil
+		return result, nil
+	}), nil
 }
 
 // creation is a work item on its way.

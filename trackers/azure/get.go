@@ -25,19 +25,14 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 	if err != nil {
 		return nil, err
 	}
-	results := make([]trackers.Result, len(refs))
-	for i, ref := range refs {
-		switch item := items[idOf(ref)]; {
-		case rest.StopsAll(err):
-			results[i].Err = err
-		case item == nil:
-			results[i].Gone = true
-		default:
-			results[i].Ticket, err = t.withEvents(ctx, *item)
-			results[i].Err = err
+	return rest.ResultEach(ctx, refs, func(ctx context.Context, ref trackers.Ref) (trackers.Result, error) {
+		item := items[idOf(ref)]
+		if item == nil {
+			return trackers.Result{Gone: true}, nil
 		}
-	}
-	return results, nil
+		ticket, err := t.withEvents(ctx, *item)
+		return trackers.Result{Ticket: ticket}, err
+	}), nil
 }
 
 // Skim implements [trackers.Skimmer]. It reads no history, and no type that it lacks:
