@@ -7,27 +7,25 @@ import (
 	"runtime/metrics"
 )
 
-// roomyHeap is the size to which the heap may grow between collections, however little of it is in use.
-const roomyHeap = 72 << 20
+// roomyMemory is how much memory the runtime may take before it collects as often as it would by default.
+const roomyMemory = 88 << 20
 
-// collectLessOften sets GOGC after each collection, unless the user has set it. An import keeps little and discards
-// much, so by default it would collect forty times for each thousand findings. A large heap keeps the default.
+// collectLessOften tunes the garbage collector, unless the user has. An import keeps little and discards much, so by
+// default it would collect thirty times for each thousand findings. The limit follows the heap, so a large one is not squeezed.
 func collectLessOften() {
-	if os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	var adjust func(struct{})
-	adjust = func(none struct{}) {
+	debug.SetGCPercent(400)
+	afterEachCollection(func() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-		runtime.AddCleanup(new(*int), adjust, none) // The next collection frees this.
-	}
-	adjust(struct{}{})
+		debug.SetMemoryLimit(max(roomyMemory, 2*int64(live[0].Value.Uint64())))
+	})
 }
 
-// gcPercent returns the GOGC that lets a heap with so many bytes in use grow to roomyHeap. It is
-// capped, since it also holds for a moment after the next collection, which may find far more in use.
-func gcPercent(live uint64) int {
-	return min(max(int(100*roomyHeap/max(live, 1<<20))-100, 100), 400)
+// afterEachCollection calls do now, and after each collection.
+func afterEachCollection(do func()) {
+	do()
+	runtime.AddCleanup(new(*int), afterEachCollection, do) // The next collection frees this.
 }

@@ -1,11 +1,33 @@
 package cmd
 
-import "testing"
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"runtime/debug"
+	"testing"
+	"time"
+)
 
-func TestOnlyASmallHeapIsCollectedLessOften(t *testing.T) {
-	for megabytes, want := range map[uint64]int{0: 400, 10: 400, 18: 300, 24: 200, 36: 100, 4000: 100} {
-		if got := gcPercent(megabytes << 20); got != want {
-			t.Errorf("with %d MB in use, GOGC is %d; want %d", megabytes, got, want)
+// The collector's settings belong to the process, so the test runs in one of its own.
+func TestTheMemoryLimitFollowsALargeHeap(t *testing.T) {
+	if os.Getenv("HEAP_TEST") == "" {
+		again := exec.Command(os.Args[0], "-test.run", "^"+t.Name()+"$", "-test.timeout", "1m")
+		again.Env = []string{"HEAP_TEST=1"}
+		if out, err := again.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%.2000s", err, out)
+		}
+		return
+	}
+	collectUntil := func(reached func(limit int64) bool) {
+		for !reached(debug.SetMemoryLimit(-1)) {
+			runtime.GC()
+			time.Sleep(time.Millisecond)
 		}
 	}
+	collectLessOften()
+	large := make([]byte, 2*roomyMemory)
+	collectUntil(func(limit int64) bool { return limit >= 4*roomyMemory && limit < 5*roomyMemory })
+	runtime.KeepAlive(large)
+	collectUntil(func(limit int64) bool { return limit == roomyMemory })
 }

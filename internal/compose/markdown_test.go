@@ -194,7 +194,9 @@ func FuzzSkippingOneLinersChangesNothing(f *testing.F) {
 	for _, c := range conversions {
 		f.Add(c[0])
 	}
-	f.Add("a \t\nb    \nc \r \r\nd")
+	for _, src := range []string{"a \t\nb", "a    \nb", "a \r\r\nb", "a\t\\\nb", "see /a?b' or 1 -- now", "a curl -k /b", "| a |\n|-|\n| b \t\\| |"} {
+		f.Add(src)
+	}
 	f.Fuzz(func(t *testing.T, src string) {
 		if len(src) > maxMarks { // Each look for a one-liner counts towards that limit.
 			return

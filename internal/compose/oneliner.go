@@ -8,6 +8,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 // reArgument is a shell word that no sentence would have: a quotation, an address, a path or a variable.
@@ -27,8 +28,13 @@ type oneLinerParser struct{}
 // needsOneLiners reports whether oneLinerParser can change how a text is parsed: the text may have a
 // one-liner, or has a line that ends in blanks, which goldmark trims only from where it last stopped.
 func needsOneLiners(source []byte) bool {
-	has := func(text string) bool { return bytes.Contains(source, []byte(text)) }
-	return has("curl ") || has("'") && has("--") || has(" \n") || bytes.IndexByte(source, '\t') >= 0 || bytes.IndexByte(source, '\r') >= 0
+	for line := range bytes.Lines(source) {
+		injected := bytes.IndexByte(line, '\'') >= 0 && bytes.Contains(line, []byte("--"))
+		if injected || bytes.Contains(line, []byte("curl ")) || len(line) > 1 && util.IsSpace(line[len(line)-2]) {
+			return true
+		}
+	}
+	return false
 }
 
 // Trigger has a space, which to goldmark also means the start of a line.

@@ -3,9 +3,14 @@ package platform
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Record is a resource as the platform sent it.
@@ -41,11 +46,22 @@ func (r Record) Names() []string {
 // object is a decoded JSON object. Its numbers are json.Number.
 type object map[string]any
 
+// lenient makes json/v2, which decodes about twice as fast, accept what encoding/json does, and keep numbers as they are written.
+var lenient = jsonv2.JoinOptions(
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
+	jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(func(decoder *jsontext.Decoder, into *any) error {
+		if *into = nil; decoder.PeekKind() != jsontext.KindNumber { // Of a name that comes twice, the last value counts.
+			return errors.ErrUnsupported
+		}
+		number, err := decoder.ReadValue()
+		*into = json.Number(number)
+		return err
+	})),
+)
+
 func decodeObject(data []byte) (object, bool) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
 	var value any
-	if decoder.Decode(&value) != nil || len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+	if jsonv2.Unmarshal(bytes.TrimRightFunc(data, unicode.IsSpace), &value, lenient) != nil {
 		return nil, false
 	}
 	members, ok := value.(map[string]any)

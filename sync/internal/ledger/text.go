@@ -66,8 +66,12 @@ func (tx *Tx) Text(finding uint64) (text record.Text) {
 	})
 	r := inflaters.Get().(io.ReadCloser)
 	defer inflaters.Put(r)
+	plain := bytes.NewBuffer(make([]byte, 0, 3*packed.Len()))
 	err := r.(flate.Resetter).Reset(packed, nil)
-	if err != nil || jsonv2.UnmarshalRead(r, &text, asStored) != nil {
+	if err == nil {
+		_, err = io.Copy(plain, r)
+	}
+	if err != nil || jsonv2.Unmarshal(plain.Bytes(), &text, asStored) != nil {
 		tx.damaged(textTable)
 	}
 	return text

@@ -49,22 +49,24 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 	orders = slices.Clone(orders)
 	slices.SortStableFunc(orders, func(a, b *RetestOrder) int { return a.Claimed.Compare(b.Claimed) })
 	var batches []Batch
+	batchOf := map[string]int{} // by item: one that was claimed on several tickets is tested once
 	for _, order := range orders {
 		if !order.Ready || order.Session != nil {
 			continue
 		}
 		run := order.Policy.Mode == config.RetestRun && order.Policy.Targets.Allow(order.Origin.Address)
-		i := slices.IndexFunc(batches, func(b Batch) bool { return b.has(order) })
-		if i < 0 {
+		i, batched := batchOf[order.Item]
+		if !batched {
 			i = slices.IndexFunc(batches, func(b Batch) bool { return b.Run == run && b.Orders[0].canShareSession(order) })
 		}
 		if i < 0 {
 			i = len(batches)
 			batches = append(batches, Batch{Run: run})
 		}
-		batches[i].Orders = append(batches[i].Orders, order)
+		batches[i].Orders, batchOf[order.Item] = append(batches[i].Orders, order), i
 	}
-	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.waitsForMore(orders, now) })
+	coming := slices.DeleteFunc(orders, func(o *RetestOrder) bool { return o.Ready || !now.Before(o.Due.Add(lateClaimGrace)) })
+	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.waitsForMore(coming) })
 	for i, b := range batches {
 		switch first := b.Orders[0]; {
 		case b.Run && first.Policy.Window.Next(now).After(now):
@@ -139,14 +141,13 @@ func (b Batch) OfOneScope(origins map[string]model.Session) Batch {
 
 // waitsForMore reports whether the batch waits for a claim that was made within
 // the first one's delay, and whose own delay still runs.
-func (b Batch) waitsForMore(all []*RetestOrder, now time.Time) bool {
+func (b Batch) waitsForMore(coming []*RetestOrder) bool {
 	if slices.ContainsFunc(b.Orders, func(o *RetestOrder) bool { return o.Urgent }) {
 		return false
 	}
 	first := b.Orders[0]
-	return slices.ContainsFunc(all, func(o *RetestOrder) bool {
-		coming := !o.Ready && now.Before(o.Due.Add(lateClaimGrace))
+	return slices.ContainsFunc(coming, func(o *RetestOrder) bool {
 		fits := first.canShareSession(o) && o.Policy.Mode == first.Policy.Mode && o.Claimed.Before(first.Due)
-		return coming && fits && !b.has(o)
+		return fits && !b.has(o)
 	})
 }
