@@ -25,7 +25,7 @@ type idleCosts struct{ quiet, capped cost }
 // rereading tickets in rotation.
 var trackerLimits = map[workload.Dialect]struct{ idle, rotation int }{
 	workload.JiraCloud: {3, 0}, workload.JiraDataCenter: {3, 1}, workload.GitHub: {1, 1},
-	workload.AzureBoards: {3, 1},
+	workload.GitLab: {1, 1}, workload.AzureBoards: {3, 1},
 }
 
 func idleRow(w *world, c cost, capped bool) row {
@@ -59,8 +59,11 @@ func (w *world) cappedCycles() cost {
 
 func (b *bench) measureLargeIdle(w *world, reference idleCosts) {
 	next, limit := w.catchUp(), 10+len(w.Findings)/800
-	if w.Dialect == workload.GitHub {
+	switch w.Dialect {
+	case workload.GitHub:
 		limit = 10 + len(w.Findings)/100
+	case workload.GitLab: // Its pages overlap a little.
+		limit = 10 + len(w.Findings)/95
 	}
 	b.add("scale", row{
 		Work: "The next cycle, in which those tickets come back as changes", cost: next,

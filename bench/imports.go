@@ -23,7 +23,7 @@ func jiraRequests(findings int) int { return max(40, findings*40/1000) }
 
 func (b *bench) measureImport(w *world) {
 	limit := jiraRequests(b.small)
-	if w.Dialect == workload.GitHub || w.Dialect == workload.AzureBoards {
+	if w.Dialect == workload.GitHub || w.Dialect == workload.GitLab || w.Dialect == workload.AzureBoards {
 		limit = b.small + 30
 	}
 	c := w.importAll()
@@ -37,13 +37,16 @@ func (b *bench) measureThirdCycle(dialect workload.Dialect) {
 	w.importAll()
 	b.sleep(2 * time.Second) // Times are in whole seconds, and cycles are never closer than that in use.
 	w.once(0)
-	c := w.once(0)
+	c, limit := w.once(0), 6
+	if dialect == workload.GitLab { // Only a list of whole issues shows a note or a label that has left updated_at as it is.
+		limit += len(w.Findings) / 95
+	}
 	if time.Since(w.imported) > time.Minute {
 		check(fmt.Errorf("%s: the third cycle came after the overlap window", dialect))
 	}
 	b.add("overlap", row{
 		Work: fmt.Sprintf("The third cycle after an import of %s, inside the overlap window, %s", count(len(w.Findings)), dialect), cost: c,
-		Target: "at most 6 tracker requests", Met: c.Tracker <= 6,
+		Target: "at most " + count(limit) + " tracker requests", Met: c.Tracker <= limit,
 	})
 }
 

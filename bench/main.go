@@ -51,7 +51,7 @@ func main() {
 	}
 	b := &bench{rows: map[string][]row{}}
 	rows := flag.String("rows", strings.Join(groups, ","), "the `groups` of rows to measure")
-	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale, bugs and webhooks rows: Jira Cloud, Jira Data Center, GitHub or Azure Boards")
+	tracker := flag.String("tracker", string(workload.JiraCloud), "the tracker of the scale, bugs and webhooks rows: Jira Cloud, Jira Data Center, GitHub, GitLab or Azure Boards")
 	timeout := flag.Duration("timeout", 45*time.Minute, "give up after this long")
 	flag.IntVar(&b.small, "small", 1000, "findings in the import, repeats, latency and idle rows; the overlap rows have half as many again")
 	flag.IntVar(&b.large, "large", 100_000, "findings in the scale and bugs rows, which are compared with a tenth as many; the webhooks rows have that tenth")

@@ -87,7 +87,11 @@ func (w *world) importAll() cost {
 
 // catchUp waits for the overlap window to pass, and runs the last cycle that sees the imported tickets as changed.
 func (w *world) catchUp() cost {
-	w.bench.sleep(time.Until(w.imported.Add(overlap)))
+	end := w.imported.Add(overlap)
+	if w.Dialect == workload.GitLab { // Its polls reach back a minute more, for changes that leave updated_at as it is.
+		end = end.Add(time.Minute)
+	}
+	w.bench.sleep(time.Until(end))
 	w.retime("later")
 	return w.once(0)
 }

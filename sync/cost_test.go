@@ -21,6 +21,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/azure"
 	"github.com/findingsync/findingsync/trackers/github"
+	"github.com/findingsync/findingsync/trackers/gitlab"
 	"github.com/findingsync/findingsync/trackers/jira"
 )
 
@@ -72,7 +73,7 @@ func (m *meter) open() {
 	network, text := m.Network()
 	path := filepath.Join(m.t.TempDir(), "config.yaml")
 	m.must(os.WriteFile(path, []byte(text+"retest: {mode: request, delay: 0s}\n"), 0o600))
-	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter(), azure.Adapter()})
+	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter(), gitlab.Adapter(), azure.Adapter()})
 	m.must(err)
 	store, err := state.Open(cfg.State, state.WithCommitHook(func() error { return nil }))
 	m.must(err)

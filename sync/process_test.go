@@ -21,6 +21,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/azure"
 	"github.com/findingsync/findingsync/trackers/github"
+	"github.com/findingsync/findingsync/trackers/gitlab"
 	"github.com/findingsync/findingsync/trackers/jira"
 )
 
@@ -53,7 +54,7 @@ retest: {%s, targets: ["*.shop.example"], max_per_day: %d}
 		text = w.amend(text)
 	}
 	w.must(os.WriteFile(path, []byte(text), 0o600))
-	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter(), azure.Adapter()})
+	cfg, err := config.Load(path, []trackers.Adapter{jira.Adapter(), github.Adapter(), gitlab.Adapter(), azure.Adapter()})
 	w.must(err)
 	return cfg
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
+	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
 )
 
 // stateLoss is the loss of the state file. backedUpAt is set if a backup took its place.
@@ -70,7 +71,7 @@ func (w *world) learnedOf(t trackedTicket, s stay, p period) bool {
 
 // notePoll remembers a request for a repository's changed issues.
 func (w *world) notePoll(r *http.Request) {
-	if strings.HasSuffix(r.URL.Path, "/issues") && strings.Contains(r.URL.RawQuery, "sort=updated") {
+	if strings.HasSuffix(r.URL.Path, "/issues") && (strings.Contains(r.URL.RawQuery, "sort=updated") || r.URL.Query().Has("order_by")) {
 		w.drawing.Lock()
 		defer w.drawing.Unlock()
 		w.polls[r.URL.Path] = append(w.polls[r.URL.Path], time.Now())
@@ -80,6 +81,9 @@ func (w *world) notePoll(r *http.Request) {
 // polledIn reports whether a clean cycle polled the place that a ticket was filed in.
 // It polls every Jira project, but a quiet repository only now and then.
 func (w *world) polledIn(t trackedTicket, cycle period) bool {
+	if lab, ok := t.remote.Desk.(*gitlabsim.Server); ok {
+		return slices.ContainsFunc(w.polls[fmt.Sprintf("/api/v4/projects/%d/issues", lab.ProjectID(t.filedIn))], cycle.contains)
+	}
 	sim, ok := t.remote.Desk.(*githubsim.Server)
 	return !ok || slices.ContainsFunc(w.polls[fmt.Sprintf("/repositories/%d/issues", sim.RepositoryID(t.filedIn))], cycle.contains)
 }

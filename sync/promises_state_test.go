@@ -279,6 +279,6 @@ func (w *world) atRetestLimit(t trackedTicket) bool {
 func (t trackedTicket) mentionedIn(text string) bool {
 	return slices.ContainsFunc(strings.Fields(text), func(word string) bool {
 		_, number, _ := strings.Cut(t.Key, "#")
-		return word == t.URL || strings.HasSuffix(word, "/_workitems/edit/"+number) || strings.HasSuffix(word, "/"+strings.Replace(t.id.key, "#", "/issues/", 1))
+		return word == t.URL || strings.HasSuffix(word, "/_workitems/edit/"+number) || strings.HasSuffix(strings.Replace(word, "/-/", "/", 1), "/"+strings.Replace(t.id.key, "#", "/issues/", 1))
 	})
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/azuresim"
-	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
@@ -217,7 +216,9 @@ func (w *world) lowerPriority(r *remote, ticket sandbox.Ticket) {
 
 // takeOn has the engineer assign a ticket to themselves. In Jira that goes through the simulator's API.
 func (w *world) takeOn(r *remote, key string) {
-	if sim, ok := r.Desk.(*githubsim.Server); ok {
+	if sim, ok := r.Desk.(interface {
+		Assign(actor, key, login string)
+	}); ok {
 		sim.Assign(sandbox.Engineer, key, sandbox.Engineer)
 		return
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/sandbox/azuresim"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
+	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
@@ -70,7 +71,7 @@ func TestSimulationReplaysExactly(t *testing.T) {
 }
 
 // ownSeeds has the trackers that get every tenth seed to themselves, by its last digit.
-var ownSeeds = map[uint64][]string{7: {"azure"}}
+var ownSeeds = map[uint64][]string{3: {"gitlab"}, 7: {"azure"}}
 
 // simulate plays one seed, checks the promises, and returns the story of what happened.
 func simulate(t *testing.T, seed uint64) (story string) {
@@ -144,6 +145,8 @@ func (w *world) drawSettings() {
 			sim.Set(func(o *githubsim.Options) {
 				o.ListLag, o.TrimBodies, o.TransferRenumbersHistory = w.lag, w.chance(0.5), w.chance(0.5)
 			})
+		case *gitlabsim.Server:
+			drawSome(w, r.name, gitLabHabits, sim.Set)
 		case *azuresim.Server:
 			w.drawAzure(sim)
 		case *jirasim.Server:

@@ -185,6 +185,8 @@ func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 		case "github":
 			r.Desk, r.keys = githubsim.New(githubsim.Options{}), "type: github"
 			r.place, r.second, r.other = "acme/shop", "acme/app", "acme/ops"
+		case "gitlab":
+			r.becomeGitLab()
 		case "azure":
 			r.becomeAzure(seed)
 		case "cloud":

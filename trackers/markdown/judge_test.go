@@ -163,10 +163,10 @@ func wantOnlyText(t *testing.T, source string) *view {
 	return &v
 }
 
-func checkWithCmark(t *testing.T, g generator) {
+func checkWithCmark(t *testing.T, flavor markdown.Flavor, g generator) {
 	t.Helper()
 	doc := g.document()
-	source := markdown.Render(doc, 1<<24)
+	source := flavor.Render(doc, 1<<24)
 	var want view
 	for _, section := range doc {
 		want.expect(section)
@@ -179,7 +179,7 @@ func checkWithCmark(t *testing.T, g generator) {
 		t.Fatalf("code changed\n got %q\nwant %q\n%s", &got.code, &want.code, source)
 	}
 	limit := g.IntN(len(source) + 1)
-	cut := markdown.Render(doc, limit)
+	cut := flavor.Render(doc, limit)
 	if len(cut) > limit || !utf8.ValidString(cut) {
 		t.Fatalf("limit %d gave %d bytes: %q", limit, len(cut), cut)
 	}
@@ -193,7 +193,19 @@ func checkWithCmark(t *testing.T, g generator) {
 
 func TestHostileDocumentsStayInertAndWhole(t *testing.T) {
 	for seed := range uint64(400) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkWithCmark(t, generator{rand.New(rand.NewPCG(seed, 0)), fragments}) })
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			checkWithCmark(t, markdown.GitHub, generator{rand.New(rand.NewPCG(seed, 0)), fragments})
+		})
+	}
+}
+
+// GitLab's parser is a port of GitHub's. What GitLab then acts on is tested with its adapter.
+func TestHostileDocumentsStayWholeInGitLabsFlavor(t *testing.T) {
+	more := append([]string{"/close", "\n/close\n", "\n/", "\n::", "~a", "%b", "{+"}, fragments...)
+	for seed := range uint64(100) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			checkWithCmark(t, markdown.GitLab, generator{rand.New(rand.NewPCG(seed, 0)), more})
+		})
 	}
 }
 
@@ -209,6 +221,6 @@ func FuzzRender(f *testing.F) {
 		for range 6 {
 			g.fragments = append(g.fragments, fragments[g.IntN(len(fragments))])
 		}
-		checkWithCmark(t, g)
+		checkWithCmark(t, markdown.Flavor(seed%2), g)
 	})
 }

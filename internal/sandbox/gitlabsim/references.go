@@ -31,9 +31,9 @@ var (
 	plainTag = regexp.MustCompile(`^<(!--|/?(p|h\d|ul|ol|li|blockquote|table|thead|tbody|tr|th|td|hr|strong|em|del|pre|code|a)\b)`)
 	drawn    = regexp.MustCompile(`^<code class="language-(glql|mermaid|plantuml|math)"`)
 
-	// A backslash does not hide these here, since it is known to hide only some.
+	// A backslash does not hide these here, since it is known to hide only some. No milestone has a zero-width space in its name.
 	reference = regexp.MustCompile(`(?i)` + strings.Join([]string{
-		`@\w`, `[#!$&]\d`, `\bGL-\d`, `~[\w?.&:-]*\w`, `~"[^"]+"`, `%[^"\s]*[\pL\d_]`, `%"[^"]+"`, `\*iteration:`, `[\w.-]+/[\w.-]+>`,
+		`@\w`, `[#!$&]\d`, `\bGL-\d`, `~[\w?.&:-]*\w`, `~"[^"]+"`, `%[^"\s\x{200B}]*[\pL\d_]`, `%"[^"]+"`, `\*iteration:`, `[\w.-]+/[\w.-]+>`,
 		`\[(issue|epic|work_item|vulnerability|feature_flag|contact|cadence|wiki_page):`, `\[\[.+\]\]`, `[a-z][a-z0-9+.-]*://\S`,
 		`\{\+.*\+\}|\{-.*-\}|\[\+.*\+\]|\[-.*-\]`, `\b` + Commit[:7] + `[0-9a-f]*`,
 	}, "|"))

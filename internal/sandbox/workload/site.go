@@ -9,6 +9,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/azuresim"
 	"github.com/findingsync/findingsync/internal/sandbox/githubsim"
+	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
@@ -21,11 +22,12 @@ const (
 	JiraCloud      Dialect = "Jira Cloud"
 	JiraDataCenter Dialect = "Jira Data Center"
 	GitHub         Dialect = "GitHub"
+	GitLab         Dialect = "GitLab"
 	AzureBoards    Dialect = "Azure Boards"
 )
 
 // Dialects lists every Dialect.
-var Dialects = []Dialect{JiraCloud, JiraDataCenter, GitHub, AzureBoards}
+var Dialects = []Dialect{JiraCloud, JiraDataCenter, GitHub, GitLab, AzureBoards}
 
 // PerSession is how many findings Fill puts in a session.
 const PerSession = 20
@@ -59,6 +61,8 @@ func New(dialect Dialect) *Site {
 		tracker, s.connection = jirasim.New(jirasim.Options{}), "type: jira, user: "+sandbox.Bot+"@sandbox.example"
 	case JiraDataCenter:
 		tracker, s.connection = jirasim.New(jirasim.Options{DataCenter: true}), "type: jira"
+	case GitLab:
+		tracker, s.connection, s.Into = gitlabsim.New(gitlabsim.Options{}), "type: gitlab", "acme/web/shop"
 	case AzureBoards:
 		tracker, s.connection, s.Into = azuresim.New(azuresim.Agile, azuresim.Options{}), "type: azure", "Shop"
 	case GitHub:

@@ -1,0 +1,42 @@
+package sync_test
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/workload"
+)
+
+func TestCostOnGitLab(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it imports hundreds of findings")
+	}
+	for _, findings := range []int{40, 120} {
+		t.Run(fmt.Sprint(findings), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				m := &meter{Site: workload.New(workload.GitLab), t: t}
+				m.Fill("Storefront", findings)
+				m.open()
+				want := func(what string, requests, writes int) {
+					t.Helper()
+					m.cycle()
+					if got := m.take(); got.tracker != requests || got.writes != writes {
+						t.Errorf("%s cost %+v, want %d requests to the tracker, %d of them writes", what, got, requests, writes)
+					}
+				}
+				want("the import", findings+5, findings)
+				m.settle()
+				want("an idle cycle", 1, 0)
+				m.Desk.Comment(sandbox.Engineer, m.Desk.Tickets()[0].Key, "On it")
+				want("a cycle after a comment", 5, 0)
+				m.settle()
+				time.Sleep(7 * time.Hour)
+				want("a cycle with a full rotation", 2, 0)
+				want("the next one", 2, 0)
+			})
+		})
+	}
+}
