@@ -27,7 +27,7 @@ func TestCostOnGitLab(t *testing.T) {
 						t.Errorf("%s cost %+v, want %d requests to the tracker, %d of them writes", what, got, requests, writes)
 					}
 				}
-				want("the import", findings+5, findings)
+				want("the import", findings+4, findings)
 				m.settle()
 				want("an idle cycle", 1, 0)
 				m.Desk.Comment(sandbox.Engineer, m.Desk.Tickets()[0].Key, "On it")

@@ -189,10 +189,10 @@ func (w *world) brokeOff(s platformsim.Session) bool {
 	return s.Status == "failed" || s.Status == "halted" && w.everStarted(s)
 }
 
-// dismissedByAPerson excuses a ticket that a person closed as not planned.
+// dismissedByAPerson excuses a ticket that a person closed as not planned or as a duplicate.
 func dismissedByAPerson(t trackedTicket) bool {
 	actor := t.lastStateChange().Actor
-	return t.Closed == sandbox.NotPlanned && actor != sandbox.Bot && actor != staleBot
+	return (t.Closed == sandbox.NotPlanned || t.Closed == sandbox.Duplicate) && actor != sandbox.Bot && actor != staleBot
 }
 
 // repeatsAWaivedFinding excuses an open repeat of a false positive or an accepted risk: it needs a decision of its own.

@@ -16,7 +16,7 @@ var (
 	gitLabMarkup = regexp.MustCompile(`(?i)[~%].*[\w"{]|~[-?.&:]|&\d|\*iteration:|\[[a-z_]+:|gl-\d|[\[{][+-]|[\w.-]/[\w.-]+>`)
 	hexRun       = regexp.MustCompile(`[0-9a-fA-F]{7,}`)
 	// titleMarkup matches up to the place at which a reference in a title is broken. Its group is what must follow.
-	titleMarkup = regexp.MustCompile(`(?i)[~%$](\S)|&(\d)|\*(iteration:)|\[(\[|[a-z_]+:)|gl-(\d)|/[\w.-]+(>)|:(//)|[\[{]([+-])`)
+	titleMarkup = regexp.MustCompile(`(?i)[~%$]([.,;)!?]*[^\s.,;)!?])|&(\d)|\*(iteration:)|\[(\[|[a-z_]+:)|gl-(\d)|/[\w.-]+(>)|:(//)|[\[{]([+-])`)
 	// directiveLine matches a line that may be a quick action or an ::include.
 	directiveLine = regexp.MustCompile(`(?m)^(/|::)`)
 )
