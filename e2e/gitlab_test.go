@@ -31,17 +31,19 @@ func TestGitLabRunsNoQuickActionOfOursAndAMoveBuysNoRetest(t *testing.T) {
 		lab, text := w.Desk.(*gitlabsim.Server), "/close\n/move "+w.other+"\n/assign @engineer"
 		id := w.platform.AddFinding(w.session, platformsim.Finding{Title: text, Vector: high, Description: text, PoC: "```\n" + text, Impact: ">>>\n" + text})
 		w.once()
-		key := lab.Move(sandbox.Engineer, w.ticketOf(t, id).Key, w.other)
+		key := w.ticketOf(t, id).Key
+		w.platform.SetStatus(id, "FALSE_POSITIVE", "tester", "Harmless.\n"+text)
+		w.fullCycle()
+		w.wantClosed(key, sandbox.NotPlanned)
+		w.wantComments(key, "/move "+w.other)
+
+		id, key = w.addAndFile("Open redirect")
+		key = lab.Move(sandbox.Engineer, key, w.other)
 		w.once()
 		w.wantStatus("OPEN", id)
 		w.retests(0)
 		w.wantNoMoreWrites()
 		wantContains(t, w.run(0, "export"), key)
-
-		w.platform.SetStatus(id, "FALSE_POSITIVE", "tester", "Harmless.\n"+text)
-		w.fullCycle()
-		w.wantClosed(key, sandbox.NotPlanned)
-		w.wantComments(key, "/move "+w.other)
 		if ran := lab.QuickActions(); len(ran) > 0 {
 			t.Errorf("GitLab ran %v", ran)
 		}

@@ -22,8 +22,9 @@ func TestIssuesAreConfidentialUnlessTheRouteSaysOtherwise(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, gitlabsim.Options{})
 			w.into.Options = c.options
-			if got := w.guestSeesExploit(w.create(draft(1)).Key); got != c.shown {
-				t.Errorf("a guest reads the proof in a new issue: %t", got)
+			key := w.create(draft(1)).Key
+			if got := w.guestSeesExploit(key); got != c.shown || !strings.Contains(w.sim.ShownTo(person, key), exploit) {
+				t.Errorf("a guest reads the proof in a new issue: %t; a developer reads %q", got, w.sim.ShownTo(person, key))
 			}
 			linked := trackers.Ticket{Key: w.sim.File(person, shop, "Filed by hand", "")}
 			w.comment(linked, words(exploit))
