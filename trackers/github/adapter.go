@@ -5,7 +5,6 @@ package github
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -74,13 +73,8 @@ func milestoneOf(routeOptions any) string {
 
 // tracker is one connection. The engine makes one call at a time, so it has no lock.
 type tracker struct {
-	root     *url.URL // with a trailing slash
-	client   *http.Client
-	settings *settings
-	memory   trackers.Memory
-
-	credential credential
-	sunset     time.Time            // when GitHub retires the API version, from its Sunset header
+	*api
+	webhook
 	created    map[string]time.Time // when we created each of our newest issues, by id
 	milestones map[string]milestoneList
 }
@@ -110,7 +104,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 		traits.WritesPerHour = hostedWritesPerHour
 	}
 	return &tracker{
-		root: root, client: client, settings: keys, memory: conn.Memory,
+		api:     &api{root: root, client: client, settings: keys, memory: conn.Memory},
 		created: map[string]time.Time{}, milestones: map[string]milestoneList{},
 	}, traits, nil
 }

@@ -36,10 +36,10 @@ type credential struct {
 }
 
 // loadCredential reads the secret, and starts afresh if it has been rotated.
-func (t *tracker) loadCredential(op string) error {
-	key, read := "token", t.settings.Token
+func (a *api) loadCredential(op string) error {
+	key, read := "token", a.settings.Token
 	if read == nil {
-		key, read = "private_key", t.settings.PrivateKey
+		key, read = "private_key", a.settings.PrivateKey
 	}
 	unusable := func(detail, remedy string) error {
 		return &trackers.Error{Kind: trackers.Refused, Op: op, Detail: key + " " + detail, Remedy: remedy, Credential: true}
@@ -51,21 +51,21 @@ func (t *tracker) loadCredential(op string) error {
 	if secret = strings.TrimSpace(secret); secret == "" {
 		return unusable("is empty", "set "+key+" or "+key+"_file")
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "findingsync %d %d %s", t.settings.AppID, t.settings.InstallationID, secret))
+	sum := sha256.Sum256(fmt.Appendf(nil, "findingsync %d %d %s", a.settings.AppID, a.settings.InstallationID, secret))
 	next := credential{fingerprint: fmt.Sprintf("%x", sum[:16])}
-	if next.fingerprint == t.credential.fingerprint {
+	if next.fingerprint == a.credential.fingerprint {
 		return nil
 	}
-	if t.settings.Token != nil {
+	if a.settings.Token != nil {
 		next.token = secret
 	} else {
 		// An environment variable often holds the key with \n in place of its line breaks.
 		pem := strings.ReplaceAll(secret, `\n`, "\n")
-		if next.app, err = ghinstallation.NewAppsTransport(roundTripper(t.client.Do), t.settings.AppID, []byte(pem)); err != nil {
+		if next.app, err = ghinstallation.NewAppsTransport(roundTripper(a.client.Do), a.settings.AppID, []byte(pem)); err != nil {
 			return unusable("is not an RSA private key", "use the .pem file from the App's settings page")
 		}
 	}
-	t.credential = next
+	a.credential = next
 	return nil
 }
 
@@ -75,9 +75,9 @@ func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { ret
 
 // token returns the personal token, or the App installation's token, which it renews when due.
 // ghinstallation is used only for signing, because its own token cache cannot be emptied after a 401.
-func (t *tracker) token(ctx context.Context) (string, error) {
-	if t.credential.app == nil || time.Now().Before(t.credential.renewAt) {
-		return t.credential.token, nil
+func (a *api) token(ctx context.Context) (string, error) {
+	if a.credential.app == nil || time.Now().Before(a.credential.renewAt) {
+		return a.credential.token, nil
 	}
 	var granted struct {
 		Token       string
@@ -85,16 +85,16 @@ func (t *tracker) token(ctx context.Context) (string, error) {
 		Permissions struct{ Issues string }
 	}
 	x := &exchange{op: "get a token for the GitHub App", asApp: true}
-	err := t.request(ctx, x, http.MethodPost, fmt.Sprintf("app/installations/%d/access_tokens", t.settings.InstallationID), nil, &granted)
+	err := a.request(ctx, x, http.MethodPost, fmt.Sprintf("app/installations/%d/access_tokens", a.settings.InstallationID), nil, &granted)
 	if err != nil {
 		return "", err
 	}
 	if granted.Token == "" {
 		return "", x.notGitHub()
 	}
-	t.credential.token, t.credential.appPermission = granted.Token, granted.Permissions.Issues
-	t.credential.renewAt = localTime(x.header, granted.ExpiresAt.Time).Add(-renewAhead)
-	return t.credential.token, nil
+	a.credential.token, a.credential.appPermission = granted.Token, granted.Permissions.Issues
+	a.credential.renewAt = localTime(x.header, granted.ExpiresAt.Time).Add(-renewAhead)
+	return a.credential.token, nil
 }
 
 // renewSoon follows a refusal. An App's token keeps the permissions that it was made with, so only a new one has those granted since.
@@ -106,13 +106,13 @@ func (c *credential) renewSoon() {
 
 // unlessCredentialWorks returns the error for a 401. That stops the whole connection, so it is blamed on
 // the credential only if a request that needs no permission is refused too.
-func (t *tracker) unlessCredentialWorks(ctx context.Context, x *exchange, rejected *refusal) error {
+func (a *api) unlessCredentialWorks(ctx context.Context, x *exchange, rejected *refusal) error {
 	if x.asApp || x.ownAccount {
 		return rejected
 	}
 	// An App has just been given a new token, which shows that its key works.
-	if t.credential.app == nil {
-		if _, err := t.user(ctx, x.op, ""); err != nil {
+	if a.credential.app == nil {
+		if _, err := a.user(ctx, x.op, ""); err != nil {
 			return rejected
 		}
 	}
@@ -138,33 +138,33 @@ type knownAccount struct {
 }
 
 // account returns the connection's own account, from Memory unless fresh is set.
-func (t *tracker) account(ctx context.Context, fresh bool) (knownAccount, error) {
+func (a *api) account(ctx context.Context, fresh bool) (knownAccount, error) {
 	const op = "read the connection's own account"
-	if err := t.loadCredential(op); err != nil {
+	if err := a.loadCredential(op); err != nil {
 		return knownAccount{}, err
 	}
 	var known knownAccount
-	stored := t.memory.Recall(accountKey)
-	if json.Unmarshal([]byte(stored), &known) != nil || known.Fingerprint != t.credential.fingerprint || fresh {
-		user, err := t.whoAmI(ctx, op)
+	stored := a.memory.Recall(accountKey)
+	if json.Unmarshal([]byte(stored), &known) != nil || known.Fingerprint != a.credential.fingerprint || fresh {
+		user, err := a.whoAmI(ctx, op)
 		if err != nil {
 			return knownAccount{}, err
 		}
 		self := actor(user)
-		known = knownAccount{Fingerprint: t.credential.fingerprint, ID: self.ID, Login: self.Login, Name: user.Name}
+		known = knownAccount{Fingerprint: a.credential.fingerprint, ID: self.ID, Login: self.Login, Name: user.Name}
 	}
-	if !t.credential.expires.IsZero() {
-		known.Expires = t.credential.expires
+	if !a.credential.expires.IsZero() {
+		known.Expires = a.credential.expires
 	}
 	if encoded, err := json.Marshal(known); err == nil && string(encoded) != stored {
-		t.memory.Remember(accountKey, string(encoded))
+		a.memory.Remember(accountKey, string(encoded))
 	}
 	return known, nil
 }
 
-func (t *tracker) whoAmI(ctx context.Context, op string) (wireUser, error) {
-	if t.credential.app == nil {
-		user, err := t.user(ctx, op, "")
+func (a *api) whoAmI(ctx context.Context, op string) (wireUser, error) {
+	if a.credential.app == nil {
+		user, err := a.user(ctx, op, "")
 		if refused, ok := errors.AsType[*refusal](err); ok && refused.Kind == trackers.Refused {
 			switch refused.status {
 			case http.StatusForbidden:
@@ -181,14 +181,14 @@ func (t *tracker) whoAmI(ctx context.Context, op string) (wireUser, error) {
 	// App's slug, with "[bot]" added.
 	var app struct{ Slug string }
 	x := &exchange{op: op, asApp: true}
-	if err := t.request(ctx, x, http.MethodGet, "app", nil, &app); err != nil {
+	if err := a.request(ctx, x, http.MethodGet, "app", nil, &app); err != nil {
 		return wireUser{}, err
 	}
 	if app.Slug == "" {
 		return wireUser{}, x.notGitHub()
 	}
 	bot := app.Slug + "[bot]"
-	user, err := t.user(ctx, op, bot)
+	user, err := a.user(ctx, op, bot)
 	if status := refusedStatus(err); status == http.StatusNotFound || status == http.StatusForbidden {
 		return wireUser{Login: bot}, nil // no person can have such a login, so it identifies us without an id
 	}
@@ -196,12 +196,12 @@ func (t *tracker) whoAmI(ctx context.Context, op string) (wireUser, error) {
 }
 
 // user reads our own account: by its login, or as the caller's if that is empty.
-func (t *tracker) user(ctx context.Context, op, login string) (user wireUser, err error) {
+func (a *api) user(ctx context.Context, op, login string) (user wireUser, err error) {
 	x, path := &exchange{op: op, ownAccount: true}, "user"
 	if login != "" {
 		path = "users/" + url.PathEscape(login)
 	}
-	err = t.request(ctx, x, http.MethodGet, path, nil, &user)
+	err = a.request(ctx, x, http.MethodGet, path, nil, &user)
 	if err == nil && (user.ID == 0 || user.Login == "") {
 		err = x.notGitHub()
 	}

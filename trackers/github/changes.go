@@ -71,7 +71,7 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 	if last.Recent == nil {
 		x.etag = ""
 	}
-	firstPage, next, err := page[wireIssue](ctx, t, x, repositoryPath(feed.Place)+issueList+strconv.Itoa(size))
+	firstPage, next, err := page[wireIssue](ctx, t.api, x, repositoryPath(feed.Place)+issueList+strconv.Itoa(size))
 	if err != nil {
 		return trackers.FeedResult{}, err
 	}
@@ -110,7 +110,7 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 			collected.report(&firstPage[i])
 		}
 	}
-	if err := walk(ctx, t, x.op, collected.page(firstPage, next), collected.page); err != nil {
+	if err := walk(ctx, t.api, x.op, collected.page(firstPage, next), collected.page); err != nil {
 		return result, err
 	}
 	if collected.lostMarker || len(firstPage) > 0 && !collected.sawItem {
@@ -214,7 +214,7 @@ func (t *tracker) findMarkedComments(ctx context.Context, place trackers.Place, 
 		return repositoryPath(place) + "/issues/comments?" + query.Encode()
 	}
 	from := collected.cutoff
-	return walk(ctx, t, "list the comments of "+place.Name, address(from, fullPage), func(comments []entry, next string) string {
+	return walk(ctx, t.api, "list the comments of "+place.Name, address(from, fullPage), func(comments []entry, next string) string {
 		for _, comment := range comments {
 			number, _ := strconv.Atoi(path.Base(comment.IssueURL))
 			if i, changed := collected.byNumber[number]; changed && !collected.changes[i].MarkedComments {

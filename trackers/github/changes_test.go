@@ -201,6 +201,6 @@ func TestFailedOrCirclingPageFailsTheWholeFeed(t *testing.T) {
 			}
 		}
 		w.always(sandbox.Answer(http.StatusOK, "[]", "Link", `</repositories/1/issues?after=a,b>; rel="next"`))
-		w.wantError(walk(w.Context(), w.tracker.(*tracker), "list", "issues", func(_ []entry, next string) string { return next }), trackers.Transient, "circle")
+		w.wantError(walk(w.Context(), w.tracker.(*tracker).api, "list", "issues", func(_ []entry, next string) string { return next }), trackers.Transient, "circle")
 	})
 }

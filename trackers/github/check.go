@@ -72,7 +72,7 @@ func (t *tracker) checkDestination(ctx context.Context, probe trackers.Probe, re
 
 	// A fine-grained token can see a repository and not its issues.
 	x := &exchange{op: "list the issues of " + place.Name}
-	if _, _, err := page[struct{}](ctx, t, x, repositoryPath(place)+"/issues?per_page=1"); err != nil {
+	if _, _, err := page[struct{}](ctx, t.api, x, repositoryPath(place)+"/issues?per_page=1"); err != nil {
 		return err
 	}
 	if lacksScope(x.header, "repo", "public_repo") {

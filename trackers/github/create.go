@@ -154,7 +154,7 @@ func (t *tracker) milestone(ctx context.Context, place trackers.Place, name stri
 	}
 	known := t.milestones[place.ID]
 	if time.Since(known.read) >= milestoneCacheLife {
-		all, err := list[wireMilestone](ctx, t, "list the milestones of "+place.Name, repositoryPath(place)+"/milestones?state=all&per_page=100")
+		all, err := list[wireMilestone](ctx, t.api, "list the milestones of "+place.Name, repositoryPath(place)+"/milestones?state=all&per_page=100")
 		if err != nil && refusedStatus(err) == 0 {
 			return 0, err
 		}

@@ -25,6 +25,17 @@ const (
 
 var nextLink = regexp.MustCompile(`<([^>]*)>\s*;\s*rel="?next\b`)
 
+// api sends a connection's requests, with its credential and within its quota.
+type api struct {
+	root     *url.URL // with a trailing slash
+	client   *http.Client
+	settings *settings
+	memory   trackers.Memory
+
+	credential credential
+	sunset     time.Time // when GitHub retires the API version, from its Sunset header
+}
+
 // exchange is one API request with its redirects, and the last reply. Every failure
 // is classified and kept here before go-github sees it.
 type exchange struct {
@@ -45,16 +56,16 @@ type exchange struct {
 
 // request sends a request, and decodes the reply unless into is nil. It uses a new go-github client each time: a
 // reused one remembers a rate limit and refuses requests by itself, sometimes for an hour longer than GitHub does.
-func (t *tracker) request(ctx context.Context, x *exchange, method, path string, body, into any) error {
-	api := gh.NewClient(&http.Client{Transport: roundTripper(func(req *http.Request) (resp *http.Response, err error) {
-		resp, x.failure = t.follow(x, req)
+func (a *api) request(ctx context.Context, x *exchange, method, path string, body, into any) error {
+	sender := gh.NewClient(&http.Client{Transport: roundTripper(func(req *http.Request) (resp *http.Response, err error) {
+		resp, x.failure = a.follow(x, req)
 		return resp, x.failure
 	})})
-	api.BaseURL = t.root
+	sender.BaseURL = a.root
 	var reply bytes.Buffer
-	req, err := api.NewRequest(method, path, body)
+	req, err := sender.NewRequest(method, path, body)
 	if err == nil {
-		_, err = api.Do(ctx, req, &reply)
+		_, err = sender.Do(ctx, req, &reply)
 	}
 	x.size = reply.Len()
 	switch {
@@ -72,15 +83,15 @@ func (t *tracker) request(ctx context.Context, x *exchange, method, path string,
 
 // follow sends a request until it gets a final answer. It keeps method and body
 // through a 301, which net/http would turn into a GET that reports success.
-func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error) {
+func (a *api) follow(x *exchange, req *http.Request) (*http.Response, error) {
 	x.url, x.write = req.URL, req.Method != http.MethodGet && !x.asApp && !x.graphQL
 	if !x.asApp { // for a request as the App, the caller has loaded the key already
-		if err := t.loadCredential(x.op); err != nil {
+		if err := a.loadCredential(x.op); err != nil {
 			return nil, err
 		}
 	}
 	for redirects, renewed := 0, false; ; {
-		resp, err := t.send(x, req)
+		resp, err := a.send(x, req)
 		if err != nil {
 			return nil, err
 		}
@@ -100,13 +111,13 @@ func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error)
 				return nil, err
 			}
 		case http.StatusUnauthorized:
-			if t.credential.app == nil || x.asApp || renewed {
-				return nil, t.unlessCredentialWorks(req.Context(), x, failure)
+			if a.credential.app == nil || x.asApp || renewed {
+				return nil, a.unlessCredentialWorks(req.Context(), x, failure)
 			}
-			t.credential.renewAt, renewed = time.Time{}, true
+			a.credential.renewAt, renewed = time.Time{}, true
 		case http.StatusForbidden:
 			if failure.Kind == trackers.Refused {
-				t.credential.renewSoon()
+				a.credential.renewSoon()
 			}
 			return nil, failure
 		default:
@@ -116,7 +127,7 @@ func (t *tracker) follow(x *exchange, req *http.Request) (*http.Response, error)
 }
 
 // send makes one attempt, at x.url.
-func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response, err error) {
+func (a *api) send(x *exchange, original *http.Request) (resp *http.Response, err error) {
 	ctx := original.Context()
 	req := original.Clone(ctx)
 	req.URL, req.Host = x.url, ""
@@ -128,20 +139,20 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 	if x.etag != "" {
 		req.Header.Set("If-None-Match", x.etag)
 	}
-	sender := t.credential.app
+	sender := a.credential.app
 	if x.asApp || x.graphQL {
 		trackers.MarkRead(req)
 	}
 	if !x.asApp {
-		if err := t.checkQuota(x.op); err != nil {
+		if err := a.checkQuota(x.op); err != nil {
 			return nil, err
 		}
-		token, err := t.token(ctx)
+		token, err := a.token(ctx)
 		if err != nil {
 			return nil, err
 		}
 		req.Header.Set("Authorization", "Bearer "+token)
-		sender = roundTripper(t.client.Do)
+		sender = roundTripper(a.client.Do)
 	}
 	if resp, err = sender.RoundTrip(req); err != nil {
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -151,7 +162,7 @@ func (t *tracker) send(x *exchange, original *http.Request) (resp *http.Response
 	}
 	x.status, x.header = resp.StatusCode, resp.Header
 	if !x.asApp && !x.graphQL { // these have quotas of their own
-		t.noteHeaders(resp.Header)
+		a.noteHeaders(resp.Header)
 	}
 	return resp, nil
 }
@@ -180,12 +191,12 @@ func (x *exchange) notGitHub() error {
 
 // page reads one page of a list, and the address of the next if there is one.
 // That address keeps its cursor, since GitHub refuses deep page numbers.
-func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (items []T, next string, err error) {
+func page[T any](ctx context.Context, a *api, x *exchange, address string) (items []T, next string, err error) {
 	size := pageSize(address)
-	err = t.request(ctx, x, http.MethodGet, address, nil, &items)
+	err = a.request(ctx, x, http.MethodGet, address, nil, &items)
 	if trackers.IsTooLarge(err) {
 		if smaller, ok := resize(address, size/pageFactor); ok {
-			return page[T](ctx, t, x, smaller)
+			return page[T](ctx, a, x, smaller)
 		}
 	}
 	if err != nil || x.status == http.StatusNotModified {
@@ -210,7 +221,7 @@ func page[T any](ctx context.Context, t *tracker, x *exchange, address string) (
 
 // walk reads a list page by page. visit gets each page and the next page's address,
 // and returns the address to read next, or "" to stop.
-func walk[T any](ctx context.Context, t *tracker, op, address string, visit func(items []T, next string) string) error {
+func walk[T any](ctx context.Context, a *api, op, address string, visit func(items []T, next string) string) error {
 	for seen := map[string]bool{}; address != ""; {
 		if seen[address] {
 			return &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "the list's pages run in a circle"}
@@ -222,7 +233,7 @@ func walk[T any](ctx context.Context, t *tracker, op, address string, visit func
 				Remedy: "file findings in a repository of their own",
 			}
 		}
-		items, next, err := page[T](ctx, t, &exchange{op: op}, address)
+		items, next, err := page[T](ctx, a, &exchange{op: op}, address)
 		if err != nil {
 			return err
 		}
@@ -232,8 +243,8 @@ func walk[T any](ctx context.Context, t *tracker, op, address string, visit func
 }
 
 // list reads a whole list.
-func list[T any](ctx context.Context, t *tracker, op, address string) (all []T, err error) {
-	err = walk(ctx, t, op, address, func(items []T, next string) string {
+func list[T any](ctx context.Context, a *api, op, address string) (all []T, err error) {
+	err = walk(ctx, a, op, address, func(items []T, next string) string {
 		all = append(all, items...)
 		return next
 	})

@@ -33,9 +33,9 @@ func (e graphQLError) gaveUp() bool {
 }
 
 // graphQL sends a query. An Enterprise Server has that API beside /api/v3.
-func (t *tracker) graphQL(ctx context.Context, x *exchange, query string, variables map[string]any, reply any) error {
+func (a *api) graphQL(ctx context.Context, x *exchange, query string, variables map[string]any, reply any) error {
 	address := "graphql"
-	if strings.HasSuffix(t.root.Path, "/api/v3/") {
+	if strings.HasSuffix(a.root.Path, "/api/v3/") {
 		address = "../graphql"
 	}
 	body := map[string]any{"query": query}
@@ -43,7 +43,7 @@ func (t *tracker) graphQL(ctx context.Context, x *exchange, query string, variab
 		body["variables"] = variables
 	}
 	x.graphQL = true
-	return t.request(ctx, x, http.MethodPost, address, body, reply)
+	return a.request(ctx, x, http.MethodPost, address, body, reply)
 }
 
 // repositoryField asks for a repository under the alias for i. It goes by name, since no list of issues gives a repository's
@@ -73,13 +73,13 @@ type queryMemory struct {
 	Shrunk time.Time `json:"shrunk,omitzero"`
 }
 
-func recallQueries(t *tracker, op, key string) (*queryMemory, error) {
-	if err := t.loadCredential(op); err != nil {
+func recallQueries(a *api, op, key string) (*queryMemory, error) {
+	if err := a.loadCredential(op); err != nil {
 		return nil, err
 	}
 	known := &queryMemory{}
-	if json.Unmarshal([]byte(t.memory.Recall(key)), known) != nil || known.Fingerprint != t.credential.fingerprint {
-		known = &queryMemory{Fingerprint: t.credential.fingerprint}
+	if json.Unmarshal([]byte(a.memory.Recall(key)), known) != nil || known.Fingerprint != a.credential.fingerprint {
+		known = &queryMemory{Fingerprint: a.credential.fingerprint}
 	}
 	if time.Until(known.PausedUntil) > refusedPause+time.Minute { // The clock has been set back.
 		known.PausedUntil = time.Time{}

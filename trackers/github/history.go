@@ -113,7 +113,7 @@ func (l timeline) lags(current fetchedIssue, age time.Duration) bool {
 // something, it changes the ticket's version, so that the rotation reads them again.
 func (t *tracker) history(ctx context.Context, current *fetchedIssue) ([]trackers.Event, error) {
 	op := "read the timeline of " + current.ticket.Key
-	entries, err := list[entry](ctx, t, op, current.path()+"/timeline?per_page=100")
+	entries, err := list[entry](ctx, t.api, op, current.path()+"/timeline?per_page=100")
 	if err != nil {
 		return nil, err
 	}

@@ -14,23 +14,23 @@ import (
 const maxReserve = 20
 
 // noteHeaders records what a reply says about the quota, the token's expiry and the end of the API version.
-func (t *tracker) noteHeaders(header http.Header) {
+func (a *api) noteHeaders(header http.Header) {
 	if quotaNearlySpent(header) {
-		t.credential.pausedUntil = quotaReset(header)
+		a.credential.pausedUntil = quotaReset(header)
 		// The quota is hourly, so a later reset is a proxy's mistake, and must not silence the connection.
-		if latest := time.Now().Add(time.Hour + time.Second); t.credential.pausedUntil.After(latest) {
-			t.credential.pausedUntil = latest
+		if latest := time.Now().Add(time.Hour + time.Second); a.credential.pausedUntil.After(latest) {
+			a.credential.pausedUntil = latest
 		}
 	}
 	if sunset, err := http.ParseTime(header.Get("Sunset")); err == nil {
-		t.sunset = sunset
+		a.sunset = sunset
 	}
-	if t.credential.app != nil {
+	if a.credential.app != nil {
 		return // an App's token expires hourly and is renewed, so its expiry is not reported
 	}
 	for _, layout := range []string{"2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 MST"} {
 		if expires, err := time.Parse(layout, header.Get("GitHub-Authentication-Token-Expiration")); err == nil {
-			t.credential.expires = expires.UTC()
+			a.credential.expires = expires.UTC()
 			return
 		}
 	}
@@ -42,9 +42,9 @@ func quotaNearlySpent(header http.Header) bool {
 	return err == nil && remaining <= min(maxReserve, limit/100)
 }
 
-func (t *tracker) checkQuota(op string) error {
-	if time.Now().Before(t.credential.pausedUntil) {
-		return &trackers.Error{Kind: trackers.Wait, Op: op, Detail: "GitHub's hourly quota of requests is nearly spent", Until: t.credential.pausedUntil}
+func (a *api) checkQuota(op string) error {
+	if time.Now().Before(a.credential.pausedUntil) {
+		return &trackers.Error{Kind: trackers.Wait, Op: op, Detail: "GitHub's hourly quota of requests is nearly spent", Until: a.credential.pausedUntil}
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func (t *tracker) Members(ctx context.Context, group string, limit int) (members
 	if !ok || limit < 1 {
 		return nil, nil
 	}
-	err = walk(ctx, t, "list the team "+group, path+"/members?per_page=100", func(users []wireUser, next string) string {
+	err = walk(ctx, t.api, "list the team "+group, path+"/members?per_page=100", func(users []wireUser, next string) string {
 		for _, user := range users {
 			if user.Login != "" {
 				members = append(members, actor(user))

@@ -37,7 +37,7 @@ type scoutedRepository struct {
 // Scout implements trackers.Scout, with one GraphQL query for mostPerQuery repositories.
 func (t *tracker) Scout(ctx context.Context, feeds []trackers.Feed) ([]trackers.Outlook, error) {
 	const op = "ask which repositories have changed"
-	known, err := recallQueries(t, op, scoutKey)
+	known, err := recallQueries(t.api, op, scoutKey)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ type skimmedRepository struct {
 // Skim implements trackers.Skimmer, with one GraphQL query. An issue that is answered in part has another version.
 func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) (tickets []trackers.Ticket, err error) {
 	x := &exchange{op: "ask which issues have changed"}
-	known, err := recallQueries(t, x.op, skimKey)
+	known, err := recallQueries(t.api, x.op, skimKey)
 	if err != nil || known.paused() {
 		return nil, err
 	}

@@ -8,9 +8,12 @@ import (
 	"github.com/findingsync/findingsync/trackers/rest"
 )
 
+// webhook reads deliveries. It shares nothing with the requests, since deliveries arrive while those are made.
+type webhook struct{}
+
 // ReadDelivery implements trackers.Webhooks. GitHub signs the body as it is sent, be that JSON or a form.
 // A transfer's delivery names the issue by its old id, which is the one that the engine knows.
-func (*tracker) ReadDelivery(secret string, header http.Header, body []byte) (hints []trackers.Hint, genuine bool) {
+func (webhook) ReadDelivery(secret string, header http.Header, body []byte) (hints []trackers.Hint, genuine bool) {
 	if !rest.Signed(secret, header.Get("X-Hub-Signature-256"), body) {
 		return nil, false
 	}

@@ -46,7 +46,7 @@ func TestATransferSentAsAFormNamesTheOldIssue(t *testing.T) {
 		t.Fatal(err)
 	}
 	next := sandbox.Subscribe(w.sim, "s")
-	w.sim.DeliverForms()
+	w.sim.Set(func(o *githubsim.Options) { o.FormDeliveries = true })
 	w.sim.Move(person, key, vault)
 	header, body := next()
 	if hints, _ := new(tracker).ReadDelivery("s", header, body); len(hints) != 1 || hints[0].ID != before[0].Ticket.ID {

@@ -146,7 +146,7 @@ func (s *Server) EditComment(actor, key, commentID, text string) {
 	m.body, m.updated, m.edited = s.storedBody(s.typedText(text)), time.Now(), time.Now()
 	i.repo.commentsByUpdate = without(i.repo.commentsByUpdate, m)
 	i.repo.noteUpdate(m)
-	s.announce(notice{action: "edited", issue: i, sender: s.account(actor), comment: m})
+	s.hook.announce(notice{action: "edited", issue: i, sender: s.account(actor), comment: m})
 	if s.opts.CommentEditsMoveUpdatedAt {
 		i.revise(true)
 	}

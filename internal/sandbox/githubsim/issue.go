@@ -106,7 +106,7 @@ func (s *Server) addIssue(r *repo, author *account, title, body string, pull boo
 	i.revise(true)
 	i.title, i.body = title, s.storedBody(body)
 	r.issues = append(r.issues, i)
-	s.announce(notice{action: "opened", issue: i, sender: author})
+	s.hook.announce(notice{action: "opened", issue: i, sender: author})
 	if !pull {
 		i.ticketIndex, s.tickets = len(s.tickets), append(s.tickets, i)
 	}
@@ -124,7 +124,7 @@ func (s *Server) addEvent(i *issue, actor *account, name string, details object)
 	e := &event{id: next(&s.last.event), issue: i, name: name, actor: actor, at: time.Now(), details: details}
 	i.timeline = append(i.timeline, e)
 	i.repo.events = append(i.repo.events, e)
-	s.announceEvent(e)
+	s.hook.announceEvent(e)
 	return e
 }
 
@@ -165,7 +165,7 @@ func (s *Server) setBody(i *issue, actor *account, body string) {
 		i.revise(true)
 		i.body = body
 		i.recordChange(actor, "body", "")
-		s.announce(notice{action: "edited", issue: i, sender: actor})
+		s.hook.announce(notice{action: "edited", issue: i, sender: actor})
 	}
 }
 
@@ -236,7 +236,7 @@ func (s *Server) addComment(i *issue, author *account, body string) *comment {
 	i.timeline = append(i.timeline, &event{issue: i, name: "commented", actor: author, at: now, comment: m})
 	i.repo.comments = append(i.repo.comments, m)
 	i.repo.noteUpdate(m)
-	s.announce(notice{action: "created", issue: i, sender: author, comment: m})
+	s.hook.announce(notice{action: "created", issue: i, sender: author, comment: m})
 	return m
 }
 

@@ -20,6 +20,8 @@ type Options struct {
 	Prefix string
 	// Origin is the scheme and host in API links; by default those of the request.
 	Origin string
+	// FormDeliveries gives the webhook the content type that GitHub's settings page offers first, in place of JSON.
+	FormDeliveries bool
 	// Sunset ends API version 2022-11-28: replies announce it, and afterwards are 410.
 	Sunset time.Time
 

@@ -72,9 +72,18 @@ func (s *Server) Set(change func(*Options)) {
 	change(&s.opts)
 }
 
+// SetWebhook implements sandbox.Webhook.
+func (s *Server) SetWebhook(secret string, deliver func(sandbox.Delivery)) {
+	defer s.lock()()
+	s.hook = webhook{secret: secret, deliver: deliver}
+}
+
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
-	return s.unlock
+	return func() {
+		defer s.mu.Unlock()
+		s.hook.flush(s)
+	}
 }
 
 func next(sequence *int64) int64 {

@@ -39,7 +39,7 @@ func (s *Server) Move(actor, key, place string) string {
 	target.issues = append(target.issues, &i)
 	old.movedTo, s.tickets[i.ticketIndex] = &i, &i
 	s.addEvent(&i, s.account(actor), "transferred", nil)
-	s.announce(notice{action: "transferred", issue: old, sender: s.account(actor)})
+	s.hook.announce(notice{action: "transferred", issue: old, sender: s.account(actor)})
 	return i.key()
 }
 
@@ -85,7 +85,7 @@ func (s *Server) Delete(key string) {
 	defer s.lock()()
 	i := s.mustIssue(key)
 	i.deleted = true
-	s.announce(notice{action: "deleted", issue: i, sender: s.account(sandbox.Engineer)})
+	s.hook.announce(notice{action: "deleted", issue: i, sender: s.account(sandbox.Engineer)})
 	i.repo.removeHistory(i)
 }
 

@@ -14,7 +14,6 @@ import (
 type webhook struct {
 	secret  string
 	deliver func(sandbox.Delivery)
-	form    bool
 	sent    int
 	// pending is sent once the write is complete, since a payload has the issue as it is then.
 	pending []notice
@@ -29,45 +28,32 @@ type notice struct {
 	details object
 }
 
-// SetWebhook implements sandbox.Webhook, with the content type JSON.
-func (s *Server) SetWebhook(secret string, deliver func(sandbox.Delivery)) {
-	defer s.lock()()
-	s.hook = webhook{secret: secret, deliver: deliver}
-}
-
-// DeliverForms changes the webhook's content type to a form, which GitHub's settings page offers first.
-func (s *Server) DeliverForms() {
-	defer s.lock()()
-	s.hook.form = true
-}
-
-func (s *Server) announce(n notice) {
-	if s.hook.deliver != nil && (!n.issue.pull || n.comment != nil) {
-		s.hook.pending = append(s.hook.pending, n)
+func (h *webhook) announce(n notice) {
+	if h.deliver != nil && (!n.issue.pull || n.comment != nil) {
+		h.pending = append(h.pending, n)
 	}
 }
 
 // announceEvent announces an entry of a timeline. A transfer is left to Move, since it names the old issue.
-func (s *Server) announceEvent(e *event) {
+func (h *webhook) announceEvent(e *event) {
 	switch e.name {
 	case "transferred":
 	case "renamed":
-		s.announce(notice{action: "edited", issue: e.issue, sender: e.actor})
+		h.announce(notice{action: "edited", issue: e.issue, sender: e.actor})
 	default:
-		s.announce(notice{action: e.name, issue: e.issue, sender: e.actor, details: e.details})
+		h.announce(notice{action: e.name, issue: e.issue, sender: e.actor, details: e.details})
 	}
 }
 
-// unlock ends a write with its deliveries.
-func (s *Server) unlock() {
-	defer s.mu.Unlock()
-	for _, n := range s.hook.pending {
-		s.hook.deliver(s.delivery(n))
+// flush ends a write with its deliveries.
+func (h *webhook) flush(s *Server) {
+	for _, n := range h.pending {
+		h.deliver(h.delivery(s, n))
 	}
-	s.hook.pending = nil
+	h.pending = nil
 }
 
-func (s *Server) delivery(n notice) sandbox.Delivery {
+func (h *webhook) delivery(s *Server, n notice) sandbox.Delivery {
 	c := &call{Server: s, req: &http.Request{}, api: "https://api.github.example"}
 	event, payload := "issues", object{}
 	maps.Copy(payload, n.details)
@@ -84,15 +70,15 @@ func (s *Server) delivery(n notice) sandbox.Delivery {
 		panic(err)
 	}
 	header := http.Header{"Content-Type": {"application/json"}}
-	if s.hook.form {
+	if s.opts.FormDeliveries {
 		body = []byte(url.Values{"payload": {string(body)}}.Encode())
 		header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
-	s.hook.sent++
+	h.sent++
 	header.Set("X-GitHub-Event", event)
-	header.Set("X-GitHub-Delivery", fmt.Sprintf("00000000-0000-4000-8000-%012x", s.hook.sent))
-	if s.hook.secret != "" {
-		header.Set("X-Hub-Signature-256", sandbox.HubSignature(s.hook.secret, body))
+	header.Set("X-GitHub-Delivery", fmt.Sprintf("00000000-0000-4000-8000-%012x", h.sent))
+	if h.secret != "" {
+		header.Set("X-Hub-Signature-256", sandbox.HubSignature(h.secret, body))
 	}
 	return sandbox.Delivery{Header: header, Body: body}
 }

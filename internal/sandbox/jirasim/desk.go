@@ -209,7 +209,7 @@ func (s *Server) Delete(key string) {
 	defer s.lockForChange()()
 	is := s.mustIssue(key)
 	is.deleted = true
-	s.announce("jira:issue_deleted", sandbox.Engineer, is, nil)
+	s.hook.announce("jira:issue_deleted", sandbox.Engineer, is, nil)
 }
 
 // typedText returns what the site stores when a person types text: ADF on Cloud, a string on Data Center.

@@ -124,7 +124,7 @@ func (s *Server) insert(creator string, v *version) *issue {
 	v.key, v.updated = v.project.nextKey(), is.created
 	s.issues = append(s.issues, is)
 	s.store(is, v)
-	s.announce("jira:issue_created", creator, is, nil)
+	s.hook.announce("jira:issue_created", creator, is, nil)
 	return is
 }
 
@@ -158,7 +158,7 @@ func (s *Server) commit(actor string, is *issue, v *version) {
 	}
 	before := is.version
 	s.store(is, v)
-	s.announceWrite(actor, is, before)
+	s.hook.announceWrite(actor, is, before)
 }
 
 func (s *Server) differences(old, v *version) []item {

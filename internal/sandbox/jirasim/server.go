@@ -67,6 +67,13 @@ func (s *Server) Set(change func(*Options)) {
 	change(&s.opt)
 }
 
+// SetWebhook implements sandbox.Webhook.
+func (s *Server) SetWebhook(secret string, deliver func(sandbox.Delivery)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hook = webhook{server: s, secret: secret, deliver: deliver}
+}
+
 // lockForChange locks the server for a change made outside the API, and invalidates the cached search.
 // It returns the function that unlocks.
 func (s *Server) lockForChange() func() {

@@ -9,37 +9,32 @@ import (
 
 // webhook is an administrator's, for the events of all issues and their comments.
 type webhook struct {
+	server  *Server
 	secret  string
 	deliver func(sandbox.Delivery)
 	sent    int
 }
 
-// SetWebhook implements sandbox.Webhook.
-func (s *Server) SetWebhook(secret string, deliver func(sandbox.Delivery)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.hook = webhook{secret: secret, deliver: deliver}
-}
-
 // announceWrite announces what an issue's newest version has that the one before it lacks.
-func (s *Server) announceWrite(actor string, is *issue, before *version) {
+func (h *webhook) announceWrite(actor string, is *issue, before *version) {
 	if len(is.history) > len(before.history) {
-		s.announce("jira:issue_updated", actor, is, nil)
+		h.announce("jira:issue_updated", actor, is, nil)
 	}
 	for i, m := range is.comments {
 		if i >= len(before.comments) {
-			s.announce("comment_created", actor, is, &m)
+			h.announce("comment_created", actor, is, &m)
 		} else if !m.updated.Equal(before.comments[i].updated) {
-			s.announce("comment_updated", actor, is, &m)
+			h.announce("comment_updated", actor, is, &m)
 		}
 	}
 }
 
 // announce delivers an event. That of a comment has no user, and only a few of the issue's fields.
-func (s *Server) announce(event, actor string, is *issue, m *comment) {
-	if s.hook.deliver == nil {
+func (h *webhook) announce(event, actor string, is *issue, m *comment) {
+	if h.deliver == nil {
 		return
 	}
+	s := h.server
 	c := &call{Server: s, root: s.site() + "/rest/api/2"}
 	payload := object{"timestamp": s.now().UnixMilli(), "webhookEvent": event}
 	if m != nil {
@@ -53,12 +48,12 @@ func (s *Server) announce(event, actor string, is *issue, m *comment) {
 		payload["changelog"] = object{"id": change["id"], "items": change["items"]}
 	}
 	body, header := encode(payload), http.Header{"Content-Type": {"application/json; charset=UTF-8"}}
-	if s.hook.sent++; !s.opt.DataCenter {
-		header.Set("X-Atlassian-Webhook-Identifier", strconv.Itoa(s.hook.sent))
+	if h.sent++; !s.opt.DataCenter {
+		header.Set("X-Atlassian-Webhook-Identifier", strconv.Itoa(h.sent))
 		header.Set("X-Atlassian-Webhook-Flow", "Primary")
 	}
-	if s.hook.secret != "" {
-		header.Set("X-Hub-Signature", sandbox.HubSignature(s.hook.secret, body))
+	if h.secret != "" {
+		header.Set("X-Hub-Signature", sandbox.HubSignature(h.secret, body))
 	}
-	s.hook.deliver(sandbox.Delivery{Header: header, Body: body})
+	h.deliver(sandbox.Delivery{Header: header, Body: body})
 }
