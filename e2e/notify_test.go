@@ -97,6 +97,17 @@ func TestANewCriticalBugIsToldOnce(t *testing.T) {
 	siem.want(t, 0)
 }
 
+func TestCheckWarnsOfAChannelThatMatchesNothing(t *testing.T) {
+	w := gitHubWorld(t)
+	chat, _ := w.addChannels()
+	for name, match := range map[string]string{"right": "project: Storefront, title: injection*, min_severity: high", "typo": "project: Storefrnt"} {
+		w.extra += fmt.Sprintf("  - {name: %s, type: slack, url: %q, match: {%s}}\n", name, chat.url, match)
+	}
+	shown := w.run(0, "check")
+	wantContains(t, shown, "channel typo: it matches no session")
+	wantAbsent(t, "the check", shown, "channel right: it matches no", "channel chat: it matches no")
+}
+
 func TestFortyBugsAreOneMessageAtAnImportAndThenFortyEvents(t *testing.T) {
 	w := gitHubWorld(t)
 	add := func(from int) {

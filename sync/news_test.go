@@ -103,7 +103,7 @@ func TestEachTurnInABugsLifeIsOneEvent(t *testing.T) {
 		w.wantEvents()
 		time.Sleep(2 * 24 * time.Hour)
 		w.wantEvents("risk_expiring")
-		w.wantChat("New bug|Storefront|"+key, "retest has failed", "/verified", "is back", "due soon", "overdue", "/approve", "accepted until "+until)
+		w.wantChat("New bug|Storefront|"+key, "still there", "/verified", "is back", "due soon", "overdue", "/approve", "accepted until "+until)
 
 		w.loseState()
 		w.wantEvents()
@@ -145,7 +145,7 @@ func TestFiveEventsAreFiveMessagesAndSixAreOne(t *testing.T) {
 		w.wantChat(slices.Repeat([]string{"New bug ("}, 5)...)
 		w.file(6)
 		w.wantEvents(slices.Repeat([]string{"new_bug"}, 6)...)
-		w.wantChat("6 events|New bugs: 6")
+		w.wantChat("6 new|New bugs: 6")
 	}, siem, chat)
 }
 
@@ -158,7 +158,7 @@ func TestAnImportOverManyDaysIsOneMessageAndNewBugsAreStillTold(t *testing.T) {
 		}
 		w.notify(siem+", events: [new_bug]", chat)
 		w.wantEvents("import")
-		w.wantChat("importing|New bugs: 4|still to be filed: 6")
+		w.wantChat("Import|Bugs filed: 4|still to be filed: 6")
 		w.platform.AddFinding(session, platformsim.Finding{Title: "Injection", Severity: "critical"})
 		time.Sleep(25 * time.Hour)
 		w.wantEvents("new_bug")
@@ -348,7 +348,7 @@ func TestADigestIsSentOnceAndOnlyWithSomethingToSay(t *testing.T) {
 		w.platform.SetStatus(ids[0], "REMEDIATED", "tester", "")
 		w.fullCycle()
 		afterDays(0)
-		afterDays(1, "Digest|Fixed: 1")
+		afterDays(1, "digest: 1 fixed|Fixed: 1")
 		afterDays(1)
 		w.remotes[0].Comment(sandbox.Engineer, w.ticketIn(w.remotes[0], ids[1]).Key, "/false-positive it is a test page")
 		afterDays(5, "Waiting for a decision: 1|Due soon: 2")

@@ -35,7 +35,13 @@ type channelKeys struct {
 	Events []eventName `yaml:"events"`
 	Match  matchKeys   `yaml:"match"`
 	Titles bool        `yaml:"titles"`
-	Digest schedule    `yaml:"digest"`
+	Digest digestTime  `yaml:"digest"`
+}
+
+type digestTime schedule
+
+func (d *digestTime) set(text string) error {
+	return (*schedule)(d).parse(text, `; write five cron fields like "0 9 * * mon", or "@daily"`)
 }
 
 type eventName model.News
@@ -58,7 +64,7 @@ func (d *decoder) channels(n *node) (channels []*Channel) {
 	for _, item := range d.items(n, notifyPath) {
 		if item.kind != mapping {
 			if item.kind != broken {
-				d.fail(item.line, notifyPath, "an entry needs keys; write it like {name: security, type: slack, url: ${SLACK_URL}}")
+				d.fail(item.line, notifyPath, `an entry needs keys; write it like {name: security, type: slack, url: "${SLACK_URL}"}`)
 			}
 			continue
 		}

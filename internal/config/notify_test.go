@@ -55,7 +55,7 @@ func TestEachMistakeInAChannelIsReportedOnceAndShowsNoSecret(t *testing.T) {
 		slack + ", secret: canary":                          "does not go with the type slack",
 		slack + ", events: [overdo]":                        "overdue",
 		slack + ", events: []":                              "nothing would be sent",
-		slack + ", digest: weekly":                          "notify.digest: is not a schedule",
+		slack + ", digest: weekly":                          `notify.digest: is not a schedule; write five cron fields like "0 9 * * mon"`,
 		slack + ", match: {project: []}":                    "is empty",
 		slack + "}, {" + slack:                              "its own name",
 	} {

@@ -203,7 +203,11 @@ func (l *listenAddress) set(text string) error {
 type schedule struct{ cron.Schedule }
 
 func (s *schedule) set(text string) error {
-	const remedy = `; write five cron fields like "*/5 * * * *", or "@every 1m"`
+	return s.parse(text, `; write five cron fields like "*/5 * * * *", or "@every 1m"`)
+}
+
+// parse ends an error with the remedy, whose examples must suit the key.
+func (s *schedule) parse(text, remedy string) error {
 	words := strings.Fields(text)
 	var zone string
 	if len(words) > 0 && (strings.HasPrefix(words[0], "TZ=") || strings.HasPrefix(words[0], "CRON_TZ=")) {

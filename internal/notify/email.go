@@ -107,7 +107,7 @@ func (e email) Send(ctx context.Context, m Message) error {
 	if errors.Join(msg.From(e.From), msg.To(e.To...)) != nil {
 		return &Error{Fault: Lasting, Detail: "from or to is not a mail address", Remedy: "correct it"}
 	}
-	msg.Subject("[findingsync] " + t.headline)
+	msg.Subject("[findingsync] " + t.subject())
 	msg.SetBodyString(mail.TypeTextPlain, t.headline+"\n\n"+t.plain()+"\n")
 	// Mailboxes drop a second mail with one Message-ID, so a resend keeps it, and other recipients get another.
 	msg.SetMessageIDWithValue(m.ID + "." + marker.Key(e.To...) + "@" + e.domain())
@@ -144,6 +144,8 @@ func mailFailure(err error) *Error {
 		return &Error{Detail: fmt.Sprintf("the mail server put off %s with code %d", step, code), Remedy: retriedRemedy}
 	case strings.Contains(said, "does not support STARTTLS"):
 		return &Error{Fault: Lasting, Detail: "the mail server offers no STARTTLS", Remedy: "use smtps:// for port 465, or set starttls: false for a relay on a trusted network"}
+	case strings.Contains(said, "does not look like a TLS handshake"):
+		return &Error{Fault: Lasting, Detail: "the mail server does not start with TLS", Remedy: "use smtp:// for port 587 or 25, and smtps:// only for port 465"}
 	case strings.Contains(said, "does not support SMTP AUTH"), errors.Is(err, mail.ErrNoSupportedAuthDiscovered):
 		return &Error{Fault: Lasting, Detail: "the mail server offers no usable way to log in", Remedy: "check the port, or remove user and secret"}
 	}

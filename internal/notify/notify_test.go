@@ -150,10 +150,34 @@ func TestOthersWordsStayInertInEveryChannelForPeople(t *testing.T) {
 
 func TestEveryEventHasWords(t *testing.T) {
 	for _, event := range model.NewsEvents {
-		if w := wording[event]; w.one == "" || w.many == "" || w.next == "" {
+		if w := wording[event]; w.one == "" || w.many == "" || w.counted == "" || w.next == "" {
 			t.Errorf("%s has %+v", event, w)
 		}
 	}
+}
+
+func TestASubjectSaysWhatTheMessageIsAbout(t *testing.T) {
+	unrouted := newBug("canary")
+	unrouted.Items[0].Bug.Tickets, unrouted.Items[0].Bug.Project = nil, "two\r\nlines"
+	counts := map[model.News]int{model.NewsOverdue: 2, model.NewsNewBug: 40}
+	for want, m := range map[string]Message{
+		"New bug (critical): SEC-1 in Storefront":         newBug("canary"),
+		"New bug (critical): bug f-1 in two lines":        unrouted,
+		"Security bugs: 40 new, 2 overdue":                {Type: model.NewsSummary, Counts: counts},
+		"Security digest: 40 new, 2 overdue":              {Type: model.NewsDigest, Counts: counts},
+		"findingsync needs attention: ticket unreachable": {Type: model.NewsAttention, Items: []Item{{Event: model.NewsAttention, Reason: "ticket_unreachable"}}},
+	} {
+		if got := compose(m, ListedPerKind).subject(); got != want {
+			t.Errorf("the subject is %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAnImportShowsWhatIsOverdueAlready(t *testing.T) {
+	late := item(model.NewsNewBug, "")
+	late.Bug.Overdue = true
+	m := Message{Type: model.NewsImport, Items: []Item{late}, Counts: map[model.News]int{model.NewsNewBug: 1}}
+	wantParts(t, compose(m, ListedPerKind).plain(), "Bugs filed: 1", "was due 2026-03-09")
 }
 
 func TestARotatedAddressIsUsedAtOnceAndAnUnfitOneIsNot(t *testing.T) {

@@ -69,7 +69,7 @@ func (n ntfy) Send(ctx context.Context, m Message) error {
 		}
 	}
 	return n.postTo(ctx, u, header, render(m, func(t text) ([]byte, bool) {
-		fields["title"], fields["message"] = t.headline, t.plain()
+		fields["title"], fields["message"] = t.subject(), t.plain()
 		body := encode(fields)
 		return body, len(t.plain()) <= maxNtfyMessage && len(body) <= maxNtfyBody
 	}))

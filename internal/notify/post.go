@@ -112,10 +112,12 @@ func judge(resp *http.Response) error {
 		e.Remedy = "check url and secret, and that the sender is allowed to post there"
 	case code == http.StatusBadRequest, code == http.StatusRequestEntityTooLarge, code == http.StatusUnprocessableEntity:
 		e.Fault, e.Remedy = Refused, "check url and secret, and see the receiver's log for why it refuses the message"
-	case code == http.StatusRequestTimeout, code == http.StatusTooManyRequests, code >= 500:
+	case code == http.StatusTooManyRequests:
+		e.Fault, e.Remedy = Passing, "if that goes on, send fewer messages with events or match"
+	case code == http.StatusRequestTimeout, code >= 500:
 		e.Fault, e.Remedy = Passing, retriedRemedy
 	default:
-		e.Remedy = "the address may have been revoked, or its channel archived; make a new one, and put it in url"
+		e.Remedy = "the address is wrong or may have been revoked, as when a chat channel is archived; put a current one in url"
 	}
 	now, err := http.ParseTime(resp.Header.Get("Date"))
 	if err != nil {

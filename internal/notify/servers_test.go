@@ -105,7 +105,7 @@ func TestMailArrivesInMailpitOverTLSWithALogin(t *testing.T) {
 			if err := json.Unmarshal([]byte(call(t, http.MethodGet, api+"/message/latest", "")), &got); err != nil {
 				t.Fatal(err)
 			}
-			if got.Subject != "[findingsync] New bug (critical)" || len(got.To) != 2 || len(got.Bcc) > 0 || got.HTML != "" || !strings.HasPrefix(got.MessageID, "msg_1.") {
+			if got.Subject != "[findingsync] New bug (critical): SEC-1 in Storefront" || len(got.To) != 2 || len(got.Bcc) > 0 || got.HTML != "" || !strings.HasPrefix(got.MessageID, "msg_1.") {
 				t.Errorf("the mail is %+v", got)
 			}
 			wantParts(t, got.Text, "Project: Storefront", ticketURL, "close its ticket", "<!channel>")
@@ -120,12 +120,16 @@ func TestMailpitsRefusalsAreToldApart(t *testing.T) {
 	if err := Open(s).Send(t.Context(), largest()); err != nil {
 		t.Fatal(err)
 	}
-	wantParts(t, call(t, http.MethodGet, api+"/message/latest", ""), "11000 events", "Overdue: 1000 (10 listed")
+	wantParts(t, call(t, http.MethodGet, api+"/message/latest", ""), "Security bugs: 1000 new", "Overdue: 1000 (10 listed")
 
 	strict, stranger := s, s
 	strict.StartTLS, stranger.To = new(true), []string{"canary@elsewhere.example"}
 	_ = wantFailure(t, Open(strict).Send(t.Context(), newBug("")), Lasting, "no STARTTLS")
 	_ = wantFailure(t, Open(stranger).Send(t.Context(), newBug("")), Lasting, "recipient with code 550")
+	mistaken := s
+	address, _ := s.URL()
+	mistaken.URL = value(strings.Replace(address, "smtp:", "smtps:", 1))
+	_ = wantFailure(t, Open(mistaken).Send(t.Context(), newBug("")), Lasting, "use smtp://")
 	call(t, http.MethodPut, api+"/chaos", `{"Recipient": {"ErrorCode": 451, "Probability": 100}}`)
 	_ = wantFailure(t, Open(s).Send(t.Context(), newBug("")), Passing, "code 451")
 	s.URL = value("smtp://" + freeAddress(t))
@@ -150,6 +154,6 @@ func TestMessagesArriveInNtfy(t *testing.T) {
 		t.Fatal(err)
 	}
 	single, summary, _ := strings.Cut(call(t, http.MethodGet, "http://"+address+"/canary/json?poll=1", ""), "\n")
-	wantParts(t, single, `"title":"New bug (critical)"`, `"priority":4`, `"click":"`+ticketURL+`"`, "Storefront · Injection")
-	wantParts(t, summary, `"title":"11000 events from findingsync"`, "Fixed: 1000")
+	wantParts(t, single, `"title":"New bug (critical): SEC-1 in Storefront"`, `"priority":4`, `"click":"`+ticketURL+`"`, "Storefront · Injection")
+	wantParts(t, summary, `"title":"Security bugs: 1000 new, 1000 back after a fix, 1000 still there at the retest, and more"`, "Fixed: 1000")
 }

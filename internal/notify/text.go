@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/terminal"
 )
 
@@ -20,12 +21,16 @@ const (
 	maxName       = 80
 	maxLinks      = 4
 	maxURL        = 400
+	// maxTallied is how many kinds of event a summary's headline counts.
+	maxTallied = 3
 )
 
 // text is a message for people. Its own strings are our words.
 type text struct {
 	headline string
-	groups   []group
+	// about names the ticket and the project of a single event, in others' words.
+	about  string
+	groups []group
 	// next says what to do.
 	next string
 }
@@ -45,18 +50,19 @@ type entry struct {
 // link is a ticket. Its url is empty unless it is fit to be followed.
 type link struct{ key, url string }
 
-var wording = map[model.News]struct{ one, many, next string }{
-	model.NewsNewBug:            {"New bug", "New bugs", "Fix it, and close its ticket to have the fix retested."},
-	model.NewsRegression:        {"A fixed bug is back", "Fixed bugs that are back", "Fix it again, and close its ticket to have the fix retested."},
-	model.NewsRetestFailed:      {"A retest has failed", "Failed retests", "Read the evidence on the ticket, and close it again after a new fix."},
-	model.NewsNeedsDecision:     {"A decision is needed", "Waiting for a decision", "An approver answers on the ticket: /approve or /deny for a request, otherwise /accept-risk or /false-positive."},
-	model.NewsNeedsVerification: {"A retest gave no verdict", "Waiting for verification", "An approver checks the fix, and comments /verified or /not-fixed on the ticket."},
-	model.NewsRetestWaiting:     {"A retest waits to be started", "Retests to be started", "Start it on the pentest platform. The ticket names its session."},
-	model.NewsOverdue:           {"A bug is overdue", "Overdue", "Fix it, or ask for more time on the ticket with /extend."},
-	model.NewsDueSoon:           {"A bug is due soon", "Due soon", "Fix it in time, or ask for more on the ticket with /extend."},
-	model.NewsRiskExpiring:      {"An accepted risk ends soon", "Accepted risks that end soon", "Fix it, or have an approver renew it with /accept-risk. Otherwise its ticket reopens on that day."},
-	model.NewsFixed:             {"A bug is fixed", "Fixed", "There is nothing to do."},
-	model.NewsAttention:         {"findingsync needs attention", "findingsync needs attention", "Run findingsync status, which gives the remedy."},
+// wording has, for each event, its headline, its heading in a summary, what follows its count in a headline, and what to do.
+var wording = map[model.News]struct{ one, many, counted, next string }{
+	model.NewsNewBug:            {"New bug", "New bugs", "new", "Fix it, and then close its ticket."},
+	model.NewsRegression:        {"A fixed bug is back", "Fixed bugs that are back", "back after a fix", "Fix it again, and then close its ticket."},
+	model.NewsRetestFailed:      {"A retest found the bug still there", "Still there at the retest", "still there at the retest", "Read the evidence on the ticket, and close it again after a new fix."},
+	model.NewsNeedsDecision:     {"A decision is needed", "Waiting for a decision", "to decide on", "An approver answers on the ticket: /approve or /deny for a request, otherwise /accept-risk or /false-positive."},
+	model.NewsNeedsVerification: {"A retest gave no verdict", "Waiting for verification", "to verify", "An approver checks the fix, and comments /verified or /not-fixed on the ticket."},
+	model.NewsRetestWaiting:     {"A retest waits to be started", "Retests to be started", "to retest", "Start it on the pentest platform. The ticket names its session."},
+	model.NewsOverdue:           {"A bug is overdue", "Overdue", "overdue", "Fix it, or ask for more time on the ticket with /extend."},
+	model.NewsDueSoon:           {"A bug is due soon", "Due soon", "due soon", "Fix it in time, or ask for more on the ticket with /extend."},
+	model.NewsRiskExpiring:      {"An accepted risk ends soon", "Accepted risks that end soon", "near the end of an accepted risk", "Fix it, or have an approver renew it with /accept-risk. Otherwise its ticket reopens on that day."},
+	model.NewsFixed:             {"A bug is fixed", "Fixed", "fixed", "There is nothing to do."},
+	model.NewsAttention:         {"findingsync needs attention", "findingsync needs attention", "about findingsync itself", "Run findingsync status, which gives the remedy."},
 }
 
 // render encodes a message's text. It lists fewer events until encode says that the result fits.
@@ -69,18 +75,14 @@ func render(m Message, encode func(text) (body []byte, fits bool)) []byte {
 }
 
 func compose(m Message, perKind int) (t text) {
-	total := 0
-	for _, n := range m.Counts {
-		total += n
-	}
 	const seeList = "Each ticket says what to do, and findingsync list shows them all."
 	switch m.Type {
 	case model.NewsSummary:
-		t = text{headline: fmt.Sprintf("%d events from findingsync", total), next: seeList}
+		t = text{headline: "Security bugs: " + tally(m.Counts), next: seeList}
 	case model.NewsDigest:
-		t = text{headline: "Digest from findingsync", next: seeList}
+		t = text{headline: "Security digest: " + tally(m.Counts), next: seeList}
 	case model.NewsImport:
-		t = text{headline: "findingsync is importing earlier bugs", next: "They get no messages of their own. " + seeList}
+		t = text{headline: "Import of earlier security bugs", next: "They get no messages of their own. " + seeList}
 		if m.Backlog > 0 {
 			t.next = fmt.Sprintf("Tickets still to be filed: %d. %s", m.Backlog, t.next)
 		}
@@ -89,6 +91,9 @@ func compose(m Message, perKind int) (t text) {
 	}
 	for _, kind := range model.NewsEvents {
 		g := group{heading: fmt.Sprintf("%s: %d", wording[kind].many, m.Counts[kind])}
+		if m.Type == model.NewsImport {
+			g.heading = fmt.Sprintf("Bugs filed: %d", m.Counts[kind])
+		}
 		for _, item := range m.Items {
 			if item.Event == kind && len(g.entries) < perKind {
 				g.entries = append(g.entries, describe(item))
@@ -104,6 +109,20 @@ func compose(m Message, perKind int) (t text) {
 	return t
 }
 
+// tally says how many events there are of the first few kinds, as in "40 new, 2 overdue".
+func tally(counts map[model.News]int) string {
+	var parts []string
+	for _, kind := range model.NewsEvents {
+		if counts[kind] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[kind], wording[kind].counted))
+		}
+	}
+	if len(parts) > maxTallied {
+		parts = append(parts[:maxTallied], "and more")
+	}
+	return strings.Join(parts, ", ")
+}
+
 func composeOne(m Message) text {
 	item := m.Items[0]
 	t := text{headline: wording[item.Event].one, groups: []group{{entries: []entry{describe(item)}}}, next: wording[item.Event].next}
@@ -111,23 +130,46 @@ func composeOne(m Message) text {
 	case m.Type == model.NewsTest:
 		t.headline, t.next = "A test from findingsync", "The bug is made up, so there is nothing to do."
 	case item.Event == model.NewsAttention:
+		t.headline += ": " + strings.ReplaceAll(item.Reason, "_", " ")
 	case len(item.Bug.Tickets) == 0 && item.Event != model.NewsFixed:
 		t.next = "It has no ticket. Run findingsync explain with its id to see why."
 		fallthrough
 	default:
-		t.headline += " (" + item.Bug.Severity + ")"
+		t.headline, t.about = t.headline+" ("+item.Bug.Severity+")", whichBug(item.Bug)
 	}
 	return t
 }
 
+// whichBug names a bug without its title, as in "SEC-1 in Storefront".
+func whichBug(b report.Bug) string {
+	name := "bug " + b.ID
+	if len(b.Tickets) > 0 {
+		name = b.Tickets[0].Key
+	}
+	if b.Project == "" {
+		return inert(name, maxName)
+	}
+	return inert(name, maxName) + " in " + inert(b.Project, maxName)
+}
+
+// subject is the headline for an inbox or a lock screen. It names the bug, since mailboxes fold mails with one subject into a thread.
+func (t text) subject() string {
+	if t.about == "" {
+		return t.headline
+	}
+	return t.headline + ": " + t.about
+}
+
 func describe(item Item) entry {
 	if item.Event == model.NewsAttention {
-		return entry{facts: "Reason: " + item.Reason, foreign: inert(item.Subject, maxName)}
+		return entry{facts: "Reason: " + item.Reason, foreign: "About: " + cmp.Or(inert(item.Subject, maxName), "findingsync")}
 	}
 	b := item.Bug
 	e := entry{facts: "Severity: " + b.Severity, foreign: "Project: " + cmp.Or(inert(b.Project, maxName), "none")}
 	if !item.Until.IsZero() {
 		e.facts += ", accepted until " + item.Until.Format(time.DateOnly)
+	} else if b.Due != nil && b.Overdue {
+		e.facts += ", was due " + *b.Due
 	} else if b.Due != nil && item.Event != model.NewsFixed {
 		e.facts += ", due " + *b.Due
 	}
