@@ -24,27 +24,27 @@ type Courier struct {
 	woken chan struct{}
 
 	mu    sync.Mutex
-	lanes map[string]lane
+	locks map[string]locks
 }
 
-// lane keeps a channel to one delivery at a time. Each of its channels holds one token.
-type lane struct {
-	// busy is held during a delivery, and queued by the one delivery that Serve has waiting for that.
+// locks keep a channel to one delivery at a time. Each is held by sending to it, and released by receiving.
+type locks struct {
+	// busy is held during a delivery. queued is held by the next one, so that wake-ups do not pile up behind a slow channel.
 	busy, queued chan struct{}
 }
 
 // NewCourier starts nothing.
 func NewCourier(store *state.Store, setup func() *setup.Setup) *Courier {
-	return &Courier{store: store, setup: setup, woken: make(chan struct{}, 1), lanes: map[string]lane{}}
+	return &Courier{store: store, setup: setup, woken: make(chan struct{}, 1), locks: map[string]locks{}}
 }
 
-func (c *Courier) lane(name string) lane {
+func (c *Courier) locksOf(name string) locks {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, known := c.lanes[name]; !known {
-		c.lanes[name] = lane{busy: make(chan struct{}, 1), queued: make(chan struct{}, 1)}
+	if _, known := c.locks[name]; !known {
+		c.locks[name] = locks{busy: make(chan struct{}, 1), queued: make(chan struct{}, 1)}
 	}
-	return c.lanes[name]
+	return c.locks[name]
 }
 
 // Wake tells Serve that there may be new notices. It never waits.
@@ -70,7 +70,7 @@ func (c *Courier) Serve(ctx context.Context) (wait func()) {
 			case <-ctx.Done():
 			}
 			for _, ch := range c.setup().Config.Notify {
-				l := c.lane(ch.Name)
+				l := c.locksOf(ch.Name)
 				select {
 				case l.queued <- struct{}{}:
 					all.Go(func() {
@@ -99,7 +99,7 @@ func (c *Courier) Deliver(ctx context.Context, full bool, summary *report.Summar
 	var all sync.WaitGroup
 	for i, ch := range channels {
 		all.Go(func() {
-			l := c.lane(ch.Name)
+			l := c.locksOf(ch.Name)
 			select {
 			case l.busy <- struct{}{}:
 				failures[i] = delivery{c, ch.Name}.run(ctx, full)

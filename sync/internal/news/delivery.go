@@ -48,7 +48,7 @@ func (d delivery) run(ctx context.Context, full bool) (failure *report.Failure) 
 		ch := channelNamed(s, d.name)
 		next, found := d.next(after, began)
 		// Nothing is sent while the state file cannot be written, or each cycle would send the same message.
-		if ch == nil || !found || after == 0 && !d.change(func(_ *ledger.Tx, stored *record.Channel) { stored.Tried = cycle.Now() }) {
+		if ch == nil || !found || after == 0 && !d.canWrite() {
 			break
 		}
 		after = next.seq
@@ -83,26 +83,17 @@ func (d delivery) change(change func(*ledger.Tx, *record.Channel)) bool {
 	return err == nil && known
 }
 
+// canWrite tests the state file with a commit.
+func (d delivery) canWrite() bool {
+	return d.change(func(_ *ledger.Tx, stored *record.Channel) { stored.Tried = cycle.Now() })
+}
+
 // lift ends a channel's back-offs. If all its messages were given up, no attempt would clear the failure, so it is forgotten.
 func lift(_ *ledger.Tx, stored *record.Channel) {
 	stored.Retry.Lift()
 	stored.AsideRetry.Lift()
 	if stored.Pending+len(stored.Aside) == 0 {
 		stored.Retry, stored.AsideRetry = nil, nil
-	}
-}
-
-// eachWaiting visits a channel's undelivered lines in order, until visit returns false.
-func eachWaiting(tx *ledger.Tx, name string, stored record.Channel, visit func(uint64, record.Audit) bool) {
-	more := true
-	for _, seq := range stored.Aside {
-		ledger.Notices(tx, name, seq-1, func(seq uint64, line record.Audit) bool {
-			more = more && visit(seq, line)
-			return false
-		})
-	}
-	if more && stored.Pending > 0 {
-		ledger.Notices(tx, name, stored.Cursor, visit)
 	}
 }
 
@@ -125,16 +116,8 @@ func (d delivery) next(after uint64, began time.Time) (next waiting, found bool)
 	return next, found && err == nil
 }
 
-// passOver takes a line off those that wait.
-func passOver(stored *record.Channel, seq uint64) {
-	if seq > stored.Cursor && stored.Pending > 0 {
-		stored.Cursor, stored.Pending = seq, stored.Pending-1
-	}
-	stored.Aside = slices.DeleteFunc(stored.Aside, func(other uint64) bool { return other == seq })
-}
-
 func delivered(stored *record.Channel, seq uint64) {
-	passOver(stored, seq)
+	dequeue(stored, seq)
 	stored.Sent, stored.Succeeded, stored.Retry = stored.Sent+1, cycle.Now(), nil
 	if len(stored.Aside) == 0 {
 		stored.AsideRetry = nil
@@ -146,7 +129,7 @@ func (d delivery) failed(tx *ledger.Tx, stored *record.Channel, seq uint64, err 
 	now := cycle.Now()
 	trouble := record.Trouble{Reason: string(plan.ChannelFailing), Detail: err.Detail, Remedy: err.Remedy + "; `findingsync once --full` retries without waiting"}
 	if setAside = err.Fault == notify.Refused && (seq <= stored.Cursor || len(stored.Aside) < maxAside); setAside {
-		passOver(stored, seq)
+		dequeue(stored, seq)
 		stored.Aside, stored.Retry = append(stored.Aside, seq), nil
 		slices.Sort(stored.Aside)
 		stored.AsideRetry = plan.ChannelBackOff(stored.AsideRetry, trouble, true, err.RetryAfter, now)
@@ -162,7 +145,7 @@ func (d delivery) failed(tx *ledger.Tx, stored *record.Channel, seq uint64, err 
 		return tooOld
 	})
 	for _, seq := range expired {
-		passOver(stored, seq)
+		dequeue(stored, seq)
 	}
 	if stored.Dropped += len(expired); len(expired) > 0 {
 		d.setup().Log.Warn("messages were given up after three days", "channel", d.name, "messages", len(expired))
@@ -170,7 +153,7 @@ func (d delivery) failed(tx *ledger.Tx, stored *record.Channel, seq uint64, err 
 	return setAside
 }
 
-// send lets a message in flight finish, even if ctx ends.
+// send waits out a short Retry-After. It lets a message in flight finish, even if ctx ends.
 func send(ctx context.Context, channel notify.Channel, m notify.Message) *notify.Error {
 	for pauses := 0; ; pauses++ {
 		failure, _ := errors.AsType[*notify.Error](channel.Send(context.WithoutCancel(ctx), m))

@@ -90,7 +90,7 @@ func TestEventIDsNeverChange(t *testing.T) {
 func TestAReasonForAttentionIsRaisedOnceADayAndOnlyForSomethingNew(t *testing.T) {
 	var n record.News
 	start := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
-	var problems []Problem
+	var problems []AttentionItem
 	for _, step := range []struct {
 		after   time.Duration
 		arrives Reason
@@ -100,7 +100,7 @@ func TestAReasonForAttentionIsRaisedOnceADayAndOnlyForSomethingNew(t *testing.T)
 	} {
 		now := start.Add(step.after)
 		if step.arrives != "" {
-			problems = append(problems, Problem{Reason: string(step.arrives), Subject: now.String(), Since: now})
+			problems = append(problems, AttentionItem{Reason: string(step.arrives), Subject: now.String(), Since: now})
 		}
 		if got := AttentionNews(&n, problems, 30*time.Minute, "", now); len(got) != step.want {
 			t.Errorf("after %v: %+v, want %d events", step.after, got, step.want)

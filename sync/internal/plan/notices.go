@@ -3,7 +3,6 @@ package plan
 // This file decides who hears of an event, in how many messages, and for how long those are tried.
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -16,8 +15,6 @@ import (
 const (
 	// maxSingleMessages is how many events of one cycle people get a message each for.
 	maxSingleMessages = 5
-	// raisePause is the least time between two events for one reason for attention.
-	raisePause = 24 * time.Hour
 	// GiveUpAfter is how long a message is tried for.
 	GiveUpAfter = 3 * 24 * time.Hour
 	// lastingPause is the least back-off after a failure that probably needs a person.
@@ -25,29 +22,29 @@ const (
 	maxPause     = time.Hour
 )
 
-// Concerns reports whether a channel's match takes any of a bug's findings. They count with the bug's severity.
-func Concerns(ch *config.Channel, severity model.Severity, findings []model.Subject) bool {
+// ChannelMatches reports whether a channel's match takes any of a bug's findings. They count with the bug's severity.
+func ChannelMatches(ch *config.Channel, severity model.Severity, findings []model.Subject) bool {
 	return slices.ContainsFunc(findings, func(s model.Subject) bool {
 		s.Severity = severity
 		return ch.Match.Takes(s)
 	})
 }
 
-// Hears reports whether a channel wants an event of a bug that concerns it, or one about findingsync. Of its own failure it is not told.
-func Hears(ch *config.Channel, e record.Event) bool {
+// ChannelWants reports whether a channel wants an event of a bug that it matches, or one about findingsync. Of its own failure it is not told.
+func ChannelWants(ch *config.Channel, e record.Event) bool {
 	return slices.Contains(ch.Events, e.Kind) && (e.Reason != string(ChannelFailing) || e.Subject != ChannelSubject(ch.Name))
 }
 
 // ChannelSubject names a channel in a failure, and in what needs attention.
 func ChannelSubject(name string) string { return "channel " + name }
 
-// Single returns the notice for one event.
-func Single(e record.Event) record.Notice {
+// SingleNotice returns the notice for one event.
+func SingleNotice(e record.Event) record.Notice {
 	return record.Notice{ID: e.ID, Kind: e.Kind, At: e.At, Batch: record.Batch{Events: []record.Event{e}}}
 }
 
-// Summary returns the one notice for a batch that is not empty.
-func Summary(kind model.News, batch record.Batch, now time.Time) record.Notice {
+// SummaryNotice returns the one notice for a batch that is not empty.
+func SummaryNotice(kind model.News, batch record.Batch, now time.Time) record.Notice {
 	cause := []string{batch.Events[0].ID, strconv.Itoa(batch.Total())}
 	if kind == model.NewsDigest { // Next week's may list the same.
 		cause = append(cause, formatTime(now))
@@ -63,18 +60,18 @@ func EndGathering(ch *record.Channel, left ImportLeft, now time.Time) (notices [
 	switch n := ch.Imported.Total(); {
 	case n == 0, ch.ImportTold:
 	case n == 1 && left == ImportLeft{}:
-		notices = append(notices, Single(ch.Imported.Events[0]))
+		notices = append(notices, SingleNotice(ch.Imported.Events[0]))
 	default:
-		notice := Summary(model.NewsImport, ch.Imported, now)
+		notice := SummaryNotice(model.NewsImport, ch.Imported, now)
 		notice.Backlog, ch.ImportTold = left.Tickets, true
 		notices = append(notices, notice)
 	}
 	if ch.Gathered.Total() > maxSingleMessages {
-		notices = append(notices, Summary(model.NewsSummary, ch.Gathered, now))
+		notices = append(notices, SummaryNotice(model.NewsSummary, ch.Gathered, now))
 	} else {
 		slices.SortStableFunc(ch.Gathered.Events, func(a, b record.Event) int { return a.At.Compare(b.At) })
 		for _, e := range ch.Gathered.Events {
-			notices = append(notices, Single(e))
+			notices = append(notices, SingleNotice(e))
 		}
 	}
 	ch.Gathered, ch.Imported, ch.ImportTold = record.Batch{}, record.Batch{}, ch.ImportTold && left != ImportLeft{}
@@ -87,39 +84,8 @@ func DigestDue(ch *config.Channel, stored record.Channel, now time.Time) bool {
 		!ch.Digest.Next(stored.Digested.In(now.Location())).After(now)
 }
 
-// Problem is a thing that needs attention.
-type Problem struct {
-	Reason, Subject string
-	Since           time.Time
-	// Connection says that a whole connection is stuck, which is news even to a new state file.
-	Connection bool
-}
-
-// AttentionNews returns an event for each reason that has a problem which is newer than any told of, and notes that in n.
-// A failure that may pass counts only once it has lasted for stuckAfter. Shard tells this process's ids from other shards'.
-func AttentionNews(n *record.News, problems []Problem, stuckAfter time.Duration, shard string, now time.Time) (events []record.Event) {
-	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Or(b.Since.Compare(a.Since), cmp.Compare(a.Subject, b.Subject)) })
-	for _, p := range problems {
-		raised, before := n.Raised[p.Reason]
-		mayPass := !p.Connection && (p.Reason == string(Failing) || p.Reason == string(ChannelFailing))
-		if before && !p.Since.After(raised.Newest) || mayPass && now.Sub(p.Since) < stuckAfter || now.Sub(raised.Told) < raisePause {
-			continue
-		}
-		if raised.Newest = p.Since; p.Connection || !n.CatchingUp {
-			raised.Told = now
-			events = append(events, record.Event{
-				ID: EventID(model.NewsAttention, shard, p.Reason, p.Subject, formatDay(now)), Kind: model.NewsAttention, At: now, Reason: p.Reason, Subject: p.Subject,
-			})
-		}
-		if n.Raised == nil {
-			n.Raised = map[string]record.Raised{}
-		}
-		n.Raised[p.Reason] = raised
-	}
-	return events
-}
-
-// ChannelBackOff returns a channel's back-off after one more failure. Asked is the pause that the service asked for.
+// ChannelBackOff returns a channel's back-off after one more failure.
+// Lasting says that it probably needs a person, and asked is the pause that the service asked for.
 func ChannelBackOff(before *record.Retry, trouble record.Trouble, lasting bool, asked time.Duration, now time.Time) *record.Retry {
 	next := before.Again(trouble, now)
 	if lasting {

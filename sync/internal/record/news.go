@@ -123,6 +123,7 @@ type Channel struct {
 	Aside      []uint64 `json:"aside,omitempty"`
 	AsideRetry *Retry   `json:"aside_retry,omitempty"`
 
+	// Tried is when a delivery last began. Storing it shows that the state file can be written.
 	Tried     time.Time `json:"tried,omitzero"`
 	Succeeded time.Time `json:"succeeded,omitzero"`
 	Sent      int       `json:"sent,omitempty"`
