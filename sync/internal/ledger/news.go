@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/binary"
+	"strconv"
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -16,6 +17,8 @@ const (
 	Told Shelf[bool] = "news.told"
 
 	news Shelf[record.News] = "news"
+	// noticeEvents has the events of the notices that wait, by noticeKey. The audit trail is never trimmed, and they are most of a notice's size.
+	noticeEvents Shelf[[]record.Event] = "news.events"
 	// newsDueTable lists bugs by when they are next to be looked at for events.
 	newsDueTable = "news.due"
 )
@@ -53,6 +56,38 @@ func TakeNewsDue(tx *Tx, now time.Time, limit int) (bugs []uint64) {
 
 // LastLine returns the sequence number of the audit trail's last line.
 func LastLine(tx *Tx) uint64 { return tx.tx.Sequence(auditTable) }
+
+// noticeKey has a separator that no channel's name can have.
+func noticeKey(channel string, seq uint64) string {
+	return channel + "\n" + strconv.FormatUint(seq, 10)
+}
+
+// AuditNotice appends a line with a notice to the audit trail. The notice's events are stored apart, until ForgetNotice.
+func AuditNotice(tx *Tx, line record.Audit, notice record.Notice) {
+	events := notice.Events
+	notice.Events, line.Notice = nil, &notice
+	tx.Audit(line)
+	noticeEvents.Put(tx, noticeKey(notice.Channel, LastLine(tx)), events)
+}
+
+// NoticeEvents returns the events of the notice in a line of the audit trail.
+func NoticeEvents(tx *Tx, channel string, seq uint64) []record.Event {
+	events, _ := noticeEvents.Get(tx, noticeKey(channel, seq))
+	return events
+}
+
+// ForgetNotice removes the events of a notice that has been delivered or given up. Its line stays.
+func ForgetNotice(tx *Tx, channel string, seq uint64) {
+	noticeEvents.Delete(tx, noticeKey(channel, seq))
+}
+
+// DeleteChannel removes a channel's record, and the events of the notices that wait for it.
+func DeleteChannel(tx *Tx, channel string) {
+	Channels.Delete(tx, channel)
+	for key := range noticeEvents.All(tx, channel+"\n") {
+		noticeEvents.Delete(tx, key)
+	}
+}
 
 // Notices visits a channel's lines of the audit trail after a sequence number, until visit returns false.
 func Notices(tx *Tx, channel string, after uint64, visit func(seq uint64, line record.Audit) bool) {

@@ -55,7 +55,7 @@ func (d delivery) run(ctx context.Context, full bool) (failure *report.Failure) 
 		err := send(ctx, s.Channels[d.name], message(next.Notice, ch.Titles))
 		if err == nil {
 			s.Log.Info("notified", "channel", d.name, "type", next.Notice.Kind, "id", next.Notice.ID)
-			if !d.change(func(_ *ledger.Tx, stored *record.Channel) { delivered(stored, next.seq) }) {
+			if !d.change(func(tx *ledger.Tx, stored *record.Channel) { d.delivered(tx, stored, next.seq) }) {
 				break
 			}
 			continue
@@ -112,12 +112,16 @@ func (d delivery) next(after uint64, began time.Time) (next waiting, found bool)
 			next, found = waiting{seq, line}, seq > after
 			return !found
 		})
+		if found {
+			next.Notice.Events = ledger.NoticeEvents(tx, d.name, next.seq)
+		}
 	})
 	return next, found && err == nil
 }
 
-func delivered(stored *record.Channel, seq uint64) {
+func (d delivery) delivered(tx *ledger.Tx, stored *record.Channel, seq uint64) {
 	dequeue(stored, seq)
+	ledger.ForgetNotice(tx, d.name, seq)
 	stored.Sent, stored.Succeeded, stored.Retry = stored.Sent+1, cycle.Now(), nil
 	if len(stored.Aside) == 0 {
 		stored.AsideRetry = nil
@@ -146,6 +150,7 @@ func (d delivery) failed(tx *ledger.Tx, stored *record.Channel, seq uint64, err 
 	})
 	for _, seq := range expired {
 		dequeue(stored, seq)
+		ledger.ForgetNotice(tx, d.name, seq)
 	}
 	if stored.Dropped += len(expired); len(expired) > 0 {
 		d.setup().Log.Warn("messages were given up after three days", "channel", d.name, "messages", len(expired))

@@ -51,7 +51,7 @@ func Begin(c *cycle.Cycle) {
 func alignChannels(c *cycle.Cycle, tx *ledger.Tx) {
 	for name := range ledger.Channels.All(tx, "") {
 		if c.Channels[name] == nil {
-			ledger.Channels.Delete(tx, name)
+			ledger.DeleteChannel(tx, name)
 		}
 	}
 	for _, ch := range c.Config.Notify {

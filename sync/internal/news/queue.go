@@ -18,11 +18,11 @@ func (g *gatherer) queue(ch *channel, notice record.Notice) {
 	}
 	ch.stored.Pending++
 	notice.Channel = ch.Name
-	line := record.Audit{Event: record.EventNotify, Detail: string(notice.Kind) + " to " + ch.Name + " as " + notice.ID, Notice: &notice}
+	line := record.Audit{Event: record.EventNotify, Detail: string(notice.Kind) + " to " + ch.Name + " as " + notice.ID}
 	if notice.Kind == notice.Events[0].Kind {
 		line.Finding = notice.Events[0].Bug
 	}
-	g.tx.Audit(line)
+	ledger.AuditNotice(g.tx, line, notice)
 }
 
 // eachWaiting visits a channel's undelivered lines in order, until visit returns false.
@@ -53,11 +53,11 @@ func Planned(c *cycle.Cycle) []report.Message {
 	c.View(func(tx *ledger.Tx) {
 		for _, ch := range c.Config.Notify {
 			stored, _ := ledger.Channels.Get(tx, ch.Name)
-			eachWaiting(tx, ch.Name, stored, func(_ uint64, line record.Audit) bool {
+			eachWaiting(tx, ch.Name, stored, func(seq uint64, line record.Audit) bool {
 				n := line.Notice
 				m := report.Message{Channel: ch.Name, ID: n.ID, Type: string(n.Kind), Events: max(n.Total(), 1), Bug: line.Finding, Ticket: line.Ticket}
 				if m.Bug != "" {
-					m.Severity = n.Events[0].Severity.String()
+					m.Severity = ledger.NoticeEvents(tx, ch.Name, seq)[0].Severity.String()
 				}
 				messages = append(messages, m)
 				return true

@@ -27,7 +27,7 @@ type Raised struct {
 	Told   time.Time `json:"told,omitzero"`
 }
 
-// Notice is a message for one channel. It is stored in a line of the audit trail, and never changes.
+// Notice is a message for one channel. It is stored in a line of the audit trail, less its Events, and never changes.
 type Notice struct {
 	ID      string     `json:"id"`
 	Channel string     `json:"channel"`
