@@ -23,6 +23,15 @@ func NewReader(s *setup.Setup, tx *ledger.Tx, now time.Time) Reader {
 // Row returns a bug as a list has it.
 func (r Reader) Row(b *record.Bug) report.Bug { return r.d.row(b) }
 
+// Subjects returns a bug's findings as a match sees them.
+func (r Reader) Subjects(b *record.Bug) (subjects []model.Subject) {
+	for _, f := range r.d.findings(b) {
+		about, _ := setup.Subject(r.d.tx, f)
+		subjects = append(subjects, about)
+	}
+	return subjects
+}
+
 // Story returns what can be told of a bug.
 func (r Reader) Story(b *record.Bug) plan.Story {
 	story := plan.Story{Bug: b, Findings: r.d.findings(b), Tickets: r.d.tickets(b)}

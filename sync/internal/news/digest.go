@@ -15,10 +15,10 @@ func (g *gatherer) writeDigests() {
 	if len(due) == 0 {
 		return
 	}
-	var pressing []uint64
+	var candidates []uint64
 	g.tx.EachBug(func(b *record.Bug) {
 		if plan.MayBeInDigest(b, g.now) {
-			pressing = append(pressing, b.Seq)
+			candidates = append(candidates, b.Seq)
 		}
 	})
 	digests := map[*channel]*record.Batch{}
@@ -26,20 +26,17 @@ func (g *gatherer) writeDigests() {
 		digests[ch] = new(ch.stored.Fixed)
 		ch.stored.Fixed, ch.stored.Digested = record.Batch{}, g.now
 	}
-	for i, seq := range pressing {
+	for i, seq := range candidates {
 		if i%perCommit == 0 { // A reader keeps all that it has read.
 			g.Reader = bugs.NewReader(g.Setup, g.tx, g.now)
 		}
 		b := g.tx.Bug(seq)
-		story := g.Story(b)
-		events, _ := story.Deadlines(g.now)
-		for _, ask := range story.AskEvents() { // Two tickets may wait for the same thing.
-			if !slices.ContainsFunc(events, func(e record.Event) bool { return e.Kind == ask.Kind }) {
-				events = append(events, ask)
-			}
+		channels := g.matching(b, due)
+		if len(channels) == 0 {
+			continue
 		}
-		for _, ch := range g.matching(story, due) {
-			for _, e := range events {
+		for _, e := range g.digestEvents(b) {
+			for _, ch := range channels {
 				add(digests[ch], e, g.rowFor(ch, b))
 			}
 		}
@@ -49,4 +46,19 @@ func (g *gatherer) writeDigests() {
 			g.queue(ch, plan.SummaryNotice(model.NewsDigest, *digests[ch], g.now))
 		}
 	}
+}
+
+// digestEvents returns what a digest says of a bug. Most are only overdue or due soon, which their own record shows.
+func (g *gatherer) digestEvents(b *record.Bug) []record.Event {
+	story := plan.Story{Bug: b}
+	if b.Waiting != "" || b.Status.Settled() {
+		story = g.Story(b)
+	}
+	events, _ := story.Deadlines(g.now)
+	for _, ask := range story.AskEvents() { // Two tickets may wait for the same thing.
+		if !slices.ContainsFunc(events, func(e record.Event) bool { return e.Kind == ask.Kind }) {
+			events = append(events, ask)
+		}
+	}
+	return events
 }

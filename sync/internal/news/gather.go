@@ -15,7 +15,6 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
-	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 // perCommit is how many bugs share a commit.
@@ -121,9 +120,8 @@ func (g *gatherer) storeChannels() {
 
 // lookAt hands a bug's new events to the channels that want them.
 func (g *gatherer) lookAt(b *record.Bug, filed func(string) bool, allOld bool) {
-	story := g.Story(b)
 	out := plan.BugNews(plan.NewsCase{
-		Story: story, Filed: filed, Told: func(key string) (bool, bool) { return ledger.Told.Get(g.tx, key) },
+		Story: g.Story(b), Filed: filed, Told: func(key string) (bool, bool) { return ledger.Told.Get(g.tx, key) },
 		Since: g.news.Since, CatchingUp: g.news.CatchingUp, AllOld: allOld, Skew: time.Until(g.Client.Now()), Now: g.now,
 	})
 	for key, done := range out.Marks {
@@ -135,7 +133,7 @@ func (g *gatherer) lookAt(b *record.Bug, filed func(string) bool, allOld bool) {
 	if len(out.Events) == 0 && out.Imported == nil {
 		return
 	}
-	for _, ch := range g.matching(story, g.channels) {
+	for _, ch := range g.matching(b, g.channels) {
 		row := g.rowFor(ch, b)
 		if e := out.Imported; e != nil && plan.ChannelWants(ch.Channel, *e) {
 			add(&ch.stored.Imported, *e, row)
@@ -149,14 +147,23 @@ func (g *gatherer) lookAt(b *record.Bug, filed func(string) bool, allOld bool) {
 	}
 }
 
-// matching returns those of some channels whose match takes a bug.
-func (g *gatherer) matching(story plan.Story, channels []*channel) []*channel {
-	var subjects []model.Subject
-	for _, f := range story.Findings {
-		about, _ := setup.Subject(g.tx, f)
-		subjects = append(subjects, about)
-	}
-	return slices.DeleteFunc(slices.Clone(channels), func(ch *channel) bool { return !plan.ChannelMatches(ch.Channel, story.Bug.Severity, subjects) })
+// matching returns those of some channels whose match takes a bug. Its findings are read only for a match by title or address.
+func (g *gatherer) matching(b *record.Bug, channels []*channel) []*channel {
+	projects := sync.OnceValue(func() (subjects []model.Subject) {
+		for _, id := range b.Projects {
+			project, _ := ledger.Projects.Get(g.tx, id)
+			subjects = append(subjects, model.Subject{Project: project.Model(id)})
+		}
+		return subjects
+	})
+	findings := sync.OnceValue(func() []model.Subject { return g.Subjects(b) })
+	return slices.DeleteFunc(slices.Clone(channels), func(ch *channel) bool {
+		subjects := projects
+		if len(ch.Match.Title)+len(ch.Match.Address) > 0 {
+			subjects = findings
+		}
+		return !plan.ChannelMatches(ch.Channel, b.Severity, subjects())
+	})
 }
 
 // rowFor returns a way to get an event's Row, which most events of a large batch never need.

@@ -4,6 +4,7 @@ package news
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	"testing"
@@ -20,6 +21,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
+	"github.com/robfig/cron/v3"
 )
 
 // fixture is a state file and a config with one channel, whose far end it also is.
@@ -109,5 +111,23 @@ func TestANoticesEventsAreStoredOnlyWhileItWaits(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+// The state has no findings, so a digest that read them would match no bug.
+func TestADigestCountsOverdueBugsWithoutReadingTheirFindings(t *testing.T) {
+	f := newFixture(t, config.Channel{Digest: cron.Every(time.Hour), Match: config.Match{Project: []string{"shop"}, MinSeverity: model.High}})
+	f.gather(func(g *gatherer) {
+		for i := range 60 {
+			g.tx.PutBug(&record.Bug{
+				Seq: uint64(i + 1), ID: fmt.Sprint(i), Severity: []model.Severity{model.Low, model.High}[i%2], Status: model.Open, Due: g.now.AddDate(0, 0, -2),
+				Projects: [][]string{{"shop"}, {"blog", "shop"}, {"blog"}}[i%3], Hosts: []string{""}, Findings: []uint64{uint64(i + 1)}, Turns: []record.Turn{{Status: model.Open}},
+			})
+		}
+		g.channels[0].stored.Digested = g.now.Add(-2 * time.Hour)
+		g.writeDigests()
+	})
+	if f.deliver(); len(f.got) != 1 || f.got[0].Counts[model.NewsOverdue] != 20 || len(f.got[0].Items) != notify.ListedPerKind {
+		t.Errorf("the channel got %+v", f.got)
 	}
 }

@@ -66,6 +66,7 @@ func (s Story) AskEvents() (events []record.Event) {
 }
 
 // Deadlines returns the events that the passing of time has brought and that still hold, and when the next comes, or zero.
+// Of an unsettled bug it needs only s.Bug.
 func (s Story) Deadlines(now time.Time) (events []record.Event, wake time.Time) {
 	b := s.Bug
 	reached := func(at time.Time) bool {
