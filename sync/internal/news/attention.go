@@ -7,6 +7,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/query"
 )
@@ -14,20 +15,19 @@ import (
 // connectionStuck is the reason in an event about a connection whose work is not getting done.
 const connectionStuck = "connection_stuck"
 
-// problems returns what the status says needs attention, without the details, which can quote a finding.
+// attentionItems returns what the status says needs attention, without the details, which can quote a finding.
 // A connection's health is that of the last cycle's end.
-func problems(c *cycle.Cycle) (all []plan.AttentionItem) {
+func attentionItems(c *cycle.Cycle) (all []plan.AttentionItem) {
 	if !slices.ContainsFunc(c.Config.Notify, func(ch *config.Channel) bool { return slices.Contains(ch.Events, model.NewsAttention) }) {
 		return nil
 	}
-	status, err := query.Status(c.Setup, c.Store)
-	if err != nil {
-		return nil // The commit that follows fails too, and reports it.
-	}
-	for _, a := range status.Attention {
+	var attention []report.Attention
+	var connections []report.Connection
+	c.View(func(tx *ledger.Tx) { attention, connections = query.Troubles(c.Setup, tx) })
+	for _, a := range attention {
 		all = append(all, plan.AttentionItem{Reason: a.Reason, Subject: a.Subject, Since: a.Since})
 	}
-	for _, conn := range append([]report.Connection{status.Platform}, status.Trackers...) {
+	for _, conn := range connections {
 		if conn.CredentialRejected {
 			all = append(all, plan.AttentionItem{Reason: string(plan.BadCredential), Subject: conn.Name, Since: conn.LastSuccess, Connection: true})
 		} else if len(conn.Stuck) > 0 {

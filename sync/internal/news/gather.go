@@ -35,7 +35,7 @@ var firstLook = look{caughtUp: true, allOld: true}
 
 // gather looks at the bugs that are due, some in each commit. The last commit turns what was gathered into notices.
 func gather(c *cycle.Cycle, l look) {
-	problems := problems(c)
+	attention := attentionItems(c)
 	var filed map[string]bool
 	for more := true; more && c.Ctx.Err() == nil; {
 		if !l.allOld {
@@ -64,7 +64,7 @@ func gather(c *cycle.Cycle, l look) {
 				}
 			}
 			if more = len(due) == perCommit; !more {
-				g.finish(problems, l.caughtUp)
+				g.finish(attention, l.caughtUp)
 			}
 			g.storeChannels()
 		})
@@ -198,8 +198,8 @@ func (g *gatherer) tell(ch *channel, e record.Event, row func() string) {
 }
 
 // finish turns all that has been gathered into notices.
-func (g *gatherer) finish(problems []plan.AttentionItem, caughtUp bool) {
-	for _, e := range plan.AttentionNews(&g.news, problems, g.Config.StuckAfter, strings.Join(g.Config.Platform.Projects, ","), g.now) {
+func (g *gatherer) finish(attention []plan.AttentionItem, caughtUp bool) {
+	for _, e := range plan.AttentionNews(&g.news, attention, g.Config.StuckAfter, strings.Join(g.Config.Platform.Projects, ","), g.now) {
 		for _, ch := range g.channels {
 			g.tell(ch, e, func() string { return "" })
 		}

@@ -131,3 +131,18 @@ func TestADigestCountsOverdueBugsWithoutReadingTheirFindings(t *testing.T) {
 		t.Errorf("the channel got %+v", f.got)
 	}
 }
+
+func TestLookingForWhatNeedsAttentionReadsNoClaims(t *testing.T) {
+	const claims = 200
+	f := newFixture(t, config.Channel{Events: model.NewsEvents})
+	look := func() float64 { return testing.AllocsPerRun(3, func() { attentionItems(f.Cycle) }) }
+	before := look()
+	f.gather(func(g *gatherer) {
+		for i := range claims {
+			ledger.Tickets.Put(g.tx, &record.Ticket{ID: fmt.Sprint(i), PendingRetest: &record.PendingRetest{}})
+		}
+	})
+	if after := look(); after-before >= claims {
+		t.Errorf("a look makes %v allocations, and %v with %d claims", before, after, claims)
+	}
+}

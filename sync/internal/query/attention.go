@@ -10,6 +10,16 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
+// Troubles returns just two parts of the status: what needs attention, and the health of the platform and the trackers.
+func Troubles(s *setup.Setup, tx *ledger.Tx) (attention []report.Attention, connections []report.Connection) {
+	connections = append(connections, health(s, tx, report.Platform, report.Connection{Name: report.Platform}))
+	for _, conn := range s.Connections {
+		connections = append(connections, health(s, tx, conn.HealthKey, report.Connection{Name: conn.Name}))
+	}
+	attention, _ = needsAttention(s, tx)
+	return attention, connections
+}
+
 // needsAttention returns the oldest things that need attention and the newest of each reason, so that
 // no number of old ones hides a new one. It also returns the count of all by reason.
 func needsAttention(s *setup.Setup, tx *ledger.Tx) ([]report.Attention, map[string]int) {
