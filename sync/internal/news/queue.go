@@ -56,8 +56,8 @@ func Planned(c *cycle.Cycle) []report.Message {
 			eachWaiting(tx, ch.Name, stored, func(seq uint64, line record.Audit) bool {
 				n := line.Notice
 				m := report.Message{Channel: ch.Name, ID: n.ID, Type: string(n.Kind), Events: max(n.Total(), 1), Bug: line.Finding, Ticket: line.Ticket}
-				if m.Bug != "" {
-					m.Severity = ledger.NoticeEvents(tx, ch.Name, seq)[0].Severity.String()
+				if events := ledger.NoticeEvents(tx, ch.Name, seq); m.Bug != "" && len(events) > 0 {
+					m.Severity = events[0].Severity.String()
 				}
 				messages = append(messages, m)
 				return true
