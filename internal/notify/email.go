@@ -59,7 +59,10 @@ func (e email) options() (u *url.URL, options []mail.Option, err error) {
 			return nil, nil, badValue{"starttls", "is false, which would expose the password", "remove it, or use a relay that needs no login"}
 		}
 		auth, options = mail.SMTPAuthPlainNoEnc, append(options, mail.WithTLSPolicy(mail.NoTLS))
-	case e.StartTLS == nil && local && e.CACerts == "":
+	case e.StartTLS != nil || !local || e.CACerts != "": // The library requires STARTTLS by default.
+	case user == "": // A local relay often offers STARTTLS with a certificate that nobody could accept.
+		options = append(options, mail.WithTLSPolicy(mail.NoTLS))
+	default:
 		auth, options = mail.SMTPAuthPlainNoEnc, append(options, mail.WithTLSPolicy(mail.TLSOpportunistic))
 	}
 	number, err := strconv.ParseUint(cmp.Or(u.Port(), port), 10, 16)

@@ -112,7 +112,11 @@ func TestEachReplyIsJudgedAndNoErrorHasTheAddress(t *testing.T) {
 				t.Errorf("%s, %d: %d requests, and a pause of %v", kind, code, n, failure.RetryAfter)
 			}
 		}
-		for address, want := range map[string]Error{"http://" + freeAddress(t): {Detail: "connection refused"}, untrusted.URL: {Fault: Lasting, Detail: "ca_file"}} {
+		for address, want := range map[string]Error{
+			"http://" + freeAddress(t): {Detail: "connection refused"},
+			untrusted.URL:              {Fault: Lasting, Detail: "ca_file"},
+			strings.Replace(server.URL, "http", "https", 1): {Fault: Lasting, Detail: "scheme and port"},
+		} {
 			_ = wantFailure(t, overHTTP(kind, address).Send(t.Context(), newBug("")), want.Fault, want.Detail)
 			_, err := overHTTP(kind, address).Check(t.Context())
 			_ = wantFailure(t, err, want.Fault, want.Detail)

@@ -136,8 +136,11 @@ func unreachable(err error) *Error {
 	if strings.Contains(said, "x509:") {
 		return &Error{Fault: Lasting, Detail: "the server's certificate is not accepted", Remedy: "check that it is current and covers the host, and set ca_file for a private authority"}
 	}
+	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS || strings.Contains(said, "does not speak TLS") {
+		return &Error{Fault: Lasting, Detail: "the server does not speak TLS", Remedy: "check the scheme and port of url"}
+	}
 	detail := "the connection failed"
-	for _, known := range []string{"connection refused", "no such host", "connection reset", "network is unreachable", "no route to host", "does not speak TLS", "control character"} {
+	for _, known := range []string{"connection refused", "no such host", "connection reset", "network is unreachable", "no route to host", "control character"} {
 		if strings.Contains(said, known) {
 			detail += ": " + known
 		}

@@ -115,6 +115,20 @@ func TestMailArrivesInMailpitOverTLSWithALogin(t *testing.T) {
 	}
 }
 
+// Debian's Postfix is set up like this.
+func TestALocalRelayThatOffersSTARTTLSWithAMadeUpCertificateTakesMail(t *testing.T) {
+	cert, key := testcert.Write(t, t.TempDir(), time.Now().Add(time.Hour))
+	api, s := mailpit(t, "smtp", "--smtp-tls-cert", cert, "--smtp-tls-key", key)
+	if err := Open(s).Send(t.Context(), newBug("")); err != nil {
+		t.Fatal(err)
+	}
+	wantParts(t, call(t, http.MethodGet, api+"/messages", ""), `"total":1`)
+
+	address, _ := s.URL()
+	s.URL = value(strings.Replace(address, "smtp", "smtps", 1))
+	_ = wantFailure(t, Open(s).Send(t.Context(), newBug("")), Lasting, "scheme and port")
+}
+
 func TestMailpitsRefusalsAreToldApart(t *testing.T) {
 	api, s := mailpit(t, "smtp")
 	if err := Open(s).Send(t.Context(), largest()); err != nil {
