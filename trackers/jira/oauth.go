@@ -38,6 +38,7 @@ var clientErrors = []string{
 var fitsHeader = regexp.MustCompile(`^[!-~]+$`)
 
 // serviceAccount gets access tokens for OAuth 2.0 client credentials, and keeps the present one in memory.
+// It has no lock: a tracker's calls come one at a time, and a call's parallel requests go through its renewal.
 // oauth2's own cache is not used: it cannot be emptied, and sees neither a new secret nor a call's context.
 type serviceAccount struct {
 	settings          *settings
@@ -110,7 +111,7 @@ func (a *serviceAccount) authorization(ctx context.Context, cloud bool) (string,
 	case failure.Credential || !time.Now().Before(a.expires):
 		a.forget()
 		return "", failure
-	default:
+	default: // The old token is still valid, so an outage of the token's host stops nothing yet.
 		a.renewAt = time.Now().Add(max(renewalPause, time.Until(failure.Until)))
 	}
 	return "Bearer " + a.token, nil

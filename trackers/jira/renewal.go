@@ -17,12 +17,13 @@ type renewal struct {
 	mu sync.Mutex
 	// current sends requests with the present token, and renews nothing.
 	current *session
-	// doubtful is set once a reply may have been meant for a stranger.
-	doubtful bool
+	// maybeAnonymous is set once the call has used a reply that named no account.
+	maybeAnonymous bool
 	// failure is why the call has no token left.
 	failure error
 }
 
+// send makes a request, and once more with a new token if Jira turns the token down and has written nothing.
 func (n *renewal) send(r request) (answer, error) {
 	for attempts := 1; ; attempts++ {
 		used, err := n.session()
@@ -34,8 +35,8 @@ func (n *renewal) send(r request) (answer, error) {
 		failure, failed := errors.AsType[*trackers.Error](err)
 		switch {
 		case !failed || !failure.Credential:
-			believed := err == nil || failed && failure.Kind == trackers.Refused
-			if believed && !got.signedIn && !mayHaveWritten && !n.noteDoubt(used) {
+			actedOn := err == nil || failed && failure.Kind == trackers.Refused
+			if actedOn && !got.signedIn && !mayHaveWritten && !n.acceptUnnamed(used) {
 				return answer{}, tokenEnded(r.op)
 			}
 			return got, err
@@ -64,14 +65,15 @@ func (n *renewal) session() (*session, error) {
 	return n.current, n.failure
 }
 
-// noteDoubt reports false if it comes too late, because a parallel request has replaced the token.
-func (n *renewal) noteDoubt(used *session) bool {
+// acceptUnnamed notes that the call uses a reply that named no account. It reports false if the call may not,
+// because a parallel request has already replaced the token.
+func (n *renewal) acceptUnnamed(used *session) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.current != used {
 		return false
 	}
-	n.doubtful = true
+	n.maybeAnonymous = true
 	return true
 }
 
@@ -86,7 +88,7 @@ func (n *renewal) replace(used *session, op string) {
 	switch authorization, err := used.serviceAccount.authorization(used.ctx, used.cloudID != ""); {
 	case err != nil:
 		n.failure = err
-	case n.doubtful:
+	case n.maybeAnonymous:
 		n.failure = tokenEnded(op)
 	default:
 		n.current = used.as(authorization)
