@@ -139,7 +139,7 @@ func TestLookingForWhatNeedsAttentionReadsNoClaims(t *testing.T) {
 	before := look()
 	f.gather(func(g *gatherer) {
 		for i := range claims {
-			ledger.Tickets.Put(g.tx, &record.Ticket{ID: fmt.Sprint(i), PendingRetest: &record.PendingRetest{}})
+			ledger.Tickets.Put(g.tx, &record.Ticket{ID: fmt.Sprint(i), Members: []record.Member{{Finding: fmt.Sprint(i)}}, PendingRetest: &record.PendingRetest{}})
 		}
 	})
 	if after := look(); after-before >= claims {
