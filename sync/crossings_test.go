@@ -235,3 +235,116 @@ func TestFindingThatIsListedLateDoesNotFollowAGuessOntoItsOwnSessionsTicket(t *t
 		w.wantRebuilt()
 	}, "dc")
 }
+
+func TestUnlinkDuringAMergeWaitsForItsEnd(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r, from, into := w.remotes[0], w.reports(loginBug), w.reports(searchBug)
+		old, key := w.ticket(from).Key, w.ticket(into).Key
+		r.gate.Inject(when(carries("Duplicate of"), badGateway))
+		w.mustMerge(from, into)
+		r.gate.Inject(nil)
+		w.unlink(from, key)
+		w.pass(10*time.Minute, 2*time.Minute)
+		w.wantSaid(r.Ticket(key), "no longer tracks pentest finding")
+		if got := w.ticket(from).Key; got == old || got == key || r.Ticket(old).Closed == "" {
+			t.Errorf("want %s merged, and a new ticket for its finding, which is on %s", old, got)
+		}
+	}, "github")
+}
+
+func TestNewTitleOfATicketWithEditedTextIsNotToldAgainByANewStateFile(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r, id := w.remotes[0], w.reports(searchBug)
+		r.AppendBody(sandbox.Engineer, w.ticket(id).Key, "My notes.")
+		w.platform.EditFinding(id, func(f *platformsim.Finding) { f.Title = loginBug })
+		w.minutes(5)
+		if got := w.ticket(id); !strings.Contains(got.Title, loginBug) || len(got.Comments) != 1 {
+			t.Fatalf("want the new title and one comment: %+v", got)
+		}
+		w.wantRebuilt()
+	}, "dc", "github")
+}
+
+func TestRetestThatALostStateFileHasJustStartedKeepsItsTurn(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		first, second := w.reports(searchBug), w.reports(loginBug)
+		key := w.ticket(second).Key
+		time.Sleep(2 * time.Minute)
+		w.platform.Set(func(o *platformsim.Options) { o.CommitLag = 50 * time.Second })
+		w.claimFix(first)
+		w.wantStarted(1)
+		w.remotes[0].Close(sandbox.Engineer, key, sandbox.Fixed)
+		w.loseState()
+		w.minutes(3)
+		if got := w.bought(); len(got) != 2 || got[1].Starts != 0 {
+			t.Fatalf("want a second session that waits: %+v", got)
+		}
+		w.conclude(w.bought()[0])
+		w.minutes(3)
+		w.wantStarted(2)
+	}, "dc")
+}
+
+func TestQuietRepeatsAreFoundAgainAfterAMergeFromAPlaceThatTheRouteHasLeft(t *testing.T) {
+	for name, order := range map[string][]string{
+		"into the older ticket":   {searchBug, loginBug, loginBug, loginBug, searchBug, searchBug},
+		"into the younger ticket": {loginBug, loginBug, loginBug, loginBug, searchBug},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				from := w.reports(loginBug)
+				w.reports(loginBug)
+				w.reports(loginBug)
+				r := w.remotes[0]
+				r.AddPlace(r.second)
+				r.former, r.into = r.into, r.second
+				w.reload()
+				var ids []string
+				for _, title := range order {
+					ids = append(ids, w.reports(title))
+				}
+				w.mustMerge(from, ids[slices.Index(order, searchBug)])
+				w.minutes(2)
+				w.wantRebuilt()
+			}, "dc")
+		})
+	}
+}
+
+func TestRestoredBackupDropsAJoinThatWasOvertakenByATicketInAnotherPlace(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		w.reports(searchBug)
+		fail(r.gate, "^POST .*/comment$")
+		repeat := w.reports(searchBug)
+		w.backUp()
+		r.gate.Inject(nil)
+		r.AddPlace(r.second)
+		r.former, r.into = r.into, r.second
+		time.Sleep(10 * time.Minute)
+		w.loseState()
+		w.step()
+		w.wantOn(repeat, "APP-1")
+		w.restoreState()
+		w.minutes(5)
+		w.wantOn(repeat, "APP-1")
+	}, "dc")
+}
+
+func TestQuietRepeatWhoseNewTitleIsFirstReadByItsIDGetsAComment(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		first, second, quiet := w.reports(searchBug), w.reports(searchBug), w.reports(searchBug)
+		w.platform.SetStatus(quiet, "ACCEPTED_RISK", "tester", "Agreed.")
+		w.minutes(5)
+		// Its session is now read only daily. A command has its history read, and the new status there the finding itself.
+		w.platform.EditFinding(quiet, func(f *platformsim.Finding) { f.Title = loginBug })
+		w.platform.SetStatus(quiet, "FALSE_POSITIVE", "tester", "Harmless.")
+		w.says(sandbox.Engineer, first, "/status")
+		for _, id := range []string{first, second} { // The ticket of an unsettled finding is planned daily anyway.
+			w.platform.SetStatus(id, "REMEDIATED", "tester", "Verified.")
+		}
+		w.minutes(5)
+		w.pass(50*time.Hour, 25*time.Hour)
+		w.wantRebuilt()
+	}, "dc")
+}

@@ -4,10 +4,28 @@ package apply
 // as still waiting, and nothing on either remote says otherwise. So the last minute's purchases are in the memo.
 
 import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/observe"
+	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 )
+
+// unlistedMayRun reports whether a purchase from just before this cycle may have made a session on another's
+// host that is not listed yet. A state file that is now lost may have started it, so the other waits for its turn.
+func unlistedMayRun(c *cycle.Cycle, s *record.Session) (may bool) {
+	c.View(func(tx *ledger.Tx) {
+		may = slices.ContainsFunc(ledger.Findings.All(tx, ledger.FindingsBuying.List(tx, "", ledger.NoLimit)), func(f *record.Finding) bool {
+			about, _ := setup.Subject(tx, f)
+			age := c.Started.Sub(f.Buying.Sent)
+			return age > 0 && age < record.PlatformLag && config.ASCIIHost(about.Address) == config.ASCIIHost(s.Address)
+		})
+	})
+	return may
+}
 
 // recallPurchases treats each recent purchase that the state file does not know as one that got no answer.
 // It also clears the memo of what is no longer recent.

@@ -37,7 +37,7 @@ func Retests(c *cycle.Cycle) {
 			continue
 		}
 		toStart[job.Session.Seq] = true
-		if !c.BackingOff(job.Session.Retest.StartRetry) {
+		if !c.BackingOff(job.Session.Retest.StartRetry) && !unlistedMayRun(c, job.Session) {
 			start(c, job)
 		}
 	}

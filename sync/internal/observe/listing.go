@@ -198,6 +198,10 @@ func storeListing(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, got *fetched
 	for i, repeat := range plan.RepeatKeys(s, titles) {
 		listed, f := own[i], tx.Finding(own[i].ID)
 		isNew, rev := f.Session != s.ID, f.Rev
+		if !isNew && f.Repeat != repeat { // A read by id may have stored its new title already, so nothing else says that it changed.
+			f.MarkDue()
+			tx.WakeTickets(f)
+		}
 		f.Session, f.Outside, f.Repeat, f.Target = s.ID, false, repeat, match.TargetKey(s.Project, s.Address)
 		if repeat != "" && s.Retest != nil && f.CopyOf == "" {
 			findOriginal(tx, s, f, listed)

@@ -59,13 +59,16 @@ func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
 
 // dropUnnamedJoins is for a finding that a marker puts on a ticket. If it has joined another for the same
 // place with no comment to say so, as a new or restored state file may think, it leaves that one.
+// So it does if it was only about to join one in another place, and has been filed as its one ticket in the tracker.
 func dropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
+	onlyInTracker := named.How == marker.Ticket && named.Fanout <= max(named.Trackers, 1)
 	for _, link := range slices.Clone(tx.Finding(named.Finding).Links) {
-		if link.Ticket == t.Seq || !link.SamePlace(t.LinkFor(named)) {
+		samePlace := link.SamePlace(t.LinkFor(named))
+		if link.Ticket == t.Seq || !samePlace && (!onlyInTracker || link.Remote != t.Remote) {
 			continue
 		}
 		other := ledger.Tickets.At(tx, link.Ticket)
-		if on := other.Member(named.Finding); on.How == marker.Join && !on.Merged && (on.Shown.IsZero() || on.Quiet) {
+		if on := other.Member(named.Finding); on.How == marker.Join && !on.Merged && (on.Shown.IsZero() || on.Quiet && samePlace) {
 			other.Drop(named.Finding)
 			other.MarkDue()
 			tx.PutTicket(other, false)

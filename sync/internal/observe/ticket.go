@@ -133,7 +133,7 @@ func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
 	if t.ByHand {
 		t.TextKeys = record.TextKeys(got)
 	}
-	t.Labels, t.PeopleEdited = nil, nil
+	t.Labels, t.PeopleEdited, t.TheirTitle = nil, nil, ""
 	for _, label := range got.Labels {
 		if label = strings.ToLower(label); plan.ManagedLabel(label) {
 			t.Labels = append(t.Labels, label)
@@ -157,5 +157,8 @@ func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
 		case !t.MatchesBaseline(field, value):
 			t.PeopleEdited = append(t.PeopleEdited, field)
 		}
+	}
+	if slices.Contains(t.PeopleEdited, trackers.Title) {
+		t.TheirTitle = plan.TitleKey(got.Values[trackers.Title])
 	}
 }

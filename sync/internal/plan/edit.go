@@ -69,6 +69,8 @@ func editTicket(p *planner) {
 	// After the loss of the state file, a priority that we set can pass for a person's. If our label
 	// has the wanted severity already, the severity has not changed, and needs no comment.
 	withheld[trackers.Priority] = withheld[trackers.Priority] && !slices.Contains(t.OurLabels, SeverityLabel(want.Severity)) || differs[trackers.Priority] && severityTakenOver
+	// The same goes for a title, which is no news if the ticket has it.
+	withheld[trackers.Title] = withheld[trackers.Title] && t.TheirTitle != want.Title
 	if !commentOnEdit(p, want, withheld) {
 		return
 	}

@@ -27,17 +27,17 @@ func removeLeavingMember(p *planner) bool {
 		}
 	}
 	for _, m := range p.members {
-		switch m.onTicket.Leaving {
-		case "":
+		switch why := m.onTicket.Leaving; {
+		case why == "":
 			continue
-		case marker.Split:
-			if p.Absorbing { // Without the finding, the other ticket would no longer know that it is being merged.
-				p.waitFor("the end of a merge, before finding " + m.ID + " is split off")
-				continue
-			}
+		case p.Absorbing && (why == marker.Split || why == marker.Unlinked && m.onTicket.Merged):
+			// Without the finding, the other ticket would no longer know that it is being merged.
+			p.waitFor("the end of a merge, before finding " + m.ID + " is taken off")
+			continue
+		case why == marker.Split:
 			finishSplit(p, m)
 		default:
-			p.comment(departureOf(p, m, m.onTicket.Leaving))
+			p.comment(departureOf(p, m, why))
 		}
 		return true
 	}

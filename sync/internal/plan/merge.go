@@ -102,7 +102,7 @@ func MergedMembers(from Bug, into *record.Ticket, by string) (added []record.Mem
 func MergedInto(into, from *record.Ticket, finding string) bool {
 	on, was := into.Member(finding), from.Member(finding)
 	later := on.Shown.IsZero() || !was.Shown.IsZero() && on.Shown.After(was.Shown)
-	return on.Merged && !into.Gone && (on.Leaving == "" || on.Leaving == marker.Split) && (!was.Merged || later)
+	return on.Merged && !into.Gone && on.Leaving != marker.Refiled && (!was.Merged || later)
 }
 
 // MergedAway returns the marker that retired a ticket because it was merged into another, and reports whether there is one.

@@ -96,6 +96,16 @@ func (r Repeater) routedTo(place record.Link) bool {
 	})
 }
 
+// CountedForAnotherPlace reports whether a new state file may put a member on one of some other tickets by its
+// count, because a merge has given that ticket the member's title from another place.
+func CountedForAnotherPlace(others []*record.Ticket, on record.Member, f *record.Finding) bool {
+	return slices.ContainsFunc(others, func(t *record.Ticket) bool {
+		return MayHaveCounted(t, f) && slices.ContainsFunc(t.Covers, func(c record.Cover) bool {
+			return c.Repeat == f.Repeat && c.Serves != "" && c.Serves != on.Serves
+		})
+	})
+}
+
 // MayHaveCounted reports whether a ticket's count of repeats may include a finding that the state does not have on that ticket.
 func MayHaveCounted(t *record.Ticket, f *record.Finding) bool {
 	linked := slices.ContainsFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })

@@ -65,6 +65,8 @@ type Ticket struct {
 	Baseline map[trackers.Field]string `json:"base,omitempty"`
 	// PeopleEdited has the fields that a person has changed.
 	PeopleEdited []trackers.Field `json:"theirs,omitempty"`
+	// TheirTitle is a hash of the title, while that is among them.
+	TheirTitle string `json:"their_title,omitempty"`
 	// OurLabels has the labels that we last applied, even if a person has removed them since.
 	OurLabels []string `json:"applied,omitempty"`
 	// PutBack has the managed labels that a person took off and then put on again. They are that person's.

@@ -91,6 +91,7 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 // strays returns the members of a ticket that no comment names, and that a new state file would not put on it.
 func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*record.Finding) map[string]bool {
 	strays, sharings, behind := map[string]bool{}, map[string]plan.Sharing{}, map[string][]*record.Ticket{}
+	rivals := map[string][]*record.Ticket{}
 	for _, on := range t.Members {
 		f := findings[on.Finding]
 		if !on.Quiet && !on.Shown.IsZero() || t.CoverFor(f.Repeat) == nil {
@@ -99,26 +100,35 @@ func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*rec
 		key := f.Repeat + on.Serves
 		if _, known := sharings[key]; !known {
 			sharings[key] = s.SharingWith(tx, t.LinkFor(on), repeatsOf(tx, f)...).Narrowed()
-			behind[key] = s.leftBehind(tx, t, f.Repeat)
+			behind[key], rivals[key] = s.leftBehind(tx, t, f.Repeat), othersCovering(tx, t, f.Repeat)
 		}
 		link := t.LinkFor(on)
-		strays[f.ID] = sharings[key].Strays(t, f) || mayHaveCounted(behind[key], f) ||
-			plan.HasOtherInTracker(f, link) && s.FindingCase(tx, f).CrowdedOut(link)
+		// One that was merged from another place is found again only by the ticket's count, unless a route still leads there.
+		contested := plan.HasOtherInTracker(f, link) || on.Serves != "" && len(rivals[key]) > 0
+		strays[f.ID] = sharings[key].Strays(t, f) || mayHaveCounted(behind[key], f) || plan.CountedForAnotherPlace(rivals[key], on, f) ||
+			contested && s.FindingCase(tx, f).CrowdedOut(link)
 	}
 	return strays
 }
 
-// leftBehind returns the tickets with a cover for a repeat key in those other places of a ticket's tracker to which no route leads.
-func (s *Setup) leftBehind(tx *ledger.Tx, t *record.Ticket, repeat string) (behind []*record.Ticket) {
+// othersCovering returns the other tickets of a ticket's tracker that have a cover for a repeat key, and are in reach.
+func othersCovering(tx *ledger.Tx, t *record.Ticket, repeat string) (others []*record.Ticket) {
 	for _, seq := range ledger.TicketsCovering.List(tx, repeat, ledger.NoLimit) {
 		if seq == t.Seq {
 			continue
 		}
-		if other := ledger.Tickets.At(tx, seq); other.Remote == t.Remote && other.FiledIn != t.FiledIn && !other.Gone && s.Placement(tx, other).LeftBehind() {
-			behind = append(behind, other)
+		if other := ledger.Tickets.At(tx, seq); other.Remote == t.Remote && !other.Gone {
+			others = append(others, other)
 		}
 	}
-	return behind
+	return others
+}
+
+// leftBehind returns the tickets with a cover for a repeat key in those other places of a ticket's tracker to which no route leads.
+func (s *Setup) leftBehind(tx *ledger.Tx, t *record.Ticket, repeat string) []*record.Ticket {
+	return slices.DeleteFunc(othersCovering(tx, t, repeat), func(other *record.Ticket) bool {
+		return other.FiledIn == t.FiledIn || !s.Placement(tx, other).LeftBehind()
+	})
 }
 
 func mayHaveCounted(tickets []*record.Ticket, f *record.Finding) bool {
