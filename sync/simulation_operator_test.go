@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/linkfile"
@@ -97,6 +98,21 @@ func (w *world) unlink(finding, key string) {
 	w.command(func(ctx context.Context, dry bool) (report.Changes, error) {
 		return w.engine.Unlink(ctx, finding, key, dry)
 	})
+}
+
+// unlinkDeletedTrial follows the remedy that status gives if a new ticket was hidden from findingsync, and deleted
+// before it could be read. No tracker tells that from one which is still hidden, so filing waits for an operator.
+func (w *world) unlinkDeletedTrial() {
+	for _, t := range w.tracked() {
+		if !t.deleted || !t.hiddenAt(t.Created) {
+			continue
+		}
+		if finding := t.stays[0].finding; slices.ContainsFunc(w.status().Attention, func(a report.Attention) bool {
+			return !t.named(a.Subject) && strings.Contains(a.Remedy, "findingsync unlink "+finding)
+		}) {
+			w.unlink(finding, t.Key)
+		}
+	}
 }
 
 func (w *world) refileAny() {

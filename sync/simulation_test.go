@@ -194,6 +194,9 @@ func (w *world) settleDown() {
 		if w.writes() > 0 || summary.Failed > 0 {
 			silent = 0
 		}
+		if summary.Failed > 0 {
+			w.unlinkDeletedTrial()
+		}
 	}
 }
 

@@ -123,6 +123,10 @@ func (w *world) isOnlyTicketFor(t trackedTicket, all []trackedTicket, f platform
 	})
 	operated := slices.ContainsFunc(slices.Concat(w.linked, w.released), func(r operatorRequest) bool { return r.finding == f.ID })
 	operated = operated || slices.ContainsFunc(t.ourComments(), func(c sandbox.Comment) bool { return markerIn(c.Body).Kind == marker.Unlink })
+	// A split holds in all of a bug's destinations, also where no ticket had the finding yet.
+	operated = operated || slices.ContainsFunc(w.tracked(), func(other trackedTicket) bool {
+		return slices.ContainsFunc(other.stays, func(s stay) bool { return s.finding == f.ID && s.endedBy.Why == marker.Split })
+	})
 	return !twin && !rival && !operated && !t.away() && t.remote.former == "" && len(w.formerTitles[f.ID]) == 0 && !strings.Contains(w.routeKeys, "dedupe: false")
 }
 
