@@ -52,6 +52,18 @@ func TestAMoveIsFollowedAndIsNoClaim(t *testing.T) {
 	})
 }
 
+func TestALabelThatAMoveDroppedIsNoReasonForALaterClose(t *testing.T) {
+	simulate(t, gitlabsim.Options{}, func(w *world) {
+		ticket := w.create(draft(1))
+		w.sim.Close(person, ticket.Key, sandbox.NotPlanned)
+		key := w.sim.Move(person, ticket.Key, vault)
+		w.wantHistory(ticket, trackers.NotPlanned, notPlanned)
+		w.sim.Reopen(person, key)
+		w.sim.Close(person, key, sandbox.Fixed)
+		w.wantHistory(ticket, trackers.Done, notPlanned, reopened, fixed)
+	})
+}
+
 func TestAMoveOutOfReachIsGoneAndNoClaim(t *testing.T) {
 	simulateEach(t, movePositions, func(w *world) {
 		ticket := w.create(draft(1))
@@ -136,7 +148,7 @@ func TestLabelsGiveTheReasonForAClose(t *testing.T) {
 		w.sim.Comment(person, theirs.Key, "/label ~closed::wontfix\n/close")
 		w.wantHistory(theirs, trackers.NotPlanned, notPlanned)
 		w.sim.RemoveLabel(person, theirs.Key, "closed::wontfix")
-		w.wantHistory(theirs, trackers.Done, notPlanned, fixed)
+		w.wantHistory(theirs, trackers.NotPlanned, notPlanned)
 
 		// Our own label stays on through a person's reopening, and says nothing about their next close.
 		w.into.Options = &options{Confidential: true, NotPlannedLabels: []string{"risk accepted"}}

@@ -58,7 +58,7 @@ func (c *client) history(ctx context.Context, of issue, opts options) ([]tracker
 	if err != nil {
 		return nil, err
 	}
-	entries := slices.Concat(noteEntries(of, notes, edits), labelEntries(labelings), stateEntries(of, states, notes))
+	entries := slices.Concat(noteEntries(of, notes, edits), labelEntries(of, labelings, opts), stateEntries(of, states, notes))
 	entries = slices.DeleteFunc(entries, func(e labels.Entry) bool { return e.At.IsZero() })
 	slices.SortStableFunc(entries, func(a, b labels.Entry) int { return a.At.Compare(b.At) })
 	alike := map[string]int{}
@@ -71,7 +71,18 @@ func (c *client) history(ctx context.Context, of issue, opts options) ([]tracker
 	for _, name := range of.Labels {
 		present = append(present, labels.Label{ID: name, Name: name})
 	}
-	return opts.notPlanned().Events(present, entries), nil
+	return withoutLateClaims(opts.notPlanned().Events(present, entries)), nil
+}
+
+// withoutLateClaims leaves out the claim that taking the reason's label off a closed issue would make. A
+// claim can buy a retest, and labels also come off when people tidy up, or when one scoped label displaces another.
+func withoutLateClaims(events []trackers.Event) []trackers.Event {
+	closed := false
+	return slices.DeleteFunc(events, func(e trackers.Event) bool {
+		late := closed && e.Kind == trackers.ClosedFixed
+		closed = closed && e.Kind != trackers.Reopened || e.Kind == trackers.ClosedFixed || e.Kind == trackers.ClosedNotPlanned
+		return late
+	})
 }
 
 // newEvent makes the id from what the event is, because a move gives GitLab's own ids new values.
@@ -105,11 +116,20 @@ func noteEntries(of issue, notes []note, edits map[int64]bool) (entries []labels
 	return entries
 }
 
-func labelEntries(events []resourceEvent) (entries []labels.Entry) {
+// labelEntries allows for a reason's label that is gone although no event took it off: a move drops
+// the labels that the new project lacks. Such a label counts only until the next reopening.
+func labelEntries(of issue, events []resourceEvent, opts options) (entries []labels.Entry) {
 	kinds := map[string]trackers.EventKind{"add": trackers.Labeled, "remove": trackers.Unlabeled}
+	last := map[string]int{}
 	for _, e := range events {
 		if kind := kinds[e.Action]; kind != "" && e.Label.Name != "" {
+			last[e.Label.Name] = len(entries)
 			entries = append(entries, labels.Entry{Event: newEvent(kind, e.User, e.Created, e.Label.Name), LabelID: e.Label.Name})
+		}
+	}
+	for name, n := range last {
+		if entries[n].Kind == trackers.Labeled && !of.hasLabel(name) && opts.notPlanned().Has(name) {
+			entries[n].LabelID, entries[n].Dismisses = "", name
 		}
 	}
 	return entries

@@ -61,11 +61,11 @@ func (n NotPlanned) Events(present []Label, history []Entry) []trackers.Event {
 		case trackers.Reopened:
 			closed = false
 			reasons = slices.DeleteFunc(reasons, func(l Label) bool { return l.ID == "" || postedMarker[addedBy[l.ID]] })
-		case trackers.Labeled:
-			addedBy[e.LabelID] = e.Actor.ID
-			set(e, true)
-		case trackers.Unlabeled:
-			set(e, false)
+		case trackers.Labeled, trackers.Unlabeled:
+			if e.LabelID != "" {
+				addedBy[e.LabelID] = e.Actor.ID
+				set(e, e.Kind == trackers.Labeled)
+			}
 		case trackers.Commented:
 			postedMarker[e.Actor.ID] = postedMarker[e.Actor.ID] || e.Marker != ""
 		}

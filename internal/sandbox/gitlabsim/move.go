@@ -35,11 +35,18 @@ func (s *Server) move(old *issue, by *user, target *project) *issue {
 	s.edited(old, by)
 
 	for _, id := range i.historyIDs() {
-		*id = next(&s.last.note)
+		*id = s.unusedID()
 	}
 	s.addNote(&i, note{author: by, system: true, body: "moved from ", about: old})
 	s.edited(&i, by)
 	return &i
+}
+
+// unusedID returns an id that no note or event has, or will get.
+func (s *Server) unusedID() int64 {
+	id := max(s.last.note, s.last.stateEvent, s.last.labelEvent) + 1
+	s.last.note, s.last.stateEvent, s.last.labelEvent = id, id, id
+	return id
 }
 
 func (i *issue) historyIDs() (ids []*int64) {
@@ -72,5 +79,5 @@ func (s *Server) Import(how sandbox.Import) {
 	}
 	sandbox.Renumber(how.Places, projectIDs, func() int64 { return next(&s.last.project) })
 	sandbox.Renumber(how.Tickets, issueIDs, func() int64 { return next(&s.last.issue) })
-	sandbox.Renumber(how.Events, historyIDs, func() int64 { return next(&s.last.note) })
+	sandbox.Renumber(how.Events, historyIDs, s.unusedID)
 }
