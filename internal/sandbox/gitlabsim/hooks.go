@@ -40,7 +40,7 @@ func (s *Server) announceIssue(i *issue, by *user, action string) {
 
 func (s *Server) announceNote(i *issue, n note) {
 	if s.deliver != nil {
-		attributes := object{"id": n.id, "note": n.body, "noteable_type": "Issue", "noteable_id": i.id, "author_id": n.author.id}
+		attributes := object{"id": n.id, "note": n.body, "noteable_type": "Issue", "noteable_id": i.id, "author_id": n.author.id} //nolint:misspell // GitLab's spelling
 		s.announce(i.project, n.author, "Note", i.confidential || n.internal, object{"object_attributes": attributes, "issue": i.hookAttributes(), "project_id": i.project.id})
 	}
 }

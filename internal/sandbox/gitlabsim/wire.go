@@ -90,7 +90,7 @@ func (c *call) wireNote(n note) object {
 	}
 	return object{
 		"id": n.id, "type": nil, "body": n.body, "author": n.author.wire(), "created_at": wireTime(n.created), "updated_at": wireTime(n.updated),
-		"system": n.system, "internal": n.internal, "noteable_id": c.issue.id, "noteable_iid": c.issue.iid, "noteable_type": "Issue",
+		"system": n.system, "internal": n.internal, "noteable_id": c.issue.id, "noteable_iid": c.issue.iid, "noteable_type": "Issue", //nolint:misspell // GitLab's spelling
 	}
 }
 
