@@ -2,7 +2,10 @@ package cmd
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync"
@@ -28,6 +31,7 @@ It uses the config that it is given, also while run is up, and changes no state.
 					if result.Sent {
 						p.line("The channel %s has accepted a sample. See that it has arrived.", result.Channel)
 					} else {
+						p.line("The sample was not delivered, and is not tried again.")
 						p.problem("channel "+result.Channel, result.Error, result.Remedy)
 					}
 				})
@@ -52,6 +56,15 @@ func printChannels(p *printer, all []report.Channel) {
 		p.line("")
 	}
 	p.table([]string{"CHANNEL", "TYPE", "STATE", "LAST SUCCESS", "SENT", "PENDING", "DROPPED", "NOTES"}, rows)
+}
+
+// formatByChannel writes counts of messages, as in "1 to security, 40 to siem".
+func formatByChannel(counts map[string]int) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d to %s", counts[name], name))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func printMessages(p *printer, all []report.Message) {

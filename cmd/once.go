@@ -50,6 +50,12 @@ func (p *printer) summary(s report.Summary, ifNothing string) {
 	for _, t := range s.Totals {
 		p.line("  %s: %s", strings.TrimSpace(t.Tracker+" "+t.Into), formatCounts(t.Actions))
 	}
+	if len(s.Sent) > 0 {
+		p.line("Messages sent: %s.", formatByChannel(s.Sent))
+	}
+	if len(s.Pending) > 0 {
+		p.line("Messages that wait for another try: %s.", formatByChannel(s.Pending))
+	}
 	if s.Deferred > 0 {
 		p.line("Deferred to a later cycle: %d.", s.Deferred)
 	}

@@ -73,7 +73,7 @@ func TestANewCriticalBugIsToldOnce(t *testing.T) {
 	chat.want(t, 0)
 	siem.want(t, 0)
 
-	w.once()
+	wantContains(t, w.run(0, "once"), "Messages sent: 1 to chat, 1 to siem.")
 	message, event := chat.want(t, 1)[0], siem.want(t, 1)[0]
 	wantContains(t, message.body, "critical", "Storefront", decode[[]report.Bug](w, 0, "list")[0].Tickets[0].URL)
 	wantAbsent(t, "a message", message.body+event.body, "Injection", "exploitcanary")
@@ -118,7 +118,7 @@ func TestFortyBugsAreOneMessageAtAnImportAndThenFortyEvents(t *testing.T) {
 	w.routeKeys = ", dedupe: exact"
 	add(0)
 	chat, siem := w.addChannels()
-	wantContains(t, chat.want(t, 1)[0].body+siem.want(t, 1)[0].body, "importing", `"type":"import"`, `"new_bug":40`)
+	wantContains(t, chat.want(t, 1)[0].body+siem.want(t, 1)[0].body, "Bugs filed: 40", `"type":"import"`, `"new_bug":40`)
 	add(40)
 	w.once()
 	wantContains(t, chat.want(t, 1)[0].body, "New bugs: 40")
@@ -142,7 +142,7 @@ func TestADeadChannelShowsWithoutItsAddressAndCatchesUp(t *testing.T) {
 	id, shown := w.add("Injection"), ""
 	for _, args := range [][]string{{"once"}, {"once"}, {"notify", "test", "siem"}} {
 		r := w.try(append(args, "--log-level", "debug")...)
-		if shown += r.stdout + r.stderr; r.code != 1 || !strings.Contains(r.stdout, "channel siem") {
+		if shown += r.stdout + r.stderr; r.code != 1 || !strings.Contains(r.stdout, "channel siem") || strings.Contains(r.stdout, "tried again by itself") != (args[0] == "once") {
 			t.Errorf("%v: %+v", args, r)
 		}
 	}
@@ -153,9 +153,13 @@ func TestADeadChannelShowsWithoutItsAddressAndCatchesUp(t *testing.T) {
 	wantAbsent(t, "the output or the state", shown, "addresscanary", strings.TrimPrefix(siem.url, "http://"), "MfKQ9r8")
 
 	siem.gate.Inject(nil)
-	w.once() // It is backing off.
+	if s := decode[report.Summary](w, 0, "once"); s.Pending["siem"] != 1 || len(s.Sent) > 0 || s.Attention != 1 {
+		t.Errorf("while it backs off, the summary is %+v", s)
+	}
 	siem.want(t, 0)
-	w.fullCycle()
+	if s := decode[report.Summary](w, 0, "once", "--full"); s.Sent["siem"] != 1 || len(s.Sent) != 1 || len(s.Pending)+s.Attention > 0 {
+		t.Errorf("after its recovery, the summary is %+v", s)
+	}
 	if got, first := siem.want(t, 1)[0].header.Get("Webhook-Id"), <-tried; got != first {
 		t.Errorf("the id was %s, and is %s", first, got)
 	}

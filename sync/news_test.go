@@ -138,6 +138,20 @@ func TestMatchAndEventsChooseWhoHears(t *testing.T) {
 	}, siem+", events: fixed", chat+", titles: true, match: {project: Pay*, min_severity: high}")
 }
 
+func TestABugThatIsDueSoonFromTheStartIsOneMessageForPeople(t *testing.T) {
+	for events, want := range map[string]string{"": "New bug|, due ", ", events: due_soon": "due soon"} {
+		overTime(t, func(t *testing.T, w *world) {
+			w.routeKeys = ", sla: {critical: 2}"
+			w.notify(siem, chat+events)
+			w.wantEvents()
+			time.Sleep(time.Second / 2) // A bug's history keeps whole seconds, and its finding does not.
+			w.platform.AddFinding(w.session(), platformsim.Finding{Title: "Injection", Severity: "critical"})
+			w.wantEvents("new_bug", "due_soon")
+			w.wantChat(want)
+		}, "github")
+	}
+}
+
 func TestFiveEventsAreFiveMessagesAndSixAreOne(t *testing.T) {
 	listeningTo(t, func(t *testing.T, w *world) {
 		w.file(5)

@@ -58,9 +58,11 @@ func (e *Engine) Once(ctx context.Context, full bool) (report.Summary, error) {
 	if full {
 		reach = cycle.Everything
 	}
+	addDeliveries := e.courier.Tally()
 	summary, err := e.cycle(ctx, reach, timeLeft(ctx))
 	if err == nil {
 		e.courier.Deliver(ctx, full, &summary)
+		addDeliveries(&summary)
 	}
 	return summary, err
 }

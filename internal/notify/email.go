@@ -144,11 +144,9 @@ func mailFailure(err error) *Error {
 	case code >= 500:
 		return &Error{Fault: fault, Detail: fmt.Sprintf("the mail server refused %s with code %d", step, code), Remedy: remedy}
 	case code >= 400:
-		return &Error{Detail: fmt.Sprintf("the mail server put off %s with code %d", step, code), Remedy: retriedRemedy}
+		return &Error{Detail: fmt.Sprintf("the mail server put off %s with code %d", step, code), Remedy: outageRemedy}
 	case strings.Contains(said, "does not support STARTTLS"):
 		return &Error{Fault: Lasting, Detail: "the mail server offers no STARTTLS", Remedy: "use smtps:// for port 465, or set starttls: false for a relay on a trusted network"}
-	case strings.Contains(said, "does not look like a TLS handshake"):
-		return &Error{Fault: Lasting, Detail: "the mail server does not start with TLS", Remedy: "use smtp:// for port 587 or 25, and smtps:// only for port 465"}
 	case strings.Contains(said, "does not support SMTP AUTH"), errors.Is(err, mail.ErrNoSupportedAuthDiscovered):
 		return &Error{Fault: Lasting, Detail: "the mail server offers no usable way to log in", Remedy: "check the port, or remove user and secret"}
 	}

@@ -77,7 +77,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Detail + "; " + e.Remedy }
 
-const retriedRemedy = "check the network and the service; delivery is tried again by itself"
+const outageRemedy = "check the network and the service"
 
 // Settings are the keys of the config that say how to reach a channel.
 type Settings struct {

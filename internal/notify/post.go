@@ -115,7 +115,7 @@ func judge(resp *http.Response) error {
 	case code == http.StatusTooManyRequests:
 		e.Fault, e.Remedy = Passing, "if that goes on, send fewer messages with events or match"
 	case code == http.StatusRequestTimeout, code >= 500:
-		e.Fault, e.Remedy = Passing, retriedRemedy
+		e.Fault, e.Remedy = Passing, outageRemedy
 	default:
 		e.Remedy = "the address is wrong or may have been revoked, as when a chat channel is archived; put a current one in url"
 	}
@@ -148,7 +148,7 @@ func unreachable(err error) *Error {
 	if errors.Is(err, context.DeadlineExceeded) || strings.Contains(said, "timeout") {
 		detail = "it did not answer in time"
 	}
-	return &Error{Detail: detail, Remedy: retriedRemedy}
+	return &Error{Detail: detail, Remedy: outageRemedy}
 }
 
 func (s Settings) tlsConfig(host string) *tls.Config {

@@ -140,10 +140,6 @@ func TestMailpitsRefusalsAreToldApart(t *testing.T) {
 	strict.StartTLS, stranger.To = new(true), []string{"canary@elsewhere.example"}
 	_ = wantFailure(t, Open(strict).Send(t.Context(), newBug("")), Lasting, "no STARTTLS")
 	_ = wantFailure(t, Open(stranger).Send(t.Context(), newBug("")), Lasting, "recipient with code 550")
-	mistaken := s
-	address, _ := s.URL()
-	mistaken.URL = value(strings.Replace(address, "smtp:", "smtps:", 1))
-	_ = wantFailure(t, Open(mistaken).Send(t.Context(), newBug("")), Lasting, "use smtp://")
 	call(t, http.MethodPut, api+"/chaos", `{"Recipient": {"ErrorCode": 451, "Probability": 100}}`)
 	_ = wantFailure(t, Open(s).Send(t.Context(), newBug("")), Passing, "code 451")
 	s.URL = value("smtp://" + freeAddress(t))

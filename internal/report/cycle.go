@@ -61,6 +61,9 @@ type Summary struct {
 	// Failed counts the failures, of which Failures has the first hundred.
 	Failed   int       `json:"failed"`
 	Failures []Failure `json:"failures"`
+	// Sent counts the messages that `once` has delivered, and Pending those that still wait, by channel.
+	Sent    map[string]int `json:"messages_sent,omitempty"`
+	Pending map[string]int `json:"messages_pending,omitempty"`
 }
 
 // Plan is what a full cycle would do.

@@ -103,7 +103,7 @@ func (c *Cycle) Finish() report.Summary {
 	s := &c.summary
 	c.View(func(tx *ledger.Tx) {
 		s.Unrouted = tx.Counts(ledger.CountUnrouted)
-		s.Attention = tx.Total(ledger.CountAttention) + len(c.PlatformTroubles(tx)) + len(c.PlaceTroubles(tx)) + len(c.ChannelTroubles(tx))
+		s.Attention = c.CountAttention(tx)
 		s.Deferred = tx.Total(ledger.CountBacklog) + tx.Count(ledger.CountUnread) +
 			len(ledger.TicketsDue.Until(tx, "", c.Started, ledger.NoLimit)) +
 			len(ledger.FindingsDue.Until(tx, "", c.Started, ledger.NoLimit))

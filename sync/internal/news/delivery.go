@@ -60,6 +60,9 @@ func (d delivery) run(ctx context.Context, full bool) (failure *report.Failure) 
 			}
 			continue
 		}
+		if err.Fault == notify.Passing {
+			err.Remedy += "; delivery is tried again by itself"
+		}
 		failure = &report.Failure{Subject: plan.ChannelSubject(d.name), Reason: string(plan.ChannelFailing), Detail: err.Detail, Remedy: err.Remedy}
 		s.Log.Warn("failed", "subject", failure.Subject, "reason", failure.Reason, "error", failure.Detail, "remedy", failure.Remedy)
 		setAside := false

@@ -139,7 +139,9 @@ func (g *gatherer) lookAt(b *record.Bug, filed func(string) bool, allOld bool) {
 			add(&ch.stored.Imported, *e, row)
 		}
 		for _, e := range out.Events {
-			g.tell(ch, e, row)
+			if !plan.SaidAlready(ch.Channel, e, out.Events) {
+				g.tell(ch, e, row)
+			}
 			if e.Kind == model.NewsFixed && ch.Digest != nil {
 				add(&ch.stored.Fixed, e, row)
 			}

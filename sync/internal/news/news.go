@@ -49,10 +49,14 @@ func Begin(c *cycle.Cycle) {
 
 // alignChannels drops the records of the channels that the config has lost, and starts or stops their digests.
 func alignChannels(c *cycle.Cycle, tx *ledger.Tx) {
-	for name := range ledger.Channels.All(tx, "") {
-		if c.Channels[name] == nil {
-			ledger.DeleteChannel(tx, name)
+	for name, stored := range ledger.Channels.All(tx, "") {
+		if c.Channels[name] != nil {
+			continue
 		}
+		if n := stored.Pending + len(stored.Aside); n > 0 {
+			c.Log.Warn("waiting messages are dropped, since the config no longer names their channel", "channel", name, "messages", n)
+		}
+		ledger.DeleteChannel(tx, name)
 	}
 	for _, ch := range c.Config.Notify {
 		ledger.Channels.Change(tx, ch.Name, func(stored *record.Channel) {

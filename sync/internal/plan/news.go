@@ -96,7 +96,11 @@ func BugNews(c NewsCase) NewsOutcome {
 	}
 	deadlines, wake := c.Deadlines(c.Now)
 	for _, e := range deadlines { // A higher severity can put a deadline in the past, so its time says nothing.
-		t.tell(e, t.oldBug || c.AllOld || c.CatchingUp && e.At.Before(c.Since))
+		old := t.oldBug || c.AllOld || c.CatchingUp && e.At.Before(c.Since)
+		if i := slices.IndexFunc(t.out.Events, isArrival); i >= 0 { // A bug is not due before it is there.
+			e.At = record.Latest(e.At, t.out.Events[i].At)
+		}
+		t.tell(e, old)
 	}
 	t.out.Wake = wake
 	slices.SortStableFunc(t.out.Events, func(a, b record.Event) int { return a.At.Compare(b.At) })

@@ -35,6 +35,18 @@ func ChannelWants(ch *config.Channel, e record.Event) bool {
 	return slices.Contains(ch.Events, e.Kind) && (e.Reason != string(ChannelFailing) || e.Subject != ChannelSubject(ch.Name))
 }
 
+// SaidAlready reports whether people learn of an event from another of the bug's that comes with it. Under a short sla
+// a bug is due soon from the start, and the message about its arrival has the day.
+func SaidAlready(ch *config.Channel, e record.Event, together []record.Event) bool {
+	return ch.ForPeople() && e.Kind == model.NewsDueSoon &&
+		slices.ContainsFunc(together, func(other record.Event) bool { return isArrival(other) && ChannelWants(ch, other) })
+}
+
+// isArrival reports whether an event starts a bug's deadline.
+func isArrival(e record.Event) bool {
+	return e.Kind == model.NewsNewBug || e.Kind == model.NewsRegression
+}
+
 // ChannelSubject names a channel in a failure, and in what needs attention.
 func ChannelSubject(name string) string { return "channel " + name }
 

@@ -156,3 +156,8 @@ func (s *Setup) PlatformTroubles(tx *ledger.Tx) (troubles []report.Attention) {
 	}
 	return troubles
 }
+
+// CountAttention returns how many things need attention.
+func (s *Setup) CountAttention(tx *ledger.Tx) int {
+	return tx.Total(ledger.CountAttention) + len(s.PlatformTroubles(tx)) + len(s.PlaceTroubles(tx)) + len(s.ChannelTroubles(tx))
+}
