@@ -17,11 +17,24 @@ func collectLessOften() {
 		return
 	}
 	debug.SetGCPercent(400)
-	afterEachCollection(func() {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		debug.SetMemoryLimit(max(roomyMemory, 2*int64(live[0].Value.Uint64())))
-	})
+	afterEachCollection(func() { debug.SetMemoryLimit(memoryLimit()) })
+}
+
+// memoryLimit leaves the heap room to grow by half at least. The runtime also counts against the limit what no collection
+// frees: stacks, its own tables, and the gaps in pages that are partly in use. If those filled it, it would collect without end.
+func memoryLimit() int64 {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
+	}
+	metrics.Read(samples)
+	size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+	live, total, objects, free, released := size(0), size(1), size(2), size(3), size(4)
+	overhead := total - objects - free - released
+	return max(roomyMemory, 2*live, overhead+live*3/2)
 }
 
 // afterEachCollection calls do now, and after each collection.
