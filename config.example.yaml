@@ -39,6 +39,7 @@ trackers:
     type: github
     token: ${GITHUB_TOKEN}
     # url: https://github.acme.example/api/v3   # for Enterprise Server
+    # webhook_secret_file: /run/secrets/webhook # answers within seconds, at /hooks/github; see docs/webhooks.md
   # gitlab:                       # its routes file confidential issues, unless they say confidential: false
   #   type: gitlab
   #   url: https://gitlab.com

@@ -112,7 +112,7 @@ func describeWebhook(hook report.Webhook) string {
 		text = "last webhook delivery " + formatMinute(hook.LastDelivery)
 	}
 	if hook.LastRefused.After(hook.LastDelivery) {
-		text += ", and one refused for its signature " + formatMinute(hook.LastRefused)
+		text += "; last wrong signature " + formatMinute(hook.LastRefused) + ": see that the tracker has the webhook_secret"
 	}
 	return text
 }

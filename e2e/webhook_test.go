@@ -73,7 +73,7 @@ func TestDaemonTakesOnlySignedDeliveriesAndFollowsItsSecret(t *testing.T) {
 	writeFile(t, filepath.Join(w.dir, "hook"), []byte("short"))
 	post(url, "short", 202)
 	post(url, hookSecret, 401)
-	wantContains(t, w.run(0, "status"), "one refused for its signature")
+	wantContains(t, w.run(0, "status"), "last wrong signature")
 	wantContains(t, w.run(0, "check", "--offline"), "short enough to be guessed")
 	if err := os.Remove(filepath.Join(w.dir, "hook")); err != nil {
 		t.Fatal(err)

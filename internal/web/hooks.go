@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/crowd"
@@ -33,10 +34,10 @@ type hooks struct {
 }
 
 func (h hooks) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	name := r.PathValue("name")
+	name := strings.TrimSuffix(r.PathValue("name"), "/")
 	receive := h.find(name)
 	if receive == nil {
-		http.Error(w, "No tracker of this name has a webhook_secret. Set trackers.NAME.webhook_secret in the config.", http.StatusNotFound)
+		http.Error(w, "No tracker of this name has a webhook_secret. The address is /hooks/NAME, with NAME spelt as in the config's trackers.NAME.webhook_secret.", http.StatusNotFound)
 		return
 	}
 	err := h.read(w, r, receive)

@@ -51,10 +51,12 @@ func TestDeliveriesGetTheirReplies(t *testing.T) {
 		{"/hooks/hub", "good", smallDelivery, 202},
 		{"/hooks/hub", "good", maxDelivery, 202},
 		{"/hooks/hub", "good", maxDelivery + 1, 413},
+		{"/hooks/hub/", "good", 10, 202},
 		{"/hooks/hub", "", 10, 401},
 		{"/hooks/hub", "broken", 10, 503},
 		{"/hooks/nobody", "good", 10, 404},
 		{"/hooks/", "good", 10, 404},
+		{"/hooks/hub/issues", "good", 10, 404},
 	} {
 		text := strings.Repeat("x", c.size)
 		for _, body := range []io.Reader{strings.NewReader(text), io.MultiReader(strings.NewReader(text))} { // with a length, and without
@@ -62,6 +64,9 @@ func TestDeliveriesGetTheirReplies(t *testing.T) {
 			reply := answer(opts, delivery(c.path, c.verdict, body))
 			if taken := c.want != 413 && c.want != 404; reply.Code != c.want || taken != (received == c.size) {
 				t.Errorf("%+v: %d, and %d bytes were passed on", c, reply.Code, received)
+			}
+			if c.want == 404 && !strings.Contains(reply.Body.String(), "/hooks/NAME") {
+				t.Errorf("%s: the reply does not give the address: %s", c.path, reply.Body)
 			}
 			wantNone(t, reply.Body.String(), "/run/secrets")
 		}
@@ -71,7 +76,7 @@ func TestDeliveriesGetTheirReplies(t *testing.T) {
 	}
 	scrape := answer(opts, request("/metrics")).Body.String()
 	wantSamples(t, scrape,
-		`webhook_deliveries_total{connection="hub",result="accepted"} 6`, `webhook_deliveries_total{connection="hub",result="refused"} 2`,
+		`webhook_deliveries_total{connection="hub",result="accepted"} 8`, `webhook_deliveries_total{connection="hub",result="refused"} 2`,
 		`webhook_deliveries_total{connection="hub",result="too_large"} 2`, `webhook_deliveries_total{connection="hub",result="failed"} 2`)
 	wantNone(t, scrape, "nobody")
 }

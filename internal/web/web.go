@@ -56,7 +56,7 @@ func Handler(opts Options) http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(gatherers, promhttp.HandlerOpts{}))
 	if opts.Webhook != nil {
 		log := cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
-		mux.Handle("POST /hooks/{name}", hooks{find: opts.Webhook, metrics: opts.Metrics, log: log, large: make(chan struct{}, largeAtOnce)})
+		mux.Handle("POST /hooks/{name...}", hooks{find: opts.Webhook, metrics: opts.Metrics, log: log, large: make(chan struct{}, largeAtOnce)})
 	}
 	for pattern, page := range (pages.Site{Source: opts.Bugs, Status: opts.Status, Version: opts.Version}).Routes() {
 		mux.Handle(pattern, guard(opts, page))
