@@ -194,3 +194,34 @@ func TestWithoutGraphQLTheRotationReadsFiveIssuesACycle(t *testing.T) {
 		}
 	})
 }
+
+// Data Center's index can miss a change for good. The rotation finds it all the same, whichever ticket it is on.
+func TestRotationFindsAChangeThatNeverReachesTheIndex(t *testing.T) {
+	const tickets = 5
+	metered(t, tickets, noRecheck, func(m *meter) {
+		if m.Dialect != workload.JiraDataCenter {
+			return
+		}
+		m.settle()
+		lap := func() {
+			time.Sleep(6 * time.Hour)
+			m.cycle()
+		}
+		for range 2 {
+			m.take()
+			if lap(); m.take().tracker != 4 {
+				m.t.Error("a cycle with a rotation did not make 4 requests")
+			}
+		}
+		m.setLag(1000 * time.Hour)
+		for _, ticket := range m.Desk.Tickets() {
+			m.Desk.Close(sandbox.Engineer, ticket.Key, sandbox.Fixed)
+		}
+		for range tickets {
+			lap()
+		}
+		if got := m.claimed(); got != tickets {
+			m.t.Errorf("%d of %d closes were seen", got, tickets)
+		}
+	})
+}

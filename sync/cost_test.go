@@ -198,7 +198,7 @@ func TestCostOfRecheckAndRotationIsCapped(t *testing.T) {
 				m.take()
 				for range 2 {
 					m.cycle()
-					m.want("a cycle at the cap", bills{bill{5, 3, 0}, bill{5, 3, 0}, bill{5, 2, 0}}.of(m.Dialect))
+					m.want("a cycle at the cap", bills{bill{5, 3, 0}, bill{5, 4, 0}, bill{5, 2, 0}}.of(m.Dialect))
 				}
 			})
 		})

@@ -18,6 +18,9 @@ type Skimmer interface {
 	// Skim returns, in any order, those of the tickets that a list shows. Each has at least the ID, Key, Place,
 	// Version and State that Get would give. The list may lag, and leave any ticket out: the engine
 	// passes to Get each one that is missing or has changed, and all of them after an error.
+	//
+	// The first ref is the one that has been listed most often since Get last read it. If the
+	// list can miss a change for good, leave that one out: each ticket is then read in its turn.
 	Skim(ctx context.Context, refs []Ref) ([]Ticket, error)
 }
 

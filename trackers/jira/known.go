@@ -160,11 +160,12 @@ func (s *session) searchIDs(ids []string, visit func(*issue)) error {
 func idsJQL(ids []string) string { return "id in (" + strings.Join(ids, ", ") + ")" }
 
 // Skim implements trackers.Skimmer, with one search on Data Center. On Cloud, or for one ticket, Get costs no more.
+// The first ticket is left to Get, since a change may never reach a node's index.
 func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) ([]trackers.Ticket, error) {
 	var ids []string
 	workflows := map[string]*workflow{}
-	for _, ref := range refs {
-		if numeric.MatchString(ref.ID) {
+	for i, ref := range refs {
+		if i > 0 && numeric.MatchString(ref.ID) {
 			ids, workflows[ref.ID] = append(ids, ref.ID), &optionsOf(ref.Options).Workflow
 		}
 	}

@@ -113,13 +113,13 @@ func TestSkimIsOneSearchOnDataCenterAndLeavesOutWhatIsGone(t *testing.T) {
 		for _, ticket := range in.tickets {
 			refs = append(refs, s.ref(ticket))
 		}
-		s.sim.Delete(in.tickets[0].Key)
-		s.sim.Hide(in.tickets[1].Key, true)
+		s.sim.Delete(in.tickets[1].Key)
+		s.sim.Hide(in.tickets[2].Key, true)
 		listed, err := s.Tracker.(trackers.Skimmer).Skim(s.Context(), refs)
 		s.must(err)
 		tickets, requests := 0, 0
 		if s.opt.DataCenter {
-			tickets, requests = 18, 1
+			tickets, requests = 17, 1 // The first is left to Get.
 		}
 		s.want("tickets", len(listed), tickets)
 		s.wantAtMost(requests, "Skim")

@@ -50,7 +50,7 @@ func skimAgreesWithGet(s *suite) {
 	s.fix.Delete(deleted.Key)
 	s.settle()
 	read := map[string]trackers.Ticket{same.ID: s.get(same), closed.ID: s.get(closed)}
-	listed, err := skimmer.Skim(s.Context(), []trackers.Ref{s.ref(same), s.ref(deleted), s.ref(closed)})
+	listed, err := skimmer.Skim(s.Context(), []trackers.Ref{s.ref(deleted), s.ref(same), s.ref(closed)})
 	if err != nil {
 		s.Fatalf("Skim: %v", err)
 	}

@@ -3,6 +3,7 @@ package observe
 // This file spares the reads of tickets that the state has in their present version.
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
@@ -38,7 +39,9 @@ func skim(run *cycle.TrackerRun, seqs []uint64) (toRead []uint64) {
 	var refs []trackers.Ref
 	asked := map[string]*record.Ticket{}
 	c.View(func(tx *ledger.Tx) {
-		for _, t := range ledger.Tickets.All(tx, seqs) {
+		tickets := ledger.Tickets.All(tx, seqs)
+		slices.SortStableFunc(tickets, func(a, b *record.Ticket) int { return cmp.Compare(b.TimesListed, a.TimesListed) })
+		for _, t := range tickets {
 			// The edit of a request's comment need not change the version.
 			if t.Version != "" && !t.Gone && !t.NeedsRead && t.Retry == nil && t.Commenting == nil && t.Request == nil {
 				route, _ := c.RouteOf(tx, t)
@@ -68,7 +71,7 @@ func skim(run *cycle.TrackerRun, seqs []uint64) (toRead []uint64) {
 	run.Succeeded()
 	c.Update(func(tx *ledger.Tx) {
 		for _, seq := range unchanged {
-			ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Read = began })
+			ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.Read, t.TimesListed = began, t.TimesListed+1 })
 		}
 	})
 	return slices.DeleteFunc(seqs, func(seq uint64) bool { return slices.Contains(unchanged, seq) })

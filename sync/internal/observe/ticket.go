@@ -117,7 +117,7 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 			tx.WakeTickets(tx.Finding(m.Finding)) // Only now can another ticket be known as its duplicate.
 		}
 	}
-	t.Read, t.NeedsRead, t.HasNewMarkers, t.Gone = began, false, false, false
+	t.Read, t.TimesListed, t.NeedsRead, t.HasNewMarkers, t.Gone = began, 0, false, false, false
 	storeEvents(run, tx, t, got.Events, redated, first)
 	dateClaims(tx, t, &before, got.Events)
 	t.Commenting = t.Commenting.Missed(began, run.Conn.IndexLag)

@@ -41,6 +41,8 @@ type Ticket struct {
 	Version string `json:"version,omitempty"`
 	// Read is zero until the ticket has been read once.
 	Read time.Time `json:"read,omitzero"`
+	// TimesListed is how often the rotation has taken the ticket for unchanged from a list, and moved Read, since it was last read itself.
+	TimesListed int `json:"times_listed,omitempty"`
 	// NeedsRead says that the tracker has a newer version than the one read.
 	NeedsRead bool `json:"moved,omitempty"`
 	// HasNewMarkers says that the newer version may have comments that link findings.
