@@ -163,7 +163,7 @@ func TestWithoutGraphQLQuietRepositoriesArePolledEveryTenMinutes(t *testing.T) {
 	})
 }
 
-func TestWhatAScoutCannotSeeIsPolledAllTheSame(t *testing.T) {
+func TestWhatGraphQLCannotShowIsPolledAllTheSame(t *testing.T) {
 	manyRepositories(t, 30, githubsim.Options{CommentsKeepUpdatedAt: true}, func(m *meter, hub *githubsim.Server) {
 		comments := func(key string) int { return len(hub.Ticket(key).Comments) }
 		hub.AddLabel(sandbox.Engineer, "acme/repo9#1", "triaged")

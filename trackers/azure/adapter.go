@@ -94,7 +94,7 @@ type tracker struct {
 var (
 	_ trackers.DuplicateCloser = (*tracker)(nil)
 	_ trackers.Directory       = (*tracker)(nil)
-	_ trackers.Skimmer         = (*tracker)(nil)
+	_ trackers.VersionLister   = (*tracker)(nil)
 	_ trackers.Webhooks        = (*tracker)(nil)
 )
 

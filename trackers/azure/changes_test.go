@@ -145,7 +145,7 @@ func TestEventsHaveTheirOwnTimesAndNeverOvertake(t *testing.T) {
 	})
 }
 
-func TestSkimTakesOneRequest(t *testing.T) {
+func TestListVersionsTakesOneRequest(t *testing.T) {
 	eachProcess(t, azuresim.Options{}, func(s *site, _ azuresim.Process) {
 		var refs []trackers.Ref
 		var want []trackers.Ticket
@@ -155,7 +155,7 @@ func TestSkimTakesOneRequest(t *testing.T) {
 		}
 		s.sim.Delete(s.file().Key)
 		s.gate.Take()
-		got, err := s.Skim(s.Context(), append(refs, trackers.Ref{ID: "4"}))
+		got, err := s.ListVersions(s.Context(), append(refs, trackers.Ref{ID: "4"}))
 		same := func(a, b trackers.Ticket) bool {
 			return a.ID == b.ID && a.Key == b.Key && a.Place == b.Place && a.Version == b.Version && a.State == b.State
 		}

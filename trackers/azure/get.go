@@ -35,9 +35,9 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 	}), nil
 }
 
-// Skim implements [trackers.Skimmer]. It reads no history, and no type that it lacks:
+// ListVersions implements [trackers.VersionLister]. It reads no history, and no type that it lacks:
 // where that makes a ticket's state wrong, the engine passes the ticket to Get.
-func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) (tickets []trackers.Ticket, err error) {
+func (t *tracker) ListVersions(ctx context.Context, refs []trackers.Ref) (tickets []trackers.Ticket, err error) {
 	items, err := t.itemsOf(ctx, refs)
 	if err != nil {
 		return nil, err

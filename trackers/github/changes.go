@@ -37,7 +37,7 @@ type bookmark struct {
 	// PageSize is set if a full first page was too large, and Shrunk is when.
 	PageSize int       `json:"pageSize,omitempty"`
 	Shrunk   time.Time `json:"shrunk,omitzero"`
-	// Recent is for Scout. A bookmark from an earlier release has none.
+	// Recent is for DetectChanges. A bookmark from an earlier release has none.
 	Recent *recent `json:"recent,omitempty"`
 }
 

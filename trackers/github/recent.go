@@ -13,7 +13,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// recentIssues is how many of a repository's issues the scout asks for. A poll notes twice
+// recentIssues is how many of a repository's issues DetectChanges asks for. A poll notes twice
 // as many, since the two APIs need not agree on the order of those that changed in one second.
 const recentIssues = 5
 
@@ -57,19 +57,19 @@ func noteRecent(firstPage []wireIssue, more bool) *recent {
 	return noted
 }
 
-// compare returns the outlook for a repository with these most recent issues.
-func (r *recent) compare(issues []recentIssue) trackers.Outlook {
-	outlook := trackers.Quiet
+// compare returns the state of a repository with these most recent issues.
+func (r *recent) compare(issues []recentIssue) trackers.FeedState {
+	state := trackers.FeedUnchanged
 	for _, issue := range issues {
 		switch {
 		case issue.Number == 0 || issue.UpdatedAt.IsZero():
-			outlook = trackers.NoOutlook
+			state = trackers.FeedUnknown
 		case slices.Contains(r.Sums, issue.sum()), issue.UpdatedAt.Before(r.Floor):
 		case issue.UpdatedAt.Equal(r.Floor): // So many changed in that second that the first page did not hold them.
-			outlook = trackers.NoOutlook
+			state = trackers.FeedUnknown
 		default:
-			return trackers.HasNews
+			return trackers.FeedChanged
 		}
 	}
-	return outlook
+	return state
 }

@@ -44,9 +44,9 @@ func TestQueriesAndRepliesFitGitHubsSchema(t *testing.T) {
 		ticket := w.create(1)
 		w.sim.Comment(person, ticket.Key, "Hello")
 		w.sim.Close(person, ticket.Key, sandbox.NotPlanned)
-		w.wantSkimmed("a closed issue", []trackers.Ticket{w.get(ticket)}, ticket.Key)
+		w.wantListedUnchanged("a closed issue", []trackers.Ticket{w.get(ticket)}, ticket.Key)
 		feeds := append(w.watch(shop, vault), trackers.Feed{Place: trackers.Place{ID: "1", Name: `acme/" } }`}})
-		w.wantOutlooks("a name that is none", feeds, trackers.Quiet, trackers.Quiet, trackers.HasNews)
+		w.wantStates("a name that is none", feeds, trackers.FeedUnchanged, trackers.FeedUnchanged, trackers.FeedChanged)
 	})
 	// The judge must be able to object.
 	exchanges = append(exchanges, map[string]json.RawMessage{"query": []byte(`"{ viewer { noSuchField } }"`)})

@@ -152,10 +152,10 @@ func latestMarked(notes []note) (latest time.Time) {
 	return latest
 }
 
-var _ trackers.Skimmer = (*tracker)(nil)
+var _ trackers.VersionLister = (*tracker)(nil)
 
-// Skim implements [trackers.Skimmer], with a request for each project.
-func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) (tickets []trackers.Ticket, err error) {
+// ListVersions implements [trackers.VersionLister], with a request for each project.
+func (t *tracker) ListVersions(ctx context.Context, refs []trackers.Ref) (tickets []trackers.Ticket, err error) {
 	var places []trackers.Place
 	numbers, opts := map[trackers.Place][]string{}, map[string]options{}
 	for _, ref := range refs {

@@ -42,8 +42,8 @@ func TestAMoveIsFollowedAndIsNoClaim(t *testing.T) {
 		if copied := changes[key]; copied.ID != moved.ID || copied.Place != moved.Place || copied.Marker != marker(1) {
 			w.Errorf("the copy is listed as %+v", copied)
 		}
-		if skimmed, err := w.tracker.(trackers.Skimmer).Skim(w.Context(), []trackers.Ref{w.ref(ticket)}); len(skimmed) > 0 || err != nil {
-			w.Errorf("Skim = %+v, %v", skimmed, err)
+		if listed, err := w.tracker.(trackers.VersionLister).ListVersions(w.Context(), []trackers.Ref{w.ref(ticket)}); len(listed) > 0 || err != nil {
+			w.Errorf("ListVersions = %+v, %v", listed, err)
 		}
 
 		w.comment(ticket, words("Hello"))

@@ -60,7 +60,7 @@ func (p *poll) searchUnknown(jql string, visit func(*issue)) (asOf time.Time, er
 			visit(found)
 		}
 	}
-	listed, err := p.listVersions(jql, w.seen)
+	listed, err := p.searchVersions(jql, w.seen)
 	if err == nil {
 		err = p.searchIDs(unknownAmong(known, listed), visitOnce)
 	}
@@ -85,8 +85,8 @@ func unknownAmong(known trackers.Known, listed []listedVersion) (unknown []strin
 	return unknown
 }
 
-// listVersions lists the tickets that jql finds, but for those that have been seen.
-func (s *session) listVersions(jql string, seen map[string]struct{}) (listed []listedVersion, err error) {
+// searchVersions lists the tickets that jql finds, but for those that have been seen.
+func (s *session) searchVersions(jql string, seen map[string]struct{}) (listed []listedVersion, err error) {
 	w := s.newSearch(func(found *issue) {
 		if _, skip := seen[found.ID]; !skip {
 			listed = append(listed, listedVersion{found.ID, ifReadable(found, found.version)})
@@ -159,9 +159,9 @@ func (s *session) searchIDs(ids []string, visit func(*issue)) error {
 
 func idsJQL(ids []string) string { return "id in (" + strings.Join(ids, ", ") + ")" }
 
-// Skim implements trackers.Skimmer, with one search on Data Center. On Cloud, or for one ticket, Get costs no more.
+// ListVersions implements trackers.VersionLister, with one search on Data Center. On Cloud, or for one ticket, Get costs no more.
 // The first ticket is left to Get, since a change may never reach a node's index.
-func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) ([]trackers.Ticket, error) {
+func (t *tracker) ListVersions(ctx context.Context, refs []trackers.Ref) ([]trackers.Ticket, error) {
 	var ids []string
 	workflows := map[string]*workflow{}
 	for i, ref := range refs {

@@ -106,7 +106,7 @@ func TestAPollListsInFullWhereVersionsCannotBeHad(t *testing.T) {
 	})
 }
 
-func TestSkimIsOneSearchOnDataCenterAndLeavesOutWhatIsGone(t *testing.T) {
+func TestListVersionsIsOneSearchOnDataCenterAndLeavesOutWhatIsGone(t *testing.T) {
 	eachDialect(t, jirasim.Options{}, func(s *site) {
 		in := s.importMany(20)
 		var refs []trackers.Ref
@@ -115,13 +115,13 @@ func TestSkimIsOneSearchOnDataCenterAndLeavesOutWhatIsGone(t *testing.T) {
 		}
 		s.sim.Delete(in.tickets[1].Key)
 		s.sim.Hide(in.tickets[2].Key, true)
-		listed, err := s.Tracker.(trackers.Skimmer).Skim(s.Context(), refs)
+		listed, err := s.Tracker.(trackers.VersionLister).ListVersions(s.Context(), refs)
 		s.must(err)
 		tickets, requests := 0, 0
 		if s.opt.DataCenter {
 			tickets, requests = 17, 1 // The first is left to Get.
 		}
 		s.want("tickets", len(listed), tickets)
-		s.wantAtMost(requests, "Skim")
+		s.wantAtMost(requests, "ListVersions")
 	})
 }

@@ -42,27 +42,27 @@ func knownHidesNoChange(s *suite) {
 	s.wantChange(changes, unknown)
 }
 
-func skimAgreesWithGet(s *suite) {
-	skimmer := optional[trackers.Skimmer](s)
+func listVersionsAgreesWithGet(s *suite) {
+	lister := optional[trackers.VersionLister](s)
 	same, closed, deleted := s.create(draft(1)), s.create(draft(2)), s.create(draft(3))
 	s.fix.Comment(same.Key, "Hello")
 	s.fix.Close(closed.Key, trackers.NotPlanned)
 	s.fix.Delete(deleted.Key)
 	s.settle()
 	read := map[string]trackers.Ticket{same.ID: s.get(same), closed.ID: s.get(closed)}
-	listed, err := skimmer.Skim(s.Context(), []trackers.Ref{s.ref(deleted), s.ref(same), s.ref(closed)})
+	listed, err := lister.ListVersions(s.Context(), []trackers.Ref{s.ref(deleted), s.ref(same), s.ref(closed)})
 	if err != nil {
-		s.Fatalf("Skim: %v", err)
+		s.Fatalf("ListVersions: %v", err)
 	}
 	for _, got := range listed {
 		if want := read[got.ID]; got.ID != want.ID || got.Key != want.Key || got.Place.ID != want.Place.ID || got.Version != want.Version || got.State != want.State {
-			s.Errorf("Skim has %+v, and Get %+v", got, want)
+			s.Errorf("ListVersions has %+v, and Get %+v", got, want)
 		}
 	}
 }
 
-func scoutSeesEveryChange(s *suite) {
-	scout := optional[trackers.Scout](s)
+func detectChangesSeesEveryChange(s *suite) {
+	detector := optional[trackers.ChangeDetector](s)
 	ticket := s.create(draft(1))
 	last, _ := s.changes(time.Time{}, "")
 	for _, change := range []func(){
@@ -73,9 +73,9 @@ func scoutSeesEveryChange(s *suite) {
 		last, _ = s.changes(last.AsOf.Add(-overlap), last.Token)
 		change()
 		s.settle()
-		outlooks, err := scout.Scout(s.Context(), []trackers.Feed{{Place: ticket.Place, Since: last.AsOf.Add(-overlap), Token: last.Token}})
-		if err != nil || len(outlooks) != 1 || outlooks[0] == trackers.Quiet {
-			s.Errorf("after a change, Scout = %v, %v", outlooks, err)
+		states, err := detector.DetectChanges(s.Context(), []trackers.Feed{{Place: ticket.Place, Since: last.AsOf.Add(-overlap), Token: last.Token}})
+		if err != nil || len(states) != 1 || states[0] == trackers.FeedUnchanged {
+			s.Errorf("after a change, DetectChanges = %v, %v", states, err)
 		}
 	}
 }

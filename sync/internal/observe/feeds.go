@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// Where each place costs a request and no scout answers, one that has been quiet for
+	// Where each place costs a request and no ChangeDetector answers, one that has been quiet for
 	// activeFor is polled only every idlePoll. A cycle polls at most maxPolls.
 	activeFor    = time.Hour
 	idlePoll     = 10 * time.Minute
@@ -32,7 +32,7 @@ const (
 // and alone. That one request tells an outage from a few broken places.
 func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record.Feed) {
 	c, oneQuery, outage := run.Cycle, run.Conn.Traits.OneQuery, run.Outage() != nil
-	var all, scoutable []record.Feed
+	var all, detectable []record.Feed
 	hasTurn, rests := map[string]bool{}, resting(run)
 	c.View(func(tx *ledger.Tx) {
 		for key, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
@@ -48,12 +48,12 @@ func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record
 			}
 			itsTurn := !c.BackingOff(feed.Retry) && (active || c.Started.Sub(feed.Polled) >= idlePoll)
 			hasTurn[feed.Place.ID] = itsTurn || outage || c.Reach != cycle.Scheduled
-			if !awaitsCreate && !outage && mayScout(c, feed) {
-				scoutable = append(scoutable, feed)
+			if !awaitsCreate && !outage && mayDetect(c, feed) {
+				detectable = append(detectable, feed)
 			}
 		}
 	})
-	maps.Copy(hasTurn, scout(run, scoutable))
+	maps.Copy(hasTurn, detectChanges(run, detectable))
 	due = slices.DeleteFunc(slices.Clone(all), func(f record.Feed) bool { return !hasTurn[f.Place.ID] })
 	if oneQuery || len(due) == 0 {
 		return nil, due

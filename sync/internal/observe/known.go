@@ -28,11 +28,11 @@ func (k knownTickets) Versions(ids []string) []string {
 	return versions
 }
 
-// skim sends to the back of the rotation those tickets that a list shows unchanged, and returns the others.
+// skipUnchanged sends to the back of the rotation those tickets that a list shows unchanged, and returns the others.
 // The list may lag, so this does not count as the read that comes before a write.
-func skim(run *cycle.TrackerRun, seqs []uint64) (toRead []uint64) {
+func skipUnchanged(run *cycle.TrackerRun, seqs []uint64) (toRead []uint64) {
 	c := run.Cycle
-	skimmer, ok := run.Conn.Client.(trackers.Skimmer)
+	lister, ok := run.Conn.Client.(trackers.VersionLister)
 	if !ok || c.Reach == cycle.Everything || run.Stopped() {
 		return seqs
 	}
@@ -53,7 +53,7 @@ func skim(run *cycle.TrackerRun, seqs []uint64) (toRead []uint64) {
 		return seqs
 	}
 	began := cycle.Now()
-	listed, err := skimmer.Skim(c.Ctx, refs)
+	listed, err := lister.ListVersions(c.Ctx, refs)
 	if err != nil {
 		shortcutFailed(run, err)
 		return seqs

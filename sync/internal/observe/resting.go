@@ -12,15 +12,15 @@ import (
 const restFor = 30 * time.Minute
 
 // resting returns a function that reports whether a quiet feed sits this cycle out. Call it once in a cycle.
-// A scout asks about many places in one request, so those rest together.
+// A ChangeDetector asks about many places in one request, so those rest together.
 func resting(run *cycle.TrackerRun) func(record.Feed) bool {
 	c := run.Cycle
 	rests := c.Reach == cycle.Scheduled && run.Outage() == nil && run.TrustsWebhooks()
-	if _, scouts := run.Conn.Client.(trackers.Scout); !scouts {
+	if _, detects := run.Conn.Client.(trackers.ChangeDetector); !detects {
 		return func(feed record.Feed) bool { return rests && c.Started.Sub(feed.Polled) < restFor }
 	}
-	if rests = rests && c.Started.Sub(run.Conn.QuietScouted) < restFor; !rests {
-		run.Conn.QuietScouted = c.Started
+	if rests = rests && c.Started.Sub(run.Conn.QuietChecked) < restFor; !rests {
+		run.Conn.QuietChecked = c.Started
 	}
 	return func(feed record.Feed) bool { return rests && !feed.AsOf.IsZero() }
 }

@@ -77,7 +77,7 @@ func readInRotation(run *cycle.TrackerRun) {
 	if !run.Conn.Traits.OneQuery {
 		reads = fewInRotation
 	}
-	if _, skims := run.Conn.Client.(trackers.Skimmer); !skims {
+	if _, lists := run.Conn.Client.(trackers.VersionLister); !lists {
 		limit = reads
 	}
 	var seqs []uint64
@@ -94,7 +94,7 @@ func readInRotation(run *cycle.TrackerRun) {
 			seqs = append(seqs, ledger.TicketsEmptied.Until(tx, run.Conn.Remote, c.Started.Add(-rereadAfter), limit-len(seqs))...)
 		}
 	})
-	seqs = skim(run, readable(run, slices.DeleteFunc(seqs, run.WasRead)))
+	seqs = skipUnchanged(run, readable(run, slices.DeleteFunc(seqs, run.WasRead)))
 	if c.Reach != cycle.Everything {
 		seqs = seqs[:min(len(seqs), reads)]
 	}

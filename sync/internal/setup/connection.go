@@ -35,8 +35,8 @@ type Connection struct {
 	Waiting Waiting
 	// ExpiryLogged is when the log last said that the credential is about to expire.
 	ExpiryLogged time.Time
-	// QuietScouted is when a cycle last looked at the quiet places.
-	QuietScouted time.Time
+	// QuietChecked is when a cycle last looked at the quiet places.
+	QuietChecked time.Time
 	// Account is the one that the connection last acted as, or nil until it has asked.
 	Account atomic.Pointer[trackers.Actor]
 }

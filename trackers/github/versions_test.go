@@ -11,14 +11,14 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// wantSkimmed checks the keys of the tickets that Skim shows as they were read.
-func (w *world) wantSkimmed(when string, tickets []trackers.Ticket, want ...string) {
+// wantListedUnchanged checks the keys of the tickets that ListVersions shows as they were read.
+func (w *world) wantListedUnchanged(when string, tickets []trackers.Ticket, want ...string) {
 	w.Helper()
 	var refs []trackers.Ref
 	for _, ticket := range tickets {
 		refs = append(refs, ref(ticket))
 	}
-	listed, err := w.tracker.(trackers.Skimmer).Skim(w.Context(), refs)
+	listed, err := w.tracker.(trackers.VersionLister).ListVersions(w.Context(), refs)
 	w.must(err)
 	var got []string
 	for _, a := range listed {
@@ -29,11 +29,11 @@ func (w *world) wantSkimmed(when string, tickets []trackers.Ticket, want ...stri
 		}
 	}
 	if !slices.Equal(got, want) {
-		w.Errorf("%s: Skim shows %q unchanged; want %q", when, got, want)
+		w.Errorf("%s: ListVersions shows %q unchanged; want %q", when, got, want)
 	}
 }
 
-func TestSkimShowsOnlyUnchangedIssuesAsTheyWere(t *testing.T) {
+func TestListVersionsShowsOnlyUnchangedIssuesAsTheyWere(t *testing.T) {
 	simulate(t, githubsim.Options{CommentsKeepUpdatedAt: true, LabelsKeepUpdatedAt: true}, func(w *world) {
 		var tickets []trackers.Ticket
 		for n := range 6 {
@@ -47,27 +47,27 @@ func TestSkimShowsOnlyUnchangedIssuesAsTheyWere(t *testing.T) {
 		w.sim.Delete(tickets[4].Key)
 		w.sim.Move(person, tickets[5].Key, vault)
 		w.gate.Take()
-		w.wantSkimmed("after changes", tickets, tickets[0].Key, tickets[1].Key)
-		w.wantRequests("Skim", 1)
-		w.wantSkimmed("with none left", tickets[4:])
-		w.wantSkimmed("after that", tickets[:1], tickets[0].Key)
+		w.wantListedUnchanged("after changes", tickets, tickets[0].Key, tickets[1].Key)
+		w.wantRequests("ListVersions", 1)
+		w.wantListedUnchanged("with none left", tickets[4:])
+		w.wantListedUnchanged("after that", tickets[:1], tickets[0].Key)
 		w.sim.Rename(shop, "acme/renamed")
-		w.wantSkimmed("after a rename", tickets)
+		w.wantListedUnchanged("after a rename", tickets)
 	})
 }
 
-func TestSkimLeavesAnIncompleteTimelineToBeReadAgain(t *testing.T) {
+func TestListVersionsLeavesAnIncompleteTimelineToBeReadAgain(t *testing.T) {
 	simulate(t, githubsim.Options{HistoryLag: time.Hour}, func(w *world) {
 		ticket := w.create(1)
 		w.sim.Close(person, ticket.Key, sandbox.Fixed)
 		time.Sleep(timelineLag)
-		w.wantSkimmed("without the close's event", []trackers.Ticket{w.get(ticket)})
+		w.wantListedUnchanged("without the close's event", []trackers.Ticket{w.get(ticket)})
 		time.Sleep(time.Hour)
-		w.wantSkimmed("with it", []trackers.Ticket{w.get(ticket)}, ticket.Key)
+		w.wantListedUnchanged("with it", []trackers.Ticket{w.get(ticket)}, ticket.Key)
 	})
 }
 
-func TestSkimPausesAfterAFailure(t *testing.T) {
+func TestListVersionsPausesAfterAFailure(t *testing.T) {
 	for pause, fault := range map[time.Duration]sandbox.Fault{
 		refusedPause: sandbox.Answer(http.StatusOK, `{"errors":[{"extensions":{"code":"undefinedField"}}]}`),
 		failedPause:  githubsim.HTMLError(http.StatusBadGateway),
@@ -75,12 +75,12 @@ func TestSkimPausesAfterAFailure(t *testing.T) {
 		simulate(t, githubsim.Options{}, func(w *world) {
 			tickets := []trackers.Ticket{w.create(1)}
 			w.always(fault)
-			w.wantSkimmed("when it fails", tickets)
+			w.wantListedUnchanged("when it fails", tickets)
 			w.always(nil)
 			time.Sleep(pause - time.Minute)
-			w.wantSkimmed("in the pause", tickets)
+			w.wantListedUnchanged("in the pause", tickets)
 			time.Sleep(time.Minute)
-			w.wantSkimmed("after it", tickets, tickets[0].Key)
+			w.wantListedUnchanged("after it", tickets, tickets[0].Key)
 		})
 	}
 }

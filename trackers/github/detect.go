@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	scoutKey = "scout"
+	detectKey = "detect"
 	// A query about up to mostPerQuery repositories costs one point of GraphQL's quota. If GitHub cannot
 	// finish it, the next ones are half the size, down to fewestPerQuery, for smallQueriesLife.
 	mostPerQuery     = 125
@@ -25,40 +25,40 @@ const (
 var recentFragment = fmt.Sprintf(`fragment recent on Repository { databaseId hasIssuesEnabled
   issues(first: %d, orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { number updatedAt state } } }`, recentIssues)
 
-// scoutReply has the repositories by their aliases.
-type scoutReply = graphQLReply[map[string]*scoutedRepository]
+// recentReply has the repositories by their aliases.
+type recentReply = graphQLReply[map[string]*recentRepository]
 
-type scoutedRepository struct {
+type recentRepository struct {
 	DatabaseID       int64
 	HasIssuesEnabled bool
 	Issues           struct{ Nodes []recentIssue }
 }
 
-// Scout implements trackers.Scout, with one GraphQL query for mostPerQuery repositories.
-func (t *tracker) Scout(ctx context.Context, feeds []trackers.Feed) ([]trackers.Outlook, error) {
+// DetectChanges implements trackers.ChangeDetector, with one GraphQL query for mostPerQuery repositories.
+func (t *tracker) DetectChanges(ctx context.Context, feeds []trackers.Feed) ([]trackers.FeedState, error) {
 	const op = "ask which repositories have changed"
-	known, err := recallQueries(t.api, op, scoutKey)
+	known, err := recallQueries(t.api, op, detectKey)
 	if err != nil {
 		return nil, err
 	}
-	defer known.store(t.memory, scoutKey)
+	defer known.store(t.memory, detectKey)
 	if time.Since(known.Shrunk) > smallQueriesLife {
 		known.Size, known.Shrunk = 0, time.Time{}
 	}
 
-	outlooks, works := make([]trackers.Outlook, len(feeds)), false
+	states, works := make([]trackers.FeedState, len(feeds)), false
 	for done, failures := 0, 0; done < len(feeds) && failures < 2 && !known.paused() && ctx.Err() == nil; {
 		chunk := feeds[done:min(done+cmp.Or(known.Size, mostPerQuery), len(feeds))]
 		x := &exchange{op: op}
-		var reply scoutReply
-		err := t.graphQL(ctx, x, scoutQuery(chunk), nil, &reply)
+		var reply recentReply
+		err := t.graphQL(ctx, x, recentQuery(chunk), nil, &reply)
 		quotaSpent := known.noteQuota(x, reply.Errors)
 		if rest.StopsAll(err) && !quotaSpent {
 			return nil, err
 		}
 		// That no repository at all is found says more about this API than about the repositories.
 		if works = works || hasAnyIssues(&reply); works {
-			readOutlooks(chunk, &reply, outlooks[done:])
+			readStates(chunk, &reply, states[done:])
 		}
 		unfinished := slices.ContainsFunc(reply.Errors, graphQLError.gaveUp)
 		switch {
@@ -73,10 +73,10 @@ func (t *tracker) Scout(ctx context.Context, feeds []trackers.Feed) ([]trackers.
 		}
 		done += len(chunk)
 	}
-	return outlooks, nil
+	return states, nil
 }
 
-func scoutQuery(feeds []trackers.Feed) string {
+func recentQuery(feeds []trackers.Feed) string {
 	var query strings.Builder
 	for i, feed := range feeds {
 		query.WriteString(repositoryField(i, feed.Place.Name) + " { ...recent }\n")
@@ -84,7 +84,7 @@ func scoutQuery(feeds []trackers.Feed) string {
 	return "query {\n" + query.String() + "}\n" + recentFragment
 }
 
-func hasAnyIssues(reply *scoutReply) bool {
+func hasAnyIssues(reply *recentReply) bool {
 	for _, repository := range reply.Data {
 		if repository != nil && repository.Issues.Nodes != nil {
 			return true
@@ -93,8 +93,8 @@ func hasAnyIssues(reply *scoutReply) bool {
 	return false
 }
 
-// readOutlooks fills in an outlook for each feed that the reply answers in full.
-func readOutlooks(feeds []trackers.Feed, reply *scoutReply, outlooks []trackers.Outlook) {
+// readStates fills in a state for each feed that the reply answers in full.
+func readStates(feeds []trackers.Feed, reply *recentReply, states []trackers.FeedState) {
 	errorTypes := map[string]string{} // by alias
 	for _, e := range reply.Errors {
 		if len(e.Path) == 0 {
@@ -105,20 +105,20 @@ func readOutlooks(feeds []trackers.Feed, reply *scoutReply, outlooks []trackers.
 	for i, feed := range feeds {
 		errorType, failed := errorTypes[alias(i)]
 		if repository := reply.Data[alias(i)]; errorType == "NOT_FOUND" {
-			outlooks[i] = trackers.HasNews
+			states[i] = trackers.FeedChanged
 		} else if !failed && repository != nil && repository.DatabaseID != 0 {
-			outlooks[i] = repository.outlook(feed)
+			states[i] = repository.state(feed)
 		}
 	}
 }
 
-func (r *scoutedRepository) outlook(feed trackers.Feed) trackers.Outlook {
+func (r *recentRepository) state(feed trackers.Feed) trackers.FeedState {
 	last, ok := bookmarkOf(feed)
 	switch {
 	case !ok || last.Recent == nil || last.Recent.Fresh || !r.HasIssuesEnabled || strconv.FormatInt(r.DatabaseID, 10) != feed.Place.ID:
-		return trackers.HasNews
+		return trackers.FeedChanged
 	case r.Issues.Nodes == nil:
-		return trackers.NoOutlook
+		return trackers.FeedUnknown
 	}
 	return last.Recent.compare(r.Issues.Nodes)
 }

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	quiet     = trackers.Quiet
-	hasNews   = trackers.HasNews
-	noOutlook = trackers.NoOutlook
+	feedUnchanged = trackers.FeedUnchanged
+	feedChanged   = trackers.FeedChanged
+	feedUnknown   = trackers.FeedUnknown
 )
 
 // watch returns the repositories' feeds after a first poll.
@@ -50,19 +50,19 @@ func (w *world) pollAll(feeds []trackers.Feed) {
 	w.gate.Take()
 }
 
-func (w *world) wantOutlooks(when string, feeds []trackers.Feed, want ...trackers.Outlook) {
+func (w *world) wantStates(when string, feeds []trackers.Feed, want ...trackers.FeedState) {
 	w.Helper()
-	got, err := w.tracker.(trackers.Scout).Scout(w.Context(), feeds)
+	got, err := w.tracker.(trackers.ChangeDetector).DetectChanges(w.Context(), feeds)
 	w.must(err)
 	if len(want) == 1 {
 		want = slices.Repeat(want, len(feeds))
 	}
 	if !slices.Equal(got, want) {
-		w.Errorf("%s: outlooks = %v; want %v", when, got, want)
+		w.Errorf("%s: states = %v; want %v", when, got, want)
 	}
 }
 
-func TestScoutSeesEachKindOfChangeUntilItIsPolled(t *testing.T) {
+func TestDetectChangesSeesEachKindOfChangeUntilItIsPolled(t *testing.T) {
 	for _, opts := range []githubsim.Options{{}, {Prefix: "/api/v3"}} {
 		simulate(t, opts, func(w *world) {
 			w.useApp()
@@ -75,18 +75,18 @@ func TestScoutSeesEachKindOfChangeUntilItIsPolled(t *testing.T) {
 				func() { w.sim.AddLabel(person, shop+"#2", "retest") },
 				func() { w.sim.File(person, shop, "New", "") },
 			} {
-				w.wantOutlooks("before a change", feeds, quiet)
-				w.wantRequests("the scout", 1)
+				w.wantStates("before a change", feeds, feedUnchanged)
+				w.wantRequests("DetectChanges", 1)
 				change()
 				time.Sleep(time.Minute)
-				w.wantOutlooks("after it", feeds, hasNews, quiet)
+				w.wantStates("after it", feeds, feedChanged, feedUnchanged)
 				w.pollAll(feeds)
 			}
 		})
 	}
 }
 
-func TestScoutIsQuietBehindPullRequestsAndTies(t *testing.T) {
+func TestDetectChangesIsQuietBehindPullRequestsAndTies(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		w.sim.File(person, vault, "Old", "")
 		w.fileMany(50, 0)
@@ -96,31 +96,31 @@ func TestScoutIsQuietBehindPullRequestsAndTies(t *testing.T) {
 		}
 		feeds := w.watch(shop, vault)
 		w.sim.AddPullRequest(person, shop, "Fix", "")
-		w.wantOutlooks("with no issue changed", feeds, quiet)
+		w.wantStates("with no issue changed", feeds, feedUnchanged)
 		w.sim.Close(person, vault+"#1", sandbox.Fixed)
-		w.wantOutlooks("after a close", feeds, quiet, hasNews)
+		w.wantStates("after a close", feeds, feedUnchanged, feedChanged)
 
 		w.fileMany(120, 0)
 		time.Sleep(time.Minute)
 		w.pollAll(feeds)
-		w.wantOutlooks("with more than a page in one second", feeds, noOutlook, quiet)
+		w.wantStates("with more than a page in one second", feeds, feedUnknown, feedUnchanged)
 	})
 }
 
-func TestScoutMissesNothingInTheSecondOfAPoll(t *testing.T) {
+func TestDetectChangesMissesNothingInTheSecondOfAPoll(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		feeds := w.watch(shop, vault)
 		ticket := w.create(1)
 		w.pollAll(feeds)
 		w.sim.Comment(person, ticket.Key, "/retest")
 		time.Sleep(time.Minute)
-		w.wantOutlooks("after a comment that left updated_at as it was", feeds, hasNews, quiet)
+		w.wantStates("after a comment that left updated_at as it was", feeds, feedChanged, feedUnchanged)
 		w.pollAll(feeds)
-		w.wantOutlooks("after the next poll", feeds, quiet)
+		w.wantStates("after the next poll", feeds, feedUnchanged)
 	})
 }
 
-func TestScoutHasNewsWhileEitherAPILags(t *testing.T) {
+func TestDetectChangesReportsAChangeWhileEitherAPILags(t *testing.T) {
 	for _, opts := range []githubsim.Options{{ListLag: 90 * time.Second}, {GraphQLLag: 90 * time.Second}} {
 		simulate(t, opts, func(w *world) {
 			ticket := w.create(1)
@@ -129,15 +129,15 @@ func TestScoutHasNewsWhileEitherAPILags(t *testing.T) {
 			w.sim.Close(person, ticket.Key, sandbox.Fixed)
 			time.Sleep(time.Minute)
 			w.pollAll(feeds)
-			w.wantOutlooks("while one lags", feeds, hasNews, quiet)
+			w.wantStates("while one lags", feeds, feedChanged, feedUnchanged)
 			time.Sleep(time.Minute)
 			w.pollAll(feeds)
-			w.wantOutlooks("when both show the close", feeds, quiet)
+			w.wantStates("when both show the close", feeds, feedUnchanged)
 		})
 	}
 }
 
-func TestScoutFollowsARenameAndHasTheLostPolled(t *testing.T) {
+func TestDetectChangesFollowsARenameAndHasTheLostPolled(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		feeds := w.watchMany(5)
 		w.sim.Rename("acme/repo0", "acme/renamed")
@@ -145,13 +145,13 @@ func TestScoutFollowsARenameAndHasTheLostPolled(t *testing.T) {
 		w.sim.AddPlace("acme/repo1")
 		w.sim.SetPermission("acme/repo2", sandbox.Bot, githubsim.None)
 		w.sim.DisableIssues("acme/repo3", true)
-		w.wantOutlooks("renamed, replaced, lost, issues off, unchanged", feeds, quiet, hasNews, hasNews, hasNews, quiet)
+		w.wantStates("renamed, replaced, lost, issues off, unchanged", feeds, feedUnchanged, feedChanged, feedChanged, feedChanged, feedUnchanged)
 		w.sim.File(person, "acme/renamed", "New", "")
-		w.wantOutlooks("after a change under the new name", feeds[:1], hasNews)
+		w.wantStates("after a change under the new name", feeds[:1], feedChanged)
 	})
 }
 
-func TestScoutHasAnOlderBookmarkRenewed(t *testing.T) {
+func TestDetectChangesHasAnOlderBookmarkRenewed(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		w.create(1)
 		feeds := w.watch(shop, vault)
@@ -159,13 +159,13 @@ func TestScoutHasAnOlderBookmarkRenewed(t *testing.T) {
 		w.must(json.Unmarshal([]byte(feeds[0].Token), &old))
 		old.Recent = nil
 		feeds[0].Token = old.String()
-		w.wantOutlooks("after an upgrade", feeds, hasNews, quiet)
+		w.wantStates("after an upgrade", feeds, feedChanged, feedUnchanged)
 		w.pollAll(feeds)
-		w.wantOutlooks("after one poll", feeds, quiet)
+		w.wantStates("after one poll", feeds, feedUnchanged)
 	})
 }
 
-func TestScoutRemembersARefusal(t *testing.T) {
+func TestDetectChangesRemembersARefusal(t *testing.T) {
 	answer := func(body string) sandbox.Fault { return sandbox.Answer(http.StatusOK, body) }
 	for name, fault := range map[string]sandbox.Fault{
 		"not served":    sandbox.Answer(http.StatusNotFound, `{"message":"Not Found"}`),
@@ -180,21 +180,21 @@ func TestScoutRemembersARefusal(t *testing.T) {
 			simulate(t, githubsim.Options{}, func(w *world) {
 				feeds := w.watch(shop, vault)
 				w.onPath("/graphql", fault)
-				w.wantOutlooks("when refused", feeds, noOutlook)
+				w.wantStates("when refused", feeds, feedUnknown)
 				w.pollAll(feeds)
 				w.always(nil)
 				time.Sleep(45 * time.Minute)
 				w.restart()
-				w.wantOutlooks("in a later process", feeds, noOutlook)
-				w.wantRequests("a paused scout", 0)
+				w.wantStates("in a later process", feeds, feedUnknown)
+				w.wantRequests("a paused query", 0)
 				time.Sleep(15 * time.Minute)
-				w.wantOutlooks("after an hour", feeds, quiet)
+				w.wantStates("after an hour", feeds, feedUnchanged)
 			})
 		})
 	}
 }
 
-func TestScoutTrustsOnlyWhatIsAnsweredInFull(t *testing.T) {
+func TestDetectChangesTrustsOnlyWhatIsAnsweredInFull(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		feeds := w.watchMany(4)
 		repository := func(i int, nodes string) string {
@@ -202,50 +202,50 @@ func TestScoutTrustsOnlyWhatIsAnsweredInFull(t *testing.T) {
 		}
 		data := `{"data":{` + repository(0, "[]") + "," + repository(1, "[null]") + "," + repository(2, "[]") + "," + repository(3, `"odd"`) + `},"errors":`
 		w.once(sandbox.Answer(http.StatusOK, data+`[{"type":"FORBIDDEN","path":["r2","issues","nodes",0]}]}`))
-		w.wantOutlooks("with errors in parts", feeds, quiet, noOutlook, noOutlook, noOutlook)
+		w.wantStates("with errors in parts", feeds, feedUnchanged, feedUnknown, feedUnknown, feedUnknown)
 		w.once(sandbox.Answer(http.StatusOK, data+`[{"message":"Something went wrong"}]}`))
-		w.wantOutlooks("with an error in the whole", feeds, noOutlook)
+		w.wantStates("with an error in the whole", feeds, feedUnknown)
 	})
 }
 
-func TestScoutKeepsToGraphQLsOwnQuota(t *testing.T) {
+func TestDetectChangesKeepsToGraphQLsOwnQuota(t *testing.T) {
 	simulate(t, githubsim.Options{EnforceLimits: true, GraphQLPoints: 2}, func(w *world) {
 		feeds := w.watch(shop, vault)
-		w.wantOutlooks("first", feeds, quiet)
-		w.wantOutlooks("with the last point", feeds, quiet)
-		w.wantOutlooks("after it", feeds, noOutlook)
-		w.wantRequests("three scouts", 2)
+		w.wantStates("first", feeds, feedUnchanged)
+		w.wantStates("with the last point", feeds, feedUnchanged)
+		w.wantStates("after it", feeds, feedUnknown)
+		w.wantRequests("three detects", 2)
 		clear(w.memory)
-		w.wantOutlooks("when others have spent it", feeds, noOutlook)
-		w.wantOutlooks("after that", feeds, noOutlook)
+		w.wantStates("when others have spent it", feeds, feedUnknown)
+		w.wantStates("after that", feeds, feedUnknown)
 		w.wantRequests("two more", 1)
 		w.pollAll(feeds)
 		time.Sleep(time.Hour + time.Second)
-		w.wantOutlooks("in the next hour", feeds, quiet)
+		w.wantStates("in the next hour", feeds, feedUnchanged)
 
 		w.once(githubsim.SecondaryLimit(http.StatusForbidden, time.Minute))
-		_, err := w.tracker.(trackers.Scout).Scout(w.Context(), feeds)
+		_, err := w.tracker.(trackers.ChangeDetector).DetectChanges(w.Context(), feeds)
 		w.wantError(err, trackers.Wait, "secondary")
 	})
 }
 
-func TestScoutAsksAboutFewerAfterAHeavyQuery(t *testing.T) {
+func TestDetectChangesAsksAboutFewerAfterAHeavyQuery(t *testing.T) {
 	simulate(t, githubsim.Options{}, func(w *world) {
 		feeds := w.watchMany(126)
 		w.sim.SetPermission("acme/repo125", sandbox.Bot, githubsim.None)
-		want := append(slices.Repeat([]trackers.Outlook{quiet}, 125), hasNews)
-		w.wantOutlooks("in full", feeds, want...)
+		want := append(slices.Repeat([]trackers.FeedState{feedUnchanged}, 125), feedChanged)
+		w.wantStates("in full", feeds, want...)
 		w.wantRequests("126 repositories", 2)
 		w.sim.Set(func(o *githubsim.Options) { o.GraphQLPatience = 70 })
-		w.wantOutlooks("over the limits", feeds, want...)
+		w.wantStates("over the limits", feeds, want...)
 		w.wantRequests("a failed query and three halves", 4)
-		w.wantOutlooks("again", feeds, want...)
+		w.wantStates("again", feeds, want...)
 		w.wantRequests("three halves", 3)
 
 		w.always(githubsim.HTMLError(http.StatusBadGateway))
 		time.Sleep(time.Minute)
 		for range 5 {
-			w.wantOutlooks("while it fails", feeds, noOutlook)
+			w.wantStates("while it fails", feeds, feedUnknown)
 		}
 		w.wantRequests("queries about 62, 31 and 15", 3)
 	})

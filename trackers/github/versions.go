@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	skimKey = "skim"
-	// skimFragment has all that version hashes.
-	skimFragment = `fragment version on Issue { fullDatabaseId number title body state stateReason updatedAt closedAt
+	versionsKey = "versions"
+	// versionFragment has all that version hashes.
+	versionFragment = `fragment version on Issue { fullDatabaseId number title body state stateReason updatedAt closedAt
   comments { totalCount } labels(first: 100) { nodes { name } } }`
 )
 
-type skimmedRepository struct {
+type repositoryWithIssue struct {
 	DatabaseID       int64
 	NameWithOwner    string
 	HasIssuesEnabled bool
@@ -31,14 +31,14 @@ type skimmedRepository struct {
 	}
 }
 
-// Skim implements trackers.Skimmer, with one GraphQL query. An issue that is answered in part has another version.
-func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) (tickets []trackers.Ticket, err error) {
+// ListVersions implements trackers.VersionLister, with one GraphQL query. An issue that is answered in part has another version.
+func (t *tracker) ListVersions(ctx context.Context, refs []trackers.Ref) (tickets []trackers.Ticket, err error) {
 	x := &exchange{op: "ask which issues have changed"}
-	known, err := recallQueries(t.api, x.op, skimKey)
+	known, err := recallQueries(t.api, x.op, versionsKey)
 	if err != nil || known.paused() {
 		return nil, err
 	}
-	defer known.store(t.memory, skimKey)
+	defer known.store(t.memory, versionsKey)
 
 	var query strings.Builder
 	for i, ref := range refs {
@@ -46,8 +46,8 @@ func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) (tickets []trac
 			fmt.Fprintf(&query, "%s { databaseId nameWithOwner hasIssuesEnabled issue(number: %d) { ...version } }\n", repositoryField(i, name), number)
 		}
 	}
-	var reply graphQLReply[map[string]*skimmedRepository]
-	err = t.graphQL(ctx, x, "query {\n"+query.String()+"}\n"+skimFragment, nil, &reply)
+	var reply graphQLReply[map[string]*repositoryWithIssue]
+	err = t.graphQL(ctx, x, "query {\n"+query.String()+"}\n"+versionFragment, nil, &reply)
 	for i := range refs {
 		if found := reply.Data[alias(i)]; found != nil && found.HasIssuesEnabled && found.Issue != nil {
 			tickets = append(tickets, found.ticket())
@@ -67,7 +67,7 @@ func (t *tracker) Skim(ctx context.Context, refs []trackers.Ref) (tickets []trac
 	return tickets, nil
 }
 
-func (r *skimmedRepository) ticket() trackers.Ticket {
+func (r *repositoryWithIssue) ticket() trackers.Ticket {
 	i := r.Issue
 	id, _ := strconv.ParseInt(i.FullDatabaseID, 10, 64) // An odd one is no ticket's.
 	return ticketOf(&wireIssue{

@@ -13,7 +13,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// A scout sees less than a poll does, so quiet places are polled too: about one every
+// A ChangeDetector sees less than a poll does, so quiet places are polled too: about one every
 // turnEvery, but each at least once in longestQuiet, and at most maxTurns in a cycle.
 const (
 	turnEvery    = 5 * time.Minute
@@ -21,23 +21,23 @@ const (
 	maxTurns     = 25
 )
 
-// mayScout reports whether a scout's word can stand in for a poll of a feed. A cycle that
+// mayDetect reports whether a ChangeDetector's answer can stand in for a poll of a feed. A cycle that
 // someone has asked for polls the active places anyway: it dates their events against a deployment.
-func mayScout(c *cycle.Cycle, feed record.Feed) bool {
+func mayDetect(c *cycle.Cycle, feed record.Feed) bool {
 	mayRest := c.Reach == cycle.Scheduled || c.Reach == cycle.OnDemand && c.Started.Sub(feed.Active) >= activeFor
 	return mayRest && feed.Retry == nil && !feed.AsOf.IsZero()
 }
 
-// scout returns, by the id of each place for which the tracker has an outlook, whether to poll it now.
-func scout(run *cycle.TrackerRun, feeds []record.Feed) (due map[string]bool) {
+// detectChanges returns, by the id of each place for which the tracker has an answer, whether to poll it now.
+func detectChanges(run *cycle.TrackerRun, feeds []record.Feed) (due map[string]bool) {
 	c := run.Cycle
-	tracker, ok := run.Conn.Client.(trackers.Scout)
+	tracker, ok := run.Conn.Client.(trackers.ChangeDetector)
 	if !ok || len(feeds) < 2 || run.Stopped() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(c.Ctx, pollTimeout)
 	defer cancel()
-	outlooks, err := tracker.Scout(ctx, feedQueries(run, feeds))
+	states, err := tracker.DetectChanges(ctx, feedQueries(run, feeds))
 	if err != nil {
 		shortcutFailed(run, err)
 		return nil
@@ -45,12 +45,12 @@ func scout(run *cycle.TrackerRun, feeds []record.Feed) (due map[string]bool) {
 	due = map[string]bool{}
 	var quiet []record.Feed
 	for i, feed := range feeds {
-		switch outlooks[i] {
-		case trackers.HasNews:
+		switch states[i] {
+		case trackers.FeedChanged:
 			due[feed.Place.ID] = true
-		case trackers.Quiet:
+		case trackers.FeedUnchanged:
 			due[feed.Place.ID], quiet = owesPoll(feed, run.Conn.IndexLag, c.Started), append(quiet, feed)
-		case trackers.NoOutlook:
+		case trackers.FeedUnknown:
 		}
 	}
 	if len(quiet) > 0 {
