@@ -15,7 +15,7 @@ import (
 // gives report.ErrNotSigned.
 func (e *Engine) Webhook(connection string) func(http.Header, []byte) error {
 	s := e.setup()
-	conn := wake.Hook(s, connection)
+	conn := wake.Connection(s, connection)
 	if conn == nil {
 		return nil
 	}

@@ -108,6 +108,14 @@ func (c *Cycle) RunFor(tx *ledger.Tx, t *record.Ticket) *TrackerRun {
 	return c.RunOf(c.ConnectionTo(tx, t))
 }
 
+func (c *Cycle) remotes() []*Remote {
+	all := []*Remote{c.Platform}
+	for _, run := range c.Trackers {
+		all = append(all, run.Remote)
+	}
+	return all
+}
+
 // EachTracker does some work for all trackers side by side, and waits for it. It gives way before and after.
 func (c *Cycle) EachTracker(work func(*TrackerRun)) {
 	limit := len(c.Trackers)

@@ -7,7 +7,6 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/record"
-	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 // Focus makes a cycle a wake-up: of all that is due, it plans only these records, and it files no ticket.
@@ -25,44 +24,41 @@ func (f *Focus) narrow(index ledger.Index, seqs []uint64) []uint64 {
 	return slices.DeleteFunc(seqs, func(seq uint64) bool { return !wanted[seq] })
 }
 
-// Webhooks is what a daemon knows of its trackers' deliveries.
-type Webhooks interface {
-	// Trusted reports whether a connection's deliveries have lately arrived, and announced all that polling found.
-	Trusted(conn *setup.Connection) bool
-	// Found notes that a cycle has come upon something that a person did to a known ticket, at a time on our clock.
-	Found(conn *setup.Connection, t *record.Ticket, at time.Time)
-}
-
-// TrustsWebhooks reports whether the run's quiet places can be polled less often.
-func (r *TrackerRun) TrustsWebhooks() bool {
-	return r.Cycle.Webhooks != nil && r.Cycle.Webhooks.Trusted(r.Conn)
-}
-
-// FinishWakeUp is Finish for a wake-up, which says nothing about the connections' health. Only the
-// rate limits that it has met count, and they hold for the cycle that has given way too, if there is one.
+// FinishWakeUp is Finish for a wake-up, which says nothing about the connections' health. Paused is
+// the cycle that has given way, or nil. It learns of what it would otherwise find in the state too late.
 func (c *Cycle) FinishWakeUp(paused *Cycle) report.Summary {
 	if paused != nil {
-		for _, met := range c.remotes() {
-			for _, r := range paused.remotes() {
-				if r.healthKey == met.healthKey && met.health.Paused.After(r.health.Paused) {
-					r.mu.Lock()
-					r.stopped = true
-					copyLimit(&r.health, met.health)
-					r.mu.Unlock()
-				}
-			}
-		}
+		c.passOnRateLimits(paused)
+		c.passOnRescans(paused)
 	}
 	c.summary.Seconds = time.Since(c.Started).Seconds()
 	return c.summary
 }
 
-func (c *Cycle) remotes() []*Remote {
-	all := []*Remote{c.Platform}
-	for _, run := range c.Trackers {
-		all = append(all, run.Remote)
+func (c *Cycle) passOnRateLimits(paused *Cycle) {
+	for _, met := range c.remotes() {
+		for _, r := range paused.remotes() {
+			if r.healthKey == met.healthKey && met.health.Paused.After(r.health.Paused) {
+				r.mu.Lock()
+				r.stopped = true
+				copyLimit(&r.health, met.health)
+				r.mu.Unlock()
+			}
+		}
 	}
-	return all
+}
+
+// passOnRescans keeps the paused cycle from filing in a place until it has polled it again.
+func (c *Cycle) passOnRescans(paused *Cycle) {
+	for _, run := range c.Trackers {
+		for _, other := range paused.Trackers {
+			if other.Conn.Remote == run.Conn.Remote {
+				for _, placeID := range run.rescans {
+					other.ForgetPoll(placeID)
+				}
+			}
+		}
+	}
 }
 
 func copyLimit(to *record.Health, from record.Health) {

@@ -25,6 +25,8 @@ type TrackerRun struct {
 	Polled map[string]bool
 	// Scanned has the ids of those among them that it has read from the start.
 	Scanned map[string]bool
+	// rescans has the ids of the places that it has asked to be read from the start again.
+	rescans []string
 	// ReadAt is when this cycle last read each ticket.
 	ReadAt map[uint64]time.Time
 	// Team has the tracker's answers in this cycle about who is a team member.
@@ -92,6 +94,12 @@ func (r *TrackerRun) WarnOfExpiry() {
 		r.Conn.ExpiryLogged = time.Now()
 		r.Cycle.Log.Warn("the credential expires soon", "connection", r.Name, "on", expires.Format(time.DateOnly))
 	}
+}
+
+// ForgetPoll has a place polled again before anything more is filed there, since its feed has been set back to the start.
+func (r *TrackerRun) ForgetPoll(placeID string) {
+	delete(r.Polled, placeID)
+	r.rescans = append(r.rescans, placeID)
 }
 
 // WasRead reports whether this cycle has read a ticket.

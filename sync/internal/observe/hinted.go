@@ -30,11 +30,13 @@ func Hinted(run *cycle.TrackerRun, seqs []uint64) {
 			ReadTickets(run, chunk...)
 		}
 	}
-	c.Update(func(tx *ledger.Tx) {
-		for _, seq := range slices.DeleteFunc(slices.Clone(seqs), run.WasRead) {
-			ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.NeedsRead = true })
-		}
-	})
+	if unread := slices.DeleteFunc(slices.Clone(seqs), run.WasRead); len(unread) > 0 {
+		c.Update(func(tx *ledger.Tx) {
+			for _, seq := range unread {
+				ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.NeedsRead = true })
+			}
+		})
+	}
 }
 
 // listHinted polls the places of some tickets, and returns those of the tickets that have changed.
@@ -102,16 +104,9 @@ func Sessions(c, paused *cycle.Cycle) {
 	ReadSessions(c, slices.Compact(retests)...)
 }
 
-// Undoubted is MayWrite for a wake-up, which leaves it to a cycle to settle any doubt about the account or missing findings.
-func Undoubted(c *cycle.Cycle) bool {
+// PlatformTrusted reports whether a wake-up may write. It is false while the platform's account has changed, or
+// findings have gone missing: only a cycle looks into that, in [MayWrite].
+func PlatformTrusted(c *cycle.Cycle) bool {
 	t, account := trust(c), c.Client.Account()
 	return t.Question == nil && t.CountFrom.IsZero() && (t.Account == "" || account == "" || account == t.Account)
-}
-
-// noteFound reports a person's event on a known ticket, which a webhook should have announced.
-func noteFound(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, e record.Entry) {
-	if webhooks := run.Cycle.Webhooks; webhooks != nil && run.Conn.WebhookSecret != nil && tx.CarriesOurs(t) {
-		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(t.Remote, t.Place.ID))
-		webhooks.Found(run.Conn, t, record.Earliest(e.At.Add(-feed.Offset), e.Seen))
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -23,4 +24,12 @@ func resting(run *cycle.TrackerRun) func(record.Feed) bool {
 		run.Conn.QuietChecked = c.Started
 	}
 	return func(feed record.Feed) bool { return rests && !feed.AsOf.IsZero() }
+}
+
+// noteFound reports a person's event on a known ticket. If no webhook has announced it, quiet places stop resting.
+func noteFound(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, e record.Entry) {
+	if webhooks := run.Cycle.Webhooks; webhooks != nil && run.Conn.WebhookSecret != nil && tx.CarriesOurs(t) {
+		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(t.Remote, t.Place.ID))
+		webhooks.FoundByPolling(run.Conn, t, record.Earliest(e.At.Add(-feed.Offset), e.Seen))
+	}
 }

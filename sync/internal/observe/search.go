@@ -54,7 +54,7 @@ func search(run *cycle.TrackerRun) {
 			if wanted && c.Connection(feed.Remote, feed.Connection) == run.Conn {
 				feed.AsOf, feed.Token = time.Time{}, ""
 				ledger.Feeds.Put(tx, key, feed)
-				delete(run.Polled, feed.Place.ID)
+				run.ForgetPoll(feed.Place.ID)
 				feeds = append(feeds, feed)
 			}
 		}

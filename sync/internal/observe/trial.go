@@ -88,6 +88,6 @@ func rescan(run *cycle.TrackerRun, tx *ledger.Tx, placeID string) {
 	if feed, known := ledger.Feeds.Get(tx, key); known {
 		feed.AsOf, feed.Token = time.Time{}, ""
 		ledger.Feeds.Put(tx, key, feed)
-		delete(run.Polled, placeID)
+		run.ForgetPoll(placeID)
 	}
 }

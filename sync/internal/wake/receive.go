@@ -19,8 +19,8 @@ type Receiver struct {
 	Watch *Watch
 }
 
-// Hook returns the connection with a name, or nil unless it has a webhook_secret.
-func Hook(s *setup.Setup, name string) *setup.Connection {
+// Connection returns the connection with a name, or nil unless it has a webhook_secret.
+func Connection(s *setup.Setup, name string) *setup.Connection {
 	i := slices.IndexFunc(s.Connections, func(conn *setup.Connection) bool { return conn.Name == name && conn.WebhookSecret != nil })
 	if i < 0 {
 		return nil

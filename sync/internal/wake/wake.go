@@ -76,7 +76,7 @@ func answer(c, paused *cycle.Cycle) {
 		if onPlatform {
 			observe.ReadHistories(c)
 		}
-		if !observe.Undoubted(c) {
+		if !observe.PlatformTrusted(c) {
 			return
 		}
 		if onPlatform {

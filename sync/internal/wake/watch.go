@@ -74,8 +74,8 @@ func (w *Watch) announce(t *record.Ticket) {
 	delete(w.missed, record.FeedKey(t.Remote, t.Place.ID))
 }
 
-// Found implements cycle.Webhooks.
-func (w *Watch) Found(conn *setup.Connection, t *record.Ticket, at time.Time) {
+// FoundByPolling implements cycle.Webhooks.
+func (w *Watch) FoundByPolling(conn *setup.Connection, t *record.Ticket, at time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.since.IsZero() || at.Before(w.since) || w.announced[t.Seq].After(at.Add(-clockSlack)) {
