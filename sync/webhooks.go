@@ -36,7 +36,7 @@ func (e *Engine) serveWakeUps(ctx context.Context) (wait func()) {
 }
 
 // makeUpFor leaves a running cycle alone for as long as a long wake-up has held it up. Otherwise
-// a stream of deliveries from a tracker with a slow pace would use up the time of every cycle.
+// a stream of deliveries would use up the time of every cycle.
 func (e *Engine) makeUpFor(ctx context.Context, held time.Duration) {
 	if held > wake.Brief {
 		select {
@@ -48,11 +48,11 @@ func (e *Engine) makeUpFor(ctx context.Context, held time.Duration) {
 	}
 }
 
-// wakeUp answers the hints that are due, as soon as any running cycle has given way. It returns how long it held the floor.
+// wakeUp does the work that is due, as soon as any running cycle has given way. It returns how long it held the floor.
 func (e *Engine) wakeUp(ctx context.Context) (held time.Duration) {
 	e.floor.Take(ctx, func(paused *cycle.Cycle) {
-		tickets, current := e.hooks.Inbox.Take(), e.loaded.Load()
-		if len(tickets) == 0 {
+		work, current := e.hooks.Inbox.Take(), e.loaded.Load()
+		if work.IsEmpty() {
 			return
 		}
 		ctx, cancel := context.WithTimeout(ctx, wake.Limit)
@@ -61,14 +61,17 @@ func (e *Engine) wakeUp(ctx context.Context) (held time.Duration) {
 		c := cycle.New(ctx, current.setup, cycle.Options{
 			Store: e.store, Effects: current.live, Budget: wake.Budget, Serial: e.serial, OnAction: e.options.OnAction,
 		})
-		out := wake.Run(c, paused, tickets)
+		if paused == nil { // A reload may have added a channel since the last cycle.
+			news.Begin(c)
+		}
+		out := wake.Run(c, paused, work)
 		if paused == nil { // A paused cycle ends by doing this.
 			news.Gather(c, func() bool { return false })
 			e.courier.Wake()
 		}
 		summary := c.FinishWakeUp(paused)
 		held = time.Since(c.Started)
-		e.hooks.Inbox.Again(out.Again)
+		e.hooks.Inbox.Postpone(out.Later)
 		if out.NeedsCycle {
 			e.demand.ask()
 		}

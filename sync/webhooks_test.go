@@ -223,27 +223,6 @@ func TestAWakeUpDoesNotWaitForAnImport(t *testing.T) {
 	}, "cloud+github", "github")
 }
 
-func TestWakeUpsThatWaitForThePaceStarveNoCycle(t *testing.T) {
-	overTime(t, func(t *testing.T, w *world) {
-		h := hookUp(w)
-		w.amend = nil
-		w.file(30)
-		w.stop()
-		h.keys += ", writes_per_hour: 480"
-		defer h.run()()
-		for i, ticket := range h.Tickets() {
-			if i == 10 {
-				w.add(w.session(), "A new bug")
-			}
-			for range 2 {
-				h.Comment(sandbox.Engineer, ticket.Key, "/status")
-				time.Sleep(3 * time.Second)
-			}
-		}
-		h.wantTickets(w.remotes[1], 31)
-	}, "github+cloud")
-}
-
 func TestARateLimitThatAWakeUpMeetsStopsTheCycleToo(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
 		h := hookUp(w)

@@ -23,16 +23,19 @@ func NewPacer(writesPerHour int) *Pacer {
 	return &Pacer{rate.NewLimiter(rate.Every(interval), 1), interval}
 }
 
+// Delay returns how long it is until the next write may be sent.
+func (p *Pacer) Delay() time.Duration {
+	if p == nil {
+		return 0
+	}
+	return max(time.Duration(math.Round((1-p.limiter.Tokens())*float64(p.interval))), 0)
+}
+
 // Ready waits until the next write may be sent, without using up that turn. It returns false when ctx
 // ends, and at once if the turn comes after ctx's deadline.
 func (p *Pacer) Ready(ctx context.Context) bool {
-	for p != nil {
-		now := time.Now()
-		wait := time.Duration(math.Round((1 - p.limiter.TokensAt(now)) * float64(p.interval)))
-		if wait <= 0 {
-			break
-		}
-		if !sleepUntil(ctx, now.Add(wait)) {
+	for wait := p.Delay(); wait > 0; wait = p.Delay() {
+		if !sleepUntil(ctx, time.Now().Add(wait)) {
 			return false
 		}
 	}

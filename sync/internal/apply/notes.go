@@ -43,16 +43,7 @@ func Notes(c *cycle.Cycle) {
 	if !c.Config.Platform.Notes {
 		return
 	}
-	var current bool
-	c.Update(func(tx *ledger.Tx) {
-		ledger.Checkpoints.Change(tx, ledger.PlatformCheckpoint, func(point *record.Checkpoint) {
-			if !c.Quiet() || c.Reach == cycle.Everything {
-				point.NotesConfig = "" // This marks the notes as stale, also for the next process.
-			}
-			current = point.NotesConfig == c.Config.Digest
-		})
-	})
-	if current || c.Platform.Stopped() || c.Reach == cycle.Scheduled && time.Since(c.NotesChecked) < notesEvery {
+	if current := markStaleNotes(c); current || c.Platform.Stopped() || c.Reach == cycle.Scheduled && time.Since(c.NotesChecked) < notesEvery {
 		return
 	}
 	c.NotesChecked = time.Now()
@@ -75,6 +66,26 @@ func Notes(c *cycle.Cycle) {
 			ledger.Checkpoints.Change(tx, ledger.PlatformCheckpoint, func(point *record.Checkpoint) { point.NotesConfig = c.Config.Digest })
 		}
 	})
+}
+
+// OutdateNotes has a later cycle see to the notes, if a wake-up may have changed what they list.
+func OutdateNotes(c *cycle.Cycle) {
+	if c.Config.Platform.Notes && !c.Quiet() {
+		markStaleNotes(c)
+	}
+}
+
+// markStaleNotes stores that the notes are stale if c may have changed them, and reports whether they are current.
+func markStaleNotes(c *cycle.Cycle) (current bool) {
+	c.Update(func(tx *ledger.Tx) {
+		ledger.Checkpoints.Change(tx, ledger.PlatformCheckpoint, func(point *record.Checkpoint) {
+			if !c.Quiet() || c.Reach == cycle.Everything {
+				point.NotesConfig = ""
+			}
+			current = point.NotesConfig == c.Config.Digest
+		})
+	})
+	return current
 }
 
 // noteRows returns the rows of each project's note, by the project's id.

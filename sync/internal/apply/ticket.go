@@ -21,18 +21,24 @@ func WriteTicket(run *cycle.TrackerRun, seq uint64) {
 func writeUntilDone(run *cycle.TrackerRun, seq uint64) (trouble *record.Trouble) {
 	c := run.Cycle
 	var olderRead uint64
-	for step := range maxSteps {
+	mustRead := c.Effects.Rereads()
+	for range maxSteps {
 		var p planned
 		c.Update(func(tx *ledger.Tx) { p = replan(c, tx, seq) })
-		if len(p.Writes) == 0 || p.run != run || !run.MayWrite() {
+		if len(p.Writes) == 0 || p.run != run {
 			break
+		}
+		if mayWrite, woken := run.AwaitPace(); !mayWrite {
+			break
+		} else if woken {
+			continue
 		}
 		a := p.Writes[0]
 		older := p.OlderTickets[a.Finding]
 		var proceed bool
 		switch {
-		case step == 0 && c.Effects.Rereads(), !run.IsFresh(seq, freshForWrite):
-			proceed = observe.ReadTickets(run, seq)
+		case mustRead, !run.IsFresh(seq, freshForWrite):
+			proceed, mustRead = observe.ReadTickets(run, seq), false
 		case older != nil && older.Seq != olderRead:
 			// Re-read the older ticket before treating this one as its duplicate.
 			proceed, olderRead = observe.ReadTickets(run, older.Seq), older.Seq

@@ -70,10 +70,3 @@ func (f *Floor) aside(do func()) (woken bool) {
 	f.enter()
 	return f.wakeUps != before
 }
-
-// AwaitTurn is MayWrite for a place where the cycle can give way. Wake-ups run while it waits, and get the pacer's turns first.
-func (r *TrackerRun) AwaitTurn() (mayWrite bool) {
-	for r.Cycle.Floor.aside(func() { mayWrite = r.MayWrite() }) && mayWrite {
-	}
-	return mayWrite
-}

@@ -1,7 +1,6 @@
 package cycle
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"time"
@@ -38,7 +37,9 @@ type TrackerRun struct {
 	MemoRead  sync.Once
 	// OutOfWrites is set once the pacer allows no more writes in this cycle. Reads can go on.
 	OutOfWrites bool
-	places      map[string]placeCheck
+	// awaitingTurn is since when the run has waited for the pacer while giving way, or zero.
+	awaitingTurn time.Time
+	places       map[string]placeCheck
 }
 
 // MemoLink is a comment that put a finding on a ticket a short while ago.
@@ -108,17 +109,6 @@ func (r *TrackerRun) WasRead(ticket uint64) bool { return !r.ReadAt[ticket].IsZe
 // IsFresh reports whether a ticket was read recently enough to act on. A dry run has no need to read again.
 func (r *TrackerRun) IsFresh(ticket uint64, maxAge time.Duration) bool {
 	return !r.Cycle.Effects.Rereads() || time.Since(r.ReadAt[ticket]) <= maxAge
-}
-
-// MayWrite waits until the pacer allows a write. It reports false if this cycle has none left.
-func (r *TrackerRun) MayWrite() bool {
-	if r.OutOfWrites || r.Stopped() {
-		return false
-	}
-	ctx, cancel := context.WithDeadline(r.Cycle.Ctx, r.Cycle.deadline)
-	defer cancel()
-	r.OutOfWrites = !r.Cycle.Effects.Pace(ctx, r.Conn)
-	return !r.OutOfWrites
 }
 
 // CheckPlace asks the tracker about a place, at most once in a cycle of usual length.

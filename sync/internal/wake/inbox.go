@@ -22,31 +22,51 @@ const (
 	burstWait  = 10 * time.Second
 )
 
-// Inbox merges hints until a wake-up takes them. It holds each ticket once, and only known ones. It is safe for concurrent use.
+// Work is what a wake-up takes on, as tickets.
+type Work struct {
+	// Hinted have been named by deliveries.
+	Hinted []uint64
+	// Retried are looked at a second time, since a read or a listing can come too soon after its delivery.
+	Retried []uint64
+	// Paced have been read, and their writes wait for the tracker's pace.
+	Paced []uint64
+}
+
+// IsEmpty reports whether there is nothing to do.
+func (w Work) IsEmpty() bool { return len(w.Hinted)+len(w.Retried)+len(w.Paced) == 0 }
+
+// Postponed is work that a wake-up leaves to a later one.
+type Postponed struct {
+	Work
+	Until time.Time
+}
+
+// Inbox merges hints until a wake-up takes them. It is safe for concurrent use.
 type Inbox struct {
 	arrived chan struct{}
 
 	mu sync.Mutex
 	// queues has one for each remote, so that a burst in one holds up no other.
-	queues map[string]*queue
-	again  queue
+	queues    map[string]*queue
+	postponed []Postponed
 }
 
 type queue struct {
 	tickets     map[uint64]bool
 	first, last time.Time
 	burst       bool
-	pace        *rate.Limiter
+	// calm tells a burst from ordinary traffic.
+	calm *rate.Limiter
 }
 
 // NewInbox returns an empty one.
 func NewInbox() *Inbox { return &Inbox{arrived: make(chan struct{}, 1), queues: map[string]*queue{}} }
 
-func (q *queue) add(ticket uint64, burst bool) {
+func (q *queue) add(ticket uint64) {
 	if q.last = time.Now(); q.tickets == nil {
 		q.tickets, q.first = map[uint64]bool{}, q.last
 	}
-	q.tickets[ticket], q.burst = true, q.burst || burst
+	q.tickets[ticket], q.burst = true, !q.calm.Allow() || q.burst
 }
 
 // due is zero for an empty queue.
@@ -65,18 +85,16 @@ func (in *Inbox) Add(remote string, ticket uint64) {
 	in.change(func() {
 		q := in.queues[remote]
 		if q == nil {
-			q = &queue{pace: rate.NewLimiter(rate.Every(burstEvery), burstSize)}
+			q = &queue{calm: rate.NewLimiter(rate.Every(burstEvery), burstSize)}
 			in.queues[remote] = q
 		}
-		q.add(ticket, !q.pace.Allow())
+		q.add(ticket)
 	})
 }
 
-// Again takes back a wake-up's tickets, which then wait as those of a burst do.
-func (in *Inbox) Again(tickets []uint64) {
-	for _, ticket := range tickets {
-		in.change(func() { in.again.add(ticket, true) })
-	}
+// Postpone takes back what a wake-up has left.
+func (in *Inbox) Postpone(later []Postponed) {
+	in.change(func() { in.postponed = append(in.postponed, later...) })
 }
 
 func (in *Inbox) change(do func()) {
@@ -89,19 +107,20 @@ func (in *Inbox) change(do func()) {
 	}
 }
 
-func (in *Inbox) all() []*queue { return append(slices.Collect(maps.Values(in.queues)), &in.again) }
-
-// Due returns when some hints are to be taken next, or zero if there are none.
+// Due returns when some work is to be taken next, or zero if there is none.
 func (in *Inbox) Due() (due time.Time) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for _, q := range in.all() {
+	for _, q := range in.queues {
 		due = record.Earliest(due, q.due())
+	}
+	for _, p := range in.postponed {
+		due = record.Earliest(due, p.Until)
 	}
 	return due
 }
 
-// Wait returns true once some hints are due, or false when ctx ends.
+// Wait returns true once some work is due, or false when ctx ends.
 func (in *Inbox) Wait(ctx context.Context) bool {
 	for ctx.Err() == nil {
 		var timer <-chan time.Time
@@ -119,16 +138,29 @@ func (in *Inbox) Wait(ctx context.Context) bool {
 	return false
 }
 
-// Take removes the hints that are due, and returns their tickets in order.
-func (in *Inbox) Take() (tickets []uint64) {
+// Take removes the work that is due, and returns its tickets in order.
+func (in *Inbox) Take() (work Work) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for _, q := range in.all() {
+	for _, q := range in.queues {
 		if !q.due().After(time.Now()) {
-			tickets = slices.AppendSeq(tickets, maps.Keys(q.tickets))
+			work.Hinted = slices.AppendSeq(work.Hinted, maps.Keys(q.tickets))
 			q.tickets, q.burst = nil, false
 		}
 	}
+	var notDue []Postponed
+	for _, p := range in.postponed {
+		if time.Until(p.Until) > gather { // What is nearly due shares this wake-up.
+			notDue = append(notDue, p)
+			continue
+		}
+		work = Work{append(work.Hinted, p.Hinted...), append(work.Retried, p.Retried...), append(work.Paced, p.Paced...)}
+	}
+	in.postponed = notDue
+	return Work{sortedSet(work.Hinted), sortedSet(work.Retried), sortedSet(work.Paced)}
+}
+
+func sortedSet(tickets []uint64) []uint64 {
 	slices.Sort(tickets)
 	return slices.Compact(tickets)
 }

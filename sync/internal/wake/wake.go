@@ -17,7 +17,7 @@ const (
 	// Budget is how long a wake-up starts new work, and Limit when its requests are cut off.
 	Budget = 30 * time.Second
 	Limit  = 2 * time.Minute
-	// Brief is how long one may take before a cycle is owed that time.
+	// Brief is the longest wake-up after which a running cycle is not given that time back.
 	Brief = 3 * time.Second
 	// maxRounds bounds how often it plans again with the results of its own writes.
 	maxRounds = 6
@@ -25,48 +25,61 @@ const (
 
 // Outcome is what a wake-up leaves to its caller.
 type Outcome struct {
-	// Again has the tickets that are worth a second wake-up: a read can fail because it comes too soon after its delivery.
-	Again []uint64
+	Later []Postponed
 	// NeedsCycle says that a finding now waits for a new ticket, as after a split.
 	NeedsCycle bool
 }
 
-// Run makes a wake-up of c, for some tickets. Paused is the cycle that has given way to it, or nil.
-func Run(c, paused *cycle.Cycle, tickets []uint64) (out Outcome) {
+// Run makes a wake-up of c. Paused is the cycle that has given way to it, or nil.
+func Run(c, paused *cycle.Cycle, work Work) (out Outcome) {
 	c.Focus = &cycle.Focus{Tickets: map[uint64]bool{}, Findings: map[uint64]bool{}}
-	byRun, backlog := map[*cycle.TrackerRun][]uint64{}, 0
+	for _, seq := range work.Paced {
+		c.Focus.Tickets[seq] = true
+	}
+	if paused != nil {
+		c.LeaveTurnsTo(paused)
+	}
+	before := backlog(c)
+	unlisted := read(c, sortedSet(slices.Concat(work.Hinted, work.Retried)))
+	c.NextPhase()
+	answer(c, paused)
+	apply.OutdateNotes(c)
+	return Outcome{Later: postpone(c, work, unlisted), NeedsCycle: backlog(c) > before}
+}
+
+func backlog(c *cycle.Cycle) (findings int) {
+	c.View(func(tx *ledger.Tx) { findings = tx.Total(ledger.CountBacklog) })
+	return findings
+}
+
+// read reads tickets into the focus. It returns those of a burst in which a listing has shown no change.
+func read(c *cycle.Cycle, tickets []uint64) (unlisted []uint64) {
+	byRun := map[*cycle.TrackerRun][]uint64{}
 	c.View(func(tx *ledger.Tx) {
-		backlog = tx.Total(ledger.CountBacklog)
 		for _, t := range ledger.Tickets.All(tx, tickets) {
 			run := c.RunFor(tx, t)
 			byRun[run] = append(byRun[run], t.Seq)
 		}
 	})
 	c.EachTracker(func(run *cycle.TrackerRun) { observe.Hinted(run, byRun[run]) })
-	for run, seqs := range byRun {
-		for _, seq := range seqs {
-			if run != nil && run.WasRead(seq) {
-				c.Focus.Tickets[seq] = true
-			}
-		}
-	}
-	c.NextPhase()
-	answer(c, paused)
 	c.View(func(tx *ledger.Tx) {
-		out.NeedsCycle = tx.Total(ledger.CountBacklog) > backlog
-		for _, t := range ledger.Tickets.All(tx, tickets) {
-			if c.Interrupted() || t.NeedsRead && t.Retry.Count() == 1 && t.Retry.At.After(c.Started) {
-				out.Again = append(out.Again, t.Seq)
+		for _, run := range c.Trackers {
+			for _, t := range ledger.Tickets.All(tx, byRun[run]) {
+				if run.WasRead(t.Seq) {
+					c.Focus.Tickets[t.Seq] = true
+				} else if !t.NeedsRead {
+					unlisted = append(unlisted, t.Seq)
+				}
 			}
 		}
 	})
-	return out
+	return unlisted
 }
 
 // answer plans the focus and carries that out, until a round brings nothing more.
 // Most changes to a ticket ask for nothing, and then the platform is left alone.
 func answer(c, paused *cycle.Cycle) {
-	onPlatform := widen(c).needsHistory
+	onPlatform := widen(c).platform
 	if onPlatform {
 		observe.Sessions(c, paused)
 	}
@@ -82,7 +95,7 @@ func answer(c, paused *cycle.Cycle) {
 		if onPlatform {
 			apply.Routes(c)
 			apply.Transitions(c)
-			if widen(c).retested {
+			if widen(c).retests {
 				retests(c)
 			}
 		}
@@ -108,8 +121,10 @@ func retests(c *cycle.Cycle) {
 
 // needs says what the records in a focus call for.
 type needs struct {
-	// needsHistory is set once a person's event has been read, and retested if there is a claim or a retest.
-	needsHistory, retested bool
+	// platform is set from the read of a person's event until its findings' histories are read.
+	platform bool
+	// retests is set if there is a claim or a retest.
+	retests bool
 }
 
 // widen adds to the focus the findings of its tickets, and the other tickets of those findings.
@@ -117,13 +132,13 @@ func widen(c *cycle.Cycle) (n needs) {
 	focus := c.Focus
 	c.View(func(tx *ledger.Tx) {
 		for _, t := range ledger.Tickets.All(tx, slices.Collect(maps.Keys(focus.Tickets))) {
-			n.retested = n.retested || t.PendingRetest != nil
+			n.retests = n.retests || t.PendingRetest != nil
 			for _, f := range tx.FindingsOn(t) {
 				if !f.Ours() {
 					continue
 				}
 				focus.Findings[f.Seq] = true
-				n.needsHistory, n.retested = n.needsHistory || f.NeedsHistory, n.retested || len(f.Retests) > 0
+				n.platform, n.retests = n.platform || f.NeedsHistory, n.retests || len(f.Retests) > 0
 				for _, link := range f.Links {
 					focus.Tickets[link.Ticket] = true
 				}
