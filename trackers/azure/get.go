@@ -51,7 +51,7 @@ func (t *tracker) ListVersions(ctx context.Context, refs []trackers.Ref) (ticket
 		if err != nil {
 			return nil, err
 		}
-		state := withoutHistory(*item, t.signedIn.account.ID, t.catalog.lastRead(p, item.Fields.Type)).state
+		state := withoutHistory(*item, t.catalog.lastRead(p, item.Fields.Type)).state
 		tickets = append(tickets, trackers.Ticket{ID: item.id(), Key: item.key(), Place: p.place(), Version: item.version(), State: state})
 	}
 	return tickets, nil
@@ -169,7 +169,7 @@ func (t *tracker) show(item located, state trackers.State) trackers.Ticket {
 // history reads a work item's updates up to its revision. It also returns the time of a later one, if it has seen any.
 func (t *tracker) history(ctx context.Context, item located) (h history, superseded time.Time, err error) {
 	if item.Rev == 1 && item.Fields.Comments == 0 {
-		return withoutHistory(item.workItem, t.signedIn.account.ID, item.kind), superseded, nil
+		return withoutHistory(item.workItem, item.kind), superseded, nil
 	}
 	op := "read the history of " + item.key()
 	var updates []update
@@ -192,7 +192,7 @@ func (t *tracker) history(ctx context.Context, item located) (h history, superse
 			return h, superseded, err
 		}
 	}
-	h = replay(item.workItem, updates, t.signedIn.account.ID, func(name string) *itemType { return t.catalog.lastRead(item.project, name) })
+	h = replay(item.workItem, updates, func(name string) *itemType { return t.catalog.lastRead(item.project, name) })
 	if h.category.isOpen() != item.kind.category(item.Fields.State).isOpen() {
 		err = &trackers.Error{Kind: trackers.Transient, Op: op, Detail: "it does not yet lead to the work item's state"}
 	}

@@ -13,7 +13,6 @@ import (
 // history is what a work item's updates add up to. Only they can say how it was closed: from Resolved the
 // reason is always "Verified", even for a duplicate, and a tag may be left over from an earlier close.
 type history struct {
-	us     string
 	state  trackers.State
 	events []trackers.Event
 	// name and category are those of the workflow's state.
@@ -27,9 +26,9 @@ type history struct {
 	at         time.Time
 }
 
-// replay goes through updates, oldest first. Us is the id of our account, and typeOf returns a type by its name, or nil.
-func replay(item workItem, updates []update, us string, typeOf func(string) *itemType) history {
-	h := history{us: us, state: trackers.Open, addedBy: map[string]string{}, at: item.Fields.Created.UTC()}
+// replay goes through updates, oldest first. TypeOf returns a type by its name, or nil.
+func replay(item workItem, updates []update, typeOf func(string) *itemType) history {
+	h := history{state: trackers.Open, addedBy: map[string]string{}, at: item.Fields.Created.UTC()}
 	kind := item.Fields.Type
 	for _, u := range updates {
 		kind = u.Fields.Type.or(kind)
@@ -82,8 +81,8 @@ func (h *history) noteState(u update, kind *itemType) {
 		h.state = trackers.NotPlanned
 	case before == trackers.NotPlanned && was != removed && !slices.ContainsFunc(reasons, isFix):
 		// A dismissal lasts until someone reopens the work item, or says that it is fixed.
-	case h.category == resolved && (u.Fields.State == nil && before == trackers.Open || u.Fields.State != nil && u.By.ID == h.us):
-		h.state = trackers.Open // We pass through here on the way to a close. If that is interrupted, it is still to do.
+	case h.category == resolved && u.Fields.State == nil && before == trackers.Open:
+		// Only a change of type has made its state a resolved one, and that claims no fix.
 	case h.category == resolved:
 		h.state = trackers.Ready
 	default:
@@ -105,10 +104,10 @@ var eventKinds = map[trackers.State]trackers.EventKind{
 
 // withoutHistory returns the history of a work item that was created as it is now. That is exact for its
 // first revision. For a later one the state is right if it is open, and otherwise likely.
-func withoutHistory(item workItem, us string, kind *itemType) history {
+func withoutHistory(item workItem, kind *itemType) history {
 	var u update
 	f := item.Fields
 	u.By, u.Fields.State, u.Fields.Tags = f.ChangedBy, &changedText{f.State}, &changedText{f.Tags}
 	u.Fields.Reason, u.Fields.ResolvedReason = &changedText{f.Reason}, &changedText{f.ResolvedReason}
-	return replay(item, []update{u}, us, func(string) *itemType { return kind })
+	return replay(item, []update{u}, func(string) *itemType { return kind })
 }

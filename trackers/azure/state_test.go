@@ -117,7 +117,7 @@ func TestWhatPeoplesMovesMean(t *testing.T) {
 	}
 }
 
-func TestACloseThatStopsHalfWayIsStillToDo(t *testing.T) {
+func TestACloseThatStopsHalfWayCanBeResumed(t *testing.T) {
 	s := newSite(t, azuresim.CMMI, azuresim.Options{})
 	ticket := s.file()
 	s.gate.Inject(func(r *http.Request) sandbox.Fault {
@@ -126,10 +126,10 @@ func TestACloseThatStopsHalfWayIsStillToDo(t *testing.T) {
 	_, err := s.SetState(t.Context(), refOf(ticket), trackers.Done)
 	s.gate.Inject(nil)
 	s.sim.Comment(person, ticket.Key, "Is it done?")
-	if got := s.get(ticket).State; failure(err).Kind != trackers.Unknown || got != trackers.Open || s.moves(ticket) != "" {
+	if got := s.get(ticket).State; failure(err).Kind != trackers.Unknown || got != trackers.Ready || s.moves(ticket) != "ready" {
 		t.Errorf("%v, and it is %s after %q", err, got, s.moves(ticket))
 	}
-	if s.set(ticket, trackers.Done); s.moves(ticket) != "closed_fixed" {
+	if s.set(ticket, trackers.Done); s.moves(ticket) != "ready closed_fixed" {
 		t.Errorf("in the end: %q", s.moves(ticket))
 	}
 }

@@ -38,6 +38,12 @@ func (e entry) claimsFix() bool {
 	return e.Kind == trackers.ClosedFixed || e.Kind == trackers.MarkedReady
 }
 
+// isOurStep reports whether the entry is a change of state of ours that leaves the ticket unclosed. A workflow can lead to
+// a close through such states, so after one the close may still be to do.
+func (e entry) isOurStep() bool {
+	return e.Own && (e.Kind == trackers.Reopened || e.Kind == trackers.MarkedReady)
+}
+
 // byOneOf reports whether the event's actor has one of the logins.
 func (e entry) byOneOf(logins []string) bool {
 	return e.Login != "" && slices.ContainsFunc(logins, func(login string) bool { return strings.EqualFold(login, e.Login) })

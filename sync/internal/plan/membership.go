@@ -134,9 +134,9 @@ func closeIfRetired(p *planner) {
 			reason, state = Merged, trackers.Duplicate
 			removeLabels(p)
 		}
-		last := p.lastStateChange()
 		open := p.Ticket.State == trackers.Open || p.Ticket.State == trackers.Ready
-		if open && (last == nil || last.index < e.index) {
+		changedSince := slices.ContainsFunc(p.log[e.index:], func(later entry) bool { return changesState(later.Kind) && !later.isOurStep() })
+		if open && !changedSince {
 			setState(p, Close, reason, state)
 		}
 	}

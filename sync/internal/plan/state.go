@@ -19,8 +19,8 @@ func closeOrReopen(p *planner) {
 	open := p.Ticket.State == trackers.Open
 	since, settled := settledSince(p)
 	if settled {
-		// A later change of state stays, unless it is our own reopening or a mapped decision.
-		leftOpen := last != nil && last.At.After(since) && (!last.Own || last.Kind != trackers.Reopened) &&
+		// A later change of state stays, unless it is our own step or a mapped decision.
+		leftOpen := last != nil && last.At.After(since) && !last.isOurStep() &&
 			last.Kind != trackers.MarkedAccepted && last.Kind != trackers.MarkedFalse
 		if (open || p.Ticket.State == trackers.Ready) && !leftOpen && otherShardsSettled(p) {
 			if newest := p.newest(p.members); newest.Status == model.Remediated {
