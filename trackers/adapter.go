@@ -3,6 +3,7 @@ package trackers
 import (
 	"context"
 	"net/http"
+	"time"
 )
 
 // Adapter is a type of tracker, as the command line's Main takes it.
@@ -18,6 +19,9 @@ type Adapter struct {
 	Type string
 	// DefaultURL is used where the config has no `url`. Empty makes it required.
 	DefaultURL string
+	// LongestDelay is how long the server may hold a request back, to throttle an account, and
+	// still carry it out. The connection's client waits that much longer for a reply.
+	LongestDelay time.Duration
 	// NewSettings returns a pointer to a struct for the adapter's own keys of a
 	// connection, its credential among them.
 	NewSettings func() any

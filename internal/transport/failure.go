@@ -37,7 +37,7 @@ func isDialError(err error) bool {
 
 // classify turns a failed request into a *trackers.Error. It includes the cause's own text only where that
 // is safe: net/http's parsing errors quote the reply.
-func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect bool) error {
+func (g *guard) classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect bool) error {
 	failure := &trackers.Error{Kind: trackers.Transient, Op: operation(req)}
 	certificate, badCertificate := errors.AsType[*tls.CertificateVerificationError](cause)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](cause)
@@ -59,7 +59,7 @@ func classify(ctx context.Context, req *http.Request, cause error, mayHaveEffect
 	case req.Context().Err() != nil:
 		failure.Detail = "the time for this work ran out"
 	case ctx.Err() != nil:
-		failure.Detail = fmt.Sprintf("no complete reply within %v", requestTimeout)
+		failure.Detail = fmt.Sprintf("no complete reply within %v", g.timeout)
 	case badSocket:
 		failure.Detail = socket.Error()
 	case errors.Is(cause, io.EOF), errors.Is(cause, io.ErrUnexpectedEOF):

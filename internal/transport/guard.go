@@ -16,6 +16,7 @@ import (
 type guard struct {
 	origin  string
 	base    http.RoundTripper
+	timeout time.Duration
 	pacer   *Pacer
 	observe func(write bool, status int, took time.Duration)
 }
@@ -29,7 +30,7 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 
-	ctx, cancel := context.WithTimeout(req.Context(), requestTimeout)
+	ctx, cancel := context.WithTimeout(req.Context(), g.timeout)
 	defer cancel()
 	var dialling, connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
@@ -49,7 +50,7 @@ func (g *guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		// The request certainly was not sent if no connection was ever made.
 		unsent := status == 0 && !connected.Load() && (dialling.Load() || isDialError(err))
-		return nil, classify(ctx, req, err, write && !unsent)
+		return nil, g.classify(ctx, req, err, write && !unsent)
 	}
 	// http.Client parses Location before it calls CheckRedirect, and would turn a malformed one into an error of its own.
 	if _, err := url.Parse(resp.Header.Get("Location")); err != nil {
@@ -90,7 +91,7 @@ func (g *guard) admit(req *http.Request, write bool) error {
 		}
 	}
 	if err := ctx.Err(); err != nil {
-		return classify(ctx, req, err, false)
+		return g.classify(ctx, req, err, false)
 	}
 	return nil
 }

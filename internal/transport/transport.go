@@ -33,6 +33,8 @@ type Options struct {
 	AllowHTTP bool
 	// CACerts holds PEM certificates to trust beside the system's. It may be empty.
 	CACerts string
+	// LongestDelay is how long the remote may hold a request back. It is added to the time limit.
+	LongestDelay time.Duration
 	// Base carries the requests. Nil is the real network.
 	Base http.RoundTripper
 	// Pacer spaces the writes. It may be nil.
@@ -62,7 +64,7 @@ func New(opts Options) (*http.Client, error) {
 	if base == nil {
 		base = network(TrustedRoots(opts.CACerts))
 	}
-	var guarded http.RoundTripper = &guard{origin: origin(root), base: base, pacer: opts.Pacer, observe: opts.Observe}
+	var guarded http.RoundTripper = &guard{origin: origin(root), base: base, timeout: requestTimeout + opts.LongestDelay, pacer: opts.Pacer, observe: opts.Observe}
 	if opts.Hangs != nil {
 		guarded = hangGuard{Hangs: opts.Hangs, next: guarded}
 	}

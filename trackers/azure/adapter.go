@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/rest"
@@ -16,11 +17,12 @@ import (
 // Adapter returns the adapter for `type: azure`.
 func Adapter() trackers.Adapter {
 	return trackers.Adapter{
-		Type:        "azure",
-		NewSettings: func() any { return &settings{} },
-		NewOptions:  func() any { return &options{} },
-		Place:       parsePlace,
-		Open:        open,
+		Type:         "azure",
+		LongestDelay: 30 * time.Second,
+		NewSettings:  func() any { return &settings{} },
+		NewOptions:   func() any { return &options{} },
+		Place:        parsePlace,
+		Open:         open,
 	}
 }
 

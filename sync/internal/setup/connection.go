@@ -66,7 +66,7 @@ func connect(cfg *config.Tracker, earlier []*Connection, store *state.Store, opt
 	settings := trackers.Connection{
 		URL: cfg.URL, Settings: cfg.Settings, Memory: conn.Memory,
 		Client: func(root string) (*http.Client, error) {
-			return options.httpClient(cfg.Name, cfg.Network, root, conn.Pacer, &conn.Waiting)
+			return options.httpClient(cfg.Name, cfg.Network, root, cfg.Adapter.LongestDelay, conn.Pacer, &conn.Waiting)
 		},
 	}
 	tracker, traits, err := cfg.Adapter.Open(settings)

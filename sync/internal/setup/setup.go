@@ -55,7 +55,7 @@ type Setup struct {
 // New opens the clients of a config. It makes no request, and writes nothing.
 func New(cfg *config.Config, store *state.Store, options Options) (*Setup, Writers, error) {
 	s := &Setup{Config: cfg, Log: options.Log, Channels: openChannels(cfg, options)}
-	httpClient, err := options.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, nil, &s.Waiting)
+	httpClient, err := options.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, 0, nil, &s.Waiting)
 	if err != nil {
 		return nil, Writers{}, fmt.Errorf("platform: %w", err)
 	}
@@ -73,9 +73,9 @@ func New(cfg *config.Config, store *state.Store, options Options) (*Setup, Write
 	return s, writers, nil
 }
 
-func (o Options) httpClient(name string, network config.Network, root string, pacer *transport.Pacer, waiting *Waiting) (*http.Client, error) {
+func (o Options) httpClient(name string, network config.Network, root string, longestDelay time.Duration, pacer *transport.Pacer, waiting *Waiting) (*http.Client, error) {
 	return transport.New(transport.Options{
-		Root: root, AllowHTTP: network.AllowHTTP, CACerts: network.CACerts, Base: o.Transport, Pacer: pacer,
+		Root: root, AllowHTTP: network.AllowHTTP, CACerts: network.CACerts, LongestDelay: longestDelay, Base: o.Transport, Pacer: pacer,
 		Patient: waiting.Patient.Load, Hangs: &waiting.Hangs,
 		Observe: func(write bool, status int, took time.Duration) {
 			o.Log.Debug("request", "connection", name, "write", write, "status", status, "took", took)
