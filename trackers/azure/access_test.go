@@ -157,3 +157,12 @@ func TestTeamMembers(t *testing.T) {
 	s.sim.SetFields(person, ticket.Key, fieldAssignee, visitor.Login)
 	want("with work assigned", visitor, true)
 }
+
+func TestAServerThatHasItsNewestVersionOnlyAsAPreview(t *testing.T) {
+	s := newSite(t, azuresim.Agile, azuresim.Options{Preview71: true})
+	s.file()
+	s.gate.Take()
+	if s.file(); s.gate.Take().Requests != 1 || len(s.sim.Tickets()) != 2 {
+		t.Errorf("%d work items, and the second took more than its create", len(s.sim.Tickets()))
+	}
+}

@@ -30,6 +30,8 @@ type client struct {
 	token trackers.Secret
 	// signedIn is what the server last said of the token.
 	signedIn session
+	// versionSuffix is "-preview" once the server has said that its newest version is only that.
+	versionSuffix string
 	// pausedUntil is when a Retry-After ends that came with a success.
 	pausedUntil time.Time
 }
@@ -120,7 +122,12 @@ func (c *client) call(ctx context.Context, r request, out any) (http.Header, err
 		}
 	}
 	if reply.Status != http.StatusOK {
-		return nil, rejection(c.Client, sent, reply, r.path != accountPath)
+		err := rejection(c.Client, sent, reply, r.path != accountPath)
+		if needsPreview(err) && c.versionSuffix == "" { // The request had no effect.
+			c.versionSuffix = "-preview"
+			return c.call(ctx, r, out)
+		}
+		return nil, err
 	}
 	if wait, ok := trackers.RetryAfter(reply.Header.Get("Retry-After"), time.Now()); ok {
 		c.pausedUntil = time.Now().Add(wait)
@@ -152,7 +159,7 @@ func (c *client) prepare(r request) (rest.Request, error) {
 	if _, isPatch := r.body.(patch); isPatch {
 		header.Set("Content-Type", "application/json-patch+json")
 	}
-	address := c.root + r.path + "?api-version=" + cmp.Or(r.version, c.signedIn.version)
+	address := c.root + r.path + "?api-version=" + cmp.Or(r.version, c.signedIn.version+c.versionSuffix)
 	if len(r.query) > 0 {
 		address += "&" + r.query.Encode()
 	}

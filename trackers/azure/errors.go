@@ -33,7 +33,7 @@ var (
 // refusal is a failure with what the reply said. Its message can quote a ticket, so it is never part of the error's text.
 type refusal struct {
 	*rest.StatusError
-	code, message string
+	code, typeKey, message string
 	// fields has the reference names of the fields that broke a rule.
 	fields []string
 }
@@ -60,7 +60,7 @@ func rejection(c rest.Client, r rest.Request, reply rest.Reply, tokenWorks bool)
 	}
 	var said errorReply
 	_ = trackers.Decode(reply.Body, &said) // Without it, the status alone decides.
-	found := &refusal{code: codeForm.FindString(said.Message), message: said.Message}
+	found := &refusal{code: codeForm.FindString(said.Message), typeKey: said.Type, message: said.Message}
 	for _, broken := range append(said.Properties.Rules, said.Properties.brokenRule) {
 		if broken.Field != "" {
 			found.fields = append(found.fields, broken.Field)
@@ -111,6 +111,12 @@ const changedMeanwhile = "someone else has just changed the work item"
 func isStale(err error) bool {
 	r, ok := errors.AsType[*refusal](err)
 	return ok && r.Failure.Detail == changedMeanwhile
+}
+
+// needsPreview reports whether the server has the version that was asked for only as a preview.
+func needsPreview(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && r.Status == http.StatusBadRequest && r.typeKey == "VssInvalidPreviewVersionException"
 }
 
 // statusOf returns the status that anyone has answered with, or zero.

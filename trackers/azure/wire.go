@@ -47,6 +47,7 @@ type list[T any] struct {
 
 type errorReply struct {
 	Message    string `json:"message"`
+	Type       string `json:"typeKey"`
 	Properties struct {
 		brokenRule
 		Rules []brokenRule `json:"RuleValidationErrors"`

@@ -9,6 +9,8 @@ type Options struct {
 	Root string
 	// MaxVersion is the newest API version, such as "7.0" or "6.0" on a server. Empty is "7.1".
 	MaxVersion string
+	// Preview71 has version 7.1 only as a preview, as a server may that came out before its release.
+	Preview71 bool
 	// BareLogins names accounts without a domain, as a server with local accounts may.
 	BareLogins bool
 
@@ -107,6 +109,7 @@ func Positions() []Position {
 		{"a collection's path", func(o *Options) { o.Root = "/tfs/Main" }},
 		{"API 7.0", func(o *Options) { o.MaxVersion = "7.0" }},
 		{"API 6.0", func(o *Options) { o.MaxVersion = "6.0" }},
+		{"7.1 is a preview", func(o *Options) { o.Preview71 = true }},
 		{"a sign-in page", func(o *Options) { o.BadToken = SignInPage }},
 		{"a sign-in redirect", func(o *Options) { o.BadToken = SignInRedirect }},
 		{"strangers are served", func(o *Options) { o.BadToken = Stranger }},

@@ -117,7 +117,7 @@ func (s *Server) admit(c *call, r resource) *failure {
 		return fail(http.StatusBadRequest, "VssVersionNotSpecifiedException", "No api-version was supplied for the %q request.", c.Method)
 	case version[1] > s.maxVersion(), version[1] < "7.1" && version[3] == ".4" && strings.HasSuffix(r.template, "comments"):
 		return fail(http.StatusBadRequest, "VssVersionOutOfRangeException", "The requested REST API version is out of range for this server. The latest is %s.", s.maxVersion())
-	case r.previewOnly && version[2] == "":
+	case (r.previewOnly || s.opts.Preview71 && version[1] == "7.1") && version[2] == "":
 		return fail(http.StatusBadRequest, "VssInvalidPreviewVersionException", "The requested version of the resource is under preview. The -preview flag must be supplied.")
 	case s.opts.ReadOnlyToken && changes, s.opts.NoProjectScope && strings.HasPrefix(r.template, "projects"):
 		return unauthorized()
