@@ -113,6 +113,12 @@ func isStale(err error) bool {
 	return ok && r.Failure.Detail == changedMeanwhile
 }
 
+// brokeRule reports whether a write was refused by a rule of the process.
+func brokeRule(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && (len(r.fields) > 0 || r.typeKey == "RuleValidationException")
+}
+
 // needsPreview reports whether the server has the version that was asked for only as a preview.
 func needsPreview(err error) bool {
 	r, ok := errors.AsType[*refusal](err)

@@ -3,7 +3,6 @@ package azure
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/findingsync/findingsync/trackers"
@@ -119,11 +118,18 @@ func (t *tracker) stepToFix(ctx context.Context, item located, h history) (patch
 		changes := append(patch{set(fieldState, to)}, t.withoutOurTags(item, h)...)
 		tried, err := t.update(ctx, "close", item.workItem, changes, true)
 		switch {
-		case rest.HasStatus(err, http.StatusBadRequest):
+		case brokeRule(err):
 			failure = err
-		case err != nil:
+		case err != nil && !rest.IsDeclined(err):
 			return nil, err
-		case !isDismissal(tried.Fields.Reason) && !isDismissal(to):
+		case isDismissal(to):
+		case tried.Fields.Reason == "" || tried.Fields.Reason == item.Fields.Reason:
+			// The dry run was refused, or shows nothing. In every stock process, the way through Resolved is a fix.
+			if via := item.kind.firstStep(item.Fields.State, is(resolved), barred); via != "" && h.category.isOpen() && !isDismissal(via) {
+				changes[0] = set(fieldState, via)
+			}
+			return changes, nil
+		case !isDismissal(tried.Fields.Reason):
 			return changes, nil
 		}
 		barred = append(barred, step{item.Fields.State, to})
@@ -150,7 +156,7 @@ func (t *tracker) stepToDismissal(ctx context.Context, item located, h history, 
 	for _, reason := range dismissalReasons[goal] {
 		changes := append(slices.Clone(move), set(fieldReason, reason))
 		tried, err := t.update(ctx, "close", item.workItem, changes, true)
-		if err != nil && !rest.HasStatus(err, http.StatusBadRequest) {
+		if err != nil && !rest.IsDeclined(err) {
 			return nil, err
 		}
 		if err == nil && tried.Fields.Reason == reason {

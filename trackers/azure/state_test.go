@@ -176,3 +176,17 @@ func TestACloseGivesWayToAPersonsMove(t *testing.T) {
 		t.Errorf("after a comment in between it is %s", got.State)
 	}
 }
+
+func TestClosesKeepTheirMeaningWithoutDryRuns(t *testing.T) {
+	for _, opts := range []azuresim.Options{{NoUpdateDryRuns: true}, {BareDryRuns: true}} {
+		eachProcess(t, opts, func(s *site, _ azuresim.Process) {
+			for _, state := range []trackers.State{trackers.Done, trackers.NotPlanned, trackers.Duplicate} {
+				ticket, fixed := s.file(), state == trackers.Done
+				got, seen := s.set(ticket, state), s.sim.Ticket(ticket.Key).Closed
+				if seen == "" || (seen == sandbox.Fixed) != fixed || (got.State == trackers.Done) != fixed {
+					s.Errorf("%+v: asked for %s, it is %s: %q", opts, state, got.State, s.stands(ticket))
+				}
+			}
+		})
+	}
+}

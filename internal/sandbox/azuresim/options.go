@@ -40,6 +40,8 @@ type Options struct {
 	IgnoreUnknownFields bool
 	// CutTitles shortens a title that is too long, and does not refuse it.
 	CutTitles bool
+	// NoUpdateDryRuns refuses validateOnly on an update. BareDryRuns tries the rules, but answers with the item as it is stored.
+	NoUpdateDryRuns, BareDryRuns bool
 	// ExactTags keeps the case and order of tags.
 	ExactTags bool
 

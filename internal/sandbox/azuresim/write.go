@@ -44,6 +44,9 @@ func (s *Server) updateItem(c *call) (any, *failure) {
 	if failed != nil {
 		return nil, failed
 	}
+	if s.opts.NoUpdateDryRuns && c.URL.Query().Has("validateOnly") {
+		return nil, fail(http.StatusBadRequest, "VssPropertyValidationException", "The parameter validateOnly is not supported.")
+	}
 	return s.write(c, i)
 }
 
@@ -66,6 +69,9 @@ func (s *Server) write(c *call, i *item) (any, *failure) {
 	}
 	switch {
 	case c.URL.Query().Get("validateOnly") == "true":
+		if s.opts.BareDryRuns {
+			fields = i.fields
+		}
 		return s.showItem(&item{id: i.id, rev: i.rev, fields: fields}), nil
 	case original != nil:
 		i.duplicateOf = original
