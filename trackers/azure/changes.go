@@ -182,10 +182,11 @@ func knownVersions(known trackers.Known, ids []int64) map[int64]string {
 // findMarkedComments reads the comments of other people's work items, to find those that a finding was linked to.
 func (t *tracker) findMarkedComments(ctx context.Context, feeds []polled, unread []commented) error {
 	if len(unread) > fewCommented {
+		// This query only saves requests. In a large project it can take too long every time, so the poll goes on without it.
 		touched, _, err := t.query(ctx, scopeOf(feeds), changedIn(feeds)+" AND "+touchedByUs)
 		if err == nil {
 			unread = slices.DeleteFunc(unread, func(c commented) bool { return !contains(touched, c.item.ID) })
-		} else if !rest.IsDeclined(err) {
+		} else if rest.StopsAll(err) {
 			return err
 		}
 	}

@@ -98,6 +98,7 @@ func TestLinkedTicketsAreFoundWithoutReadingEveryComment(t *testing.T) {
 	}{
 		{azuresim.Options{}, []string{"Web+Shop#3", "Web+Shop#4"}, 7},
 		{azuresim.Options{WordsLag: time.Hour}, []string{"Web+Shop#3"}, 6},
+		{azuresim.Options{HistoryTimeout: http.StatusInternalServerError}, []string{"Web+Shop#3", "Web+Shop#4"}, 35},
 		{azuresim.Options{NoHistoryQueries: true}, []string{"Web+Shop#3", "Web+Shop#4"}, 35},
 	} {
 		s := newSite(t, azuresim.Agile, test.opts)

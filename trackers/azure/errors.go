@@ -20,9 +20,10 @@ const (
 
 // The codes at the start of the service's messages.
 const (
-	codeStale   = "TF26071"
-	codeBadNode = "TF401347"
-	codeNewTag  = "TF401289"
+	codeStale     = "TF26071"
+	codeBadNode   = "TF401347"
+	codeSlowQuery = "VS402335"
+	codeNewTag    = "TF401289"
 )
 
 var (
@@ -111,6 +112,12 @@ const changedMeanwhile = "someone else has just changed the work item"
 func isStale(err error) bool {
 	r, ok := errors.AsType[*refusal](err)
 	return ok && r.Failure.Detail == changedMeanwhile
+}
+
+// isTooSlow reports whether the service has given up a query. Its status is not documented.
+func isTooSlow(err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && r.code == codeSlowQuery
 }
 
 // brokeRule reports whether a write was refused by a rule of the process.

@@ -26,7 +26,7 @@ func (t *tracker) IsTeamMember(ctx context.Context, place trackers.Place, actor 
 		return false, err
 	}
 	assigned, _, err := t.query(ctx, p, inProject(p)+" AND [System.AssignedTo] EVER "+quote(actor.Login))
-	if len(assigned) > 0 || err != nil && !rest.IsDeclined(err) {
+	if len(assigned) > 0 || err != nil && !rest.IsDeclined(err) && !isTooSlow(err) {
 		return err == nil, err
 	}
 	op, teams := "list the teams of "+p.Name, "/_apis/projects/"+url.PathEscape(p.ID)+"/teams"

@@ -27,6 +27,8 @@ type Options struct {
 	QueryNeedsProject bool
 	// NoHistoryQueries refuses the operators EVER and CONTAINS WORDS.
 	NoHistoryQueries bool
+	// HistoryTimeout, if set, is the status with which a query that has either is given up as too slow.
+	HistoryTimeout int
 	// QueryLag is how long a query takes to see a change. CONTAINS WORDS takes WordsLag longer.
 	QueryLag, WordsLag time.Duration
 	// FieldsWithExpand lets a batch read have both.

@@ -147,6 +147,8 @@ func (p *parser) clause() condition {
 		}
 		return func(x indexed) bool { return !x.field(fieldChanged).(time.Time).Before(since) }
 	case p.opts.NoHistoryQueries:
+	case p.opts.HistoryTimeout != 0:
+		p.failed = fail(p.opts.HistoryTimeout, "WorkItemTrackingQueryTimeoutException", "VS402335: The timeout period (30 seconds) elapsed prior to completion of the query.")
 	case (field == fieldChangedBy || field == fieldAssignee) && p.take("EVER"):
 		who := p.signedInAs(p.value())
 		return func(x indexed) bool {
