@@ -143,11 +143,14 @@ func (w workItem) tags() []string  { return splitTags(w.Fields.Tags) }
 
 // text returns one of the two long fields that can hold a ticket's text.
 func (w workItem) text(field string) richtext.Stored {
-	stored := richtext.Stored{Source: w.Fields.Description, Markdown: strings.EqualFold(w.Formats[field], "markdown")}
+	source := w.Fields.Description
 	if field == fieldReproSteps {
-		stored.Source = w.Fields.ReproSteps
+		source = w.Fields.ReproSteps
 	}
-	return stored
+	// Version 7.1 need not report the format. In HTML, the marker's line has tags around it.
+	first, _, _ := strings.Cut(source, "\n")
+	bareMarker := strings.HasPrefix(first, "findingsync/") && !strings.Contains(first, "<")
+	return richtext.Stored{Source: source, Markdown: bareMarker || strings.EqualFold(w.Formats[field], "markdown")}
 }
 
 // textField returns the field that has a marker, or else the preferred one. After a change of type, they can differ.

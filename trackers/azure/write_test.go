@@ -146,3 +146,13 @@ func TestALostReplyIsUnknownAndNotRepeated(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownIsRecognisedWhereNoFormatIsReported(t *testing.T) {
+	s := newSite(t, azuresim.Agile, azuresim.Options{NoFieldFormats: true})
+	ticket := s.file()
+	s.sim.AppendBody(person, ticket.Key, "Seen again: on staging")
+	s.sim.ConvertToMarkdown(person, ticket.Key)
+	if found := s.changes(s.feed(place))[0].Changes[0]; found.Marker != ticket.Marker {
+		t.Errorf("a scan finds the marker %q, so after a lost state file the finding would be filed again", found.Marker)
+	}
+}

@@ -103,7 +103,11 @@ func (s *Server) showItem(i *item, only ...string) object {
 	for name := range i.markdown {
 		formats[name] = "markdown"
 	}
-	return object{"id": i.id, "rev": i.rev, "fields": fields, "multilineFieldsFormat": formats, "url": s.address(i)}
+	shown := object{"id": i.id, "rev": i.rev, "fields": fields, "url": s.address(i)}
+	if !s.opts.NoFieldFormats {
+		shown["multilineFieldsFormat"] = formats
+	}
+	return shown
 }
 
 func (s *Server) showWithLinks(i *item) object {

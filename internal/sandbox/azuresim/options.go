@@ -58,6 +58,8 @@ type Options struct {
 
 	// Rewrite is what becomes of HTML.
 	Rewrite Rewrite
+	// NoFieldFormats leaves out multilineFieldsFormat, which only the description of version 7.2 has.
+	NoFieldFormats bool
 	// NoAutoLinks leaves "#12", "@name" and addresses in the text of a comment as they are.
 	NoAutoLinks bool
 	// MarkdownComments has people comment in Markdown.
