@@ -3,7 +3,6 @@ package azure
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -55,7 +54,7 @@ var ownFields = map[string]string{
 
 // Validate is called by the config's loader.
 func (o *options) Validate() (problems []trackers.Problem) {
-	if o.WorkItemType != "" && !isTemplate(o.WorkItemType) && !isTypeName(o.WorkItemType) {
+	if o.WorkItemType != "" && !rest.IsTemplate(o.WorkItemType) && !isTypeName(o.WorkItemType) {
 		problems = append(problems, trackers.Problem{Key: "work_item_type", What: "not the name of a type", Remedy: "write it as Bug or User Story"})
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Fields)) {
@@ -81,8 +80,6 @@ func optionsOf(values ...any) options {
 	}
 	return options{}
 }
-
-func isTemplate(value any) bool { return strings.Contains(fmt.Sprint(value), "{{") }
 
 // tracker is one connection.
 type tracker struct {

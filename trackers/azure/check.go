@@ -79,7 +79,7 @@ func (t *tracker) deepCheck(ctx context.Context, p project, probe trackers.Probe
 	}
 	for _, draft := range samples {
 		opts := optionsOf(draft.Options, probe.Destination.Options)
-		if isTemplate(opts.WorkItemType) {
+		if rest.IsTemplate(opts.WorkItemType) {
 			continue
 		}
 		kind, err := t.catalog.typeToFile(ctx, p, opts.WorkItemType)
@@ -105,15 +105,15 @@ func (t *tracker) deepCheck(ctx context.Context, p project, probe trackers.Probe
 // trial returns a creation without the values that are templates, and the names of the fields among those.
 func trial(p project, draft trackers.Draft, opts options) (c creation, unfilled []string) {
 	draft.Title, draft.Marker = "findingsync check", "findingsync/1 check"
-	draft.Labels = slices.DeleteFunc(slices.Clone(draft.Labels), func(label string) bool { return isTemplate(label) })
+	draft.Labels = slices.DeleteFunc(slices.Clone(draft.Labels), func(label string) bool { return rest.IsTemplate(label) })
 	for _, value := range []*string{&draft.Assignee, &draft.Priority, &opts.Area, &opts.Iteration} {
-		if isTemplate(*value) {
+		if rest.IsTemplate(*value) {
 			*value = ""
 		}
 	}
 	opts.Fields = maps.Clone(opts.Fields)
 	for name, value := range opts.Fields {
-		if isTemplate(value) {
+		if rest.IsTemplate(value) {
 			unfilled = append(unfilled, name)
 			delete(opts.Fields, name)
 		}

@@ -2,19 +2,17 @@ package azure
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // ReadDelivery implements [trackers.Webhooks]. Service hooks are not signed: the secret is the password of Basic authentication.
 func (t *tracker) ReadDelivery(secret string, header http.Header, body []byte) (hints []trackers.Hint, genuine bool) {
 	_, password, _ := (&http.Request{Header: header}).BasicAuth()
-	given, wanted := sha256.Sum256([]byte(password)), sha256.Sum256([]byte(secret))
-	if secret == "" || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+	if !rest.SameSecret(secret, password) {
 		return nil, false
 	}
 	var delivery struct {

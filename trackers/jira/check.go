@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // Check makes no request about a project whose id is known, unless the probe is deep:
@@ -126,7 +127,7 @@ func (in *inspection) permissions() error {
 }
 
 func (in *inspection) createScreen() error {
-	if isTemplate(in.opts.IssueType) {
+	if rest.IsTemplate(in.opts.IssueType) {
 		return nil
 	}
 	f, problem, err := in.form(in.place, in.opts.IssueType)
@@ -151,7 +152,7 @@ func (in *inspection) createScreen() error {
 }
 
 func (in *inspection) parent() error {
-	if in.opts.Parent == "" || isTemplate(in.opts.Parent) {
+	if in.opts.Parent == "" || rest.IsTemplate(in.opts.Parent) {
 		return nil
 	}
 	err := in.get("read the parent", issuePath(strings.ToUpper(in.opts.Parent))+"?fields=status", nil)
@@ -168,7 +169,7 @@ func (in *inspection) parent() error {
 func (in *inspection) assignees() error {
 	logins := map[string]bool{}
 	for _, draft := range in.sample {
-		if draft.Assignee != "" && !isTemplate(draft.Assignee) {
+		if draft.Assignee != "" && !rest.IsTemplate(draft.Assignee) {
 			logins[draft.Assignee] = true
 		}
 	}

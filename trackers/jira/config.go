@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // settings are the adapter's keys of a connection.
@@ -154,7 +155,7 @@ var ownFields = map[string]string{
 // Validate reports what is wrong without asking Jira.
 func (o *options) Validate() []trackers.Problem {
 	var found problems
-	if o.Parent != "" && !isTemplate(o.Parent) && !issueKey.MatchString(strings.ToUpper(o.Parent)) {
+	if o.Parent != "" && !rest.IsTemplate(o.Parent) && !issueKey.MatchString(strings.ToUpper(o.Parent)) {
 		found.add("parent", "not a ticket's key", "write it as SEC-1")
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Fields)) {
@@ -177,13 +178,11 @@ func (o *options) Validate() []trackers.Problem {
 		}
 	}
 	// The workflow is also needed where there is no finding to fill a template from.
-	if w := o.Workflow; isTemplate([]any{w.RetestOn, w.NotPlannedOn, w.AcceptRiskOn, w.FalsePositiveOn, w.Done, w.NotPlanned, w.Reopened, w.Fields}) {
+	if w := o.Workflow; rest.IsTemplate([]any{w.RetestOn, w.NotPlannedOn, w.AcceptRiskOn, w.FalsePositiveOn, w.Done, w.NotPlanned, w.Reopened, w.Fields}) {
 		found.add("workflow", "a workflow cannot hold a template", "write the names out, in a route per workflow")
 	}
 	return found
 }
-
-func isTemplate(value any) bool { return strings.Contains(fmt.Sprint(value), "{{") }
 
 // problems collects each problem once.
 type problems []trackers.Problem

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const epicLinkType = "com.pyxis.greenhopper.jira:gh-epic-link"
@@ -73,7 +74,7 @@ func (d *filledForm) set(key, id string, value any) {
 		return
 	}
 	d.keys[id] = key
-	if d.checking && isTemplate(value) {
+	if d.checking && rest.IsTemplate(value) {
 		return
 	}
 	converted, err := d.convert(f, value)

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,5 +35,8 @@ func each[T, R any](ctx context.Context, items []T, do func(context.Context, T) 
 // Literals returns the distinct values that a deep check can look up: those that are neither empty nor templates.
 func Literals(values []string) []string {
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
-	return slices.DeleteFunc(values, func(v string) bool { return v == "" || strings.Contains(v, "{{") })
+	return slices.DeleteFunc(values, func(v string) bool { return v == "" || IsTemplate(v) })
 }
+
+// IsTemplate reports whether a route's value, or any part of it, is still to be filled in from a finding.
+func IsTemplate(value any) bool { return strings.Contains(fmt.Sprint(value), "{{") }

@@ -22,6 +22,13 @@ func Signed(secret, signature string, message []byte) bool {
 	return hmac.Equal(given, mac.Sum(nil))
 }
 
+// SameSecret reports whether a delivery that is not signed carries the secret, which must not be empty.
+// The time that it takes shows neither the secret nor its length.
+func SameSecret(secret, given string) bool {
+	a, b := sha256.Sum256([]byte(secret)), sha256.Sum256([]byte(given))
+	return secret != "" && hmac.Equal(a[:], b[:])
+}
+
 // Payload returns the JSON of a webhook's delivery: the body itself or, if that is a form, its field "payload".
 // It goes by the body, since no signature covers the Content-Type.
 func Payload(body []byte) []byte {
