@@ -122,8 +122,8 @@ func (c *catalog) lastRead(p project, name string) *itemType {
 	return c.types[typeKey{p.ID, strings.ToLower(name)}].definition
 }
 
-// home returns a work item's project and type.
-func (c *catalog) home(ctx context.Context, item workItem) (project, *itemType, error) {
+// projectAndType returns a work item's project and type.
+func (c *catalog) projectAndType(ctx context.Context, item workItem) (project, *itemType, error) {
 	p, err := c.project(ctx, trackers.Place{Name: item.Fields.Project})
 	if err != nil {
 		return p, nil, err

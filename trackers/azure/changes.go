@@ -25,8 +25,8 @@ const (
 	touchedByUs = "([System.ChangedBy] EVER @Me OR [System.History] CONTAINS WORDS 'findingsync')"
 )
 
-// polled is a feed with its project, and the result to fill.
-type polled struct {
+// projectFeed is a feed with its project, and the result to fill.
+type projectFeed struct {
 	trackers.Feed
 	project project
 	result  *trackers.FeedResult
@@ -41,18 +41,18 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 		return nil, err
 	}
 	results := make([]trackers.FeedResult, len(feeds))
-	var all []polled
+	var all []projectFeed
 	for i, feed := range feeds {
 		p, err := t.catalog.project(ctx, feed.Place)
 		if rest.StopsAll(err) {
 			return nil, err
 		}
 		if results[i].Err = err; err == nil {
-			all = append(all, polled{feed, p, &results[i]})
+			all = append(all, projectFeed{feed, p, &results[i]})
 		}
 	}
 	var last error
-	attempt := func(group []polled) error {
+	attempt := func(group []projectFeed) error {
 		if !rest.StopsAll(last) {
 			last = t.poll(ctx, group)
 		}
@@ -76,12 +76,12 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 
 // commented is a change whose comments may have a marker.
 type commented struct {
-	feed  polled
+	feed  projectFeed
 	index int
 	item  workItem
 }
 
-func (t *tracker) poll(ctx context.Context, feeds []polled) error {
+func (t *tracker) poll(ctx context.Context, feeds []projectFeed) error {
 	ids, asOf, err := t.query(ctx, scopeOf(feeds), changedIn(feeds))
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (t *tracker) poll(ctx context.Context, feeds []polled) error {
 		*feed.result = trackers.FeedResult{AsOf: asOf}
 	}
 	known := knownVersions(feeds[0].Known, ids)
-	if ids, err = t.withoutUntouched(ctx, feeds, ids, known); err != nil {
+	if ids, err = t.withoutUnrevised(ctx, feeds, ids, known); err != nil {
 		return err
 	}
 	var unread []commented
@@ -103,7 +103,7 @@ func (t *tracker) poll(ctx context.Context, feeds []polled) error {
 			return nil
 		}
 		p, err := t.catalog.project(ctx, trackers.Place{Name: item.Fields.Project})
-		i := slices.IndexFunc(feeds, func(feed polled) bool { return feed.project.ID == p.ID })
+		i := slices.IndexFunc(feeds, func(feed projectFeed) bool { return feed.project.ID == p.ID })
 		if err != nil || i < 0 { // It has just been moved away.
 			return err
 		}
@@ -121,15 +121,15 @@ func (t *tracker) poll(ctx context.Context, feeds []polled) error {
 	if err == nil {
 		err = t.findMarkedComments(ctx, feeds, unread)
 	}
-	if err == nil && slices.ContainsFunc(feeds, func(feed polled) bool { return feed.Since.IsZero() }) {
+	if err == nil && slices.ContainsFunc(feeds, func(feed projectFeed) bool { return feed.Since.IsZero() }) {
 		err = t.confirmScan(ctx, feeds)
 	}
 	return err
 }
 
-// withoutUntouched leaves out the work items that the engine knows in their first revision, and that have no other.
+// withoutUnrevised leaves out the work items that the engine knows, and that are still in their first revision.
 // A poll reaches back some minutes, so after an import it would otherwise read every new ticket again and again.
-func (t *tracker) withoutUntouched(ctx context.Context, feeds []polled, ids []int64, known map[int64]string) ([]int64, error) {
+func (t *tracker) withoutUnrevised(ctx context.Context, feeds []projectFeed, ids []int64, known map[int64]string) ([]int64, error) {
 	isNew := func(id int64) bool { return known[id] == "1" }
 	if len(ids) <= pageSize || !slices.ContainsFunc(ids, isNew) {
 		return ids, nil
@@ -148,7 +148,7 @@ func contains(sorted []int64, id int64) bool {
 
 // confirmScan fails if a project was renamed, or the token stopped working, while all its work items were listed.
 // Either can leave the list empty, and every ticket would then be filed again.
-func (t *tracker) confirmScan(ctx context.Context, feeds []polled) error {
+func (t *tracker) confirmScan(ctx context.Context, feeds []projectFeed) error {
 	if err := t.catalog.listProjects(ctx); err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func knownVersions(known trackers.Known, ids []int64) map[int64]string {
 }
 
 // findMarkedComments reads the comments of other people's work items, to find those that a finding was linked to.
-func (t *tracker) findMarkedComments(ctx context.Context, feeds []polled, unread []commented) error {
+func (t *tracker) findMarkedComments(ctx context.Context, feeds []projectFeed, unread []commented) error {
 	if len(unread) > fewCommented {
 		// This query only saves requests. In a large project it can take too long every time, so the poll goes on without it.
 		touched, _, err := t.query(ctx, scopeOf(feeds), changedIn(feeds)+" AND "+touchedByUs)
@@ -201,7 +201,7 @@ func (t *tracker) findMarkedComments(ctx context.Context, feeds []polled, unread
 }
 
 // scopeOf returns the project to name in a query's address, which is none for several.
-func scopeOf(feeds []polled) project {
+func scopeOf(feeds []projectFeed) project {
 	if len(feeds) > 1 {
 		return project{}
 	}
@@ -211,7 +211,7 @@ func scopeOf(feeds []polled) project {
 // inProject is needed in every query, because the project in its address does not filter.
 func inProject(p project) string { return "[System.TeamProject] = " + quote(p.Name) }
 
-func changedIn(feeds []polled) string {
+func changedIn(feeds []projectFeed) string {
 	clauses := make([]string, len(feeds))
 	for i, feed := range feeds {
 		if clauses[i] = inProject(feed.project); !feed.Since.IsZero() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/findingsync/findingsync/trackers"
@@ -54,10 +55,9 @@ func asProblem(key string, err error) ([]trackers.Problem, error) {
 	if !ok || !rest.IsDeclined(err) {
 		return nil, err
 	}
-	switch e.Remedy {
-	case areaRemedy:
+	if r, ok := errors.AsType[*refusal](err); ok && r.code == codeBadNode {
 		key = "area"
-	case "replace it with " + tokenNeeds:
+	} else if rest.HasStatus(err, http.StatusUnauthorized) {
 		key = "token"
 	}
 	return []trackers.Problem{{Key: key, What: e.Op + ": " + e.Detail, Remedy: e.Remedy}}, nil
@@ -86,10 +86,10 @@ func (t *tracker) deepCheck(ctx context.Context, p project, probe trackers.Probe
 		key := "work_item_type"
 		if err == nil {
 			add(workflowProblems(kind)...)
-			c, unfilled := trial(p, draft, opts)
+			c, unfilled := withoutTemplates(p, draft, opts)
 			_, err = t.create(ctx, &c, true)
 			add(c.leftOut...)
-			if key = "into"; slices.ContainsFunc(unfilled, func(name string) bool { return kind.has(name) && blames(err, kind.field(name)) }) {
+			if key = "into"; slices.ContainsFunc(unfilled, func(name string) bool { return kind.has(name) && refusesField(err, kind.field(name)) }) {
 				continue // A required field, which only a finding can fill in.
 			}
 		}
@@ -102,8 +102,8 @@ func (t *tracker) deepCheck(ctx context.Context, p project, probe trackers.Probe
 	return problems, nil
 }
 
-// trial returns a creation without the values that are templates, and the names of the fields among those.
-func trial(p project, draft trackers.Draft, opts options) (c creation, unfilled []string) {
+// withoutTemplates returns a creation without the values that are templates, and the names of the fields among those.
+func withoutTemplates(p project, draft trackers.Draft, opts options) (c creation, unfilled []string) {
 	draft.Title, draft.Marker = "findingsync check", "findingsync/1 check"
 	draft.Labels = slices.DeleteFunc(slices.Clone(draft.Labels), func(label string) bool { return rest.IsTemplate(label) })
 	for _, value := range []*string{&draft.Assignee, &draft.Priority, &opts.Area, &opts.Iteration} {
@@ -124,7 +124,7 @@ func trial(p project, draft trackers.Draft, opts options) (c creation, unfilled 
 // workflowProblems finds the states from which a work item could not be closed or reopened.
 func workflowProblems(kind *itemType) (problems []trackers.Problem) {
 	for _, s := range kind.States {
-		verb, wanted := "close", is(completed)
+		verb, wanted := "close", inCategory(completed)
 		if !s.Category.isOpen() {
 			verb, wanted = "reopen", category.isOpen
 		}

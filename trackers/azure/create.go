@@ -67,22 +67,22 @@ var remedies = map[string]string{
 
 // create makes a work item, or in a dry run only tries to. One bad value refuses the whole create, which
 // then stores nothing, so it is safe to send again without that value.
-func (t *tracker) create(ctx context.Context, c *creation, dryRun bool) (located, error) {
+func (t *tracker) create(ctx context.Context, c *creation, dryRun bool) (typedItem, error) {
 	kind, err := t.catalog.typeToFile(ctx, c.project, c.opts.WorkItemType)
 	if err != nil {
-		return located{}, err
+		return typedItem{}, err
 	}
 	c.fill(kind)
 	if err := t.addRouteFields(ctx, c, kind); err != nil {
-		return located{}, err
+		return typedItem{}, err
 	}
 	r := request{op: "create a work item in " + c.project.Name, method: http.MethodPost, path: workPath(c.project.ID) + "/workitems/$" + url.PathEscape(kind.Name)}
 	for {
 		r.body = c.fields
 		made, err := t.save(ctx, r, dryRun)
-		i := slices.IndexFunc(c.fields, func(o operation) bool { return c.optional[o.field()] != "" && blames(err, o.field()) })
+		i := slices.IndexFunc(c.fields, func(o operation) bool { return c.optional[o.field()] != "" && refusesField(err, o.field()) })
 		if i < 0 {
-			return located{made, c.project, kind}, err
+			return typedItem{made, c.project, kind}, err
 		}
 		field := c.fields[i].field()
 		remedy, known := remedies[c.optional[field]]

@@ -44,7 +44,7 @@ func (t *tracker) saveEdit(ctx context.Context, item workItem, changes patch) (w
 	for len(changes) > 0 {
 		saved, err := t.update(ctx, "edit", item, changes, false)
 		i := slices.IndexFunc(changes, func(o operation) bool {
-			return slices.Contains([]string{fieldPriority, fieldSeverity, fieldDue}, o.field()) && blames(err, o.field())
+			return slices.Contains([]string{fieldPriority, fieldSeverity, fieldDue}, o.field()) && refusesField(err, o.field())
 		})
 		if i < 0 {
 			return saved, err
@@ -55,7 +55,7 @@ func (t *tracker) saveEdit(ctx context.Context, item workItem, changes patch) (w
 }
 
 // editedFields returns what to send so that the named fields, and the seal over them, are as the edit wants.
-func editedFields(item located, current trackers.Ticket, edit trackers.Edit) (changes patch) {
+func editedFields(item typedItem, current trackers.Ticket, edit trackers.Edit) (changes patch) {
 	if len(edit.Fields) == 0 {
 		return nil
 	}

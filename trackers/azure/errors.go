@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
@@ -37,6 +38,8 @@ type refusal struct {
 	code, typeKey, message string
 	// fields has the reference names of the fields that broke a rule.
 	fields []string
+	// stale says that the work item has a newer revision than the one that was to be changed.
+	stale bool
 }
 
 func (r *refusal) Unwrap() error { return r.StatusError }
@@ -89,7 +92,7 @@ var referenceName = regexp.MustCompile(`^[\w.-]{1,128}$`)
 func (r *refusal) explain(e *trackers.Error, status int) {
 	switch {
 	case status == http.StatusPreconditionFailed, status == http.StatusConflict, r.code == codeStale:
-		e.Kind, e.Detail = trackers.Transient, changedMeanwhile
+		r.stale, e.Kind, e.Detail = true, trackers.Transient, changedMeanwhile
 	case r.code == codeNewTag:
 		e.Remedy = tagsRemedy
 	case r.code == codeBadNode:
@@ -111,7 +114,7 @@ const changedMeanwhile = "someone else has just changed the work item"
 // isStale reports whether a write was refused because the work item has a newer revision.
 func isStale(err error) bool {
 	r, ok := errors.AsType[*refusal](err)
-	return ok && r.Failure.Detail == changedMeanwhile
+	return ok && r.stale
 }
 
 // isTooSlow reports whether the service has given up a query. Its status is not documented.
@@ -140,14 +143,14 @@ func statusOf(err error) int {
 	return 0
 }
 
-// blames reports whether a write was refused for a field's value.
-func blames(err error, field string) bool {
+// refusesField reports whether a write was refused for a field's value.
+func refusesField(err error, field string) bool {
 	r, ok := errors.AsType[*refusal](err)
 	switch {
 	case !ok || r.Failure.Kind != trackers.Refused:
 		return false
 	case len(r.fields) > 0:
-		return hasTag(r.fields, field)
+		return slices.ContainsFunc(r.fields, func(refused string) bool { return strings.EqualFold(refused, field) })
 	case r.code == codeNewTag:
 		return field == fieldTags
 	}

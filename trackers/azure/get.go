@@ -100,34 +100,34 @@ func (t *tracker) eachItem(ctx context.Context, ids []int64, size int, visit fun
 	return nil
 }
 
-// located is a work item with its project and its type.
-type located struct {
+// typedItem is a work item with its project and its type.
+type typedItem struct {
 	workItem
 	project project
 	kind    *itemType
 }
 
 // read reads the work item that is about to be written to.
-func (t *tracker) read(ctx context.Context, ref trackers.Ref) (located, error) {
+func (t *tracker) read(ctx context.Context, ref trackers.Ref) (typedItem, error) {
 	var item workItem
 	if _, err := t.call(ctx, request{op: "read " + ref.Key, path: workItem{ID: idOf(ref)}.path()}, &item); err != nil {
-		return located{}, err
+		return typedItem{}, err
 	}
-	return t.locate(ctx, item)
+	return t.withType(ctx, item)
 }
 
-func (t *tracker) locate(ctx context.Context, item workItem) (located, error) {
+func (t *tracker) withType(ctx context.Context, item workItem) (typedItem, error) {
 	if !item.wellFormed() {
-		return located{}, t.NotTheAPI("read work item "+item.id(), false)
+		return typedItem{}, t.NotTheAPI("read work item "+item.id(), false)
 	}
-	p, kind, err := t.catalog.home(ctx, item)
-	return located{item, p, kind}, err
+	p, kind, err := t.catalog.projectAndType(ctx, item)
+	return typedItem{item, p, kind}, err
 }
 
 // withEvents returns a ticket as it was at a work item's revision. What happened
 // since is left for the next read, so that no event can overtake an earlier one.
 func (t *tracker) withEvents(ctx context.Context, found workItem) (trackers.Ticket, error) {
-	item, err := t.locate(ctx, found)
+	item, err := t.withType(ctx, found)
 	if err != nil {
 		return trackers.Ticket{}, err
 	}
@@ -147,7 +147,7 @@ func (t *tracker) withEvents(ctx context.Context, found workItem) (trackers.Tick
 }
 
 // withoutEvents returns a ticket after a write. Only for one that is not open does that take a request.
-func (t *tracker) withoutEvents(ctx context.Context, item located) (trackers.Ticket, error) {
+func (t *tracker) withoutEvents(ctx context.Context, item typedItem) (trackers.Ticket, error) {
 	if item.kind.category(item.Fields.State).isOpen() {
 		return t.show(item, trackers.Open), nil
 	}
@@ -159,7 +159,7 @@ func (t *tracker) withoutEvents(ctx context.Context, item located) (trackers.Tic
 }
 
 // show returns a ticket for the engine, and notes the values that the engine thus knows.
-func (t *tracker) show(item located, state trackers.State) trackers.Ticket {
+func (t *tracker) show(item typedItem, state trackers.State) trackers.Ticket {
 	ticket := item.ticket()
 	ticket.State, ticket.URL = state, t.root+"/"+url.PathEscape(item.Fields.Project)+"/_workitems/edit/"+item.id()
 	t.shown.note(ticket)
@@ -167,7 +167,7 @@ func (t *tracker) show(item located, state trackers.State) trackers.Ticket {
 }
 
 // history reads a work item's updates up to its revision. It also returns the time of a later one, if it has seen any.
-func (t *tracker) history(ctx context.Context, item located) (h history, superseded time.Time, err error) {
+func (t *tracker) history(ctx context.Context, item typedItem) (h history, superseded time.Time, err error) {
 	if item.Rev == 1 && item.Fields.Comments == 0 {
 		return withoutHistory(item.workItem, item.kind), superseded, nil
 	}

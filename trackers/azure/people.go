@@ -36,8 +36,8 @@ func (t *tracker) IsTeamMember(ctx context.Context, place trackers.Place, actor 
 	})
 }
 
-// anyIn reads a list until one of its rows is such, or a page is empty: a server may cap pages without saying so.
-func anyIn[T any](ctx context.Context, c *client, r request, such func(T) (bool, error)) (bool, error) {
+// anyIn reads a list until one of its rows matches, or a page is empty: a server may cap pages without saying so.
+func anyIn[T any](ctx context.Context, c *client, r request, matches func(T) (bool, error)) (bool, error) {
 	for skip, pages := 0, 0; pages < maxPages; pages++ {
 		var page list[T]
 		r.query = url.Values{"$top": {strconv.Itoa(pageSize)}, "$skip": {strconv.Itoa(skip)}}
@@ -45,7 +45,7 @@ func anyIn[T any](ctx context.Context, c *client, r request, such func(T) (bool,
 			return false, err
 		}
 		for _, row := range page.Value {
-			if found, err := such(row); found || err != nil {
+			if found, err := matches(row); found || err != nil {
 				return found, err
 			}
 		}

@@ -42,7 +42,8 @@ func (t *tracker) CloseAsDuplicate(ctx context.Context, ref, original trackers.R
 	return t.walk(ctx, item, trackers.Duplicate)
 }
 
-func (t *tracker) walk(ctx context.Context, item located, goal trackers.State) (trackers.Ticket, error) {
+// walk takes a work item to a goal, one write at a time.
+func (t *tracker) walk(ctx context.Context, item typedItem, goal trackers.State) (trackers.Ticket, error) {
 	verb := "close"
 	if goal == trackers.Open {
 		verb = "reopen"
@@ -84,7 +85,7 @@ func (t *tracker) walk(ctx context.Context, item located, goal trackers.State) (
 }
 
 // nextWrite returns the next change on the way to a goal, or nil if the work item is there.
-func (t *tracker) nextWrite(ctx context.Context, item located, h history, goal trackers.State) (patch, error) {
+func (t *tracker) nextWrite(ctx context.Context, item typedItem, h history, goal trackers.State) (patch, error) {
 	ended := h.category == completed || h.category == removed
 	switch {
 	case goal == trackers.Open && h.category.isOpen(), goal == trackers.Done && ended, goal != trackers.Open && ended && h.state == trackers.NotPlanned:
@@ -98,20 +99,22 @@ func (t *tracker) nextWrite(ctx context.Context, item located, h history, goal t
 	case goal == trackers.Done:
 		return t.stepToFix(ctx, item, h)
 	case ended:
-		return tagged(item, h, goal, nil), nil
+		return withDismissalTag(item, h, goal, nil), nil
 	}
 	return t.stepToDismissal(ctx, item, h, goal)
 }
 
-func is(wanted category) func(category) bool { return func(c category) bool { return c == wanted } }
+func inCategory(wanted category) func(category) bool {
+	return func(c category) bool { return c == wanted }
+}
 
 // stepToFix avoids a transition whose default reason is a dismissal, such as CMMI's from Proposed to
 // Closed. The API does not list a transition's reasons, so a dry run shows them.
-func (t *tracker) stepToFix(ctx context.Context, item located, h history) (patch, error) {
+func (t *tracker) stepToFix(ctx context.Context, item typedItem, h history) (patch, error) {
 	barred := item.kind.stepsBack()
 	failure := noWay("close", item)
 	for {
-		to := item.kind.firstStep(item.Fields.State, is(completed), barred)
+		to := item.kind.firstStep(item.Fields.State, inCategory(completed), barred)
 		if to == "" {
 			return nil, failure
 		}
@@ -125,7 +128,7 @@ func (t *tracker) stepToFix(ctx context.Context, item located, h history) (patch
 		case isDismissal(to):
 		case tried.Fields.Reason == "" || tried.Fields.Reason == item.Fields.Reason:
 			// The dry run was refused, or shows nothing. In every stock process, the way through Resolved is a fix.
-			if via := item.kind.firstStep(item.Fields.State, is(resolved), barred); via != "" && h.category.isOpen() && !isDismissal(via) {
+			if via := item.kind.firstStep(item.Fields.State, inCategory(resolved), barred); via != "" && h.category.isOpen() && !isDismissal(via) {
 				changes[0] = set(fieldState, via)
 			}
 			return changes, nil
@@ -141,10 +144,10 @@ var dismissalReasons = map[trackers.State][]string{trackers.NotPlanned: {"As Des
 
 // stepToDismissal says "not planned" with a state that removes the work item, or else a reason, or else
 // a tag. It does so in the write that leaves the open states, so that the work item never looks fixed.
-func (t *tracker) stepToDismissal(ctx context.Context, item located, h history, goal trackers.State) (patch, error) {
-	to := item.kind.firstStep(item.Fields.State, is(removed), nil)
+func (t *tracker) stepToDismissal(ctx context.Context, item typedItem, h history, goal trackers.State) (patch, error) {
+	to := item.kind.firstStep(item.Fields.State, inCategory(removed), nil)
 	if to == "" {
-		to = item.kind.firstStep(item.Fields.State, is(completed), nil)
+		to = item.kind.firstStep(item.Fields.State, inCategory(completed), nil)
 	}
 	move, removes := patch{set(fieldState, to)}, item.kind.category(to) == removed
 	switch {
@@ -166,11 +169,11 @@ func (t *tracker) stepToDismissal(ctx context.Context, item located, h history, 
 	if removes {
 		return move, nil
 	}
-	return tagged(item, h, goal, move), nil
+	return withDismissalTag(item, h, goal, move), nil
 }
 
-// tagged returns changes with the tag for a dismissal. If that is left over from an earlier close, it first has to come off.
-func tagged(item located, h history, goal trackers.State, changes patch) patch {
+// withDismissalTag returns changes with the tag for a dismissal. If that is left over from an earlier close, it first has to come off.
+func withDismissalTag(item typedItem, h history, goal trackers.State, changes patch) patch {
 	tag := []string{tagNotPlanned}
 	if goal == trackers.Duplicate {
 		tag = []string{tagDuplicate}
@@ -182,12 +185,12 @@ func tagged(item located, h history, goal trackers.State, changes patch) patch {
 }
 
 // withoutOurTags returns the operation that removes the tags of our own dismissals. A person's stay.
-func (t *tracker) withoutOurTags(item located, h history) patch {
+func (t *tracker) withoutOurTags(item typedItem, h history) patch {
 	ours := slices.DeleteFunc([]string{tagNotPlanned, tagDuplicate}, func(tag string) bool { return h.addedBy[tag] != t.signedIn.account.ID })
 	return editedTags(item.tags(), nil, ours)
 }
 
-func noWay(verb string, item located) error {
+func noWay(verb string, item typedItem) error {
 	return rest.Refusal(verb+" "+item.key(), fmt.Sprintf("the workflow of %s has no way to %s it from %s", item.kind.Name, verb, item.Fields.State),
 		"add such a transition to the process, or "+verb+" it by hand")
 }

@@ -88,18 +88,18 @@ func (r rendered) write(field trackers.Field, kind *itemType) patch {
 }
 
 // body returns the field that holds the ticket's text, and that text.
-func (l located) body() (field string, text richtext.Stored) {
-	field = l.textField(l.kind.textField())
-	return field, l.text(field)
+func (item typedItem) body() (field string, text richtext.Stored) {
+	field = item.textField(item.kind.textField())
+	return field, item.text(field)
 }
 
 // ticket returns all of a ticket that the fields say: not its URL, its state or its events.
-func (l located) ticket() trackers.Ticket {
-	f := l.Fields
-	_, body := l.body()
+func (item typedItem) ticket() trackers.Ticket {
+	f := item.Fields
+	_, body := item.body()
 	ticket := trackers.Ticket{
-		ID: l.id(), Key: l.key(), Place: l.project.place(), Version: l.version(), Created: f.Created.UTC(), Author: f.CreatedBy.actor(), Labels: l.tags(),
-		Values: values(l.kind, rendered{title: f.Title, priority: f.Priority, severity: f.Severity, due: f.Due.Time}, body),
+		ID: item.id(), Key: item.key(), Place: item.project.place(), Version: item.version(), Created: f.Created.UTC(), Author: f.CreatedBy.actor(), Labels: item.tags(),
+		Values: values(item.kind, rendered{title: f.Title, priority: f.Priority, severity: f.Severity, due: f.Due.Time}, body),
 	}
 	ticket.Marker, ticket.Sealed = trackers.Unseal(body.Marker(), ticket.Values)
 	return ticket
