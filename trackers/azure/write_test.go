@@ -156,3 +156,13 @@ func TestMarkdownIsRecognisedWhereNoFormatIsReported(t *testing.T) {
 		t.Errorf("a scan finds the marker %q, so after a lost state file the finding would be filed again", found.Marker)
 	}
 }
+
+func TestWithoutDryRunsAnApproverIsStillNamed(t *testing.T) {
+	s := newSite(t, azuresim.Agile, azuresim.Options{NoUpdateDryRuns: true})
+	ticket, approver := s.file(), sandbox.Approver+azuresim.Domain
+	_, err := s.Comment(t.Context(), refOf(ticket), trackers.Document{{{Spans: []trackers.Span{{Mention: approver}}}}}, "findingsync/1 note")
+	s.must(err)
+	if got := s.sim.Ticket(ticket.Key); !strings.Contains(got.Comments[0].Body, approver) || got.Assignee != "" {
+		t.Errorf("it is %+v", got)
+	}
+}
