@@ -66,7 +66,7 @@ func countBugs(c *cycle.Cycle) {
 		return
 	}
 	var platformRead time.Time
-	if observe.CaughtUp(c) {
+	if observe.PlatformIsCurrent(c) {
 		platformRead = c.Started
 	}
 	c.Progress("counting bugs", 0, 0)

@@ -26,9 +26,9 @@ func runCycle(c *cycle.Cycle) report.Summary {
 	c.NextPhase()
 	applyAll(c)
 	apply.Notes(c)
-	observe.Past(c)
+	observe.ReadOldHistories(c)
 	countBugs(c)
-	news.Gather(c, func() bool { return observe.CaughtUp(c) })
+	news.Gather(c, func() bool { return observe.PlatformIsCurrent(c) })
 	undone.Note(c)
 	return c.Finish()
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
-// unlistedMayRun reports whether a purchase from just before this cycle may have made a session on another's
-// host that is not listed yet. A state file that is now lost may have started it, so the other waits for its turn.
+// unlistedMayRun reports whether a purchase from just before this cycle may have made a session that is not
+// listed yet, on the same host as s. A state file that is now lost may have started that one, so s waits for its turn.
 func unlistedMayRun(c *cycle.Cycle, s *record.Session) (may bool) {
 	c.View(func(tx *ledger.Tx) {
 		may = slices.ContainsFunc(ledger.Findings.All(tx, ledger.FindingsBuying.List(tx, "", ledger.NoLimit)), func(f *record.Finding) bool {

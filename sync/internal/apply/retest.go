@@ -25,23 +25,11 @@ func Retests(c *cycle.Cycle) {
 		return
 	}
 	recallPurchases(c)
-	for buyDue(c) {
+	for partly := true; partly; {
+		partly = buyDue(c)
 	}
 	trimWaiting(c)
-	toStart := map[uint64]bool{}
-	// Sessions of one host take turns in the order of their purchase.
-	jobs := slices.DeleteFunc(retestJobs(c), func(job retestJob) bool { return !plan.Starts(job.RetestOrder, time.Now()) })
-	slices.SortStableFunc(jobs, func(a, b retestJob) int { return a.Session.Created.Compare(b.Session.Created) })
-	for _, job := range jobs {
-		if toStart[job.Session.Seq] {
-			continue
-		}
-		toStart[job.Session.Seq] = true
-		if !c.BackingOff(job.Session.Retest.StartRetry) && !unlistedMayRun(c, job.Session) {
-			start(c, job)
-		}
-	}
-	forgetFailedStarts(c, toStart)
+	startDue(c)
 }
 
 // retestJob is a planned retest with what is needed to act on it.

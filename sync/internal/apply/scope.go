@@ -23,9 +23,10 @@ import (
 func createLargest(c *cycle.Cycle, batch plan.Batch, origin model.Session) (partly bool, err error) {
 	all := len(batch.Marker().Refs)
 	for n := all; n > 0; n = plan.FewerFindings(n) {
-		n = len(batch.First(n).Marker().Refs)
+		part := batch.First(n)
+		n = len(part.Marker().Refs)
 		var got model.Session
-		if got, err = createSession(c, batch.First(n), origin); err == nil && wasCut(got, batch.First(n)) {
+		if got, err = createSession(c, part, origin); err == nil && wasCut(got, part) {
 			return mendCutScope(c, batch, origin, got), nil
 		}
 		if !platform.ScopeMayBeTooLong(err) {

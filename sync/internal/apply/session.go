@@ -106,6 +106,23 @@ func trimFailed(c *cycle.Cycle, s *record.Session, err error) {
 	})
 }
 
+// startDue starts the sessions that may be started. Those of one host take turns in the order of their purchase.
+func startDue(c *cycle.Cycle) {
+	jobs := slices.DeleteFunc(retestJobs(c), func(job retestJob) bool { return !plan.Starts(job.RetestOrder, time.Now()) })
+	slices.SortStableFunc(jobs, func(a, b retestJob) int { return a.Session.Created.Compare(b.Session.Created) })
+	wanted := map[uint64]bool{}
+	for _, job := range jobs {
+		if wanted[job.Session.Seq] {
+			continue
+		}
+		wanted[job.Session.Seq] = true
+		if !c.BackingOff(job.Session.Retest.StartRetry) && !unlistedMayRun(c, job.Session) {
+			start(c, job)
+		}
+	}
+	forgetFailedStarts(c, wanted)
+}
+
 // forgetFailedStarts ends the back-off of each start that is no longer wanted, so that status stops listing it.
 func forgetFailedStarts(c *cycle.Cycle, wanted map[uint64]bool) {
 	var troubled []*record.Session

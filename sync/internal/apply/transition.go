@@ -91,7 +91,7 @@ func transitionAlike(p planned) bool {
 }
 
 // transition makes one transition, for a ticket or, if t is nil, for the finding alone.
-// The platform has answered also if it refused.
+// A refusal counts as answered, and not as made.
 func transition(c *cycle.Cycle, a plan.Action, t *record.Ticket) (answered, made bool) {
 	key := record.TransitionKey(a.Marker)
 	line := record.Audit{

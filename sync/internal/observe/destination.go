@@ -149,18 +149,18 @@ func findPlace(run *cycle.TrackerRun, d record.Destination, route *config.Route)
 	if err != nil || d.Place.ID == "" || got.Place.ID == d.Place.ID {
 		return d, got, err
 	}
-	vouched, ok := settlePlace(run, d, record.Place(got.Place))
+	idHolds, ok := followPlace(run, d, record.Place(got.Place))
 	if !ok {
 		return d, got, cycle.ErrSkipped
 	}
 	run.Cycle.Update(func(tx *ledger.Tx) {
-		if d, _ = ledger.Destinations.Get(tx, record.DestinationKey(d.Remote, d.Into)); !vouched {
+		if d, _ = ledger.Destinations.Get(tx, record.DestinationKey(d.Remote, d.Into)); !idHolds {
 			searchIn(run, tx, d.Place.ID)
 		}
 	})
 	switch {
 	case got.Place.ID == d.Place.ID:
-	case vouched:
+	case idHolds:
 		place.ID = d.Place.ID
 		got, err = run.CheckPlace(place)
 	case got.Place.ID != "":

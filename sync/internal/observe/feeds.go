@@ -27,6 +27,16 @@ const (
 	pollTimeout = 2 * time.Minute
 )
 
+// feedsOf returns the feeds that the run's connection polls.
+func feedsOf(run *cycle.TrackerRun, tx *ledger.Tx) (feeds []record.Feed) {
+	for _, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
+		if run.Cycle.Connection(feed.Remote, feed.Connection) == run.Conn {
+			feeds = append(feeds, feed)
+		}
+	}
+	return feeds
+}
+
 // dueFeeds returns the feeds to poll, given the ids of the places that routes name outright.
 // If some have been failing, the one that has failed least is the probe, which is polled first
 // and alone. That one request tells an outage from a few broken places.
@@ -35,10 +45,11 @@ func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record
 	var all, detectable []record.Feed
 	hasTurn, rests := map[string]bool{}, resting(run)
 	c.View(func(tx *ledger.Tx) {
-		for key, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
+		for _, feed := range feedsOf(run, tx) {
+			key := record.FeedKey(feed.Remote, feed.Place.ID)
 			awaitsCreate := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
 			inUse := awaitsCreate || feed.NeverPolled() || named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0
-			if !inUse || c.Connection(feed.Remote, feed.Connection) != run.Conn {
+			if !inUse {
 				continue
 			}
 			all = append(all, feed)
@@ -140,6 +151,7 @@ func resumeFrom(tx *ledger.Tx, feed record.Feed) time.Time {
 	return since
 }
 
+// beingFiledIn returns the findings whose create in a feed's place has had no answer.
 func beingFiledIn(tx *ledger.Tx, feed record.Feed) []*record.Finding {
 	return ledger.Findings.All(tx, ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), ledger.NoLimit))
 }

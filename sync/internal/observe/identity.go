@@ -14,14 +14,15 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-func sighting(run *cycle.TrackerRun, got trackers.Ticket) plan.Sighting {
-	return plan.Sighting{Ticket: got, ByUs: run.IsUs(got.Author)}
+// identityOf returns what the planner needs to say whose record a fetched ticket is.
+func identityOf(run *cycle.TrackerRun, got trackers.Ticket) plan.Fetched {
+	return plan.Fetched{Ticket: got, ByUs: run.IsUs(got.Author)}
 }
 
 // RecordOf returns the record for a ticket that has just been read with its events: the one that has its id, the one that had it under another id, or a new one.
 func RecordOf(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *record.Ticket {
 	t := ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, got.ID))
-	known := t != nil && sighting(run, got).Is(t)
+	known := t != nil && identityOf(run, got).Is(t)
 	if known && !t.Read.IsZero() {
 		return t
 	}
@@ -36,10 +37,10 @@ func RecordOf(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *record
 
 // formerRecord returns a record with another id that may be the ticket's, or nil.
 func formerRecord(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *record.Ticket {
-	s := sighting(run, got)
-	for _, finding := range s.Findings() {
+	identity := identityOf(run, got)
+	for _, finding := range identity.Findings() {
 		for _, t := range tx.TicketsOf(tx.Finding(finding)) {
-			if t.Remote == run.Conn.Remote && t.ID != got.ID && s.Is(t) {
+			if t.Remote == run.Conn.Remote && t.ID != got.ID && identity.Is(t) {
 				return t
 			}
 		}
@@ -56,7 +57,7 @@ func needsProof(former *record.Ticket, got trackers.Ticket) bool {
 func vacate(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) {
 	switch holder := ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, got.ID)); {
 	case holder == nil:
-	case sighting(run, got).Is(holder): // The ticket was adopted under its new id.
+	case identityOf(run, got).Is(holder): // The ticket was adopted under its new id.
 		forget(tx, holder)
 	default:
 		displace(run, tx, holder)
@@ -102,7 +103,7 @@ func relocate(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tracke
 	}
 }
 
-// renumberPlace gives destinations the new id of their place, for which a ticket of ours in it vouches.
+// renumberPlace gives destinations the new id of their place, once a ticket of ours has been found under it.
 func renumberPlace(run *cycle.TrackerRun, tx *ledger.Tx, old, place record.Place) {
 	remote := run.Conn.Remote
 	for key, d := range ledger.Destinations.All(tx, remote+"/") {
@@ -121,16 +122,16 @@ func renumberPlace(run *cycle.TrackerRun, tx *ledger.Tx, old, place record.Place
 	}
 }
 
-// witnesses is how many of a place's tickets are asked whether the place is still theirs.
-const witnesses = 5
+// placeSample is how many of a place's tickets are read to see whether it still holds ours.
+const placeSample = 5
 
-// settlePlace is for a destination whose name now leads to another place than its id, or to none. It reports
+// followPlace is for a destination whose name now leads to another place than its id, or to none. It reports
 // whether a ticket of ours is still under the id. If not, and one is under the name, the destination follows the name.
-func settlePlace(run *cycle.TrackerRun, d record.Destination, named record.Place) (idHolds, ok bool) {
-	if idHolds, ok = vouchFor(run, d.Place.ID); idHolds || !ok || named.ID == "" {
+func followPlace(run *cycle.TrackerRun, d record.Destination, named record.Place) (idHolds, ok bool) {
+	if idHolds, ok = holdsOurTickets(run, d.Place.ID); idHolds || !ok || named.ID == "" {
 		return idHolds, ok
 	}
-	nameHolds, ok := vouchFor(run, named.ID)
+	nameHolds, ok := holdsOurTickets(run, named.ID)
 	if nameHolds {
 		ok = run.Cycle.Update(func(tx *ledger.Tx) {
 			renumberPlace(run, tx, d.Place, named)
@@ -142,17 +143,17 @@ func settlePlace(run *cycle.TrackerRun, d record.Destination, named record.Place
 	return false, ok
 }
 
-// vouchFor reads some tickets of a place, and reports whether one is still there. Ok is false if a read failed.
-func vouchFor(run *cycle.TrackerRun, placeID string) (vouched, ok bool) {
+// holdsOurTickets reads some tickets of a place, and reports whether one is still there. Ok is false if a read failed.
+func holdsOurTickets(run *cycle.TrackerRun, placeID string) (holds, ok bool) {
 	var seqs []uint64
-	run.Cycle.View(func(tx *ledger.Tx) { seqs = ticketsIn(run, tx, placeID, witnesses) })
+	run.Cycle.View(func(tx *ledger.Tx) { seqs = ticketsIn(run, tx, placeID, placeSample) })
 	if len(seqs) > 0 && !ReadTickets(run, seqs...) {
 		return false, false
 	}
 	ok = run.Cycle.View(func(tx *ledger.Tx) {
-		vouched = slices.ContainsFunc(ledger.Tickets.All(tx, seqs), func(t *record.Ticket) bool { return t.Place.ID == placeID && !t.Gone })
+		holds = slices.ContainsFunc(ledger.Tickets.All(tx, seqs), func(t *record.Ticket) bool { return t.Place.ID == placeID && !t.Gone })
 	})
-	return vouched, ok
+	return holds, ok
 }
 
 // ticketsIn returns up to limit of a place's tickets that carry a finding, and are neither gone nor failing.

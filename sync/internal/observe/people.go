@@ -22,7 +22,7 @@ func AskAboutActors(run *cycle.TrackerRun, known *record.Ticket, got trackers.Ti
 	}
 	var enabled map[string]time.Time
 	run.Cycle.View(func(tx *ledger.Tx) { enabled = tx.VerbsEnabled() })
-	inbox := plan.NewInbox(known, got.Events, run.IsUs, enabled, known.Read.IsZero() || known.Created.IsZero())
+	inbox := plan.NewInbox(known, got.Events, run.IsUs, enabled, neverRead(known))
 	for n, event := range got.Events {
 		if !inbox.NeedsRoles(n) || setup.Listed(run.Conn.IgnoreActors, event.Actor.Login) {
 			continue

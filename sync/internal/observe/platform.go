@@ -29,7 +29,7 @@ const (
 // Platform lists the sessions, and reads the findings of those that changed or are due for a recheck.
 func Platform(c *cycle.Cycle) {
 	readPlatform(c)
-	MayWrite(c)
+	raiseQuestions(c)
 }
 
 func readPlatform(c *cycle.Cycle) {
@@ -63,6 +63,18 @@ func readPlatform(c *cycle.Cycle) {
 	readDetails(c)
 	countMissedPurchases(c, began)
 	readDueSessions(c)
+}
+
+// PlatformIsCurrent reports whether the state has all that the platform showed when the cycle began, apart from sessions whose reads fail.
+func PlatformIsCurrent(c *cycle.Cycle) (current bool) {
+	c.View(func(tx *ledger.Tx) {
+		point, _ := ledger.Checkpoints.Get(tx, ledger.PlatformCheckpoint)
+		current = c.Platform.HasDone(plan.ListSessions) && !slices.ContainsFunc(ledger.SessionsChanged.List(tx, "", ledger.NoLimit), func(seq uint64) bool {
+			s := ledger.Sessions.At(tx, seq)
+			return s.Retest == nil && s.Retry == nil && s.Read.Before(point.Since) // Our own writes mark a retest as changed.
+		})
+	})
+	return current
 }
 
 // countMissedPurchases notes that the purchases which are still unanswered were not in the list of sessions that was asked for at began.

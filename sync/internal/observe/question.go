@@ -8,11 +8,17 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
-// MayWrite settles what the reads so far have put in doubt: the key's account, and findings
-// that were not found. It reports false while a question is open, and the platform is then failing.
+// MayWrite reports whether the reads so far leave no question for a person to answer.
 func MayWrite(c *cycle.Cycle) bool {
+	raiseQuestions(c)
+	return trust(c).Question == nil
+}
+
+// raiseQuestions opens or withdraws the questions about a changed account and about missing findings.
+// While one is open, the platform counts as failing.
+func raiseQuestions(c *cycle.Cycle) {
 	if !c.Effects.Rereads() {
-		return trust(c).Question == nil
+		return
 	}
 	if !c.Platform.Stopped() {
 		weighMissing(c)
@@ -20,11 +26,9 @@ func MayWrite(c *cycle.Cycle) bool {
 	if stored, account := trust(c).Account, c.Client.Account(); stored != "" && account != stored {
 		_ = checkAccount(c) // It makes no request, and stores its question.
 	}
-	question := trust(c).Question
-	if question != nil {
+	if question := trust(c).Question; question != nil {
 		c.Platform.Down(setup.Question{Trouble: *question})
 	}
-	return question == nil
 }
 
 func trust(c *cycle.Cycle) (t record.Trust) {

@@ -73,10 +73,12 @@ func fetchTickets(run *cycle.TrackerRun, seqs []uint64) (reads []ticketRead) {
 	return reads
 }
 
+// refusedByTracker tells the tracker's own refusal from that of a firewall in front of it.
 func refusedByTracker(err error) bool {
 	return setup.Refused(err) && !setup.Classify(err, trackers.Transient).Intercepted
 }
 
+// get returns a result for each ref, also if the whole request has failed.
 func get(run *cycle.TrackerRun, refs []trackers.Ref) []trackers.Result {
 	if len(refs) == 0 {
 		return nil
@@ -111,7 +113,7 @@ func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
 	var refs []trackers.Ref
 	var missed []*ticketRead
 	for i, r := range reads {
-		lost := r.Gone || !strings.EqualFold(r.Ticket.Key, r.ref.Key) && !sighting(run, r.Ticket).Is(r.asked)
+		lost := r.Gone || !strings.EqualFold(r.Ticket.Key, r.ref.Key) && !identityOf(run, r.Ticket).Is(r.asked)
 		// No search finds the record of a ticket that is owed a comment, since no finding links to it.
 		wanted := !r.asked.Created.IsZero() && len(r.asked.Members) > 0 || len(r.asked.Dropped) > 0
 		if r.Err == nil && lost && r.ref.ID != "" && wanted {
@@ -125,7 +127,7 @@ func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
 		}
 	}
 	for i, trouble := range run.Troubles(results, func(i int) string { return refs[i].Key }) {
-		if result := results[i]; result.Err != nil || !result.Gone && sighting(run, result.Ticket).Is(missed[i].asked) {
+		if result := results[i]; result.Err != nil || !result.Gone && identityOf(run, result.Ticket).Is(missed[i].asked) {
 			missed[i].Result, missed[i].trouble = result, trouble
 		}
 	}
@@ -138,7 +140,8 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 	case t == nil || r.Err != nil && r.trouble == nil:
 		return r.Err == nil
 	case r.Err != nil:
-		return readLater(tx, t, *r.trouble)
+		readLater(tx, t, *r.trouble)
+		return false
 	case t.ID != r.asked.ID && !t.Displaced: // Another of these answers was its ticket.
 		return true
 	case r.Gone:
@@ -146,7 +149,7 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 			searchIn(run, tx, t.Place.ID)
 		}
 		storeUnreachable(tx, t, began)
-	case !sighting(run, r.Ticket).Is(t):
+	case !identityOf(run, r.Ticket).Is(t):
 		displace(run, tx, t)
 	default:
 		if t.Read.IsZero() && t.ID != r.Ticket.ID {
@@ -154,12 +157,15 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 		} else if t.Read.IsZero() {
 			former := formerRecord(run, tx, r.Ticket)
 			if former != nil && needsProof(former, r.Ticket) && former.Retry != nil && former.NeedsRead {
-				return readLater(tx, t, former.Retry.Trouble)
+				readLater(tx, t, former.Retry.Trouble)
+				return false
 			}
 			t = RecordOf(run, tx, r.Ticket)
 		}
-		if t.Gone && t.ID == r.Ticket.ID {
-			rescan(run, tx, r.Ticket.Place.ID)
+		if t.Gone && t.ID == r.Ticket.ID { // It is back in reach. Others there may be too, and the state file may not know them.
+			if feed, known := ledger.Feeds.Get(tx, record.FeedKey(run.Conn.Remote, r.Ticket.Place.ID)); known {
+				rewind(run, tx, feed)
+			}
 		}
 		StoreTicket(run, tx, t, r.Ticket, began)
 	}
@@ -172,15 +178,14 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 // afterTransfer returns the record for a ticket that got a new id before its first read. A feed may have listed it under both.
 func afterTransfer(run *cycle.TrackerRun, tx *ledger.Tx, unread *record.Ticket, got trackers.Ticket) *record.Ticket {
 	other := ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, got.ID))
-	if other == nil || other.Read.IsZero() || !sighting(run, got).Is(other) {
+	if other == nil || other.Read.IsZero() || !identityOf(run, got).Is(other) {
 		return unread
 	}
 	forget(tx, unread)
 	return ledger.Tickets.At(tx, other.Seq)
 }
 
-func readLater(tx *ledger.Tx, t *record.Ticket, trouble record.Trouble) (settled bool) {
+func readLater(tx *ledger.Tx, t *record.Ticket, trouble record.Trouble) {
 	t.Retry, t.NeedsRead = t.Retry.Again(trouble, cycle.Now()), true
 	tx.PutTicket(t, false)
-	return false
 }

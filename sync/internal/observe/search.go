@@ -9,6 +9,7 @@ import (
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -49,25 +50,42 @@ func search(run *cycle.TrackerRun) {
 	}
 	var feeds []record.Feed
 	c.Update(func(tx *ledger.Tx) {
-		for key, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
-			wanted := s.Everywhere || slices.Contains(places, feed.Place.ID)
-			if wanted && c.Connection(feed.Remote, feed.Connection) == run.Conn {
-				feed.AsOf, feed.Token = time.Time{}, ""
-				ledger.Feeds.Put(tx, key, feed)
-				run.ForgetPoll(feed.Place.ID)
-				feeds = append(feeds, feed)
+		for _, feed := range feedsOf(run, tx) {
+			if s.Everywhere || slices.Contains(places, feed.Place.ID) {
+				feeds = append(feeds, rewind(run, tx, feed))
 			}
 		}
 		done := record.Search{Last: cycle.Now(), LastEverywhere: s.LastEverywhere}
 		if s.Everywhere {
 			done.LastEverywhere = done.Last
-			doubtTickets(run, tx)
+			rereadUnsettled(run, tx)
 		}
 		ledger.Searches.Put(tx, run.Conn.HealthKey, done)
 	})
 	poll(run, slices.DeleteFunc(feeds, func(feed record.Feed) bool { return feed.Retry != nil }))
 	readChanged(run, run.Conn.Remote+"/")
 	c.Advanced()
+}
+
+// rewind has a feed read from the start, before anything more is filed in its place. It returns the feed as it is now.
+func rewind(run *cycle.TrackerRun, tx *ledger.Tx, feed record.Feed) record.Feed {
+	feed.AsOf, feed.Token = time.Time{}, ""
+	ledger.Feeds.Put(tx, record.FeedKey(feed.Remote, feed.Place.ID), feed)
+	run.ForgetPoll(feed.Place.ID)
+	return feed
+}
+
+// RescanFor has a destination read from the start if a finding that is about to be filed there calls for that, and reports whether it does.
+func RescanFor(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, f *record.Finding) bool {
+	if run.Scanned[d.Place.ID] {
+		return false
+	}
+	feed, known := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
+	due := plan.ScanBeforeFiling(d, feed, f)
+	if due && known {
+		rewind(run, tx, feed)
+	}
+	return due
 }
 
 // withNamesakes returns the ids of a search's places, and of the places that now have their destinations' names.
@@ -86,14 +104,14 @@ func withNamesakes(run *cycle.TrackerRun, s record.Search) (places []string, ok 
 		if got.Place.ID != "" && got.Place.ID != d.Place.ID {
 			run.Cycle.Update(func(tx *ledger.Tx) { watch(tx, run.Conn, record.Place(got.Place)) })
 			places = append(places, got.Place.ID)
-			settlePlace(run, d, record.Place(got.Place))
+			followPlace(run, d, record.Place(got.Place))
 		}
 	}
 	return places, true
 }
 
-// doubtTickets has every ticket with an unsettled finding read again, so that each is confirmed, found or listed.
-func doubtTickets(run *cycle.TrackerRun, tx *ledger.Tx) {
+// rereadUnsettled has every ticket with an unsettled finding read again, so that each is confirmed, found or listed.
+func rereadUnsettled(run *cycle.TrackerRun, tx *ledger.Tx) {
 	for _, seq := range ledger.TicketsRotation.List(tx, run.Conn.Remote, ledger.NoLimit) {
 		ledger.Tickets.Change(tx, seq, func(t *record.Ticket) { t.NeedsRead = t.Unsettled > 0 && !run.WasRead(seq) })
 	}

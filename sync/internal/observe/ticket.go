@@ -82,6 +82,7 @@ func adoptStableKey(run *cycle.TrackerRun, t *record.Ticket, events []trackers.E
 	}
 }
 
+// forget deletes a record, and its findings' links to it.
 func forget(tx *ledger.Tx, t *record.Ticket) {
 	t.Members = nil
 	tx.PutTicket(t, false)
@@ -99,11 +100,14 @@ func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 	t.Gone, t.NeedsRead, t.HasNewMarkers, t.Read, t.Retry = true, false, false, began, nil
 }
 
+// neverRead reports whether a record has only what a list, or the reply to a create, said of its ticket.
+func neverRead(t *record.Ticket) bool { return t.Read.IsZero() || t.Created.IsZero() }
+
 // StoreTicket updates a record from a read of its own ticket that began at the given time. The caller saves the record.
 func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got trackers.Ticket, began time.Time) {
-	before, redated := *t, sighting(run, got).Redated(t)
+	before, redated := *t, identityOf(run, got).Redated(t)
 	relocate(run, tx, t, got)
-	entries, first := len(t.Log), t.Read.IsZero() || t.Created.IsZero()
+	entries, first := len(t.Log), neverRead(t)
 	changed := t.Version != got.Version || t.Gone || t.NeedsRead || t.Commenting != nil || t.State != got.State || t.Key != got.Key
 	StoreFields(run, t, got)
 	if first && t.ByHand {

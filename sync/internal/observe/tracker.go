@@ -45,9 +45,8 @@ func Tracker(run *cycle.TrackerRun) {
 func readNewPlaces(run *cycle.TrackerRun) {
 	var feeds []record.Feed
 	run.Cycle.View(func(tx *ledger.Tx) {
-		for _, feed := range ledger.Feeds.All(tx, run.Conn.Remote+"/") {
-			_, tried := run.Polled[feed.Place.ID]
-			if !tried && feed.NeverPolled() && run.Cycle.Connection(feed.Remote, feed.Connection) == run.Conn {
+		for _, feed := range feedsOf(run, tx) {
+			if _, tried := run.Polled[feed.Place.ID]; !tried && feed.NeverPolled() {
 				feeds = append(feeds, feed)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -65,29 +64,5 @@ func retryHidden(run *cycle.TrackerRun) {
 				ReadTickets(run, seq)
 			}
 		}
-	}
-}
-
-// RescanFor has a destination read from the start if a finding that is about to be filed there calls for that, and reports whether it does.
-func RescanFor(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, f *record.Finding) bool {
-	if run.Scanned[d.Place.ID] {
-		return false
-	}
-	feed, _ := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
-	due := plan.ScanBeforeFiling(d, feed, f)
-	if due {
-		rescan(run, tx, d.Place.ID)
-	}
-	return due
-}
-
-// rescan has a place's feed read from the start before anything more is filed there. It is for a place in which
-// a ticket is back in reach: others may be too, and the state file may not know them.
-func rescan(run *cycle.TrackerRun, tx *ledger.Tx, placeID string) {
-	key := record.FeedKey(run.Conn.Remote, placeID)
-	if feed, known := ledger.Feeds.Get(tx, key); known {
-		feed.AsOf, feed.Token = time.Time{}, ""
-		ledger.Feeds.Put(tx, key, feed)
-		run.ForgetPoll(placeID)
 	}
 }

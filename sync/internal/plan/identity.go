@@ -13,39 +13,39 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-// Sighting is a ticket as its tracker has just shown it.
-type Sighting struct {
+// Fetched is a ticket as its tracker has just shown it.
+type Fetched struct {
 	trackers.Ticket
 	// ByUs says that our own account filed it.
 	ByUs bool
 }
 
 // Is reports whether this is the ticket of a record, whatever its id.
-func (s Sighting) Is(t *record.Ticket) bool {
-	m, _ := marker.Parse(s.Marker)
+func (got Fetched) Is(t *record.Ticket) bool {
+	m, _ := marker.Parse(got.Marker)
 	marked := m.Kind == marker.Ticket && m.Finding != ""
 	named := marked && record.StableKey(m.Finding, m.PlaceKey) == t.StableKey
-	another := marked && !named && s.ByUs
-	sameKey := strings.EqualFold(s.Key, t.Key)
-	proven := named || s.hasCommentOf(t)
+	another := marked && !named && got.ByUs
+	sameKey := strings.EqualFold(got.Key, t.Key)
+	proven := named || got.hasCommentOf(t)
 	switch {
-	case t.Created.IsZero() && !s.Created.IsZero(): // The record has only what a list or the reply to a create said.
+	case t.Created.IsZero() && !got.Created.IsZero(): // The record has only what a list or the reply to a create said.
 		// A finding's other ticket in the same place has the same marker, so only a move explains another key.
-		return named && s.ByUs && s.Place.Name != t.Place.Name || sameKey && !another && (s.ByUs || t.ByHand)
-	case another && !s.hasOurText(t, trackers.Title, trackers.Body) && (!sameKey || s.sealedWithOtherText(t)):
+		return named && got.ByUs && got.Place.Name != t.Place.Name || sameKey && !another && (got.ByUs || t.ByHand)
+	case another && !got.hasOurText(t, trackers.Title, trackers.Body) && (!sameKey || got.sealedWithOtherText(t)):
 		return false // It is another ticket of ours, and not this one with its marker altered.
-	case !sameMoment(s.Created, t.Created): // A duplicate has the same marker, but never the same key.
+	case !sameMoment(got.Created, t.Created): // A duplicate has the same marker, but never the same key.
 		return proven && sameKey
 	case proven:
 		return true
 	}
 	// It has none of our markers. Many tickets can be made in one moment, so something more must agree.
-	elsewhere := s.Place.Name != t.Place.Name
-	sameOrMoved := sameKey || s.ID == t.ID && elsewhere
+	elsewhere := got.Place.Name != t.Place.Name
+	sameOrMoved := sameKey || got.ID == t.ID && elsewhere
 	if !t.ByHand {
-		return s.hasOurText(t, trackers.Title) || s.hasOurText(t, trackers.Body) || s.ByUs && sameOrMoved
+		return got.hasOurText(t, trackers.Title) || got.hasOurText(t, trackers.Body) || got.ByUs && sameOrMoved
 	}
-	sameText := slices.ContainsFunc(record.TextKeys(s.Ticket), func(key string) bool { return slices.Contains(t.TextKeys, key) })
+	sameText := slices.ContainsFunc(record.TextKeys(got.Ticket), func(key string) bool { return slices.Contains(t.TextKeys, key) })
 	hadOurComment := slices.ContainsFunc(t.Log, func(e record.Entry) bool { return e.Marker != "" })
 	if sameText && elsewhere { // In some trackers a move changes the id as well as the key.
 		return true
@@ -54,14 +54,14 @@ func (s Sighting) Is(t *record.Ticket) bool {
 }
 
 // Redated reports whether the tracker now gives the ticket of a record another time of creation, as some imports do.
-func (s Sighting) Redated(t *record.Ticket) bool {
-	return !t.Created.IsZero() && !sameMoment(s.Created, t.Created)
+func (got Fetched) Redated(t *record.Ticket) bool {
+	return !t.Created.IsZero() && !sameMoment(got.Created, t.Created)
 }
 
 // Findings returns the ids of the findings that the ticket's markers name, whoever wrote them.
-func (s Sighting) Findings() (ids []string) {
-	lines := []string{s.Marker}
-	for _, event := range s.Events {
+func (got Fetched) Findings() (ids []string) {
+	lines := []string{got.Marker}
+	for _, event := range got.Events {
 		lines = append(lines, event.Marker)
 	}
 	for _, line := range lines {
@@ -72,19 +72,19 @@ func (s Sighting) Findings() (ids []string) {
 	return ids
 }
 
-func (s Sighting) hasCommentOf(t *record.Ticket) bool {
-	return slices.ContainsFunc(s.Events, func(event trackers.Event) bool {
+func (got Fetched) hasCommentOf(t *record.Ticket) bool {
+	return slices.ContainsFunc(got.Events, func(event trackers.Event) bool {
 		return event.Marker != "" && slices.ContainsFunc(t.Log, func(e record.Entry) bool { return sameMarker(e, event) })
 	})
 }
 
-func (s Sighting) hasOurText(t *record.Ticket, fields ...trackers.Field) bool {
-	return !slices.ContainsFunc(fields, func(field trackers.Field) bool { return !t.MatchesBaseline(field, s.Values[field]) })
+func (got Fetched) hasOurText(t *record.Ticket, fields ...trackers.Field) bool {
+	return !slices.ContainsFunc(fields, func(field trackers.Field) bool { return !t.MatchesBaseline(field, got.Values[field]) })
 }
 
 // sealedWithOtherText reports whether the body is as we wrote it, and yet is not what we wrote to this ticket.
-func (s Sighting) sealedWithOtherText(t *record.Ticket) bool {
-	return slices.Contains(s.Sealed, trackers.Body) && t.Baseline[trackers.Body] != "" && !s.hasOurText(t, trackers.Body)
+func (got Fetched) sealedWithOtherText(t *record.Ticket) bool {
+	return slices.Contains(got.Sealed, trackers.Body) && t.Baseline[trackers.Body] != "" && !got.hasOurText(t, trackers.Body)
 }
 
 // sameMoment compares two of a tracker's times. A database or an export may round them to whole seconds.

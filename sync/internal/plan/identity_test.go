@@ -10,7 +10,7 @@ import (
 	"github.com/findingsync/findingsync/trackers"
 )
 
-func TestSightingIs(t *testing.T) {
+func TestFetchedIs(t *testing.T) {
 	made := time.Date(2027, 1, 1, 9, 0, 0, 400e6, time.UTC)
 	markerOf := func(finding string) string {
 		return marker.Marker{Kind: marker.Ticket, Finding: finding, PlaceKey: "home"}.String()
@@ -19,51 +19,53 @@ func TestSightingIs(t *testing.T) {
 	text := func(title, body string) map[trackers.Field]string {
 		return map[trackers.Field]string{trackers.Title: title, trackers.Body: body}
 	}
-	stranger := func(s *Sighting) { s.Marker, s.ByUs, s.Values = "", false, text("Printer", "Jammed") }
-	transfer := func(s *Sighting) { s.ID, s.Key, s.Place.Name = "9", "OPS-4", "OPS" }
-	byHand := func(t *record.Ticket, s *Sighting) {
-		t.ByHand, t.StableKey, t.Baseline, t.TextKeys = true, "hand", nil, record.TextKeys(s.Ticket)
-		t.Log, s.Marker, s.ByUs = []record.Entry{{Own: true, Marker: link}}, "", false
+	stranger := func(got *Fetched) { got.Marker, got.ByUs, got.Values = "", false, text("Printer", "Jammed") }
+	transfer := func(got *Fetched) { got.ID, got.Key, got.Place.Name = "9", "OPS-4", "OPS" }
+	byHand := func(t *record.Ticket, got *Fetched) {
+		t.ByHand, t.StableKey, t.Baseline, t.TextKeys = true, "hand", nil, record.TextKeys(got.Ticket)
+		t.Log, got.Marker, got.ByUs = []record.Entry{{Own: true, Marker: link}}, "", false
 	}
 	for _, c := range []struct {
 		name   string
-		change func(*record.Ticket, *Sighting)
+		change func(*record.Ticket, *Fetched)
 		want   bool
 	}{
-		{"unchanged", func(*record.Ticket, *Sighting) {}, true},
-		{"moved, with a new id", func(_ *record.Ticket, s *Sighting) { s.ID, s.Key = "9", "OPS-4" }, true},
-		{"time rounded", func(_ *record.Ticket, s *Sighting) { s.Key, s.Created = "OPS-4", made.Truncate(time.Second) }, true},
-		{"redated", func(_ *record.Ticket, s *Sighting) { s.Created = made.Add(time.Hour) }, true},
-		{"by an earlier account", func(_ *record.Ticket, s *Sighting) { s.ByUs = false }, true},
-		{"rewritten", func(_ *record.Ticket, s *Sighting) { s.Marker, s.Values = "", text("Mine", "Mine") }, true},
-		{"marker altered", func(_ *record.Ticket, s *Sighting) { s.Marker = markerOf("f2") }, true},
-		{"a stranger's with our key and time", func(_ *record.Ticket, s *Sighting) { stranger(s) }, false},
-		{"a duplicate or a clone", func(_ *record.Ticket, s *Sighting) { s.Key, s.Created = "SEC-2", made.Add(time.Minute) }, false},
-		{"another of ours from the same moment", func(_ *record.Ticket, s *Sighting) { s.Marker, s.Values = markerOf("f2"), text("XSS", "Other") }, false},
-		{"another of ours, rewritten", func(_ *record.Ticket, s *Sighting) { s.Key, s.Marker, s.Values = "SEC-2", "", text("Mine", "Mine") }, false},
-		{"never read", func(t *record.Ticket, _ *Sighting) { t.Created = time.Time{} }, true},
-		{"never read, and another of ours", func(t *record.Ticket, s *Sighting) { t.Created, s.Marker = time.Time{}, markerOf("f2") }, false},
-		{"never read, and a stranger's", func(t *record.Ticket, s *Sighting) { t.Created = time.Time{}; stranger(s) }, false},
-		{"linked, and retitled", func(t *record.Ticket, s *Sighting) {
-			byHand(t, s)
-			s.Values, s.Events = text("Mine", ""), []trackers.Event{{Marker: link}}
+		{"unchanged", func(*record.Ticket, *Fetched) {}, true},
+		{"moved, with a new id", func(_ *record.Ticket, got *Fetched) { got.ID, got.Key = "9", "OPS-4" }, true},
+		{"time rounded", func(_ *record.Ticket, got *Fetched) { got.Key, got.Created = "OPS-4", made.Truncate(time.Second) }, true},
+		{"redated", func(_ *record.Ticket, got *Fetched) { got.Created = made.Add(time.Hour) }, true},
+		{"by an earlier account", func(_ *record.Ticket, got *Fetched) { got.ByUs = false }, true},
+		{"rewritten", func(_ *record.Ticket, got *Fetched) { got.Marker, got.Values = "", text("Mine", "Mine") }, true},
+		{"marker altered", func(_ *record.Ticket, got *Fetched) { got.Marker = markerOf("f2") }, true},
+		{"a stranger's with our key and time", func(_ *record.Ticket, got *Fetched) { stranger(got) }, false},
+		{"a duplicate or a clone", func(_ *record.Ticket, got *Fetched) { got.Key, got.Created = "SEC-2", made.Add(time.Minute) }, false},
+		{"another of ours from the same moment", func(_ *record.Ticket, got *Fetched) { got.Marker, got.Values = markerOf("f2"), text("XSS", "Other") }, false},
+		{"another of ours, rewritten", func(_ *record.Ticket, got *Fetched) {
+			got.Key, got.Marker, got.Values = "SEC-2", "", text("Mine", "Mine")
+		}, false},
+		{"never read", func(t *record.Ticket, _ *Fetched) { t.Created = time.Time{} }, true},
+		{"never read, and another of ours", func(t *record.Ticket, got *Fetched) { t.Created, got.Marker = time.Time{}, markerOf("f2") }, false},
+		{"never read, and a stranger's", func(t *record.Ticket, got *Fetched) { t.Created = time.Time{}; stranger(got) }, false},
+		{"linked, and retitled", func(t *record.Ticket, got *Fetched) {
+			byHand(t, got)
+			got.Values, got.Events = text("Mine", ""), []trackers.Event{{Marker: link}}
 		}, true},
-		{"linked, with our comment deleted, and retitled", func(t *record.Ticket, s *Sighting) { byHand(t, s); s.Values = text("Mine", "Proof") }, true},
-		{"linked, and rewritten before our comment", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.Log, s.Values = nil, text("Mine", "Mine") }, true},
-		{"linked, and moved with a new id before our comment", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.Log = nil; transfer(s) }, true},
-		{"linked, and a stranger's from the same moment in another place", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.Log = nil; transfer(s); stranger(s) }, false},
-		{"linked, and a look-alike from the same moment in its place", func(t *record.Ticket, s *Sighting) { byHand(t, s); s.ID, s.Key = "2", "SEC-2" }, false},
-		{"linked, and a stranger's from the same moment", func(t *record.Ticket, s *Sighting) { byHand(t, s); stranger(s) }, false},
-		{"linked by the first release, with our comment deleted", func(t *record.Ticket, s *Sighting) { byHand(t, s); t.TextKeys = nil }, true},
+		{"linked, with our comment deleted, and retitled", func(t *record.Ticket, got *Fetched) { byHand(t, got); got.Values = text("Mine", "Proof") }, true},
+		{"linked, and rewritten before our comment", func(t *record.Ticket, got *Fetched) { byHand(t, got); t.Log, got.Values = nil, text("Mine", "Mine") }, true},
+		{"linked, and moved with a new id before our comment", func(t *record.Ticket, got *Fetched) { byHand(t, got); t.Log = nil; transfer(got) }, true},
+		{"linked, and a stranger's from the same moment in another place", func(t *record.Ticket, got *Fetched) { byHand(t, got); t.Log = nil; transfer(got); stranger(got) }, false},
+		{"linked, and a look-alike from the same moment in its place", func(t *record.Ticket, got *Fetched) { byHand(t, got); got.ID, got.Key = "2", "SEC-2" }, false},
+		{"linked, and a stranger's from the same moment", func(t *record.Ticket, got *Fetched) { byHand(t, got); stranger(got) }, false},
+		{"linked by the first release, with our comment deleted", func(t *record.Ticket, got *Fetched) { byHand(t, got); t.TextKeys = nil }, true},
 	} {
 		ticket := &record.Ticket{ID: "1", Key: "SEC-1", Created: made, StableKey: record.StableKey("f1", "home")}
 		ticket.SetBaseline(trackers.Title, "Injection")
 		ticket.SetBaseline(trackers.Body, "Proof")
-		s := Sighting{ByUs: true, Ticket: trackers.Ticket{
+		got := Fetched{ByUs: true, Ticket: trackers.Ticket{
 			ID: "1", Key: "SEC-1", Created: made, Marker: markerOf("f1"), Values: text("Injection", "Proof"), Sealed: []trackers.Field{trackers.Title, trackers.Body},
 		}}
-		c.change(ticket, &s)
-		if got := s.Is(ticket); got != c.want {
+		c.change(ticket, &got)
+		if got := got.Is(ticket); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
 		}
 	}
