@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
@@ -49,7 +50,7 @@ type NewsOutcome struct {
 	Wake time.Time
 }
 
-// findingKey marks a finding that has been seen in a bug, which is then no new bug, however its findings are regrouped.
+// findingKey marks a finding that has been seen in a bug. Only a split can still make a new bug of it.
 func findingKey(f *record.Finding) string { return "f/" + f.ID }
 
 // placed reports whether it is settled which bug a finding belongs to. Until it has a ticket, it may still prove a repeat.
@@ -67,7 +68,8 @@ type teller struct {
 func BugNews(c NewsCase) NewsOutcome {
 	t := &teller{NewsCase: c, out: NewsOutcome{Marks: map[string]bool{}}}
 	first := c.Findings[max(0, slices.IndexFunc(c.Findings, func(f *record.Finding) bool { return f.ID == c.Bug.ID }))]
-	known := slices.ContainsFunc(c.Findings, t.knows)
+	// A bug with a ticket of its own is new even if known findings were moved onto that before this look.
+	known := t.knows(first) || !c.hasTicketFor(first) && slices.ContainsFunc(c.Findings, t.knows)
 	_, markedOld := c.Told(findingKey(first))
 	t.oldBug = !known && (markedOld || t.isOld(first.Found.Add(-c.Skew)))
 	filed := t.oldBug && slices.ContainsFunc(c.Findings, func(f *record.Finding) bool { return c.Filed(f.ID) })
@@ -85,9 +87,13 @@ func BugNews(c NewsCase) NewsOutcome {
 		}
 	}
 	switch arrival := c.event(model.NewsNewBug, first.Found, c.Bug.ID); {
-	case known, slices.ContainsFunc(t.out.Events, func(e record.Event) bool { return e.Kind == model.NewsRegression }):
+	case slices.ContainsFunc(t.out.Events, func(e record.Event) bool { return e.Kind == model.NewsRegression }):
+	case known && first.Split != "" && c.hasTicketFor(first): // It was taken for a repeat, so nobody has heard of it.
+		found := first.Found.Add(-c.Skew)
+		t.tell(arrival, t.isOld(found) || found.Before(c.Since))
+	case known:
 	case !t.oldBug:
-		t.out.Events = append(t.out.Events, arrival)
+		t.tell(arrival, false)
 	case filed:
 		t.out.Imported = &arrival
 	}
@@ -105,6 +111,14 @@ func BugNews(c NewsCase) NewsOutcome {
 	t.out.Wake = wake
 	slices.SortStableFunc(t.out.Events, func(a, b record.Event) int { return a.At.Compare(b.At) })
 	return t.out
+}
+
+// hasTicketFor reports whether one of the bug's tickets was filed for a finding.
+func (s Story) hasTicketFor(f *record.Finding) bool {
+	return slices.ContainsFunc(s.Tickets, func(t *record.Ticket) bool {
+		m := t.Member(f.ID)
+		return m != nil && m.How == marker.Ticket
+	})
 }
 
 // knows reports whether a finding has been seen in a bug before.
@@ -127,7 +141,7 @@ func (t *teller) partlyRead() bool {
 // rememberAsOld marks the findings that the state had from the start, and that their times may not show to be old.
 func (t *teller) rememberAsOld() {
 	for _, f := range t.Findings {
-		if t.oldBug && (t.CatchingUp || t.AllOld) && t.isOld(f.Found.Add(-t.Skew)) && f.Found.After(t.Since.Add(-longPast)) {
+		if t.oldBug && !t.knows(f) && (t.CatchingUp || t.AllOld) && t.isOld(f.Found.Add(-t.Skew)) && f.Found.After(t.Since.Add(-longPast)) {
 			t.out.Marks[findingKey(f)] = false
 		}
 	}
