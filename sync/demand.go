@@ -25,10 +25,15 @@ type demand struct {
 	scheduled bool
 	// next is closed at the end of the next cycle to begin. It is nil if nobody has asked for one.
 	next chan struct{}
+	// later is the timer of askAt.
+	later *time.Timer
 }
 
 func newDemand() *demand {
-	return &demand{asked: make(chan struct{}, 1), pace: rate.NewLimiter(rate.Every(demandEvery), demandBurst)}
+	d := &demand{asked: make(chan struct{}, 1), pace: rate.NewLimiter(rate.Every(demandEvery), demandBurst)}
+	d.later = time.AfterFunc(time.Hour, func() { d.ask() })
+	d.later.Stop()
+	return d
 }
 
 // ask returns a channel that is closed once a cycle has begun and ended. It reports false if there is no Run to ask.
@@ -42,6 +47,9 @@ func (d *demand) ask() (done <-chan struct{}, scheduled bool) {
 	return d.next, d.scheduled
 }
 
+// askAt asks at a time, unless a cycle begins before it. It replaces any earlier call.
+func (d *demand) askAt(at time.Time) { d.later.Reset(time.Until(at)) }
+
 // take is called as one of Run's cycles begins. It returns the channel to close at its end, or nil if nobody has asked.
 func (d *demand) take() (done chan struct{}) {
 	d.mu.Lock()
@@ -50,6 +58,7 @@ func (d *demand) take() (done chan struct{}) {
 	case <-d.asked:
 	default:
 	}
+	d.later.Stop()
 	done, d.next, d.scheduled = d.next, nil, true
 	if done != nil {
 		d.pace.Allow() // A cycle that the schedule has brought may find no turn left, and needs none.

@@ -66,7 +66,9 @@ func (e *Engine) wakeUp(ctx context.Context) (held time.Duration) {
 		}
 		out := wake.Run(c, paused, work)
 		if paused == nil { // A paused cycle ends by doing this.
-			news.Gather(c, func() bool { return false })
+			if heldUntil := news.GatherWakeUp(c); !heldUntil.IsZero() {
+				e.demand.askAt(heldUntil)
+			}
 			e.courier.Wake()
 		}
 		summary := c.FinishWakeUp(paused)

@@ -41,6 +41,7 @@ func (d delivery) run(ctx context.Context, full bool) (failure *report.Failure) 
 	if full && !d.change(lift) {
 		return nil
 	}
+	d.recheck(ctx)
 	began := cycle.Now()
 	var after uint64
 	for ctx.Err() == nil {
@@ -95,9 +96,35 @@ func (d delivery) canWrite() bool {
 func lift(_ *ledger.Tx, stored *record.Channel) {
 	stored.Retry.Lift()
 	stored.AsideRetry.Lift()
-	if stored.Pending+len(stored.Aside) == 0 {
-		stored.Retry, stored.AsideRetry = nil, nil
+	forgetFailure(stored)
+}
+
+// forgetFailure makes a failing channel an untried one, unless a message waits.
+func forgetFailure(stored *record.Channel) {
+	if stored.Waiting() == 0 && stored.Failure() != nil {
+		stored.Retry, stored.AsideRetry, stored.Unproven = nil, nil, true
 	}
+}
+
+// recheck tests, without sending, a failing channel whose messages were all given up. Otherwise it would fail until its next one.
+func (d delivery) recheck(ctx context.Context) {
+	var stored record.Channel
+	_ = ledger.View(d.store, func(tx *ledger.Tx) { stored, _ = ledger.Channels.Get(tx, d.name) })
+	channel, failure := d.setup().Channels[d.name], stored.Failure()
+	if channel == nil || failure == nil || stored.Waiting() > 0 || failure.Waiting(cycle.Now()) {
+		return
+	}
+	_, err := channel.Check(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	d.change(func(_ *ledger.Tx, stored *record.Channel) {
+		if err == nil {
+			forgetFailure(stored)
+		} else {
+			stored.Retry = plan.ChannelBackOff(failure, failure.Trouble, true, 0, cycle.Now())
+		}
+	})
 }
 
 // next returns the first line after a sequence number that was due when the delivery began, or has come since.
@@ -125,7 +152,7 @@ func (d delivery) next(after uint64, began time.Time) (next waiting, found bool)
 func (d delivery) delivered(tx *ledger.Tx, stored *record.Channel, seq uint64) {
 	dequeue(stored, seq)
 	ledger.ForgetNotice(tx, d.name, seq)
-	stored.Sent, stored.Succeeded, stored.Retry = stored.Sent+1, cycle.Now(), nil
+	stored.Sent, stored.Succeeded, stored.Retry, stored.Unproven = stored.Sent+1, cycle.Now(), nil, false
 	if len(stored.Aside) == 0 {
 		stored.AsideRetry = nil
 	}

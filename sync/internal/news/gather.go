@@ -27,8 +27,24 @@ func Gather(c *cycle.Cycle, caughtUp func() bool) {
 	}
 }
 
-// look says how far the state can be trusted to tell old from new: see plan.NewsCase.
-type look struct{ caughtUp, allOld bool }
+// GatherWakeUp is Gather for a wake-up. It returns when a cycle must tell of the events that it has held back, or zero.
+func GatherWakeUp(c *cycle.Cycle) (heldUntil time.Time) {
+	if len(c.Config.Notify) == 0 {
+		return heldUntil
+	}
+	gather(c, look{wakeUp: true})
+	c.View(func(tx *ledger.Tx) {
+		for _, stored := range ledger.Channels.All(tx, "") {
+			if stored.Held {
+				heldUntil = record.Earliest(heldUntil, stored.BurstEnds)
+			}
+		}
+	})
+	return heldUntil
+}
+
+// look says how far the state can be trusted to tell old from new (see plan.NewsCase), and whether a wake-up takes it.
+type look struct{ caughtUp, allOld, wakeUp bool }
 
 // firstLook is taken as news begins, at a state that was in step with the platform.
 var firstLook = look{caughtUp: true, allOld: true}
@@ -64,7 +80,7 @@ func gather(c *cycle.Cycle, l look) {
 				}
 			}
 			if more = len(due) == perCommit; !more {
-				g.finish(attention, l.caughtUp)
+				g.finish(attention, l)
 			}
 			g.storeChannels()
 		})
@@ -200,7 +216,7 @@ func (g *gatherer) tell(ch *channel, e record.Event, row func() string) {
 }
 
 // finish turns all that has been gathered into notices.
-func (g *gatherer) finish(attention []plan.AttentionItem, caughtUp bool) {
+func (g *gatherer) finish(attention []plan.AttentionItem, l look) {
 	for _, e := range plan.AttentionNews(&g.news, attention, g.Config.StuckAfter, strings.Join(g.Config.Platform.Projects, ","), g.now) {
 		for _, ch := range g.channels {
 			g.tell(ch, e, func() string { return "" })
@@ -208,11 +224,11 @@ func (g *gatherer) finish(attention []plan.AttentionItem, caughtUp bool) {
 	}
 	left := plan.ImportLeft{Tickets: g.tx.Total(ledger.CountBacklog), Sessions: g.tx.Count(ledger.CountUnread)}
 	for _, ch := range g.channels {
-		for _, notice := range plan.EndGathering(&ch.stored, left, g.now) {
+		for _, notice := range plan.EndGathering(&ch.stored, left, l.wakeUp, g.now) {
 			g.queue(ch, notice)
 		}
 	}
-	if g.news.CatchingUp = g.news.CatchingUp && !caughtUp; !g.news.CatchingUp {
+	if g.news.CatchingUp = g.news.CatchingUp && !l.caughtUp; !g.news.CatchingUp {
 		g.writeDigests()
 	}
 	g.news.Line = ledger.LastLine(g.tx)

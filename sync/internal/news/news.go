@@ -53,7 +53,7 @@ func alignChannels(c *cycle.Cycle, tx *ledger.Tx) {
 		if c.Channels[name] != nil {
 			continue
 		}
-		if n := stored.Pending + len(stored.Aside); n > 0 {
+		if n := stored.Waiting(); n > 0 {
 			c.Log.Warn("waiting messages are dropped, since the config no longer names their channel", "channel", name, "messages", n)
 		}
 		ledger.DeleteChannel(tx, name)

@@ -46,7 +46,7 @@ func newFixture(t *testing.T, ch config.Channel) *fixture {
 	return f
 }
 
-func (f *fixture) Check(context.Context) (string, error) { return "", nil }
+func (f *fixture) Check(context.Context) (string, error) { return "", f.failure }
 
 func (f *fixture) Send(_ context.Context, m notify.Message) error {
 	f.got = append(f.got, m)
@@ -112,6 +112,35 @@ func TestANoticesEventsAreStoredOnlyWhileItWaits(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAChannelWithNothingLeftToSendFailsOnlyUntilItCanBeReached(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, config.Channel{})
+		after := func(d time.Duration) (stored record.Channel) {
+			time.Sleep(d)
+			NewCourier(f.Store, func() *setup.Setup { return f.Setup }).Deliver(t.Context(), false, new(report.Summary))
+			f.gather(func(g *gatherer) { stored = g.channels[0].stored })
+			return stored
+		}
+		queue := func(g *gatherer) {
+			g.queue(g.channels[0], plan.SingleNotice(record.Event{ID: "msg_1", Kind: model.NewsNewBug}))
+		}
+		f.gather(queue)
+		f.failure = &notify.Error{}
+		after(plan.GiveUpAfter + time.Minute)
+		if c := after(time.Hour); c.Dropped != 1 || !c.Failure().Waiting(time.Now()) {
+			t.Errorf("while it is down, the channel is %+v", c)
+		}
+		f.failure = nil
+		if c := after(time.Hour); c.Failure() != nil || !c.Unproven || len(f.got) != 1 {
+			t.Errorf("once it is back, after %d attempts, the channel is %+v", len(f.got), c)
+		}
+		f.gather(queue)
+		if c := after(0); c.Unproven || c.Sent != 1 {
+			t.Errorf("after a message, the channel is %+v", c)
+		}
+	})
 }
 
 // The state has no findings, so a digest that read them would match no bug.

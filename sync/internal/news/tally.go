@@ -28,7 +28,7 @@ func (c *Courier) Tally() (addTo func(*report.Summary)) {
 				if n := stored.Sent - before[name]; n > 0 {
 					summary.Sent[name] = n
 				}
-				if n := stored.Pending + len(stored.Aside); n > 0 {
+				if n := stored.Waiting(); n > 0 {
 					summary.Pending[name] = n
 				}
 			}

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// maxSingleMessages is how many events of one cycle people get a message each for.
+	// maxSingleMessages is how many events of one cycle, or one burst of wake-ups, people get a message each for.
 	maxSingleMessages = 5
+	// burstLasts is for how long wake-ups share that limit, and so the longest that an event is held back.
+	burstLasts = 5 * time.Minute
 	// GiveUpAfter is how long a message is tried for.
 	GiveUpAfter = 3 * 24 * time.Hour
 	// lastingPause is the least back-off after a failure that probably needs a person.
@@ -67,8 +69,8 @@ func SummaryNotice(kind model.News, batch record.Batch, now time.Time) record.No
 // ImportLeft is how much of an import is still to do.
 type ImportLeft struct{ Tickets, Sessions int }
 
-// EndGathering takes what a cycle has gathered for a channel out of its record, and returns the notices for it.
-func EndGathering(ch *record.Channel, left ImportLeft, now time.Time) (notices []record.Notice) {
+// EndGathering takes what a cycle or a wake-up has gathered for a channel out of its record, and returns the notices for it.
+func EndGathering(ch *record.Channel, left ImportLeft, wakeUp bool, now time.Time) (notices []record.Notice) {
 	switch n := ch.Imported.Total(); {
 	case n == 0, ch.ImportTold:
 	case n == 1 && left == ImportLeft{}:
@@ -78,15 +80,38 @@ func EndGathering(ch *record.Channel, left ImportLeft, now time.Time) (notices [
 		notice.Backlog, ch.ImportTold = left.Tickets, true
 		notices = append(notices, notice)
 	}
-	if ch.Gathered.Total() > maxSingleMessages {
-		notices = append(notices, SummaryNotice(model.NewsSummary, ch.Gathered, now))
-	} else {
-		slices.SortStableFunc(ch.Gathered.Events, func(a, b record.Event) int { return a.At.Compare(b.At) })
-		for _, e := range ch.Gathered.Events {
-			notices = append(notices, SingleNotice(e))
+	ch.Imported, ch.ImportTold = record.Batch{}, ch.ImportTold && left != ImportLeft{}
+	return append(notices, takeGathered(ch, wakeUp, now)...)
+}
+
+// takeGathered returns a notice for each gathered event, one for them all, or none while they are held back.
+// Webhooks bring a bulk change a few tickets at a time, so a wake-up cannot know that it has seen the last of them.
+func takeGathered(ch *record.Channel, wakeUp bool, now time.Time) (notices []record.Notice) {
+	n, inBurst := ch.Gathered.Total(), now.Before(ch.BurstEnds)
+	if !inBurst && !ch.Held {
+		ch.Burst = 0
+	}
+	tooMany := ch.Burst+n > maxSingleMessages
+	switch {
+	case n == 0:
+		return nil
+	case wakeUp && inBurst && tooMany:
+		ch.Held = true
+		return nil
+	case wakeUp || ch.Held:
+		if ch.Burst += n; tooMany || !inBurst { // A flood that goes on gets no further single messages.
+			ch.BurstEnds = now.Add(burstLasts)
 		}
 	}
-	ch.Gathered, ch.Imported, ch.ImportTold = record.Batch{}, record.Batch{}, ch.ImportTold && left != ImportLeft{}
+	batch := ch.Gathered
+	ch.Gathered, ch.Held = record.Batch{}, false
+	if tooMany && n > 1 {
+		return []record.Notice{SummaryNotice(model.NewsSummary, batch, now)}
+	}
+	slices.SortStableFunc(batch.Events, func(a, b record.Event) int { return a.At.Compare(b.At) })
+	for _, e := range batch.Events {
+		notices = append(notices, SingleNotice(e))
+	}
 	return notices
 }
 

@@ -12,11 +12,11 @@ func channels(s *setup.Setup, tx *ledger.Tx) []report.Channel {
 		stored, _ := ledger.Channels.Get(tx, ch.Name)
 		c := report.Channel{
 			Name: ch.Name, Type: ch.Type, State: report.Working, LastSuccess: stored.Succeeded,
-			Pending: stored.Pending + len(stored.Aside), Sent: stored.Sent, Dropped: stored.Dropped,
+			Pending: stored.Waiting(), Sent: stored.Sent, Dropped: stored.Dropped,
 		}
 		if failure := stored.Failure(); failure != nil {
 			c.State, c.NextTry, c.Error, c.Remedy = report.Failing, failure.At, failure.Detail, failure.Remedy
-		} else if stored.Succeeded.IsZero() {
+		} else if stored.Succeeded.IsZero() || stored.Unproven {
 			c.State = report.Untried
 		}
 		all = append(all, c)

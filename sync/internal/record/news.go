@@ -112,6 +112,11 @@ type Channel struct {
 	Fixed    Batch `json:"fixed,omitzero"`
 	// ImportTold is set from an import's one message until that import has ended.
 	ImportTold bool `json:"import_told,omitempty"`
+	// Burst counts the events that wake-ups have told of in the burst that lasts until BurstEnds.
+	// Held says that Gathered waits for that time, or for the end of a cycle.
+	Burst     int       `json:"burst,omitempty"`
+	BurstEnds time.Time `json:"burst_ends,omitzero"`
+	Held      bool      `json:"held,omitempty"`
 	// Digested is when the last digest was made. It is zero while the channel has none.
 	Digested time.Time `json:"digested,omitzero"`
 
@@ -128,7 +133,12 @@ type Channel struct {
 	Succeeded time.Time `json:"succeeded,omitzero"`
 	Sent      int       `json:"sent,omitempty"`
 	Dropped   int       `json:"dropped,omitempty"`
+	// Unproven is set from a failure's being forgotten, with nothing left to send, until the next success.
+	Unproven bool `json:"unproven,omitempty"`
 }
+
+// Waiting counts the notices that have not been delivered.
+func (c Channel) Waiting() int { return c.Pending + len(c.Aside) }
 
 // Failure returns the back-off that matters most, or nil if the channel is not failing.
 func (c Channel) Failure() *Retry {
