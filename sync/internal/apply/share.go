@@ -138,6 +138,9 @@ func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again 
 	if t.Gone || setup.Successor(tx, t) != nil {
 		return again, true
 	}
+	// Each cover is asked before any finding joins. Otherwise one title's findings could use up the ticket's count.
+	var all []record.Member
+	taken := map[string]bool{}
 	for i, cover := range t.Covers {
 		if t.LeadingCover(cover.Repeat, cover.Serves) != &t.Covers[i] {
 			continue
@@ -146,11 +149,16 @@ func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again 
 		if someWait {
 			again = cycle.Now().Add(run.Conn.IndexLag)
 		}
-		if len(joining) > 0 && !run.WasRead(t.Seq) {
-			return again, false
+		for _, on := range joining {
+			if !taken[on.Finding] { // A title can have a cover for each of several places.
+				all, taken[on.Finding] = append(all, on), true
+			}
 		}
-		joinAll(run.Cycle, tx, t, joining)
 	}
+	if len(all) > 0 && !run.WasRead(t.Seq) {
+		return again, false
+	}
+	joinAll(run.Cycle, tx, t, all)
 	return again, true
 }
 

@@ -8,6 +8,7 @@ package plan
 // give the same answer, and it uses only what the remotes keep.
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -67,7 +68,22 @@ func coverRepeats(p *planner) {
 		return
 	}
 	// Quiet members are found again in any order, so they are put in that of their arrival.
-	slices.SortStableFunc(p.members[1:], func(a, b *member) int { return shownOrNow(p, a).Compare(shownOrNow(p, b)) })
+	slices.SortStableFunc(p.members[1:], func(a, b *member) int {
+		return cmp.Or(shownOrNow(p, a).Compare(shownOrNow(p, b)), compareShownTogether(a, b))
+	})
+}
+
+// compareShownTogether orders the members that one comment has shown: the one that it names, then the quiet ones as they were found.
+func compareShownTogether(a, b *member) int {
+	switch {
+	case a.onTicket.Quiet && b.onTicket.Quiet:
+		return cmp.Or(toMicros(a.Found).Compare(toMicros(b.Found)), cmp.Compare(a.ID, b.ID))
+	case a.onTicket.Quiet:
+		return 1
+	case b.onTicket.Quiet:
+		return -1
+	}
+	return 0
 }
 
 func shownOrNow(p *planner, m *member) time.Time {

@@ -1,0 +1,77 @@
+package sync
+
+// These tests hold that a new state file finds the quiet repeats again, and judges them as the lost one did.
+
+import (
+	"testing"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
+)
+
+// routeElsewhere has the first tracker's route lead to its second place.
+func (w *world) routeElsewhere() {
+	r := w.remotes[0]
+	r.AddPlace(r.second)
+	r.former, r.into = r.into, r.second
+	w.reload()
+}
+
+// leaveUncounted returns a quiet repeat on a ticket that the route has left. An older, settled finding, which
+// the ticket has never counted, has since got the title of the ticket's first finding.
+func (w *world) leaveUncounted(beforeLeaving func(key string)) (quiet string) {
+	older := w.platform.AddFinding(w.session(), finding(cookieBug))
+	w.platform.SetStatus(older, "FALSE_POSITIVE", "tester", "Harmless.")
+	for _, title := range []string{searchBug, searchBug, reworded, reworded} {
+		quiet = w.reports(title)
+	}
+	beforeLeaving(w.ticket(quiet).Key)
+	w.routeElsewhere()
+	w.step()
+	w.platform.EditFinding(older, func(f *platformsim.Finding) { f.Title = searchBug })
+	w.fullCycle()
+	return quiet
+}
+
+func TestFindingThatWasNeverCountedDoesNotTakeAQuietRepeatsPlace(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		quiet := w.leaveUncounted(func(string) {})
+		key := w.ticket(quiet).Key
+		w.loseState()
+		w.minutes(5)
+		if got := w.ticket(quiet).Key; got != key {
+			t.Errorf("the repeat is on %s, want %s", got, key)
+		}
+	}, "dc")
+}
+
+func TestFindingThatWasNeverCountedGetsTheCountNoSecondComment(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		quiet := w.leaveUncounted(func(key string) { w.remotes[0].AppendBody(sandbox.Engineer, key, "My notes.") })
+		before := len(w.ticket(quiet).Comments)
+		w.loseState()
+		w.minutes(5)
+		if got := w.ticket(quiet).Comments; len(got) != before {
+			t.Errorf("want %d comments: %+v", before, got)
+		}
+	}, "dc")
+}
+
+func TestQuietRepeatsOfOneCommentInheritAlikeInWhateverOrderTheyAreRead(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.routeKeys = ", inherit_decisions: true"
+		first := w.reports(searchBug)
+		w.platform.SetStatus(first, "REMEDIATED", "tester", "Verified.")
+		w.fullCycle()
+		w.changeHold()
+		w.reports(reworded)
+		accepted := w.reports(reworded)
+		last := w.reports(reworded)
+		w.platform.SetStatus(accepted, "ACCEPTED_RISK", "tester", "Agreed.")
+		w.fullCycle()
+		w.changeHold()
+		w.minutes(3)
+		w.wantStatus("ACCEPTED_RISK", last)
+		w.wantRebuilt()
+	}, "dc")
+}
