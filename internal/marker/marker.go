@@ -98,6 +98,7 @@ type Marker struct {
 	Revision
 	Why Why
 	// Lead is another finding on the same ticket, whose retest or decision this finding follows.
+	// Where a split calls off a finding's retest, it is the one that is tested instead.
 	// On a split, it is the newest repeat that stays, and LastSeen is when that was found.
 	Lead string
 	// Request is the key of the comment that asked for a decision. Where a Note announces it, Digest is a

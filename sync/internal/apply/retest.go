@@ -46,8 +46,10 @@ func retestJobs(c *cycle.Cycle) (jobs []retestJob) {
 		if p.Order != nil {
 			job := retestJob{RetestOrder: p.Order, run: p.run, held: c.BackingOff(p.Ticket.PendingRetest.Retry)}
 			for _, ref := range p.Order.Refs() {
-				lead := p.Findings[ref.Finding]
-				job.leads, job.held = append(job.leads, lead), job.held || lead.Buying != nil
+				job.leads = append(job.leads, p.Findings[ref.Finding])
+			}
+			for _, f := range p.Findings { // The purchase may name a finding that has been split off since.
+				job.held = job.held || f.Buying != nil && (slices.Contains(job.leads, f) || p.Ticket.Member(f.ID) == nil)
 			}
 			jobs = append(jobs, job)
 		}

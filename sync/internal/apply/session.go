@@ -18,16 +18,6 @@ import (
 
 // This file changes the retest sessions that have been bought, and wait to be started.
 
-// stillWanted returns those findings of a waiting session that still wait for it, and whether that is all of them.
-func stillWanted(tx *ledger.Tx, s *record.Session) (refs []marker.RetestRef, all bool) {
-	findings := map[string]*record.Finding{}
-	for _, ref := range s.Retest.Refs {
-		findings[ref.Finding] = tx.Finding(ref.Finding)
-	}
-	refs = plan.StillWanted(s, findings)
-	return refs, len(refs) == len(s.Retest.Refs)
-}
-
 // trimWaiting takes the findings whose claims were withdrawn out of the sessions that wait.
 func trimWaiting(c *cycle.Cycle) {
 	for _, seq := range c.List(ledger.SessionsLive, "") {
@@ -36,7 +26,7 @@ func trimWaiting(c *cycle.Cycle) {
 		all := true
 		c.View(func(tx *ledger.Tx) {
 			if s = ledger.Sessions.At(tx, seq); s.AwaitsStart() && s.Retest.Starting == nil && !c.BackingOff(s.Retry) {
-				refs, all = stillWanted(tx, s)
+				refs, all = setup.StillWanted(tx, s)
 			}
 		})
 		if all || c.Platform.Stopped() {
@@ -148,7 +138,7 @@ func start(c *cycle.Cycle, job retestJob) {
 	allWanted := false
 	c.Update(func(tx *ledger.Tx) {
 		if p = replan(c, tx, job.Ticket); p.Order != nil && p.Order.Session != nil && p.Order.Session.Seq == seq {
-			_, allWanted = stillWanted(tx, p.Order.Session)
+			_, allWanted = setup.StillWanted(tx, p.Order.Session)
 		}
 	})
 	if !allWanted || len(p.Transitions) > 0 || !plan.Starts(p.Order, time.Now()) {

@@ -190,18 +190,23 @@ func undoClaim(p *planner, claim entry) {
 // The claim stays behind, so nothing would ever start it.
 func callOffRetest(p *planner, why string, members []*member) {
 	for _, m := range members {
-		c := m.current()
-		if m.Status != model.InRetest || c.mark.Why != marker.Claimed {
-			continue
-		}
-		cause := calledOffCause(c.Key)
-		if r := p.retestFor(m, c); (r == nil || r.session.AwaitsStart()) && p.Ticket.Refused[cause] == "" {
-			p.transition(Action{
-				Reason: ClaimWithdrawn, To: model.Open, Basis: ByTicket, Text: "Retest request taken back, because it was " + why + " " + p.Ticket.URL,
-				Marker: marker.Marker{Why: marker.Withdrawn, Causes: []string{cause}},
-			}, m)
+		if a, ok := callOff(p, m, why); ok {
+			p.transition(a, m)
 		}
 	}
+}
+
+// callOff returns the transition for one such member, and reports whether it needs one.
+func callOff(p *planner, m *member, why string) (Action, bool) {
+	c := m.current()
+	if m.Status != model.InRetest || c.mark.Why != marker.Claimed {
+		return Action{}, false
+	}
+	cause, r := calledOffCause(c.Key), p.retestFor(m, c)
+	return Action{
+		Reason: ClaimWithdrawn, To: model.Open, Basis: ByTicket, Text: "Retest request taken back, because " + why + " " + p.Ticket.URL,
+		Marker: marker.Marker{Why: marker.Withdrawn, Causes: []string{cause}},
+	}, (r == nil || r.session.AwaitsStart()) && p.Ticket.Refused[cause] == ""
 }
 
 // claimedMembers returns the members that a claim is about. It returns none if a retest has ended or a member

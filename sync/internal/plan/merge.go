@@ -220,7 +220,7 @@ func (e entry) mergesOpenBug() bool {
 // the comment that takes a claim back is still to be posted.
 func takeInMerged(p *planner) (wait bool) {
 	arrived := p.membersWhere(func(m *member) bool { return m.onTicket.Merged && m.changedAt().IsZero() })
-	callOffRetest(p, "merged into", arrived)
+	callOffRetest(p, "it was merged into", arrived)
 	return p.Ticket.CommentRetry == nil && slices.ContainsFunc(arrived, func(m *member) bool { return m.onTicket.Shown.IsZero() })
 }
 

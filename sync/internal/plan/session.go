@@ -63,15 +63,20 @@ func ScopeWasCut(now time.Time) *record.Trouble {
 	}
 }
 
-// StillWanted returns those findings of an unstarted retest session that are still waiting for it.
-func StillWanted(s *record.Session, findings map[string]*record.Finding) []marker.RetestRef {
-	return slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(ref marker.RetestRef) bool {
+// StillWanted returns those findings of an unstarted retest session that are still waiting for it, and the stand-ins of the others.
+func StillWanted(s *record.Session, findings map[string]*record.Finding) (refs []marker.RetestRef) {
+	for _, ref := range s.Retest.Refs {
 		f := findings[ref.Finding]
-		if f == nil || !f.Ours() || f.NeedsHistory || !f.HistoryRead {
-			return false // too little is known of it, so it stays
+		// If too little is known of it, it stays.
+		wanted := !historyKnown(f) || !f.Gone && !f.Status.Settled() && newTimeline(f, f.Status).current().Key == ref.Item
+		if !wanted {
+			ref, wanted = standIn(ref, findings)
 		}
-		return f.Gone || f.Status.Settled() || newTimeline(f, f.Status).current().Key != ref.Item
-	})
+		if wanted && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
 }
 
 // mayStart reports whether targets and window allow a start now. They also bind an approver.

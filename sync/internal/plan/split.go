@@ -55,7 +55,7 @@ func membersNamed(p *planner, name string) []*member {
 func finishSplit(p *planner, m *member) {
 	wording := m.onTicket.Wording
 	leaving := p.membersWhere(func(other *member) bool { return other == m || wording != "" && sameWording(other, m) })
-	callOffRetest(p, "split off", leaving)
+	callOffForSplit(p, leaving)
 	if p.hasTransitions() {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 func platformReads(s *survey) {
@@ -72,11 +73,7 @@ func trims(s *survey) {
 		if !session.AwaitsStart() || session.Retry != nil && session.Retry.Reason != string(plan.Failing) {
 			continue
 		}
-		findings := map[string]*record.Finding{}
-		for _, ref := range session.Retest.Refs {
-			findings[ref.Finding] = s.tx.Finding(ref.Finding)
-		}
-		if len(plan.StillWanted(session, findings)) < len(session.Retest.Refs) {
+		if _, all := setup.StillWanted(s.tx, session); !all {
 			s.add(s.Platform, plan.Undone{Work: plan.Work(plan.TrimSession)}, session.Retry)
 		}
 	}

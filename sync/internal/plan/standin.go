@@ -1,0 +1,95 @@
+package plan
+
+// This file keeps a waiting retest session for its claim when the finding that it names goes away. Another finding
+// of that wording stands in, or else the session would be emptied, and the claim would buy a second one.
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// callOffForSplit calls off the retest of the members that are split off. If one of them was to be tested for members
+// that stay, its transition names the stand-in. If the session can test none of those, their retest is called off too.
+func callOffForSplit(p *planner, leaving []*member) {
+	staying := p.membersWhere(func(m *member) bool { return inRetest(m) && !slices.Contains(leaving, m) })
+	for _, m := range leaving {
+		a, ok := callOff(p, m, "it was split off")
+		if !ok {
+			continue
+		}
+		c := m.current()
+		r := p.retestFor(m, c)
+		waiting := slices.DeleteFunc(slices.Clone(staying), func(other *member) bool {
+			return r == nil && other.current().mark.Lead != m.ID || r != nil && !other.waitsFor(r.ref)
+		})
+		able := slices.DeleteFunc(slices.Clone(waiting), func(other *member) bool { return !sameWording(other, m) || other.Target != m.Target })
+		switch {
+		case len(able) > 0: // Even if the session does not name m: it may be a stand-in that is still to be written there.
+			a.Marker.Lead = newestOriginal(p, able).ID
+		case r != nil && r.tests(m.ID) && !slices.ContainsFunc(staying, func(other *member) bool { return r.tests(other.ID) }):
+			callOffRetest(p, "the finding to be retested was split off", waiting)
+			staying = slices.DeleteFunc(staying, func(other *member) bool { return slices.Contains(waiting, other) })
+		}
+		p.transition(a, m)
+	}
+}
+
+// waitsFor reports whether the finding is IN_RETEST for the claim that bought an entry of a retest session.
+func (t timeline) waitsFor(ref marker.RetestRef) bool {
+	c := t.current()
+	return t.Status == model.InRetest && !t.Gone && (c.Key == ref.Item || c.mark.Why == marker.Claimed && c.mark.Cause() == ref.Claim)
+}
+
+// NamedStandIns returns the findings that splits have named to be retested in a finding's place.
+func NamedStandIns(f *record.Finding) (ids []string) {
+	for _, item := range f.History {
+		if m, _ := marker.Parse(item.Marker); m.Why == marker.Withdrawn && m.Lead != "" {
+			ids = append(ids, m.Lead)
+		}
+	}
+	return ids
+}
+
+// standIn returns the entry that replaces one whose finding no longer waits, and reports whether there is one.
+// It returns the entry itself while too little is known of the stand-in.
+func standIn(ref marker.RetestRef, findings map[string]*record.Finding) (marker.RetestRef, bool) {
+	f := findings[ref.Finding]
+	for range findings { // The stand-in may have been split off in turn.
+		if f = nextInLine(f, ref, findings); f == nil {
+			break
+		}
+		if !historyKnown(f) && (!f.Ours() || f.Status == model.InRetest) {
+			return ref, true
+		}
+		if t := newTimeline(f, f.Status); t.waitsFor(ref) {
+			return marker.RetestRef{Finding: f.ID, Claim: ref.Claim, Item: t.current().Key}, true
+		}
+	}
+	return ref, false
+}
+
+// nextInLine returns the finding that f's split has named or, if f was deleted, the newest one with its title that waits. It may be nil.
+func nextInLine(f *record.Finding, ref marker.RetestRef, findings map[string]*record.Finding) *record.Finding {
+	if !f.Gone {
+		if named := NamedStandIns(f); len(named) > 0 {
+			return findings[named[len(named)-1]]
+		}
+		return nil
+	}
+	waiting := slices.DeleteFunc(slices.Collect(maps.Values(findings)), func(other *record.Finding) bool {
+		return other == nil || other.Repeat != f.Repeat || other.Target != f.Target || !newTimeline(other, other.Status).waitsFor(ref)
+	})
+	if len(waiting) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(waiting, func(a, b *record.Finding) int { return cmp.Or(a.Found.Compare(b.Found), cmp.Compare(a.ID, b.ID)) })
+}
+
+func historyKnown(f *record.Finding) bool {
+	return f != nil && f.Ours() && !f.NeedsHistory && f.HistoryRead
+}

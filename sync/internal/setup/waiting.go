@@ -1,0 +1,36 @@
+package setup
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// StillWanted returns the findings that a waiting retest session is to name, and whether it names just those.
+func StillWanted(tx *ledger.Tx, s *record.Session) (refs []marker.RetestRef, same bool) {
+	findings := map[string]*record.Finding{}
+	var load func(id string)
+	load = func(id string) {
+		if findings[id] != nil {
+			return
+		}
+		f := tx.Finding(id)
+		findings[id] = f
+		for _, standIn := range plan.NamedStandIns(f) {
+			load(standIn)
+		}
+		if f.Gone {
+			for _, repeat := range repeatsOf(tx, f) {
+				load(repeat.ID)
+			}
+		}
+	}
+	for _, ref := range s.Retest.Refs {
+		load(ref.Finding)
+	}
+	refs = plan.StillWanted(s, findings)
+	return refs, slices.Equal(refs, s.Retest.Refs)
+}
