@@ -44,14 +44,15 @@ func TestNoAnswerWaitsForAnotherTrackersPace(t *testing.T) {
 						h.Comment(sandbox.Engineer, ticket.Key, "/status")
 					}
 				}
-				if h.lost = writer == "a cycle"; h.lost {
+				if writer == "a cycle" {
+					h.lost = true
 					ask()
+					h.lost = false
 				}
 				defer h.run()()
-				if !h.lost {
+				if writer == "wake-ups" {
 					ask()
 				}
-				h.lost = false
 				for range 8 {
 					h.wait(3 * time.Second)
 					h.wantPromptReply(fast, fast.Tickets()[3].Key)
