@@ -163,7 +163,10 @@ func start(c *cycle.Cycle, job retestJob) {
 			return err
 		},
 		StoreResult: func(tx *ledger.Tx) {
-			changeRetest(tx, func(r *record.Retest) { r.Started, r.Blocked, r.Run = c.Client.Now(), nil, false })
+			changeRetest(tx, func(r *record.Retest) {
+				r.Started, r.Blocked = c.Client.Now(), nil
+				r.NoMoreStarts()
+			})
 			observe.StoreSession(c, tx, model.Session{ID: s.ID, ProjectID: s.Project, Address: s.Address, Status: got.Status, Updated: record.Latest(got.Updated, s.Updated)})
 			tx.Audit(record.Audit{Event: record.EventStartSession, Reason: string(plan.Claim), Finding: job.Finding, Ticket: p.Ticket.Key, Session: s.ID})
 		},
@@ -173,7 +176,10 @@ func start(c *cycle.Cycle, job retestJob) {
 	} else if wait, retry := retestFailed(c, "session "+s.ID, err); wait != "" {
 		c.Update(func(tx *ledger.Tx) {
 			changeRetest(tx, func(r *record.Retest) {
-				r.Blocked, r.Asked, r.StartRetry, r.Written = retry(r.Blocked), p.Order.Ask, nil, c.Client.Now()
+				r.Blocked, r.StartRetry, r.Written = retry(r.Blocked), nil, c.Client.Now()
+				if p.Order.Ask != "" {
+					r.Asked, r.AskStands = p.Order.Ask, true
+				}
 			})
 			tx.Audit(record.Audit{Event: record.EventRetestWaits, Reason: string(wait), Finding: job.Finding, Ticket: p.Ticket.Key, Session: s.ID})
 		})

@@ -42,7 +42,9 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 		storeRetestMarker(tx, s, m)
 		if r := s.Retest; m.At.After(r.Written) { // Another state file has trimmed it, so that change was no person's.
 			r.Written, r.Settings = m.At, ""
-			r.Run = m.Run && r.Started.IsZero() && plan.AsTrimmed(got, m) && plan.IsEcho(s, got.Updated)
+			if r.Run = m.Run && r.Started.IsZero() && plan.AsTrimmed(got, m) && plan.IsEcho(s, got.Updated); !r.Run {
+				r.NoMoreStarts()
+			}
 			tx.WakeRetested(s)
 		}
 	}
@@ -57,7 +59,7 @@ func StoreSession(c *cycle.Cycle, tx *ledger.Tx, got model.Session) *record.Sess
 			tx.WakeRetested(s)
 		}
 		if updated && plan.StartInDoubt(s) {
-			s.Retest.Run = false
+			s.Retest.NoMoreStarts()
 		}
 	}
 	ledger.Sessions.Put(tx, s)
@@ -121,13 +123,16 @@ func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, touched bool) {
 			r.Started = c.Client.Now()
 		}
 	case s.Status == model.Halted && r.Starting == nil:
-		r.Run = r.Run && !touched
+		if touched {
+			r.NoMoreStarts()
+		}
 		return
 	case s.Status == model.Halted && !touched:
 		return
 	}
 	// It has been started, by us or by someone else, whatever has become of it since.
-	r.Starting, r.Blocked, r.Run = nil, nil, false
+	r.Starting, r.Blocked = nil, nil
+	r.NoMoreStarts()
 	if r.Started.IsZero() {
 		r.Started = record.Latest(s.Updated, s.Created)
 	}
@@ -138,7 +143,8 @@ func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, touched bool) {
 func storeRetestProgress(tx *ledger.Tx, s *record.Session, got *fetchedSession) {
 	r := s.Retest
 	if got.hasRun && s.AwaitsStart() {
-		r.Started, r.Starting, r.Run = record.Latest(s.Updated, s.Created), nil, false
+		r.Started, r.Starting = record.Latest(s.Updated, s.Created), nil
+		r.NoMoreStarts()
 	}
 	r.Starting = r.Starting.Missed(got.began, record.PlatformLag)
 	if s.Status == model.Complete || s.Status == model.Failed || s.Status == model.Halted && !s.AwaitsStart() {

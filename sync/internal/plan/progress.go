@@ -180,7 +180,7 @@ func StartIsDue(order *RetestOrder, now time.Time) bool {
 		return false
 	}
 	r := order.Session.Retest
-	if stillBlocked(r) {
+	if stillBlocked(order) {
 		return !WaitsForAccount(r.Blocked.Reason) && mayStart(order, now) && order.Behind == ""
 	}
 	return r.Starting != nil || Starts(order, now)

@@ -84,10 +84,17 @@ func mayStart(order *RetestOrder, now time.Time) bool {
 	return order.Policy.Targets.Allow(order.Session.Address) && !order.Policy.Window.Next(now).After(now)
 }
 
+// oursToStart reports whether an order's session is started with no further word from a person.
+func oursToStart(order *RetestOrder) bool {
+	r := order.Session.Retest
+	return order.Policy.Targets.Allow(order.Session.Address) && (r.AskStands || r.Run && order.Policy.Mode == config.RetestRun)
+}
+
 // stillBlocked reports whether a refused start is why a session waits. If it has been left to a person since,
 // the start is not tried again, so more balance would not help.
-func stillBlocked(r *record.Retest) bool {
-	return r.Blocked != nil && (r.Run || r.Asked != "" || r.Blocked.Reason == string(WaitControl))
+func stillBlocked(order *RetestOrder) bool {
+	blocked := order.Session.Retest.Blocked
+	return blocked != nil && (oursToStart(order) || blocked.Reason == string(WaitControl))
 }
 
 // Starts reports whether an order's waiting session is to be started now.
@@ -97,5 +104,5 @@ func Starts(order *RetestOrder, now time.Time) bool {
 	}
 	r := order.Session.Retest
 	stopped := r.Blocked.Waiting(now) || r.Blocked != nil && r.Blocked.Reason == string(WaitControl)
-	return order.Ask != "" || r.Run && order.Policy.Mode == config.RetestRun && !stopped
+	return order.Ask != "" || oursToStart(order) && !stopped
 }

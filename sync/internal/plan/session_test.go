@@ -91,6 +91,9 @@ func TestWhenAWaitingSessionStarts(t *testing.T) {
 		{"backing off", func(o *RetestOrder) { o.Session.Retest.Blocked = &record.Retry{At: noon.Add(time.Minute)} }, false},
 		{"mode: request", func(o *RetestOrder) { o.Policy.Mode = config.RetestRequest }, false},
 		{"mode: request, and an approver asks", func(o *RetestOrder) { o.Policy.Mode, o.Ask = config.RetestRequest, "e1" }, true},
+		{"mode: request, and an approver's start was refused an hour ago", func(o *RetestOrder) {
+			o.Policy.Mode, o.Session.Retest.AskStands, o.Session.Retest.Blocked = config.RetestRequest, true, &record.Retry{At: noon}
+		}, true},
 		{"an approver asks outside the targets", func(o *RetestOrder) { o.Policy.Targets, o.Ask = nil, "e1" }, false},
 		{"an approver asks outside the window", func(o *RetestOrder) { o.Policy.Window, o.Ask = nights(t), "e1" }, false},
 	} {

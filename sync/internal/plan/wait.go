@@ -59,7 +59,7 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 	case s == nil || s.Retest.Starting != nil:
 		return ""
 	case order.Ask != "" && order.Policy.Targets.Allow(s.Address): // After an approver's /retest, only the window or another retest of the host can hold it up.
-	case stillBlocked(s.Retest):
+	case stillBlocked(order):
 		return Reason(s.Retest.Blocked.Reason)
 	case order.Policy.Mode != config.RetestRun:
 		return WaitPerson

@@ -70,6 +70,8 @@ type Retest struct {
 	StartRetry *Retry `json:"start_retry,omitempty"`
 	// Asked is the key of the last /retest for which a start was tried.
 	Asked string `json:"asked,omitempty"`
+	// AskStands is set while that start, which was refused, is to be tried again: nobody else has touched the session since.
+	AskStands bool `json:"ask_stands,omitempty"`
 	// Ended is set only once the session has ended and all its results have been read.
 	Ended time.Time `json:"ended,omitzero"`
 	// Copies maps a retested finding's id to the id under which the retest reported it again.
@@ -77,6 +79,9 @@ type Retest struct {
 	// Likely is the same for a finding that the retest has possibly reported again.
 	Likely map[string]string `json:"likely,omitempty"`
 }
+
+// NoMoreStarts notes that the session has been started, or is left to a person. Only a new /retest has us start it then.
+func (r *Retest) NoMoreStarts() { r.Run, r.AskStands = false, false }
 
 // SessionTries is how often a session's read may fail before other work stops waiting for it.
 const SessionTries = 5
