@@ -49,7 +49,7 @@ func (w *world) checkReplies(t trackedTicket) {
 		switch {
 		case c.Author != sandbox.Bot:
 			commands++
-			if !isAnswer(c) && w.mustBeInStep(t) && c.Created.After(t.inUseSince()) {
+			if !isAnswer(c) && w.mustBeInStep(t) && c.Created.After(t.inUseSince()) && !w.hiddenByGitLab(t, c) {
 				owed++
 			}
 		case markerIn(text).Kind == marker.Note && replyText.MatchString(text) && namesPerson.MatchString(text):

@@ -2,7 +2,13 @@ package sync
 
 // This file is what the simulation does differently on GitLab.
 
-import "github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
+import (
+	"slices"
+	"strings"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
+)
 
 func (r *remote) becomeGitLab() {
 	r.Desk, r.keys = gitlabsim.New(gitlabsim.Options{}), "type: gitlab"
@@ -24,4 +30,15 @@ var gitLabHabits = map[string]func(*gitlabsim.Options){
 	"no events for first labels": func(o *gitlabsim.Options) { o.NoFirstLabels = true },
 	"no repeated close":          func(o *gitlabsim.Options) { o.RefusesRepeats = true },
 	"the old extractor":          func(o *gitlabsim.Options) { o.OldExtractor = true },
+}
+
+// hiddenByGitLab excuses a /duplicate that gets no reply because the issue that it names was deleted before a clean cycle
+// could read it. GitLab keeps only a system note of that command, and lists it only for those who can read the other issue.
+func (w *world) hiddenByGitLab(t trackedTicket, c sandbox.Comment) bool {
+	_, onGitLab := t.remote.Desk.(*gitlabsim.Server)
+	key, isDuplicate := strings.CutPrefix(c.Body, "/duplicate ")
+	return onGitLab && isDuplicate && slices.ContainsFunc(t.remote.tracked(), func(other trackedTicket) bool {
+		return other.deleted && other.named(key) && other.awaySince.After(c.Created) &&
+			!slices.ContainsFunc(w.cleanCycles, func(p period) bool { return p.from.After(c.Created) && p.to.Before(other.awaySince) })
+	})
 }
