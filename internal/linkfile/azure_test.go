@@ -20,3 +20,21 @@ func TestWorkItemsAreTickets(t *testing.T) {
 		}
 	}
 }
+
+func TestAProjectsNameMayBeInAnyScript(t *testing.T) {
+	for written, want := range map[string]string{
+		"Pru\u0308fung#7": "Prüfung#7", // as macOS may spell it
+		"सुरक्षा#7":       "सुरक्षा#7",
+		"3D+Shop#7":       "3D+Shop#7",
+		"Ana's+Shop!#7":   "Ana's+Shop!#7",
+	} {
+		rows, err := Read(strings.NewReader(ids.Replace("<1>," + written)))
+		if err != nil || rows[0].Ticket != want {
+			t.Errorf("link %s: %v, %v", written, rows, err)
+		}
+		pairs, err := ReadPairs(strings.NewReader(written + ",SEC-1"))
+		if err != nil || pairs[0].From != want {
+			t.Errorf("merge %s: %v, %v", written, pairs, err)
+		}
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // cell is what a spreadsheet shows, and where it leads if it is a link.
@@ -14,11 +16,13 @@ type cell struct{ text, link string }
 const (
 	uuid     = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 	issueKey = `[a-z]\w*-[1-9]\d*`
+	// workItemKey has an Azure project's name, which may be in any script.
+	workItemKey = `(\pN[\pN._+-]*)?\pL[\pL\pM\pN._+&()'’!%~-]*#[1-9]\d*`
 )
 
 var (
 	findingID = regexp.MustCompile(`(?i)^\{?(` + uuid + `)\}?$`)
-	ticketKey = regexp.MustCompile(`(?i)^(` + issueKey + `|[\w.-]+(/[\w.-]+)+#[1-9]\d*|\pL[\pL\pN._+&()-]*#[1-9]\d*)$`)
+	ticketKey = regexp.MustCompile(`(?i)^(` + issueKey + `|[\w.-]+(/[\w.-]+)+#[1-9]\d*|` + workItemKey + `)$`)
 	webURL    = regexp.MustCompile(`(?i)^https?://[^\s/@]+/\S+$`)
 	// ticketURL tells a ticket's URL from the URL of a pentest target in another column.
 	ticketURL = regexp.MustCompile(`(?i)/(issues|work_items|_workitems/edit)/\d+\b|[/=]` + issueKey + `/?([?#&]|$)`)
@@ -30,7 +34,7 @@ var (
 )
 
 func newCell(text string) cell {
-	text = trim(text)
+	text = trim(norm.NFC.String(text))
 	if strings.HasPrefix(text, "=") {
 		if m := hyperlink.FindStringSubmatch(text); m != nil && m[2] == "" {
 			return cell{text: trim(m[1])}

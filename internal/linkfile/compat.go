@@ -10,8 +10,8 @@ import (
 )
 
 // decode reads what is not Unicode as Windows-1252, as Excel saves it, and drops
-// Ctrl-Z and zero bytes from the end. Another 8-bit encoding does no harm, since
-// ids and keys are ASCII. This exists for compatibility. Add no other guess.
+// Ctrl-Z and zero bytes from the end. Another 8-bit encoding does no harm: ids and
+// most keys are ASCII, and a misread key names no ticket. This exists for compatibility. Add no other guess.
 func decode(data []byte) string {
 	assumed := unicode.UTF8
 	if !utf8.Valid(data) {
