@@ -57,6 +57,11 @@ func (o *options) Validate() (problems []trackers.Problem) {
 	if o.WorkItemType != "" && !rest.IsTemplate(o.WorkItemType) && !isTypeName(o.WorkItemType) {
 		problems = append(problems, trackers.Problem{Key: "work_item_type", What: "not the name of a type", Remedy: "write it as Bug or User Story"})
 	}
+	for _, path := range []struct{ key, value string }{{"area", o.Area}, {"iteration", o.Iteration}} {
+		if !rest.IsTemplate(path.value) && yamlEscape.MatchString(strings.TrimSpace(path.value)) {
+			problems = append(problems, trackers.Problem{Key: path.key, What: "has a control character, as a backslash in double quotes makes", Remedy: "use single quotes"})
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(o.Fields)) {
 		for own, key := range ownFields {
 			if strings.EqualFold(own, name) {

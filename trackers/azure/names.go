@@ -19,6 +19,8 @@ var (
 	typeName    = regexp.MustCompile(`^[^.\pC\\/][^\pC\\/]{0,127}$`)
 	keyForm     = regexp.MustCompile(`^(.+)#([1-9][0-9]{0,9})$`)
 	pathForm    = regexp.MustCompile(`(?i)^/([^/]+)/_workitems/edit/([0-9]+)/?$`)
+	// yamlEscape matches what is left of the backslash and the letter after it in "Web\Payments" or "Web\tools".
+	yamlEscape = regexp.MustCompile(`[\p{Cc}\p{Zl}\p{Zp}]`)
 )
 
 func isProjectName(name string) bool { return utf8.ValidString(name) && projectName.MatchString(name) }

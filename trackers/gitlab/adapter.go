@@ -50,7 +50,12 @@ type options struct {
 }
 
 // Validate is called by the config's loader.
-func (o *options) Validate() []trackers.Problem { return labels.CheckNotPlanned(o.NotPlannedLabels) }
+func (o *options) Validate() []trackers.Problem {
+	if strings.Contains(strings.Join(o.NotPlannedLabels, ""), ",") {
+		return []trackers.Problem{{Key: "not_planned_labels", What: "no label on GitLab has a comma", Remedy: "write several as a list, like [wontfix, invalid]"}}
+	}
+	return labels.CheckNotPlanned(o.NotPlannedLabels)
+}
 
 func (o options) notPlanned() labels.NotPlanned {
 	return labels.NewNotPlanned(fitLabels(o.NotPlannedLabels), maxLabel)
