@@ -1,4 +1,4 @@
-# findingsync's configuration. Every key is described in docs/configuration.md.
+# findingsync's configuration. docs/configuration.md leads to every key.
 # Test your copy with `findingsync check`, and see what it would do with `findingsync plan`.
 #
 # ${NAME} is an environment variable. Every secret also has a *_file form, which
