@@ -134,12 +134,18 @@ func labelTakenOff(p *planner, claim entry) *entry {
 	if said < 0 || p.Ticket.DeployWait != nil || slices.Contains(p.Ticket.OurLabels, LabelDeploy) {
 		return nil
 	}
-	for _, e := range p.log[said:] {
-		if e.Own && e.Kind == trackers.Unlabeled {
-			return &e
+	// The label also comes off for the length of each retest that another claim has bought, such as one on another ticket.
+	pauses := 0
+	for _, s := range p.retests {
+		if s.Created.After(claim.At) || s.Retest.Ended.After(claim.At) {
+			pauses++
 		}
 	}
-	return nil
+	removals := slices.DeleteFunc(slices.Clone(p.log[said:]), func(e entry) bool { return !e.Own || e.Kind != trackers.Unlabeled })
+	if len(removals) <= pauses {
+		return nil
+	}
+	return &removals[pauses]
 }
 
 // deployedCommand handles /deployed. The claims that it releases come before it in the log, and have been answered.
