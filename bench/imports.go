@@ -38,9 +38,6 @@ func (b *bench) measureThirdCycle(dialect workload.Dialect) {
 	b.sleep(2 * time.Second) // Times are in whole seconds, and cycles are never closer than that in use.
 	w.once(0)
 	c, limit := w.once(0), 6
-	if dialect == workload.GitLab { // Only a list of whole issues shows a note or a label that has left updated_at as it is.
-		limit += len(w.Findings) / 95
-	}
 	if time.Since(w.imported) > time.Minute {
 		check(fmt.Errorf("%s: the third cycle came after the overlap window", dialect))
 	}

@@ -28,6 +28,9 @@ func TestCostOnGitLab(t *testing.T) {
 					}
 				}
 				want("the import", findings+4, findings)
+				m.cycle()
+				m.take()
+				want("the third cycle", 1, 0)
 				m.settle()
 				want("an idle cycle", 1, 0)
 				m.Desk.Comment(sandbox.Engineer, m.Desk.Tickets()[0].Key, "On it")

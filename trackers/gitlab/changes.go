@@ -32,17 +32,21 @@ func rowOf(i issue) row {
 }
 
 func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedResult, error) {
-	rows, asOf, err := t.changedIssues(ctx, feed)
-	if err == nil {
-		rows, err = t.withCopies(ctx, rows)
+	from, skipsBurst := listFrom(feed)
+	rows, asOf, err := t.changedIssues(ctx, feed.Place, from)
+	if err != nil {
+		return trackers.FeedResult{}, err
 	}
-	if err == nil {
+	result := trackers.FeedResult{AsOf: asOf, Token: feed.Token}
+	if !skipsBurst {
+		result.Token = tokenAfter(feed, from, asOf, rows)
+	}
+	if rows, err = t.withCopies(ctx, rows); err == nil {
 		err = t.findMarkedComments(ctx, feed, rows)
 	}
 	if err != nil {
 		return trackers.FeedResult{}, err
 	}
-	result := trackers.FeedResult{AsOf: asOf}
 	for _, r := range rows {
 		result.Changes = append(result.Changes, r.Change)
 	}
@@ -51,15 +55,15 @@ func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedRe
 
 // changedIssues lists issues in the order of their creation, which no edit changes. Wherever it can, it starts
 // again at the first page from the last time that it saw, since a deletion shifts later pages, and deep ones are refused.
-func (t *tracker) changedIssues(ctx context.Context, feed trackers.Feed) (rows []row, asOf time.Time, err error) {
-	op := "list the issues of " + feed.Place.Name
+func (t *tracker) changedIssues(ctx context.Context, place trackers.Place, updatedFrom time.Time) (rows []row, asOf time.Time, err error) {
+	op := "list the issues of " + place.Name
 	query := url.Values{"state": {"all"}, "order_by": {"created_at"}, "sort": {"asc"}}
-	if !feed.Since.IsZero() {
-		query.Set("updated_after", justBefore(feed.Since.Add(-throttle)))
+	if !updatedFrom.IsZero() {
+		query.Set("updated_after", justBefore(updatedFrom))
 	}
 	seen := map[int64]bool{}
-	var from time.Time
-	for p := (pager[issue]{client: &t.client, op: op, path: projectAt(feed.Place) + "/issues", query: query}); !p.done; {
+	var createdFrom time.Time
+	for p := (pager[issue]{client: &t.client, op: op, path: projectAt(place) + "/issues", query: query}); !p.done; {
 		page, now, err := p.next(ctx)
 		if err != nil {
 			return nil, asOf, err
@@ -78,9 +82,9 @@ func (t *tracker) changedIssues(ctx context.Context, feed trackers.Feed) (rows [
 			case found.wellFormed() && !seen[found.ID]:
 				seen[found.ID], rows = true, append(rows, r)
 			}
-			if found.Created.After(from) {
-				from, p.offset = found.Created.Time, 0
-				query.Set("created_after", justBefore(from))
+			if found.Created.After(createdFrom) {
+				createdFrom, p.offset = found.Created.Time, 0
+				query.Set("created_after", justBefore(createdFrom))
 			}
 		}
 	}
