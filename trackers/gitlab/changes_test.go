@@ -139,7 +139,7 @@ func TestAReplyToACommandIsNoEditOfIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		opts    gitlabsim.Options
 		replied bool
-	}{"GraphQL tells": {}, "the times decide": {gitlabsim.Options{NoEditTimes: true}, true}} {
+	}{"GraphQL tells": {}, "the times decide": {gitlabsim.Options{NoEditors: true}, true}} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, c.opts, func(w *world) {
 				ticket := w.create(draft(1))

@@ -44,7 +44,7 @@ func TestConformance(t *testing.T) {
 	for name, opts := range map[string]gitlabsim.Options{
 		"as known": {},
 		"opposite": {
-			Prefix: "/gitlab", PlainMessages: true, ForbidsHidden: true, InvitedRoles: true, NoTokenInfo: true, NoEditTimes: true,
+			Prefix: "/gitlab", PlainMessages: true, ForbidsHidden: true, InvitedRoles: true, NoTokenInfo: true, NoEditors: true,
 			ExclusiveAfter: true, MaxOffset: 400, SparsePages: true, ThrottleAll: true, ThrottleLabels: true, DeletionTouches: true, LateNoteStamps: true,
 			ReopenedAsOpened: true, DistinctIDs: true, ReverseEvents: true, NullEvents: true, StateNotes: true, NoFirstLabels: true,
 			NoMoveNote: true, MoveCleansUp: true, MoveCopiesClose: true,

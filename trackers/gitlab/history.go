@@ -169,7 +169,7 @@ func departure(closing resourceEvent, notes []note) string {
 }
 
 const (
-	editQuery = `query($id: NoteID!) { note(id: $id) { lastEditedAt } }`
+	editQuery = `query($id: NoteID!) { note(id: $id) { lastEditedBy { id } } }`
 	// maxEditQuestions bounds the requests that one issue's notes can cause.
 	maxEditQuestions = 20
 )
@@ -183,14 +183,14 @@ func (c *client) askAboutEdits(ctx context.Context, of issue, notes []note) (map
 			continue
 		}
 		var data struct {
-			Note *struct{ LastEditedAt trackers.Time }
+			Note *struct{ LastEditedBy *struct{} }
 		}
 		answered, err := c.ask(ctx, "ask whether a note on "+of.key()+" was edited", editQuery, map[string]string{"id": "gid://gitlab/Note/" + n.id()}, &data)
 		if !answered || data.Note == nil {
 			return edits, err
 		}
-		// A server may give the time of creation for a note that was never edited.
-		if edits[n.ID] = data.Note.LastEditedAt.After(n.Created.Time); len(edits) == maxEditQuestions {
+		// GitLab's own pages go by the editor too, who is recorded only when the text changes.
+		if edits[n.ID] = data.Note.LastEditedBy != nil; len(edits) == maxEditQuestions {
 			break
 		}
 	}

@@ -125,8 +125,7 @@ func (s *Server) EditComment(actor, key, commentID, text string) {
 	n := &i.notes[i.mustNote(commentID)]
 	var commands []command
 	n.body, commands = s.extract(text)
-	n.updated = i.stamp()
-	n.edited = n.updated
+	n.updated, n.editor = i.stamp(), s.user(actor)
 	i.touch()
 	s.run(i, s.user(actor), commands)
 }

@@ -11,7 +11,7 @@ import (
 // These are the two queries that the simulator knows, without white space. Their arguments must be variables.
 var (
 	movedQuery = regexp.MustCompile(`\{project\(fullPath:\$(\w+)\)\{issue\(iid:\$(\w+)\)\{movedTo\{iidprojectId\}\}\}\}$`)
-	noteQuery  = regexp.MustCompile(`\{note\(id:\$(\w+)\)\{lastEditedAt\}\}$`)
+	noteQuery  = regexp.MustCompile(`\{note\(id:\$(\w+)\)\{lastEditedBy\{id\}\}\}$`)
 )
 
 func (c *call) graphQL() reply {
@@ -27,8 +27,8 @@ func (c *call) graphQL() reply {
 	if names := movedQuery.FindStringSubmatch(query); names != nil {
 		return ok(object{"data": object{"project": c.movedTo(request.Variables[names[1]], request.Variables[names[2]])}})
 	}
-	if names := noteQuery.FindStringSubmatch(query); names != nil && !c.opts.NoEditTimes {
-		return ok(object{"data": object{"note": c.editTime(request.Variables[names[1]])}})
+	if names := noteQuery.FindStringSubmatch(query); names != nil && !c.opts.NoEditors {
+		return ok(object{"data": object{"note": c.editorOf(request.Variables[names[1]])}})
 	}
 	return ok(object{"errors": []object{{"message": "A field doesn't exist on its type"}}})
 }
@@ -50,11 +50,15 @@ func (c *call) movedTo(path, iid string) object {
 	return object{"issue": nil}
 }
 
-func (c *call) editTime(globalID string) object {
+func (c *call) editorOf(globalID string) object {
 	for _, i := range c.issues {
 		for _, n := range i.notes {
-			if fmt.Sprint("gid://gitlab/Note/", n.id) == globalID && i.visibleTo(c.caller) {
-				return object{"lastEditedAt": wireTime(n.edited)}
+			switch {
+			case fmt.Sprint("gid://gitlab/Note/", n.id) != globalID || !i.visibleTo(c.caller):
+			case n.editor == nil:
+				return object{"lastEditedBy": nil}
+			default:
+				return object{"lastEditedBy": object{"id": fmt.Sprint("gid://gitlab/User/", n.editor.id)}}
 			}
 		}
 	}

@@ -38,11 +38,11 @@ type issue struct {
 }
 
 type note struct {
-	id                       int64
-	author                   *user
-	body                     string
-	system, internal         bool
-	created, updated, edited time.Time
+	id               int64
+	author, editor   *user
+	body             string
+	system, internal bool
+	created, updated time.Time
 	// about is the issue that a system note names, after its body. Only those who can read that issue see the note.
 	about *issue
 	// typed is the quick action that a person typed, if the note is all that is left of it.

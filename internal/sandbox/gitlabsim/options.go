@@ -11,7 +11,7 @@ type Options struct {
 	InvitedRoles  bool // all access comes through an invited group, and shows in neither of a project's permissions
 	NoTokenInfo   bool // /personal_access_tokens/self is 404
 	NoGraphQL     bool // the GraphQL API is 404, as behind a proxy that passes only REST
-	NoEditTimes   bool // GraphQL does not know a note's lastEditedAt
+	NoEditors     bool // GraphQL does not know a note's lastEditedBy
 
 	ExclusiveAfter bool // updated_after and created_after exclude that very moment
 	MaxOffset      int  // the offset past which a list is 405; by default 50,000
