@@ -50,13 +50,23 @@ var swallowed = []string{"/approve", "/status"}
 // noteText renders a note. If it names a command that GitLab would swallow, it ends by saying how to type that.
 func noteText(doc trackers.Document) string {
 	text := render(doc)
+	hint := []trackers.Span{{Text: "Type ", Bold: true}}
 	for _, command := range swallowed {
 		if strings.Contains(text, "`"+command+"`") {
-			doc = append(slices.Clip(doc), trackers.Section{{Spans: []trackers.Span{
-				{Text: "Type "}, {Text: command + ".", Code: true}, {Text: " with the full stop, or GitLab takes it for a quick action of its own."},
-			}}})
-			text = render(doc)
+			if len(hint) > 1 {
+				hint = append(hint, trackers.Span{Text: " and ", Bold: true})
+			}
+			hint = append(hint, trackers.Span{Text: command + ".", Code: true, Bold: true})
 		}
 	}
-	return text
+	if len(hint) == 1 || showsFinding(doc) {
+		return text
+	}
+	hint = append(hint, trackers.Span{Text: " with the full stop", Bold: true}, trackers.Span{Text: ", or GitLab takes the command for a quick action of its own."})
+	return render(append(slices.Clip(doc), trackers.Section{{Spans: hint}}))
+}
+
+// showsFinding reports whether a note has a finding's text or evidence, in which /status is a path and no command.
+func showsFinding(doc trackers.Document) bool {
+	return slices.ContainsFunc(slices.Concat(doc...), func(b trackers.Block) bool { return b.Kind == trackers.Heading || b.Kind == trackers.Code })
 }

@@ -176,3 +176,13 @@ func TestANoteSaysHowToTypeACommandThatGitLabSwallows(t *testing.T) {
 		w.wantHistory(ticket, trackers.Open, "Comment /approve", "/approve.")
 	})
 }
+
+func TestAFindingAtTheStatusPathGetsNoHint(t *testing.T) {
+	said := noteText(trackers.Document{{
+		{Kind: trackers.Heading, Level: 3, Spans: []trackers.Span{{Text: "Description"}}},
+		{Spans: []trackers.Span{{Text: "Anyone can read "}, {Text: "/status", Code: true}}},
+	}})
+	if strings.Contains(said, "full stop") {
+		t.Errorf("the note says %q", said)
+	}
+}
