@@ -42,3 +42,11 @@ func (w *world) hiddenByGitLab(t trackedTicket, c sandbox.Comment) bool {
 			!slices.ContainsFunc(w.cleanCycles, func(p period) bool { return p.from.After(c.Created) && p.to.Before(other.awaySince) })
 	})
 }
+
+// asTyped returns a command as people type it. GitLab would swallow these two without their full stop.
+func (r *remote) asTyped(command string) string {
+	if _, isGitLab := r.Desk.(*gitlabsim.Server); isGitLab && (command == "/approve" || command == "/status") {
+		return command + "."
+	}
+	return command
+}

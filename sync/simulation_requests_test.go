@@ -51,6 +51,7 @@ func (w *world) negotiate() {
 	time.Sleep(pick(w, 5*time.Millisecond, 1100*time.Millisecond))
 	defer time.Sleep(5 * time.Millisecond)
 	say := func(actor, text string) {
+		text = r.asTyped(text)
 		r.Comment(actor, ticket.Key, text)
 		w.tell("%s says %q on %s", actor, text, ticket.Key)
 	}

@@ -161,7 +161,7 @@ func playScript(t *testing.T, seed uint64, webhooks bool) (outcome []string, sto
 		case 4:
 			r.Close(sandbox.Engineer, key, sandbox.NotPlanned)
 		case 5:
-			r.Comment(sandbox.Engineer, key, "/status")
+			r.Comment(sandbox.Engineer, key, r.asTyped("/status"))
 		case 6:
 			r.Comment(sandbox.Approver, key, "/false-positive It is a test page.")
 		default:
