@@ -29,9 +29,3 @@ func Intercepted(op string, status int) *Error {
 		Remedy: "let findingsync's requests past the firewall or proxy, which may take a finding's proof for an attack; if there is none, check url",
 	}
 }
-
-// IsTooLarge reports whether the connection's client refused a reply for its size.
-func IsTooLarge(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.TooLarge
-}

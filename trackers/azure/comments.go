@@ -8,6 +8,7 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/azure/internal/richtext"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // commentsRequest returns a request for a work item's comments, which exist only in a preview of the API.
@@ -60,7 +61,7 @@ func (t *tracker) comments(ctx context.Context, item workItem, p project) (event
 		}
 		r.query.Set("$top", strconv.Itoa(size))
 		_, err := t.call(ctx, r, &page)
-		if trackers.IsTooLarge(err) && size > 1 {
+		if rest.IsTooLarge(err) && size > 1 {
 			size = (size + 3) / 4
 			continue
 		}

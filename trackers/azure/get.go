@@ -83,7 +83,7 @@ func (t *tracker) eachItem(ctx context.Context, ids []int64, size int, visit fun
 		body := map[string]any{"ids": chunk, "errorPolicy": "omit"}
 		_, err := t.call(ctx, request{op: op, method: http.MethodPost, path: "/_apis/wit/workitemsbatch", body: body, onlyReads: true}, &reply)
 		switch {
-		case trackers.IsTooLarge(err) && len(chunk) > 1:
+		case rest.IsTooLarge(err) && len(chunk) > 1:
 			reply.Value, err = nil, t.eachItem(ctx, chunk, (len(chunk)+3)/4, visit)
 		case err == nil && (reply.Value == nil || slices.ContainsFunc(reply.Value, func(item *workItem) bool { return item != nil && item.ID == 0 })):
 			err = t.NotTheAPI(op, false) // It could be any of them, which would then pass for deleted.

@@ -34,7 +34,7 @@ func readPage[T row](ctx context.Context, c *client, op, path string, query url.
 		reply.header, err = c.get(ctx, op, path+"?"+query.Encode(), &reply.items)
 		return reply, err
 	}
-	if whole, err := read(number, pageSize); !trackers.IsTooLarge(err) {
+	if whole, err := read(number, pageSize); !rest.IsTooLarge(err) {
 		return []rows[T]{whole}, err
 	}
 	var server struct {
@@ -50,7 +50,7 @@ func readPage[T row](ctx context.Context, c *client, op, path string, query url.
 	var replies []rows[T]
 	for n := range size {
 		reply, err := read((number-1)*size+n+1, 1)
-		if trackers.IsTooLarge(err) {
+		if rest.IsTooLarge(err) {
 			reply.items = make([]T, 1)
 		} else if err != nil {
 			return nil, err

@@ -170,7 +170,7 @@ func (t *tracker) timeline(ctx context.Context, of issue) ([]entry, error) {
 	for number := 1; number <= maxPages; number++ {
 		var page []entry
 		_, err := t.get(ctx, op, of.path()+"/timeline"+query, &page)
-		if trackers.IsTooLarge(err) {
+		if rest.IsTooLarge(err) {
 			return t.pagedTimeline(ctx, op, of)
 		}
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // commitTime is how long after its timestamp a change may still be uncommitted.
@@ -35,7 +36,7 @@ func reportedStretch(ctx context.Context, c *client, op, path string, feed track
 	query.Set("before", s.Until.Format(time.RFC3339))
 	query.Set("limit", "1")
 	header, err := c.get(ctx, op, path+"?"+query.Encode(), new([]struct{}))
-	if err != nil && !trackers.IsTooLarge(err) {
+	if err != nil && !rest.IsTooLarge(err) {
 		return none, err
 	}
 	if header.Get("X-Total-Count") != strconv.Itoa(s.Issues) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // issueList has no "since" parameter, so that its URL, and with it the ETag, stays the same from poll
@@ -51,9 +52,7 @@ func bookmarkOf(feed trackers.Feed) (last bookmark, ok bool) {
 
 // Changes implements trackers.Tracker. An idle repository costs one conditional request.
 func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]trackers.FeedResult, error) {
-	return eachResult(feeds,
-		func(feed trackers.Feed) (trackers.FeedResult, error) { return t.poll(ctx, feed) },
-		func(err error) trackers.FeedResult { return trackers.FeedResult{Err: err} })
+	return rest.PollEach(ctx, feeds, t.poll), nil
 }
 
 func (t *tracker) poll(ctx context.Context, feed trackers.Feed) (trackers.FeedResult, error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/markdown"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // milestoneCacheLife is how long a repository's milestones are cached.
@@ -31,7 +32,9 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 		}
 		place = placeOf(repository)
 	}
-	return eachResult(drafts, func(draft trackers.Draft) (trackers.Result, error) { return t.create(ctx, place, draft) }, failedResult)
+	return rest.ResultEach(ctx, drafts, func(ctx context.Context, draft trackers.Draft) (trackers.Result, error) {
+		return t.create(ctx, place, draft)
+	}), nil
 }
 
 func (t *tracker) create(ctx context.Context, place trackers.Place, draft trackers.Draft) (trackers.Result, error) {

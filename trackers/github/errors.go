@@ -151,8 +151,6 @@ func withRemedy(err error, remedy string) error {
 	return err
 }
 
-func failedResult(err error) trackers.Result { return trackers.Result{Err: err} }
-
 // lacksScope reports whether a reply shows a classic token with none of the scopes. Other tokens have no such header.
 func lacksScope(header http.Header, anyOf ...string) bool {
 	values := header.Values("X-OAuth-Scopes")

@@ -194,7 +194,7 @@ func (x *exchange) notGitHub() error {
 func page[T any](ctx context.Context, a *api, x *exchange, address string) (items []T, next string, err error) {
 	size := pageSize(address)
 	err = a.request(ctx, x, http.MethodGet, address, nil, &items)
-	if trackers.IsTooLarge(err) {
+	if rest.IsTooLarge(err) {
 		if smaller, ok := resize(address, size/pageFactor); ok {
 			return page[T](ctx, a, x, smaller)
 		}
@@ -249,28 +249,4 @@ func list[T any](ctx context.Context, a *api, op, address string) (all []T, err 
 		return next
 	})
 	return all, err
-}
-
-// eachResult calls do for each item. After a rate limit or a rejected credential
-// it sends nothing more: the remaining items fail in the same way.
-func eachResult[T, R any](items []T, do func(T) (R, error), failed func(error) R) ([]R, error) {
-	results := make([]R, len(items))
-	var halt error
-	for i, item := range items {
-		err := halt
-		if halt == nil {
-			results[i], err = do(item)
-		}
-		if err == nil {
-			continue
-		}
-		if rest.StopsAll(err) {
-			if i == 0 {
-				return nil, err
-			}
-			halt = err
-		}
-		results[i] = failed(err)
-	}
-	return results, nil
 }

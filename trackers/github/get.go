@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // replicaLag is how long after we create an issue a 404 for it is taken to come from a replica that lags.
@@ -64,7 +65,7 @@ func (t *tracker) issue(ctx context.Context, x *exchange, method string, ref tra
 // Get implements trackers.Tracker, with two requests a ticket: the issue and its timeline.
 func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Result, error) {
 	confirmed := map[trackers.Place]error{}
-	return eachResult(refs, func(ref trackers.Ref) (trackers.Result, error) {
+	return rest.ResultEach(ctx, refs, func(ctx context.Context, ref trackers.Ref) (trackers.Result, error) {
 		op := "read " + ref.Key
 		// Read the issue before its timeline. An event in between then changes the version, and causes another read.
 		current, err := t.issue(ctx, &exchange{op: op}, http.MethodGet, ref, nil)
@@ -82,8 +83,8 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 		if _, done := confirmed[ref.Place]; !done {
 			confirmed[ref.Place] = t.confirmGone(ctx, ref.Place)
 		}
-		return trackers.Result{Gone: true}, confirmed[ref.Place]
-	}, failedResult)
+		return trackers.Result{Gone: confirmed[ref.Place] == nil}, confirmed[ref.Place]
+	}), nil
 }
 
 // confirmGone returns nil if a 404 or a 410 really means that the issue is gone. A 410 can also mean

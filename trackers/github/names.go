@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/labels"
 )
 
 const maxLabel = 50 // characters
@@ -90,20 +91,18 @@ func repositoryPath(place trackers.Place) string {
 
 // fitLabel returns a name that GitHub takes, or nothing for one without a letter or a digit.
 func fitLabel(label string) string {
-	words := strings.FieldsFunc(strings.ToValidUTF8(label, ""), func(r rune) bool {
-		return r == ',' || unicode.IsSpace(r) || !unicode.IsPrint(r)
-	})
-	name := []rune(strings.Join(words, " "))
-	name = name[:min(len(name), maxLabel)]
-	if !slices.ContainsFunc(name, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-		return ""
+	parts := strings.FieldsFunc(strings.ToValidUTF8(label, ""), func(r rune) bool { return r == ',' || !unicode.IsPrint(r) })
+	for _, name := range labels.Fit([]string{strings.Join(parts, " ")}, maxLabel) {
+		if strings.ContainsFunc(name, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+			return name
+		}
 	}
-	return strings.TrimSpace(string(name))
+	return ""
 }
 
-func fitLabels(labels []string) []string {
+func fitLabels(wanted []string) []string {
 	var names []string
-	for _, label := range labels {
+	for _, label := range wanted {
 		if name := fitLabel(label); name != "" && !containsFold(names, name) {
 			names = append(names, name)
 		}

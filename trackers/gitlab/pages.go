@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/rest"
 )
 
@@ -42,7 +41,7 @@ func (p *pager[T]) next(ctx context.Context) (rows []T, now time.Time, err error
 	header, err := p.client.get(ctx, p.op, p.path+"?"+p.query.Encode(), &rows)
 	links := strings.Join(header.Values("Link"), ",")
 	switch {
-	case trackers.IsTooLarge(err) && p.shrunk+1 < len(pageSizes):
+	case rest.IsTooLarge(err) && p.shrunk+1 < len(pageSizes):
 		p.shrunk++
 		return p.next(ctx)
 	case err != nil:

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 var _ trackers.Webhooks = (*tracker)(nil)
 
 // ReadDelivery implements [trackers.Webhooks]. The secret is a webhook's secret token, which GitLab sends as it is, or its signing token.
 func (*tracker) ReadDelivery(secret string, header http.Header, body []byte) (hints []trackers.Hint, genuine bool) {
-	if secret == "" || !sameSecret(header.Get("X-Gitlab-Token"), secret) && !signed(secret, header, body) {
+	if !rest.SameSecret(secret, header.Get("X-Gitlab-Token")) && !signed(secret, header, body) {
 		return nil, false
 	}
 	var delivery struct {
@@ -33,12 +34,6 @@ func (*tracker) ReadDelivery(secret string, header http.Header, body []byte) (hi
 		return nil, true
 	}
 	return []trackers.Hint{{ID: about.id(), Actor: delivery.User.actor()}}, true
-}
-
-// sameSecret takes a time that shows neither the secret nor its length.
-func sameSecret(given, secret string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
-	return hmac.Equal(a[:], b[:])
 }
 
 // signed checks a signature as Standard Webhooks defines it. Its age does not matter, since a replay can only cause a read.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // Data Center sends all of a ticket's comments with it, so one ticket can be larger than any reply may be.
@@ -25,7 +25,7 @@ func getIssue(s *session, op, id, expand string) (*issue, error) {
 		return s.get(op, path, &found)
 	}
 	err := get(issueFields, "changelog"+expand)
-	if !trackers.IsTooLarge(err) {
+	if !rest.IsTooLarge(err) {
 		return &found, err
 	}
 	if s.cloud {
@@ -33,7 +33,7 @@ func getIssue(s *session, op, id, expand string) (*issue, error) {
 	} else {
 		expand = "changelog" + expand // It has no other way to read a changelog.
 	}
-	if err = get(without(issueFields, "comment"), expand); trackers.IsTooLarge(err) {
+	if err = get(without(issueFields, "comment"), expand); rest.IsTooLarge(err) {
 		return nil, unreadableTicket(op, "its description and changelog are too large to read")
 	} else if err != nil {
 		return nil, err

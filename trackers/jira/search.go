@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -74,7 +75,7 @@ func (w *pagedSearch) request(path string, body object) (page searchPage, asOf t
 	fields, dispensable := w.fields, []string{"comment", "description"}
 	for {
 		body["fields"], body["maxResults"] = fields, w.size
-		if asOf, err = w.query(searchOp, path, body, &page); !trackers.IsTooLarge(err) || len(dispensable) == 0 {
+		if asOf, err = w.query(searchOp, path, body, &page); !rest.IsTooLarge(err) || len(dispensable) == 0 {
 			break
 		}
 		w.shortUntil = len(w.seen) + w.size
@@ -228,7 +229,7 @@ func allPages[T any](s *session, op, path string) ([]T, error) {
 			IssueTypes, Fields []T
 		}
 		err := s.get(op, fmt.Sprintf("%s?startAt=%d&maxResults=%d", path, len(all), size), &page)
-		if trackers.IsTooLarge(err) && size > 1 {
+		if rest.IsTooLarge(err) && size > 1 {
 			size /= 4
 			continue
 		} else if err != nil {

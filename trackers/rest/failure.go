@@ -50,6 +50,12 @@ func IsDeclined(err error) bool {
 	return ok && e.Kind == trackers.Refused && !e.Credential
 }
 
+// IsTooLarge reports whether the connection's client refused a reply for its size.
+func IsTooLarge(err error) bool {
+	e, ok := errors.AsType[*trackers.Error](err)
+	return ok && e.TooLarge
+}
+
 // StopsAll reports whether any further request would fail in the same way.
 func StopsAll(err error) bool {
 	e, ok := errors.AsType[*trackers.Error](err)
