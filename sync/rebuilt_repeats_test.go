@@ -75,3 +75,20 @@ func TestQuietRepeatsOfOneCommentInheritAlikeInWhateverOrderTheyAreRead(t *testi
 		w.wantRebuilt()
 	}, "dc")
 }
+
+func TestQuietRepeatsKeepTheirPlacesOnATicketThatHasTheirTitleForTwo(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		into := w.reports(searchBug)
+		w.reports(searchBug)
+		w.reports(searchBug)
+		w.routeElsewhere()
+		w.mustMerge(w.reports(searchBug), into)
+		w.step()
+		quiet := w.reports(searchBug)
+		w.minutes(2)
+		w.wantRebuilt()
+		// Its wording shows which place it is there for: it leaves with the finding that it was merged with.
+		w.says(sandbox.Engineer, into, "/split %s", quiet)
+		w.wantSaid(w.ticket(into), "The 2 findings")
+	}, "dc")
+}

@@ -32,7 +32,19 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 	}
 	// The ticket may count findings that a lost state file knew, and that no route sends there any more.
 	counted := covered && len(t.Members) < t.Agreed.Seen && !toMicros(f.Found).After(t.Agreed.LastSeen) && !HasOtherInTracker(f, place)
+	counted = counted && !slices.ContainsFunc(OtherPlacesCovered(t, f.Repeat, place), func(other record.Link) bool { return !r.CrowdedOut(other) })
 	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
+}
+
+// OtherPlacesCovered returns the further places for which a ticket has a cover for a repeat key, as after a merge
+// across destinations. The count cannot say which of them a quiet repeat was routed to, so there the routes come first.
+func OtherPlacesCovered(t *record.Ticket, repeat string, place record.Link) (others []record.Link) {
+	for _, cover := range t.Covers {
+		if other := t.LinkFor(cover.Member); cover.Repeat == repeat && !other.SamePlace(place) && !slices.ContainsFunc(others, other.SamePlace) {
+			others = append(others, other)
+		}
+	}
+	return others
 }
 
 // leadsTo reports whether a finding's title leads to a ticket with a cover for it. Shared is the result of Sharing.For.

@@ -91,7 +91,7 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 // strays returns the members of a ticket that no comment names, and that a new state file would not put on it.
 func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*record.Finding) map[string]bool {
 	strays, sharings, behind := map[string]bool{}, map[string]plan.Sharing{}, map[string][]*record.Ticket{}
-	rivals := map[string][]*record.Ticket{}
+	rivals, twoPlaces := map[string][]*record.Ticket{}, map[string]bool{}
 	for _, on := range t.Members {
 		f := findings[on.Finding]
 		if !on.Quiet && !on.Shown.IsZero() || t.CoverFor(f.Repeat) == nil {
@@ -101,10 +101,11 @@ func (s *Setup) strays(tx *ledger.Tx, t *record.Ticket, findings map[string]*rec
 		if _, known := sharings[key]; !known {
 			sharings[key] = s.SharingWith(tx, t.LinkFor(on), repeatsOf(tx, f)...).Narrowed()
 			behind[key], rivals[key] = s.leftBehind(tx, t, f.Repeat), othersCovering(tx, t, f.Repeat)
+			twoPlaces[key] = len(plan.OtherPlacesCovered(t, f.Repeat, t.LinkFor(on))) > 0
 		}
 		link := t.LinkFor(on)
 		// One that was merged from another place is found again only by the ticket's count, unless a route still leads there.
-		contested := plan.HasOtherInTracker(f, link) || on.Serves != "" && len(rivals[key]) > 0
+		contested := plan.HasOtherInTracker(f, link) || on.Serves != "" && len(rivals[key]) > 0 || twoPlaces[key]
 		strays[f.ID] = sharings[key].Strays(t, f) || mayHaveCounted(behind[key], f) || plan.CountedForAnotherPlace(rivals[key], on, f) ||
 			contested && s.FindingCase(tx, f).CrowdedOut(link)
 	}
