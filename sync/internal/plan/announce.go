@@ -40,6 +40,13 @@ func announceNewMembers(p *planner) {
 	}
 }
 
+// stillToBeShown reports whether a member waits for its comment. Until then nothing but the state file says that it
+// is this ticket's bug, so no other member takes its status. A ticket that refuses comments does not wait.
+func stillToBeShown(p *planner, m *member) bool {
+	retry := p.Ticket.CommentRetry
+	return m.onTicket.Shown.IsZero() && (retry == nil || retry.Reason == string(Failing))
+}
+
 func sayFoundAgain(p *planner, m *member, a *Action) {
 	switch predecessor := m.predecessor; {
 	case m.CopyOf != "" && (predecessor == nil || predecessor.Status.Waived()):

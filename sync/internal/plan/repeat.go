@@ -46,7 +46,7 @@ func untouchedRepeat(m *member) bool {
 func inheritDecisions(p *planner) {
 	for _, m := range p.membersWhere(untouchedRepeat) {
 		predecessor := m.predecessor
-		if predecessor == nil || !predecessor.Status.Waived() {
+		if predecessor == nil || !predecessor.Status.Waived() || stillToBeShown(p, predecessor) {
 			continue
 		}
 		cause := inheritCause(m.ID)

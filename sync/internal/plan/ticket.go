@@ -69,6 +69,8 @@ type planner struct {
 	// closableFrom is when an earlier reopening stopped counting: an approver repeated the
 	// decision that was in force, or the finding that it was for left the ticket.
 	closableFrom time.Time
+	// verdictWaits says that a member is to follow a verdict once a comment is posted. No claim may buy it a retest meanwhile.
+	verdictWaits bool
 	// needsDecision says that the ticket is waiting for an approver.
 	needsDecision bool
 	// request is the one that we announced last, until something ends it. See announcedRequest.
@@ -103,7 +105,7 @@ func Ticket(c Case) Outcome {
 		p.retest, p.request = p.newestRetest(), announcedRequest(p)
 		applyVerdicts(p)
 		inheritDecisions(p)
-		if wait := takeInMerged(p); !wait {
+		if wait := takeInMerged(p); !wait && !p.verdictWaits {
 			answerEvents(p)
 		}
 		p.updateTicket()

@@ -81,6 +81,10 @@ func followVerdict(p *planner, m *member, leads []*member) {
 		if verdict == nil || !verdict.Status.Known() {
 			continue
 		}
+		if stillToBeShown(p, lead) {
+			p.verdictWaits = true
+			return
+		}
 		cause := followCause(lead.ID, verdict.Key)
 		basis := ByPlatform
 		if verdict.mark.Why == marker.Decided {
