@@ -58,7 +58,7 @@ func (fl *filer) create(d record.Destination, filings []filing) (created int, re
 	return created, refused
 }
 
-// send makes one call of Create. It also reports whether a new ticket could not be read.
+// send makes one call of Create. It returns what create does, and whether a new ticket could not be read back.
 func (fl *filer) send(d record.Destination, filings []filing) (created int, refused, unread bool) {
 	run, c := fl.run, fl.run.Cycle
 	key, placeKey := record.DestinationKey(d.Remote, d.Into), d.Place.Key()
@@ -145,7 +145,7 @@ func draftAll(c *cycle.Cycle, d record.Destination, filings []filing) []trackers
 // isUnread reports whether a create was acknowledged, while its ticket could not be read back.
 func isUnread(r trackers.Result) bool { return r.Ticket.ID != "" && (r.Err != nil || r.Gone) }
 
-// sendDrafts creates the tickets of those filings whose results have no error yet, and fills in their results.
+// sendDrafts creates the tickets of the filings that could be drafted, and fills in their results.
 func sendDrafts(ctx context.Context, run *cycle.TrackerRun, d record.Destination, filings []filing, results []trackers.Result) {
 	var drafts []trackers.Draft
 	var positions []int

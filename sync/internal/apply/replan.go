@@ -50,13 +50,15 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 		return p
 	case plan.ReadFirst(t, t.Read.IsZero() && tx.CarriesOurs(t), p.run.Conn.IndexLag, c.Started):
 		t.MarkDue()
-		if p.unread = t.NeedsRead || !p.run.WasRead(seq); p.unread {
+		if t.NeedsRead || !p.run.WasRead(seq) {
+			p.unread = true
 			return p
 		}
 	}
 	joinAgain, joined := joinCovered(p.run, tx, t)
-	if p.unread = !joined; p.unread {
+	if !joined {
 		t.MarkDue()
+		p.unread = true
 		return p
 	}
 	p.Case = c.TicketCase(tx, t)
@@ -68,12 +70,7 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 		p.Case = c.TicketCase(tx, t)
 		p.Outcome = plan.Ticket(p.Case)
 	}
-	before := t.MembersByID()
-	for _, on := range p.Covered {
-		if !before[on.Finding].Quiet {
-			tx.Audit(record.Audit{Event: record.EventJoined, Reason: string(plan.Repeat), Finding: on.Finding, Ticket: t.Key})
-		}
-	}
+	auditQuietRepeats(tx, t, p.Covered)
 	if p.Released != nil {
 		noteRelease(tx, t, *p.Released)
 	}
@@ -84,6 +81,16 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 		wakeSiblings(c, tx, t)
 	}
 	return p
+}
+
+// auditQuietRepeats records the repeats that are about to become quiet members, since no comment will.
+func auditQuietRepeats(tx *ledger.Tx, t *record.Ticket, covered []record.Member) {
+	before := t.MembersByID()
+	for _, on := range covered {
+		if !before[on.Finding].Quiet {
+			tx.Audit(record.Audit{Event: record.EventJoined, Reason: string(plan.Repeat), Finding: on.Finding, Ticket: t.Key})
+		}
+	}
 }
 
 // wakeSiblings has the bug's tickets in other destinations planned again.

@@ -76,18 +76,9 @@ func Sessions(c, paused *cycle.Cycle) {
 		return
 	}
 	if paused == nil || paused.Setup != c.Setup || !paused.Platform.HasDone(plan.ListSessions) {
-		var point record.Checkpoint
-		c.View(func(tx *ledger.Tx) { point, _ = ledger.Checkpoints.Get(tx, ledger.PlatformCheckpoint) })
-		err := identify(c)
-		if err == nil {
-			err = listSessions(c, point)
-		}
-		if err != nil {
-			c.Identity = nil
-			c.Platform.Down(err)
+		if !identifyAndList(c) {
 			return
 		}
-		c.Platform.Succeeded()
 		readDetails(c)
 	}
 	var retests []uint64

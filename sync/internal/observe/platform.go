@@ -33,9 +33,7 @@ func Platform(c *cycle.Cycle) {
 }
 
 func readPlatform(c *cycle.Cycle) {
-	var point record.Checkpoint
-	c.View(func(tx *ledger.Tx) { point, _ = ledger.Checkpoints.Get(tx, ledger.PlatformCheckpoint) })
-	if point.Config != c.Config.Digest {
+	if point := checkpoint(c); point.Config != c.Config.Digest {
 		markAllDue(c, &point)
 	}
 	if c.Platform.Stopped() {
@@ -44,9 +42,26 @@ func readPlatform(c *cycle.Cycle) {
 	c.Progress("listing sessions", 0, 0)
 	defer c.Platform.WaitOutShortLimits()()
 	began := cycle.Now()
+	if !identifyAndList(c) {
+		return
+	}
+	c.Platform.Done(plan.ListSessions)
+	defer c.SessionPhase()()
+	readDetails(c)
+	countMissedPurchases(c, began)
+	readDueSessions(c)
+}
+
+func checkpoint(c *cycle.Cycle) (point record.Checkpoint) {
+	c.View(func(tx *ledger.Tx) { point, _ = ledger.Checkpoints.Get(tx, ledger.PlatformCheckpoint) })
+	return point
+}
+
+// identifyAndList checks the key, and lists the sessions. If either fails it reports false, and the platform is down.
+func identifyAndList(c *cycle.Cycle) bool {
 	err := identify(c)
 	if err == nil {
-		err = listSessions(c, point)
+		err = listSessions(c, checkpoint(c))
 	}
 	if err != nil {
 		c.Identity = nil
@@ -55,14 +70,10 @@ func readPlatform(c *cycle.Cycle) {
 			err = cmp.Or(checkAccount(c), err)
 		}
 		c.Platform.Down(err)
-		return
+		return false
 	}
 	c.Platform.Succeeded()
-	c.Platform.Done(plan.ListSessions)
-	defer c.SessionPhase()()
-	readDetails(c)
-	countMissedPurchases(c, began)
-	readDueSessions(c)
+	return true
 }
 
 // PlatformIsCurrent reports whether the state has all that the platform showed when the cycle began, apart from sessions whose reads fail.
