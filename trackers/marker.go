@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// markerLine is the outer form of a marker of any version: words separated by
-// single spaces, of characters that need no escaping in an HTML comment.
-var markerLine = regexp.MustCompile(`^findingsync/[0-9]+( [A-Za-z0-9.,=%-]+)+$`)
+// A marker of any version has a number, and then words separated by single
+// spaces, of characters that need no escaping in an HTML comment.
+const (
+	digits      = "0123456789"
+	markerChars = digits + "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz.,=%-"
+)
 
 const (
 	sealKey     = " seal="
@@ -25,8 +27,15 @@ var sealOrder = []Field{Title, Body, Priority, Due}
 // IsMarker reports whether line, whole, has the form of a marker. A marker is
 // at most 2,000 bytes long and never contains "--".
 func IsMarker(line string) bool {
-	return len(line) <= markerLimit && markerLine.MatchString(line) && !strings.Contains(line, "--")
+	rest, ok := strings.CutPrefix(line, "findingsync/")
+	version, words, _ := strings.Cut(rest, " ")
+	if !ok || len(line) > markerLimit || strings.Contains(line, "--") || !madeOf(version, digits) {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(words, " "), func(word string) bool { return !madeOf(word, markerChars) })
 }
+
+func madeOf(text, chars string) bool { return text != "" && strings.TrimLeft(text, chars) == "" }
 
 // Seal returns the line to write for a ticket's marker: the marker and its seal, which is a short digest
 // of each field. Pass the values as Ticket.Values will have them once stored. The seal tells our text from
@@ -72,6 +81,12 @@ func Unseal(line string, values map[Field]string) (marker string, sealed []Field
 }
 
 func digest(value string) string {
-	sum := sha256.Sum256([]byte(value))
-	return hex.EncodeToString(sum[:sealDigits/2])
+	hash := sha256.New()
+	var piece [512]byte // A value can be a whole description, which is not to be copied to the heap.
+	for value != "" {
+		n := copy(piece[:], value)
+		hash.Write(piece[:n])
+		value = value[n:]
+	}
+	return hex.EncodeToString(hash.Sum(piece[:0])[:sealDigits/2])
 }

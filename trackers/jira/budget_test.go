@@ -24,7 +24,7 @@ func TestFirstImportOf1000Tickets(t *testing.T) {
 			s.create(batch...)
 		}
 		s.wantAtMost(38, "the import")
-		if waited := time.Since(start); waited > 900*time.Millisecond { // on the virtual clock
+		if waited := time.Since(start); waited > 800*time.Millisecond { // on the virtual clock
 			s.Errorf("the import waited %v for replies", waited)
 		}
 	})

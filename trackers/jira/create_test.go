@@ -29,12 +29,12 @@ func TestNewTicketsAreReadWhileOthersAreCreated(t *testing.T) {
 			s.must(result.Err)
 			s.want("title", s.sim.Ticket(result.Ticket.Key).Title, all[i].Title)
 		}
-		s.want("writes and reads by second", sent, map[time.Duration][2]int{0: {4, 0}, time.Second: {4, 2}, 2 * time.Second: {2, 2}, 3 * time.Second: {0, 1}})
+		s.want("writes and reads by second", sent, map[time.Duration][2]int{0: {6, 0}, time.Second: {4, 3}, 2 * time.Second: {0, 2}})
 	})
 }
 
 func TestNoDraftIsSentAfterARateLimit(t *testing.T) {
-	for limitsWrites, created := range map[bool]int{true: 0, false: 400} {
+	for limitsWrites, created := range map[bool]int{true: 0, false: 600} {
 		onVirtualClock(t, jirasim.Options{}, func(s *site) {
 			s.create(draft(1000))
 			s.gate.Take()
@@ -47,12 +47,12 @@ func TestNoDraftIsSentAfterARateLimit(t *testing.T) {
 					sandbox.Answer(http.StatusTooManyRequests, "", "Retry-After", "3600")(w, r, next)
 				}
 			})
-			for i, result := range s.try(drafts(500)...) {
+			for i, result := range s.try(drafts(700)...) {
 				if s.want("acknowledged", result.Ticket.ID != "", i < created); i >= created {
 					s.wantError(result.Err, trackers.Wait)
 				}
 			}
-			s.want("writes", s.gate.Take().Writes, max(4, created/bulkCreateLimit))
+			s.want("writes", s.gate.Take().Writes, max(6, created/bulkCreateLimit))
 			s.want("tickets", len(s.sim.Tickets()), 1+created)
 		})
 	}

@@ -152,11 +152,22 @@ type answer struct {
 	signedIn bool
 }
 
-// attempt uses go-jira's request builder: the typed calls know neither version 3 nor bulk operations, and lose Jira's errors.
+// build uses go-jira's request builders: the typed calls know neither version 3 nor bulk operations, and lose Jira's errors.
+func (s *session) build(r request) (*http.Request, error) {
+	if encoded, ok := r.body.(json.RawMessage); ok {
+		return s.client.NewRawRequestWithContext(s.ctx, r.method, r.path, bytes.NewReader(encoded))
+	}
+	return s.client.NewRequestWithContext(s.ctx, r.method, r.path, r.body)
+}
+
+func unbuildable(op string) error {
+	return refusal(op, "the request cannot be built", "check the route's values")
+}
+
 func (s *session) attempt(r request) (got answer, err error) {
-	req, err := s.client.NewRequestWithContext(s.ctx, r.method, r.path, r.body)
+	req, err := s.build(r)
 	if err != nil {
-		return got, refusal(r.op, "the request cannot be built", "check the route's values")
+		return got, unbuildable(r.op)
 	}
 	req.Header.Set("Accept", "application/json")
 	if s.authorization != "" {
