@@ -56,6 +56,9 @@ func (tx *Tx) LastCommit() uint64 {
 // Changed reports whether the transaction has anything to commit so far.
 func (tx *Tx) Changed() bool { return tx.changes > 0 }
 
+// Changes counts the writes so far that have changed something.
+func (tx *Tx) Changes() int { return tx.changes }
+
 // Get returns a key's value, or nil if there is none. An empty value is not nil.
 func (tx *Tx) Get(table string, key []byte) []byte {
 	defer tx.guard(table)

@@ -21,10 +21,8 @@ type Link struct{ Text, URL string }
 // Say returns a paragraph of our own words. format may use **bold** and `code`.
 // Each verb, such as %s or %d, inserts the next argument as literal text, or as a link if it is a [Link].
 func Say(format string, args ...any) trackers.Block {
-	var (
-		spans []trackers.Span
-		span  trackers.Span
-	)
+	var span trackers.Span
+	spans := make([]trackers.Span, 0, 8) // This stays on the stack.
 	flush := func() {
 		if span.Text != "" {
 			spans = append(spans, span)
@@ -36,7 +34,7 @@ func Say(format string, args ...any) trackers.Block {
 		if i < 0 {
 			span.Text += format
 			flush()
-			return trackers.Block{Spans: spans}
+			return trackers.Block{Spans: append([]trackers.Span(nil), spans...)}
 		}
 		span.Text, format = span.Text+format[:i], format[i:]
 		size, verb := 1, strings.IndexAny(format[1:], letterChars+"%")

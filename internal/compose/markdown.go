@@ -120,7 +120,8 @@ func normalize(src string) []byte {
 	if !utf8.ValidString(src) { // This is several times quicker than the look that ToValidUTF8 takes.
 		src = strings.ToValidUTF8(src, "\uFFFD")
 	}
-	return []byte(strings.TrimSuffix(strings.ReplaceAll(src, "\r\n", "\n"), "\n") + "\n")
+	src = strings.TrimSuffix(strings.ReplaceAll(src, "\r\n", "\n"), "\n")
+	return append(append(make([]byte, 0, len(src)+1), src...), '\n')
 }
 
 // converter turns goldmark's tree into blocks.
@@ -130,8 +131,9 @@ type converter struct {
 	topLevel int
 	// mayLink says whether an address may become a link. It is set for a body template, and nil for a finding's text.
 	mayLink func(address string) bool
-	// pending is a spanWriter's text of one style. It is kept here so that all paragraphs share its memory.
+	// pending is a spanWriter's text of one style, and spare is room for its spans. They are kept here so that all paragraphs share their memory.
 	pending []byte
+	spare   []trackers.Span
 }
 
 func (c *converter) blocks(parent ast.Node) []trackers.Block {

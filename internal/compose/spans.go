@@ -18,10 +18,11 @@ type spanWriter struct {
 }
 
 func (c *converter) spans(parent ast.Node) []trackers.Span {
-	w := spanWriter{converter: c}
+	w := spanWriter{converter: c, done: c.spare[:0]}
 	w.children(parent, trackers.Span{})
 	w.flush()
-	return w.done
+	c.spare = w.done
+	return append([]trackers.Span(nil), w.done...)
 }
 
 func (w *spanWriter) write(style trackers.Span, text []byte) {

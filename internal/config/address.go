@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -41,6 +42,11 @@ func parseAddressPattern(text string) (address, bool) {
 	authority = authority[strings.LastIndexByte(authority, '@')+1:]
 	if ip, err := netip.ParseAddr(authority); err == nil && ip.Zone() == "" {
 		a.host = ip.String()
+		return a, true
+	}
+	// Most are plain names, and the pattern is slow.
+	if strings.Trim(authority, "abcdefghijklmnopqrstuvwxyz0123456789-.") == "" && !slices.Contains(strings.Split(authority, "."), "") {
+		a.host = authority
 		return a, true
 	}
 	parts := hostAndPort.FindStringSubmatch(authority)

@@ -86,6 +86,9 @@ func (fl *filer) fillUp(seqs []uint64, size int, key string, milder []model.Seve
 // batchSize returns how many of the findings are to be filed together.
 func (fl *filer) batchSize(key string, seqs []uint64) int {
 	size, c := len(seqs), fl.run.Cycle
+	if size <= fl.retryBatch {
+		return size
+	}
 	c.View(func(tx *ledger.Tx) {
 		if slices.ContainsFunc(ledger.Findings.All(tx, seqs), func(f *record.Finding) bool { return plan.KeepsFailing(f.Want(key), c.Started) }) {
 			size = min(size, fl.retryBatch)

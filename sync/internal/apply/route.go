@@ -20,7 +20,7 @@ func Routes(c *cycle.Cycle) {
 		}
 		c.Update(func(tx *ledger.Tx) {
 			for _, f := range ledger.Findings.All(tx, chunk) {
-				if out := routeFinding(c, tx, f); len(out.Transitions) > 0 && f.Transitioning == nil {
+				if _, out := routeFinding(c, tx, f); len(out.Transitions) > 0 && f.Transitioning == nil {
 					expired = append(expired, f.Seq)
 				}
 			}
@@ -31,7 +31,7 @@ func Routes(c *cycle.Cycle) {
 			continue
 		}
 		var out plan.FindingOutcome
-		c.Update(func(tx *ledger.Tx) { out = routeFinding(c, tx, ledger.Findings.At(tx, seq)) })
+		c.Update(func(tx *ledger.Tx) { _, out = routeFinding(c, tx, ledger.Findings.At(tx, seq)) })
 		for _, a := range out.Transitions {
 			transition(c, a, nil)
 		}
@@ -39,7 +39,7 @@ func Routes(c *cycle.Cycle) {
 }
 
 // routeFinding plans a finding, and stores the result in it.
-func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.FindingOutcome {
+func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (plan.FindingCase, plan.FindingOutcome) {
 	if plan.JoinsOriginal(f) {
 		joinCopy(c, tx, f)
 	}
@@ -63,5 +63,5 @@ func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) plan.Finding
 		f.MarkDue()
 	}
 	ledger.Findings.Put(tx, f)
-	return out
+	return input, out
 }

@@ -41,12 +41,12 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 		}
 		severity = f.Severity
 		// Catching up may have found its ticket, or that two routes name one place.
-		routeFinding(c, tx, f)
+		routed, _ := routeFinding(c, tx, f)
 		route := routeIfReady(c, tx, f, record.DestinationKey(d.Remote, d.Into))
 		if !slices.Contains(routes, route) {
 			continue
 		}
-		spread := c.FindingCase(tx, f).Spread()
+		spread := routed.Spread()
 		input, like := b.findBug(c, tx, f, route, d.Link())
 		input.QuotaLeft = quotaLeft[route]
 		if t := input.Shared; t != nil {

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -108,10 +107,9 @@ func (tx *Tx) PutBug(b *record.Bug) {
 		tx.delete(bugsTable, seqKey(b.Seq))
 		return
 	}
-	var p packer
-	if p.bug(b); !bytes.Equal(p.data, tx.tx.Get(bugsTable, seqKey(b.Seq))) {
-		tx.put(bugsTable, seqKey(b.Seq), p.data)
-	}
+	p := packer{data: make([]byte, 0, 256)}
+	p.bug(b)
+	tx.put(bugsTable, seqKey(b.Seq), p.data)
 	for _, finding := range b.Findings {
 		switch {
 		case tx.BugOf(finding) == b.Seq:

@@ -3,7 +3,6 @@
 package ledger
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 
@@ -80,10 +79,7 @@ func (tx *Tx) save(table string, key []byte, value any) bool {
 		tx.fail(fmt.Errorf("encode a record of the state file's table %q: %w", table, err))
 		return false
 	}
-	data = shortenNames(data)
-	if bytes.Equal(data, tx.tx.Get(table, key)) {
-		return false
-	}
-	tx.put(table, key, data)
-	return true
+	before := tx.tx.Changes()
+	tx.put(table, key, shortenNames(data))
+	return tx.tx.Changes() > before
 }

@@ -26,8 +26,14 @@ var (
 		w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only for a bad level
 		return w
 	}}
-	inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
+	inflaters = sync.Pool{New: func() any { return &inflater{reader: flate.NewReader(nil)} }}
 )
+
+// inflater is a reader with room for its input and output.
+type inflater struct {
+	reader        io.Reader
+	packed, plain bytes.Buffer
+}
 
 // Pack compresses a finding's text for PutText.
 func Pack(text record.Text) []byte {
@@ -59,19 +65,19 @@ func (tx *Tx) PutText(finding uint64, packed []byte) {
 
 // Text returns a finding's text.
 func (tx *Tx) Text(finding uint64) (text record.Text) {
-	packed := bytes.NewBuffer(make([]byte, 0, 4*textPiece))
+	in := inflaters.Get().(*inflater)
+	defer inflaters.Put(in)
+	in.packed.Reset()
+	in.plain.Reset()
 	tx.tx.Scan(textTable, seqKey(finding), nil, func(_, piece []byte) bool {
-		packed.Write(piece)
+		in.packed.Write(piece)
 		return true
 	})
-	r := inflaters.Get().(io.ReadCloser)
-	defer inflaters.Put(r)
-	plain := bytes.NewBuffer(make([]byte, 0, 3*packed.Len()))
-	err := r.(flate.Resetter).Reset(packed, nil)
+	err := in.reader.(flate.Resetter).Reset(&in.packed, nil)
 	if err == nil {
-		_, err = io.Copy(plain, r)
+		_, err = io.Copy(&in.plain, in.reader)
 	}
-	if err != nil || jsonv2.Unmarshal(plain.Bytes(), &text, asStored) != nil {
+	if err != nil || jsonv2.Unmarshal(in.plain.Bytes(), &text, asStored) != nil {
 		tx.damaged(textTable)
 	}
 	return text

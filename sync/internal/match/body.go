@@ -30,7 +30,11 @@ func readBody(text Text, title *heading) (b body) {
 	description, proof := clip(text.Description, descriptionBytes), clip(text.PoC, proofBytes)
 	words := split(description)
 	opening := openingOf(words)
-	b = readFault(text, opening, title)
+	described := findRoutes(description)
+	b = readFault(text, opening, described, title)
+	for _, r := range slices.Concat(described, provedRoutes(text, title)) {
+		b.mentioned = addRoute(b.mentioned, r)
+	}
 	b.outline = hash(strings.Replace(cmp.Or(description, proof), text.Title, "", 1))
 	b.methods = findMethods(words)
 	b.parameters = findParameters(opening)
@@ -39,37 +43,39 @@ func readBody(text Text, title *heading) (b body) {
 }
 
 // readFault reads the part of a body that says what the fault is and where, which is all that Keys needs.
-func readFault(text Text, opening []word, title *heading) (b body) {
-	description, proof := clip(text.Description, descriptionBytes), clip(text.PoC, proofBytes)
+// Described has the routes of the description.
+func readFault(text Text, opening []word, described []route, title *heading) (b body) {
 	if title.open() {
 		b.named = namedIn(sentences(opening))
 		b.cause = title.causeAmong(b.named)
 	}
 	b.opening = newSet(meanings(opening))
-	subject := newSet(title.subject)
-	described, proved := findRoutes(description), findRoutes(proof)
-	// A proof starts by making an account and logging in, whatever it proves.
-	proved = slices.DeleteFunc(proved, func(r route) bool { return r.source || r.fit(setupWords) > 0 && r.fit(subject) == 0 })
-	for _, r := range slices.Concat(described, proved) {
-		b.mentioned = addRoute(b.mentioned, r)
-	}
 	if title.namesRoute() {
 		b.routes = completed(title.routes, described)
 		return b
 	}
-	b.routes = leadingRoutes(description, described, title)
+	b.routes = leadingRoutes(clip(text.Description, descriptionBytes), described, title)
 	if operations := findOperations(opening); len(b.routes) == 0 && len(operations) > 0 {
 		b.routes = operations[:1]
 	}
-	if len(b.routes) == 0 && len(proved) > 0 {
-		b.takeProved(proved, subject)
+	if len(b.routes) == 0 {
+		b.takeProved(provedRoutes(text, title), newSet(title.subject))
 	}
 	return b
+}
+
+// provedRoutes returns the routes of a proof. It starts by making an account and logging in, whatever it proves, so those are left out.
+func provedRoutes(text Text, title *heading) []route {
+	subject := newSet(title.subject)
+	return slices.DeleteFunc(findRoutes(clip(text.PoC, proofBytes)), func(r route) bool { return r.source || r.fit(setupWords) > 0 && r.fit(subject) == 0 })
 }
 
 // takeProved takes the route of a proof that has most words of the title and the description's start.
 // It is a guess if another route of the proof fits as well.
 func (b *body) takeProved(proved []route, subject set) {
+	if len(proved) == 0 {
+		return
+	}
 	fit := func(r route) int { return 2*r.fit(subject) + r.fit(b.opening) }
 	best := slices.MaxFunc(proved, func(x, y route) int { return fit(x) - fit(y) })
 	b.routes = []route{best}

@@ -24,7 +24,8 @@ func Keys(text Text) []string {
 		// The opening's size leaves out the gaps within compounds, so it can reach further than openingBytes, but never twice as far.
 		opening = openingOf(split(clip(text.Description, 2*openingBytes)))
 	}
-	return Traits{title: title, body: readFault(text, opening, &title)}.keys()
+	described := findRoutes(clip(text.Description, descriptionBytes))
+	return Traits{title: title, body: readFault(text, opening, described, &title)}.keys()
 }
 
 func (t Traits) keys() []string {

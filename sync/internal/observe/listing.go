@@ -73,8 +73,9 @@ func ReadSessions(c *cycle.Cycle, seqs ...uint64) bool {
 		got := &fetchedSession{}
 		reads[i] = platformRead{
 			subject: "session " + s.ID, fetched: &got.fetched,
-			fetch: func() error { return fetchSession(c, s, got) },
-			store: func(tx *ledger.Tx) { storeFetchedSession(c, tx, s.Seq, got) },
+			fetch:   func() error { return fetchSession(c, s, got) },
+			prepare: func() { got.redactListing(c) },
+			store:   func(tx *ledger.Tx) { storeFetchedSession(c, tx, s.Seq, got) },
 		}
 	}
 	return readAll(c, reads)
@@ -97,10 +98,6 @@ func fetchSession(c *cycle.Cycle, s *record.Session, got *fetchedSession) (err e
 		return err
 	}
 	if !got.listing.Unchanged {
-		for _, f := range got.listing.Findings {
-			got.listed = append(got.listed, redactAndPack(c, f))
-		}
-		got.listing.Findings = nil
 		single = append(single, noLongerListed(c, s, got)...)
 	}
 	for _, id := range single {
@@ -114,6 +111,15 @@ func fetchSession(c *cycle.Cycle, s *record.Session, got *fetchedSession) (err e
 		}
 	}
 	return nil
+}
+
+// redactListing moves the findings of the listing to listed.
+func (got *fetchedSession) redactListing(c *cycle.Cycle) {
+	got.listed = make([]fetchedFinding, len(got.listing.Findings))
+	for i, f := range got.listing.Findings {
+		got.listed[i] = redactAndPack(c, f)
+	}
+	got.listing.Findings = nil
 }
 
 // fetchRetest fetches the session itself. A deleted one counts as failed.
@@ -136,7 +142,7 @@ func fetchRetest(c *cycle.Cycle, s *record.Session, got *fetchedSession) error {
 // noLongerListed returns the ids of a session's known findings that its list lacks.
 func noLongerListed(c *cycle.Cycle, s *record.Session, got *fetchedSession) (ids []string) {
 	listed := map[string]bool{}
-	for _, f := range got.listed {
+	for _, f := range got.listing.Findings {
 		listed[f.ID] = true
 	}
 	for _, bad := range got.listing.Malformed {

@@ -18,6 +18,10 @@ import (
 // Material returns what the text of a finding's ticket, or of a comment about it, is made of.
 func (s *Setup) Material(tx *ledger.Tx, f *record.Finding, route *config.Route) compose.Ticket {
 	about, _ := Subject(tx, f)
+	return s.material(tx, f, about, route)
+}
+
+func (s *Setup) material(tx *ledger.Tx, f *record.Finding, about model.Subject, route *config.Route) compose.Ticket {
 	text := tx.Text(f.Seq)
 	content := model.Content{
 		Title: text.Title, Description: text.Description, PoC: text.PoC, Impact: text.Impact, Remediation: text.Remediation,
@@ -43,7 +47,11 @@ func (s *Setup) title(route *config.Route, about model.Subject) string {
 // Content returns what a ticket's fields should be at a revision, given the finding that they show.
 func (s *Setup) Content(tx *ledger.Tx, t *record.Ticket, on record.Member, route *config.Route, revision marker.Revision) trackers.Content {
 	f := tx.Finding(on.Finding)
-	material := s.Material(tx, f, route)
+	return s.content(tx, t, on, f, s.Material(tx, f, route), revision)
+}
+
+func (s *Setup) content(tx *ledger.Tx, t *record.Ticket, on record.Member, f *record.Finding, material compose.Ticket, revision marker.Revision) trackers.Content {
+	route := material.Route
 	material.Due, material.Seen, material.LastSeen = revision.Due, revision.Seen, revision.LastSeen
 	content := trackers.Content{
 		Title: compose.Title(route, material.Subject), Body: append(s.suggestion(tx, t, f), compose.Body(material)...),
@@ -63,15 +71,16 @@ func (s *Setup) Content(tx *ledger.Tx, t *record.Ticket, on record.Member, route
 // It fails only if a template in the tracker's own route keys cannot be filled.
 func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, place record.Link, spread record.Spread, like *record.Finding) (draft trackers.Draft, wake time.Time, err error) {
 	about, _ := Subject(tx, f)
+	material := s.material(tx, f, about, route)
 	revision := marker.Revision{
-		Content: f.Rev, Title: plan.TitleKey(s.title(route, about)), Severity: f.Severity, Due: plan.Deadline(route.SLA, f.Severity, f.Found),
+		Content: f.Rev, Title: plan.TitleKey(compose.Title(route, material.Subject)), Severity: f.Severity, Due: plan.Deadline(route.SLA, f.Severity, f.Found),
 	}
 	labels, wake := plan.NewTicketLabels(f.Status, like != nil, revision.Due, time.Now())
 	t := &record.Ticket{Remote: place.Remote, FiledIn: place.PlaceKey, Summary: route.Summary, CommandSet: plan.CommandSet, Labels: labels}
 	if like != nil {
 		t.Like = like.ID
 	}
-	draft.Content = s.Content(tx, t, plan.NewMember(f, marker.Ticket, spread), route, revision)
+	draft.Content = s.content(tx, t, plan.NewMember(f, marker.Ticket, spread), f, material, revision)
 	draft.Labels, draft.Assignee = append(routeLabels(route, about), labels...), fill(route.Assignee, about)
 	draft.Options, err = route.OptionsFor(about)
 	return draft, wake, err
