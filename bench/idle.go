@@ -24,7 +24,7 @@ type idleCosts struct{ quiet, capped cost }
 // trackerLimits has the tracker requests allowed in an idle cycle, and how many more are allowed for
 // rereading tickets in rotation.
 var trackerLimits = map[workload.Dialect]struct{ idle, rotation int }{
-	workload.JiraCloud: {3, 0}, workload.JiraDataCenter: {3, 1}, workload.GitHub: {1, 1},
+	workload.JiraCloud: {3, 0}, workload.JiraDataCenter: {2, 2}, workload.GitHub: {1, 1},
 	workload.GitLab: {1, 1}, workload.AzureBoards: {3, 1},
 }
 

@@ -2,12 +2,10 @@ package main
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"strconv"
 	"time"
 
-	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/workload"
 )
 
@@ -51,9 +49,7 @@ func (b *bench) measureLatency() {
 	slow := func(dialect workload.Dialect, measure func(*world) cost) cost {
 		w := b.newWorld(dialect, b.small)
 		defer w.close()
-		for _, gate := range []*sandbox.Gate{w.PlatformGate, w.TrackerGate} {
-			gate.Inject(func(*http.Request) sandbox.Fault { return sandbox.Delay(b.latency) })
-		}
+		w.addLatency()
 		c := measure(w)
 		if tickets := len(w.Desk.Tickets()); tickets != b.small {
 			check(fmt.Errorf("%s has %d tickets for %d findings", dialect, tickets, b.small))

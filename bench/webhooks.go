@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -32,14 +30,10 @@ func (b *bench) measureWebhooks() {
 	for i := range keys {
 		keys[i] = tickets[i*len(tickets)/len(keys)].Key
 	}
-	for _, gate := range []*sandbox.Gate{w.PlatformGate, w.TrackerGate} {
-		gate.Inject(func(*http.Request) sandbox.Fault { return sandbox.Delay(b.latency) })
-	}
+	w.addLatency()
 	// The retest is bought and started before the answer, which is the most that a close can cost.
 	w.PlatformKeys, w.TrackerKeys = "", ", webhook_secret: "+hookSecret
-	config := w.Config(w.platform.URL, w.tracker.URL) + "schedule: \"@every 1h\"\nlisten: 127.0.0.1:0\n" +
-		"retest: {mode: run, delay: 0s, targets: [\"*.example\"], max_per_day: 1000}\n"
-	check(os.WriteFile(w.config, []byte(config), 0o600))
+	w.configure("1h")
 
 	d := w.startHooked()
 	for d.busy() {

@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/workload"
 	"github.com/findingsync/findingsync/state"
 )
@@ -21,8 +24,11 @@ const overlap = time.Second + time.Minute + 2*time.Second
 // world is a simulated platform and tracker served on loopback, with a config and a state file for them.
 type world struct {
 	*workload.Site
-	bench                  *bench
-	platform, tracker      *httptest.Server
+	bench             *bench
+	platform, tracker *httptest.Server
+	// chat takes notifications.
+	chat                   *httptest.Server
+	chatGate               *sandbox.Gate
 	dir, config, statePath string
 	imported               time.Time
 }
@@ -35,15 +41,34 @@ func (b *bench) newWorld(dialect workload.Dialect, findings int) *world {
 	w.PlatformKeys, w.TrackerKeys = ", recheck: 1ms", ", index_lag: 1s"
 	w.Fill("Storefront", findings)
 	w.platform, w.tracker = httptest.NewServer(w.PlatformGate), httptest.NewServer(w.TrackerGate)
-	config := w.Config(w.platform.URL, w.tracker.URL) + "schedule: \"@every 1s\"\nlisten: 127.0.0.1:0\nretest: {mode: run, delay: 0s, targets: [\"*.example\"]}\n" +
-		"web: {tokens: [{name: bench, token: " + apiToken + ", can: read}]}\n"
-	check(os.WriteFile(w.config, []byte(config), 0o600))
+	w.chatGate = sandbox.NewGate(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok") }))
+	w.chat = httptest.NewServer(w.chatGate)
+	w.configure("1s")
 	return w
+}
+
+// configure writes the config, with retests, the API and notifications turned on. Matching is on by default.
+func (w *world) configure(interval string) {
+	config := w.Config(w.platform.URL, w.tracker.URL) + fmt.Sprintf(`schedule: "@every %s"
+listen: 127.0.0.1:0
+retest: {mode: run, delay: 0s, targets: ["*.example"], max_per_day: 1000}
+web: {tokens: [{name: bench, token: %s, can: read}]}
+notify: [{name: chat, type: slack, url: "%s/hook"}]
+`, interval, apiToken, w.chat.URL)
+	check(os.WriteFile(w.config, []byte(config), 0o600))
+}
+
+// addLatency slows every request from now on.
+func (w *world) addLatency() {
+	for _, gate := range []*sandbox.Gate{w.PlatformGate, w.TrackerGate, w.chatGate} {
+		gate.Inject(func(*http.Request) sandbox.Fault { return sandbox.Delay(w.bench.latency) })
+	}
 }
 
 func (w *world) close() {
 	w.platform.Close()
 	w.tracker.Close()
+	w.chat.Close()
 	_ = os.RemoveAll(w.dir) // if this fails, the folder goes with the run's own at the end
 }
 
