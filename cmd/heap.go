@@ -8,7 +8,7 @@ import (
 )
 
 // roomyMemory is how much memory the runtime may take before it collects as often as it would by default.
-const roomyMemory = 100 << 20
+const roomyMemory = 96 << 20
 
 // collectLessOften tunes the garbage collector, unless the user has. An import keeps little and discards much, so by
 // default it would collect thirty times for each thousand findings. The limit follows the heap, so a large one is not squeezed.

@@ -27,7 +27,6 @@ func TestIsMarkerMatchesOnlyAWholeLine(t *testing.T) {
 	}
 }
 
-// Seals live in users' tickets, so this line must stay readable for good.
 func TestSealCoversALongValueToItsEnd(t *testing.T) {
 	long := strings.Repeat("0123456789", 200)
 	if sum := sha256.Sum256([]byte(long)); digest(long) != hex.EncodeToString(sum[:4]) {
@@ -35,6 +34,7 @@ func TestSealCoversALongValueToItsEnd(t *testing.T) {
 	}
 }
 
+// Seals live in users' tickets, so this line must stay readable for good.
 func TestSealFormat(t *testing.T) {
 	const want = "findingsync/1 x seal=ca978112.3e23e816.2e7d2c03.e3b0c442"
 	if got := Seal("findingsync/1 x", map[Field]string{Title: "a", Body: "b", Priority: "c"}); got != want {
