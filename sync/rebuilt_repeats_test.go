@@ -92,3 +92,26 @@ func TestQuietRepeatsKeepTheirPlacesOnATicketThatHasTheirTitleForTwo(t *testing.
 		w.wantSaid(w.ticket(into), "The 2 findings")
 	}, "dc")
 }
+
+func TestQuietRepeatStaysWhereTheRouteHasLeftThoughAnotherTicketCountsItsTitleToo(t *testing.T) {
+	for name, routeBack := range map[string]bool{"left for good": false, "left for the older place": true} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				thrice := func() { w.reports(searchBug); w.reports(searchBug); w.reports(searchBug) }
+				if routeBack {
+					w.reports(searchBug)
+					w.routeElsewhere()
+				}
+				thrice()
+				if r := w.remotes[0]; routeBack {
+					r.former, r.into = r.into, r.former
+					w.reload()
+				} else {
+					w.routeElsewhere()
+				}
+				thrice()
+				w.wantRebuilt()
+			}, "dc")
+		})
+	}
+}

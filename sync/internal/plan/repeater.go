@@ -33,6 +33,8 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 	// The ticket may count findings that a lost state file knew, and that no route sends there any more.
 	counted := covered && len(t.Members) < t.Agreed.Seen && !toMicros(f.Found).After(t.Agreed.LastSeen) && !HasOtherInTracker(f, place)
 	counted = counted && !slices.ContainsFunc(OtherPlacesCovered(t, f.Repeat, place), func(other record.Link) bool { return !r.CrowdedOut(other) })
+	// Where the routes lead, a comment names each repeat that a ticket which they have left may have counted.
+	counted = counted && (!r.CountedBefore || r.CrowdedOut(place))
 	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
 }
 
