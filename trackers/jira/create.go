@@ -1,7 +1,6 @@
 package jira
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -159,31 +158,12 @@ func (c *creation) values(body text) map[trackers.Field]string {
 	return values
 }
 
-// appendJSON appends the draft as an element of a bulk request.
-func (c *creation) appendJSON(out []byte) ([]byte, error) {
+func (c *creation) encode() object {
 	body := c.render(c.draft.Body, seal(c.draft.Marker, nil), c.shorter)
 	values := c.values(body)
 	c.line = seal(c.draft.Marker, values)
-	c.fields["summary"] = values[trackers.Title]
-	rest, err := json.Marshal(object{"fields": c.fields, "properties": markerProperties(c.line)})
-	// The description is nearly all of the work, so it has an encoder of its own, and goes in as the first field.
-	const opening = `{"fields":{`
-	out = body.appendJSON(append(out, opening+`"description":`...), c.line)
-	return append(append(out, ','), bytes.TrimPrefix(rest, []byte(opening))...), err
-}
-
-// bulkBody returns the body of the request that creates some drafts.
-func bulkBody(chunk []*creation) (body json.RawMessage, err error) {
-	body = append(body, `{"issueUpdates":[`...)
-	for i, c := range chunk {
-		if body, err = c.appendJSON(body); err != nil {
-			return nil, err
-		}
-		if body = append(body, ','); i == 0 { // The others are likely to be about as long.
-			body = slices.Grow(body, len(body)*(len(chunk)-1)*9/8)
-		}
-	}
-	return append(body[:len(body)-1], "]}"...), nil
+	c.fields["summary"], c.fields["description"] = values[trackers.Title], body.encode(c.line)
+	return object{"fields": c.fields, "properties": markerProperties(c.line)}
 }
 
 // createdIssue is how a bulk reply names a new ticket.
@@ -200,13 +180,12 @@ type bulkReply struct {
 
 // sendBulk sets each creation's err, and returns the tickets that were made.
 func sendBulk(s *session, op string, chunk []*creation) []createdIssue {
-	var reply bulkReply
-	body, err := bulkBody(chunk)
-	if err != nil {
-		err = unbuildable(op)
-	} else {
-		err = s.write(op, http.MethodPost, "issue/bulk", body, &reply)
+	updates := make([]object, len(chunk))
+	for i, c := range chunk {
+		updates[i] = c.encode()
 	}
+	var reply bulkReply
+	err := s.write(op, http.MethodPost, "issue/bulk", object{"issueUpdates": updates}, &reply)
 	if r, ok := errors.AsType[*rejection](err); ok {
 		switch {
 		case decode(r.body, &reply) == nil && len(reply.Errors) == len(chunk):
@@ -220,6 +199,7 @@ func sendBulk(s *session, op string, chunk []*creation) []createdIssue {
 	}
 	for _, c := range chunk {
 		c.err = err
+		delete(c.fields, "description")
 	}
 	if err != nil {
 		return nil

@@ -152,22 +152,11 @@ type answer struct {
 	signedIn bool
 }
 
-// build uses go-jira's request builders: the typed calls know neither version 3 nor bulk operations, and lose Jira's errors.
-func (s *session) build(r request) (*http.Request, error) {
-	if encoded, ok := r.body.(json.RawMessage); ok {
-		return s.client.NewRawRequestWithContext(s.ctx, r.method, r.path, bytes.NewReader(encoded))
-	}
-	return s.client.NewRequestWithContext(s.ctx, r.method, r.path, r.body)
-}
-
-func unbuildable(op string) error {
-	return refusal(op, "the request cannot be built", "check the route's values")
-}
-
+// attempt uses go-jira's request builder: the typed calls know neither version 3 nor bulk operations, and lose Jira's errors.
 func (s *session) attempt(r request) (got answer, err error) {
-	req, err := s.build(r)
+	req, err := s.client.NewRequestWithContext(s.ctx, r.method, r.path, r.body)
 	if err != nil {
-		return got, unbuildable(r.op)
+		return got, refusal(r.op, "the request cannot be built", "check the route's values")
 	}
 	req.Header.Set("Accept", "application/json")
 	if s.authorization != "" {

@@ -64,15 +64,6 @@ func (t text) encode(marker string) any {
 	return wiki.Join(marker, t.markup)
 }
 
-// appendJSON appends the result of encode as JSON.
-func (t text) appendJSON(out []byte, marker string) []byte {
-	if t.cloud {
-		return adf.Document(marker, t.blocks).AppendJSON(out)
-	}
-	markup, _ := json.Marshal(t.encode(marker)) // It is a string.
-	return append(out, markup...)
-}
-
 func (t text) canonical() string {
 	if t.cloud {
 		return adf.Canonical(t.blocks)

@@ -3,6 +3,7 @@ package adf
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,6 +53,12 @@ func Document(marker string, content []Node) Node {
 		content = append([]Node{{Type: "paragraph", Content: []Node{markerText(marker)}}}, content...)
 	}
 	return Node{Type: "doc", Version: 1, Content: orEmptyParagraph(content)}
+}
+
+// Encode returns the Document as JSON.
+func Encode(marker string, content []Node) json.RawMessage {
+	raw, _ := json.Marshal(Document(marker, content)) // a Node of ours always encodes
+	return raw
 }
 
 func markerText(marker string) Node {
