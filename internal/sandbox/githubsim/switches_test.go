@@ -23,7 +23,10 @@ func transcript(t *testing.T, opts Options) string {
 		c.SetVisibility(shop, "internal")
 		c.RegisterApp(App{ID: 7, Slug: "sync"})
 		c.installationTokens["ghs_7"] = installationToken{bot: c.account("sync[bot]"), expires: time.Now().Add(time.Hour)}
+		delivered := sandbox.Subscribe(c.Server, "secret")
 		id := c.Comment(sandbox.Engineer, first, "a\nb")
+		header, _ := delivered()
+		fmt.Fprintln(&all, header.Get("Content-Type"))
 		note("GET /repos/acme/shop", "")
 		note("GET /repos/acme/shop/collaborators/engineer/permission", "")
 		note("GET /orgs/acme/teams/security/members", "")
