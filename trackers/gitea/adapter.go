@@ -84,7 +84,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	}
 	traits := trackers.Traits{
 		Batch: 1, IsGroup: isTeam, MentionsGroups: true,
-		Locate: func(text string) (trackers.Ref, bool) { return locate(site, text) },
+		Locate: rest.Locator(site, keyForm, pageForm),
 	}
 	api := rest.Client{HTTP: httpClient, Vendor: "Gitea", URLRemedy: urlRemedy}
 	return &tracker{client: client{Client: api, api: root + apiPath, token: s.Token}}, traits, nil
@@ -96,7 +96,7 @@ const segment = `\.*[\w-][\w.-]*`
 var (
 	placeForm = regexp.MustCompile(`^` + segment + `/` + segment + `$`)
 	keyForm   = regexp.MustCompile(`^(` + segment + `/` + segment + `)#([1-9][0-9]{0,17})$`)
-	pathForm  = regexp.MustCompile(`^/([^/]+/[^/]+)/issues/([0-9]+)/?$`)
+	pageForm  = regexp.MustCompile(`^/([^/]+/[^/]+)/issues/([0-9]+)/?$`)
 )
 
 // parsePlace returns owner/name in lower case, since Gitea ignores case.
@@ -106,21 +106,4 @@ func parsePlace(into string) (string, error) {
 		return "", fmt.Errorf("%q is not a Gitea repository; write it as owner/name", into)
 	}
 	return name, nil
-}
-
-func locate(site *url.URL, text string) (trackers.Ref, bool) {
-	key := strings.TrimSpace(text)
-	if link, err := url.Parse(key); err == nil && link.Host != "" {
-		path, inside := strings.CutPrefix(link.Path, site.Path)
-		parts := pathForm.FindStringSubmatch(path)
-		if !inside || parts == nil || !strings.EqualFold(link.Host, site.Host) {
-			return trackers.Ref{}, false
-		}
-		key = parts[1] + "#" + parts[2]
-	}
-	parts := keyForm.FindStringSubmatch(key)
-	if parts == nil {
-		return trackers.Ref{}, false
-	}
-	return trackers.Ref{Key: key, Place: trackers.Place{Name: parts[1]}}, true
 }

@@ -94,7 +94,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	if err != nil {
 		return nil, trackers.Traits{}, err
 	}
-	traits := trackers.Traits{Batch: 1, Locate: func(text string) (trackers.Ref, bool) { return locate(site, text) }}
+	traits := trackers.Traits{Batch: 1, Locate: rest.Locator(site, keyForm, pageForm)}
 	if strings.EqualFold(site.Hostname(), hostedSite) {
 		traits.WritesPerHour = hostedWritesPerHour
 	}
@@ -123,21 +123,4 @@ func parsePlace(into string) (string, error) {
 		return "", fmt.Errorf("%q is not a GitLab project; write its path, as in group/project or group/subgroup/project", into)
 	}
 	return path, nil
-}
-
-func locate(site *url.URL, text string) (trackers.Ref, bool) {
-	key := strings.TrimSpace(text)
-	if link, err := url.Parse(key); err == nil && link.Host != "" {
-		path, inside := strings.CutPrefix(link.Path, site.Path)
-		parts := pageForm.FindStringSubmatch(path)
-		if !inside || parts == nil || !strings.EqualFold(link.Host, site.Host) {
-			return trackers.Ref{}, false
-		}
-		key = parts[1] + "#" + parts[2]
-	}
-	parts := keyForm.FindStringSubmatch(key)
-	if parts == nil {
-		return trackers.Ref{}, false
-	}
-	return trackers.Ref{Key: key, Place: trackers.Place{Name: parts[1]}}, true
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 func TestCheckNamesEachProblemWithARemedy(t *testing.T) {
@@ -124,7 +125,7 @@ func TestPlacesAndKeys(t *testing.T) {
 		"https://gitlab.example/gitlab/a/b/issues/7": "a/b#7", "https://gitlab.example/gitlab/a/b/-/merge_requests/7": "",
 		"https://gitlab.example/a/b/-/issues/7": "", "https://other.example/gitlab/a/b/-/issues/7": "", "b#7": "",
 	} {
-		if got, _ := locate(site, text); got.Key != want {
+		if got, _ := rest.Locator(site, keyForm, pageForm)(text); got.Key != want {
 			t.Errorf("locate(%q) = %q, want %q", text, got.Key, want)
 		}
 	}
