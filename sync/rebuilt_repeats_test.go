@@ -9,11 +9,14 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
-// routeElsewhere has the first tracker's route lead to its second place.
+// routeElsewhere has the first tracker's route lead to its second place, or back.
 func (w *world) routeElsewhere() {
 	r := w.remotes[0]
-	r.AddPlace(r.second)
-	r.former, r.into = r.into, r.second
+	if r.former == "" {
+		r.AddPlace(r.second)
+		r.former = r.second
+	}
+	r.former, r.into = r.into, r.former
 	w.reload()
 }
 
@@ -103,13 +106,32 @@ func TestQuietRepeatStaysWhereTheRouteHasLeftThoughAnotherTicketCountsItsTitleTo
 					w.routeElsewhere()
 				}
 				thrice()
-				if r := w.remotes[0]; routeBack {
-					r.former, r.into = r.into, r.former
-					w.reload()
-				} else {
+				w.routeElsewhere()
+				thrice()
+				w.wantRebuilt()
+			}, "dc")
+		})
+	}
+}
+
+func TestQuietRepeatIsFoundAgainThoughAnotherFindingLeftAsItCame(t *testing.T) {
+	for name, countInComment := range map[string]bool{"the text has the old count": false, "a comment has the old count": true} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r, first := w.remotes[0], w.reports(searchBug)
+				w.reports(searchBug)
+				w.reports(searchBug)
+				wrong, key := w.reports(reworded), w.ticket(first).Key
+				r.AppendBody(sandbox.Engineer, key, "My notes.")
+				if countInComment {
+					w.routeElsewhere()
+					w.step()
 					w.routeElsewhere()
 				}
-				thrice()
+				w.says(sandbox.Engineer, first, "/split %s", wrong)
+				w.reports(searchBug)
+				w.routeElsewhere()
+				w.minutes(2)
 				w.wantRebuilt()
 			}, "dc")
 		})

@@ -167,8 +167,8 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 	case marker.Unlink, marker.Retire:
 		storeDeparture(tx, t, m)
 	case marker.Note:
-		if m.Seen > t.Agreed.Seen { // The ticket's text is not ours to write, so a comment has the count.
-			t.Agreed.Seen, t.Agreed.LastSeen = m.Seen, m.LastSeen
+		if m.Seen > 0 { // The ticket's text is not ours to write, so a comment has the count. It need not be higher, if findings have left.
+			t.Agreed.Seen, t.Agreed.LastSeen = max(t.Agreed.Seen, m.Seen), record.Latest(t.Agreed.LastSeen, m.LastSeen)
 		}
 	}
 }

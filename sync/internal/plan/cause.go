@@ -60,6 +60,11 @@ func leaveCause(finding string, timesLeft int) string {
 // seenCause names the comment that says a bug has been seen at least so many times.
 func seenCause(times int) string { return marker.Key("times", strconv.Itoa(times)) }
 
+// seenAgainCause names the comment that records a count which an earlier one has had for other findings.
+func seenAgainCause(times int, last time.Time) string {
+	return marker.Key("times", strconv.Itoa(times), strconv.FormatInt(last.UnixMicro(), 10))
+}
+
 // notDuplicateCause is added to the reply to /not-duplicate.
 var notDuplicateCause = marker.Key("not-duplicate")
 

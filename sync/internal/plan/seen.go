@@ -44,7 +44,7 @@ func commentOnCount(p *planner, want marker.Revision) bool {
 	if passed <= p.Ticket.Agreed.Seen || p.commented[seenCause(passed)] {
 		return false
 	}
-	sayCount(p, passed, want)
+	sayCount(p, seenCause(passed), want)
 	return true
 }
 
@@ -54,19 +54,22 @@ func recordCount(p *planner, want marker.Revision) bool {
 	named := slices.DeleteFunc(slices.Clone(p.Ticket.Members), func(on record.Member) bool { return on.Quiet })
 	recorded := slices.ContainsFunc(p.log, func(e entry) bool {
 		// A count that leaves room for one quiet repeat brings back all up to its time, and perhaps more than it counted.
-		findsAll := e.mark.Seen > len(named) && !e.mark.LastSeen.Before(want.LastSeen)
-		return e.mark.Kind == marker.Note && (e.mark.Seen >= want.Seen || findsAll)
+		return e.mark.Kind == marker.Note && e.mark.Seen > len(named) && !e.mark.LastSeen.Before(want.LastSeen)
 	})
 	quiet := slices.ContainsFunc(p.members, func(m *member) bool { return m.onTicket.Quiet })
-	if !p.LeftBehind || !quiet || recorded || p.commented[seenCause(want.Seen)] {
+	cause := seenCause(want.Seen)
+	if p.commented[cause] { // As many findings have come as have left.
+		cause = seenAgainCause(want.Seen, want.LastSeen)
+	}
+	if !p.LeftBehind || !quiet || recorded || p.commented[cause] {
 		return false
 	}
-	sayCount(p, want.Seen, want)
+	sayCount(p, cause, want)
 	return true
 }
 
-func sayCount(p *planner, step int, want marker.Revision) {
-	mark := marker.Marker{Causes: []string{seenCause(step)}, Revision: marker.Revision{Seen: want.Seen, LastSeen: want.LastSeen}}
+func sayCount(p *planner, cause string, want marker.Revision) {
+	mark := marker.Marker{Causes: []string{cause}, Revision: marker.Revision{Seen: want.Seen, LastSeen: want.LastSeen}}
 	p.comment(Action{Reason: Repeat, Marker: mark, Say: []trackers.Block{seenSoFar(p)}})
 }
 
