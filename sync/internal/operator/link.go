@@ -80,7 +80,11 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 	if err != nil || dry {
 		return err
 	}
-	if on := writeNow(named.run, seq, f.ID); on != nil && on.Shown.IsZero() {
+	switch on := writeNow(named.run, seq, f.ID); {
+	case on == nil:
+		change.To, change.Note = nil, ""
+		return fmt.Errorf("an earlier command, or an older ticket of the finding, has just taken it off %s; see `findingsync explain %s`, and link it again if need be", got.Key, f.ID)
+	case on.Shown.IsZero():
 		change.Note = "linked in the state file; the comment that records it on the ticket follows with a later cycle"
 	}
 	return nil

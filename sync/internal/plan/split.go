@@ -37,6 +37,8 @@ func splitCommand(p *planner, e entry, c Command) {
 	case WhyNoSplit(p.Ticket, named[0].ID) != "":
 		decline(p, e, c, WhyNoSplit(p.Ticket, named[0].ID))
 	case named[0].onTicket.Leaving == marker.Split: // The split is ordered already, and waits for a merge to end.
+	case named[0].onTicket.How == marker.Link && !named[0].shownAt(e.At):
+		decline(p, e, c, "the finding was linked to this ticket after the command was given")
 	default:
 		p.out.Split = &SplitOrder{Finding: named[0].ID, By: e.actorName()}
 	}
