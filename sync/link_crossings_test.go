@@ -1,6 +1,6 @@
 package sync
 
-// These tests hold that link does what it reports, when an earlier command on the ticket is still to be carried out.
+// These tests hold that a link lasts, and adds no ticket, whatever else is under way for its finding.
 
 import (
 	"context"
@@ -50,4 +50,26 @@ func TestLinkFailsIfAnEarlierCommandTakesTheFindingOff(t *testing.T) {
 		w.wantOn(repeat, key)
 		w.wantRebuilt()
 	}, "dc")
+}
+
+func TestTicketTooManyIsNotFiledAgainOnceItIsUnlinked(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		hub, jira := w.remotes[0], w.remotes[1]
+		jira.AddPlace(jira.second)
+		fail(hub.gate, "")
+		id := w.file(1)[0]
+		first := w.ticketIn(jira, id).Key
+		w.amend = func(config string) string {
+			return strings.Replace(config, jira.keys, jira.keys+", previous_places: ["+jira.second+"]", 1)
+		}
+		w.reload()
+		w.linkTo(id, jira.File(sandbox.Engineer, jira.second, "Mine", "Filed by hand."))
+		hub.gate.Inject(nil)
+		w.pass(time.Hour, 10*time.Minute) // The other tracker gets its ticket while this one has two.
+		w.wantTickets(hub, 1)
+		w.unlink(id, first)
+		w.minutes(5)
+		w.wantTickets(jira, 2)
+		w.wantRebuilt()
+	}, "github+dc")
 }

@@ -121,7 +121,8 @@ func (c FindingCase) Spread() record.Spread {
 	if len(f.Links) == 0 && !BeingFiled(f) {
 		return c.RoutedSpread()
 	}
-	return f.AtLeast(record.Spread{Fanout: f.Places() + len(f.Wants)})
+	// A ticket too many, as a link or a lost state file can leave, must not be filed again once the finding is taken off it.
+	return f.AtLeast(record.Spread{Fanout: min(f.Places()+len(f.Wants), len(c.Targets))})
 }
 
 // RoutedSpread returns how many tickets the present routes give the finding.
