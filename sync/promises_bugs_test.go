@@ -21,9 +21,12 @@ func (w *world) checkBugs(t trackedTicket) {
 	w.checkSplitStaysApart(t)
 }
 
+// shareATitle reports whether two findings have had one title on one target. A retest has the target of the findings that it
+// tests, also where the platform hides their project from us, so that the retest was bought without one.
 func (w *world) shareATitle(a, b platformsim.Finding) bool {
+	retest := slices.Contains(w.platform.Retested(a.SessionID), b.ID) || slices.Contains(w.platform.Retested(b.SessionID), a.ID)
 	return slices.ContainsFunc(w.titlesOf(a), func(title string) bool {
-		return slices.Contains(w.titlesOf(b), title) && w.titleKey(a, title) == w.titleKey(b, title)
+		return slices.Contains(w.titlesOf(b), title) && (retest || w.titleKey(a, title) == w.titleKey(b, title))
 	})
 }
 
