@@ -137,3 +137,29 @@ func TestQuietRepeatIsFoundAgainThoughAnotherFindingLeftAsItCame(t *testing.T) {
 		})
 	}
 }
+
+func TestQuietRepeatIsFoundAgainThoughTheTicketThatRecordedASplitIsDeleted(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first, split := w.remotes[0], w.reports(searchBug), w.reports(searchBug)
+		old := w.ticket(first).Key
+		w.changeHold()
+		w.says(sandbox.Engineer, first, "/split %s", split)
+		r.Delete(old)
+		w.fullCycle()
+		key := r.File(sandbox.Engineer, r.into, "Mine", "Filed by hand.")
+		w.linkTo(first, key)
+		w.changeHold()
+		w.minutes(5)
+		w.reports(searchBug)
+		w.unlink(split, "")
+		w.minutes(5)
+		quiet := w.reports(searchBug)
+		w.minutes(5)
+		before := w.ticket(quiet).Key
+		w.loseState()
+		w.minutes(5)
+		if got := w.ticket(quiet).Key; got != before {
+			w.t.Errorf("the repeat is on %s, want %s", got, before)
+		}
+	}, "dc")
+}

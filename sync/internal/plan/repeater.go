@@ -4,6 +4,7 @@ package plan
 // names a quiet repeat, so these rules must also put it back on the same ticket after the loss of the state file.
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/config"
@@ -70,7 +71,22 @@ func (s Sharing) Strays(t *record.Ticket, f *record.Finding) bool {
 	forgotten := *f
 	forgotten.Split = "" // No marker says that a quiet repeat was split off with its wording.
 	share, _ := s.For(&forgotten)
-	return !leadsTo(share.Ticket, t, &forgotten)
+	unaware, _ := s.withoutUnshownSplits().For(&forgotten)
+	return !leadsTo(share.Ticket, t, &forgotten) || !leadsTo(unaware.Ticket, t, &forgotten)
+}
+
+// withoutUnshownSplits returns the Sharing of a state file that knows only the splits which these tickets show.
+// The ticket that recorded another may have been deleted.
+func (s Sharing) withoutUnshownSplits() Sharing {
+	tickets := slices.Collect(maps.Values(s.Tickets))
+	s.Others = slices.Clone(s.Others)
+	for i, f := range s.Others {
+		if f.Split != "" && !slices.ContainsFunc(tickets, func(t *record.Ticket) bool { return t != nil && !t.Gone && splitOff(t, f) }) {
+			unsplit := *f
+			unsplit.Split, s.Others[i] = "", &unsplit
+		}
+	}
+	return s
 }
 
 // CrowdedOut reports whether a quiet member's other tickets would leave it no room for the one that a link leads to.
