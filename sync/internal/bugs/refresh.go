@@ -86,12 +86,18 @@ func (s *summarizer) enqueueBugsOn(ticket uint64) {
 	}
 }
 
-// enqueueBugsOf queues the bug that a finding was in, and the one that it is in now.
+// enqueueBugsOf queues the bug that a finding was in, and the one that it is in now. A new repeat was in none,
+// and summing up a bug for it would read all the other repeats, once for each of them.
 func (s *summarizer) enqueueBugsOf(f *record.Finding) {
-	for _, seq := range []uint64{s.tx.BugOf(f.Seq), s.FirstOf(f).Seq} {
-		if !s.queued[seq] {
-			s.queued[seq], s.queue = true, append(s.queue, seq)
-		}
+	if was := s.tx.BugOf(f.Seq); !s.queued[was] && s.tx.Bug(was) != nil {
+		s.enqueue(was)
+	}
+	s.enqueue(s.FirstOf(f).Seq)
+}
+
+func (s *summarizer) enqueue(bug uint64) {
+	if !s.queued[bug] {
+		s.queued[bug], s.queue = true, append(s.queue, bug)
 	}
 }
 
