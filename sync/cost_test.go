@@ -113,11 +113,11 @@ func (m *meter) settle() {
 
 func (m *meter) take() bill {
 	m.t.Helper()
+	m.requests = nil // The gate's lock, taken below, orders this before a running engine's next request.
 	platform, tracker := m.PlatformGate.Take(), m.TrackerGate.Take()
 	if platform.Writes > 0 {
 		m.t.Errorf("%d writes to the platform", platform.Writes)
 	}
-	m.requests = nil
 	return bill{platform.Requests, tracker.Requests, tracker.Writes}
 }
 

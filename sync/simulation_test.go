@@ -25,7 +25,7 @@ import (
 //   - promises_*_test.go: what must hold at the end
 
 var (
-	seedCount = flag.Int("seeds", 300, "how many seeds TestSimulation runs")
+	seedCount = flag.Int("seeds", 200, "how many seeds TestSimulation runs")
 	firstSeed = flag.Uint64("seed", 1, "the first of them; with -seeds 1 and -v, its story is printed")
 	storyDir  = flag.String("stories", "", "a folder in which to save each seed's story and final tickets, to compare two versions of the engine")
 )

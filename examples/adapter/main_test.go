@@ -14,6 +14,9 @@ const module = "github.com/findingsync/findingsync"
 // TestBuildsAsASeparateModule shows that an adapter needs nothing from
 // internal/, which another module cannot import.
 func TestBuildsAsASeparateModule(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles the whole program")
+	}
 	must := func(err error) {
 		t.Helper()
 		if err != nil {

@@ -14,6 +14,9 @@ import (
 
 func contract(t *testing.T, name string, process azuresim.Process, kind string, opts azuresim.Options) {
 	t.Run(name, func(t *testing.T) {
+		if testing.Short() && name != string(azuresim.Agile) {
+			t.Skip("one run of the contract is enough for the race detector")
+		}
 		t.Parallel()
 		trackertest.Run(t, func(t *testing.T) trackertest.Fixture { return fixture(newSite(t, process, opts), kind) })
 	})

@@ -39,12 +39,18 @@ func (w *world) fixture() trackertest.Fixture {
 }
 
 func TestConformance(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one run of the contract is enough for the race detector")
+	}
 	t.Parallel()
 	trackertest.Run(t, func(t *testing.T) trackertest.Fixture { return newWorld(t, githubsim.Options{}).fixture() })
 }
 
 // The simulator is served under /api/v3, and takes the opposite choice wherever GitHub's behaviour is undocumented.
 func TestConformanceWithTheOppositeUndocumentedBehaviour(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one run of the contract is enough for the race detector")
+	}
 	t.Parallel()
 	opts := githubsim.Options{
 		Prefix: "/api/v3", Paging: githubsim.PageNumbers, SinceExclusive: true, ReverseEvents: true,

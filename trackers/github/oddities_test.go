@@ -18,6 +18,9 @@ import (
 )
 
 func TestConformanceAmidOddReplies(t *testing.T) {
+	if testing.Short() {
+		t.Skip("one run of the contract is enough for the race detector")
+	}
 	t.Parallel()
 	opts := githubsim.Options{CustomProperties: true, OddMembers: true, OddRows: true, LateCommentStamps: true}
 	trackertest.Run(t, func(t *testing.T) trackertest.Fixture { return newWorld(t, opts).fixture() })

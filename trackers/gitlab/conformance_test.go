@@ -53,6 +53,9 @@ func TestConformance(t *testing.T) {
 		"without GraphQL": {NoGraphQL: true, LateNoteStamps: true, MoveCleansUp: true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name != "as known" {
+				t.Skip("one run of the contract is enough for the race detector")
+			}
 			t.Parallel()
 			trackertest.Run(t, func(t *testing.T) trackertest.Fixture { return newWorld(t, opts).fixture() })
 		})

@@ -25,6 +25,9 @@ func TestContract(t *testing.T) {
 		"AwkwardCloud": awkward, "AwkwardDataCenter": awkwardDataCenter,
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name != "Cloud" {
+				t.Skip("one run of the contract is enough for the race detector")
+			}
 			t.Parallel()
 			trackertest.Run(t, func(t *testing.T) trackertest.Fixture {
 				return fixture(newSite(t, opt, jirasim.Standard("SEC"), jirasim.Standard("OPS")))
