@@ -14,17 +14,23 @@ import (
 )
 
 var (
-	// No name starts with a dot, so none can change a request's path.
-	projectName = regexp.MustCompile(`^[^._\pC\\/:*?"<>;#${},+=\[\]|][^\pC\\/:*?"<>;#${},+=\[\]|]{0,63}$`)
-	typeName    = regexp.MustCompile(`^[^.\pC\\/][^\pC\\/]{0,127}$`)
+	// No name starts with a dot, so none can change a request's path. Lengths are checked apart from these,
+	// since a counted repeat of a Unicode class takes milliseconds to compile, at every start of the program.
+	projectName = regexp.MustCompile(`^[^._\pC\\/:*?"<>;#${},+=\[\]|][^\pC\\/:*?"<>;#${},+=\[\]|]*$`)
+	typeName    = regexp.MustCompile(`^[^.\pC\\/][^\pC\\/]*$`)
 	keyForm     = regexp.MustCompile(`^(.+)#([1-9][0-9]{0,9})$`)
 	pathForm    = regexp.MustCompile(`(?i)^/([^/]+)/_workitems/edit/([0-9]+)/?$`)
 	// yamlEscape matches what is left of the backslash and the letter after it in "Web\Payments" or "Web\tools".
 	yamlEscape = regexp.MustCompile(`[\p{Cc}\p{Zl}\p{Zp}]`)
 )
 
-func isProjectName(name string) bool { return utf8.ValidString(name) && projectName.MatchString(name) }
-func isTypeName(name string) bool    { return typeName.MatchString(name) }
+func isProjectName(name string) bool {
+	return utf8.ValidString(name) && utf8.RuneCountInString(name) <= 64 && projectName.MatchString(name)
+}
+
+func isTypeName(name string) bool {
+	return utf8.RuneCountInString(name) <= 128 && typeName.MatchString(name)
+}
 
 // parsePlace returns a project's name in lower case, since Azure DevOps ignores case.
 func parsePlace(into string) (string, error) {
