@@ -86,7 +86,8 @@ const (
 
 // Event is one entry of a ticket's history.
 type Event struct {
-	// ID is unique in its ticket, and the same in every read, also after a move.
+	// ID is unique in its ticket, and the same in every read, also after a move. Where a tracker numbers
+	// each ticket's events anew, it must also name the ticket, or a finding's next ticket repeats its first one's.
 	ID    string
 	Kind  EventKind
 	At    time.Time

@@ -44,7 +44,7 @@ func (t *tracker) Comment(ctx context.Context, ref trackers.Ref, body trackers.D
 	if posted.id() == 0 {
 		return trackers.Event{}, t.NotTheAPI(r.op, true)
 	}
-	return posted.event(), nil
+	return posted.event(item.workItem), nil
 }
 
 // comments reads all of a work item's comments, oldest first.
@@ -79,7 +79,7 @@ func (t *tracker) comments(ctx context.Context, item workItem, p project) (event
 				}
 			}
 			if c.id() != 0 && !c.Deleted {
-				events = append(events, c.event())
+				events = append(events, c.event(item))
 			}
 		}
 		if page.Next == "" {

@@ -13,6 +13,7 @@ import (
 // history is what a work item's updates add up to. Only they can say how it was closed: from Resolved the
 // reason is always "Verified", even for a duplicate, and a tag may be left over from an earlier close.
 type history struct {
+	item   workItem
 	state  trackers.State
 	events []trackers.Event
 	// name and category are those of the workflow's state.
@@ -28,7 +29,7 @@ type history struct {
 
 // replay goes through updates, oldest first. TypeOf returns a type by its name, or nil.
 func replay(item workItem, updates []update, typeOf func(string) *itemType) history {
-	h := history{state: trackers.Open, addedBy: map[string]string{}, at: item.Fields.Created.UTC()}
+	h := history{item: workItem{ID: item.ID}, state: trackers.Open, addedBy: map[string]string{}, at: item.Fields.Created.UTC()}
 	kind := item.Fields.Type
 	for _, u := range updates {
 		kind = u.Fields.Type.or(kind)
@@ -44,7 +45,7 @@ func replay(item workItem, updates []update, typeOf func(string) *itemType) hist
 // add records an event, unless the update is the work item's creation.
 func (h *history) add(u update, suffix string, kind trackers.EventKind, text string) {
 	if u.Rev > 1 {
-		h.events = append(h.events, trackers.Event{ID: "u" + strconv.Itoa(u.ID) + suffix, Kind: kind, At: h.at, Actor: u.By.actor(), Text: text})
+		h.events = append(h.events, trackers.Event{ID: h.item.eventID("u" + strconv.Itoa(u.ID) + suffix), Kind: kind, At: h.at, Actor: u.By.actor(), Text: text})
 	}
 }
 

@@ -121,7 +121,7 @@ func TestFindingTextStaysText(t *testing.T) {
 				t.Fatalf("seed %d: the markers are %q and %q, and %v are sealed", seed, ticket.Marker, posted.Marker, ticket.Sealed)
 			}
 			a.judge(t, s.sim.Field(ticket.Key, fieldReproSteps))
-			a.judge(t, s.sim.CommentSource(ticket.Key, strings.TrimPrefix(posted.ID, "c")))
+			a.judge(t, s.sim.CommentSource(ticket.Key, strings.TrimPrefix(posted.ID, ticket.ID+"/c")))
 		}
 	}
 }

@@ -207,10 +207,13 @@ type comment struct {
 
 func (c comment) id() int64 { return max(c.ID, c.CommentID) }
 
-func (c comment) event() trackers.Event {
+// eventID names an update or a comment with its work item, since each work item numbers its updates from 1.
+func (w workItem) eventID(own string) string { return w.id() + "/" + own }
+
+func (c comment) event(on workItem) trackers.Event {
 	text := richtext.Stored{Source: c.Text, Markdown: strings.EqualFold(c.Format, "markdown")}
 	return trackers.Event{
-		ID: "c" + strconv.FormatInt(c.id(), 10), Kind: trackers.Commented, At: c.Created.UTC(), Actor: c.By.actor(),
+		ID: on.eventID("c" + strconv.FormatInt(c.id(), 10)), Kind: trackers.Commented, At: c.Created.UTC(), Actor: c.By.actor(),
 		Text: text.FirstLine(), Marker: text.Marker(), Edited: c.Version != 1,
 	}
 }
