@@ -58,8 +58,12 @@ func mayBeElsewhere(run *cycle.TrackerRun, tx *ledger.Tx, finding string) bool {
 }
 
 // freeToJoin leaves out the findings that may be elsewhere, and reports whether there are any.
+// Each of them may have a ticket in a previous place, until that has been searched.
 func freeToJoin(run *cycle.TrackerRun, tx *ledger.Tx, joining []record.Member) (free []record.Member, someWait bool) {
 	n := len(joining)
+	if n > 0 && !run.Cycle.PreviousPlacesSearched(tx) {
+		return nil, true
+	}
 	free = slices.DeleteFunc(joining, func(on record.Member) bool { return mayBeElsewhere(run, tx, on.Finding) })
 	return free, len(free) < n
 }

@@ -24,6 +24,9 @@ func (s *Setup) WaitsForOthers(tx *ledger.Tx, conn *Connection) bool {
 	return false
 }
 
+// PreviousPlacesSearched reports whether this state file has searched the previous places of every connection.
+func (s *Setup) PreviousPlacesSearched(tx *ledger.Tx) bool { return !s.WaitsForOthers(tx, nil) }
+
 // wasSearched reports whether a place has been listed, and the tickets whose comments may name findings have been read.
 func wasSearched(tx *ledger.Tx, conn *Connection, name string) bool {
 	d, _ := ledger.Destinations.Get(tx, record.DestinationKey(conn.Remote, name))
