@@ -213,8 +213,23 @@ func (w *world) checkOperatorAsked(t trackedTicket) {
 			w.t.Errorf("nobody asked for finding %.8s to be linked to %s", s.finding, t.Key)
 		}
 		byOperator := s.endedBy.Why == marker.Unlinked || s.endedBy.Why == marker.Refiled
-		if byOperator && !requested(w.released, t, s.endedBy.Finding, period{to: s.until}) {
+		if byOperator && !requested(w.released, t, s.endedBy.Finding, period{to: s.until}) && !w.unlinkedDuringMerge(t, s) {
 			w.t.Errorf("nobody asked for finding %.8s to be taken off %s", s.endedBy.Finding, t.Key)
 		}
 	}
+}
+
+// unlinkedDuringMerge reports whether an operator asked for a finding to be taken off all its tickets after a merge
+// of one of them was asked for, and before the ticket that it was merged into showed that. The wish includes this ticket.
+func (w *world) unlinkedDuringMerge(into trackedTicket, s stay) bool {
+	return s.endedBy.Why == marker.Unlinked && slices.ContainsFunc(w.released, func(r operatorRequest) bool {
+		return r.everywhere && r.finding == s.endedBy.Finding && slices.ContainsFunc(into.stays, func(arrival stay) bool {
+			asked := func(c correction) bool {
+				return c.by != sandbox.Visitor && !c.at.After(r.at) && w.hadBugOf(c.ticket, arrival.finding)
+			}
+			cameFrom := func(t trackedTicket) bool { return t.id == r.ticket && t.everCarried(arrival.finding) }
+			shownLater := period{r.at.Add(-time.Second), s.until}.contains(arrival.since)
+			return arrival.merged && shownLater && slices.ContainsFunc(w.corrections, asked) && slices.ContainsFunc(w.tracked(), cameFrom)
+		})
+	})
 }

@@ -23,6 +23,8 @@ type operatorRequest struct {
 	ticket  ticketID
 	finding string
 	at      time.Time
+	// everywhere is set on an unlink that named no ticket.
+	everywhere bool
 }
 
 // operate has an operator do something.
@@ -68,7 +70,7 @@ func (w *world) link(finding string) {
 		key = r.File(sandbox.Engineer, r.into, w.token("Mine"), "Filed by hand.")
 	}
 	id := ticketID{r.name, key}
-	w.linked = append(w.linked, operatorRequest{id, finding, time.Now()})
+	w.linked = append(w.linked, operatorRequest{ticket: id, finding: finding, at: time.Now()})
 	w.tell("an operator links %.8s to %s", finding, key)
 	change, ok := w.command(func(ctx context.Context, dry bool) (report.Changes, error) {
 		return w.engine.Link(ctx, []linkfile.Row{{Finding: finding, Ticket: key}}, dry)
@@ -91,7 +93,7 @@ func (w *world) unlinkAny() {
 func (w *world) unlink(finding, key string) {
 	for _, ticket := range w.ticketsThatMayCarry(finding) {
 		if key == "" || key == ticket.Key {
-			w.released = append(w.released, operatorRequest{ticket.id, finding, time.Now()})
+			w.released = append(w.released, operatorRequest{ticket: ticket.id, finding: finding, at: time.Now(), everywhere: key == ""})
 		}
 	}
 	w.tell("an operator unlinks %.8s %s", finding, key)
@@ -119,7 +121,7 @@ func (w *world) refileAny() {
 	finding := w.anyFinding()
 	for _, ticket := range w.ticketsThatMayCarry(finding) {
 		if ticket.deleted || ticket.remote.shutOut || ticket.Place != ticket.remote.into {
-			w.released = append(w.released, operatorRequest{ticket.id, finding, time.Now()})
+			w.released = append(w.released, operatorRequest{ticket: ticket.id, finding: finding, at: time.Now()})
 		}
 	}
 	w.tell("an operator refiles %.8s", finding)
