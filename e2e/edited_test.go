@@ -26,7 +26,7 @@ func TestCommandOnceSeenAsEditedStaysInert(t *testing.T) {
 	w := gitHubWorld(t)
 	id, key := w.fileAndClaim("Injection")
 	// The edit comes in the next second, where only GraphQL tells it from a late stamp.
-	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	awaitNextSecond()
 	comment := w.Comment(sandbox.Approver, key, "Looking at it.")
 	time.Sleep(time.Second)
 	w.EditComment(sandbox.Engineer, key, comment, "/verified")

@@ -32,6 +32,7 @@ func TestBugInTwelveWeeklySessionsHasOneTicketAndOneRetest(t *testing.T) {
 		wantContains(t, unescape(w.Ticket(key).Body), "12 times")
 		w.wantNoMoreWrites()
 
+		awaitNextSecond() // A repeat in the second of a close may have come after it, and so gets a comment.
 		w.Close(sandbox.Engineer, key, sandbox.Fixed)
 		w.once()
 		if got := w.platform.Retested(w.retests(1)[0].ID); len(got) != 1 || got[0] != ids[11] {

@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
@@ -83,6 +84,9 @@ func each(t *testing.T, test func(*testing.T, *world), dialects ...dialect) {
 		})
 	}
 }
+
+// awaitNextSecond puts what follows after what came before, also for a tracker that gives times in whole seconds.
+func awaitNextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
 
 // skipUnlessSampled keeps -short to a sample, since the race detector makes each start of the binary slow. The
 // sample has a fifth of the tests, and all that are named for the daemon, the API or a reload, which have the concurrency.
