@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // poll is the state of one call of Changes. Its methods take a group of feeds as a list of indexes into feeds.
@@ -69,7 +70,7 @@ func (t *tracker) Changes(ctx context.Context, feeds []trackers.Feed) ([]tracker
 		if result.Err == nil {
 			result.Err = p.fetchMissing(result)
 		}
-		if stopsAll(result.Err) {
+		if rest.StopsAll(result.Err) {
 			return nil, result.Err
 		}
 		if result.Err != nil {
@@ -97,7 +98,7 @@ func (p *poll) readGroup(group []int) error {
 		}
 		_, err = p.search(p.outsideJQL(group), p.collect(nil, true))
 	}
-	if stopsAll(err) {
+	if rest.StopsAll(err) {
 		return err
 	}
 	for _, i := range group {
@@ -121,7 +122,7 @@ func (p *poll) findFailingProject(group []int) error {
 	for half := range slices.Chunk(group, (len(group)+1)/2) {
 		err := p.read(half, p.projectsJQL(half), false)
 		switch {
-		case stopsAll(err):
+		case rest.StopsAll(err):
 			return err
 		case mayBeOneProject(err) && len(half) > 1:
 			if err := p.findFailingProject(half); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // filledTransition is a transition with its screen filled in.
@@ -42,7 +43,7 @@ func (filled *filledTransition) explain(err error) error {
 	}
 	detail, remedy := "Jira refused the transition "+quote(filled.Name), "look at its conditions and validators, and set what they ask for under workflow.fields, or name another status under workflow"
 	if len(r.fields) == 0 {
-		return refusal(r.failure.Op, detail, remedy)
+		return rest.Refusal(r.failure.Op, detail, remedy)
 	}
 	id := filled.Fields.idsOf(r.fields)[0]
 	title := filled.Fields.title(id)
@@ -58,7 +59,7 @@ func (filled *filledTransition) explain(err error) error {
 	default:
 		remedy = filled.Fields.example("workflow.fields", id)
 	}
-	return refusal(r.failure.Op, detail+" over "+title, remedy)
+	return rest.Refusal(r.failure.Op, detail+" over "+title, remedy)
 }
 
 // chooseTransition returns the best transition towards a state.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -61,14 +62,14 @@ func (t *tracker) Create(ctx context.Context, into trackers.Destination, drafts 
 			problem = c.problems.blocking()
 		}
 		if problem != nil {
-			c.result.Err = refusal(op, problem.What, problem.Remedy)
+			c.result.Err = rest.Refusal(op, problem.What, problem.Remedy)
 			continue
 		}
 		ready = append(ready, c)
 	}
 	createAll(s, op, trySecurityLevels(s, op, ready))
 
-	if slices.ContainsFunc(results, func(r trackers.Result) bool { return kindOf(r.Err) == trackers.Refused && !stopsAll(r.Err) }) {
+	if slices.ContainsFunc(results, func(r trackers.Result) bool { return kindOf(r.Err) == trackers.Refused && !rest.StopsAll(r.Err) }) {
 		s.screens = screenCache{} // the create screen may have changed, or an administrator is about to correct it
 		if err := s.checkCredential(); err != nil {
 			for i := range results {
@@ -118,7 +119,7 @@ func createAll(s *session, op string, all []*creation) {
 type stopper struct{ atomic.Pointer[error] }
 
 func (s *stopper) note(err error) {
-	if stopsAll(err) {
+	if rest.StopsAll(err) {
 		s.Store(new(err))
 	}
 }
@@ -219,7 +220,7 @@ func sendHalves(s *session, op string, chunk []*creation) []createdIssue {
 	first, second := chunk[:len(chunk)/2], chunk[len(chunk)/2:]
 	made := sendBulk(s, op, first)
 	last := first[len(first)-1].err
-	if !stopsAll(last) {
+	if !rest.StopsAll(last) {
 		return append(made, sendBulk(s, op, second)...)
 	}
 	for _, c := range second {
@@ -265,5 +266,5 @@ func (c *creation) explain() error {
 			remedies = append(remedies, c.screen.example("fields", id))
 		}
 	}
-	return refusal(r.failure.Op, "Jira rejected or misses "+strings.Join(titles, ", "), strings.Join(remedies, "; "))
+	return rest.Refusal(r.failure.Op, "Jira rejected or misses "+strings.Join(titles, ", "), strings.Join(remedies, "; "))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // editFields are the ids of the fields that an edit may name.
@@ -36,7 +37,7 @@ func editIssue(s *session, ref trackers.Ref, edit trackers.Edit) (trackers.Ticke
 		}
 	}
 	if found.EditMeta == nil || len(found.EditMeta.Fields) == 0 {
-		return trackers.Ticket{}, refusal(op, "the account can edit none of its fields", "give it Edit Issues, and see that the ticket is not archived or locked by its status")
+		return trackers.Ticket{}, rest.Refusal(op, "the account can edit none of its fields", "give it Edit Issues, and see that the ticket is not archived or locked by its status")
 	}
 	before, shorter := s.ticket(found, opts), false
 	for {

@@ -16,13 +16,6 @@ import (
 	"github.com/findingsync/findingsync/trackers/rest"
 )
 
-// Short names for what nearly every call uses.
-var (
-	refusal    = rest.Refusal
-	isDeclined = rest.IsDeclined
-	stopsAll   = rest.StopsAll
-)
-
 // rejection is a 4xx reply. Jira's messages are translated and may
 // quote what was sent, so only the status and the fields at fault are used.
 type rejection struct {
@@ -47,7 +40,7 @@ func reject(op string, status int, body []byte) *rejection {
 	_ = json.Unmarshal(body, &reply) // any other shape names no field
 	r := &rejection{status: status, body: body, tooLong: bytes.Contains(body, []byte("CONTENT_LIMIT_EXCEEDED"))}
 	r.fields = slices.DeleteFunc(slices.Sorted(maps.Keys(reply.Errors)), func(id string) bool { return !fieldID.MatchString(id) })
-	r.failure = refusal(op, fmt.Sprintf("Jira answered %d", status), "run `findingsync check`, and see that the ticket is not archived or locked by its status")
+	r.failure = rest.Refusal(op, fmt.Sprintf("Jira answered %d", status), "run `findingsync check`, and see that the ticket is not archived or locked by its status")
 	switch {
 	case !json.Valid(body) && (len(body) > 0 || status == http.StatusForbidden) && !slices.Contains(ownMeaning, status):
 		r.failure = trackers.Intercepted(op, status)
@@ -93,7 +86,7 @@ func (s *session) classify(r request, resp *http.Response, body []byte) error {
 	case status >= 400:
 		return reject(r.op, status, body)
 	case status >= 300:
-		return refusal(r.op, fmt.Sprintf("the server redirects (%d), and no redirect is followed", status),
+		return rest.Refusal(r.op, fmt.Sprintf("the server redirects (%d), and no redirect is followed", status),
 			"set url to the site's present address, and let /rest past any login page")
 	}
 	return nil

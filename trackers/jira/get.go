@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -58,7 +59,7 @@ func (t *tracker) Get(ctx context.Context, refs []trackers.Ref) ([]trackers.Resu
 			default:
 				result.Ticket, result.Err = s.ticketWithEvents(read.issue, optionsOf(chunk[i].Options))
 			}
-			if stopsAll(result.Err) {
+			if rest.StopsAll(result.Err) {
 				stop = result.Err
 			}
 			results = append(results, result)
@@ -115,7 +116,7 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 	for i, id := range ids {
 		at := slices.IndexFunc(listed, func(found issue) bool { return found.ID == id })
 		switch {
-		case stopsAll(err):
+		case rest.StopsAll(err):
 			fetched[i].err = err
 		case err == nil && at >= 0 && s.isComplete(&listed[at]):
 			fetched[i].issue = &listed[at]
@@ -138,7 +139,7 @@ func (s *session) fetchAll(ids []string, list func(ids []string) ([]issue, error
 		read.issue, read.err = s.fetch(ids[missing[n]], "")
 		if read.err == nil {
 			failures.Store(0)
-		} else if stopsAll(read.err) || kindOf(read.err) == trackers.Transient && failures.Add(1) >= maxFailedReads {
+		} else if rest.StopsAll(read.err) || kindOf(read.err) == trackers.Transient && failures.Add(1) >= maxFailedReads {
 			stop.Store(&read.err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 func (s *site) groups() trackers.Groups { return s.Tracker.(trackers.Groups) }
@@ -45,7 +46,7 @@ func TestAGroupThatCannotBeListedStillApproves(t *testing.T) {
 		s.wantInGroup(group, "nobody", false)
 		s.wantText(s.checkGroup(group), "Warning:true")
 		s.wantText(s.checkGroup("group:Security"), "Jira has no group")
-		if _, err := s.groups().Members(s.Context(), group, 5); !isDeclined(err) {
+		if _, err := s.groups().Members(s.Context(), group, 5); !rest.IsDeclined(err) {
 			s.Errorf("Members: %v; want a refusal", err)
 		}
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -64,7 +65,7 @@ func (p *poll) searchUnknown(jql string, visit func(*issue)) (asOf time.Time, er
 	if err == nil {
 		err = p.searchIDs(unknownAmong(known, listed), visitOnce)
 	}
-	if err != nil && !stopsAll(err) { // Not every site gives so many at once.
+	if err != nil && !rest.StopsAll(err) { // Not every site gives so many at once.
 		_, err = p.search(jql, visitOnce)
 	}
 	return w.asOf, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 const (
@@ -30,7 +31,7 @@ func loginFailure(s *session, r request, resp *http.Response, body []byte) error
 		return rejectedCredential(r.op, "this Jira takes no passwords for its API",
 			"remove user, and set token to a personal access token from the account's profile, or use a service account's client_id and client_secret")
 	case status == http.StatusUnauthorized && bytes.Contains(body, []byte("scope does not match")):
-		failure := refusal(r.op, "the token lacks the scope "+r.scope(), scopeRemedy)
+		failure := rest.Refusal(r.op, "the token lacks the scope "+r.scope(), scopeRemedy)
 		failure.Credential = r.path == accountPath
 		return failure
 	case rejected, anonymous, status == http.StatusUnauthorized && r.path == accountPath:
@@ -65,7 +66,7 @@ func (in *inspection) writeScope() error {
 	}
 	_, err := in.query("test the token's scopes", "issue/bulk", object{"issueUpdates": []object{}}, nil)
 	switch status := statusOf(err); {
-	case stopsAll(err), kindOf(err) != trackers.Refused:
+	case rest.StopsAll(err), kindOf(err) != trackers.Refused:
 		return err
 	case status == 0, status == http.StatusUnauthorized:
 		key := "token"

@@ -48,5 +48,5 @@ func countComments(s *session, op string, found *issue) error {
 
 // unreadableTicket is the error of a ticket that Jira has, but cannot send in a usable form.
 func unreadableTicket(op, detail string) error {
-	return refusal(op, detail, "unless that can be mended in Jira, give its finding a new ticket with `findingsync unlink FINDING`")
+	return rest.Refusal(op, detail, "unless that can be mended in Jira, give its finding a new ticket with `findingsync unlink FINDING`")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/jira/internal/plain"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 var _ trackers.Groups = (*tracker)(nil)
@@ -42,7 +43,7 @@ func (t *tracker) InGroup(ctx context.Context, group string, actor trackers.Acto
 	switch {
 	case userErr == nil && (found.listsGroups() || found.deactivated()):
 		return !found.deactivated() && slices.ContainsFunc(found.Groups.Items, hasGroupName(name)), nil
-	case userErr != nil && !isDeclined(userErr):
+	case userErr != nil && !rest.IsDeclined(userErr):
 		return false, userErr
 	}
 	member := false
@@ -50,7 +51,7 @@ func (t *tracker) InGroup(ctx context.Context, group string, actor trackers.Acto
 		member = strings.EqualFold(a.Login, actor.Login)
 		return !member
 	}))
-	if isGone(err) || isDeclined(err) && isGone(userErr) {
+	if isGone(err) || rest.IsDeclined(err) && isGone(userErr) {
 		return false, nil
 	}
 	return member, withRemedy(err, browseRemedy)
@@ -106,7 +107,7 @@ func walkGroup(s *session, name string, visit func(trackers.Actor) bool) error {
 			return nil
 		}
 	}
-	return refusal(op, "it has more than "+strconv.Itoa(maxListPages)+" pages of members", "name a smaller group")
+	return rest.Refusal(op, "it has more than "+strconv.Itoa(maxListPages)+" pages of members", "name a smaller group")
 }
 
 // CheckGroup implements [trackers.Groups]. A group that cannot be listed
@@ -124,13 +125,13 @@ func (t *tracker) CheckGroup(ctx context.Context, group string) ([]trackers.Prob
 	switch err := s.orBadCredential(walkGroup(s, name, func(trackers.Actor) bool { return false })); {
 	case isGone(err):
 		return missing, nil
-	case !isDeclined(err):
+	case !rest.IsDeclined(err):
 		return nil, err
 	}
 
 	self, err := readProfile(s, s.account, "groups")
 	switch {
-	case err != nil && !isDeclined(err):
+	case err != nil && !rest.IsDeclined(err):
 		return nil, err
 	case err != nil || !self.listsGroups():
 		return []trackers.Problem{{Key: "approvers", What: "the account cannot see who is in the group " + quote(name), Remedy: browseRemedy}}, nil
@@ -141,7 +142,7 @@ func (t *tracker) CheckGroup(ctx context.Context, group string) ([]trackers.Prob
 	}
 	err = s.get("look for the Jira group "+quote(name), "groups/picker?"+url.Values{"query": {name}}.Encode(), &similar)
 	switch {
-	case err != nil && !isDeclined(err):
+	case err != nil && !rest.IsDeclined(err):
 		return nil, err
 	case err == nil && len(similar.Groups) >= similar.Total && !slices.ContainsFunc(similar.Groups, hasGroupName(name)):
 		return missing, nil
@@ -154,7 +155,7 @@ func (t *tracker) CheckGroup(ctx context.Context, group string) ([]trackers.Prob
 
 // withRemedy replaces the remedy of a declined request, unless a firewall declined it. The usual ones are about tickets.
 func withRemedy(err error, remedy string) error {
-	if failure, ok := errors.AsType[*trackers.Error](err); ok && isDeclined(err) && !failure.Intercepted {
+	if failure, ok := errors.AsType[*trackers.Error](err); ok && rest.IsDeclined(err) && !failure.Intercepted {
 		failure.Remedy = remedy
 	}
 	return err
@@ -195,7 +196,7 @@ func (t *tracker) IsTeamMember(ctx context.Context, _ trackers.Place, actor trac
 	}
 	found, err := readProfile(s, actor, "applicationRoles")
 	if err = s.orBadCredential(err); err != nil {
-		if isDeclined(err) {
+		if rest.IsDeclined(err) {
 			return true, nil // Nothing then tells a customer from a user.
 		}
 		return false, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // fetchNew reads up to bulkFetchLimit new tickets. It also parses their descriptions, while other requests are under way.
@@ -100,7 +101,7 @@ func (c *creation) securityLevel() string {
 
 // trySecurityLevels creates the first ticket of each security level alone, and returns the drafts that are
 // left. If a level hid tickets from our account, each would look lost and be filed again and again.
-func trySecurityLevels(s *session, op string, all []*creation) (rest []*creation) {
+func trySecurityLevels(s *session, op string, all []*creation) (others []*creation) {
 	asked := map[string]bool{} // the levels for which this call has already made its one request
 	for _, c := range all {
 		level := c.securityLevel()
@@ -114,9 +115,9 @@ func trySecurityLevels(s *session, op string, all []*creation) (rest []*creation
 		}
 		switch {
 		case trial.hidden:
-			c.result.Err = refusal(op, "the security level hides "+trial.ticket.Key+" from the account that made it", "add the account to that level")
+			c.result.Err = rest.Refusal(op, "the security level hides "+trial.ticket.Key+" from the account that made it", "add the account to that level")
 		case level == "" || tried:
-			rest = append(rest, c)
+			others = append(others, c)
 		case asked[level]:
 			c.result.Err = incomplete(op, "not sent, because the first ticket with this security level failed")
 		default:
@@ -124,10 +125,10 @@ func trySecurityLevels(s *session, op string, all []*creation) (rest []*creation
 			if _, recorded := s.levelTrials[level]; !recorded && c.result.Err == nil {
 				s.levelTrials[level] = levelTrial{}
 			}
-			asked[level] = c.result.Err == nil || kindOf(c.result.Err) != trackers.Refused || stopsAll(c.result.Err)
+			asked[level] = c.result.Err == nil || kindOf(c.result.Err) != trackers.Refused || rest.StopsAll(c.result.Err)
 		}
 	}
-	return rest
+	return others
 }
 
 // reportHidden records a ticket that we created and cannot see as a success, and stops the others of its security level.

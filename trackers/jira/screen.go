@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // screenLife is how long a project's issue types and create screens are cached.
@@ -108,7 +109,7 @@ type form struct {
 }
 
 func noProject(op, name string) *trackers.Error {
-	return refusal(op, "the project "+name+" does not exist, or the account cannot see it", "correct into, or give the account Browse Projects there")
+	return rest.Refusal(op, "the project "+name+" does not exist, or the account cannot see it", "correct into, or give the account Browse Projects there")
 }
 
 func (s *session) findProject(p trackers.Place) (trackers.Place, error) {
@@ -136,7 +137,7 @@ func (s *session) form(p trackers.Place, typeName string) (form, *trackers.Probl
 		var err error
 		types, err = allPages[named](s, op, path)
 		if status := statusOf(err); status != 0 && kindOf(err) == trackers.Refused || err == nil && len(types) == 0 {
-			err = refusal(op, "the project does not exist, or the account cannot create tickets in it",
+			err = rest.Refusal(op, "the project does not exist, or the account cannot create tickets in it",
 				"correct into, or give the account Browse Projects and Create Issues there")
 		}
 		if err != nil {

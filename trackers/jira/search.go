@@ -93,7 +93,7 @@ func (w *pagedSearch) request(path string, body object) (page searchPage, asOf t
 
 // unlessRefused drops an error that is about one ticket, and would come again. A search goes on with what it knows of that ticket.
 func unlessRefused(err error) error {
-	if kindOf(err) == trackers.Refused && !stopsAll(err) {
+	if kindOf(err) == trackers.Refused && !rest.StopsAll(err) {
 		return nil
 	}
 	return err
@@ -113,7 +113,7 @@ func (w *pagedSearch) page(path string, body object) (searchPage, error) {
 	case page.Issues == nil:
 		return page, notJira(request{op: searchOp})
 	case w.asOf.IsZero() && asOf.IsZero():
-		return page, refusal(searchOp, "the answer has no Date header", "let the proxy pass it on")
+		return page, rest.Refusal(searchOp, "the answer has no Date header", "let the proxy pass it on")
 	case w.asOf.IsZero():
 		w.asOf = asOf
 	}

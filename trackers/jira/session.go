@@ -86,7 +86,7 @@ func (s *session) readAccount() (me user, err error) {
 	case err == nil && me.actor().ID == "":
 		err = notJira(request{op: op})
 	case statusOf(err) == http.StatusNotFound:
-		err = refusal(op, "there is no Jira API at this address", "check url, with Data Center's context path if it has one, and cloud_id")
+		err = rest.Refusal(op, "there is no Jira API at this address", "check url, with Data Center's context path if it has one, and cloud_id")
 	}
 	return me, err
 }
@@ -101,7 +101,7 @@ func (s *session) identify() error {
 
 // orBadCredential returns err or, if err is a refusal and the credential turns out not to work, that error instead.
 func (s *session) orBadCredential(err error) error {
-	if isDeclined(err) {
+	if rest.IsDeclined(err) {
 		return cmp.Or(s.checkCredential(), err)
 	}
 	return err
@@ -156,7 +156,7 @@ type answer struct {
 func (s *session) attempt(r request) (got answer, err error) {
 	req, err := s.client.NewRequestWithContext(s.ctx, r.method, r.path, r.body)
 	if err != nil {
-		return got, refusal(r.op, "the request cannot be built", "check the route's values")
+		return got, rest.Refusal(r.op, "the request cannot be built", "check the route's values")
 	}
 	req.Header.Set("Accept", "application/json")
 	if s.authorization != "" {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/trackers"
+	"github.com/findingsync/findingsync/trackers/rest"
 )
 
 // maxRaces is how often SetState starts again because someone else may have
@@ -48,7 +49,7 @@ func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticke
 			return ticket, nil
 		}
 		if pathUsedUp {
-			return trackers.Ticket{}, refusal(op, "the transition left it in "+quote(found.Fields.Status.label()), "set "+path.key+" to a status that counts as "+string(readsAs(goal)))
+			return trackers.Ticket{}, rest.Refusal(op, "the transition left it in "+quote(found.Fields.Status.label()), "set "+path.key+" to a status that counts as "+string(readsAs(goal)))
 		}
 		if err := loadTransitions(s, found, w); err != nil {
 			return trackers.Ticket{}, err
@@ -59,7 +60,7 @@ func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticke
 		}
 		// One that seems to lack a value is tried all the same: a screen may call a field required that Jira fills in.
 		if next == nil {
-			return trackers.Ticket{}, refusal(op, problem.What, problem.Remedy)
+			return trackers.Ticket{}, rest.Refusal(op, problem.What, problem.Remedy)
 		}
 
 		from := found.Fields.Status.ID
@@ -81,7 +82,7 @@ func setState(s *session, ref trackers.Ref, goal trackers.State) (trackers.Ticke
 		case mayBeRace && races < maxRaces:
 			races++
 		case !mayBeRace && problem != nil:
-			return trackers.Ticket{}, refusal(op, problem.What, problem.Remedy)
+			return trackers.Ticket{}, rest.Refusal(op, problem.What, problem.Remedy)
 		case mayBeRace || !wanted.learn(next, sendErr):
 			return trackers.Ticket{}, next.explain(sendErr)
 		}
@@ -123,7 +124,7 @@ func (t *tracker) CloseAsDuplicate(ctx context.Context, ref, original trackers.R
 		return trackers.Ticket{}, err
 	}
 	// Jira declines if linking is switched off or not permitted. Data Center says the latter with a 401.
-	if err := linkDuplicate(s, ref, original); err != nil && !isDeclined(err) {
+	if err := linkDuplicate(s, ref, original); err != nil && !rest.IsDeclined(err) {
 		return trackers.Ticket{}, err
 	}
 	ticket, err := setState(s, ref, trackers.Duplicate)
