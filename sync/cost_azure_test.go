@@ -19,20 +19,13 @@ func TestCostOnAzureBoards(t *testing.T) {
 				m := &meter{Site: workload.New(workload.AzureBoards), t: t}
 				m.Fill("Storefront", findings)
 				m.open()
-				want := func(what string, requests, writes int) {
-					t.Helper()
-					m.cycle()
-					if got := m.take(); got.tracker != requests || got.writes != writes {
-						t.Errorf("%s cost %+v, want %d requests to the tracker, %d of them writes", what, got, requests, writes)
-					}
-				}
-				want("the import", findings+6, findings)
-				want("a cycle that still reaches back to the import", 3, 0)
+				m.wantOfCycle("the import", findings+6, findings)
+				m.wantOfCycle("a cycle that still reaches back to the import", 3, 0)
 				m.settle()
-				want("an idle cycle", 2, 0)
+				m.wantOfCycle("an idle cycle", 2, 0)
 				time.Sleep(7 * time.Hour)
-				want("a cycle with a full rotation", 3, 0)
-				want("the next one", 3, 0)
+				m.wantOfCycle("a cycle with a full rotation", 3, 0)
+				m.wantOfCycle("the next one", 3, 0)
 			})
 		})
 	}

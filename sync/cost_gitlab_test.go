@@ -20,25 +20,18 @@ func TestCostOnGitLab(t *testing.T) {
 				m := &meter{Site: workload.New(workload.GitLab), t: t}
 				m.Fill("Storefront", findings)
 				m.open()
-				want := func(what string, requests, writes int) {
-					t.Helper()
-					m.cycle()
-					if got := m.take(); got.tracker != requests || got.writes != writes {
-						t.Errorf("%s cost %+v, want %d requests to the tracker, %d of them writes", what, got, requests, writes)
-					}
-				}
-				want("the import", findings+4, findings)
+				m.wantOfCycle("the import", findings+4, findings)
 				m.cycle()
 				m.take()
-				want("the third cycle", 1, 0)
+				m.wantOfCycle("the third cycle", 1, 0)
 				m.settle()
-				want("an idle cycle", 1, 0)
+				m.wantOfCycle("an idle cycle", 1, 0)
 				m.Desk.Comment(sandbox.Engineer, m.Desk.Tickets()[0].Key, "On it")
-				want("a cycle after a comment", 5, 0)
+				m.wantOfCycle("a cycle after a comment", 5, 0)
 				m.settle()
 				time.Sleep(7 * time.Hour)
-				want("a cycle with a full rotation", 2, 0)
-				want("the next one", 2, 0)
+				m.wantOfCycle("a cycle with a full rotation", 2, 0)
+				m.wantOfCycle("the next one", 2, 0)
 			})
 		})
 	}

@@ -121,6 +121,15 @@ func (m *meter) take() bill {
 	return bill{platform.Requests, tracker.Requests, tracker.Writes}
 }
 
+// wantOfCycle makes a cycle, and checks only its requests to the tracker.
+func (m *meter) wantOfCycle(what string, requests, writes int) {
+	m.t.Helper()
+	m.cycle()
+	if got := m.take(); got.tracker != requests || got.writes != writes {
+		m.t.Errorf("%s cost %+v, want %d requests to the tracker, %d of them writes", what, got, requests, writes)
+	}
+}
+
 func (m *meter) want(what string, want bill) {
 	m.t.Helper()
 	requests := strings.Join(m.requests[:min(len(m.requests), 40)], "\n")
