@@ -49,10 +49,10 @@ func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (plan.Findin
 	// An unanswered create cannot be looked for in a tracker that has left the config.
 	f.Wants = slices.DeleteFunc(f.Wants, func(w record.Want) bool { return c.Connection(w.Remote, "") == nil })
 	input := c.FindingCase(tx, f)
-	for _, target := range input.Targets {
+	for _, matched := range input.MatchedRoutes {
 		// This includes a settled finding, which may have a ticket there that a lost state file knew.
-		if target.Err == nil && input.PlaceKeys[target.Want.Destination()] == "" {
-			observe.Register(c, tx, target.Route, target.Want.Into)
+		if matched.Err == nil && input.PlaceKeys[matched.Want.Destination()] == "" {
+			observe.Register(c, tx, matched.Route, matched.Want.Into)
 		}
 	}
 	out := plan.Finding(input)

@@ -26,9 +26,9 @@ func Evidence(s *setup.Setup, store *state.Store, q report.ReportQuery, visit fu
 	}
 	p := q.Period
 	oldestFirst := report.BugQuery{Filter: q.Filter, All: true, Sort: "found", Reverse: true}
-	// The risk of one finding can be accepted while the bug's others are open or fixed, and then no turn shows it.
+	// The risk of one finding can be accepted while the bug's others are open or fixed, and then no milestone shows it.
 	mayHaveRisk := func(b *record.Bug) bool {
-		return len(b.Findings) > 1 || slices.ContainsFunc(b.Turns, func(t record.Turn) bool { return t.Status == model.AcceptedRisk })
+		return len(b.Findings) > 1 || slices.ContainsFunc(b.Milestones, func(t record.Milestone) bool { return t.Status == model.AcceptedRisk })
 	}
 	_, err = each(s, store, oldestFirst, mayHaveRisk, func(d describer, b *record.Bug) *report.EvidenceBug {
 		risk := d.asOf(b, p.Before)
@@ -51,8 +51,8 @@ func Evidence(s *setup.Setup, store *state.Store, q report.ReportQuery, visit fu
 
 // livedIn reports whether a bug was unsettled, or an accepted risk, at some time in a period, or was settled in it.
 func livedIn(b *record.Bug, p report.Period) bool {
-	before := turnBefore(b.Turns, p.From).Status
-	return before == model.Open || before == model.AcceptedRisk || slices.ContainsFunc(b.Turns, func(t record.Turn) bool { return p.Has(t.At) })
+	before := milestoneBefore(b.Milestones, p.From).Status
+	return before == model.Open || before == model.AcceptedRisk || slices.ContainsFunc(b.Milestones, func(t record.Milestone) bool { return p.Has(t.At) })
 }
 
 func evidenceHead(s *setup.Setup, store *state.Store, q report.ReportQuery, now time.Time) (head *report.EvidenceHead, err error) {
@@ -88,10 +88,10 @@ func policyOf(route *config.Route) report.RoutePolicy {
 
 // asOf returns how a bug stood just before a time, without what had happened to it.
 func (d describer) asOf(b *record.Bug, end time.Time) *report.EvidenceBug {
-	row, turn := d.row(b), turnBefore(b.Turns, end)
+	row, milestone := d.row(b), milestoneBefore(b.Milestones, end)
 	bug := &report.EvidenceBug{
 		ID: row.ID, Title: row.Title, Severity: row.Severity, Project: row.Project, Target: row.Target, Found: row.Found,
-		Status: string(turn.Status), Due: turn.Due, Late: overdueAtEnd(turn, end, d.now) || turn.Status == model.Remediated && plan.Overdue(turn.Due, turn.At),
+		Status: string(milestone.Status), Due: milestone.Due, Late: overdueAtEnd(milestone, end, d.now) || milestone.Status == model.Remediated && plan.Overdue(milestone.Due, milestone.At),
 	}
 	for _, t := range row.Tickets {
 		bug.Tickets = append(bug.Tickets, t.Ticket)

@@ -37,27 +37,27 @@ func extensionsOn(tickets []*record.Ticket) (all []report.Extension) {
 	return all
 }
 
-// withExtensions adds a turn for each extension, and gives the turns before it the deadline that they had.
-// Since the last regression, the turns after the last extension keep theirs, which is the tickets'.
-func withExtensions(turns []record.Turn, extensions []report.Extension) []record.Turn {
+// withExtensions adds a milestone for each extension, and gives the milestones before it the deadline that they had.
+// Since the last regression, the milestones after the last extension keep theirs, which is the tickets'.
+func withExtensions(milestones []record.Milestone, extensions []report.Extension) []record.Milestone {
 	var previous time.Time
 	for _, x := range extensions {
-		before := turnBefore(turns, x.At)
+		before := milestoneBefore(milestones, x.At)
 		if before.Status != model.Open {
 			continue
 		}
-		at := slices.Index(turns, before) + 1
-		turns = slices.Insert(turns, at, record.Turn{At: x.At, Status: model.Open, Since: before.Since, Due: before.Due})
-		for i, turn := range turns {
+		at := slices.Index(milestones, before) + 1
+		milestones = slices.Insert(milestones, at, record.Milestone{At: x.At, Status: model.Open, Since: before.Since, Due: before.Due})
+		for i, milestone := range milestones {
 			switch {
-			case !turn.Since.Equal(before.Since):
-			case i < at && !turn.At.Before(previous):
-				turns[i].Due = x.From
-			case i >= at && !turn.Since.Equal(turns[len(turns)-1].Since):
-				turns[i].Due = x.To
+			case !milestone.Since.Equal(before.Since):
+			case i < at && !milestone.At.Before(previous):
+				milestones[i].Due = x.From
+			case i >= at && !milestone.Since.Equal(milestones[len(milestones)-1].Since):
+				milestones[i].Due = x.To
 			}
 		}
 		previous = x.At
 	}
-	return turns
+	return milestones
 }

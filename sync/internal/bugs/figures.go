@@ -22,35 +22,35 @@ type tally struct {
 	inTime, passed         int
 }
 
-// turnBefore returns the turn that was in force just before a time. It is zero if the bug had not been found.
-func turnBefore(turns []record.Turn, t time.Time) record.Turn {
-	for i := len(turns) - 1; i >= 0; i-- {
-		if turns[i].At.Before(t) {
-			return turns[i]
+// milestoneBefore returns the milestone that was in force just before a time. It is zero if the bug had not been found.
+func milestoneBefore(milestones []record.Milestone, t time.Time) record.Milestone {
+	for i := len(milestones) - 1; i >= 0; i-- {
+		if milestones[i].At.Before(t) {
+			return milestones[i]
 		}
 	}
-	return record.Turn{}
+	return record.Milestone{}
 }
 
-// overdueAtEnd reports whether a turn left its bug overdue in a period's last second. One that has not ended is judged by now.
-func overdueAtEnd(turn record.Turn, end, now time.Time) bool {
-	return turn.Status == model.Open && plan.Overdue(turn.Due, record.Earliest(end.Add(-time.Second), now))
+// overdueAtEnd reports whether a milestone left its bug overdue in a period's last second. One that has not ended is judged by now.
+func overdueAtEnd(milestone record.Milestone, end, now time.Time) bool {
+	return milestone.Status == model.Open && plan.Overdue(milestone.Due, record.Earliest(end.Add(-time.Second), now))
 }
 
 // add counts a bug in a period, which has an end. A bug counts once in each figure, and with its last fix.
 func (t *tally) add(b *record.Bug, p report.Period, now time.Time) {
-	var fix *record.Turn
+	var fix *record.Milestone
 	var accepted, dismissed, regressed bool
-	for i := range b.Turns {
-		switch turn := &b.Turns[i]; {
-		case !p.Has(turn.At):
-		case turn.Status == model.Remediated:
-			fix = turn
-		case turn.Status == model.AcceptedRisk:
+	for i := range b.Milestones {
+		switch milestone := &b.Milestones[i]; {
+		case !p.Has(milestone.At):
+		case milestone.Status == model.Remediated:
+			fix = milestone
+		case milestone.Status == model.AcceptedRisk:
 			accepted = true
-		case turn.Status == model.FalsePositive:
+		case milestone.Status == model.FalsePositive:
 			dismissed = true
-		case i > 0 && b.Turns[i-1].Status == model.Remediated:
+		case i > 0 && b.Milestones[i-1].Status == model.Remediated:
 			regressed = true
 		}
 	}
@@ -63,7 +63,7 @@ func (t *tally) add(b *record.Bug, p report.Period, now time.Time) {
 			t.inTime += one(!plan.Overdue(fix.Due, fix.At))
 		}
 	}
-	if last := turnBefore(b.Turns, p.Before); last.Status == model.Open {
+	if last := milestoneBefore(b.Milestones, p.Before); last.Status == model.Open {
 		t.Open, t.Overdue = t.Open+1, t.Overdue+one(overdueAtEnd(last, p.Before, now))
 		t.openBySeverity[b.Severity]++
 	}

@@ -15,10 +15,10 @@ import (
 // bugOf returns the bug of one finding, as told takes it. It has so many days for a fix, or with zero no deadline.
 func bugOf(allowed int, finding string) *record.Bug {
 	h := told(finding)
-	b := &record.Bug{Found: h.findings[0].Found, Turns: h.turns()}
-	for i, turn := range b.Turns {
+	b := &record.Bug{Found: h.findings[0].Found, Milestones: h.milestones()}
+	for i, milestone := range b.Milestones {
 		if allowed > 0 {
-			b.Turns[i].Due = turn.Since.Truncate(24*time.Hour).AddDate(0, 0, allowed)
+			b.Milestones[i].Due = milestone.Since.Truncate(24*time.Hour).AddDate(0, 0, allowed)
 		}
 	}
 	for _, r := range h.retests() {
@@ -86,7 +86,7 @@ func TestAnExtensionCountsFromWhenItWasGranted(t *testing.T) {
 	// The ticket has the deadline of the second extension, until the bug comes back.
 	for finding, allowed := range map[string]int{"0 fixed@65": 70, "0 fixed@65 open@80": 30} {
 		b := bugOf(allowed, finding)
-		b.Turns = withExtensions(b.Turns, extensions)
+		b.Milestones = withExtensions(b.Milestones, extensions)
 		for before, want := range map[float64]string{35: "overdue=1", 45: "open=1 overdue=0", 55: "overdue=1", 62: "open=1 overdue=0", 75: "fixed_within_sla_percent=100 regressions=0"} {
 			wantFigures(t, []*record.Bug{b}, 0, before, want)
 		}

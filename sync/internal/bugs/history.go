@@ -106,22 +106,22 @@ func (h history) turning() (turning []*step) {
 	return turning
 }
 
-// turns returns the bug's turns, without their deadlines. There is at least one.
-func (h history) turns() (turns []record.Turn) {
-	var last record.Turn
+// milestones returns the bug's milestones, without their deadlines. There is at least one.
+func (h history) milestones() (milestones []record.Milestone) {
+	var last record.Milestone
 	for _, s := range h.turning() {
-		turn := record.Turn{At: s.At, Status: s.Status, Since: last.Since}
+		milestone := record.Milestone{At: s.At, Status: s.Status, Since: last.Since}
 		if !s.Status.Settled() {
-			turn.Status = model.Open
+			milestone.Status = model.Open
 		}
-		if len(turns) == 0 || turn.Status == model.Open && last.Status == model.Remediated {
-			turn.Since = s.At
+		if len(milestones) == 0 || milestone.Status == model.Open && last.Status == model.Remediated {
+			milestone.Since = s.At
 		}
-		if turn.Status != last.Status {
-			last, turns = turn, append(turns, turn)
+		if milestone.Status != last.Status {
+			last, milestones = milestone, append(milestones, milestone)
 		}
 	}
-	return turns
+	return milestones
 }
 
 // status returns the bug's present status. One that this version does not know counts as unsettled.

@@ -75,8 +75,8 @@ func TestFindingsMakeOneHistory(t *testing.T) {
 	for _, c := range []struct {
 		name     string
 		findings []string
-		// A turn is STATUS@DAY/SINCE, a retest DAY-VERDICT@DAY, and a settlement STATUS@DAY-BY-BASIS.
-		status, turns, retests, settled string
+		// A milestone is STATUS@DAY/SINCE, a retest DAY-VERDICT@DAY, and a settlement STATUS@DAY-BY-BASIS.
+		status, milestones, retests, settled string
 	}{
 		{"a new bug", []string{"0"}, "open", "open@0/0", "", ""},
 		{"an unknown status is unsettled", []string{"0 odd@1"}, "odd", "open@0/0", "", ""},
@@ -90,7 +90,7 @@ func TestFindingsMakeOneHistory(t *testing.T) {
 		{"one that fails it has", []string{"0 fixed@2 retest@30 open@31"}, "open", "open@0/0 fixed@2/0 open@30/30", "30-failed@31", "fixed@2-tester-platform"},
 		{"accepted and then fixed counts from when it was found", []string{"0 accepted@1:decide:5 open@5:expire fixed@8"},
 			"fixed", "open@0/0 accepted@1/0 open@5/0 fixed@8/0", "", "accepted@1-ann-approver fixed@8-tester-platform"},
-		{"a renewal is one settlement more and no turn", []string{"0 accepted@1:decide:5 accepted@4:decide:9", "0 accepted@1:decide:5 accepted@4:decide:9"},
+		{"a renewal is one settlement more and no milestone", []string{"0 accepted@1:decide:5 accepted@4:decide:9", "0 accepted@1:decide:5 accepted@4:decide:9"},
 			"accepted", "open@0/0 accepted@1/0", "", "accepted@1-ann-approver accepted@4-ann-approver"},
 		{"a repeat that takes over a decision opens nothing", []string{"0 accepted@1:decide", "3 accepted@3.5:inherit:a", "6 accepted@6.5:inherit:b"},
 			"accepted", "open@0/0 accepted@1/0", "", "accepted@1-ann-approver"},
@@ -116,9 +116,9 @@ func TestFindingsMakeOneHistory(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			h := told(c.findings...)
-			var turns, retests, settled []string
-			for _, turn := range h.turns() {
-				turns = append(turns, fmt.Sprintf("%s@%g/%g", nameOf(turn.Status), dayOf(turn.At), dayOf(turn.Since)))
+			var milestones, retests, settled []string
+			for _, milestone := range h.milestones() {
+				milestones = append(milestones, fmt.Sprintf("%s@%g/%g", nameOf(milestone.Status), dayOf(milestone.At), dayOf(milestone.Since)))
 			}
 			for _, r := range h.retests() {
 				text := fmt.Sprintf("%g-%s", dayOf(r.Requested), r.Verdict)
@@ -130,8 +130,8 @@ func TestFindingsMakeOneHistory(t *testing.T) {
 			for _, s := range settlements(h, nil) {
 				settled = append(settled, fmt.Sprintf("%s@%g-%s-%s", nameOf(model.Status(s.Status)), dayOf(s.At), s.By, s.Basis))
 			}
-			got := [...]string{nameOf(h.status()), strings.Join(turns, " "), strings.Join(retests, " "), strings.Join(settled, " ")}
-			if want := [...]string{c.status, c.turns, c.retests, c.settled}; got != want {
+			got := [...]string{nameOf(h.status()), strings.Join(milestones, " "), strings.Join(retests, " "), strings.Join(settled, " ")}
+			if want := [...]string{c.status, c.milestones, c.retests, c.settled}; got != want {
 				t.Errorf("\n got %q\nwant %q", got, want)
 			}
 		})

@@ -117,7 +117,7 @@ func byTime(tx *ledger.Tx, f filter, unit string, whole report.Period, now time.
 		if !f.chooses(b) {
 			return
 		}
-		last := b.Turns[len(b.Turns)-1]
+		last := b.Milestones[len(b.Milestones)-1]
 		for i, p := range periods {
 			if over := last.Status != model.Open && last.At.Before(p.From); !over && b.Found.Before(p.Before) {
 				tallies[i].add(b, p, now)

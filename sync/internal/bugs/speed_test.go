@@ -33,11 +33,11 @@ func filled(b *testing.B, n int) *state.Store {
 				Seq: seq, ID: fmt.Sprintf("%036d", seq), Title: fmt.Sprintf("SQL injection in /api/v2/orders/%d/invoice", seq),
 				Severity: model.Severities[random.IntN(len(model.Severities))], Status: model.Open, Found: found, LastSeen: found, Due: due,
 				Projects: []string{fmt.Sprintf("%036d", seq%15)}, Hosts: []string{"www.shop.example"}, Routes: []string{"shop"}, Findings: []uint64{seq},
-				Turns: []record.Turn{{At: found, Status: model.Open, Since: found, Due: due}},
+				Milestones: []record.Milestone{{At: found, Status: model.Open, Since: found, Due: due}},
 			}
 			if fixed := found.AddDate(0, 0, random.IntN(60)); seq%3 == 0 && fixed.Before(now) {
 				bug.Status, bug.Verdicts = model.Remediated, []record.Verdict{{At: fixed, Passed: true}}
-				bug.Turns = append(bug.Turns, record.Turn{At: fixed, Status: model.Remediated, Since: found, Due: due})
+				bug.Milestones = append(bug.Milestones, record.Milestone{At: fixed, Status: model.Remediated, Since: found, Due: due})
 			}
 			tx.PutBug(bug)
 		}

@@ -31,7 +31,7 @@ func (s *summarizer) summary(first *record.Finding, findings []*record.Finding) 
 		b.Findings = append(b.Findings, f.Seq)
 	}
 	past := historyOf(findings)
-	b.Status, b.Severity, b.Turns = past.status(), worstSeverity(findings), past.turns()
+	b.Status, b.Severity, b.Milestones = past.status(), worstSeverity(findings), past.milestones()
 	for _, retest := range past.retests() {
 		if retest.Verdict != "" {
 			b.Verdicts = append(b.Verdicts, record.Verdict{At: retest.At, Passed: retest.Verdict == report.RetestPassed})
@@ -64,8 +64,8 @@ func (s *summarizer) addPlaces(b *record.Bug, f *record.Finding) {
 		}
 	}
 	if len(f.Links) == 0 || len(f.Wants) > 0 {
-		for _, target := range plan.Targets(s.Config.Routes, about) {
-			b.Routes = with(b.Routes, target.Route.Name)
+		for _, matched := range plan.MatchedRoutes(s.Config.Routes, about) {
+			b.Routes = with(b.Routes, matched.Route.Name)
 		}
 	}
 }
@@ -97,30 +97,30 @@ func worstSeverity(findings []*record.Finding) model.Severity {
 	return slices.MaxFunc(findings, func(a, b *record.Finding) int { return cmp.Compare(a.Severity, b.Severity) }).Severity
 }
 
-// addDeadlines dates the turns. The present deadline is the one on the bug's tickets. An earlier one, or that of
+// addDeadlines dates the milestones. The present deadline is the one on the bug's tickets. An earlier one, or that of
 // a bug with no ticket, is what the routes give.
 func (s *summarizer) addDeadlines(b *record.Bug, first *record.Finding) {
 	var tickets []*record.Ticket
 	for _, seq := range b.Tickets {
 		tickets = append(tickets, s.Ticket(seq))
 	}
-	last := b.Turns[len(b.Turns)-1]
-	for i, turn := range b.Turns {
-		if turn.Since.Equal(last.Since) && len(tickets) > 0 {
-			b.Turns[i].Due = plan.SharedDeadline(tickets)
+	last := b.Milestones[len(b.Milestones)-1]
+	for i, milestone := range b.Milestones {
+		if milestone.Since.Equal(last.Since) && len(tickets) > 0 {
+			b.Milestones[i].Due = plan.SharedDeadline(tickets)
 			continue
 		}
 		for _, route := range s.routesOf(b) {
-			b.Turns[i].Due = record.Earliest(b.Turns[i].Due, plan.Deadline(route.SLA, b.Severity, turn.Since))
+			b.Milestones[i].Due = record.Earliest(b.Milestones[i].Due, plan.Deadline(route.SLA, b.Severity, milestone.Since))
 		}
 	}
 	if len(tickets) == 0 && last.Status == model.Open {
 		if _, session := setup.Subject(s.tx, first); s.BeforeImport(session) {
-			b.Turns[len(b.Turns)-1].Due = time.Time{} // Its status is not even kept current.
+			b.Milestones[len(b.Milestones)-1].Due = time.Time{} // Its status is not even kept current.
 		}
 	}
-	b.Turns = withExtensions(b.Turns, extensionsOn(tickets))
-	b.Due = b.Turns[len(b.Turns)-1].Due
+	b.Milestones = withExtensions(b.Milestones, extensionsOn(tickets))
+	b.Due = b.Milestones[len(b.Milestones)-1].Due
 }
 
 func (s *summarizer) routesOf(b *record.Bug) (routes []*config.Route) {

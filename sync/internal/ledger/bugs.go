@@ -95,7 +95,7 @@ func (tx *Tx) unpack(p *packer, seq uint64, data []byte, b *record.Bug) {
 	*p = packer{reading: true, data: data, text: string(data)}
 	p.bug(b)
 	// Readers rely on a known severity, and on the first of each of these lists.
-	whole := p.at == len(data) && slices.Contains(model.Severities, b.Severity) && min(len(b.Projects), len(b.Hosts), len(b.Findings), len(b.Turns)) > 0
+	whole := p.at == len(data) && slices.Contains(model.Severities, b.Severity) && min(len(b.Projects), len(b.Hosts), len(b.Findings), len(b.Milestones)) > 0
 	if b.Seq = seq; p.failed || !whole {
 		tx.damaged(bugsTable)
 	}

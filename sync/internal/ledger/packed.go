@@ -32,7 +32,7 @@ func (p *packer) bug(b *record.Bug) {
 	packList(p, &b.Findings, packNumber)
 	packList(p, &b.Tickets, packNumber)
 	packNumber(p, &b.Unread)
-	packList(p, &b.Turns, func(p *packer, t *record.Turn) {
+	packList(p, &b.Milestones, func(p *packer, t *record.Milestone) {
 		packText(p, &t.Status)
 		p.times(&t.At, &t.Since, &t.Due)
 	})

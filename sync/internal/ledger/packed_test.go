@@ -19,14 +19,14 @@ func fullBug() *record.Bug {
 		Seq: 1, ID: "f1", Title: "é\x00\xff<b>", Severity: model.Critical, Status: model.InRetest, Waiting: "retest", Claimed: true,
 		Found: day(1), LastSeen: day(2), Due: day(3), Projects: []string{"p", ""}, Hosts: []string{"a.example"}, Routes: []string{"#1"},
 		Findings: []uint64{1, 1 << 40}, Tickets: []uint64{7}, Unread: 2,
-		Turns:    []record.Turn{{At: day(4), Status: model.Open, Since: day(5), Due: day(6)}, {At: time.Unix(-1, 0).UTC(), Status: model.Remediated}},
-		Verdicts: []record.Verdict{{At: day(7), Passed: true}, {At: day(8)}},
+		Milestones: []record.Milestone{{At: day(4), Status: model.Open, Since: day(5), Due: day(6)}, {At: time.Unix(-1, 0).UTC(), Status: model.Remediated}},
+		Verdicts:   []record.Verdict{{At: day(7), Passed: true}, {At: day(8)}},
 	}
 }
 
 func TestAPackedBugComesBackWithEveryField(t *testing.T) {
 	full := fullBug()
-	for _, value := range []any{*full, full.Turns[0], full.Verdicts[0]} {
+	for _, value := range []any{*full, full.Milestones[0], full.Verdicts[0]} {
 		for v, i := reflect.ValueOf(value), 0; i < v.NumField(); i++ {
 			if v.Field(i).IsZero() {
 				t.Errorf("give %s a value in fullBug, and a place in packer.bug", v.Type().Field(i).Name)
@@ -34,7 +34,7 @@ func TestAPackedBugComesBackWithEveryField(t *testing.T) {
 		}
 	}
 	// EachBug reads the bare one into the record that had the full one.
-	bugs := []*record.Bug{full, {Seq: 2, Projects: []string{""}, Hosts: []string{""}, Findings: []uint64{2}, Turns: []record.Turn{{}}}}
+	bugs := []*record.Bug{full, {Seq: 2, Projects: []string{""}, Hosts: []string{""}, Findings: []uint64{2}, Milestones: []record.Milestone{{}}}}
 	update(t, newStore(t), func(tx *Tx) {
 		tx.PutBug(bugs[0])
 		tx.PutBug(bugs[1])
@@ -62,7 +62,7 @@ func TestADamagedBugIsAnErrorAndReachesNoReader(t *testing.T) {
 	sound := packed(func(*record.Bug) {})
 	damaged := [][]byte{
 		append(slices.Clone(sound), 0), []byte(strings.Repeat("\xff", 20)), {0xfe, 0xff, 0xff, 0xff, 0x0f}, {1},
-		packed(func(b *record.Bug) { b.Severity = model.Critical + 1 }), packed(func(b *record.Bug) { b.Turns = nil }), packed(func(b *record.Bug) { b.Hosts = nil }),
+		packed(func(b *record.Bug) { b.Severity = model.Critical + 1 }), packed(func(b *record.Bug) { b.Milestones = nil }), packed(func(b *record.Bug) { b.Hosts = nil }),
 	}
 	for n := 1; n < len(sound); n++ {
 		damaged = append(damaged, sound[:n])

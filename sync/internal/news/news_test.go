@@ -150,7 +150,7 @@ func TestADigestCountsOverdueBugsWithoutReadingTheirFindings(t *testing.T) {
 		for i := range 60 {
 			g.tx.PutBug(&record.Bug{
 				Seq: uint64(i + 1), ID: fmt.Sprint(i), Severity: []model.Severity{model.Low, model.High}[i%2], Status: model.Open, Due: g.now.AddDate(0, 0, -2),
-				Projects: [][]string{{"shop"}, {"blog", "shop"}, {"blog"}}[i%3], Hosts: []string{""}, Findings: []uint64{uint64(i + 1)}, Turns: []record.Turn{{Status: model.Open}},
+				Projects: [][]string{{"shop"}, {"blog", "shop"}, {"blog"}}[i%3], Hosts: []string{""}, Findings: []uint64{uint64(i + 1)}, Milestones: []record.Milestone{{Status: model.Open}},
 			})
 		}
 		g.channels[0].stored.Digested = g.now.Add(-2 * time.Hour)

@@ -42,7 +42,7 @@ func Refile(c *cycle.Cycle, finding, route string, dry bool) (changes []report.C
 	r := refiler{Cycle: c, dry: dry, whyNotFiled: map[record.Want]error{}}
 	if named := c.RouteNamed(route); named != nil && named.Into.Static() && len(seqs) == 0 {
 		// Even with nothing to refile, look the route's place up again, since it may have a new id. Status shows any failure.
-		_, _ = r.placeOf(plan.Target{Route: named, Want: record.Want{Remote: plan.Remote(named.Tracker), Into: named.Into.Source()}})
+		_, _ = r.placeOf(plan.MatchedRoute{Route: named, Want: record.Want{Remote: plan.Remote(named.Tracker), Into: named.Into.Source()}})
 	}
 	for _, seq := range seqs {
 		change, err := r.refile(seq)
@@ -84,26 +84,26 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 		return change, err
 	}
 	misplaced := r.reread(tickets)
-	for _, target := range input.Targets {
-		placeKey, err := r.placeOf(target)
+	for _, matched := range input.MatchedRoutes {
+		placeKey, err := r.placeOf(matched)
 		if err != nil {
 			return change, err
 		}
 		before := len(misplaced)
-		misplaced = slices.DeleteFunc(misplaced, func(t *record.Ticket) bool { return target.IsServedBy(t, placeKey) })
+		misplaced = slices.DeleteFunc(misplaced, func(t *record.Ticket) bool { return matched.IsServedBy(t, placeKey) })
 		if len(misplaced) < before {
 			continue // It has a ticket there.
 		}
-		if _, tried := r.whyNotFiled[target.Want]; !tried {
-			r.whyNotFiled[target.Want] = r.tryFiling(target, about)
+		if _, tried := r.whyNotFiled[matched.Want]; !tried {
+			r.whyNotFiled[matched.Want] = r.tryFiling(matched, about)
 		}
 		if input.BeforeImport {
 			return change, errors.New("its session is older than platform.import_since, so it would get no new ticket")
 		}
-		if err := r.whyNotFiled[target.Want]; err != nil {
+		if err := r.whyNotFiled[matched.Want]; err != nil {
 			return change, err
 		}
-		change.To = append(change.To, target.Route.Tracker.Name+" "+target.Want.Into)
+		change.To = append(change.To, matched.Route.Tracker.Name+" "+matched.Want.Into)
 	}
 	if len(change.To)+len(misplaced) == 0 {
 		change.Note = "its tickets are where the routes want them"
@@ -132,37 +132,37 @@ func (r refiler) reread(tickets []*record.Ticket) (fresh []*record.Ticket) {
 }
 
 // placeOf looks a destination up by its name again, and returns the key of its place if the route may file there.
-func (r refiler) placeOf(target plan.Target) (placeKey string, err error) {
-	if target.Err != nil {
-		return "", target.Err
+func (r refiler) placeOf(matched plan.MatchedRoute) (placeKey string, err error) {
+	if matched.Err != nil {
+		return "", matched.Err
 	}
-	run := r.RunOf(r.ConnectionOf(target.Route))
+	run := r.RunOf(r.ConnectionOf(matched.Route))
 	if run.Stopped() {
 		return "", unavailable(run)
 	}
-	d := record.Destination{Remote: target.Want.Remote, Into: target.Want.Into, Connection: run.Name}
-	got, err := run.CheckPlace(trackers.Destination{Name: d.Into, Options: target.Route.Options})
-	if err = cmp.Or(err, unfit(got, d.Into, target.Route)); err != nil {
+	d := record.Destination{Remote: matched.Want.Remote, Into: matched.Want.Into, Connection: run.Name}
+	got, err := run.CheckPlace(trackers.Destination{Name: d.Into, Options: matched.Route.Options})
+	if err = cmp.Or(err, unfit(got, d.Into, matched.Route)); err != nil {
 		return "", err
 	}
 	r.View(func(tx *ledger.Tx) {
-		stored, _ := ledger.Destinations.Get(tx, target.Want.Destination())
+		stored, _ := ledger.Destinations.Get(tx, matched.Want.Destination())
 		d.Trials = stored.Trials // The place is looked up anew, but we still know if it hides our tickets.
 	})
-	d, _ = observe.CheckDestination(run, d, target.Route)
-	if blocked := d.Blocker(target.Route.Name); blocked != nil {
+	d, _ = observe.CheckDestination(run, d, matched.Route)
+	if blocked := d.Blocker(matched.Route.Name); blocked != nil {
 		return "", fmt.Errorf("%s; %s", blocked.Detail, blocked.Remedy)
 	}
 	return d.Place.Key(), nil
 }
 
 // tryFiling returns why a new ticket would not be filed, such as a required field that the route lacks.
-func (r refiler) tryFiling(target plan.Target, about model.Subject) error {
-	route := target.Route
+func (r refiler) tryFiling(matched plan.MatchedRoute, about model.Subject) error {
+	route := matched.Route
 	if route.Hold {
 		return fmt.Errorf("route %s is on hold", route.Name)
 	}
-	place := trackers.Destination{Name: target.Want.Into, Options: route.Options}
+	place := trackers.Destination{Name: matched.Want.Into, Options: route.Options}
 	got, err := r.ConnectionOf(route).Client.Check(r.Ctx, trackers.Probe{Deep: true, Destination: &place, Sample: setup.Samples(route, about)})
 	return cmp.Or(err, unfit(got, place.Name, route))
 }

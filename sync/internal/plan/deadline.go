@@ -25,11 +25,11 @@ func (c FindingCase) Deadline(defaults *config.Route) (due time.Time) {
 	if !f.Unfiled() || c.BeforeImport {
 		return due
 	}
-	if len(c.Targets) == 0 {
+	if len(c.MatchedRoutes) == 0 {
 		return Deadline(defaults.SLA, f.Severity, f.Found)
 	}
-	for _, target := range c.Targets {
-		due = record.Earliest(due, Deadline(target.Route.SLA, f.Severity, f.Found))
+	for _, matched := range c.MatchedRoutes {
+		due = record.Earliest(due, Deadline(matched.Route.SLA, f.Severity, f.Found))
 	}
 	return due
 }

@@ -122,16 +122,16 @@ func (c FindingCase) Spread() record.Spread {
 		return c.RoutedSpread()
 	}
 	// A ticket too many, as a link or a lost state file can leave, must not be filed again once the finding is taken off it.
-	return f.AtLeast(record.Spread{Fanout: min(f.Places()+len(f.Wants), len(c.Targets))})
+	return f.AtLeast(record.Spread{Fanout: min(f.Places()+len(f.Wants), len(c.MatchedRoutes))})
 }
 
 // RoutedSpread returns how many tickets the present routes give the finding.
 func (c FindingCase) RoutedSpread() record.Spread {
 	remotes := map[string]bool{}
-	for _, target := range c.Targets {
-		remotes[target.Want.Remote] = true
+	for _, matched := range c.MatchedRoutes {
+		remotes[matched.Want.Remote] = true
 	}
-	spread := record.Spread{Fanout: len(c.Targets)}
+	spread := record.Spread{Fanout: len(c.MatchedRoutes)}
 	if len(remotes) > 1 {
 		spread.Trackers = len(remotes)
 	}

@@ -79,7 +79,7 @@ func TestTheNumberOfTicketsIsFixedByTheFirst(t *testing.T) {
 		{"a ticket", record.Finding{Spread: record.Spread{Fanout: 2}, Links: []record.Link{{}}}, 2},
 		{"an unanswered create", record.Finding{Wants: []record.Want{{Creating: &record.Intent{}}}}, 1},
 	} {
-		if got := (FindingCase{Finding: &c.finding, Targets: make([]Target, 3)}).Spread().Fanout; got != c.want {
+		if got := (FindingCase{Finding: &c.finding, MatchedRoutes: make([]MatchedRoute, 3)}).Spread().Fanout; got != c.want {
 			t.Errorf("%s: got %d", c.name, got)
 		}
 	}

@@ -42,7 +42,7 @@ func TestWhichEventsAreNews(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := NewsCase{
 				Story: Story{
-					Bug:      &record.Bug{ID: "a", Status: model.Open, Turns: []record.Turn{{}}},
+					Bug:      &record.Bug{ID: "a", Status: model.Open, Milestones: []record.Milestone{{}}},
 					Findings: []*record.Finding{{ID: "a", Status: model.Open, Found: since.Add(time.Minute), Links: []record.Link{{}}}},
 				},
 				Told: func(string) (bool, bool) { return false, false }, Filed: func(string) bool { return false }, Since: since, Now: since.Add(time.Hour),

@@ -100,19 +100,19 @@ func TestWhichFindingsACoverTakes(t *testing.T) {
 		{"one that a former place's ticket counts", func(r *Repeater, _ *record.Ticket) { r.CountedBefore = true }, false},
 		{"one whose last ticket is owed to another tracker", func(r *Repeater, _ *record.Ticket) {
 			r.Finding.Links, r.Finding.Spread = []record.Link{{Remote: "a", PlaceKey: "former"}}, record.Spread{Fanout: 2, Trackers: 2}
-			r.Targets = append(r.Targets, Target{Route: r.Targets[0].Route, Want: record.Want{Remote: "b"}})
+			r.MatchedRoutes = append(r.MatchedRoutes, MatchedRoute{Route: r.MatchedRoutes[0].Route, Want: record.Want{Remote: "b"}})
 		}, false},
-		{"one on hold", func(r *Repeater, _ *record.Ticket) { r.Targets[0].Route.Hold = true }, false},
-		{"one that is routed elsewhere", func(r *Repeater, _ *record.Ticket) { r.Targets = nil }, false},
+		{"one on hold", func(r *Repeater, _ *record.Ticket) { r.MatchedRoutes[0].Route.Hold = true }, false},
+		{"one that is routed elsewhere", func(r *Repeater, _ *record.Ticket) { r.MatchedRoutes = nil }, false},
 		{"one that is routed elsewhere, but was counted", func(r *Repeater, its *record.Ticket) {
-			r.Targets, its.Agreed.Seen, its.Agreed.LastSeen = nil, 3, noon
+			r.MatchedRoutes, its.Agreed.Seen, its.Agreed.LastSeen = nil, 3, noon
 		}, true},
 		{"without a cover or a shared title", func(_ *Repeater, its *record.Ticket) { its.Covers = nil }, false},
 	} {
 		want := record.Want{Remote: "a", Into: "X"}
 		r := Repeater{FindingCase: FindingCase{
-			Finding: &record.Finding{ID: "f2", Session: "s2", Status: model.Open, Repeat: "title", Found: noon},
-			Targets: []Target{{Route: &config.Route{Dedupe: config.DedupeExact}, Want: want}}, PlaceKeys: map[string]string{want.Destination(): "x"},
+			Finding:       &record.Finding{ID: "f2", Session: "s2", Status: model.Open, Repeat: "title", Found: noon},
+			MatchedRoutes: []MatchedRoute{{Route: &config.Route{Dedupe: config.DedupeExact}, Want: want}}, PlaceKeys: map[string]string{want.Destination(): "x"},
 		}}
 		its := &record.Ticket{Seq: 1, Covers: []record.Cover{{Repeat: "title"}}}
 		c.change(&r, its)
@@ -125,8 +125,8 @@ func TestWhichFindingsACoverTakes(t *testing.T) {
 func TestRepeatThatIsFoundAgainOnAFormerPlacesTicketIsOwedNoFurtherOne(t *testing.T) {
 	wants := []record.Want{{Remote: "a", Into: "new"}, {Remote: "b"}}
 	f := &record.Finding{Links: []record.Link{{Remote: "a", PlaceKey: "former"}}, Wants: wants, Spread: record.Spread{Fanout: 2, Trackers: 2}}
-	targets := []Target{{Route: &config.Route{}, Want: wants[0]}, {Route: &config.Route{}, Want: wants[1]}}
-	equal(t, Repeater{FindingCase: FindingCase{Finding: f, Targets: targets}}.Spread(), f.Spread)
+	matches := []MatchedRoute{{Route: &config.Route{}, Want: wants[0]}, {Route: &config.Route{}, Want: wants[1]}}
+	equal(t, Repeater{FindingCase: FindingCase{Finding: f, MatchedRoutes: matches}}.Spread(), f.Spread)
 }
 
 func TestTitleOnTwoTicketsLeadsToTheOneThatHadItWhenTheRepeatWasFound(t *testing.T) {
@@ -174,8 +174,8 @@ func TestTicketTooManyInATrackerCrowdsOutAQuietRepeat(t *testing.T) {
 	for _, hold := range []bool{false, true} {
 		for fanout, crowded := range map[int]bool{1: true, 2: false} {
 			c := FindingCase{
-				Finding: &record.Finding{Links: []record.Link{link, {Ticket: 2, Remote: "a", PlaceKey: "y"}}, Spread: record.Spread{Fanout: fanout}},
-				Targets: []Target{{Route: &config.Route{Dedupe: config.DedupeExact, Hold: hold}, Want: want}}, PlaceKeys: map[string]string{want.Destination(): "x"},
+				Finding:       &record.Finding{Links: []record.Link{link, {Ticket: 2, Remote: "a", PlaceKey: "y"}}, Spread: record.Spread{Fanout: fanout}},
+				MatchedRoutes: []MatchedRoute{{Route: &config.Route{Dedupe: config.DedupeExact, Hold: hold}, Want: want}}, PlaceKeys: map[string]string{want.Destination(): "x"},
 			}
 			equal(t, c.CrowdedOut(link), crowded)
 		}

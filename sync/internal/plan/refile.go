@@ -13,7 +13,7 @@ import (
 func (c FindingCase) RefiledWith(route string, tickets []*record.Ticket) bool {
 	f := c.Finding
 	filed := slices.ContainsFunc(tickets, func(t *record.Ticket) bool { return t.Route == route })
-	matched := slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Route.Name == route })
+	matched := slices.ContainsFunc(c.MatchedRoutes, func(m MatchedRoute) bool { return m.Route.Name == route })
 	return !f.Gone && f.Status.Unsettled() && (filed || matched && (!c.BeforeImport || len(tickets) > 0))
 }
 
@@ -22,13 +22,13 @@ func (c FindingCase) WhyNoRefile() error {
 	switch {
 	case c.Finding.Gone || !c.Finding.Status.Unsettled():
 		return errors.New("only a finding that is OPEN or IN_RETEST gets a ticket")
-	case len(c.Targets) == 0:
+	case len(c.MatchedRoutes) == 0:
 		return errors.New("no route matches the finding, so it keeps what it has")
 	}
 	return nil
 }
 
-// IsServedBy reports whether a ticket is the one that a target calls for, given the key of the target's place.
-func (t Target) IsServedBy(ticket *record.Ticket, placeKey string) bool {
-	return !ticket.Gone && ticket.Remote == t.Want.Remote && ticket.Place.Key() == placeKey
+// IsServedBy reports whether a ticket is the one that the route calls for, given the key of its destination's place.
+func (m MatchedRoute) IsServedBy(ticket *record.Ticket, placeKey string) bool {
+	return !ticket.Gone && ticket.Remote == m.Want.Remote && ticket.Place.Key() == placeKey
 }

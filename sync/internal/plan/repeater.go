@@ -94,10 +94,10 @@ func (s Sharing) withoutUnshownSplits() Sharing {
 func (c FindingCase) CrowdedOut(link record.Link) bool {
 	without := *c.Finding
 	without.Links = slices.DeleteFunc(slices.Clone(without.Links), func(l record.Link) bool { return l.Ticket == link.Ticket })
-	c.Finding, c.Targets = &without, slices.Clone(c.Targets)
-	for i, target := range c.Targets {
-		resumed := *target.Route
-		resumed.Hold, c.Targets[i].Route = false, &resumed // A route on hold will still lead there later.
+	c.Finding, c.MatchedRoutes = &without, slices.Clone(c.MatchedRoutes)
+	for i, matched := range c.MatchedRoutes {
+		resumed := *matched.Route
+		resumed.Hold, c.MatchedRoutes[i].Route = false, &resumed // A route on hold will still lead there later.
 	}
 	return !Repeater{FindingCase: c}.routedTo(link)
 }
@@ -119,10 +119,10 @@ func (r Repeater) Spread() record.Spread {
 func (r Repeater) routedTo(place record.Link) bool {
 	var routed FindingOutcome
 	r.route(&routed)
-	return slices.ContainsFunc(r.Targets, func(target Target) bool {
-		here := target.Want.Remote == place.Remote && r.PlaceKeys[target.Want.Destination()] == place.PlaceKey
-		wanted := slices.ContainsFunc(routed.Wants, func(w record.Want) bool { return w.Destination() == target.Want.Destination() })
-		return here && wanted && target.Route.Dedupe != config.DedupeOff
+	return slices.ContainsFunc(r.MatchedRoutes, func(matched MatchedRoute) bool {
+		here := matched.Want.Remote == place.Remote && r.PlaceKeys[matched.Want.Destination()] == place.PlaceKey
+		wanted := slices.ContainsFunc(routed.Wants, func(w record.Want) bool { return w.Destination() == matched.Want.Destination() })
+		return here && wanted && matched.Route.Dedupe != config.DedupeOff
 	})
 }
 

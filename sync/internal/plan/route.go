@@ -11,8 +11,8 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// Target is a destination that a route gives a finding.
-type Target struct {
+// MatchedRoute is a route that matches a finding, with the destination that it gives that finding.
+type MatchedRoute struct {
 	Route *config.Route
 	// Want has the route's name, its remote and its filled `into`.
 	Want record.Want
@@ -23,9 +23,9 @@ type Target struct {
 // Remote returns the identity of a connection: where it goes, not what the config calls it.
 func Remote(t *config.Tracker) string { return marker.Key(t.Adapter.Type, t.URL)[:8] }
 
-// Targets returns the destinations of the routes that match, each once.
-func Targets(routes []*config.Route, subject model.Subject) []Target {
-	var targets []Target
+// MatchedRoutes returns the routes that match, and only the first of those with one destination.
+func MatchedRoutes(routes []*config.Route, subject model.Subject) []MatchedRoute {
+	var matches []MatchedRoute
 	for _, route := range routes {
 		if !route.Matches(subject) {
 			continue
@@ -34,22 +34,22 @@ func Targets(routes []*config.Route, subject model.Subject) []Target {
 		if err == nil && !route.Hold && route.Tracker.IsPrevious(into) {
 			err = errors.New("into leads to one of the tracker's previous_places, which get no new tickets")
 		}
-		target := Target{Route: route, Want: record.Want{Route: route.Name, Remote: Remote(route.Tracker), Into: into}, Err: err}
-		if !slices.ContainsFunc(targets, func(t Target) bool { return t.Want.Destination() == target.Want.Destination() }) {
-			targets = append(targets, target)
+		matched := MatchedRoute{Route: route, Want: record.Want{Route: route.Name, Remote: Remote(route.Tracker), Into: into}, Err: err}
+		if !slices.ContainsFunc(matches, func(m MatchedRoute) bool { return m.Want.Destination() == matched.Want.Destination() }) {
+			matches = append(matches, matched)
 		}
 		if !route.Continue {
 			break
 		}
 	}
-	return targets
+	return matches
 }
 
 // FindingCase is everything that the planner knows about one finding, apart from its tickets.
 type FindingCase struct {
-	Finding *record.Finding
-	Targets []Target
-	// PlaceKeys has the key of each target's place by destination, where it is known.
+	Finding       *record.Finding
+	MatchedRoutes []MatchedRoute
+	// PlaceKeys has the key of each matched route's place by destination, where it is known.
 	PlaceKeys map[string]string
 	// BeforeImport says that the session was last updated before import_since.
 	BeforeImport bool
@@ -97,7 +97,7 @@ func (out *FindingOutcome) needAttention(reason Reason, detail, remedy string) {
 func (c FindingCase) route(out *FindingOutcome) {
 	f := c.Finding
 	have := f.Places() + len(out.Wants)
-	room := len(c.Targets)
+	room := len(c.MatchedRoutes)
 	switch {
 	case have > 0:
 		room = f.Fanout - have
@@ -108,25 +108,25 @@ func (c FindingCase) route(out *FindingOutcome) {
 		out.Unrouted = NoRoute
 	}
 	served := servedRemotes(f.Links, out.Wants)
-	for _, target := range c.missing(out.Wants) {
-		owed := !served[target.Want.Remote] && len(served) < f.Trackers
+	for _, matched := range c.missing(out.Wants) {
+		owed := !served[matched.Want.Remote] && len(served) < f.Trackers
 		if room <= 0 && !owed {
 			continue
 		}
 		room--
-		served[target.Want.Remote] = true
+		served[matched.Want.Remote] = true
 		switch {
-		case target.Err != nil:
+		case matched.Err != nil:
 			out.Unrouted = BadRoute
-			out.needAttention(BadRoute, "route "+target.Route.Name+": "+target.Err.Error(), "correct the project's metadata or the route's into")
-		case target.Route.Hold:
+			out.needAttention(BadRoute, "route "+matched.Route.Name+": "+matched.Err.Error(), "correct the project's metadata or the route's into")
+		case matched.Route.Hold:
 			out.Unrouted = Held
 		default:
-			if old := f.Want(target.Want.Destination()); old != nil {
-				target.Want.Retry = old.Retry
+			if old := f.Want(matched.Want.Destination()); old != nil {
+				matched.Want.Retry = old.Retry
 			}
-			target.Want.PlaceKey = c.PlaceKeys[target.Want.Destination()]
-			out.Wants = append(out.Wants, target.Want)
+			matched.Want.PlaceKey = c.PlaceKeys[matched.Want.Destination()]
+			out.Wants = append(out.Wants, matched.Want)
 		}
 	}
 	if len(f.Links)+len(out.Wants) > 0 {
@@ -146,23 +146,23 @@ func servedRemotes(links []record.Link, creating []record.Want) map[string]bool 
 	return served
 }
 
-// missing returns the targets that have neither a ticket nor an unanswered create. Those on a tracker where
+// missing returns the matched routes that have neither a ticket nor an unanswered create. Those on a tracker where
 // the finding has no ticket at all come first.
-func (c FindingCase) missing(creating []record.Want) []Target {
-	var first, last []Target
+func (c FindingCase) missing(creating []record.Want) []MatchedRoute {
+	var first, last []MatchedRoute
 	taken := slices.Clone(c.Finding.Links)
 	for _, want := range creating {
 		taken = append(taken, record.Link{Remote: want.Remote, PlaceKey: want.PlaceKey})
 	}
 	before := len(taken)
-	for _, target := range c.Targets {
-		remote, placeKey := target.Want.Remote, c.PlaceKeys[target.Want.Destination()]
+	for _, matched := range c.MatchedRoutes {
+		remote, placeKey := matched.Want.Remote, c.PlaceKeys[matched.Want.Destination()]
 		switch {
 		case placeKey != "" && slices.ContainsFunc(taken, func(l record.Link) bool { return l.Remote == remote && l.PlaceKey == placeKey }): // it has its ticket
 		case slices.ContainsFunc(taken[:before], func(l record.Link) bool { return l.Remote == remote }):
-			last = append(last, target)
+			last = append(last, matched)
 		default:
-			first = append(first, target)
+			first = append(first, matched)
 		}
 		// Two spellings of one place get one ticket.
 		taken = append(taken, record.Link{Remote: remote, PlaceKey: placeKey})

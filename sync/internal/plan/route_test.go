@@ -44,7 +44,7 @@ func TestWhereAFindingIsFiled(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			c.finding.Status = cmp.Or(c.finding.Status, model.Open)
 			about := model.Subject{Severity: model.High, Project: model.Project{Name: "../shop"}}
-			out := Finding(FindingCase{Finding: &c.finding, Targets: Targets(loadRoutes(t, c.routes), about), BeforeImport: c.beforeImport, Now: noon})
+			out := Finding(FindingCase{Finding: &c.finding, MatchedRoutes: MatchedRoutes(loadRoutes(t, c.routes), about), BeforeImport: c.beforeImport, Now: noon})
 			var got []string
 			for _, want := range out.Wants {
 				got = append(got, want.Into)
@@ -75,7 +75,7 @@ func TestAnAcceptedRiskEndsAtTheStartOfItsDay(t *testing.T) {
 }
 
 func TestAnUnknownStatusOnlyNeedsAttention(t *testing.T) {
-	out := Finding(FindingCase{Finding: &record.Finding{Status: "TRIAGED"}, Targets: Targets(loadRoutes(t, "[{tracker: a, into: x}]"), model.Subject{})})
+	out := Finding(FindingCase{Finding: &record.Finding{Status: "TRIAGED"}, MatchedRoutes: MatchedRoutes(loadRoutes(t, "[{tracker: a, into: x}]"), model.Subject{})})
 	equal(t, out.Wants, nil)
 	equal(t, remaining(Outcome{Attention: out.Attention}), []string{"attention (unknown_status)"})
 }

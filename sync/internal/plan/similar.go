@@ -119,7 +119,7 @@ func MayGuess(f *record.Finding, route *config.Route) bool {
 
 // Dedupes reports whether one of the finding's routes, or with none the defaults, has at least this dedupe.
 func (c FindingCase) Dedupes(least config.Dedupe, defaults *config.Route) bool {
-	return len(c.Targets) == 0 && defaults.Dedupe >= least || slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Route.Dedupe >= least })
+	return len(c.MatchedRoutes) == 0 && defaults.Dedupe >= least || slices.ContainsFunc(c.MatchedRoutes, func(m MatchedRoute) bool { return m.Route.Dedupe >= least })
 }
 
 // CopyShare returns how a retest's copy joins a ticket of its original. Findings are the ticket's, and reason is the matcher's.

@@ -79,7 +79,7 @@ func (s Story) Deadlines(now time.Time) (events []record.Event, wake time.Time) 
 		if late := b.Due.AddDate(0, 0, 1); reached(late) {
 			events = append(events, s.event(model.NewsOverdue, late, b.ID, formatDay(b.Due)))
 		} else if soon := b.Due.AddDate(0, 0, -dueSoonDays); reached(soon) {
-			events = append(events, s.event(model.NewsDueSoon, record.Latest(soon, b.Turns[len(b.Turns)-1].At), b.ID, formatDay(b.Due)))
+			events = append(events, s.event(model.NewsDueSoon, record.Latest(soon, b.Milestones[len(b.Milestones)-1].At), b.ID, formatDay(b.Due)))
 		}
 	}
 	var until, accepted time.Time

@@ -24,13 +24,13 @@ type Bug struct {
 	// Findings and Tickets have sequence numbers.
 	Findings, Tickets []uint64
 	// Unread counts its settled findings whose history has not been read.
-	Unread   int
-	Turns    []Turn
-	Verdicts []Verdict
+	Unread     int
+	Milestones []Milestone
+	Verdicts   []Verdict
 }
 
-// Turn is a moment at which a whole bug became unsettled, was settled, or had its deadline extended.
-type Turn struct {
+// Milestone is a moment at which a whole bug became unsettled, was settled, or had its deadline extended.
+type Milestone struct {
 	At time.Time
 	// Status is Open for any unsettled one.
 	Status model.Status

@@ -28,12 +28,12 @@ func Subject(tx *ledger.Tx, f *record.Finding) (model.Subject, *record.Session) 
 func (s *Setup) FindingCase(tx *ledger.Tx, f *record.Finding) plan.FindingCase {
 	about, session := Subject(tx, f)
 	c := plan.FindingCase{
-		Finding: f, Targets: plan.Targets(s.Config.Routes, about), PlaceKeys: map[string]string{},
+		Finding: f, MatchedRoutes: plan.MatchedRoutes(s.Config.Routes, about), PlaceKeys: map[string]string{},
 		BeforeImport: s.BeforeImport(session), Now: time.Now(),
 	}
-	for _, target := range c.Targets {
-		if d, _ := ledger.Destinations.Get(tx, target.Want.Destination()); d.Place.ID != "" {
-			c.PlaceKeys[target.Want.Destination()] = d.Place.Key()
+	for _, matched := range c.MatchedRoutes {
+		if d, _ := ledger.Destinations.Get(tx, matched.Want.Destination()); d.Place.ID != "" {
+			c.PlaceKeys[matched.Want.Destination()] = d.Place.Key()
 		}
 	}
 	return c
