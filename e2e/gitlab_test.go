@@ -49,3 +49,24 @@ func TestGitLabRunsNoQuickActionOfOursAndAMoveBuysNoRetest(t *testing.T) {
 		}
 	}, gitLab)
 }
+
+func TestNoLaterRunSendsAFindingAfterGitLabLeftOneInTheOpen(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		lab := w.Desk.(*gitlabsim.Server)
+		lab.Set(func(o *gitlabsim.Options) { o.IgnoresConfidential = true })
+		w.add("Injection")
+		w.once()
+		second := w.add("Open redirect")
+		for range 2 {
+			w.run(1, "once", "--full")
+			w.wantTickets(1)
+			wantContains(t, w.try("status").stdout, "may set confidentiality")
+			w.loseState()
+		}
+		lab.Set(func(o *gitlabsim.Options) { o.IgnoresConfidential = false })
+		w.fullCycle()
+		w.wantTickets(2)
+		wantAbsent(t, "what a guest sees", lab.ShownTo(sandbox.Visitor, w.ticketOf(t, second).Key), "exploitcanary")
+		w.wantNoMoreWrites()
+	}, gitLab)
+}

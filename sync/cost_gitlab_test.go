@@ -20,7 +20,7 @@ func TestCostOnGitLab(t *testing.T) {
 				m := &meter{Site: workload.New(workload.GitLab), t: t}
 				m.Fill("Storefront", findings)
 				m.open()
-				m.wantOfCycle("the import", findings+4, findings)
+				m.wantOfCycle("the import", findings+5, findings)
 				m.cycle()
 				m.take()
 				m.wantOfCycle("the third cycle", 1, 0)

@@ -71,11 +71,12 @@ func optionsOf(value any) options {
 // tracker is one connection.
 type tracker struct {
 	client
-	login login
+	login  login
+	memory trackers.Memory
 	// filing has what Create has looked up, by the project's id, since the project was last checked.
 	filing map[string]*filing
-	// dropsConfidential has the ids of the projects that have made a confidential issue an ordinary one.
-	dropsConfidential map[string]bool
+	// searched has the ids of the projects whose issues have been searched for a dropped confidential flag.
+	searched map[string]bool
 	// markedNotes has what the last poll of each project learned about its issues' notes.
 	markedNotes map[string]map[int64]markedNotes
 }
@@ -100,7 +101,7 @@ func open(conn trackers.Connection) (trackers.Tracker, trackers.Traits, error) {
 	}
 	return &tracker{
 		client: client{Client: rest.Client{HTTP: httpClient, Vendor: "GitLab", URLRemedy: urlRemedy}, root: root, token: s.Token},
-		filing: map[string]*filing{}, dropsConfidential: map[string]bool{}, markedNotes: map[string]map[int64]markedNotes{},
+		memory: conn.Memory, filing: map[string]*filing{}, searched: map[string]bool{}, markedNotes: map[string]map[int64]markedNotes{},
 	}, traits, nil
 }
 

@@ -26,7 +26,7 @@ func (t *tracker) Check(ctx context.Context, probe trackers.Probe) (report track
 	if err == nil {
 		report.Place, report.Exposure, report.Problems = f.place(), f.exposure(), f.problems()
 		if probe.Deep && len(report.Problems) == 0 {
-			report.Problems, err = t.deepCheck(ctx, f.project, probe.Sample)
+			report.Problems, err = t.deepCheck(ctx, f.project, probe)
 		}
 	}
 	if e, ok := errors.AsType[*trackers.Error](err); ok && rest.IsDeclined(err) {
@@ -74,7 +74,7 @@ func (p project) problems() []trackers.Problem {
 }
 
 // deepCheck looks for what would fail or be dropped when a ticket is written.
-func (t *tracker) deepCheck(ctx context.Context, p project, sample []trackers.Draft) (problems []trackers.Problem, err error) {
+func (t *tracker) deepCheck(ctx context.Context, p project, probe trackers.Probe) (problems []trackers.Problem, err error) {
 	role, err := t.ownRole(ctx, p)
 	if err != nil {
 		return nil, err
@@ -82,14 +82,26 @@ func (t *tracker) deepCheck(ctx context.Context, p project, sample []trackers.Dr
 	if role < reporter {
 		return []trackers.Problem{{Key: "into", What: fmt.Sprintf("the role of %s in %s is below Reporter", t.login.account.Login, p.Path), Remedy: roleRemedy}}, nil
 	}
-	if slices.ContainsFunc(sample, func(draft trackers.Draft) bool { return draft.Priority != "" }) {
+	if optionsOf(probe.Destination.Options).Confidential {
+		_, dropped, err := t.findDrop(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if dropped {
+			problems = append(problems, trackers.Problem{
+				Key: "confidential", Warning: true, Remedy: confidentialRemedy,
+				What: "GitLab has ignored this flag in " + p.Path + ", so nothing is filed there until it holds in a trial",
+			})
+		}
+	}
+	if slices.ContainsFunc(probe.Sample, func(draft trackers.Draft) bool { return draft.Priority != "" }) {
 		problems = append(problems, trackers.Problem{
 			Key: "priority", Warning: true, What: "GitLab has no priority, so it is left out",
 			Remedy: "order issues by their severity labels, which you can make priority labels in GitLab",
 		})
 	}
 	var assignees []string
-	for _, draft := range sample {
+	for _, draft := range probe.Sample {
 		assignees = append(assignees, draft.Assignee)
 	}
 	for _, name := range rest.Literals(assignees) {

@@ -87,7 +87,7 @@ func TestFailuresAreClassifiedAndQuoteNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, gitlabsim.Options{}, func(w *world) {
-				w.gate.Inject(func(*http.Request) sandbox.Fault { return c.fault })
+				w.gate.Inject(onWrites(c.fault))
 				got := w.failure(w.tryCreate(draft(1)).Err)
 				if got.Kind != c.want.Kind || got.Credential != c.want.Credential || got.Intercepted != c.want.Intercepted ||
 					got.Kind == trackers.Refused && got.Remedy == "" || strings.Contains(got.Error(), exploit) || w.gate.Take().Writes != 1 {

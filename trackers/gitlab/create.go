@@ -12,8 +12,6 @@ import (
 	"github.com/findingsync/findingsync/trackers/rest"
 )
 
-const withdrawn = "GitLab did not make this issue confidential, so its text was taken out. See the finding on the pentest platform."
-
 // filing is a project, and what has been looked up in order to file there.
 type filing struct {
 	project
@@ -21,6 +19,8 @@ type filing struct {
 	role int
 	// assignees has the ids of user names, and zero for one that nobody has.
 	assignees map[string]int64
+	// dropsConfidential says that GitLab has just ignored the flag, so that a trial would be in vain.
+	dropsConfidential bool
 }
 
 // Create implements [trackers.Tracker].
@@ -55,8 +55,10 @@ func (t *tracker) filingIn(ctx context.Context, into trackers.Destination) (f *f
 
 func (t *tracker) create(ctx context.Context, f *filing, draft trackers.Draft, opts options) (result trackers.Result, err error) {
 	op := "create an issue in " + f.Path
-	if opts.Confidential && t.dropsConfidential[f.id()] {
-		return result, rest.Refusal(op, "GitLab did not make the last one confidential", "give the account a role that may set confidentiality, and restart findingsync")
+	if opts.Confidential {
+		if err := t.confirmConfidential(ctx, op, f); err != nil {
+			return result, err
+		}
 	}
 	values, names := valuesOf(draft.Content), fitLabels(draft.Labels)
 	line := trackers.Seal(draft.Marker, values)
@@ -83,11 +85,8 @@ func (t *tracker) create(ctx context.Context, f *filing, draft trackers.Draft, o
 	}
 	result.Warnings = dropped(made, draft, len(names))
 	if opts.Confidential && !made.Confidential {
-		t.dropsConfidential[f.id()] = true
-		warning := made.key() + " is not confidential, and its text could not be taken out: make it confidential now"
-		if emptied, err := t.update(ctx, "take the text out of", made, map[string]any{"description": markdown.Join(line, withdrawn)}); err == nil {
-			made, warning = emptied, made.key()+" is not confidential, so its text was taken out"
-		}
+		var warning string
+		made, warning = t.withdraw(ctx, f, made, line)
 		result.Warnings = append(result.Warnings, warning)
 	}
 	result.Ticket = made.ticket(opts)

@@ -32,6 +32,10 @@ func (c *client) update(ctx context.Context, verb string, target issue, fields m
 // Edit implements [trackers.Tracker].
 func (t *tracker) Edit(ctx context.Context, ref trackers.Ref, edit trackers.Edit) (trackers.Ticket, error) {
 	found, err := t.issue(ctx, ref)
+	exposed := optionsOf(ref.Options).Confidential && !found.Confidential && found.startsWith(withdrawnText)
+	if err == nil && exposed && (slices.Contains(edit.Fields, trackers.Title) || slices.Contains(edit.Fields, trackers.Body)) {
+		err = rest.Refusal("edit "+found.key(), "it is not confidential, so its text stays out", "make it confidential")
+	}
 	if err == nil {
 		found, err = t.relabel(ctx, "edit", found, editedFields(found, edit), fitLabels(edit.AddLabels), fitLabels(edit.RemoveLabels))
 	}

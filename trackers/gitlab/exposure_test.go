@@ -1,7 +1,6 @@
 package gitlab
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -57,22 +56,6 @@ func TestNothingIsFiledWithTooLowARole(t *testing.T) {
 		}
 		w.sim.SetRole(shop, sandbox.Bot, gitlabsim.Reporter)
 		w.create(draft(1))
-	})
-}
-
-func TestTheTextIsTakenOutOfAnIssueThatGitLabLeftInTheOpen(t *testing.T) {
-	simulate(t, gitlabsim.Options{IgnoresConfidential: true}, func(w *world) {
-		result := w.tryCreate(draft(1))
-		if w.must(result.Err); w.guestSeesExploit(result.Ticket.Key) || len(result.Warnings) != 1 || result.Ticket.Marker != marker(1) {
-			w.Errorf("got %+v", result)
-		}
-		if slices.Contains(result.Ticket.Sealed, trackers.Body) {
-			w.Error("the text counts as ours, so the next edit would put the proof back")
-		}
-		w.check(trackers.Probe{Destination: &w.into})
-		if failure := w.failure(w.tryCreate(draft(2)).Err); failure.Kind != trackers.Refused || len(w.sim.Tickets()) != 1 {
-			w.Errorf("the next create: %v, and %d issues", failure, len(w.sim.Tickets()))
-		}
 	})
 }
 

@@ -35,10 +35,16 @@ type world struct {
 	traits  trackers.Traits
 	into    trackers.Destination
 	place   trackers.Place
+	memory  memory
 }
 
+type memory map[string]string
+
+func (m memory) Recall(key string) string   { return m[key] }
+func (m memory) Remember(key, value string) { m[key] = value }
+
 func newWorld(t *testing.T, opts gitlabsim.Options) *world {
-	w := &world{T: t, sim: gitlabsim.New(opts), root: "https://" + host + opts.Prefix}
+	w := &world{T: t, sim: gitlabsim.New(opts), root: "https://" + host + opts.Prefix, memory: memory{}}
 	for _, path := range []string{shop, sibling, vault} {
 		w.sim.AddPlace(path)
 	}
@@ -65,7 +71,7 @@ func simulateEach(t *testing.T, positions map[string]gitlabsim.Options, test fun
 func (w *world) open(token string) trackers.Tracker {
 	w.Helper()
 	tracker, traits, err := Adapter().Open(trackers.Connection{
-		URL: w.root, Settings: &settings{Token: func() (string, error) { return token, nil }},
+		URL: w.root, Memory: w.memory, Settings: &settings{Token: func() (string, error) { return token, nil }},
 		Client: func(root string) (*http.Client, error) {
 			return transport.New(transport.Options{Root: root, Base: sandbox.Network{host: w.gate}})
 		},

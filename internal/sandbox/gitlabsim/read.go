@@ -91,7 +91,8 @@ func (c *call) listIssues() reply {
 	var rows []*issue
 	for _, i := range c.project.issues {
 		named := iids == nil || slices.Contains(iids, strconv.FormatInt(i.iid, 10))
-		if updated(i.updated) && created(i.created) && named && (state == "all" || state == i.state()) && i.visibleTo(c.caller) {
+		byAuthor := !c.query.Has("author_id") || c.query.Get("author_id") == strconv.FormatInt(i.author.id, 10)
+		if updated(i.updated) && created(i.created) && named && byAuthor && (state == "all" || state == i.state()) && i.visibleTo(c.caller) {
 			rows = append(rows, i)
 		}
 	}
