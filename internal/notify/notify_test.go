@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -198,4 +201,19 @@ func TestARotatedAddressIsUsedAtOnceAndAnUnfitOneIsNot(t *testing.T) {
 	}
 	address = "canary"
 	_ = wantFailure(t, channel.Send(t.Context(), newBug("")), Lasting, "url is not a usable address")
+}
+
+// A message does not know its tickets' trackers, so it names only commands that all of them let through.
+func TestNoMessageNamesACommandThatGitLabSwallows(t *testing.T) {
+	lab := gitlabsim.New(gitlabsim.Options{})
+	lab.AddPlace("acme/shop")
+	key := lab.File(sandbox.Engineer, "acme/shop", "Injection", "")
+	for _, words := range wording {
+		for _, command := range regexp.MustCompile(`/[a-z-]+`).FindAllString(words.next, -1) {
+			lab.Comment(sandbox.Approver, key, command)
+		}
+	}
+	if ran := lab.QuickActions(); len(ran) > 0 || len(lab.Ticket(key).Comments) == 0 {
+		t.Errorf("GitLab ran %v", ran)
+	}
 }

@@ -51,11 +51,12 @@ type entry struct {
 type link struct{ key, url string }
 
 // wording has, for each event, its headline, its heading in a summary, what follows its count in a headline, and what to do.
+// Only a ticket can say how to type /approve or /status, since a tracker may have commands of its own by those names.
 var wording = map[model.News]struct{ one, many, counted, next string }{
 	model.NewsNewBug:            {"New bug", "New bugs", "new", "Fix it, and then close its ticket."},
 	model.NewsRegression:        {"A fixed bug is back", "Fixed bugs that are back", "back after a fix", "Fix it again, and then close its ticket."},
 	model.NewsRetestFailed:      {"A retest found the bug still there", "Still there at the retest", "still there at the retest", "Read the evidence on the ticket, and close it again after a new fix."},
-	model.NewsNeedsDecision:     {"A decision is needed", "Waiting for a decision", "to decide on", "An approver answers on the ticket: /approve or /deny for a request, otherwise /accept-risk or /false-positive."},
+	model.NewsNeedsDecision:     {"A decision is needed", "Waiting for a decision", "to decide on", "An approver answers a request as its ticket says, or else comments /accept-risk or /false-positive there, with a reason."},
 	model.NewsNeedsVerification: {"A retest gave no verdict", "Waiting for verification", "to verify", "An approver checks the fix, and comments /verified or /not-fixed on the ticket."},
 	model.NewsRetestWaiting:     {"A retest waits to be started", "Retests to be started", "to retest", "Start it on the pentest platform. The ticket names its session."},
 	model.NewsOverdue:           {"A bug is overdue", "Overdue", "overdue", "Fix it, or ask for more time on the ticket with /extend."},

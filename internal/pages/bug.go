@@ -60,7 +60,7 @@ func nextStep(b report.Bug) string {
 	case status == model.AcceptedRisk:
 		return "Nothing, while the risk stays accepted."
 	case b.Waiting == report.WaitsDecision:
-		return "An approver decides on the ticket: /approve or /deny answers a request, and /accept-risk or /false-positive settles the bug."
+		return "An approver answers a request as its ticket says, or else settles the bug there with /accept-risk or /false-positive and a reason."
 	case b.Waiting == report.WaitsVerification:
 		return "The retest gave no verdict. An approver checks the fix, and comments /verified or /not-fixed on the ticket."
 	case b.Waiting == report.WaitsDeployment:

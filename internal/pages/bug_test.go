@@ -2,11 +2,14 @@ package pages
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/gitlabsim"
 )
 
 func TestABugsPageTellsItsStoryInWords(t *testing.T) {
@@ -29,7 +32,7 @@ func TestABugsPageTellsItsStoryInWords(t *testing.T) {
 		"Found by a pentest", "Ticket SEC-0 filed", "Ticket SEC-0 closed as not planned</b> <bdi>by sam", "Ticket SEC-0 reopened",
 		"Sent for a retest", "with no fix confirmed", "Came back after its fix", "Risk accepted")
 	wantNone(t, page, "_", "REMEDIATED", "OPEN")
-	for id, want := range map[string]string{"f7": "/approve", "f1": "/verified", "f2": "/deployed", "f3": "Its retest decides", "f4": "closes the ticket", "f59": "it is fixed"} {
+	for id, want := range map[string]string{"f7": "An approver answers a request", "f1": "/verified", "f2": "/deployed", "f3": "Its retest decides", "f4": "closes the ticket", "f59": "it is fixed"} {
 		wantAll(t, get(t, site(workingStatus(), bugs), "/bugs/"+id, 200), want)
 	}
 }
@@ -50,5 +53,20 @@ func TestABugsPageStaysShortWithAThousandRepeats(t *testing.T) {
 	wantAll(t, page, "1,900 earlier events", "And 975 more", "And 975 before", "20 Apr 2026, 05:30")
 	if len(page) > 50_000 {
 		t.Errorf("the page has %d bytes", len(page))
+	}
+}
+
+// A bug can have tickets in several trackers, so its page names only commands that all of them let through.
+func TestNoNextStepNamesACommandThatGitLabSwallows(t *testing.T) {
+	lab := gitlabsim.New(gitlabsim.Options{})
+	lab.AddPlace("acme/shop")
+	key := lab.File(sandbox.Engineer, "acme/shop", "Injection", "")
+	for _, waiting := range []string{report.WaitsDecision, report.WaitsVerification, report.WaitsDeployment, report.WaitsRetest, ""} {
+		for _, command := range regexp.MustCompile(`/[a-z-]+`).FindAllString(nextStep(report.Bug{Status: "OPEN", Waiting: waiting}), -1) {
+			lab.Comment(sandbox.Approver, key, command)
+		}
+	}
+	if ran := lab.QuickActions(); len(ran) > 0 || len(lab.Ticket(key).Comments) == 0 {
+		t.Errorf("GitLab ran %v", ran)
 	}
 }
