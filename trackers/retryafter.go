@@ -7,18 +7,21 @@ import (
 	"time"
 )
 
-// RetryAfter returns the wait that the value of a Retry-After header asks for.
-// The value is a number of seconds, which may have a fraction, or an HTTP date;
-// ok is false for anything else. A date is counted from now, so a date in the
-// past gives a negative wait. To allow for a server whose clock is wrong, pass
-// the time of the reply's Date header as now.
-func RetryAfter(value string, now time.Time) (wait time.Duration, ok bool) {
+// RetryAfter returns the wait that a reply's Retry-After header asks for. Its value is a number of seconds,
+// which may have a fraction, or an HTTP date; ok is false for anything else. Since the server's clock may
+// differ from ours, a date is counted from the reply's Date, if it has one. A past date gives a negative wait.
+func RetryAfter(header http.Header) (wait time.Duration, ok bool) {
+	value := header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
 		// The limit, 68 years, keeps the Duration from overflowing.
 		return time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)), true
 	}
-	if date, err := http.ParseTime(value); err == nil {
-		return date.Sub(now), true
+	date, err := http.ParseTime(value)
+	if err != nil {
+		return 0, false
 	}
-	return 0, false
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		return date.Sub(sent), true
+	}
+	return time.Until(date), true
 }

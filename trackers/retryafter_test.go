@@ -2,12 +2,13 @@ package trackers
 
 import (
 	"math"
+	"net/http"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
 func TestRetryAfter(t *testing.T) {
-	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 	for _, c := range []struct {
 		value string
 		wait  time.Duration
@@ -25,8 +26,16 @@ func TestRetryAfter(t *testing.T) {
 		{"NaN", 0, false},
 		{"soon", 0, false},
 	} {
-		if wait, ok := RetryAfter(c.value, now); wait != c.wait || ok != c.ok {
+		if wait, ok := RetryAfter(http.Header{"Date": {"Mon, 02 Mar 2026 12:00:00 GMT"}, "Retry-After": {c.value}}); wait != c.wait || ok != c.ok {
 			t.Errorf("RetryAfter(%q) = %v, %t; want %v, %t", c.value, wait, ok, c.wait, c.ok)
 		}
 	}
+}
+
+func TestWithoutADateOurClockCounts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		if wait, ok := RetryAfter(http.Header{"Retry-After": {time.Now().Add(time.Minute).UTC().Format(http.TimeFormat)}}); wait != time.Minute || !ok {
+			t.Errorf("got %v, %t", wait, ok)
+		}
+	})
 }

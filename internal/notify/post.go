@@ -119,11 +119,7 @@ func judge(resp *http.Response) error {
 	default:
 		e.Remedy = "the address is wrong or may have been revoked, as when a chat channel is archived; put a current one in url"
 	}
-	now, err := http.ParseTime(resp.Header.Get("Date"))
-	if err != nil {
-		now = time.Now()
-	}
-	e.RetryAfter, _ = trackers.RetryAfter(resp.Header.Get("Retry-After"), now)
+	e.RetryAfter, _ = trackers.RetryAfter(resp.Header)
 	return e
 }
 

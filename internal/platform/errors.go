@@ -137,17 +137,11 @@ func (k call) scopeRemedy() string {
 
 // retryAfter returns the local time at which to try again, or zero if the reply names none.
 func retryAfter(header http.Header) time.Time {
-	now := time.Now()
-	// A date in Retry-After is by the platform's clock, which may differ from ours.
-	platformNow, err := http.ParseTime(header.Get("Date"))
-	if err != nil {
-		platformNow = now
-	}
-	wait, _ := trackers.RetryAfter(header.Get("Retry-After"), platformNow)
+	wait, _ := trackers.RetryAfter(header)
 	if wait <= 0 {
 		return time.Time{}
 	}
-	return now.Add(min(wait, maxRetryAfter))
+	return time.Now().Add(min(wait, maxRetryAfter))
 }
 
 // errorBody is what the body of an error reply says.

@@ -59,7 +59,7 @@ func (r *retrier) waitBeforeRetry(req *http.Request, resp *http.Response, err er
 		return pause, working && read && failure.Kind == trackers.Transient && !errors.Is(err, errHung)
 	}
 	limited := resp.StatusCode == http.StatusTooManyRequests
-	wait, named := trackers.RetryAfter(resp.Header.Get("Retry-After"), time.Now())
+	wait, named := trackers.RetryAfter(resp.Header)
 	if !named {
 		return pause, working && read && !limited
 	}

@@ -343,3 +343,17 @@ func TestOnlyWhatHadNoEffectIsSentAgainAndOnlyToAWorkingRemote(t *testing.T) {
 		})
 	}
 }
+
+func TestARetryAfterDateIsOnTheRemotesClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, requests := time.Now(), 0
+		client := simulate(t, Options{Patient: func() bool { return true }}, func(w http.ResponseWriter, r *http.Request) {
+			if requests++; requests == 1 {
+				sandbox.Answer(http.StatusTooManyRequests, "", "Date", "Mon, 01 Jan 1990 00:00:00 GMT", "Retry-After", "Mon, 01 Jan 1990 00:00:20 GMT")(w, r, nil)
+			}
+		})
+		if status, _, err := send(t.Context(), client, http.MethodGet, simulated); status != http.StatusOK || time.Since(start) != 20*time.Second {
+			t.Errorf("got %d, %v after %v", status, err, time.Since(start))
+		}
+	})
+}

@@ -129,7 +129,7 @@ func (c *client) call(ctx context.Context, r request, out any) (http.Header, err
 		}
 		return nil, err
 	}
-	if wait, ok := trackers.RetryAfter(reply.Header.Get("Retry-After"), time.Now()); ok {
+	if wait, ok := trackers.RetryAfter(reply.Header); ok {
 		c.pausedUntil = time.Now().Add(wait)
 	}
 	// A public project answers strangers too, and leaves out what they may not see.

@@ -54,7 +54,7 @@ func (a *api) checkQuota(op string) error {
 // carries it too, and usually ends much sooner.
 func rateLimit(status int, header http.Header, message string) (detail string, until time.Time) {
 	refused := status == http.StatusForbidden || status == http.StatusTooManyRequests
-	if wait, ok := trackers.RetryAfter(header.Get("Retry-After"), serverTime(header)); ok {
+	if wait, ok := trackers.RetryAfter(header); ok {
 		until = time.Now().Add(wait)
 	}
 	switch {

@@ -99,7 +99,7 @@ func retryAt(header http.Header) time.Time {
 	if err != nil {
 		jiraNow = time.Now()
 	}
-	wait, _ := trackers.RetryAfter(header.Get("Retry-After"), jiraNow)
+	wait, _ := trackers.RetryAfter(header)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
 		if reset, err := time.Parse(layout, header.Get("X-RateLimit-Reset")); err == nil && wait == 0 {
 			wait = reset.Sub(jiraNow)

@@ -86,9 +86,8 @@ func (c Client) Rejection(r Request, reply Reply) *trackers.Error {
 	switch {
 	case status == http.StatusTooManyRequests:
 		failure.Kind = trackers.Wait
-		now := time.Now()
-		if wait, ok := trackers.RetryAfter(reply.Header.Get("Retry-After"), now); ok {
-			failure.Until = now.Add(wait)
+		if wait, ok := trackers.RetryAfter(reply.Header); ok {
+			failure.Until = time.Now().Add(wait)
 		}
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		failure.Kind = KindWhenUnanswered(r.Writes())
