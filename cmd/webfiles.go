@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"strings"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
@@ -16,7 +17,7 @@ func webFileTroubles(cfg *config.Config, now time.Time) (troubles []report.Atten
 	}
 	if cfg.WebPassword != nil {
 		if _, err := cfg.WebPassword(); err != nil {
-			add("web.password_file", "the pages let nobody in: "+err.Error(), "put the password back in its file")
+			add("web.password_file", "the pages let nobody in: "+withoutRemedy(err), "put the password back in its file")
 		}
 	}
 	for _, tracker := range cfg.Trackers {
@@ -24,12 +25,12 @@ func webFileTroubles(cfg *config.Config, now time.Time) (troubles []report.Atten
 			continue
 		}
 		if _, err := tracker.WebhookSecret(); err != nil {
-			add("trackers."+tracker.Name+".webhook_secret_file", "no delivery is taken: "+err.Error(), "put the secret back in its file")
+			add("trackers."+tracker.Name+".webhook_secret_file", "no delivery is taken: "+withoutRemedy(err), "put the secret back in its file")
 		}
 	}
 	for _, token := range config.ReadTokens(cfg.WebTokens) {
 		if token.Err != nil {
-			add("token "+token.Name, "it lets nobody in: "+token.Err.Error(), "put a token of its own in its token_file")
+			add("token "+token.Name, "it lets nobody in: "+withoutRemedy(token.Err), "put a token of its own in its token_file")
 		}
 	}
 	if certificate := cfg.WebCertificate; certificate != nil {
@@ -40,4 +41,13 @@ func webFileTroubles(cfg *config.Config, now time.Time) (troubles []report.Atten
 		}
 	}
 	return troubles
+}
+
+// withoutRemedy returns what is wrong with a secret. Its error may end in "; " and a remedy, which an item has a field for.
+func withoutRemedy(err error) string {
+	text := err.Error()
+	if i := strings.LastIndex(text, "; "); i >= 0 {
+		return text[:i]
+	}
+	return text
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/report"
@@ -28,5 +29,21 @@ func TestBadWebSecretsAreListedFromWhenTheyWereFirstSeen(t *testing.T) {
 	}
 	if troubles.noteWebFiles(cfg); !slices.Equal(troubles.webFiles(), first) {
 		t.Errorf("a second look gave %+v, and the first %+v", troubles.webFiles(), first)
+	}
+}
+
+func TestABadWebSecretGetsOneRemedy(t *testing.T) {
+	missing := func() (string, error) {
+		return "", errors.New("cannot use /run/a; b: no such file; put the secret back")
+	}
+	cfg := &config.Config{WebPassword: missing, WebTokens: []config.Token{{Name: "a", Secret: missing}}, Trackers: []*config.Tracker{{Name: "hub", WebhookSecret: missing}}}
+	troubles := webFileTroubles(cfg, time.Now())
+	if len(troubles) != 3 {
+		t.Errorf("got %+v", troubles)
+	}
+	for _, trouble := range troubles {
+		if !strings.HasSuffix(trouble.Detail, "/run/a; b: no such file") || !strings.HasPrefix(trouble.Remedy, "put ") {
+			t.Errorf("%+v", trouble)
+		}
 	}
 }
