@@ -210,3 +210,27 @@ func TestRefileGivesUpNoTicketWhereNoNewOneWouldBeFiled(t *testing.T) {
 		w.wantTickets(1)
 	}, jiraCloud)
 }
+
+func TestTheURLOfNoTrackerIsNotTakenForANewFinding(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		const stranger, noTicket, noFinding = "https://other.example/acme/shop/issues/1", "is not the key or URL of a ticket in any configured tracker", "is a URL"
+		id, key := w.addAndFile("Injection")
+		for _, c := range []struct {
+			args []string
+			want string
+		}{
+			{[]string{"merge", stranger, key}, noTicket},
+			{[]string{"merge", key, stranger}, noTicket},
+			{[]string{"explain", stranger}, noTicket},
+			{[]string{"link", id, stranger}, noTicket},
+			{[]string{"unlink", id, stranger}, noTicket},
+			{[]string{"link", stranger, id}, noFinding},
+			{[]string{"split", stranger}, noFinding},
+			{[]string{"refile", stranger}, noFinding},
+		} {
+			if r := w.try(c.args...); r.code != 1 || !strings.Contains(r.stdout+r.stderr, c.want) {
+				t.Errorf("%v: %+v", c.args, r)
+			}
+		}
+	}, gitLab)
+}

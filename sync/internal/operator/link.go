@@ -117,7 +117,7 @@ func locate(c *cycle.Cycle, name string, about model.Subject) (namedTicket, erro
 	}
 	switch {
 	case !recognised:
-		return namedTicket{}, fmt.Errorf("%q is not the key or URL of a ticket in any configured tracker", name)
+		return namedTicket{}, setup.NoTicket(name)
 	case len(candidates) == 0:
 		return namedTicket{}, fmt.Errorf("no route leads to the place of %s; add one, or list the place in previous_places if it is to get no new tickets", name)
 	case len(candidates) > 1:

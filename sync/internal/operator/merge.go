@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -113,7 +114,7 @@ func ticketsNamed(c *cycle.Cycle, tx *ledger.Tx, name string) ([]*record.Ticket,
 	case err != nil && isTicketNumber(name):
 		return nil, fmt.Errorf("%s does not say which repository or project; give the whole key, as `findingsync list` shows it", name)
 	case err != nil:
-		return nil, err
+		return nil, cmp.Or(c.ForeignURL(name), err)
 	case len(f.Links) == 0:
 		return nil, fmt.Errorf("finding %s has no ticket; `findingsync link` puts it on one", f.ID)
 	}

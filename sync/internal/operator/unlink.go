@@ -28,7 +28,9 @@ func Unlink(c *cycle.Cycle, finding, ticket string, dry bool) report.Change {
 		leaving = slices.DeleteFunc(tx.TicketsOf(f), func(t *record.Ticket) bool {
 			return ticket != "" && !slices.ContainsFunc(named, func(n *record.Ticket) bool { return n.Seq == t.Seq })
 		})
-		if len(leaving) == 0 {
+		if err := c.ForeignURL(ticket); err != nil && len(named) == 0 {
+			change.Error = err.Error()
+		} else if len(leaving) == 0 {
 			change.Error = "the finding is on no such ticket"
 		} else if f.Status.Unsettled() && !f.Gone {
 			change.Note = "the finding is not settled, so the next cycle routes it again"

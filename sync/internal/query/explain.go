@@ -80,10 +80,10 @@ func find(s *setup.Setup, tx *ledger.Tx, name string) (findings []*record.Findin
 			return nil, fmt.Errorf("%s has been merged into %s; ask about that ticket", t.Key, now.Key)
 		}
 	}
-	if s.MayBeTicket(name) {
+	if s.MayBeTicket(name) || len(s.FindTickets(tx, name)) > 0 {
 		return nil, fmt.Errorf("no finding is on a ticket %q; `findingsync export` lists the tickets, and `findingsync link` adds one", name)
 	}
-	return nil, err
+	return nil, cmp.Or(s.ForeignURL(name), err)
 }
 
 // routing says what each route makes of a finding now.

@@ -23,6 +23,8 @@ func FindFinding(tx *ledger.Tx, name string) (*record.Finding, error) {
 		}
 	}
 	switch {
+	case f == nil && isURL(name):
+		return nil, fmt.Errorf("%q is a URL; give a finding's id, which `findingsync explain TICKET` shows", name)
 	case f == nil && len(name) < plan.ShortestID:
 		return nil, fmt.Errorf("no finding %q has been seen: give at least the first %d characters of its id", name, plan.ShortestID)
 	case f == nil || f.Session == "":
@@ -47,7 +49,7 @@ func (s *Setup) FindTickets(tx *ledger.Tx, name string) (tickets []*record.Ticke
 		}
 	}
 	// An adapter knows only the API's address, and people may see its tickets at another.
-	if address, _, _ := strings.Cut(name, "#"); len(tickets) == 0 && strings.Contains(address, "://") {
+	if address, _, _ := strings.Cut(name, "#"); len(tickets) == 0 && isURL(address) {
 		return ledger.TicketsNamed(tx, address)
 	}
 	return tickets
@@ -60,3 +62,18 @@ func (s *Setup) MayBeTicket(name string) bool {
 		return ok
 	})
 }
+
+// ForeignURL returns NoTicket's error if a name is a URL that fits no tracker, and otherwise nil. It is for a name that FindTickets does not know.
+func (s *Setup) ForeignURL(name string) error {
+	if isURL(name) && !s.MayBeTicket(name) {
+		return NoTicket(name)
+	}
+	return nil
+}
+
+// NoTicket returns the error for a name that has not the form of any tracker's tickets.
+func NoTicket(name string) error {
+	return fmt.Errorf("%q is not the key or URL of a ticket in any configured tracker; compare it with the tickets that `findingsync list` shows", name)
+}
+
+func isURL(name string) bool { return strings.Contains(name, "://") }
