@@ -70,11 +70,13 @@ func TestDaemonTakesOnlySignedDeliveriesAndFollowsItsSecret(t *testing.T) {
 	post(url, hookSecret, 202)
 	post(url+"x", hookSecret, 404)
 	post(url, "", 401)
-	writeFile(t, filepath.Join(w.dir, "hook"), []byte("short"))
-	post(url, "short", 202)
+	writeFile(t, filepath.Join(w.dir, "hook"), []byte("the-next-secret-of-the-webhook"))
+	post(url, "the-next-secret-of-the-webhook", 202)
 	post(url, hookSecret, 401)
 	wantContains(t, w.run(0, "status"), "last wrong signature")
-	wantContains(t, w.run(0, "check", "--offline"), "short enough to be guessed")
+	writeFile(t, filepath.Join(w.dir, "hook"), []byte("short"))
+	post(url, "short", 503)
+	wantContains(t, w.run(0, "status"), "under 16 characters")
 	if err := os.Remove(filepath.Join(w.dir, "hook")); err != nil {
 		t.Fatal(err)
 	}

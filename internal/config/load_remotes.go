@@ -170,7 +170,7 @@ func (d *decoder) tracker(e entry, adapters []trackers.Adapter) *Tracker {
 	t.Approvers, t.IgnoreActors, t.PreviousAccounts = asStrings(keys.Approvers), asStrings(keys.IgnoreActors), asStrings(keys.PreviousAccounts)
 	t.PreviousPlaces = d.places(n.get("previous_places"), path+".previous_places", keys.PreviousPlaces, adapter)
 	t.IndexLag, t.WritesPerHour, t.TokenExpires = keys.IndexLag, (*int)(keys.WritesPerHour), keys.TokenExpires
-	t.WebhookSecret = keys.WebhookSecret
+	t.WebhookSecret = d.webhookSecret(n, path, keys.WebhookSecret)
 	return t
 }
 

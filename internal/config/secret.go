@@ -48,6 +48,33 @@ func (d *decoder) secret(n *node, path string, fromFile bool) trackers.Secret {
 	}
 }
 
+// firstValue returns what the secret under a key or its _file form is at load, and where the config has it.
+// The value is empty if a problem has been reported for it, or secrets are left unread.
+func (d *decoder) firstValue(n *node, parent, key string, secret trackers.Secret) (value, path string, line int) {
+	if !n.has(key) {
+		key += "_file"
+	}
+	path, line = join(parent, key), n.get(key).line
+	if value, err := secret(); err == nil && !d.hasProblem(line, path) {
+		return value, path, line
+	}
+	return "", path, line
+}
+
+// checked repeats a check at each use of a secret, since a file can change.
+func checked(secret trackers.Secret, check func(string) error) trackers.Secret {
+	return func() (string, error) {
+		value, err := secret()
+		if err == nil {
+			err = check(value)
+		}
+		if err != nil {
+			return "", err
+		}
+		return value, nil
+	}
+}
+
 func readSecret(path string) (string, error) {
 	text, err := readText(path)
 	if text = strings.TrimSpace(text); err == nil && text == "" {

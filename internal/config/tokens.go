@@ -139,21 +139,16 @@ func (d *decoder) tokens(n *node) (tokens []Token) {
 			continue
 		}
 		d.checkFirstValue(item, keys.Token, valueLines)
-		tokens = append(tokens, Token{Name: string(keys.Name), Secret: checkedToken(keys.Token), Can: keys.Can})
+		tokens = append(tokens, Token{Name: string(keys.Name), Secret: checked(keys.Token, checkToken), Can: keys.Can})
 	}
 	return tokens
 }
 
 // checkFirstValue checks what a token is at load. lines has the values of the earlier entries, and gains this one.
 func (d *decoder) checkFirstValue(item *node, secret trackers.Secret, lines map[string]int) {
-	key := "token"
-	if !item.has(key) {
-		key = "token_file"
-	}
-	path, line := join(tokensPath, key), item.get(key).line
-	value, err := secret()
-	if err != nil || value == "" || d.hasProblem(line, path) {
-		return // That has been reported, or secrets are left unread.
+	value, path, line := d.firstValue(item, tokensPath, "token", secret)
+	if value == "" {
+		return
 	}
 	if err := checkToken(value); err != nil {
 		d.fail(line, path, "%v", err)
@@ -161,18 +156,4 @@ func (d *decoder) checkFirstValue(item *node, secret trackers.Secret, lines map[
 		d.fail(line, path, "is the same token as on line %d; give each entry its own, or keep one entry with all the rights", first)
 	}
 	lines[value] = line
-}
-
-// checkedToken repeats the check at each use, since a file can change.
-func checkedToken(secret trackers.Secret) trackers.Secret {
-	return func() (string, error) {
-		value, err := secret()
-		if err == nil {
-			err = checkToken(value)
-		}
-		if err != nil {
-			return "", err
-		}
-		return value, nil
-	}
 }
