@@ -13,7 +13,8 @@ import (
 const (
 	// Channels has a record for each channel, by name.
 	Channels Shelf[record.Channel] = "news.channels"
-	// Told has the keys of the events that have been dealt with: see plan.NewsCase.
+	// Told has the keys of the events that have been dealt with: see plan.NewsCase. None may be dropped, since each
+	// look at a bug derives its events anew from its whole history. It grows with that history, and not with time.
 	Told Shelf[bool] = "news.told"
 
 	news Shelf[record.News] = "news"
