@@ -114,9 +114,7 @@ func (e *Engine) withCycle(ctx context.Context, options cycle.Options, dry bool,
 		return fmt.Errorf("wait for the answer to a webhook: %w", context.Cause(ctx))
 	}
 	defer leave()
-	current := e.loaded.Load()
-	options.Store, options.Effects, options.Serial = e.store, current.live, e.serial
-	options.OnAction, options.OnProgress = e.options.OnAction, e.options.OnProgress
+	options.OnProgress = e.options.OnProgress
 	if dry {
 		scratch, err := e.store.Copy()
 		if err != nil {
@@ -124,17 +122,31 @@ func (e *Engine) withCycle(ctx context.Context, options cycle.Options, dry bool,
 		}
 		defer scratch.Close()
 		options.Store, options.Effects = scratch, cycle.Dry()
+	} else {
+		defer e.courier.Wake()
 	}
 	if options.Budget == 0 {
 		options.Budget = timeLeft(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, options.Budget+cycle.Overrun)
-	defer cancel()
-	if !dry {
-		defer context.AfterFunc(current.inForce, cancel)()
-		defer e.courier.Wake()
+	c, end := e.newCycle(ctx, options.Budget+cycle.Overrun, options)
+	defer end()
+	return work(c)
+}
+
+// newCycle returns a cycle under the present config, which is cancelled after limit or by end. Unless options has a store and
+// effects of its own, the cycle is live: it really writes, and so a reload with other settings cancels it too.
+func (e *Engine) newCycle(ctx context.Context, limit time.Duration, options cycle.Options) (_ *cycle.Cycle, end func()) {
+	current, inForce := e.loaded.Load(), context.Background()
+	options.Serial, options.OnAction = e.serial, e.options.OnAction
+	if options.Store == nil {
+		options.Store, options.Effects, inForce = e.store, current.live, current.inForce
 	}
-	return work(cycle.New(ctx, current.setup, options))
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	stop := context.AfterFunc(inForce, cancel)
+	return cycle.New(ctx, current.setup, options), func() {
+		stop()
+		cancel()
+	}
 }
 
 func timeLeft(ctx context.Context) time.Duration {

@@ -51,16 +51,12 @@ func (e *Engine) makeUpFor(ctx context.Context, held time.Duration) {
 // wakeUp does the work that is due, as soon as any running cycle has given way. It returns how long it held the floor.
 func (e *Engine) wakeUp(ctx context.Context) (held time.Duration) {
 	e.floor.Take(ctx, func(paused *cycle.Cycle) {
-		work, current := e.hooks.Inbox.Take(), e.loaded.Load()
+		work := e.hooks.Inbox.Take()
 		if work.IsEmpty() {
 			return
 		}
-		ctx, cancel := context.WithTimeout(ctx, wake.Limit)
-		defer cancel()
-		defer context.AfterFunc(current.inForce, cancel)()
-		c := cycle.New(ctx, current.setup, cycle.Options{
-			Store: e.store, Effects: current.live, Budget: wake.Budget, Serial: e.serial, OnAction: e.options.OnAction,
-		})
+		c, end := e.newCycle(ctx, wake.Limit, cycle.Options{Budget: wake.Budget})
+		defer end()
 		if paused == nil { // A reload may have added a channel since the last cycle.
 			news.Begin(c)
 		}

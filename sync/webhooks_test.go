@@ -380,3 +380,25 @@ func TestASecretIsRefusedForATrackerWithoutWebhooks(t *testing.T) {
 		}
 	}, "github")
 }
+
+func TestAReloadWithOtherSettingsEndsAWakeUp(t *testing.T) {
+	withWebhooks(t, 1, func(t *testing.T, h *hooked) {
+		var slow context.Context
+		h.gate.Inject(func(r *http.Request) sandbox.Fault {
+			if slow == nil {
+				slow = r.Context()
+			}
+			return sandbox.Delay(10 * time.Second)
+		})
+		h.closeFirst()
+		h.wait(2 * time.Second)
+		if slow == nil || slow.Err() != nil {
+			t.Fatal("the wake-up is not waiting for the tracker")
+		}
+		h.routeKeys = ", hold: true"
+		h.must(h.engine.Reload(h.config()))
+		if h.wait(time.Second); slow.Err() == nil {
+			t.Error("the wake-up goes on under the old config")
+		}
+	}, "github")
+}
