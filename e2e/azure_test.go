@@ -40,3 +40,12 @@ func TestAzurePublicProjectNeedsAllowPublic(t *testing.T) {
 		w.wantTickets(1)
 	}, azure)
 }
+
+func TestCheckWarnsOfAMisspeltApprover(t *testing.T) {
+	each(t, func(t *testing.T, w *world) {
+		wantAbsent(t, "check", w.run(0, "check"), "approvers")
+		w.routeKeys = ", approvers: [aprover" + azuresim.Domain + "]"
+		wantContains(t, w.run(0, "check"), `approvers: "aprover`+azuresim.Domain+`" is`)
+		w.wantTickets(0)
+	}, azure, gitLab)
+}

@@ -71,6 +71,9 @@ type Probe struct {
 	// Sample has the labels, assignee, priority and due date that the route
 	// would send. Its texts are empty.
 	Sample []Draft
+	// Approvers has the logins of the people among the route's approvers. A deep
+	// check warns of one that the tracker does not know, if it can look people up.
+	Approvers []string
 }
 
 // Report is the result of Check.

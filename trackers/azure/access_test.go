@@ -119,6 +119,23 @@ func TestCheckNamesTheKeyAndTheRemedy(t *testing.T) {
 	}
 }
 
+func TestCheckLooksUpApproversOrSaysThatItCouldNot(t *testing.T) {
+	s := newSite(t, azuresim.Agile, azuresim.Options{})
+	want := func(address, what string) {
+		t.Helper()
+		report, err := s.Check(t.Context(), trackers.Probe{Destination: &trackers.Destination{Name: place, Options: &s.opts}, Deep: true, Approvers: []string{address}})
+		got := append(report.Problems, trackers.Problem{})[0]
+		if err != nil || len(report.Problems) > 1 || got.Warning != (what != "") || !strings.Contains(got.What, what) || s.gate.Take().Writes > 0 {
+			t.Errorf("%s: %+v, %v", address, report.Problems, err)
+		}
+	}
+	want(strings.ToUpper(sandbox.Approver+azuresim.Domain), "")
+	want("aprover"+azuresim.Domain, "is unknown")
+	s.sim.AddField(place, azuresim.Field{Reference: "Custom.Team", Name: "Team", Type: "string", Required: true})
+	s.opts.Fields = map[string]any{"Team": "{{.Project}}"}
+	want(sandbox.Approver+azuresim.Domain, "could not be verified")
+}
+
 func TestAThrottledSuccessIsKeptAndTheNextCallWaits(t *testing.T) {
 	eachProcess(t, azuresim.Options{}, func(s *site, _ azuresim.Process) {
 		s.gate.Inject(func(*http.Request) sandbox.Fault {

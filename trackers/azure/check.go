@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/findingsync/findingsync/trackers"
 	"github.com/findingsync/findingsync/trackers/rest"
@@ -99,7 +100,38 @@ func (t *tracker) deepCheck(ctx context.Context, p project, probe trackers.Probe
 		}
 		add(found...)
 	}
+	for _, address := range probe.Approvers {
+		found, err := t.checkApprover(ctx, p, address, optionsOf(samples[0].Options, probe.Destination.Options))
+		if err != nil {
+			return problems, err
+		}
+		add(found...)
+	}
 	return problems, nil
+}
+
+// checkApprover looks a person up as findMentioned does, in a dry run that assigns a work item to them.
+func (t *tracker) checkApprover(ctx context.Context, p project, address string, opts options) ([]trackers.Problem, error) {
+	if rest.IsTemplate(opts.WorkItemType) {
+		opts.WorkItemType = ""
+	}
+	c, _ := withoutTemplates(p, trackers.Draft{Assignee: address}, opts)
+	tried, err := t.create(ctx, &c, true)
+	problem := trackers.Problem{Key: "approvers", Warning: true, Remedy: remedies["assignee"]}
+	switch login := tried.Fields.Assignee.Login; {
+	case err != nil && !rest.IsDeclined(err):
+		return nil, err
+	case slices.ContainsFunc(c.leftOut, func(left trackers.Problem) bool { return left.Key == "assignee" }):
+		problem.What = fmt.Sprintf("%q is unknown in %s", address, p.Name)
+	case err != nil || login == "":
+		problem.What = fmt.Sprintf("%q could not be verified, since no trial work item could be assigned in %s", address, p.Name)
+		problem.Remedy = "compare it with the person's sign-in address"
+	case strings.EqualFold(login, address):
+		return nil, nil
+	default: // The field also takes a display name, which no comment's author is known by.
+		problem.What, problem.Remedy = fmt.Sprintf("%q is no sign-in address", address), "write "+login
+	}
+	return []trackers.Problem{problem}, nil
 }
 
 // withoutTemplates returns a creation without the values that are templates, and the names of the fields among those.

@@ -104,19 +104,32 @@ func (t *tracker) deepCheck(ctx context.Context, p project, probe trackers.Probe
 	for _, draft := range probe.Sample {
 		assignees = append(assignees, draft.Assignee)
 	}
-	for _, name := range rest.Literals(assignees) {
+	strangers, err := t.nonMembers(ctx, p, "assignee", rest.Literals(assignees))
+	if problems = append(problems, strangers...); err != nil {
+		return problems, err
+	}
+	strangers, err = t.nonMembers(ctx, p, "approvers", probe.Approvers)
+	return append(problems, strangers...), err
+}
+
+// nonMembers returns a warning for each of a config key's user names that no member of the project has.
+func (t *tracker) nonMembers(ctx context.Context, p project, key string, names []string) (problems []trackers.Problem, err error) {
+	for _, name := range names {
+		role := 0
 		id, err := t.userID(ctx, name)
-		if role = 0; err == nil && id != 0 {
+		if err == nil && id != 0 {
 			role, err = t.role(ctx, p.place(), fmt.Sprint(id))
 		}
-		if err != nil {
+		problem := trackers.Problem{Key: key, Warning: true, What: fmt.Sprintf("%q is no member of %s", name, p.Path), Remedy: "give the user name of a member"}
+		switch {
+		case rest.IsDeclined(err):
+			problem.What, problem.Remedy = fmt.Sprintf("%q could not be verified, since GitLab refuses to look it up", name), "compare it with the project's members"
+		case err != nil:
 			return problems, err
+		case role != 0:
+			continue
 		}
-		if role == 0 {
-			problems = append(problems, trackers.Problem{
-				Key: "assignee", Warning: true, What: fmt.Sprintf("%q is no member of %s", name, p.Path), Remedy: "give the user name of a member",
-			})
-		}
+		problems = append(problems, problem)
 	}
 	return problems, nil
 }

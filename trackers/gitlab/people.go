@@ -47,7 +47,7 @@ func (t *tracker) ownRole(ctx context.Context, p project) (int, error) {
 func (c *client) userID(ctx context.Context, name string) (int64, error) {
 	name = strings.TrimPrefix(strings.TrimSpace(name), "@")
 	var found []user
-	_, err := c.get(ctx, "look up the assignee", "/users?"+url.Values{"username": {name}}.Encode(), &found)
+	_, err := c.get(ctx, "look up a user", "/users?"+url.Values{"username": {name}}.Encode(), &found)
 	for _, u := range found {
 		if strings.EqualFold(u.Username, name) {
 			return u.ID, nil

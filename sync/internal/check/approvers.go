@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
@@ -27,4 +29,11 @@ func (k *checker) approverGroups(conn *setup.Connection) {
 		}
 		k.problems(conn.Name, problems)
 	}
+}
+
+// people returns, once each, the entries of approvers that stand for one person.
+func people(conn *setup.Connection, approvers []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(approvers))), func(entry string) bool {
+		return conn.IsGroup(entry) || conn.Misfit(entry) != nil
+	})
 }

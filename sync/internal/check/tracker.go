@@ -73,7 +73,10 @@ func (k *checker) destinations(conn *setup.Connection, route *config.Route) {
 		}
 		tried[into] = true
 		name := fmt.Sprintf("route %s (%s %s)", route.Name, conn.Name, into)
-		probe := trackers.Probe{Deep: true, Destination: &trackers.Destination{Name: into, Options: route.Options}, Sample: setup.Samples(route, about)}
+		probe := trackers.Probe{
+			Deep: true, Destination: &trackers.Destination{Name: into, Options: route.Options},
+			Sample: setup.Samples(route, about), Approvers: people(conn, route.Approvers),
+		}
 		got, err := conn.Client.Check(k.ctx, probe)
 		if k.failed(name, err) {
 			continue
