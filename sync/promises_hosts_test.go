@@ -51,13 +51,21 @@ func (w *world) checkDeployedFirst() {
 	for _, s := range w.bought() {
 		for _, id := range w.platform.Retested(s.ID) {
 			released := func(t trackedTicket) bool {
-				return t.everCarried(id) && w.couldGoAhead(t, period{to: s.Created}, s.Created)
+				return w.claimCovers(t, id, s.Created) && w.couldGoAhead(t, period{to: s.Created}, s.Created)
 			}
 			if !slices.ContainsFunc(w.tracked(), released) {
 				w.t.Errorf("session %.8s was bought for %.8s before its deployment", s.ID, id)
 			}
 		}
 	}
+}
+
+// claimCovers reports whether a ticket's claim could be about a finding by a time. A repeat is retested even while
+// the comment that puts it on the ticket keeps failing, and then only its history names the ticket.
+func (w *world) claimCovers(t trackedTicket, finding string, by time.Time) bool {
+	return t.everCarried(finding) || slices.ContainsFunc(w.platform.Finding(finding).History, func(item platformsim.HistoryItem) bool {
+		return markerIn(item.Reason).Why == marker.Claimed && t.mentionedIn(item.Reason) && !item.At.After(by)
+	})
 }
 
 // couldGoAhead reports whether a claim that was made on a ticket within a period could go ahead by a time.

@@ -49,3 +49,28 @@ func TestFindingThatWaitsToFollowARepeatBuysNoRetest(t *testing.T) {
 		w.wantOneRetestOf()
 	}, "dc")
 }
+
+func TestRetestOfARepeatThatItsTicketNeverShowsGoesToAnApprover(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.retest = "mode: run, delay: 0s, after: deploy"
+		r, first := w.remotes[0], w.reports(searchBug)
+		w.claimFix(first)
+		fail(r.gate, "^POST .*/comment$")
+		lead := w.reports(searchBug)
+		w.wantStarts()
+		deployed := time.Now()
+		w.deploys(shopHost, "", 1)
+		w.wantOneRetestOf(lead)
+		w.platform.EditFinding(first, func(f *platformsim.Finding) { f.Title = cookieBug })
+		w.loseState()
+		r.gate.Inject(nil)
+		w.retestEnds(map[string]platformsim.Outcome{lead: platformsim.StillOpen})
+		w.minutes(10)
+		w.wantBugs([]string{first}, []string{lead})
+		w.wantStatus("IN_RETEST", first)
+		w.wantTicket(w.ticket(first), false, "needs-verification")
+		w.wantStarts(1)
+		w.hosts = &hosts{deployTimeout: time.Hour, deployed: map[string][]time.Time{shopHost: {deployed}}}
+		w.checkDeployedFirst()
+	}, "dc")
+}
