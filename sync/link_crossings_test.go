@@ -10,6 +10,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/linkfile"
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
 func TestSplitThatWasAskedForBeforeALinkDoesNotUndoIt(t *testing.T) {
@@ -72,4 +73,46 @@ func TestTicketTooManyIsNotFiledAgainOnceItIsUnlinked(t *testing.T) {
 		w.wantTickets(jira, 2)
 		w.wantRebuilt()
 	}, "github+dc")
+}
+
+func TestLinkTakesThePlaceOfAJoinThatNoCommentShowsYet(t *testing.T) {
+	for name, after := range map[string]func(*world){"with one state file": func(*world) {}, "with a restored one": (*world).restoreState} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r, first := w.remotes[0], w.reports(searchBug)
+				fail(r.gate, "^POST .*/comments?$")
+				repeat := w.reports(searchBug)
+				w.backUp()
+				w.moveRoute(r, r.place)
+				mine := r.File(sandbox.Engineer, r.second, "Mine", "Filed by hand.")
+				r.gate.Inject(nil)
+				w.linkTo(repeat, mine)
+				after(w)
+				w.pass(time.Hour, 10*time.Minute)
+				w.wantOn(repeat, mine)
+				w.wantBugs([]string{first}, []string{repeat})
+				w.wantRebuilt()
+			}, "dc", "github")
+		})
+	}
+}
+
+func TestLinkLeavesARepeatOnTheTicketWhoseClaimItIsRetestedFor(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first := w.remotes[0], w.reports(searchBug)
+		claimed := w.ticket(first).Key
+		fail(r.gate, "^POST .*/comment$")
+		repeat := w.reports(searchBug)
+		w.claimFix(first)
+		w.minutes(3)
+		w.moveRoute(r, r.place)
+		mine := r.File(sandbox.Engineer, r.second, "Mine", "Filed by hand.")
+		r.gate.Inject(nil)
+		w.linkTo(repeat, mine)
+		w.retestEnds(map[string]platformsim.Outcome{repeat: platformsim.Fixed})
+		w.pass(2*time.Hour, 30*time.Minute)
+		w.wantOn(repeat, claimed, mine)
+		w.wantStatus("REMEDIATED", first, repeat)
+		w.wantStarted(1)
+	}, "dc")
 }

@@ -36,7 +36,7 @@ func storeArrival(tx *ledger.Tx, t *record.Ticket, m marker.Marker, shown time.T
 			}
 		}
 	}
-	dropUnnamedJoins(tx, t, on)
+	DropUnnamedJoins(tx, t, on)
 }
 
 func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
@@ -57,12 +57,14 @@ func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
 	}
 }
 
-// dropUnnamedJoins is for a finding that a marker puts on a ticket. If it has joined another for the same
+// DropUnnamedJoins is for a finding that a marker or a link puts on a ticket. If it has joined another for the same
 // place with no comment to say so, as a new or restored state file may think, it leaves that one.
-// So it does if it was only about to join one in another place, and has been filed as its one ticket in the tracker.
-func dropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
-	onlyInTracker := named.How == marker.Ticket && named.Fanout <= max(named.Trackers, 1)
-	for _, link := range slices.Clone(tx.Finding(named.Finding).Links) {
+// So it does if it was only about to join one in another place, and has been filed or linked as its one ticket in the tracker.
+func DropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
+	f := tx.Finding(named.Finding)
+	replaces := named.How == marker.Ticket || named.How == marker.Link && !f.ActedOn()
+	onlyInTracker := replaces && named.Fanout <= max(named.Trackers, 1)
+	for _, link := range slices.Clone(f.Links) {
 		samePlace := link.SamePlace(t.LinkFor(named))
 		if link.Ticket == t.Seq || !samePlace && (!onlyInTracker || link.Remote != t.Remote) {
 			continue

@@ -61,7 +61,7 @@ func adopt(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket) {
 		if !slices.ContainsFunc(tx.TicketsOf(tx.Finding(m.Finding)), known) {
 			tx.Audit(record.Audit{Event: record.EventCreate, Reason: plan.FoundByMarker, Finding: m.Finding, Ticket: t.Key})
 		}
-		dropUnnamedJoins(tx, t, m)
+		DropUnnamedJoins(tx, t, m)
 		// When a tracker's address changes, its tickets turn up again under the new one.
 		for _, link := range tx.Finding(m.Finding).Links {
 			if old := ledger.Tickets.At(tx, link.Ticket); old.ID == t.ID && c.Connection(old.Remote, "") == nil {

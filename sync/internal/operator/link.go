@@ -210,7 +210,9 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 		t.IgnoreLog()
 		t.Agreed = marker.Revision{Content: f.Rev, Severity: f.Severity}
 	}
-	apply.Join(c, tx, t, f, plan.NewMember(f, marker.Link, f.AtLeast(c.FindingCase(tx, f).RoutedSpread())))
+	on := plan.NewMember(f, marker.Link, f.AtLeast(c.FindingCase(tx, f).RoutedSpread()))
+	observe.DropUnnamedJoins(tx, t, on)
+	apply.Join(c, tx, t, f, on)
 	return nil
 }
 

@@ -89,6 +89,11 @@ func (f *Finding) Unfiled() bool { return len(f.Links) == 0 && f.Status.Unsettle
 // PastUnread reports whether the finding is settled, and it is not known when or by whom.
 func (f *Finding) PastUnread() bool { return f.Status.Settled() && !f.HistoryRead && !f.Gone }
 
+// ActedOn reports whether a ticket's work depends on the finding: a retest of ours reported it, or we have changed its status, or may have.
+func (f *Finding) ActedOn() bool {
+	return f.CopyOf != "" || f.Transitioning != nil || slices.ContainsFunc(f.History, func(item Item) bool { return item.Marker != "" })
+}
+
 // MarkDue has the finding planned again as soon as possible.
 func (f *Finding) MarkDue() { f.Due = longAgo }
 
