@@ -67,8 +67,7 @@ func Keep(t *record.Ticket, out Outcome, indexLag time.Duration, now time.Time) 
 	} else if !awaitsComment(t) {
 		t.Retry = nil
 	}
-	// A plan stops at its first transition, so what it lacks after that is unknown rather than over.
-	whole := len(out.Transitions) == 0
+	whole := out.whole()
 	if whole && !slices.ContainsFunc(out.Attention, func(a record.Trouble) bool { return a.Reason == string(NoTransition) }) {
 		t.Stuck = nil
 	}
@@ -102,7 +101,7 @@ func holdBack(t *record.Ticket, kind writeKind, out Outcome, writes []Action, no
 	switch {
 	case failed == nil:
 		return writes
-	case !slices.ContainsFunc(out.Writes, kind.has) && len(out.Transitions) == 0:
+	case !slices.ContainsFunc(out.Writes, kind.has) && out.whole():
 		*kind.retry = nil
 		return writes
 	case kind.mayDrop && failed.Reason == string(Rejected) && failed.Tries > 1:

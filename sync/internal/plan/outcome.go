@@ -19,6 +19,8 @@ type Outcome struct {
 	Transitions []Action
 	// Writes go to the ticket. While there are Transitions, no write assumes that they will succeed.
 	Writes []Action
+	// EventsWait says that what people did on the ticket is not answered until a comment among Writes is posted.
+	EventsWait bool
 	// Order is the claim that is waiting for its retest to start, or nil.
 	Order *RetestOrder
 	// DeployWait is the claim that is waiting for its deployment, or nil. A ticket never has both this and an Order.
@@ -48,6 +50,10 @@ type Outcome struct {
 	// Waiting says in words what the ticket is waiting for, if anything.
 	Waiting []string
 }
+
+// whole reports whether the plan goes to its end. One stops at its first transition, or at a comment that
+// people's events wait for, and what it lacks after that is unknown rather than over.
+func (o Outcome) whole() bool { return len(o.Transitions) == 0 && !o.EventsWait }
 
 // comment plans a comment, unless the ticket already has one for its first cause.
 func (p *planner) comment(a Action) {

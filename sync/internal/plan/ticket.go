@@ -106,7 +106,8 @@ func Ticket(c Case) Outcome {
 		p.retest, p.request = p.newestRetest(), announcedRequest(p)
 		applyVerdicts(p)
 		inheritDecisions(p)
-		if wait := takeInMerged(p); !wait && !p.verdictWaits {
+		p.out.EventsWait = takeInMerged(p) || p.verdictWaits
+		if !p.out.EventsWait {
 			answerEvents(p)
 		}
 		p.updateTicket()
@@ -171,7 +172,7 @@ func (p *planner) updateTicket() {
 	announceNewMembers(p)
 	reportDeleted(p)
 	reportHistory(p)
-	if p.hasTransitions() {
+	if !p.out.whole() {
 		return
 	}
 	reportDeployment(p)
