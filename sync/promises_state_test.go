@@ -127,7 +127,7 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 				continue
 			}
 			last := f.History[len(f.History)-1]
-			lead := markerIn(last.Reason).Lead
+			lead := w.standInFor(markerIn(last.Reason).Lead, last.At, retested)
 			named := slices.Contains(retested, f.ID) || slices.Contains(retested, lead) && !w.leftRetest(lead, period{last.At, session.Created})
 			// A wording from another target, or with no room in the scope, waits for the session that its claim has bought.
 			leftOut := w.shortScopes || w.platform.Session(f.SessionID).Address != session.Address
@@ -140,6 +140,20 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 		}
 	}
 	return platformsim.Session{}, false
+}
+
+// standInFor returns the finding that a session tests in place of a lead that was split off since a time, or else
+// the lead. The split's transition names that stand-in, which may have been split off in turn.
+func (w *world) standInFor(lead string, since time.Time, retested []string) string {
+	if lead == "" || slices.Contains(retested, lead) {
+		return lead
+	}
+	for _, item := range w.platform.Finding(lead).History {
+		if m := markerIn(item.Reason); item.At.After(since) && m.Why == marker.Withdrawn && m.Lead != "" {
+			return w.standInFor(m.Lead, item.At, retested)
+		}
+	}
+	return lead
 }
 
 // servesClaim reports whether a session tests a finding for a claim. If the bug's tickets were

@@ -92,3 +92,38 @@ func TestSplitCallsOffAWaitingRetestThatCanTestNoneOfTheRest(t *testing.T) {
 		w.wantRebuilt()
 	}, "dc")
 }
+
+func TestClaimKeepsItsRetestWhenTheStandInIsSplitOffAfterTheStart(t *testing.T) {
+	for name, goAway := range map[string]func(w *world, id string){
+		"split off": func(w *world, id string) { w.says(sandbox.Engineer, id, "/split %s", id) },
+		"deleted": func(w *world, id string) {
+			w.platform.DeleteFinding(id)
+			w.pass(50*time.Hour, 10*time.Hour)
+		},
+	} {
+		for when, lost := range map[string]bool{"state file kept": false, "state file lost": true} {
+			t.Run(name+", "+when, func(t *testing.T) {
+				overTime(t, func(_ *testing.T, w *world) {
+					first, standIn, lead := w.reports(searchBug), w.reports(searchBug), w.reports(searchBug)
+					w.setBalance(false)
+					w.claimFix(first)
+					goAway(w, lead)
+					w.setBalance(true)
+					w.pass(80*time.Minute, 20*time.Minute)
+					w.wantStarted(1)
+					w.says(sandbox.Engineer, first, "/split %s", standIn)
+					if lost {
+						w.loseState()
+					}
+					w.minutes(3)
+					w.wantOneRetestOf(standIn)
+					w.retestEnds(map[string]platformsim.Outcome{standIn: platformsim.Fixed})
+					w.wantStatus("IN_RETEST", first)
+					w.wantSaid(w.ticket(first), "finished without a verdict")
+					w.minutes(3)
+					w.wantOneRetestOf(standIn)
+				}, "dc")
+			})
+		}
+	}
+}

@@ -120,8 +120,11 @@ func (tx *Tx) WakeTicket(seq uint64) {
 	}
 }
 
-// WakeRetested makes the tickets of a retest session's findings due.
+// WakeRetested makes the tickets of a retest session's findings due, and of those that wait for it.
 func (tx *Tx) WakeRetested(s *record.Session) {
+	for _, f := range tx.findingsAwaiting(s.Retest) {
+		tx.WakeTickets(f)
+	}
 	for _, ref := range s.Retest.Refs {
 		for _, link := range tx.Finding(ref.Finding).Links {
 			// The ticket's other findings take over this one's verdict, and may have other tickets too.

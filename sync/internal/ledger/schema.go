@@ -18,7 +18,7 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 10
+const indexVersion = 11
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (
@@ -26,7 +26,7 @@ var (
 		name: "findings", index: indexFinding, mark: "f", grows: true,
 		indexes: []Index{
 			FindingsDue, FindingsToRead, FindingsChecked, FindingsRepeat, FindingsBacklog, FindingsCreating, FindingsBuying, FindingsTroubled,
-			FindingsByReason, FindingsMissing, findingsByTerm, FindingsPast,
+			FindingsByReason, FindingsMissing, findingsByTerm, FindingsPast, findingsByItem,
 		},
 		seq: func(f *record.Finding) *uint64 { return &f.Seq },
 		id:  func(f *record.Finding) string { return f.ID },
@@ -42,9 +42,12 @@ var (
 	}
 	Sessions = Table[record.Session]{
 		name: "sessions", index: indexSession, grows: true,
-		indexes: []Index{SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled, SessionsByReason, SessionsUndetailed, sessionsByHost, SessionsRunning},
-		seq:     func(s *record.Session) *uint64 { return &s.Seq },
-		id:      func(s *record.Session) string { return s.ID },
+		indexes: []Index{
+			SessionsChanged, SessionsDue, SessionsMarked, SessionsLive, SessionsTroubled, SessionsByReason, SessionsUndetailed, sessionsByHost, SessionsRunning,
+			sessionsByItem,
+		},
+		seq: func(s *record.Session) *uint64 { return &s.Seq },
+		id:  func(s *record.Session) string { return s.ID },
 	}
 )
 
@@ -91,6 +94,7 @@ const (
 	FindingsMissing  Index = "findings.missing"  // not found, and not yet taken for deleted, by Missing
 	FindingsPast     Index = "findings.past"     // settled, with a history that has never been read
 	findingsByTerm   Index = "findings.term"     // the first of a bug, by termKey, the newest first
+	findingsByItem   Index = "findings.item"     // IN_RETEST for a claim, by the itemKey of awaitedItem
 
 	TicketsDue            Index = "tickets.due"       // to be planned, by Due
 	TicketsToRead         Index = "tickets.moved"     // changed in the tracker, by FeedKey and a slash
@@ -111,6 +115,7 @@ const (
 	SessionsByReason Index = "sessions.reason"   // needing attention, by ReasonKey, the newest first
 	SessionsRunning  Index = "sessions.running"  // our retests, of any shard, that may be running, by HostKey
 	sessionsByHost   Index = "sessions.host"     // by HostKey
+	sessionsByItem   Index = "sessions.item"     // our retests, by the itemKey of each of servedItems
 	// SessionsUndetailed has those with NeedsDetails. The key is AwaitedDetails until a read has failed too often.
 	SessionsUndetailed Index = "sessions.undetailed"
 
@@ -232,6 +237,9 @@ func indexFinding(f *record.Finding, keys *indexKeys) {
 		keys.list(FindingsRepeat, f.Repeat)
 	}
 	keys.terms(f)
+	if item := awaitedItem(f); item != "" {
+		keys.list(findingsByItem, itemKey(item))
+	}
 	if f.PastUnread() && !f.NeedsHistory && f.Missing.IsZero() {
 		keys.list(FindingsPast, "")
 	}
@@ -314,6 +322,9 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 func indexSession(s *record.Session, keys *indexKeys) {
 	if s.Retest != nil {
 		keys.list(SessionsMarked, timeKey(s.Created))
+		for _, item := range servedItems(s.Retest) {
+			keys.list(sessionsByItem, itemKey(item))
+		}
 	}
 	if host := config.ASCIIHost(s.Address); host != "" {
 		keys.list(sessionsByHost, HostKey(host))

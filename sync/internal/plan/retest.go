@@ -60,11 +60,11 @@ func (r *retest) tests(finding string) bool {
 }
 
 // retestFor returns the newest retest that was made for a member's change to IN_RETEST, or nil. It may be a
-// retest of the member's lead, or of only the other wordings.
+// retest of the member's lead, of the lead's stand-in, or of only the other wordings.
 func (p *planner) retestFor(m *member, item change) *retest {
-	sessions := slices.Clip(p.retests)
+	sessions := p.withRetests(slices.Clip(p.retests), p.Awaited)
 	if lead := p.Findings[item.mark.Lead]; lead != nil { // It may have left the ticket.
-		sessions = p.withRetestsOf(sessions, lead)
+		sessions = p.withRetests(sessions, lead.Retests)
 	}
 	// The transitions of one claim share a key, but a lead that was IN_RETEST before the claim has an item of its own.
 	covers := func(ref marker.RetestRef) bool {
@@ -85,9 +85,9 @@ func (p *planner) retestFor(m *member, item change) *retest {
 	return newest
 }
 
-// withRetestsOf adds a finding's retest sessions to a list.
-func (p *planner) withRetestsOf(sessions []*record.Session, f *record.Finding) []*record.Session {
-	for _, id := range f.Retests {
+// withRetests adds retest sessions to a list, by their ids.
+func (p *planner) withRetests(sessions []*record.Session, ids []string) []*record.Session {
+	for _, id := range ids {
 		if s := p.Sessions[id]; s != nil && !slices.Contains(sessions, s) {
 			sessions = append(sessions, s)
 		}

@@ -17,7 +17,9 @@ type Case struct {
 	Findings map[string]*record.Finding
 	// Sessions has those findings' own sessions and their retests.
 	Sessions map[string]*record.Session
-	Route    *config.Route
+	// Awaited has the ids of the retests that were bought for the claims on which members are IN_RETEST. They may name no member.
+	Awaited []string
+	Route   *config.Route
 	// MovedAway says that the ticket was moved to a place that no route names.
 	MovedAway bool
 	// LeftBehind says that no route leads to the ticket's place any more. It is set only on a ticket with repeats.
@@ -152,7 +154,7 @@ func (p *planner) load() bool {
 }
 
 func (p *planner) addMember(m *member) {
-	p.members, p.retests = append(p.members, m), p.withRetestsOf(p.retests, m.Finding)
+	p.members, p.retests = append(p.members, m), p.withRetests(p.retests, m.Retests)
 	if m.Status.Unsettled() && !m.Gone {
 		p.out.Unsettled++
 	}

@@ -73,6 +73,11 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 				load(mark.Lead)
 			}
 		}
+		for _, retest := range tx.RetestsAwaitedBy(f) {
+			if !slices.Contains(c.Awaited, retest.ID) {
+				c.Awaited, c.Sessions[retest.ID] = append(c.Awaited, retest.ID), retest
+			}
+		}
 		for _, other := range ticketsBeside(tx, t, m, f) {
 			if plan.KeepsFinding(other, t, m.Finding) {
 				c.OlderTickets[m.Finding] = other

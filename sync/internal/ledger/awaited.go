@@ -1,0 +1,56 @@
+package ledger
+
+// This file ties a retest session to the findings that wait for it. The session need not name them,
+// nor any finding of their tickets: the one that it tests for them may have been split off since.
+
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
+
+// itemKey is the key in findingsByItem and sessionsByItem.
+func itemKey(item string) string { return item + "\x00" }
+
+// awaitedItem returns the key of our transition that has made a finding IN_RETEST, or nothing.
+// All the findings of one claim share that key.
+func awaitedItem(f *record.Finding) string {
+	for _, item := range slices.Backward(f.History) {
+		switch {
+		case f.Status != model.InRetest || item.Status != model.InRetest:
+			return ""
+		case item.Marker != "":
+			return item.Key
+		}
+	}
+	return ""
+}
+
+// servedItems returns the keys of the transitions to IN_RETEST for which a retest was bought.
+func servedItems(r *record.Retest) (keys []string) {
+	for _, ref := range r.Refs {
+		// The two differ if the finding was IN_RETEST before the claim.
+		keys = append(keys, ref.Item, record.TransitionKey(marker.Marker{Why: marker.Claimed, Causes: []string{ref.Claim}}))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// RetestsAwaitedBy returns the sessions that were bought for the claim that has made a finding IN_RETEST.
+func (tx *Tx) RetestsAwaitedBy(f *record.Finding) []*record.Session {
+	item := awaitedItem(f)
+	if item == "" {
+		return nil
+	}
+	return Sessions.All(tx, sessionsByItem.List(tx, itemKey(item), NoLimit))
+}
+
+// findingsAwaiting returns the findings that are IN_RETEST for the claims that a retest serves.
+func (tx *Tx) findingsAwaiting(r *record.Retest) (findings []*record.Finding) {
+	for _, item := range servedItems(r) {
+		findings = append(findings, Findings.All(tx, findingsByItem.List(tx, itemKey(item), NoLimit))...)
+	}
+	return findings
+}
