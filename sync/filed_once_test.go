@@ -213,3 +213,30 @@ func TestTicketThatIsTransferredBeforeItsFirstReadKeepsOneRecord(t *testing.T) {
 		w.checkQuiet()
 	}, "github")
 }
+
+func TestRepeatThatLeavesADuplicateQuietlyCanBeGivenATicketOfItsOwn(t *testing.T) {
+	for name, takeOff := range map[string]func(w *world, repeat string){
+		"by a split":   func(w *world, repeat string) { w.says(sandbox.Approver, repeat, "/split %s", repeat) },
+		"by an unlink": func(w *world, repeat string) { w.unlink(repeat, "") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r := w.remotes[0]
+				w.lag = maxLag
+				r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+				w.reports(searchBug)
+				w.reports(searchBug)
+				w.loseState()
+				repeat := w.reports(searchBug)
+				w.wantOn(repeat, "SEC-2")
+				w.minutes(6)
+				w.wantOn(repeat) // It is a quiet repeat on SEC-1 now.
+				takeOff(w, repeat)
+				w.minutes(5)
+				w.wantOn(repeat, "SEC-3")
+				r.final = w.withQuietRepeats(r, w.rows())
+				w.checkFiledOnce(r, repeat)
+			}, "cloud")
+		})
+	}
+}

@@ -92,7 +92,7 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 			if earlier.endedBy.Why == marker.Twin && (j < i-1 || keptElsewhere) && earlier.until.Before(at) {
 				continue // The stay that followed or outlasted it is judged in its stead.
 			}
-			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) ||
+			excused := w.releasedByOperator(earlier, at) || retiredBefore(earlier, later) || w.takenOffAfterDuplicate(earlier, at) ||
 				w.lostBeforeSearchShowedIt(earlier, at) || w.awayAndUnknown(earlier, at) || w.copyJoinsBoth(earlier, later) || w.copyLinkedElsewhere(earlier, later)
 			if !excused && !w.joinedBeforeLink(earlier, later) {
 				w.t.Errorf("finding %.8s was filed twice: %s and %s", finding, earlier.ticket.Key, later.ticket.Key)
@@ -116,6 +116,18 @@ func retiredBefore(s, later ticketStay) bool {
 		return s.endedBy.Finding == s.finding || later.how == marker.Join
 	}
 	return s.endedBy.Kind == marker.Retire || s.endedBy.Why == marker.Split
+}
+
+// takenOffAfterDuplicate excuses a duplicate whose finding went on to another ticket as a quiet repeat, if a comment
+// there then took it off on a person's word. Other checks hold that somebody asked. A split holds in every tracker.
+func (w *world) takenOffAfterDuplicate(s ticketStay, at time.Time) bool {
+	return s.endedBy.Why == marker.Twin && s.until.Before(at) && slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool {
+		return t.id != s.ticket.id && slices.ContainsFunc(t.stays, func(next stay) bool {
+			why := next.endedBy.Why
+			asked := why == marker.Split || t.remote == s.ticket.remote && (why == marker.Unlinked || why == marker.Refiled)
+			return next.finding == s.finding && next.quiet && asked && period{s.since, at}.contains(next.until)
+		})
+	})
 }
 
 // lostBeforeSearchShowedIt excuses a ticket that we had filed so shortly before the state file was lost that search did not show it.
