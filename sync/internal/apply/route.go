@@ -40,9 +40,7 @@ func Routes(c *cycle.Cycle) {
 
 // routeFinding plans a finding, and stores the result in it.
 func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (plan.FindingCase, plan.FindingOutcome) {
-	if plan.JoinsOriginal(f) {
-		joinCopy(c, tx, f)
-	}
+	copyWaits := plan.JoinsOriginal(f) && joinCopy(c, tx, f)
 	if f.Repeat != "" {
 		wakeCovering(tx, f)
 	}
@@ -59,7 +57,7 @@ func routeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (plan.Findin
 	f.Wants, f.Unrouted, f.Due = out.Wants, string(out.Unrouted), out.Wake
 	f.Deadline = input.Deadline(c.Config.Defaults)
 	f.Attention = plan.KeepSince(out.Attention, f.Attention, cycle.Now())
-	if len(out.Transitions) > 0 {
+	if len(out.Transitions) > 0 || copyWaits {
 		f.MarkDue()
 	}
 	ledger.Findings.Put(tx, f)

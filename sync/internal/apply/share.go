@@ -121,14 +121,19 @@ func joinAll(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, members []record.M
 	c.Advanced()
 }
 
-// joinCopy puts a retest's copy on the tickets of the finding that it copies.
-func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
+// joinCopy puts a retest's copy on the tickets that keep the finding which it copies. It reports
+// whether that must wait, because either may have a ticket in a previous place that is still to be searched.
+func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (waits bool) {
+	if !c.PreviousPlacesSearched(tx) {
+		return true
+	}
 	original := tx.Finding(f.CopyOf)
-	for _, t := range tx.TicketsOf(original) {
+	for _, t := range setup.TicketsKeeping(tx, original) {
 		if run := c.RunFor(tx, t); plan.TakesCopy(t, f) && (run == nil || !mayBeElsewhere(run, tx, f.ID)) {
 			Join(c, tx, t, f, c.CopyShare(tx, t, f, original).Member(f, original.AtLeast(record.Spread{Fanout: original.Places()})))
 		}
 	}
+	return false
 }
 
 // joinCovered puts the findings on a ticket that its covers stand for, settled ones too. It

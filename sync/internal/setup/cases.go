@@ -127,6 +127,13 @@ func ticketsBeside(tx *ledger.Tx, t *record.Ticket, m record.Member, f *record.F
 	return others
 }
 
+// TicketsKeeping returns a finding's tickets, without those that it is about to leave for another in the same place.
+func TicketsKeeping(tx *ledger.Tx, f *record.Finding) []*record.Ticket {
+	return slices.DeleteFunc(tx.TicketsOf(f), func(t *record.Ticket) bool {
+		return slices.ContainsFunc(ticketsBeside(tx, t, *t.Member(f.ID), f), func(other *record.Ticket) bool { return plan.KeepsFinding(other, t, f.ID) })
+	})
+}
+
 // loadReportedAgain adds to a case the findings that a retest has reported in place of a member. Their ids may be empty.
 func loadReportedAgain(tx *ledger.Tx, c *plan.Case, ids ...string) {
 	for _, id := range ids {
