@@ -64,7 +64,9 @@ func mendCutScope(c *cycle.Cycle, batch plan.Batch, origin, got model.Session) (
 			s.Retest.Cut, s.Retest.Run, s.Retest.Written, s.Retest.Settings = nil, batch.Run, got.Updated, ""
 			ledger.Sessions.Put(tx, s)
 			got.Address, got.ProjectID, got.Scope = s.Address, s.Project, scope
-			observe.StoreSession(c, tx, got)
+			s = observe.StoreSession(c, tx, got)
+			s.Retest.TrimmedClaims = nil // The claims that did not fit are still to get their session.
+			ledger.Sessions.Put(tx, s)
 		},
 	})
 	if err != nil {

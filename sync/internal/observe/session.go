@@ -95,6 +95,7 @@ func storeRetestMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 		return
 	}
 	tx.WakeRetested(s) // the findings that it named before
+	s.Retest.TrimmedClaims = plan.TrimmedClaims(s.Retest, m.Refs)
 	s.Retest.Refs = m.Refs
 	for _, ref := range m.Refs {
 		if f := tx.Finding(ref.Finding); !slices.Contains(f.Retests, s.ID) {

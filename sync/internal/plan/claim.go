@@ -87,6 +87,9 @@ func answerClaim(p *planner, e entry) {
 		return
 	case sessionFor(p, e.Key) != nil || order.Origin == nil:
 		return
+	case wasTrimmed(p, e.Key):
+		callOffRetest(p, "its session can test none of the findings that are left on", claimed)
+		return
 	case !accepted && !p.byApprover(e) && retestsAndReversals(p) >= maxWithoutApprover && p.out.Order == nil:
 		reportLimit(p, e)
 		return

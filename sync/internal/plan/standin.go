@@ -1,7 +1,7 @@
 package plan
 
 // This file keeps a waiting retest session for its claim when the finding that it names goes away. Another finding
-// of that wording stands in, or else the session would be emptied, and the claim would buy a second one.
+// of that wording stands in. If none can, the retest is called off, since a claim buys no second session.
 
 import (
 	"cmp"
@@ -39,6 +39,27 @@ func callOffForSplit(p *planner, leaving []*member) {
 	}
 }
 
+// TrimmedClaims returns a session's TrimmedClaims once its entries have been trimmed to those given.
+func TrimmedClaims(r *record.Retest, kept []marker.RetestRef) []string {
+	claims := slices.Clone(r.TrimmedClaims)
+	for _, ref := range r.Refs {
+		if !slices.Contains(claims, ref.Claim) && !slices.ContainsFunc(kept, func(other marker.RetestRef) bool { return other.Claim == ref.Claim }) {
+			claims = append(claims, ref.Claim)
+		}
+	}
+	return claims
+}
+
+// wasTrimmed reports whether a claim has had its session, and all the findings that this named for it were taken out.
+func wasTrimmed(p *planner, claim string) bool {
+	for _, s := range p.Sessions {
+		if s != nil && s.Retest != nil && slices.Contains(s.Retest.TrimmedClaims, claim) {
+			return true
+		}
+	}
+	return false
+}
+
 // waitsFor reports whether the finding is IN_RETEST for the claim that bought an entry of a retest session.
 func (t timeline) waitsFor(ref marker.RetestRef) bool {
 	c := t.current()
@@ -73,7 +94,7 @@ func standIn(ref marker.RetestRef, findings map[string]*record.Finding) (marker.
 	return ref, false
 }
 
-// nextInLine returns the finding that f's split has named or, if f was deleted, the newest one with its title that waits. It may be nil.
+// nextInLine returns the finding that f's split has named or, if f was deleted, the newest one of its wording that waits. It may be nil.
 func nextInLine(f *record.Finding, ref marker.RetestRef, findings map[string]*record.Finding) *record.Finding {
 	if !f.Gone {
 		if named := NamedStandIns(f); len(named) > 0 {
@@ -81,8 +102,14 @@ func nextInLine(f *record.Finding, ref marker.RetestRef, findings map[string]*re
 		}
 		return nil
 	}
+	// A claim's transitions name one lead for each wording, in which a linked or retitled finding has a title of its own.
+	lead := cmp.Or(newTimeline(f, f.Status).current().mark.Lead, f.ID)
 	waiting := slices.DeleteFunc(slices.Collect(maps.Values(findings)), func(other *record.Finding) bool {
-		return other == nil || other.Repeat != f.Repeat || other.Target != f.Target || !newTimeline(other, other.Status).waitsFor(ref)
+		if other == nil || other.Target != f.Target {
+			return true
+		}
+		t := newTimeline(other, other.Status)
+		return !t.waitsFor(ref) || t.current().mark.Lead != lead && (f.Repeat == "" || other.Repeat != f.Repeat)
 	})
 	if len(waiting) == 0 {
 		return nil

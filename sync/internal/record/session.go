@@ -48,6 +48,8 @@ type Session struct {
 // Retest is what is known of a retest session of ours.
 type Retest struct {
 	Refs []marker.RetestRef `json:"orders,omitempty"`
+	// TrimmedClaims has the claims that bought the session, and of which a trim has left no entry in Refs.
+	TrimmedClaims []string `json:"trimmed_claims,omitempty"`
 	// Budget is the key of the route whose own retest budget paid for the session, if any.
 	Budget string `json:"budget,omitempty"`
 	// Run is set while the session may be started unattended: it was made for

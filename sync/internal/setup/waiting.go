@@ -26,6 +26,11 @@ func StillWanted(tx *ledger.Tx, s *record.Session) (refs []marker.RetestRef, sam
 			for _, repeat := range repeatsOf(tx, f) {
 				load(repeat.ID)
 			}
+			for _, t := range tx.TicketsOf(f) {
+				for _, on := range t.Members {
+					load(on.Finding)
+				}
+			}
 		}
 	}
 	for _, ref := range s.Retest.Refs {
