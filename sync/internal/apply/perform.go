@@ -156,7 +156,7 @@ func prepareComment(p planned, a plan.Action) (ticketWrite, error) {
 		},
 		store: func(tx *ledger.Tx, t *record.Ticket) {
 			posted.Kind, t.CommentRetry = trackers.Commented, nil
-			observe.StoreComment(tx, t, posted, a.Marker)
+			observe.StoreComment(p.run.Cycle, tx, t, posted, a.Marker)
 		},
 	}, err
 }

@@ -2,12 +2,12 @@ package observe
 
 import (
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
-	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
@@ -63,6 +63,9 @@ func resolveAll(run *cycle.TrackerRun) (named map[string]bool) {
 			static[register(c, tx, run.Conn, name)] = true
 		}
 		destinations = destinationsOf(run, tx)
+		for i := range destinations {
+			datePrevious(c, tx, &destinations[i])
+		}
 	})
 	named = map[string]bool{}
 	for _, d := range destinations {
@@ -75,6 +78,18 @@ func resolveAll(run *cycle.TrackerRun) (named map[string]bool) {
 		named[d.Place.ID] = named[d.Place.ID] || isStatic
 	}
 	return named
+}
+
+// datePrevious stores that a destination has become a previous place, or is one no more.
+func datePrevious(c *cycle.Cycle, tx *ledger.Tx, d *record.Destination) {
+	previous := slices.ContainsFunc(c.Connections, func(conn *setup.Connection) bool { return conn.Remote == d.Remote && conn.IsPrevious(d.Into) })
+	if previous != d.PreviousSince.IsZero() {
+		return
+	}
+	if d.PreviousSince = (time.Time{}); previous {
+		d.PreviousSince = c.Began()
+	}
+	ledger.Destinations.Put(tx, record.DestinationKey(d.Remote, d.Into), *d)
 }
 
 func destinationsOf(run *cycle.TrackerRun, tx *ledger.Tx) (destinations []record.Destination) {
@@ -185,9 +200,7 @@ func CatchUp(run *cycle.TrackerRun, d record.Destination) bool {
 			previous, _ = ledger.Destinations.Get(tx, record.DestinationKey(d.Remote, name))
 			feed, _ = ledger.Feeds.Get(tx, record.FeedKey(d.Remote, previous.Place.ID))
 		})
-		// A place that has been searched, and has since been deleted or closed to us, has no news that is worth waiting for.
-		closed := !feed.Polled.IsZero() && feed.Retry != nil && feed.Retry.Reason == string(plan.Rejected)
-		if previous.Place.ID == "" || !closed && !catchUp(run, previous) {
+		if previous.Place.ID == "" || !setup.ClosedToUs(feed) && !catchUp(run, previous) {
 			return false
 		}
 	}
@@ -197,7 +210,7 @@ func CatchUp(run *cycle.TrackerRun, d record.Destination) bool {
 	run.Cycle.View(func(tx *ledger.Tx) {
 		// The findings of a ticket that was merged away are on a ticket that may be anywhere.
 		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
-		waits = feed.MergedAway && !run.Cycle.AllSearched(tx)
+		waits = feed.MergedAway && !run.Cycle.AllSearched(tx, feed.UnknownMerge)
 	})
 	return !waits
 }

@@ -47,7 +47,7 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 		case changesLabel(event) && (own || strings.ToLower(event.Text) != plan.LabelRetest):
 		case comment && own:
 			if m, ok := marker.Parse(event.Marker); ok {
-				StoreComment(tx, t, event, m)
+				StoreComment(run.Cycle, tx, t, event, m)
 			}
 		case own:
 			appendEntry(t, event, time.Time{}).Own = true
@@ -148,7 +148,7 @@ func storePersonsEvent(tx *ledger.Tx, t *record.Ticket, event trackers.Event, e 
 }
 
 // StoreComment logs a comment of ours, just posted or found, and applies what its marker says about the ticket's findings.
-func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marker.Marker) {
+func StoreComment(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marker.Marker) {
 	// The comment is dated after the platform's event that it reports. The two clocks differ, and
 	// a person's answer to the comment must not look older than that event.
 	e := appendEntry(t, event, m.At.Add(time.Microsecond))
@@ -165,7 +165,7 @@ func StoreComment(tx *ledger.Tx, t *record.Ticket, event trackers.Event, m marke
 	case marker.Join, marker.Link:
 		storeArrival(tx, t, m, e.At)
 	case marker.Unlink, marker.Retire:
-		storeDeparture(tx, t, m)
+		storeDeparture(c, tx, t, m)
 	case marker.Note:
 		if m.Seen > 0 { // The ticket's text is not ours to write, so a comment has the count. It need not be higher, if findings have left.
 			t.Agreed.Seen, t.Agreed.LastSeen = max(t.Agreed.Seen, m.Seen), record.Latest(t.Agreed.LastSeen, m.LastSeen)

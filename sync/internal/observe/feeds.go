@@ -45,21 +45,22 @@ func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record
 	var all, detectable []record.Feed
 	hasTurn, rests := map[string]bool{}, resting(run)
 	c.View(func(tx *ledger.Tx) {
+		holdsUpFiling := setup.AwaitedFeeds(tx, run.Conn)
 		for _, feed := range feedsOf(run, tx) {
 			key := record.FeedKey(feed.Remote, feed.Place.ID)
-			awaitsCreate := len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
-			inUse := awaitsCreate || feed.NeverPolled() || named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0
+			awaited := holdsUpFiling(feed) || len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
+			inUse := awaited || feed.NeverPolled() || named[feed.Place.ID] || tx.Count(ledger.CountTickets+key) > 0
 			if !inUse {
 				continue
 			}
 			all = append(all, feed)
-			active := oneQuery || awaitsCreate || feed.Retry != nil || c.Started.Sub(feed.Active) < activeFor
+			active := oneQuery || awaited || feed.Retry != nil || c.Started.Sub(feed.Active) < activeFor
 			if !active && rests(feed) {
 				continue
 			}
 			itsTurn := !c.BackingOff(feed.Retry) && (active || c.Started.Sub(feed.Polled) >= idlePoll)
 			hasTurn[feed.Place.ID] = itsTurn || outage || c.Reach != cycle.Scheduled
-			if !awaitsCreate && !outage && mayDetect(c, feed) {
+			if !awaited && !outage && mayDetect(c, feed) {
 				detectable = append(detectable, feed)
 			}
 		}

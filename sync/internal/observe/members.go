@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -39,7 +40,7 @@ func storeArrival(tx *ledger.Tx, t *record.Ticket, m marker.Marker, shown time.T
 	DropUnnamedJoins(tx, t, on)
 }
 
-func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
+func storeDeparture(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
 	left := t.ApplyDeparture(m)
 	switch {
 	case m.Why == marker.Split:
@@ -53,7 +54,14 @@ func storeDeparture(tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
 			tx.WakeTickets(f) // Where it is a quiet repeat, it may need a comment now.
 		}
 	case m.Why == marker.Merged && m.Serves != "":
-		ledger.Feeds.Change(tx, record.FeedKey(t.Remote, t.Place.ID), func(feed *record.Feed) { feed.MergedAway = true })
+		known := slices.ContainsFunc(tx.TicketsOf(tx.Finding(m.Finding)), func(into *record.Ticket) bool {
+			return into.Seq != t.Seq && into.Member(m.Finding).Merged
+		})
+		ledger.Feeds.Change(tx, record.FeedKey(t.Remote, t.Place.ID), func(feed *record.Feed) {
+			if feed.MergedAway = true; !known {
+				feed.UnknownMerge = c.Began()
+			}
+		})
 	}
 }
 

@@ -25,6 +25,8 @@ type Destination struct {
 	// Place has no ID until the tracker has been asked.
 	Place Place  `json:"place,omitzero"`
 	Retry *Retry `json:"retry,omitempty"`
+	// PreviousSince is since when this state file has known it as one of the previous_places. It is zero for any other.
+	PreviousSince time.Time `json:"previous_since,omitzero"`
 	// RouteBlocked has, by route name, why that route may not write to the place.
 	RouteBlocked map[string]*Retry `json:"unfit,omitempty"`
 	// Trials has an entry for each set of route options with which a ticket was filed here. It
@@ -76,6 +78,8 @@ type Feed struct {
 	Retry  *Retry    `json:"retry,omitempty"`
 	// MergedAway says that one of its tickets was merged into a ticket in another place.
 	MergedAway bool `json:"merged_away,omitempty"`
+	// UnknownMerge is when the last such merge turned up whose other ticket this state file did not know, or zero.
+	UnknownMerge time.Time `json:"unknown_merge,omitzero"`
 }
 
 // NeverPolled reports whether the feed has neither been read nor failed yet.

@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
@@ -12,12 +13,12 @@ import (
 // UnreadableTries is how often a ticket is tried, over a quarter of an hour, before filing goes on without it.
 const UnreadableTries = 6
 
-// WaitsForOthers reports whether another connection has a previous place that this state file has never searched.
-// Until then conn must file nothing, because a route may have moved to it from that place, leaving its tickets there.
-// Only the first search counts, so that a later outage of one tracker does not hold up the others.
+// WaitsForOthers reports whether another connection has a previous place that this state file has not searched since it became one.
+// Until then conn must file nothing, because a route may have moved to it from that place, leaving its tickets there. What the file knew
+// of it before does not count, since it may be a backup. A later search is not needed, so that an outage of one tracker does not hold up the others.
 func (s *Setup) WaitsForOthers(tx *ledger.Tx, conn *Connection) bool {
 	for _, other := range s.Connections {
-		if other != conn && slices.ContainsFunc(other.PreviousPlaces, func(name string) bool { return !wasSearched(tx, other, name) }) {
+		if other != conn && slices.ContainsFunc(other.PreviousPlaces, func(name string) bool { return !searchedAsPrevious(tx, other, name) }) {
 			return true
 		}
 	}
@@ -27,26 +28,61 @@ func (s *Setup) WaitsForOthers(tx *ledger.Tx, conn *Connection) bool {
 // PreviousPlacesSearched reports whether this state file has searched the previous places of every connection.
 func (s *Setup) PreviousPlacesSearched(tx *ledger.Tx) bool { return !s.WaitsForOthers(tx, nil) }
 
-// wasSearched reports whether a place has been listed, and the tickets whose comments may name findings have been read.
-func wasSearched(tx *ledger.Tx, conn *Connection, name string) bool {
+func searchedAsPrevious(tx *ledger.Tx, conn *Connection, name string) bool {
 	d, _ := ledger.Destinations.Get(tx, record.DestinationKey(conn.Remote, name))
-	key := record.FeedKey(conn.Remote, d.Place.ID)
+	return !d.PreviousSince.IsZero() && searchedSince(tx, d, d.PreviousSince)
+}
+
+// searchedSince reports whether a place has been listed since a time, which may be
+// zero, and the tickets whose comments may name findings have been read since then.
+func searchedSince(tx *ledger.Tx, d record.Destination, since time.Time) bool {
+	key := record.FeedKey(d.Remote, d.Place.ID)
 	feed, _ := ledger.Feeds.Get(tx, key)
-	return !feed.Polled.IsZero() && !slices.ContainsFunc(ledger.TicketsToRead.List(tx, key+"/", ledger.NoLimit), func(seq uint64) bool {
+	if ClosedToUs(feed) {
+		return true
+	}
+	return !outdated(feed.Polled, since) && !slices.ContainsFunc(ledger.TicketsToRead.List(tx, key+"/", ledger.NoLimit), func(seq uint64) bool {
 		t := ledger.Tickets.At(tx, seq)
-		return t.HasNewMarkers && t.Read.IsZero() && t.Retry.Count() < UnreadableTries
+		return t.HasNewMarkers && outdated(t.Read, since) && t.Retry.Count() < UnreadableTries
 	})
 }
 
-// AllSearched reports whether every destination has been searched once, or has turned us away.
-func (s *Setup) AllSearched(tx *ledger.Tx) bool {
+// outdated reports whether there was no read, or none since a time. A time in the
+// future, as after the clock was set back, is one that no read could meet, so it asks for none.
+func outdated(read, since time.Time) bool {
+	return read.IsZero() || read.Before(since) && !since.After(time.Now())
+}
+
+// ClosedToUs reports whether a place has been searched, and has since been deleted or closed to us. It has no news that is worth waiting for.
+func ClosedToUs(feed record.Feed) bool {
+	return !feed.Polled.IsZero() && feed.Retry != nil && feed.Retry.Reason == string(plan.Rejected)
+}
+
+// AllSearched reports whether every destination has been searched since a time, which may be zero, or has turned us away.
+func (s *Setup) AllSearched(tx *ledger.Tx, since time.Time) bool {
 	for _, d := range ledger.Destinations.All(tx, "") {
 		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
 		failure := cmp.Or(d.Retry, feed.Retry)
 		refused := failure != nil && failure.Reason != string(plan.Failing)
-		if conn := s.Connection(d.Remote, d.Connection); conn != nil && !refused && !wasSearched(tx, conn, d.Into) {
+		if s.Connection(d.Remote, d.Connection) != nil && !refused && !searchedSince(tx, d, since) {
 			return false
 		}
 	}
 	return true
+}
+
+// AwaitedFeeds returns a function that reports whether filing waits for one of a connection's feeds to be polled
+// again: its place has become a previous one, or may have the ticket into which another was merged.
+func AwaitedFeeds(tx *ledger.Tx, conn *Connection) func(record.Feed) bool {
+	var merged time.Time
+	for _, feed := range ledger.Feeds.All(tx, "") {
+		merged = record.Latest(merged, feed.UnknownMerge)
+	}
+	previous := map[string]time.Time{}
+	for _, d := range ledger.Destinations.All(tx, conn.Remote+"/") {
+		previous[d.Place.ID] = record.Latest(previous[d.Place.ID], d.PreviousSince)
+	}
+	return func(feed record.Feed) bool {
+		return !feed.Polled.IsZero() && outdated(feed.Polled, record.Latest(merged, previous[feed.Place.ID]))
+	}
 }

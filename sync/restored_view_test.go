@@ -1,0 +1,100 @@
+package sync
+
+// These tests hold that a restored backup files nothing on the strength of what it knew of a tracker that is now down.
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
+)
+
+// routeOnlyTo leaves only the route to one tracker in the config.
+func (w *world) routeOnlyTo(kept *remote) {
+	w.amend = func(text string) string {
+		for _, r := range w.remotes {
+			if r != kept {
+				text = strings.Replace(text, "  - {tracker: "+r.name+", into: "+r.into+", continue: true}\n", "", 1)
+			}
+		}
+		return text
+	}
+	w.reload()
+}
+
+func TestBackupFromBeforeARouteMovedWaitsForThePreviousPlace(t *testing.T) {
+	for name, failing := range map[string]string{"down": ".", "lists, but gives no comments": "graphql|/comments?$|/timeline$"} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				old, current := w.remotes[0], w.remotes[1]
+				w.routeOnlyTo(old)
+				w.reports(searchBug)
+				w.minutes(5)
+				w.backUp()
+				w.reports(loginBug)
+				w.reports(reworded)
+				time.Sleep(10 * time.Minute)
+				old.former = old.place
+				w.routeOnlyTo(current)
+				w.minutes(1)
+				w.restoreState()
+				fail(old.gate, failing)
+				w.minutes(3)
+				w.wantTickets(current, 0)
+				old.gate.Inject(nil)
+				w.reports(cookieBug)
+				w.minutes(10)
+				w.wantTickets(old, 2)
+				w.wantTickets(current, 1)
+
+				// A restart is no reason to wait again.
+				w.stop()
+				fail(old.gate, ".")
+				w.file(1)
+				w.wantTickets(current, 2)
+			}, "github+dc")
+		})
+	}
+}
+
+func TestQuietPlaceThatBecomesAPreviousOneIsSearchedAtOnce(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		old, current := w.remotes[0], w.remotes[1]
+		w.routeOnlyTo(old)
+		w.file(1)
+		w.pass(2*time.Hour, 30*time.Minute)
+		old.former = old.place
+		w.routeOnlyTo(current)
+		w.file(1)
+		w.wantTickets(current, 1)
+	}, "github+dc")
+}
+
+func TestBackupFromBeforeAMergeAcrossTrackersWaitsForTheOtherTracker(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		source, target := w.remotes[0], w.remotes[1]
+		w.amend = strings.NewReplacer("into: "+source.into+", continue: true", "into: "+source.into+", match: {address: [api.shop.example]}").Replace
+		onAPI := func(title string) string {
+			id := w.platform.AddFinding(w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: "https://api.shop.example"}), finding(title))
+			w.step()
+			return id
+		}
+		from, into := onAPI(loginBug), w.reports(searchBug)
+		w.minutes(5)
+		w.backUp()
+		w.mustMerge(from, into)
+		w.minutes(10)
+		w.restoreState()
+		fail(target.gate, ".")
+		w.minutes(3)
+		w.wantTickets(source, 1)
+		target.gate.Inject(nil)
+		w.minutes(10)
+		w.wantOn(from, w.ticketIn(target, into).Key)
+
+		fail(target.gate, ".")
+		onAPI(cookieBug)
+		w.wantTickets(source, 2)
+	}, "github+dc", "dc+github")
+}
