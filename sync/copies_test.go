@@ -85,3 +85,15 @@ func TestCopyJoinsNoTicketThatIsAboutToBeClosedAsADuplicate(t *testing.T) {
 		}
 	}, "github")
 }
+
+func TestCopyOfARetitledFindingOverrulesNoOtherWordingsPassAfterALostStateFile(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		failed, passed := w.reports(searchBug), w.reports(rewordedToo)
+		w.claimFix(failed)
+		w.retestEnds(map[string]platformsim.Outcome{failed: platformsim.ReportedAgain, passed: platformsim.Fixed})
+		w.platform.EditFinding(failed, func(f *platformsim.Finding) { f.Title = "Another issue" })
+		w.minutes(10)
+		w.wantStatus("REMEDIATED", passed)
+		w.wantRebuilt()
+	}, "dc")
+}

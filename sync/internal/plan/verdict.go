@@ -10,6 +10,7 @@ import (
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/trackers"
 )
 
@@ -31,10 +32,16 @@ func applyVerdicts(p *planner) {
 func overrulePasses(p *planner) {
 	for _, m := range p.membersWhere(func(m *member) bool { return m.Status == model.Remediated && len(m.Retests) > 0 && len(m.changes) > 0 }) {
 		r := retestAnsweredBy(p, m, len(m.changes)-1)
-		if on := p.Ticket.Member(copyOf(p, r, m)); on != nil && on.Wording != m.onTicket.Wording && p.Findings[on.Finding].Status == model.Open {
+		if on := p.Ticket.Member(copyOf(p, r, m)); on != nil && on.Wording != m.onTicket.Wording && !inTestedWording(p, r, on) && p.Findings[on.Finding].Status == model.Open {
 			reportedAgain(p, m, r)
 		}
 	}
+}
+
+// inTestedWording reports whether a copy is on the ticket in the wording of a finding that the retest named. It then says
+// nothing of another wording, though a new state file may take it for that one's copy if its original has been retitled.
+func inTestedWording(p *planner, r *retest, copied *record.Member) bool {
+	return slices.ContainsFunc(p.members, func(m *member) bool { return m.onTicket.Wording == copied.Wording && r.tests(m.ID) })
 }
 
 // reportedAgain reports whether a retest, which may be nil, found the member again under a new id. If so it is not fixed, and
