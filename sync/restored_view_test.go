@@ -24,7 +24,13 @@ func (w *world) routeOnlyTo(kept *remote) {
 }
 
 func TestBackupFromBeforeARouteMovedWaitsForThePreviousPlace(t *testing.T) {
-	for name, failing := range map[string]string{"down": ".", "lists, but gives no comments": "graphql|/comments?$|/timeline$"} {
+	for name, c := range map[string]struct {
+		later, failing string
+		tickets        int
+	}{
+		"a new ticket, and the tracker is down":         {loginBug, ".", 2},
+		"a repeat, and its ticket is listed but unread": {reworded, `/issues/\d`, 1},
+	} {
 		t.Run(name, func(t *testing.T) {
 			overTime(t, func(_ *testing.T, w *world) {
 				old, current := w.remotes[0], w.remotes[1]
@@ -32,20 +38,19 @@ func TestBackupFromBeforeARouteMovedWaitsForThePreviousPlace(t *testing.T) {
 				w.reports(searchBug)
 				w.minutes(5)
 				w.backUp()
-				w.reports(loginBug)
-				w.reports(reworded)
+				w.reports(c.later)
 				time.Sleep(10 * time.Minute)
 				old.former = old.place
 				w.routeOnlyTo(current)
 				w.minutes(1)
 				w.restoreState()
-				fail(old.gate, failing)
+				fail(old.gate, c.failing)
 				w.minutes(3)
 				w.wantTickets(current, 0)
 				old.gate.Inject(nil)
 				w.reports(cookieBug)
 				w.minutes(10)
-				w.wantTickets(old, 2)
+				w.wantTickets(old, c.tickets)
 				w.wantTickets(current, 1)
 
 				// A restart is no reason to wait again.
