@@ -42,6 +42,7 @@ func ReadTickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
 	stored := c.Update(func(tx *ledger.Tx) {
 		for _, r := range reads {
 			complete = storeRead(run, tx, r, began) && complete
+			relistIfIDFreed(run, tx, r.asked)
 		}
 	})
 	return stored && complete
@@ -53,7 +54,7 @@ func fetchTickets(run *cycle.TrackerRun, seqs []uint64) (reads []ticketRead) {
 	run.Cycle.View(func(tx *ledger.Tx) {
 		for _, t := range ledger.Tickets.All(tx, seqs) {
 			route, _ := run.Cycle.RouteOf(tx, t)
-			refs, approvers = append(refs, t.Ref(route.Options)), append(approvers, route.Approvers)
+			refs, approvers = append(refs, refToRead(t, route.Options)), append(approvers, route.Approvers)
 			reads = append(reads, ticketRead{asked: t, ref: refs[len(refs)-1]})
 		}
 	})
@@ -71,6 +72,24 @@ func fetchTickets(run *cycle.TrackerRun, seqs []uint64) (reads []ticketRead) {
 		reads[i].Result, reads[i].trouble = results[i], trouble
 	}
 	return reads
+}
+
+// refToRead names the ticket that has a record's id, as far as is known. Some trackers are asked by
+// key whatever the id, and the record's own key would never show that the id has passed to another ticket.
+func refToRead(t *record.Ticket, options any) trackers.Ref {
+	ref := t.Ref(options)
+	if listed := t.ListedAs; listed != nil {
+		ref.Key, ref.Place = listed.Key, trackers.Place(listed.Place)
+	}
+	return ref
+}
+
+// relistIfIDFreed is for a record that has just given up its id. The ticket that a feed had listed
+// under that id may be an unknown one of ours, and could not be adopted then.
+func relistIfIDFreed(run *cycle.TrackerRun, tx *ledger.Tx, asked *record.Ticket) {
+	if asked.ListedAs != nil && ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, asked.ID)) == nil {
+		rewindPlace(run, tx, asked.ListedAs.Place.ID)
+	}
 }
 
 // refusedByTracker tells the tracker's own refusal from that of a firewall in front of it.
@@ -113,7 +132,7 @@ func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
 	var refs []trackers.Ref
 	var missed []*ticketRead
 	for i, r := range reads {
-		lost := r.Gone || !strings.EqualFold(r.Ticket.Key, r.ref.Key) && !identityOf(run, r.Ticket).Is(r.asked)
+		lost := r.Gone || !strings.EqualFold(r.Ticket.Key, r.asked.Key) && !identityOf(run, r.Ticket).Is(r.asked)
 		// No search finds the record of a ticket that is owed a comment, since no finding links to it.
 		wanted := !r.asked.Created.IsZero() && len(r.asked.Members) > 0 || len(r.asked.Dropped) > 0
 		if r.Err == nil && lost && r.ref.ID != "" && wanted {
@@ -163,9 +182,7 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 			t = RecordOf(run, tx, r.Ticket)
 		}
 		if t.Gone && t.ID == r.Ticket.ID { // It is back in reach. Others there may be too, and the state file may not know them.
-			if feed, known := ledger.Feeds.Get(tx, record.FeedKey(run.Conn.Remote, r.Ticket.Place.ID)); known {
-				rewind(run, tx, feed)
-			}
+			rewindPlace(run, tx, r.Ticket.Place.ID)
 		}
 		StoreTicket(run, tx, t, r.Ticket, began)
 	}

@@ -75,6 +75,13 @@ func rewind(run *cycle.TrackerRun, tx *ledger.Tx, feed record.Feed) record.Feed 
 	return feed
 }
 
+// rewindPlace rewinds a place's feed, if it has one.
+func rewindPlace(run *cycle.TrackerRun, tx *ledger.Tx, placeID string) {
+	if feed, known := ledger.Feeds.Get(tx, record.FeedKey(run.Conn.Remote, placeID)); known {
+		rewind(run, tx, feed)
+	}
+}
+
 // RescanFor has a destination read from the start if a finding that is about to be filed there calls for that, and reports whether it does.
 func RescanFor(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, f *record.Finding) bool {
 	if run.Scanned[d.Place.ID] {

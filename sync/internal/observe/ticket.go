@@ -23,19 +23,23 @@ func ourMarker(run *cycle.TrackerRun, author trackers.Actor, line string) (marke
 // storeChange notes that a feed has listed a ticket, and adopts the ticket if it is ours and unknown.
 func storeChange(run *cycle.TrackerRun, tx *ledger.Tx, change trackers.Change) {
 	t := ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, change.ID))
+	m, ok := ourMarker(run, change.Author, change.Marker)
+	filedByUs := ok && m.Kind == marker.Ticket
 	if t == nil {
-		m, ok := ourMarker(run, change.Author, change.Marker)
-		if filedByUs := ok && m.Kind == marker.Ticket; !filedByUs && !change.MarkedComments {
+		if !filedByUs && !change.MarkedComments {
 			return
 		}
 		t = NewTicket(run, tx, trackers.Ticket{ID: change.ID, Key: change.Key, Place: change.Place, Author: change.Author, Marker: change.Marker})
 		adopt(run.Cycle, tx, t)
+	} else if t.Key != change.Key {
+		t.ListedAs = &record.Listed{Key: change.Key, Place: record.Place(change.Place)}
+		t.HasNewMarkers = t.HasNewMarkers || filedByUs && record.StableKey(m.Finding, m.PlaceKey) != t.StableKey
 	} else if t.Version == change.Version && t.Place.ID == change.Place.ID && !t.Gone {
 		return
 	}
 	t.Version, t.HasNewMarkers = "", t.HasNewMarkers || change.MarkedComments
 	// Another shard's ticket is read only if its comments may name a finding of ours, or another ticket may have its id.
-	t.NeedsRead = t.NeedsRead || tx.CarriesOurs(t) || t.HasNewMarkers || len(t.Members) == 0 || t.Key != change.Key
+	t.NeedsRead = t.NeedsRead || tx.CarriesOurs(t) || t.HasNewMarkers || len(t.Members) == 0 || t.ListedAs != nil
 	tx.PutTicket(t, false)
 }
 
@@ -97,7 +101,7 @@ func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 	}
 	// A repeat that the ticket never showed gets a ticket of its own.
 	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && m.Shown.IsZero() })
-	t.Gone, t.NeedsRead, t.HasNewMarkers, t.Read, t.Retry = true, false, false, began, nil
+	t.Gone, t.NeedsRead, t.ListedAs, t.HasNewMarkers, t.Read, t.Retry = true, false, nil, false, began, nil
 }
 
 // neverRead reports whether a record has only what a list, or the reply to a create, said of its ticket.
@@ -121,7 +125,7 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 			tx.WakeTickets(tx.Finding(m.Finding)) // Only now can another ticket be known as its duplicate.
 		}
 	}
-	t.Read, t.TimesListed, t.NeedsRead, t.HasNewMarkers, t.Gone = began, 0, false, false, false
+	t.Read, t.TimesListed, t.NeedsRead, t.ListedAs, t.HasNewMarkers, t.Gone = began, 0, false, nil, false, false
 	storeEvents(run, tx, t, got.Events, redated, first)
 	dateClaims(tx, t, &before, got.Events)
 	t.Commenting = t.Commenting.Missed(began, run.Conn.IndexLag)

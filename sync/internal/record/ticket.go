@@ -45,7 +45,9 @@ type Ticket struct {
 	TimesListed int `json:"times_listed,omitempty"`
 	// NeedsRead says that the tracker has a newer version than the one read.
 	NeedsRead bool `json:"moved,omitempty"`
-	// HasNewMarkers says that the newer version may have comments that link findings.
+	// ListedAs is set until the next read if a feed has listed the id under another key. The ticket has moved, or another has its id.
+	ListedAs *Listed `json:"listed_as,omitempty"`
+	// HasNewMarkers says that the newer version may have markers that link findings.
 	HasNewMarkers bool           `json:"marked,omitempty"`
 	Gone          bool           `json:"gone,omitempty"`
 	State         trackers.State `json:"state,omitempty"`
@@ -99,6 +101,12 @@ type Ticket struct {
 	Attention    []Trouble `json:"attention,omitempty"`
 	// Unsettled counts the findings that Agreed.Due applies to.
 	Unsettled int `json:"unsettled,omitempty"`
+}
+
+// Listed is where a feed has listed a ticket.
+type Listed struct {
+	Key   string `json:"key"`
+	Place Place  `json:"place"`
 }
 
 // MarkDue has the ticket planned again as soon as possible.
