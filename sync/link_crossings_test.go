@@ -116,3 +116,22 @@ func TestLinkLeavesARepeatOnTheTicketWhoseClaimItIsRetestedFor(t *testing.T) {
 		w.wantStarted(1)
 	}, "dc")
 }
+
+func TestCommandIsAnsweredIfALinkReplacesTheLastFinding(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first := w.remotes[0], w.reports(searchBug)
+		key := w.ticket(first).Key
+		w.changeHold()
+		linked := w.reports(loginBug)
+		fail(r.gate, "^POST .*/comments?$")
+		r.Comment(sandbox.Engineer, key, "/status")
+		time.Sleep(2 * time.Second)
+		w.linkTo(linked, key)
+		w.unlink(first, key)
+		r.gate.Inject(nil)
+		w.pass(time.Hour, 10*time.Minute)
+		w.wantOn(first)
+		w.wantSaid(w.ticket(linked), "Status", "for engineer")
+		w.wantRebuilt()
+	}, "dc", "github")
+}

@@ -18,26 +18,35 @@ import (
 func announceNewMembers(p *planner) {
 	announced := map[string]bool{}
 	for _, m := range p.members {
-		on := m.onTicket
-		on.Merged = on.Merged && (!on.Quiet || p.Absorbing) // A marker that says Merged takes a claim back, which a merge that is long over must not do.
-		if !needsComment(p, m) || announced[m.Repeat] && on.How == marker.Join {
+		if !needsComment(p, m) || announced[m.Repeat] && m.onTicket.How == marker.Join {
 			continue
 		}
-		a := Action{Reason: Repeat, Finding: m.ID, Marker: MemberMarker(p.Ticket, on)}
-		switch {
-		case on.How == marker.Link:
-			a.Reason, a.Marker.Revision = Linked, p.Ticket.Agreed
-			a.Say = append(a.Say, compose.Say("**This ticket now tracks pentest finding %s** (severity %s, target %s).", m.ID, m.Severity.String(), targetHost(p, m)))
-		case on.Merged:
-			sayMerged(p, m, &a)
-		default:
-			sayFoundAgain(p, m, &a)
-		}
-		if on.How == marker.Join && m.Repeat != "" {
-			a.Marker.Repeat, a.Marker.Severity, announced[m.Repeat] = m.Repeat, m.Severity, true
+		a := arrivalOf(p, m)
+		if a.Marker.Repeat != "" {
+			announced[m.Repeat] = true
 		}
 		p.comment(a)
 	}
+}
+
+// arrivalOf returns the comment that puts a member on the ticket.
+func arrivalOf(p *planner, m *member) Action {
+	on := m.onTicket
+	on.Merged = on.Merged && (!on.Quiet || p.Absorbing) // A marker that says Merged takes a claim back, which a merge that is long over must not do.
+	a := Action{Reason: Repeat, Finding: m.ID, Marker: MemberMarker(p.Ticket, on)}
+	switch {
+	case on.How == marker.Link:
+		a.Reason, a.Marker.Revision = Linked, p.Ticket.Agreed
+		a.Say = append(a.Say, compose.Say("**This ticket now tracks pentest finding %s** (severity %s, target %s).", m.ID, m.Severity.String(), targetHost(p, m)))
+	case on.Merged:
+		sayMerged(p, m, &a)
+	default:
+		sayFoundAgain(p, m, &a)
+	}
+	if on.How == marker.Join && m.Repeat != "" {
+		a.Marker.Repeat, a.Marker.Severity = m.Repeat, m.Severity
+	}
+	return a
 }
 
 // stillToBeShown reports whether a member waits for its comment. Until then nothing but the state file says that it

@@ -22,7 +22,7 @@ func removeLeavingMember(p *planner) bool {
 				a.Marker.Kind = marker.Unlink // Some member has no older ticket to go to, so this one is not retired.
 			}
 			a.Say = []trackers.Block{compose.Say("**Duplicate of %s**, which tracks finding %s from here on.", older.Key, m.ID)}
-			p.comment(a)
+			takeOff(p, a)
 			return true
 		}
 	}
@@ -37,11 +37,24 @@ func removeLeavingMember(p *planner) bool {
 		case why == marker.Split:
 			finishSplit(p, m)
 		default:
-			p.comment(departureOf(p, m, why))
+			takeOff(p, departureOf(p, m, why))
 		}
 		return true
 	}
 	return false
+}
+
+// takeOff plans the comment for a departure, after those of the links that stay. A link to a ticket that
+// shows no finding begins it anew, and the commands from before would get no reply.
+func takeOff(p *planner, departure Action) {
+	for _, m := range p.members {
+		on := m.onTicket
+		stays := departure.Marker.Kind != marker.Retire && on.Leaving == "" && p.OlderTickets[m.ID] == nil
+		if stays && on.How == marker.Link && on.Shown.IsZero() {
+			p.comment(arrivalOf(p, m))
+		}
+	}
+	p.comment(departure)
 }
 
 // announceDropped plans the comment for a finding that was taken off while the ticket

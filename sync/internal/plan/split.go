@@ -77,7 +77,7 @@ func finishSplit(p *planner, m *member) {
 			break
 		}
 	}
-	p.comment(a)
+	takeOff(p, a)
 }
 
 // RemembersSplit reports whether a finding that a split takes off a ticket is bound to the split finding's new ticket.
