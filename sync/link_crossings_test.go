@@ -125,6 +125,7 @@ func TestCommandIsAnsweredIfALinkReplacesTheLastFinding(t *testing.T) {
 		linked := w.reports(loginBug)
 		fail(r.gate, "^POST .*/comments?$")
 		r.Comment(sandbox.Engineer, key, "/status")
+		r.Comment(sandbox.Engineer, key, "/false-positive harmless")
 		time.Sleep(2 * time.Second)
 		w.linkTo(linked, key)
 		w.unlink(first, key)
@@ -132,6 +133,8 @@ func TestCommandIsAnsweredIfALinkReplacesTheLastFinding(t *testing.T) {
 		w.pass(time.Hour, 10*time.Minute)
 		w.wantOn(first)
 		w.wantSaid(w.ticket(linked), "Status", "for engineer")
+		w.wantSaid(w.ticket(linked), "Not done", "findings have changed since")
+		w.wantStatus("OPEN", linked)
 		w.wantRebuilt()
 	}, "dc", "github")
 }

@@ -97,7 +97,7 @@ func decide(p *planner, e entry, c Command) {
 	case started:
 		p.note(CommandReply, replyCause(e.Key), sayDecided(done, e.actorName()+" decided", capped))
 	case newest == nil:
-		decline(p, e, c, "the finding is no longer on the platform")
+		decline(p, e, c, whyNoFinding(p, e.At))
 	case changedAfter(newest, e):
 		decline(p, e, c, "the finding became "+string(newest.Status)+" after it was written")
 	case newest.Status == to && to.Settled():
@@ -111,6 +111,14 @@ func decide(p *planner, e entry, c Command) {
 	default:
 		decline(p, e, c, "it answers a retest, and the finding is "+string(newest.Status)+", not IN_RETEST")
 	}
+}
+
+// whyNoFinding says why a command that was written at a time is about none of the members.
+func whyNoFinding(p *planner, at time.Time) string {
+	if slices.ContainsFunc(p.members, func(m *member) bool { return m.Gone && m.shownAt(at) }) {
+		return "the finding is no longer on the platform"
+	}
+	return "this ticket's findings have changed since it was written; write it again if it holds for them"
 }
 
 // datePassed reports whether a command names a day that had begun by the time of an event.

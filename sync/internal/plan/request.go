@@ -141,7 +141,7 @@ func whyNoRequest(p *planner, r, earlier *request) string {
 	case earlier != nil && (!r.byOneOf([]string{earlier.Login}) || earlier.index > r.index):
 		return "the request by " + earlier.actorName() + " is still open; an approver must answer that first"
 	case newest == nil:
-		return "the finding is no longer on the platform"
+		return whyNoFinding(p, r.At)
 	case len(members) == 0:
 		return "the finding is " + string(newest.Status)
 	case c.Verb == VerbExtend:
