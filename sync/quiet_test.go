@@ -106,3 +106,19 @@ func TestWorseRepeatAndQuietOneWithANewTitleGetComments(t *testing.T) {
 		w.wantRebuilt()
 	}, "cloud")
 }
+
+func TestChangeToAQuietRepeatIsToldThoughItCrossesALaterRepeatsComment(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		ids := w.weekly(2)
+		w.claimFix(ids[0])
+		w.retestEnds(map[string]platformsim.Outcome{ids[1]: platformsim.Fixed})
+		quiet := w.platform.AddFinding(w.session(), finding(searchBug))
+		w.platform.SetStatus(quiet, "FALSE_POSITIVE", "tester", "Harmless.")
+		w.step()
+		beforeOurComment(w.remotes[0], func() { w.platform.SetStatus(quiet, "OPEN", "tester", "It works after all") })
+		w.reports(searchBug)
+		w.fullCycle()
+		w.wantSaid(w.ticket(quiet), quiet, "It works after all")
+		w.wantRebuilt()
+	}, "dc")
+}

@@ -108,7 +108,21 @@ func covered(p *planner, m *member, happened []happening) (on record.Member, ok 
 			break
 		}
 	}
-	return on, ok
+	return on, ok && !skipsHistory(p, m, on.Since)
+}
+
+// skipsHistory reports whether someone changed a member on the platform after the first cover of its title could
+// stand for it, and no later than a time. A later cover that took it over then would leave that change untold.
+func skipsHistory(p *planner, m *member, since time.Time) bool {
+	first := slices.IndexFunc(p.Ticket.Covers, func(c record.Cover) bool { return c.Repeat == m.Repeat && c.Wording == m.onTicket.Wording })
+	from := record.Latest(toMicros(m.Found), p.Ticket.Covers[first].Shown)
+	for i, item := range m.History {
+		firstReport := i == 0 && item.Status == model.Open
+		if !firstReport && item.Marker == "" && item.At.After(from) && !item.At.After(since) {
+			return true
+		}
+	}
+	return false
 }
 
 // coveredBy returns a member's entry as a quiet one, if a cover stands for it. It counts as shown from when it was found.
