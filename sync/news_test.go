@@ -205,6 +205,23 @@ func TestANewChannelHearsNoOldNewsAndMissesNothingNew(t *testing.T) {
 	}, "github")
 }
 
+func TestBugsFoundJustBeforeThePlatformIsFirstReadAreToldAsAnImport(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.notify(siem)
+		w.platformGate.Inject(func(*http.Request) sandbox.Fault {
+			return sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", "90")
+		})
+		w.step()
+		w.platformGate.Inject(nil)
+		w.step()
+		w.reports(searchBug)
+		w.reports(cookieBug)
+		time.Sleep(2 * time.Minute)
+		w.wantEvents("import")
+		w.checkEvents()
+	}, "github")
+}
+
 func TestARestoredBackupSendsTheSameIDs(t *testing.T) {
 	listeningTo(t, func(t *testing.T, w *world) {
 		w.backUp()

@@ -69,9 +69,12 @@ func (w *world) learnedOf(t trackedTicket, s stay, p period) bool {
 	return answered || scanned
 }
 
-// notePoll remembers a request for a repository's changed issues.
+const sessionsPath = "/api/v1/sessions"
+
+// notePoll remembers a request for a repository's changed issues, or for the platform's sessions.
 func (w *world) notePoll(r *http.Request) {
-	if strings.HasSuffix(r.URL.Path, "/issues") && (strings.Contains(r.URL.RawQuery, "sort=updated") || r.URL.Query().Has("order_by")) {
+	issues := strings.HasSuffix(r.URL.Path, "/issues") && (strings.Contains(r.URL.RawQuery, "sort=updated") || r.URL.Query().Has("order_by"))
+	if issues || r.Method == http.MethodGet && r.URL.Path == sessionsPath {
 		w.drawing.Lock()
 		defer w.drawing.Unlock()
 		w.polls[r.URL.Path] = append(w.polls[r.URL.Path], time.Now())

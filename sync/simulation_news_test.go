@@ -121,7 +121,8 @@ func (w *world) deliverTheRest() {
 	}
 }
 
-// newsFrom returns the time after which nothing is old news to the state file that was in use at a time: the end of its first clean cycle.
+// newsFrom returns the time after which nothing is old news to the state file that was in use at a time: the end of
+// its first clean cycle that listed the sessions. One that falls within the platform's Retry-After does not.
 func (w *world) newsFrom(at time.Time) time.Time {
 	var last stateLoss
 	for _, loss := range w.losses {
@@ -134,7 +135,9 @@ func (w *world) newsFrom(at time.Time) time.Time {
 			return from
 		}
 	}
-	return w.cleanCycles[slices.IndexFunc(w.cleanCycles, func(p period) bool { return !p.from.Before(last.at) })].to
+	return w.cleanCycles[slices.IndexFunc(w.cleanCycles, func(p period) bool {
+		return !p.from.Before(last.at) && slices.ContainsFunc(w.polls[sessionsPath], p.contains)
+	})].to
 }
 
 func (w *world) checkEvents() {

@@ -162,7 +162,7 @@ type world struct {
 	reloads []routing
 	// cleanCycles has the cycles in which nothing failed and nothing was put off.
 	cleanCycles []period
-	// polls has, by path, when a repository's changed issues were asked for.
+	// polls has, by path, when a repository's changed issues or the platform's sessions were asked for.
 	polls map[string][]time.Time
 }
 
