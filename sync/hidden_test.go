@@ -162,3 +162,34 @@ func TestRefileFilesNoMoreInAPlaceThatHidesOurTickets(t *testing.T) {
 		w.wantTickets(r, 3)
 	}, "cloud", "dc")
 }
+
+func TestPlaceIsSearchedAgainWhenATicketWasHiddenOnlyJustAfterItsCreate(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		r.setDefaultLevel()
+		w.file(1)
+		r.setDefaultLevel(sandbox.Approver)
+		creates, reads := 0, 0
+		r.gate.Inject(func(request *http.Request) sandbox.Fault {
+			switch {
+			case strings.HasSuffix(request.URL.Path, "/issue/bulk"):
+				if creates++; creates == 1 {
+					return sandbox.AfterEffect(sandbox.Drop)
+				}
+			case creates == 2:
+				if reads++; reads > 1 { // Only the read that follows the second create gets through.
+					return sandbox.Drop
+				}
+			}
+			return nil
+		})
+		id := w.file(1)[0]
+		for i := 0; i < 5 && creates < 2; i++ {
+			w.pass(time.Hour, time.Hour)
+		}
+		r.gate.Inject(nil)
+		r.setDefaultLevel()
+		w.pass(time.Hour, 20*time.Minute)
+		w.wantOn(id, "SEC-2")
+	}, "cloud", "dc")
+}

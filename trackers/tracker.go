@@ -31,7 +31,7 @@ type Tracker interface {
 	// Create returns a result per draft, in order; each ticket is what the
 	// tracker stored. An error, rather than results, applies to every draft.
 	// An optional value that the tracker rejects is dropped, with a warning.
-	// If a ticket was made but cannot be read back, its result has an Err or Gone,
+	// If a ticket was made but cannot be read back, its result has an Err, Gone or both,
 	// and still the ticket's ID, Key, URL and Place, so that it is never made again.
 	Create(ctx context.Context, into Destination, drafts []Draft) ([]Result, error)
 

@@ -60,7 +60,7 @@ func matchNew(s *session, op string, accepted []*creation, made []createdIssue, 
 			c.result.Ticket, unmatched = c.acknowledged(s, unmatched[0]), unmatched[1:]
 		}
 		if c.result.Ticket.Version == "" {
-			c.result.Err = trackers.Unconfirmed(op, cause)
+			c.result.Err, c.result.Gone = trackers.Unconfirmed(op, cause), isHidden(cause)
 		}
 	}
 	if len(accepted) == 1 && len(made) == 1 && accepted[0].securityLevel() != "" && isHidden(cause) && s.checkCredential() == nil {

@@ -188,7 +188,7 @@ func storeFiled(run *cycle.TrackerRun, tx *ledger.Tx, destination string, one fi
 		}
 	}
 	if isUnread(result) {
-		t.Read, t.NeedsRead = time.Time{}, true
+		t.Read, t.NeedsRead, t.FiledHidden = time.Time{}, true, result.Gone
 		t.MarkDue()
 	}
 	tx.PutTicket(t, true)

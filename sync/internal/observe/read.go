@@ -181,7 +181,7 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 			}
 			t = RecordOf(run, tx, r.Ticket)
 		}
-		if t.Gone && t.ID == r.Ticket.ID { // It is back in reach. Others there may be too, and the state file may not know them.
+		if (t.Gone || t.FiledHidden) && t.ID == r.Ticket.ID { // It is back in reach. Others there may be too, and the state file may not know them.
 			rewindPlace(run, tx, r.Ticket.Place.ID)
 		}
 		StoreTicket(run, tx, t, r.Ticket, began)

@@ -125,7 +125,8 @@ func StoreTicket(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, got tra
 			tx.WakeTickets(tx.Finding(m.Finding)) // Only now can another ticket be known as its duplicate.
 		}
 	}
-	t.Read, t.TimesListed, t.NeedsRead, t.ListedAs, t.HasNewMarkers, t.Gone = began, 0, false, nil, false, false
+	t.Read, t.TimesListed, t.NeedsRead, t.ListedAs, t.HasNewMarkers = began, 0, false, nil, false
+	t.Gone, t.FiledHidden = false, false
 	storeEvents(run, tx, t, got.Events, redated, first)
 	dateClaims(tx, t, &before, got.Events)
 	t.Commenting = t.Commenting.Missed(began, run.Conn.IndexLag)

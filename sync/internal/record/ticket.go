@@ -43,6 +43,8 @@ type Ticket struct {
 	Read time.Time `json:"read,omitzero"`
 	// TimesListed is how often the rotation has taken the ticket for unchanged from a list, and moved Read, since it was last read itself.
 	TimesListed int `json:"times_listed,omitempty"`
+	// FiledHidden says that the read which followed its create did not find it, and that none has since.
+	FiledHidden bool `json:"filed_hidden,omitempty"`
 	// NeedsRead says that the tracker has a newer version than the one read.
 	NeedsRead bool `json:"moved,omitempty"`
 	// ListedAs is set until the next read if a feed has listed the id under another key. The ticket has moved, or another has its id.
