@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
 func TestABugIsNewEvenIfAKnownOneIsMergedIntoItBeforeItIsToldOf(t *testing.T) {
@@ -46,4 +48,28 @@ func TestASplitTellsOfABugThatWasTakenForARepeatAndOfNoOther(t *testing.T) {
 		w.loseState()
 		w.wantEvents()
 	}, siem)
+}
+
+func TestEachWaitingRetestOfOneBugIsToldOf(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		hub, jira := w.remotes[0], w.remotes[1]
+		w.platform.Set(func(o *platformsim.Options) { o.TimeLayout = time.RFC3339 })
+		w.retest, w.instant = "mode: request, delay: 0s", true
+		w.notify(siem + ", events: [retest_waiting, new_bug]")
+		w.wantEvents()
+		first := w.reports(searchBug)
+		second := w.platform.AddFinding(w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: "https://api.shop.example"}), finding(cookieBug))
+		w.step()
+		w.unlink(second, w.ticketIn(jira, second).Key)
+		w.linkTo(second, w.ticketIn(jira, first).Key)
+		w.step()
+		hub.Close(sandbox.Engineer, w.ticketIn(hub, first).Key, sandbox.Fixed)
+		hub.Close(sandbox.Engineer, w.ticketIn(hub, second).Key, sandbox.Fixed)
+		got := w.wantEvents("new_bug", "new_bug", "retest_waiting", "retest_waiting")
+		if a, b := got[2], got[3]; a.Data.ID != b.Data.ID || !a.Timestamp.Equal(b.Timestamp) || a.id == b.id {
+			t.Errorf("want two events of one bug in one second: %+v", got[2:])
+		}
+		w.receiver.got["siem"] = got
+		w.checkEvents()
+	}, "github+dc")
 }

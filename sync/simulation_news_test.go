@@ -150,12 +150,16 @@ func (w *world) checkEvents() {
 		if strings.Contains(h.body, exploit) || h.Data.Title != "" {
 			w.t.Errorf("%s has a finding's text", h.id)
 		}
+		ids := map[string]bool{h.id: true}
 		for _, other := range got[:i] {
 			same := h.Type == other.Type && h.Data.ID == other.Data.ID && h.Data.ID != "" && (h.Timestamp.Equal(other.Timestamp) || h.Type == "new_bug")
 			if h.Type == "due_soon" || h.Type == "overdue" { // Each deadline has its own.
 				same = h.Type == other.Type && h.Data.ID == other.Data.ID && *h.Data.Due == *other.Data.Due
 			}
-			if same && h.id != other.id || h.id == other.id && h.Type != other.Type {
+			if same {
+				ids[other.id] = true
+			}
+			if same && len(ids) > max(w.retestsBehind(h), 1) || h.id == other.id && h.Type != other.Type {
 				w.t.Errorf("%s (%s) and %s (%s) of bug %.8s are one event with two ids, or two with one", other.id, other.Type, h.id, h.Type, h.Data.ID)
 			}
 		}
@@ -165,6 +169,23 @@ func (w *world) checkEvents() {
 	}
 	w.checkNewBugsHeard(got, from)
 	w.checkTurnsHeard(got, from.Add(5*time.Minute)) // That close to the start, the clocks cannot say what is old.
+}
+
+// retestsBehind counts the retests of an event's tickets that were bought, or that ended, in the second of the event.
+// A bug on two hosts has a session for each, and each has its own events.
+func (w *world) retestsBehind(h heard) (n int) {
+	onItsTickets := func(finding string) bool {
+		return slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool {
+			return t.everCarried(finding) && slices.ContainsFunc(h.Data.Tickets, func(p report.Placed) bool { return p.Tracker == t.id.tracker && t.named(p.Key) })
+		})
+	}
+	for _, s := range w.bought() {
+		at := map[string]time.Time{"retest_waiting": s.Created, "needs_verification": s.Updated, "retest_failed": s.Updated}[h.Type]
+		if at.Truncate(time.Second).Equal(h.Timestamp.Truncate(time.Second)) && slices.ContainsFunc(w.platform.Retested(s.ID), onItsTickets) {
+			n++
+		}
+	}
+	return n
 }
 
 // checkNewBugsHeard holds that each finding which has only ever had tickets of its own was told of.
