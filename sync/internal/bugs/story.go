@@ -1,6 +1,8 @@
 package bugs
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -56,25 +58,45 @@ func (s *step) name() string {
 	return s.finding.ID + "/" + string(s.Status) + "/" + strconv.Itoa(n)
 }
 
+// returnName names a step that unsettles a finding by what it ends, or by itself if it is the first report.
+// The step itself would not do, since a retest can be seen under way or only by its result.
+func (s *step) returnName() string { return cmp.Or(s.before, s).name() }
+
+// returnsAfter names the first return of each other finding, from that of a fixed bug until the bug's next turn, which may be nil.
+func (h history) returnsAfter(first, next *step) (names []string) {
+	back := map[*record.Finding]bool{first.finding: true}
+	for _, s := range h.steps[slices.Index(h.steps, first):] {
+		if s == next {
+			break
+		}
+		if s.unsettles() && !back[s.finding] {
+			names, back[s.finding] = append(names, s.returnName()), true
+		}
+	}
+	return names
+}
+
 // happenings returns the bug's fixes, regressions and failed retests.
 func (h history) happenings() (all []plan.Happening) {
-	var fix *step
-	for _, s := range h.turning() {
+	fixed, turning := false, h.turning()
+	for i, s := range turning {
 		back := s
 		if s.Status == model.InRetest { // A fixed bug that is tested again is back only if that fails.
 			back = s.after
 		}
 		switch {
-		case s.Status == model.Remediated && fix == nil:
-			fix = s
+		case s.Status == model.Remediated && !fixed:
 			all = append(all, plan.Happening{Kind: model.NewsFixed, Cause: s.origin.name(), At: s.At, Finding: s.finding})
-		case s.Status == model.Remediated:
-		case fix != nil && back != nil && !back.Status.Settled():
-			all = append(all, plan.Happening{Kind: model.NewsRegression, Cause: fix.origin.name(), At: back.At, Finding: s.finding, Reported: back.before == nil})
-			fix = nil
-		default:
-			fix = nil
+		case fixed && back != nil && !back.Status.Settled():
+			var next *step
+			if i+1 < len(turning) {
+				next = turning[i+1]
+			}
+			all = append(all, plan.Happening{
+				Kind: model.NewsRegression, Cause: s.returnName(), Includes: h.returnsAfter(s, next), At: back.At, Finding: s.finding, Reported: back.before == nil,
+			})
 		}
+		fixed = s.Status == model.Remediated
 	}
 	for _, r := range h.retests() {
 		// The finding that failed first names it. Its claim would not do, since one ticket can carry two bugs.

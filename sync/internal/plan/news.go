@@ -160,13 +160,26 @@ func (t *teller) tell(e record.Event, old bool) {
 // tellHappenings leaves those that are not old for a later look while a history is unread, or a returned bug has no ticket.
 func (t *teller) tellHappenings(historyDue bool) {
 	for _, h := range t.Happenings {
-		switch e := t.event(h.Kind, h.At, h.Cause); {
+		switch {
 		case h.At.Before(t.Since.Add(-longPast)):
 		case t.isOld(h.At.Add(-t.Skew)):
-			t.tell(e, true)
+			t.tellOnce(h, true)
 		case historyDue, h.Finding.PastUnread(), h.Kind == model.NewsRegression && !placed(h.Finding):
 		default: // A merge can make a bug that was told of as new look like the return of a fixed one.
-			t.tell(e, h.Reported && t.knows(h.Finding))
+			t.tellOnce(h, h.Reported && t.knows(h.Finding))
 		}
 	}
+}
+
+// tellOnce deals with a happening under all its causes. It is no news if one of them has been dealt with.
+func (t *teller) tellOnce(h Happening, old bool) {
+	for _, cause := range h.Includes {
+		id := EventID(h.Kind, cause)
+		if done, _ := t.Told(id); done {
+			old = true
+		} else {
+			t.out.Marks[id] = true
+		}
+	}
+	t.tell(t.event(h.Kind, h.At, h.Cause), old)
 }

@@ -24,6 +24,8 @@ type Happening struct {
 	Kind model.News
 	// Cause names it, whichever bug its findings are in.
 	Cause string
+	// Includes has the causes that it would have instead, if its finding were listed later or left the bug.
+	Includes []string
 	// At is the platform's time.
 	At      time.Time
 	Finding *record.Finding
