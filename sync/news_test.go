@@ -103,7 +103,7 @@ func TestEachTurnInABugsLifeIsOneEvent(t *testing.T) {
 		w.wantEvents()
 		time.Sleep(2 * 24 * time.Hour)
 		w.wantEvents("risk_expiring")
-		w.wantChat("New bug|Storefront|"+key, "still there", "/verified", "is back", "due soon", "overdue", "/approve", "accepted until "+until)
+		w.wantChat("New bug|Storefront|"+key, "still there", "/verified", "is back", "due soon", "overdue", "decision is needed", "accepted until "+until)
 
 		w.loseState()
 		w.wantEvents()
