@@ -83,7 +83,8 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 	if err := input.WhyNoRefile(); err != nil {
 		return change, err
 	}
-	misplaced := r.reread(tickets)
+	tickets = r.reread(tickets)
+	misplaced := slices.Clone(tickets)
 	for _, matched := range input.MatchedRoutes {
 		placeKey, err := r.placeOf(matched)
 		if err != nil {
@@ -105,6 +106,9 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 		}
 		change.To = append(change.To, matched.Route.Tracker.Name+" "+matched.Want.Into)
 	}
+	if err := r.unfinishedMerge(tickets, misplaced); err != nil {
+		return change, err
+	}
 	if len(change.To)+len(misplaced) == 0 {
 		change.Note = "its tickets are where the routes want them"
 	}
@@ -116,6 +120,20 @@ func (r refiler) refile(seq uint64) (change report.Change, err error) {
 	})
 	leave(r.Cycle, misplaced, marker.Refiled, r.dry, &change)
 	return change, nil
+}
+
+// unfinishedMerge returns an error if one of a finding's tickets is still being merged into one that the finding
+// is to leave. The merge would put it back there.
+func (r refiler) unfinishedMerge(tickets, leaving []*record.Ticket) (err error) {
+	r.View(func(tx *ledger.Tx) {
+		for _, from := range tickets {
+			into := setup.Successor(tx, from)
+			if into != nil && !from.Gone && slices.ContainsFunc(leaving, func(t *record.Ticket) bool { return t.Seq == into.Seq }) {
+				err = fmt.Errorf("the merge of %s into %s is not finished; see `findingsync explain %s`, and refile after it", from.Key, into.Key, from.Key)
+			}
+		}
+	})
+	return err
 }
 
 // reread returns tickets as they are now, since polling may not have noticed a deletion yet.
