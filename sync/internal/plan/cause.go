@@ -76,6 +76,11 @@ func waitCause(ref marker.RetestRef, wait Reason) string {
 	return marker.Key("wait", ref.Item, ref.Claim, string(wait))
 }
 
+// sessionWaitCause names that comment too, once the retest has its session.
+func sessionWaitCause(s *record.Session, wait Reason) string {
+	return marker.Key("wait", s.ID, string(wait))
+}
+
 // turnAskedCause is added to the reply to a /retest that is to start a session when its turn comes.
 func turnAskedCause(entryKey string) string { return marker.Key("turn", entryKey) }
 

@@ -205,8 +205,8 @@ func announceRelease(p *planner, r ReleasedClaim) {
 	}
 	// If the retest must wait for something else, one comment says both.
 	if order := p.out.Order; order != nil && order.Ready && waitReason(p, order) != "" {
-		if next := waitComment(order, waitReason(p, order)); !p.commented[next.Marker.Cause()] {
-			a.Marker.Causes, a.Marker.At, a.Say = append(a.Marker.Causes, next.Marker.Cause()), next.Marker.At, append(a.Say, next.Say...)
+		if next := waitComment(p, order, waitReason(p, order)); !p.commented[next.Marker.Cause()] {
+			a.Marker.Causes, a.Marker.At, a.Say = append(a.Marker.Causes, next.Marker.Causes...), next.Marker.At, append(a.Say, next.Say...)
 		}
 	}
 	p.comment(a)

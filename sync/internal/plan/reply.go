@@ -140,7 +140,7 @@ func retestCommand(p *planner, e entry, c Command) {
 			order.Ask = e.Key
 		}
 		if wait := waitReason(p, order); wait != "" {
-			a := waitComment(order, wait)
+			a := waitComment(p, order, wait)
 			if order.Ask == e.Key {
 				a.Marker.Causes = append(a.Marker.Causes, turnAskedCause(e.Key))
 			}

@@ -104,7 +104,7 @@ func (p *planner) retestDeadline(r *retest) time.Time {
 func (p *planner) newestRetest() *retest {
 	var newest *retest
 	for _, m := range p.membersWhere(inRetest) {
-		if r := p.retestFor(m, m.current()); r != nil && (newest == nil || r.session.Created.After(newest.session.Created)) {
+		if r := p.retestFor(m, m.current()); r != nil && (newest == nil || r.outranks(newest)) {
 			newest = r
 		}
 	}
@@ -112,6 +112,15 @@ func (p *planner) newestRetest() *retest {
 		p.wakeAt(p.retestDeadline(newest))
 	}
 	return newest
+}
+
+// outranks reports whether a retest is newer than another, or comes first in the same session.
+// The order of a ticket's members must not decide, since a new state file may have another.
+func (r *retest) outranks(other *retest) bool {
+	if refs := r.session.Retest.Refs; r.session == other.session {
+		return slices.Index(refs, r.ref) < slices.Index(refs, other.ref)
+	}
+	return r.session.Created.After(other.session.Created)
 }
 
 // reportLongQueue lists a retest that the platform does not get round to. It can still run, so no other is bought.

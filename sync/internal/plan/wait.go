@@ -4,6 +4,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/findingsync/findingsync/internal/compose"
@@ -21,7 +22,7 @@ func reportWait(p *planner, order *RetestOrder) {
 		return
 	}
 	p.waitFor("its retest, held by " + string(wait))
-	p.comment(waitComment(order, wait))
+	p.comment(waitComment(p, order, wait))
 	switch wait {
 	case WaitBalance:
 		p.needAttention(wait, "the retest waits for balance on the platform", "add balance; the retest is tried again every hour")
@@ -77,10 +78,15 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 	return ""
 }
 
-func waitComment(order *RetestOrder, wait Reason) Action {
-	mark := marker.Marker{Causes: []string{waitCause(order.RetestRef, wait)}}
-	if order.Session != nil {
-		mark.At = order.Session.Created
+// waitComment returns the comment about a wait. If the ticket has had one, for the session or for any of the
+// findings to be tested, this has the same cause: which finding stands for an order can change while it waits.
+func waitComment(p *planner, order *RetestOrder, wait Reason) Action {
+	mark, refs := marker.Marker{Causes: []string{waitCause(order.RetestRef, wait)}}, order.Refs()
+	if s := order.Session; s != nil {
+		mark.At, mark.Causes, refs = s.Created, slices.Insert(mark.Causes, 0, sessionWaitCause(s, wait)), s.Retest.Refs
+	}
+	if i := slices.IndexFunc(refs, func(ref marker.RetestRef) bool { return p.commented[waitCause(ref, wait)] }); i >= 0 {
+		mark.Causes = []string{waitCause(refs[i], wait)}
 	}
 	return Action{Reason: wait, Marker: mark, Say: []trackers.Block{waitText(order, wait)}}
 }
