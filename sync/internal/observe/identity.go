@@ -67,14 +67,14 @@ func vacate(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) {
 
 // displace notes that another ticket has a record's id. The record gives the id up, and waits for its ticket to be found. The caller saves it.
 func displace(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) {
-	askByKey := !t.Displaced && len(t.Dropped) > 0
-	if !t.Displaced {
+	first := !t.Displaced
+	if first {
 		searchEverywhere(run, tx, t)
 		t.Displaced, t.ID = true, fmt.Sprint("displaced-", t.Seq)
 		t.MarkDue()
 	}
 	storeUnreachable(tx, t, cycle.Now())
-	t.NeedsRead = askByKey
+	t.NeedsRead = first && len(t.Dropped) > 0 // One that is owed a comment is asked for by its key.
 }
 
 // relocate brings the ids in a record up to date. The caller saves it.

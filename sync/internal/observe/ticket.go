@@ -102,6 +102,27 @@ func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 	// A repeat that the ticket never showed gets a ticket of its own.
 	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && m.Shown.IsZero() })
 	t.Gone, t.NeedsRead, t.ListedAs, t.HasNewMarkers, t.Read, t.Retry = true, false, nil, false, began, nil
+	for _, on := range slices.Clone(t.Members) {
+		if on.Leaving == marker.Unlinked || on.Leaving == marker.Refiled { // The operator's command was waiting for its comment.
+			TakeOffUntold(tx, t, on.Finding, on.Leaving)
+		}
+	}
+}
+
+// TakeOffUntold takes a finding off a ticket in the state alone, since the ticket cannot take a comment.
+// One that is out of reach gets its comment if it ever comes back.
+func TakeOffUntold(tx *ledger.Tx, t *record.Ticket, finding string, why marker.Why) {
+	on := *t.Member(finding)
+	on.Leaving = why
+	reason := plan.Departure(t, on).Reason
+	t.Drop(finding)
+	if t.Gone && !on.Shown.IsZero() {
+		t.Dropped = append(t.Dropped, on)
+	}
+	t.Retry = nil
+	t.MarkDue()
+	tx.PutTicket(t, false)
+	tx.Audit(record.Audit{Event: record.EventUnlinked, Reason: string(reason), Finding: finding, Ticket: t.Key})
 }
 
 // neverRead reports whether a record has only what a list, or the reply to a create, said of its ticket.

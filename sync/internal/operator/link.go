@@ -203,7 +203,7 @@ func attach(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, f *record.Finding) 
 		if !other.Gone {
 			return fmt.Errorf("the finding has %s in the same place; run `findingsync unlink` first, with the route on hold", other.Key)
 		}
-		drop(tx, other, f.ID, marker.Unlinked)
+		observe.TakeOffUntold(tx, other, f.ID, marker.Unlinked)
 	}
 	f = ledger.Findings.At(tx, f.Seq)
 	if len(t.Members) == 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/observe"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
@@ -63,7 +64,7 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 			switch t = ledger.Tickets.At(tx, t.Seq); {
 			case t.Member(finding) == nil:
 			case run == nil || t.Gone || isLasting(cmp.Or(t.Retry, t.CommentRetry)):
-				drop(tx, t, finding, why)
+				observe.TakeOffUntold(tx, t, finding, why)
 			default:
 				change.Note = t.Key + " cannot be written to now; a later cycle completes this"
 			}
@@ -73,19 +74,3 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 
 // isLasting reports whether a back-off is for something that will not pass by itself.
 func isLasting(retry *record.Retry) bool { return retry != nil && retry.Reason != string(plan.Failing) }
-
-// drop takes a finding off a ticket in the state alone, since the ticket cannot take a comment.
-// One that is out of reach gets its comment if it ever comes back.
-func drop(tx *ledger.Tx, t *record.Ticket, finding string, why marker.Why) {
-	on := *t.Member(finding)
-	on.Leaving = why
-	reason := plan.Departure(t, on).Reason
-	t.Drop(finding)
-	if t.Gone && !on.Shown.IsZero() {
-		t.Dropped = append(t.Dropped, on)
-	}
-	t.Retry = nil
-	t.MarkDue()
-	tx.PutTicket(t, false)
-	tx.Audit(record.Audit{Event: record.EventUnlinked, Reason: string(reason), Finding: finding, Ticket: t.Key})
-}
