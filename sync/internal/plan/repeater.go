@@ -71,17 +71,19 @@ func (s Sharing) Strays(t *record.Ticket, f *record.Finding) bool {
 	forgotten := *f
 	forgotten.Split = "" // No marker says that a quiet repeat was split off with its wording.
 	share, _ := s.For(&forgotten)
-	unaware, _ := s.withoutUnshownSplits().For(&forgotten)
+	unaware, _ := s.withoutUnshownSplits(t).For(&forgotten)
 	return !leadsTo(share.Ticket, t, &forgotten) || !leadsTo(unaware.Ticket, t, &forgotten)
 }
 
-// withoutUnshownSplits returns the Sharing of a state file that knows only the splits which these tickets show.
-// The ticket that recorded another may have been deleted.
-func (s Sharing) withoutUnshownSplits() Sharing {
+// withoutUnshownSplits returns the Sharing of the new state file that is least likely to choose a ticket. It may or may
+// not know a split that none of these tickets shows: the one that recorded it may be deleted, and no marker names a quiet
+// repeat that left with it. A split's ticket is chosen last, so at worst just the split that started this one is known.
+func (s Sharing) withoutUnshownSplits(chosen *record.Ticket) Sharing {
 	tickets := slices.Collect(maps.Values(s.Tickets))
 	s.Others = slices.Clone(s.Others)
 	for i, f := range s.Others {
-		if f.Split != "" && !slices.ContainsFunc(tickets, func(t *record.Ticket) bool { return t != nil && !t.Gone && splitOff(t, f) }) {
+		shows := func(t *record.Ticket) bool { return t != nil && !t.Gone && splitOff(t, f) }
+		if f.Split != "" && f.ID != chosen.Members[0].Finding && !slices.ContainsFunc(tickets, shows) {
 			unsplit := *f
 			unsplit.Split, s.Others[i] = "", &unsplit
 		}
