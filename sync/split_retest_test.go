@@ -3,6 +3,7 @@ package sync
 // These tests hold that one claim buys one session, though the finding that the session names goes away before its start.
 
 import (
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -126,4 +127,24 @@ func TestClaimKeepsItsRetestWhenTheStandInIsSplitOffAfterTheStart(t *testing.T) 
 			})
 		}
 	}
+}
+
+func TestFindingThatLeftBeforeThePurchaseIsRetestedForAClaimOnItsNewTicket(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		first, lead := w.reports(searchBug), w.reports(searchBug)
+		w.platformGate.Inject(when(carries("Retest only"), sandbox.Answer(http.StatusPaymentRequired, "{}")))
+		w.claimFix(first)
+		w.wantStatus("IN_RETEST", first, lead)
+		w.unlink(lead, "")
+		w.platformGate.Inject(nil)
+		w.pass(80*time.Minute, 20*time.Minute)
+		w.wantOneRetestOf(first)
+		retest := w.bought()[0].ID
+		w.claimFix(lead)
+		w.platform.Conclude(retest, func(string) platformsim.Outcome { return platformsim.Fixed })
+		w.minutes(3)
+		if got := w.bought(); len(got) != 2 || !slices.Equal(w.platform.Retested(got[1].ID), []string{lead}) {
+			w.t.Errorf("want a second session, for the finding that left: %+v", got)
+		}
+	}, "dc")
 }

@@ -62,7 +62,11 @@ func (r *retest) tests(finding string) bool {
 // retestFor returns the newest retest that was made for a member's change to IN_RETEST, or nil. It may be a
 // retest of the member's lead, of the lead's stand-in, or of only the other wordings.
 func (p *planner) retestFor(m *member, item change) *retest {
-	sessions := p.withRetests(slices.Clip(p.retests), p.Awaited)
+	sessions := slices.Clip(p.retests)
+	// A member that came here IN_RETEST has left its claim behind, and what that buys is for those that stayed.
+	if slices.ContainsFunc(m.sinceJoined, func(c change) bool { return c.Key == item.Key }) {
+		sessions = p.withRetests(sessions, p.Awaited)
+	}
 	if lead := p.Findings[item.mark.Lead]; lead != nil { // It may have left the ticket.
 		sessions = p.withRetests(sessions, lead.Retests)
 	}
