@@ -128,7 +128,11 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 			}
 			last := f.History[len(f.History)-1]
 			lead := w.standInFor(markerIn(last.Reason).Lead, last.At, retested)
-			named := slices.Contains(retested, f.ID) || slices.Contains(retested, lead) && !w.leftRetest(lead, period{last.At, session.Created})
+			// A lead that had left the ticket by then is tested for a claim on its next one.
+			departed := !t.carries(lead) && slices.ContainsFunc(t.stays, func(s stay) bool {
+				return s.finding == lead && s.until.Before(session.Created.Add(-time.Second))
+			})
+			named := slices.Contains(retested, f.ID) || slices.Contains(retested, lead) && !departed && !w.leftRetest(lead, period{last.At, session.Created})
 			// A wording from another target, or with no room in the scope, waits for the session that its claim has bought.
 			leftOut := w.shortScopes || w.platform.Session(f.SessionID).Address != session.Address
 			named = named || slices.ContainsFunc(markerIn(session.Scope).Refs, func(ref marker.RetestRef) bool {

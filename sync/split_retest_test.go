@@ -129,7 +129,7 @@ func TestClaimKeepsItsRetestWhenTheStandInIsSplitOffAfterTheStart(t *testing.T) 
 	}
 }
 
-func TestFindingThatLeftBeforeThePurchaseIsRetestedForAClaimOnItsNewTicket(t *testing.T) {
+func TestFindingThatLeftBeforeThePurchaseIsRetestedApartFromThoseThatStayed(t *testing.T) {
 	overTime(t, func(_ *testing.T, w *world) {
 		first, lead := w.reports(searchBug), w.reports(searchBug)
 		w.platformGate.Inject(when(carries("Retest only"), sandbox.Answer(http.StatusPaymentRequired, "{}")))
@@ -139,12 +139,14 @@ func TestFindingThatLeftBeforeThePurchaseIsRetestedForAClaimOnItsNewTicket(t *te
 		w.platformGate.Inject(nil)
 		w.pass(80*time.Minute, 20*time.Minute)
 		w.wantOneRetestOf(first)
-		retest := w.bought()[0].ID
 		w.claimFix(lead)
-		w.platform.Conclude(retest, func(string) platformsim.Outcome { return platformsim.Fixed })
-		w.minutes(3)
-		if got := w.bought(); len(got) != 2 || !slices.Equal(w.platform.Retested(got[1].ID), []string{lead}) {
-			w.t.Errorf("want a second session, for the finding that left: %+v", got)
+		bought := w.bought()
+		if len(bought) != 2 || !slices.Equal(w.platform.Retested(bought[1].ID), []string{lead}) {
+			w.t.Fatalf("want a second session, for the finding that left: %+v", bought)
 		}
+		w.platform.Conclude(bought[0].ID, func(string) platformsim.Outcome { return platformsim.Silent })
+		w.minutes(2)
+		w.wantSaid(w.ticket(first), "finished without a verdict", bought[0].ID)
+		w.checkState(w.remotes[0].tracked()[0])
 	}, "dc")
 }

@@ -76,7 +76,9 @@ func (p *planner) retestFor(m *member, item change) *retest {
 	}
 	var newest *retest
 	for _, s := range sessions {
-		refs := slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(ref marker.RetestRef) bool { return !covers(ref) })
+		refs := slices.DeleteFunc(slices.Clone(s.Retest.Refs), func(ref marker.RetestRef) bool {
+			return !covers(ref) || ref.Claim != item.mark.Cause() && p.boughtElsewhere(s, ref)
+		})
 		if len(refs) == 0 || newest != nil && s.Created.Before(newest.session.Created) {
 			continue
 		}
@@ -87,6 +89,16 @@ func (p *planner) retestFor(m *member, item change) *retest {
 		newest.ended, newest.overdue = p.retestDeadline(newest), true
 	}
 	return newest
+}
+
+// boughtElsewhere reports whether a session tests a finding that had left the ticket by then, for a claim on another.
+// That finding kept the transition which it shares with the members, but its retest says nothing of them.
+func (p *planner) boughtElsewhere(s *record.Session, ref marker.RetestRef) bool {
+	left := func(e entry) bool {
+		return e.mark.Kind == marker.Unlink && e.mark.Finding == ref.Finding && e.At.Before(s.Created)
+	}
+	claimedHere := func(e entry) bool { return e.Key == ref.Claim }
+	return p.Ticket.Member(ref.Finding) == nil && slices.ContainsFunc(p.log, left) && !slices.ContainsFunc(p.log, claimedHere)
 }
 
 // withRetests adds retest sessions to a list, by their ids.
