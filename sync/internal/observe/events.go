@@ -20,7 +20,7 @@ func storeEvents(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, events 
 	positions := plan.MatchLog(t, events, redated)
 	logged := len(t.Log)
 	replayOurLabels(run, t, events)
-	t.PutBack = plan.LabelsPutBack(events, run.IsUs)
+	t.TakenOff, t.PutBack = plan.LabelsTakenOff(events, run.IsUs)
 	inbox := plan.NewInbox(t, events, run.IsUs, tx.VerbsEnabled(), firstRead)
 	approvers := sync.OnceValue(func() []string {
 		route, _ := run.Cycle.RouteOf(tx, t)

@@ -38,6 +38,8 @@ type labelFacts struct {
 	needsDecision bool
 	// possibleDuplicate says that the matcher has suggested another ticket, and nobody has answered.
 	possibleDuplicate bool
+	// These say when the present waits began: the claim's time, the silent retest's end, and the latest call for a decision.
+	claimed, retestEnded, asked time.Time
 }
 
 // labelRule is one row of the table of labels.
@@ -49,20 +51,36 @@ type labelRule struct {
 	// changesAt is set if the passing of time alone can change the answer. It
 	// returns those moments, and the ticket is planned again at each that is still to come.
 	changesAt func(labelFacts) []time.Time
+	// since is set if what the label stands for can pause and go on. It returns when
+	// that began: a label that a person has taken off since then is not put back.
+	since func(labelFacts) time.Time
 }
 
 // labelRules is the table of labels that the engine keeps current, on new
 // tickets and old ones. To add a label, add a row.
 var labelRules = []labelRule{
-	{label: LabelDeploy, wanted: func(f labelFacts) bool { return f.awaitsDeploy }},
+	{
+		label:  LabelDeploy,
+		wanted: func(f labelFacts) bool { return f.awaitsDeploy },
+		since:  func(f labelFacts) time.Time { return f.claimed },
+	},
 	{label: LabelAwaiting, wanted: func(f labelFacts) bool { return f.awaitsRetest }},
-	{label: LabelVerification, wanted: func(f labelFacts) bool { return f.retestSilent }},
-	{label: LabelDecision, wanted: func(f labelFacts) bool { return f.needsDecision }},
+	{
+		label:  LabelVerification,
+		wanted: func(f labelFacts) bool { return f.retestSilent },
+		since:  func(f labelFacts) time.Time { return f.retestEnded },
+	},
+	{
+		label:  LabelDecision,
+		wanted: func(f labelFacts) bool { return f.needsDecision },
+		since:  func(f labelFacts) time.Time { return f.asked },
+	},
 	{label: LabelDuplicate, wanted: func(f labelFacts) bool { return f.possibleDuplicate }},
 	{
 		label:     LabelOverdue,
 		wanted:    func(f labelFacts) bool { return Overdue(f.due, f.now) },
 		changesAt: func(f labelFacts) []time.Time { return []time.Time{f.due.AddDate(0, 0, 1)} },
+		since:     func(f labelFacts) time.Time { return f.due.AddDate(0, 0, 1) },
 	},
 }
 
@@ -102,7 +120,25 @@ func gatherLabelFacts(p *planner, due time.Time) labelFacts {
 		f.awaitsRetest = p.retest == nil || p.retest.live() || claimedAgain
 		f.retestSilent = !f.awaitsRetest && p.retest.silent()
 	}
+	if f.retestSilent {
+		f.retestEnded = p.retest.ended
+	}
+	if i := slices.IndexFunc(p.log, func(e entry) bool { return f.awaitsDeploy && e.Key == p.out.DeployWait.Claim }); i >= 0 {
+		f.claimed = p.log[i].At
+	}
+	for _, ask := range p.out.Asks {
+		if ask.Kind == model.NewsNeedsDecision {
+			f.asked = record.Latest(f.asked, ask.At)
+		}
+	}
 	return f
+}
+
+// staysOff reports whether a person has taken a wanted label off since what it stands for began.
+func staysOff(t *record.Ticket, label string, f labelFacts) bool {
+	return slices.ContainsFunc(labelRules, func(rule labelRule) bool {
+		return rule.label == label && rule.since != nil && t.TakenOff[label].After(rule.since(f))
+	})
 }
 
 // ManagedLabel reports whether a label, in lower case, is one that the engine keeps current.
@@ -110,21 +146,26 @@ func ManagedLabel(label string) bool {
 	return isSeverityLabel(label) || slices.ContainsFunc(labelRules, func(rule labelRule) bool { return rule.label == label })
 }
 
-// LabelsPutBack returns the labels of the table that people have taken off a ticket and put on again, with no change of ours since.
-func LabelsPutBack(events []trackers.Event, isUs func(trackers.Actor) bool) (labels []string) {
+// LabelsTakenOff returns the labels of the table that people have taken off a ticket, with no change of ours
+// since: those that are still off, with the time of that, and those that people have put on again.
+func LabelsTakenOff(events []trackers.Event, isUs func(trackers.Actor) bool) (off map[string]time.Time, putBack []string) {
+	off = map[string]time.Time{}
 	for _, rule := range labelRules {
-		takenOff, putBack := false, false
+		var last trackers.Event
+		takenOff := false
 		for _, event := range events {
 			if (event.Kind == trackers.Labeled || event.Kind == trackers.Unlabeled) && strings.EqualFold(event.Text, rule.label) {
 				takenOff = !isUs(event.Actor) && (takenOff || event.Kind == trackers.Unlabeled)
-				putBack = takenOff && event.Kind == trackers.Labeled
+				last = event
 			}
 		}
-		if putBack {
-			labels = append(labels, rule.label)
+		if takenOff && last.Kind == trackers.Labeled {
+			putBack = append(putBack, rule.label)
+		} else if takenOff {
+			off[rule.label] = last.At.UTC()
 		}
 	}
-	return labels
+	return off, putBack
 }
 
 // The severity label is not in the table: a ticket that we filed always has exactly one.
@@ -138,8 +179,8 @@ func isSeverityLabel(label string) bool { return strings.HasPrefix(label, severi
 // editLabels fills in an edit's labels. It reports whether a person has
 // removed or replaced our severity label, which then stays as they left it.
 func editLabels(p *planner, a *Action) (severityTakenOver bool) {
-	t := p.Ticket
-	want, wake := wantedLabels(gatherLabelFacts(p, a.Revision.Due))
+	t, facts := p.Ticket, gatherLabelFacts(p, a.Revision.Due)
+	want, wake := wantedLabels(facts)
 	p.wakeAt(wake)
 	if !t.ByHand {
 		severity := SeverityLabel(a.Revision.Severity)
@@ -153,7 +194,7 @@ func editLabels(p *planner, a *Action) (severityTakenOver bool) {
 	for _, label := range want {
 		ours, present := slices.Contains(t.OurLabels, label), slices.Contains(t.Labels, label)
 		// A label of ours that a person took off is not put back.
-		if !ours && !present {
+		if !ours && !present && !staysOff(t, label, facts) {
 			a.AddLabels = append(a.AddLabels, label)
 		}
 		// A label that a person put on does not become ours, so we never remove it. The severity label does.

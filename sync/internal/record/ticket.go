@@ -77,6 +77,8 @@ type Ticket struct {
 	OurLabels []string `json:"applied,omitempty"`
 	// PutBack has the managed labels that a person took off and then put on again. They are that person's.
 	PutBack []string `json:"put_back,omitempty"`
+	// TakenOff has when a person removed each managed label that nobody has touched since, by the tracker's clock.
+	TakenOff map[string]time.Time `json:"taken_off,omitempty"`
 	// LabelEvents is how many of our own label events are reflected in OurLabels.
 	LabelEvents int `json:"labelings,omitempty"`
 
