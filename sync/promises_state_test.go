@@ -128,9 +128,10 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 			}
 			last := f.History[len(f.History)-1]
 			lead := w.standInFor(markerIn(last.Reason).Lead, last.At, retested)
-			// A lead that had left the ticket by then is tested for a claim on its next one.
+			// A lead that left the ticket between the claim and the session is tested for a claim on its next one.
+			// One that had left before was named by a claim on the bug's ticket in another destination.
 			departed := !t.carries(lead) && slices.ContainsFunc(t.stays, func(s stay) bool {
-				return s.finding == lead && s.until.Before(session.Created.Add(-time.Second))
+				return s.finding == lead && s.until.After(last.At.Add(-time.Second)) && s.until.Before(session.Created.Add(-time.Second))
 			})
 			named := slices.Contains(retested, f.ID) || slices.Contains(retested, lead) && !departed && !w.leftRetest(lead, period{last.At, session.Created})
 			// A wording from another target, or with no room in the scope, waits for the session that its claim has bought.
