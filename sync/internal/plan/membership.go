@@ -75,14 +75,14 @@ func announceDropped(p *planner) bool {
 }
 
 // canFollow reports whether a member will have an older ticket too, once the finding that it shares
-// this one with has gone to that finding's older ticket.
+// this one with has gone to that finding's older ticket. It gets there by being routed again.
 func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {
 	if p.OlderTickets[m.ID] != nil {
 		return true
 	}
 	sameIssue := m.CopyOf == leaving.ID || p.Route.Dedupe != config.DedupeOff && m.Repeat != "" && m.Repeat == leaving.Repeat
 	moved := older.Place.Key() != older.FiledIn
-	return m.onTicket.How == marker.Join && sameIssue && !moved && !keptOff(older, m.Finding)
+	return m.onTicket.How == marker.Join && sameIssue && !moved && !p.LeftBehind && !keptOff(older, m.Finding)
 }
 
 // departureOf is Departure for a member. Its marker keeps the finding's status, and since when it has had it,

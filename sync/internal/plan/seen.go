@@ -61,7 +61,7 @@ func recordCount(p *planner, want marker.Revision) bool {
 	if p.commented[cause] { // As many findings have come as have left.
 		cause = seenAgainCause(want.Seen, want.LastSeen)
 	}
-	if !p.LeftBehind || !quiet || recorded || p.commented[cause] {
+	if !p.LeftBehind || p.MovedAway || !quiet || recorded || p.commented[cause] {
 		return false
 	}
 	sayCount(p, cause, want)

@@ -22,7 +22,7 @@ type Case struct {
 	Route   *config.Route
 	// MovedAway says that the ticket was moved to a place that no route names.
 	MovedAway bool
-	// LeftBehind says that no route leads to the ticket's place any more. It is set only on a ticket with repeats.
+	// LeftBehind says that no route leads to the place that the ticket was filed in. It is set only on a ticket with repeats.
 	LeftBehind bool
 	// IgnoreActors are the logins whose events on the ticket ask for nothing.
 	IgnoreActors []string

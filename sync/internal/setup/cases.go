@@ -93,8 +93,11 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 	loadHosts(tx, &c)
 	if c.MergedInto = Successor(tx, t); c.MergedInto != nil {
 		c.OlderTickets = nil
-	} else if !c.MovedAway && slices.ContainsFunc(t.Members, func(on record.Member) bool { return on.How == marker.Join }) {
-		c.Strays, c.LeftBehind = s.strays(tx, t, c.Findings), s.Placement(tx, t).LeftBehind()
+	} else if slices.ContainsFunc(t.Members, func(on record.Member) bool { return on.How == marker.Join }) {
+		c.LeftBehind = s.Placement(tx, t).LeftBehind()
+		if !c.MovedAway {
+			c.Strays = s.strays(tx, t, c.Findings)
+		}
 	}
 	for key, name := range plan.MergeRequests(t) {
 		if len(t.Members) > 0 {

@@ -1,0 +1,39 @@
+package sync
+
+// These tests hold that closing a duplicate gives none of its other findings a new ticket.
+
+import (
+	"testing"
+	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
+)
+
+func TestDuplicateKeepsItsRepeatWhereNoRouteLeadsAnyMore(t *testing.T) {
+	for name, moved := range map[string]bool{"in its place": false, "moved away": true} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r := w.remotes[0]
+				r.AddPlace(r.second)
+				r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+				first := w.reports(searchBug)
+				w.loseState()
+				w.step()
+				repeat := w.reports(searchBug)
+				duplicate := w.ticket(repeat).Key
+				if moved {
+					duplicate = r.Move(sandbox.Engineer, duplicate, r.other)
+				}
+				r.former, r.into = r.into, r.second
+				w.reload()
+				w.fullCycle()
+				w.pass(10*time.Minute, time.Minute)
+				w.wantTickets(r, 2)
+				w.wantOn(first, "SEC-1")
+				w.wantOn(repeat, duplicate)
+				w.checkQuiet()
+			}, "dc")
+		})
+	}
+}
