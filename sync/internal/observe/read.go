@@ -41,7 +41,7 @@ func ReadTickets(run *cycle.TrackerRun, seqs ...uint64) (complete bool) {
 	complete = true
 	stored := c.Update(func(tx *ledger.Tx) {
 		for _, r := range reads {
-			complete = storeRead(run, tx, r, began) && complete
+			complete = storeRead(run, tx, r, reads, began) && complete
 			relistIfIDFreed(run, tx, r.asked)
 		}
 	})
@@ -152,8 +152,8 @@ func tryKeys(run *cycle.TrackerRun, reads []ticketRead) {
 	}
 }
 
-// storeRead stores one answer, and reports whether it settles where the record's ticket is.
-func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Time) bool {
+// storeRead stores one of a batch's answers, and reports whether it settles where the record's ticket is.
+func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, batch []ticketRead, began time.Time) bool {
 	t := ledger.Tickets.At(tx, r.asked.Seq)
 	switch {
 	case t == nil || r.Err != nil && r.trouble == nil:
@@ -175,7 +175,9 @@ func storeRead(run *cycle.TrackerRun, tx *ledger.Tx, r ticketRead, began time.Ti
 			t = afterTransfer(run, tx, t, r.Ticket)
 		} else if t.Read.IsZero() {
 			former := formerRecord(run, tx, r.Ticket)
-			if former != nil && needsProof(former, r.Ticket) && former.Retry != nil && former.NeedsRead {
+			// An answer that is still to be stored is proof too. Otherwise two new records could wait for each other.
+			answered := func(other ticketRead) bool { return other.asked.Seq == former.Seq && other.Err == nil }
+			if former != nil && needsProof(former, r.Ticket) && former.Retry != nil && former.NeedsRead && !slices.ContainsFunc(batch, answered) {
 				readLater(tx, t, former.Retry.Trouble)
 				return false
 			}
