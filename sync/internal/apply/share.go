@@ -62,7 +62,7 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 			Join(c, tx, like.Ticket, f, on)
 			if f.Repeat != "" { // All that wait join at once, so that a thousand repeats do not store the ticket a thousand times.
 				joining, _ := freeToJoin(run, tx, c.Repeaters(tx, like.Ticket, f.Repeat, on))
-				joinAll(c, tx, like.Ticket, joining)
+				joinAll(c, tx, like.Ticket, c.WithoutUncounted(tx, like.Ticket, joining))
 			}
 		case plan.AfterBatch:
 			b.again = append(b.again, f.Seq)
@@ -163,7 +163,7 @@ func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again 
 	if len(all) > 0 && !run.WasRead(t.Seq) {
 		return again, false
 	}
-	joinAll(run.Cycle, tx, t, all)
+	joinAll(run.Cycle, tx, t, run.Cycle.WithoutUncounted(tx, t, all))
 	return again, true
 }
 

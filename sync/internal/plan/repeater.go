@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/trackers"
 )
 
 // Repeater is a finding that is not on a ticket, and has the title of one that is.
@@ -18,6 +20,8 @@ type Repeater struct {
 	Shared *record.Ticket
 	// CountedBefore says that a ticket in a place to which the routes used to lead may have it.
 	CountedBefore bool
+	// LeftBehind says that no route leads to this ticket's place any more.
+	LeftBehind bool
 }
 
 // Joins reports whether the finding goes on the ticket, in the place that a link serves.
@@ -32,11 +36,46 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 		return false
 	}
 	// The ticket may count findings that a lost state file knew, and that no route sends there any more.
-	counted := covered && len(t.Members) < t.Agreed.Seen && !toMicros(f.Found).After(t.Agreed.LastSeen) && !HasOtherInTracker(f, place)
+	// Where the routes have left, only the count can tell. A settled finding gets no other ticket, so it joins now if it would after a loss.
+	short := len(t.Members) < t.Agreed.Seen || r.LeftBehind && f.Status.Settled() && timesNamed(t) < t.Agreed.Seen
+	counted := covered && short && !toMicros(f.Found).After(t.Agreed.LastSeen) && !HasOtherInTracker(f, place)
 	counted = counted && !slices.ContainsFunc(OtherPlacesCovered(t, f.Repeat, place), func(other record.Link) bool { return !r.CrowdedOut(other) })
 	// Where the routes lead, a comment names each repeat that a ticket which they have left may have counted.
 	counted = counted && (!r.CountedBefore || r.CrowdedOut(place))
 	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
+}
+
+// timesNamed counts a ticket's members that are not quiet.
+func timesNamed(t *record.Ticket) (n int) {
+	for _, on := range t.Members {
+		if !on.Quiet {
+			n++
+		}
+	}
+	return n
+}
+
+// WithoutUncounted takes the findings that are about to join a ticket which the routes still lead to. If those that
+// are routed there make up its count, it leaves out the others. A count in a text that is not ours to write may be out of date.
+func WithoutUncounted(t *record.Ticket, joining []record.Member, caseOf func(finding string) FindingCase) []record.Member {
+	missing := t.Agreed.Seen - len(t.Members)
+	ourText := len(t.Members) > 0 && t.Members[0].How == marker.Ticket && t.Place.Key() == t.FiledIn && !slices.Contains(t.PeopleEdited, trackers.Body)
+	if missing <= 0 || len(joining) <= missing || !ourText {
+		return joining
+	}
+	var routed []record.Member
+	for _, on := range joining {
+		if c := caseOf(on.Finding); !c.CrowdedOut(t.LinkFor(on)) {
+			routed = append(routed, on)
+			if !toMicros(c.Finding.Found).After(t.Agreed.LastSeen) {
+				missing--
+			}
+		}
+	}
+	if missing == 0 {
+		return routed
+	}
+	return joining
 }
 
 // OtherPlacesCovered returns the further places for which a ticket has a cover for a repeat key, as after a merge

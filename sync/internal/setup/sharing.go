@@ -72,13 +72,13 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 	others := ledger.Findings.All(tx, seqs)
 	sharing := s.SharingWith(tx, place, others...).Narrowed()
 	_, movedAway := s.RouteOf(tx, t)
-	behind := s.leftBehind(tx, t, repeat)
+	behind, left := s.leftBehind(tx, t, repeat), s.Placement(tx, t).LeftBehind()
 	for _, f := range others {
 		if members[f.Seq] || f.LinkIn(place) != nil || sharing.ReportedApart(t, like.Wording, f) {
 			continue
 		}
 		share, _ := sharing.For(f)
-		r := plan.Repeater{FindingCase: s.FindingCase(tx, f), Shared: share.Ticket, CountedBefore: mayHaveCounted(behind, f)}
+		r := plan.Repeater{FindingCase: s.FindingCase(tx, f), Shared: share.Ticket, CountedBefore: mayHaveCounted(behind, f), LeftBehind: left}
 		if r.Joins(t, place, movedAway) {
 			on := plan.NewMember(f, marker.Join, r.Spread())
 			on.Wording, on.Serves = like.Wording, like.Serves
@@ -86,6 +86,14 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 		}
 	}
 	return joining
+}
+
+// WithoutUncounted leaves out those of a ticket's Repeaters for which its count has no room.
+func (s *Setup) WithoutUncounted(tx *ledger.Tx, t *record.Ticket, joining []record.Member) []record.Member {
+	if len(joining) == 0 || s.Placement(tx, t).LeftBehind() {
+		return joining
+	}
+	return plan.WithoutUncounted(t, joining, func(finding string) plan.FindingCase { return s.FindingCase(tx, tx.Finding(finding)) })
 }
 
 // strays returns the members of a ticket that no comment names, and that a new state file would not put on it.
