@@ -97,8 +97,9 @@ func BugNews(c NewsCase) NewsOutcome {
 	case filed:
 		t.out.Imported = &arrival
 	}
-	for _, e := range c.AskEvents() {
-		t.tell(e, t.isOld(e.At))
+	for _, ask := range c.Asks {
+		told := t.markIncluded(ask.Includes, func(cause string) string { return EventID(ask.Kind, c.Bug.ID, cause) })
+		t.tell(c.askEvent(ask), told || t.isOld(ask.At))
 	}
 	deadlines, wake := c.Deadlines(c.Now)
 	for _, e := range deadlines { // A higher severity can put a deadline in the past, so its time says nothing.
@@ -171,15 +172,22 @@ func (t *teller) tellHappenings(historyDue bool) {
 	}
 }
 
-// tellOnce deals with a happening under all its causes. It is no news if one of them has been dealt with.
+// tellOnce deals with a happening under all its causes.
 func (t *teller) tellOnce(h Happening, old bool) {
-	for _, cause := range h.Includes {
-		id := EventID(h.Kind, cause)
-		if done, _ := t.Told(id); done {
-			old = true
+	told := t.markIncluded(h.Includes, func(cause string) string { return EventID(h.Kind, cause) })
+	t.tell(t.event(h.Kind, h.At, h.Cause), old || told)
+}
+
+// markIncluded marks the ids that an event would have with its further causes. It reports
+// whether one of them had been dealt with, in which case the event is no news.
+func (t *teller) markIncluded(causes []string, idOf func(cause string) string) (told bool) {
+	for _, cause := range causes {
+		id := idOf(cause)
+		if done, _ := t.Told(id); done || t.out.Marks[id] {
+			told = true
 		} else {
 			t.out.Marks[id] = true
 		}
 	}
-	t.tell(t.event(h.Kind, h.At, h.Cause), old)
+	return told
 }

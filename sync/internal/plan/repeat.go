@@ -51,7 +51,9 @@ func inheritDecisions(p *planner) {
 		}
 		cause := inheritCause(m.ID)
 		if !inherits(p, m, predecessor) || reportIfRefused(p, cause, predecessor.Status) {
-			if !p.needsDecision { // One decision covers the later repeats too.
+			if n := len(p.out.Asks); n > 0 { // One decision covers the later repeats too.
+				p.out.Asks[n-1].Includes = append(p.out.Asks[n-1].Includes, cause)
+			} else {
 				waitForApprover(p, cause, m.Found)
 			}
 			continue

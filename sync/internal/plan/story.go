@@ -37,7 +37,9 @@ type Happening struct {
 type Ask struct {
 	Kind  model.News
 	Cause string
-	At    time.Time
+	// Includes has the further causes that the same answer ends.
+	Includes []string
+	At       time.Time
 }
 
 // Story is what can be told of a bug.
@@ -62,10 +64,12 @@ func (s Story) event(kind model.News, at time.Time, cause ...string) record.Even
 // AskEvents returns an event for each thing that the bug waits for a person to do.
 func (s Story) AskEvents() (events []record.Event) {
 	for _, ask := range s.Asks {
-		events = append(events, s.event(ask.Kind, ask.At, s.Bug.ID, ask.Cause))
+		events = append(events, s.askEvent(ask))
 	}
 	return events
 }
+
+func (s Story) askEvent(ask Ask) record.Event { return s.event(ask.Kind, ask.At, s.Bug.ID, ask.Cause) }
 
 // Deadlines returns the events that the passing of time has brought and that still hold, and when the next comes, or zero.
 // Of an unsettled bug it needs only s.Bug.
