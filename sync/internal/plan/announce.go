@@ -33,6 +33,9 @@ func announceNewMembers(p *planner) {
 func arrivalOf(p *planner, m *member) Action {
 	on := m.onTicket
 	on.Merged = on.Merged && (!on.Quiet || p.Absorbing) // A marker that says Merged takes a claim back, which a merge that is long over must not do.
+	if on.Merged && on.Shown.IsZero() && on.Status.Settled() && unsettled(m) {
+		on.Since, on.Status = m.Seen, m.Status // It has been opened since the merge began, so the marker must take a claim back.
+	}
 	a := Action{Reason: Repeat, Finding: m.ID, Marker: MemberMarker(p.Ticket, on)}
 	switch {
 	case on.How == marker.Link:

@@ -229,7 +229,7 @@ func claimedMembers(p *planner, e entry) []*member {
 			return nil
 		}
 		joinedSince := accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At)
-		arriving := m.onTicket.Merged && m.onTicket.Shown.IsZero() // A merge is bringing it, and the comment about that will take the claim back.
+		arriving := m.onTicket.Merged && !m.shownAt(e.At) // A merge buys no retest, even if its comment leaves the claim standing.
 		if !changedSince && !joinedSince && !arriving {
 			claimed = append(claimed, m)
 			// A claim that has bought its session stands, even if the member that the ticket showed has left since.
