@@ -27,7 +27,9 @@ func storeArrival(tx *ledger.Tx, t *record.Ticket, m marker.Marker, shown time.T
 	if known := t.Member(m.Finding); known == nil {
 		t.Members = append(t.Members, on)
 	} else if known.Shown.IsZero() || known.Quiet {
+		leaving := known.Leaving // A split or an unlink may be waiting for this very comment.
 		*known = on
+		known.Leaving = leaving
 	}
 	if m.Repeat != "" {
 		t.Covers = append(t.Covers, record.Cover{Member: on, Repeat: m.Repeat, Severity: m.Severity})
