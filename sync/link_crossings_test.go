@@ -138,3 +138,24 @@ func TestCommandIsAnsweredIfALinkReplacesTheLastFinding(t *testing.T) {
 		w.wantRebuilt()
 	}, "dc", "github")
 }
+
+func TestLinkBeginsAnEmptiedTicketAnewThoughARepeatIsMergedBackLater(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first, split := w.remotes[0], w.reports(searchBug), w.reports(searchBug)
+		key := w.ticket(first).Key
+		w.says(sandbox.Engineer, first, "/split %s", split)
+		later := w.reports(searchBug)
+		w.formerTitles[later] = []string{searchBug}
+		w.platform.EditFinding(later, func(f *platformsim.Finding) { f.Title = loginBug })
+		w.minutes(4)
+		r.Comment(sandbox.Engineer, key, "/status")
+		time.Sleep(2 * time.Second)
+		w.unlink(first, key)
+		time.Sleep(2 * time.Second)
+		w.linkTo(first, key)
+		w.mustMerge(split, first)
+		w.minutes(2)
+		w.wantOn(later, key)
+		w.checkReplies(w.withQuietRepeats(r, w.rows())[0])
+	}, "dc")
+}

@@ -75,7 +75,8 @@ func (w *world) withQuietRepeats(r *remote, rows map[string]report.Finding) []tr
 }
 
 // quietStay returns the stay that a cover gives a finding. It begins once the finding
-// was found, and ends with a comment that names it or takes it off.
+// was found, and ends with a comment that names it or takes it off. A comment that names it after the
+// cover has left is its arrival instead, if it was found only after that or a merge brings it.
 func (t trackedTicket) quietStay(f platformsim.Finding, cover stay) stay {
 	s := stay{finding: f.ID, how: marker.Join, quiet: true, wording: cover.wording, since: cover.since}
 	if f.Created.After(s.since) {
@@ -87,6 +88,9 @@ func (t trackedTicket) quietStay(f platformsim.Finding, cover stay) stay {
 		case c.Created.Before(cover.since):
 		case m.Kind == marker.Join && m.Finding == f.ID:
 			s.until = c.Created
+			if left := cover.until; !left.IsZero() && left.Before(c.Created) && (left.Before(f.Created) || m.Why == marker.Merged) {
+				s.until = left
+			}
 			return s
 		case s.isEndedBy(m):
 			s.until, s.endedBy = c.Created, m
