@@ -82,6 +82,7 @@ type Marker struct {
 	// PlaceKey is the key of the place that the ticket was filed in.
 	PlaceKey string
 	// StableKey, on a Link to a person's ticket, is what the keys of that ticket's events are made from.
+	// A Ticket has it if Finding had left an earlier one. Otherwise that key is made of Finding and PlaceKey.
 	StableKey string
 	// Summary says that the ticket was filed without evidence.
 	Summary bool

@@ -98,7 +98,7 @@ func (fl *filer) send(d record.Destination, filings []filing) (created int, refu
 					changeWant(tx, one, func(w *record.Want) { w.Creating = nil })
 					continue
 				}
-				setup.CountFiled(tx, one.route, record.StableKey(one.finding.ID, placeKey), cycle.Now())
+				setup.CountFiled(tx, one.route, one.finding.NextStableKey(placeKey), cycle.Now())
 			}
 		},
 	})

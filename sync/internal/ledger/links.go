@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -45,6 +46,9 @@ func (tx *Tx) PutTicket(t *record.Ticket, justFiled bool) {
 func (tx *Tx) unlink(t *record.Ticket, m record.Member) {
 	f := tx.Finding(m.Finding)
 	f.Links = slices.DeleteFunc(f.Links, func(l record.Link) bool { return l.Ticket == t.Seq })
+	if m.How == marker.Ticket {
+		f.LastFiled = record.Latest(f.LastFiled, t.Created)
+	}
 	f.MarkDue()
 	Findings.Put(tx, f)
 	tx.WakeTickets(f)

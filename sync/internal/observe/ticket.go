@@ -33,7 +33,7 @@ func storeChange(run *cycle.TrackerRun, tx *ledger.Tx, change trackers.Change) {
 		adopt(run.Cycle, tx, t)
 	} else if t.Key != change.Key {
 		t.ListedAs = &record.Listed{Key: change.Key, Place: record.Place(change.Place)}
-		t.HasNewMarkers = t.HasNewMarkers || filedByUs && record.StableKey(m.Finding, m.PlaceKey) != t.StableKey
+		t.HasNewMarkers = t.HasNewMarkers || filedByUs && record.StableKeyIn(m) != t.StableKey
 	} else if t.Version == change.Version && t.Place.ID == change.Place.ID && !t.Gone {
 		return
 	}
@@ -49,7 +49,7 @@ func NewTicket(run *cycle.TrackerRun, tx *ledger.Tx, got trackers.Ticket) *recor
 	t := &record.Ticket{Remote: run.Conn.Remote, ID: got.ID, Key: got.Key, Place: record.Place(got.Place), ByHand: true}
 	t.FiledIn, t.StableKey = t.Place.Key(), marker.Key("hand", got.ID)
 	if m, ok := ourMarker(run, got.Author, got.Marker); ok && m.Kind == marker.Ticket && m.Finding != "" {
-		t.ByHand, t.FiledIn, t.Summary, t.StableKey = false, m.PlaceKey, m.Summary, record.StableKey(m.Finding, m.PlaceKey)
+		t.ByHand, t.FiledIn, t.Summary, t.StableKey = false, m.PlaceKey, m.Summary, record.StableKeyIn(m)
 		t.Agreed, t.MarkerKey, t.OurLabels = m.Revision, marker.Key(got.Marker), []string{plan.SeverityLabel(m.Severity)}
 		t.CommandSet, t.Like, t.Members = m.CommandSet, m.Like, []record.Member{record.MemberIn(m, record.ShownFromStart)}
 	}
@@ -170,7 +170,7 @@ func StoreFields(run *cycle.TrackerRun, t *record.Ticket, got trackers.Ticket) {
 		}
 	}
 	m, ok := ourMarker(run, got.Author, got.Marker)
-	ours := ok && record.StableKey(m.Finding, m.PlaceKey) == t.StableKey
+	ours := ok && record.StableKeyIn(m) == t.StableKey
 	// A marker that the state has not seen is from an edit of ours whose result was lost.
 	newMarker := ours && marker.Key(got.Marker) != t.MarkerKey
 	if newMarker {

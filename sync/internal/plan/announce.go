@@ -133,7 +133,7 @@ func MemberMarker(t *record.Ticket, on record.Member) marker.Marker {
 	} else {
 		m.Causes = []string{joinCause(on.Finding, timesLeft(t, on.Finding))}
 	}
-	if on.How == marker.Link && t.ByHand {
+	if on.How == marker.Link && t.ByHand || on.How == marker.Ticket && t.StableKey != record.StableKeyIn(m) {
 		m.StableKey = t.StableKey
 	}
 	if on.Merged {

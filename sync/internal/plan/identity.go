@@ -24,7 +24,7 @@ type Fetched struct {
 func (got Fetched) Is(t *record.Ticket) bool {
 	m, _ := marker.Parse(got.Marker)
 	marked := m.Kind == marker.Ticket && m.Finding != ""
-	named := marked && record.StableKey(m.Finding, m.PlaceKey) == t.StableKey
+	named := marked && record.StableKeyIn(m) == t.StableKey
 	another := marked && !named && got.ByUs
 	sameKey := strings.EqualFold(got.Key, t.Key)
 	proven := named || got.hasCommentOf(t)

@@ -58,7 +58,7 @@ func TestFetchedIs(t *testing.T) {
 		{"linked, and a stranger's from the same moment", func(t *record.Ticket, got *Fetched) { byHand(t, got); stranger(got) }, false},
 		{"linked by the first release, with our comment deleted", func(t *record.Ticket, got *Fetched) { byHand(t, got); t.TextKeys = nil }, true},
 	} {
-		ticket := &record.Ticket{ID: "1", Key: "SEC-1", Created: made, StableKey: record.StableKey("f1", "home")}
+		ticket := &record.Ticket{ID: "1", Key: "SEC-1", Created: made, StableKey: marker.Key("f1", "home")}
 		ticket.SetBaseline(trackers.Title, "Injection")
 		ticket.SetBaseline(trackers.Body, "Proof")
 		got := Fetched{ByUs: true, Ticket: trackers.Ticket{

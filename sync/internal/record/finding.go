@@ -69,6 +69,8 @@ type Finding struct {
 
 	Links []Link `json:"links,omitempty"`
 	Wants []Want `json:"wants,omitempty"`
+	// LastFiled is when the newest of the tickets that were filed for the finding, and that it has left, was created.
+	LastFiled time.Time `json:"last_filed,omitzero"`
 	// Spread is what the routes gave the finding when it got its first ticket.
 	Spread
 	// Unrouted is why an unsettled finding has no ticket and will get none.
@@ -82,6 +84,15 @@ type Finding struct {
 
 // Ours reports whether the finding has been read and is this shard's to act on.
 func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
+
+// NextStableKey returns the StableKey of the ticket that the finding gets next in a place. It differs from that of one which the finding
+// has left: some trackers' event ids are made of the time, and closing both tickets at once would be one claim.
+func (f *Finding) NextStableKey(placeKey string) string {
+	if f.LastFiled.IsZero() {
+		return StableKeyIn(marker.Marker{Finding: f.ID, PlaceKey: placeKey})
+	}
+	return marker.Key(f.ID, placeKey, f.LastFiled.Format(time.RFC3339Nano))
+}
 
 // Unfiled reports whether the finding is unsettled and has no ticket.
 func (f *Finding) Unfiled() bool { return len(f.Links) == 0 && f.Status.Unsettled() && !f.Gone }

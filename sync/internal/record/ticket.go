@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -126,8 +127,10 @@ func (t *Ticket) SetState(state trackers.State) {
 	t.State = state
 }
 
-// StableKey returns the StableKey of a ticket that we file. It is known before the ticket exists.
-func StableKey(finding, placeKey string) string { return marker.Key(finding, placeKey) }
+// StableKeyIn returns the StableKey of the ticket that we filed with a marker.
+func StableKeyIn(m marker.Marker) string {
+	return cmp.Or(m.StableKey, marker.Key(m.Finding, m.PlaceKey))
+}
 
 // EntryKey returns the key in Log of one of the ticket's events.
 func (t *Ticket) EntryKey(eventID string) string { return marker.Key(t.StableKey, eventID) }

@@ -77,6 +77,7 @@ func (s *Setup) Draft(tx *ledger.Tx, f *record.Finding, route *config.Route, pla
 	}
 	labels, wake := plan.NewTicketLabels(f.Status, like != nil, revision.Due, time.Now())
 	t := &record.Ticket{Remote: place.Remote, FiledIn: place.PlaceKey, Summary: route.Summary, CommandSet: plan.CommandSet, Labels: labels}
+	t.StableKey = f.NextStableKey(place.PlaceKey)
 	if like != nil {
 		t.Like = like.ID
 	}
