@@ -73,3 +73,19 @@ func TestUnlinkOfAllTicketsIncludesOneThatAMergeDoesNotShowYet(t *testing.T) {
 		w.wantRebuilt()
 	}, "dc", "github")
 }
+
+func TestFindingThatIsUnlinkedDuringItsMergeIsFiledAgainAfterIt(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, from, into := w.remotes[0], w.reports(loginBug), w.reports(searchBug)
+		fail(r.gate, "^POST .*/comments?$")
+		w.corrections = append(w.corrections, correction{ticket: w.ticketsOf(from)[0].id, by: anOperator, at: time.Now()})
+		w.mustMerge(from, into)
+		w.unlink(from, "")
+		r.gate.Inject(nil)
+		w.pass(20*time.Minute, 2*time.Minute)
+		w.wantBugs([]string{into}, []string{from})
+		w.wantTickets(r, 3)
+		w.checkPromises()
+		w.wantRebuilt()
+	}, "dc", "github")
+}

@@ -103,7 +103,8 @@ func (w *world) checkFiledOnce(r *remote, finding string) {
 
 // releasedByOperator excuses a ticket that unlink or refile was asked to take the finding off.
 func (w *world) releasedByOperator(s ticketStay, at time.Time) bool {
-	return requested(w.released, s.ticket, s.finding, period{s.since, at})
+	return requested(w.released, s.ticket, s.finding, period{s.since, at}) ||
+		s.endedBy.Finding == s.finding && s.until.Before(at) && w.unlinkedDuringMerge(s.ticket, s.stay)
 }
 
 // retiredBefore excuses a ticket that was given up, by refile, a merge or as a duplicate, or that the finding was
