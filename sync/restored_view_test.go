@@ -3,10 +3,13 @@ package sync
 // These tests hold that a restored backup files nothing on the strength of what it knew of a tracker that is now down.
 
 import (
+	"context"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
@@ -102,4 +105,46 @@ func TestBackupFromBeforeAMergeAcrossTrackersWaitsForTheOtherTracker(t *testing.
 		onAPI(cookieBug)
 		w.wantTickets(source, 2)
 	}, "github+dc", "dc+github")
+}
+
+func TestBackupJoinsNoRepeatBeforeItHasListedThePlaceWhereThatWasLinked(t *testing.T) {
+	for name, afterRestore := range map[string]func(w *world, key string){
+		"in a wake-up": func(w *world, key string) {
+			w.remotes[0].Comment(sandbox.Engineer, key, "/status")
+			w.inProcess(func(ctx context.Context) {
+				last := w.post.underWay[len(w.post.underWay)-1]
+				w.must(w.engine.Webhook(last.to)(last.Header, last.Body))
+				w.engine.hooks.Inbox.Wait(ctx)
+				w.engine.wakeUp(ctx)
+			})
+			w.wantSaid(w.remotes[0].Ticket(key), "OPEN")
+		},
+		"while the linked ticket cannot be read": func(w *world, _ string) {
+			fail(w.remotes[0].gate, "GET .*/(issues/2|issue/20002)|graphql")
+			w.minutes(3)
+			w.remotes[0].gate.Inject(nil)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				w.addPost(rand.New(rand.NewPCG(1, 1)))
+				r, key := w.remotes[0], w.ticket(w.reports(searchBug)).Key
+				w.reports(searchBug)
+				w.changeHold()
+				linked := finding(searchBug)
+				linked.Vector = vectors[0] // It is worse, so it would get a comment.
+				id := w.platform.AddFinding(w.session(), linked)
+				w.step()
+				w.backUp()
+				mine := r.File(sandbox.Engineer, r.into, "Mine", "Filed by hand.")
+				w.linkTo(id, mine)
+				w.changeHold()
+				time.Sleep(10 * time.Minute)
+				w.restoreState()
+				afterRestore(w, key)
+				w.pass(time.Hour, 10*time.Minute)
+				w.wantOn(id, mine)
+			}, "dc", "github")
+		})
+	}
 }

@@ -137,8 +137,8 @@ func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (waits bool) {
 }
 
 // joinCovered puts the findings on a ticket that its covers stand for, settled ones too. It
-// reports false if there are some, and the ticket must first be read to see that it is still there.
-// Again is when to try those that may be on another ticket, or zero.
+// reports false if there are some, and the ticket must first be read to see that it is still there,
+// or its place to see that no other has them. Again is when to try those that may be on another ticket, or zero.
 func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again time.Time, done bool) {
 	if t.Gone || setup.Successor(tx, t) != nil {
 		return again, true
@@ -160,8 +160,15 @@ func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again 
 			}
 		}
 	}
-	if len(all) > 0 && !run.WasRead(t.Seq) {
+	if len(all) == 0 {
+		return again, true
+	}
+	searched := run.Cycle.SearchedAround(tx, t)
+	if _, tried := run.Polled[t.Place.ID]; !run.WasRead(t.Seq) || !searched && !tried && !run.Stopped() {
 		return again, false
+	}
+	if !searched {
+		return cycle.Now().Add(run.Conn.IndexLag), true
 	}
 	joinAll(run.Cycle, tx, t, run.Cycle.WithoutUncounted(tx, t, all))
 	return again, true

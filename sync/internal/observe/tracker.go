@@ -102,8 +102,22 @@ func readInRotation(run *cycle.TrackerRun) {
 	}
 }
 
-// ReadBeforePlanning reads tickets that could not be planned without a read.
+// ReadBeforePlanning reads tickets that could not be planned without a read. It first
+// searches the places of those that take in repeats, unless this process has.
 func ReadBeforePlanning(run *cycle.TrackerRun, seqs []uint64) {
+	var unsearched []record.Destination
+	run.Cycle.View(func(tx *ledger.Tx) {
+		for _, t := range ledger.Tickets.All(tx, seqs) {
+			if len(t.Covers) > 0 && !run.Cycle.SearchedAround(tx, t) {
+				unsearched = append(unsearched, record.Destination{Remote: t.Remote, Place: t.Place})
+			}
+		}
+	})
+	for _, d := range unsearched {
+		if !run.Stopped() {
+			catchUp(run, d)
+		}
+	}
 	usedUp := run.Cycle.Timer(cycle.ForUnreadTickets)
 	for chunk := range slices.Chunk(seqs, ticketsPerRead(run)) {
 		if !usedUp() && ReadTickets(run, chunk...) {

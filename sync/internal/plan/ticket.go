@@ -46,7 +46,7 @@ type Case struct {
 	// Siblings has the first finding's other tickets that have an extension.
 	Siblings []*record.Ticket
 	// Partial says that some sessions have never been read, so an unknown member may still be found in one.
-	// It is also set while repeats wait for the first search of a previous place.
+	// It is also set while repeats wait for the first search of their own place, or of a previous one.
 	Partial bool
 	// UnknownRetests says that some sessions are still to be read for a retest's marker.
 	UnknownRetests bool

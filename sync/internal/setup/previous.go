@@ -28,6 +28,14 @@ func (s *Setup) WaitsForOthers(tx *ledger.Tx, conn *Connection) bool {
 // PreviousPlacesSearched reports whether this state file has searched the previous places of every connection.
 func (s *Setup) PreviousPlacesSearched(tx *ledger.Tx) bool { return !s.WaitsForOthers(tx, nil) }
 
+// SearchedAround reports whether this process has searched a ticket's place, or is turned away there.
+// What the state file knew before does not count, since it may be a backup.
+func (s *Setup) SearchedAround(tx *ledger.Tx, t *record.Ticket) bool {
+	feed, watched := ledger.Feeds.Get(tx, record.FeedKey(t.Remote, t.Place.ID))
+	refused := feed.Retry != nil && feed.Retry.Reason != string(plan.Failing)
+	return !watched || refused || searchedSince(tx, record.Destination{Remote: t.Remote, Place: t.Place}, s.opened)
+}
+
 func searchedAsPrevious(tx *ledger.Tx, conn *Connection, name string) bool {
 	d, _ := ledger.Destinations.Get(tx, record.DestinationKey(conn.Remote, name))
 	return !d.PreviousSince.IsZero() && searchedSince(tx, d, d.PreviousSince)

@@ -49,12 +49,14 @@ type Setup struct {
 	Identity *platform.Identity
 	// NotesChecked is when the platform's notes were last compared with the state.
 	NotesChecked time.Time
-	described    traitsCache
+	// opened is when this process took up the config.
+	opened    time.Time
+	described traitsCache
 }
 
 // New opens the clients of a config. It makes no request, and writes nothing.
 func New(cfg *config.Config, store *state.Store, options Options) (*Setup, Writers, error) {
-	s := &Setup{Config: cfg, Log: options.Log, Channels: openChannels(cfg, options)}
+	s := &Setup{Config: cfg, Log: options.Log, Channels: openChannels(cfg, options), opened: time.Now()}
 	httpClient, err := options.httpClient(report.Platform, cfg.Platform.Network, cfg.Platform.URL, 0, nil, &s.Waiting)
 	if err != nil {
 		return nil, Writers{}, fmt.Errorf("platform: %w", err)
