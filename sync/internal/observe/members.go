@@ -69,10 +69,11 @@ func storeDeparture(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, m marker.Ma
 
 // DropUnnamedJoins is for a finding that a marker or a link puts on a ticket. If it has joined another for the same
 // place with no comment to say so, as a new or restored state file may think, it leaves that one.
-// So it does if it was only about to join one in another place, and has been filed or linked as its one ticket in the tracker.
+// So it does if it was only about to join one in another place, and has been given this as its one ticket in the tracker.
 func DropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
 	f := tx.Finding(named.Finding)
-	replaces := named.How == marker.Ticket || named.How == marker.Link && !f.ActedOn()
+	routed := named.How == marker.Ticket || named.How == marker.Join && named.Serves == "" && !named.Merged && f.CopyOf == ""
+	replaces := routed || named.How == marker.Link && !f.ActedOn()
 	onlyInTracker := replaces && named.Fanout <= max(named.Trackers, 1)
 	for _, link := range slices.Clone(f.Links) {
 		samePlace := link.SamePlace(t.LinkFor(named))
