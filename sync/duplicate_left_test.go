@@ -8,6 +8,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
 func TestDuplicateKeepsItsRepeatWhereNoRouteLeadsAnyMore(t *testing.T) {
@@ -33,6 +34,36 @@ func TestDuplicateKeepsItsRepeatWhereNoRouteLeadsAnyMore(t *testing.T) {
 				w.wantOn(first, "SEC-1")
 				w.wantOn(repeat, duplicate)
 				w.checkQuiet()
+			}, "dc")
+		})
+	}
+}
+
+func TestDuplicatesRepeatMovesToTheOlderTicketWhateverChangesOnceThatIsSaid(t *testing.T) {
+	for name, change := range map[string]func(w *world, repeat string){
+		"its title": func(w *world, repeat string) {
+			w.platform.EditFinding(repeat, func(f *platformsim.Finding) { f.Title = cookieBug })
+		},
+		"the route": func(w *world, _ string) { w.routeElsewhere() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r := w.remotes[0]
+				r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+				w.reports(searchBug)
+				w.loseState()
+				w.step()
+				repeat := w.reports(searchBug)
+				w.changeHold()
+				w.minutes(5)
+				w.wantSaid(r.Ticket("SEC-2"), "Duplicate of")
+				change(w, repeat)
+				w.fullCycle()
+				w.changeHold()
+				w.minutes(5)
+				w.wantTickets(r, 2)
+				w.wantOn(repeat, "SEC-1")
+				w.wantRebuilt()
 			}, "dc")
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
+	"github.com/findingsync/findingsync/sync/internal/setup"
 )
 
 // This file applies what our comments say about a ticket's findings.
@@ -55,6 +56,8 @@ func storeDeparture(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, m marker.Ma
 			ledger.Findings.Put(tx, f)
 			tx.WakeTickets(f) // Where it is a quiet repeat, it may need a comment now.
 		}
+	case m.Why == marker.Twin && m.Kind == marker.Retire:
+		followToOlder(c, tx, t, m.Finding, left)
 	case m.Why == marker.Merged && m.Serves != "":
 		known := slices.ContainsFunc(tx.TicketsOf(tx.Finding(m.Finding)), func(into *record.Ticket) bool {
 			return into.Seq != t.Seq && into.Member(m.Finding).Merged
@@ -64,6 +67,28 @@ func storeDeparture(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, m marker.Ma
 				feed.UnknownMerge = c.Began()
 			}
 		})
+	}
+}
+
+// followToOlder puts the repeats that a retired duplicate had on the ticket that keeps its finding. Routing
+// them again would not do, since their titles or the routes can change before that.
+func followToOlder(c *cycle.Cycle, tx *ledger.Tx, duplicate *record.Ticket, finding string, left []record.Member) {
+	with := tx.Finding(finding)
+	for _, older := range setup.TicketsKeeping(tx, with) {
+		if older.Seq == duplicate.Seq || setup.Successor(tx, older) != nil {
+			continue
+		}
+		before := len(older.Members)
+		for _, was := range left {
+			if on, follows := (plan.Share{Ticket: older, With: with}).Follower(duplicate, was, tx.Finding(was.Finding)); follows {
+				older.Members = append(older.Members, on)
+			}
+		}
+		if len(older.Members) > before {
+			older.MarkDue()
+			tx.PutTicket(older, !c.Effects.Rereads()) // A dry run reads no more histories.
+			c.Advanced()
+		}
 	}
 }
 

@@ -1,8 +1,13 @@
 package plan
 
-// This file keeps a duplicate in use until a claim that was accepted on it needs it no more.
+// This file keeps a duplicate in use until a claim that was accepted on it needs it no more, and then moves its repeats.
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/findingsync/findingsync/internal/marker"
+	"github.com/findingsync/findingsync/sync/internal/record"
+)
 
 // finishClaimFirst plans a duplicate as an ordinary ticket, and reports whether to use that plan. That is so while a
 // retest is still to be bought, started or called off: the older ticket does not have the claim, and would wait for ever.
@@ -22,4 +27,19 @@ func finishClaimFirst(c Case) (out Outcome, holds bool) {
 	wait := waitReason(&planner{Case: c}, order)
 	leftToAPerson := wait == WaitPerson || wait == WaitTarget || wait == WaitControl
 	return out, !leftToAPerson
+}
+
+// Follower returns the entry with which a repeat goes from a retired duplicate to the Share's ticket, and reports whether it does.
+// It does not if the state learned of its arrival and of the retirement in one read, which may both be long past.
+func (s Share) Follower(duplicate *record.Ticket, was record.Member, f *record.Finding) (on record.Member, follows bool) {
+	place := duplicate.LinkFor(was)
+	here := slices.DeleteFunc(slices.Clone(f.Links), func(l record.Link) bool { return !l.SamePlace(place) })
+	switch {
+	case len(here) != 1 || here[0].Ticket != duplicate.Seq || !s.Ticket.LinkFor(*s.Ticket.Member(s.With.ID)).SamePlace(place):
+	case was.How != marker.Join || was.Leaving != "" || f.CopyOf != "": // A retest's copy finds its original's tickets by itself.
+	case !f.Ours() || f.Gone || !f.Status.Unsettled() || s.Ticket.Gone || keptOff(s.Ticket, f):
+	default:
+		return s.Member(f, was.Spread), true
+	}
+	return on, false
 }

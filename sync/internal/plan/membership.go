@@ -75,7 +75,7 @@ func announceDropped(p *planner) bool {
 }
 
 // canFollow reports whether a member will have an older ticket too, once the finding that it shares
-// this one with has gone to that finding's older ticket. It gets there by being routed again.
+// this one with has gone to that finding's older ticket.
 func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {
 	if p.OlderTickets[m.ID] != nil {
 		return true
