@@ -193,3 +193,22 @@ func TestPlaceIsSearchedAgainWhenATicketWasHiddenOnlyJustAfterItsCreate(t *testi
 		w.wantOn(id, "SEC-2")
 	}, "cloud", "dc")
 }
+
+func TestUnansweredCreateIsLookedForAgainJustBeforeItIsResent(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r := w.remotes[0]
+		r.setDefaultLevel()
+		w.file(1)
+		r.setDefaultLevel(sandbox.Approver)
+		r.loseRepliesToWrites()
+		id := w.file(1)[0]
+		fail(r.gate, "^POST .*/issue/bulk$")
+		w.minutes(30)
+		r.setDefaultLevel()
+		r.gate.Inject(nil)
+		w.pass(2*time.Hour, 20*time.Minute)
+		w.wantTickets(r, 2)
+		w.wantOn(id, "SEC-2")
+		w.wantAttention()
+	}, "cloud", "dc")
+}

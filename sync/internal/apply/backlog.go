@@ -147,7 +147,9 @@ func (fl *filer) fileBatch(key string, seqs []uint64) (again []uint64, refused b
 	var scanFirst bool
 	c.Update(func(tx *ledger.Tx) {
 		b = joinOrQueue(run, tx, d, routes, seqs)
-		scanFirst = slices.ContainsFunc(b.toCreate, func(one filing) bool { return observe.RescanFor(run, tx, d, one.finding) })
+		for _, one := range b.toCreate {
+			scanFirst = observe.RescanFor(run, tx, d, one.finding) || scanFirst
+		}
 	})
 	if scanFirst {
 		return seqs, false

@@ -24,6 +24,8 @@ type TrackerRun struct {
 	Polled map[string]bool
 	// Scanned has the ids of those among them that it has read from the start.
 	Scanned map[string]bool
+	// ListFrom has, by place id, the time of an unanswered create to which the run's polls go back.
+	ListFrom map[string]time.Time
 	// rescans has the ids of the places that it has asked to be read from the start again.
 	rescans []string
 	// ReadAt is when this cycle last read each ticket.
@@ -66,7 +68,8 @@ type placeCheck struct {
 func newTrackerRun(c *Cycle, conn *setup.Connection) *TrackerRun {
 	return &TrackerRun{
 		Remote: newRemote(c, conn.Name, conn.HealthKey, &conn.Waiting), Conn: conn,
-		Polled: map[string]bool{}, Scanned: map[string]bool{}, ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
+		Polled: map[string]bool{}, Scanned: map[string]bool{}, ListFrom: map[string]time.Time{},
+		ReadAt: map[uint64]time.Time{}, places: map[string]placeCheck{},
 		Team: map[Person]bool{}, Groups: map[Membership]GroupAnswer{},
 	}
 }

@@ -132,7 +132,7 @@ func feedQueries(run *cycle.TrackerRun, feeds []record.Feed) []trackers.Feed {
 		for i, feed := range feeds {
 			queries[i] = trackers.Feed{Place: trackers.Place(feed.Place), Token: feed.Token, Known: knownTickets{run}}
 			if !feed.AsOf.IsZero() {
-				queries[i].Since = resumeFrom(tx, feed).Add(-run.Conn.IndexLag - time.Minute)
+				queries[i].Since = resumeFrom(run, tx, feed).Add(-run.Conn.IndexLag - time.Minute)
 			}
 		}
 	})
@@ -140,8 +140,11 @@ func feedQueries(run *cycle.TrackerRun, feeds []record.Feed) []trackers.Feed {
 }
 
 // resumeFrom returns the tracker's time of the last poll, or of the earliest create that has had no answer.
-func resumeFrom(tx *ledger.Tx, feed record.Feed) time.Time {
+func resumeFrom(run *cycle.TrackerRun, tx *ledger.Tx, feed record.Feed) time.Time {
 	since, clockOffset := feed.AsOf, feed.AsOf.Sub(feed.Polled)
+	if sent, ok := run.ListFrom[feed.Place.ID]; ok {
+		since = record.Earliest(since, sent.Add(clockOffset))
+	}
 	for _, f := range beingFiledIn(tx, feed) {
 		for _, want := range f.Wants {
 			if want.Creating != nil {
@@ -222,6 +225,10 @@ func countMisses(run *cycle.TrackerRun, tx *ledger.Tx, feed record.Feed, began t
 		for i, want := range f.Wants {
 			if want.Remote == feed.Remote && want.PlaceKey == feed.Place.Key() {
 				f.Wants[i].Creating = want.Creating.Missed(began, run.Conn.IndexLag)
+				if want.Creating != nil && f.Wants[i].Creating == nil {
+					f.Wants[i].Unanswered = record.Earliest(want.Unanswered, want.Creating.Sent)
+					run.ListFrom[feed.Place.ID] = record.Earliest(run.ListFrom[feed.Place.ID], want.Creating.Sent)
+				}
 				f.MarkDue()
 			}
 		}

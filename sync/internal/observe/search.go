@@ -82,7 +82,7 @@ func rewindPlace(run *cycle.TrackerRun, tx *ledger.Tx, placeID string) {
 	}
 }
 
-// RescanFor has a destination read from the start if a finding that is about to be filed there calls for that, and reports whether it does.
+// RescanFor has a destination read again, wholly or in part, if a finding that is about to be filed there calls for that, and reports whether it does.
 func RescanFor(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, f *record.Finding) bool {
 	if run.Scanned[d.Place.ID] {
 		return false
@@ -92,7 +92,20 @@ func RescanFor(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, f *re
 	if due && known {
 		rewind(run, tx, feed)
 	}
-	return due
+	return due || relistFor(run, d, f)
+}
+
+// relistFor has a place listed again from the time of a finding's unanswered create, unless this run has done so, and reports
+// whether it does. That create's ticket may have been hidden when it was looked for, and coming in reach is no change.
+func relistFor(run *cycle.TrackerRun, d record.Destination, f *record.Finding) bool {
+	want := f.Want(record.DestinationKey(d.Remote, d.Into))
+	from, listed := run.ListFrom[d.Place.ID]
+	if want == nil || want.Unanswered.IsZero() || listed && !from.After(want.Unanswered) {
+		return false
+	}
+	run.ListFrom[d.Place.ID] = want.Unanswered
+	run.ForgetPoll(d.Place.ID)
+	return true
 }
 
 // withNamesakes returns the ids of a search's places, and of the places that now have their destinations' names.

@@ -241,7 +241,9 @@ type Want struct {
 	// PlaceKey is the key of the place that Creating was sent to.
 	PlaceKey string  `json:"home,omitempty"`
 	Creating *Intent `json:"creating,omitempty"`
-	Retry    *Retry  `json:"retry,omitempty"`
+	// Unanswered is when the first create was sent that had no answer and was not found. Its ticket may only have been hidden.
+	Unanswered time.Time `json:"unanswered,omitzero"`
+	Retry      *Retry    `json:"retry,omitempty"`
 }
 
 // Destination returns the key of the want's Destination record.
