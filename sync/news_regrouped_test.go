@@ -73,3 +73,23 @@ func TestEachWaitingRetestOfOneBugIsToldOf(t *testing.T) {
 		w.checkEvents()
 	}, "github+dc")
 }
+
+func TestEachOfTwoRepeatsFromOneMomentThatNeedsADecisionOfItsOwnIsToldOf(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.notify(siem + ", events: [needs_decision, new_bug]")
+		w.wantEvents()
+		first, session := w.reports(searchBug), w.session()
+		w.says(sandbox.Approver, first, "/accept-risk fine")
+		w.platform.AddFinding(session, finding(searchBug))
+		other := w.platform.AddFinding(session, finding(cookieBug))
+		w.step()
+		w.says(sandbox.Approver, first, "/accept-risk still fine")
+		w.mustMerge(other, first)
+		got := w.wantEvents("new_bug", "needs_decision", "new_bug", "needs_decision")
+		if a, b := got[1], got[3]; a.Data.ID != b.Data.ID || !a.Timestamp.Equal(b.Timestamp) || a.id == b.id {
+			t.Errorf("want two events of one bug with one time: %+v", got)
+		}
+		w.receiver.got["siem"] = got
+		w.checkEvents()
+	}, "dc")
+}

@@ -159,7 +159,7 @@ func (w *world) checkEvents() {
 			if same {
 				ids[other.id] = true
 			}
-			if same && len(ids) > max(w.retestsBehind(h), 1) || h.id == other.id && h.Type != other.Type {
+			if same && len(ids) > max(w.retestsBehind(h), w.repeatsBehind(h), 1) || h.id == other.id && h.Type != other.Type {
 				w.t.Errorf("%s (%s) and %s (%s) of bug %.8s are one event with two ids, or two with one", other.id, other.Type, h.id, h.Type, h.Data.ID)
 			}
 		}
@@ -175,9 +175,7 @@ func (w *world) checkEvents() {
 // A bug on two hosts has a session for each, and each has its own events.
 func (w *world) retestsBehind(h heard) (n int) {
 	onItsTickets := func(finding string) bool {
-		return slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool {
-			return t.everCarried(finding) && slices.ContainsFunc(h.Data.Tickets, func(p report.Placed) bool { return p.Tracker == t.id.tracker && t.named(p.Key) })
-		})
+		return slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool { return t.everCarried(finding) && h.names(t) })
 	}
 	for _, s := range w.bought() {
 		at := map[string]time.Time{"retest_waiting": s.Created, "needs_verification": s.Updated, "retest_failed": s.Updated}[h.Type]
@@ -186,6 +184,26 @@ func (w *world) retestsBehind(h heard) (n int) {
 		}
 	}
 	return n
+}
+
+// repeatsBehind counts the repeats on the tickets of a needs_decision that were found in the second of the event.
+// A decision covers only those that the ticket showed by then, so one that joins later needs its own.
+func (w *world) repeatsBehind(h heard) int {
+	repeats := map[string]bool{}
+	for _, t := range w.tracked() {
+		for _, s := range t.stays {
+			found := w.platform.Finding(s.finding).Created
+			if h.Type == "needs_decision" && h.names(t) && s.how == marker.Join && found.Truncate(time.Second).Equal(h.Timestamp.Truncate(time.Second)) {
+				repeats[s.finding] = true
+			}
+		}
+	}
+	return len(repeats)
+}
+
+// names reports whether a ticket is among those of an event's bug.
+func (h heard) names(t trackedTicket) bool {
+	return slices.ContainsFunc(h.Data.Tickets, func(p report.Placed) bool { return p.Tracker == t.id.tracker && t.named(p.Key) })
 }
 
 // checkNewBugsHeard holds that each finding which has only ever had tickets of its own was told of.
