@@ -58,6 +58,7 @@ func (w *world) withQuietRepeats(r *remote, rows map[string]report.Finding) []tr
 				s := t.quietStay(f, cover)
 				stands := t.deleted || cover.until.IsZero() && w.isKeyOf(cover.covers, f, f.Title) && !w.mergedInLater(t, cover, named, f)
 				chosen := slices.ContainsFunc(rows[f.ID].Tickets, func(p report.Placed) bool { return p.Tracker == r.name && t.named(p.Key) })
+				chosen = chosen && !w.departureWasErased(t, f.ID) // The row is then about the stay that has ended.
 				if s.until.IsZero() && (!stands || tickets[i].carries(f.ID) || !chosen && !w.isOnlyTicketFor(t, named, f)) {
 					s.until = cover.until
 					if s.until.IsZero() {
