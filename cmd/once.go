@@ -2,6 +2,8 @@ package cmd
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +46,7 @@ func timeoutFlag(command *cobra.Command, timeout *time.Duration) {
 
 func (p *printer) summary(s report.Summary, ifNothing string) {
 	p.line("Read %s in %.1f s; %s new or changed.", plural(s.Sessions, "session"), s.Seconds, plural(s.Findings, "finding"))
-	if len(s.Totals)+s.Failed+s.Deferred == 0 {
+	if len(s.Totals)+s.Failed+s.Deferred+len(s.PausedUntil) == 0 {
 		p.line("%s", ifNothing)
 	}
 	for _, t := range s.Totals {
@@ -55,6 +57,9 @@ func (p *printer) summary(s report.Summary, ifNothing string) {
 	}
 	if len(s.Pending) > 0 {
 		p.line("Messages that wait for another try: %s.", formatByChannel(s.Pending))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.PausedUntil)) {
+		p.line("Rate limited: %s is skipped until %s, so work may be waiting there. Try again after that.", name, s.PausedUntil[name].UTC().Format("2006-01-02 15:04:05Z"))
 	}
 	if s.Deferred > 0 {
 		p.line("Deferred to a later cycle: %d.", s.Deferred)

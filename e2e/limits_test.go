@@ -59,6 +59,33 @@ func TestASlowOrEndlessReplyCannotHangOnce(t *testing.T) {
 	}
 }
 
+func TestASummaryNamesWhatARateLimitSkips(t *testing.T) {
+	t.Parallel()
+	for _, onPlatform := range []bool{true, false} {
+		w := newWorld(t, gitHub)
+		w.add("Injection")
+		w.run(0, "once")
+		gate := w.gate
+		if onPlatform {
+			gate = w.platformGate
+		}
+		always(gate, sandbox.Answer(http.StatusTooManyRequests, "{}", "Retry-After", "600"))
+		met := decode[report.Summary](w, 0, "once")
+		if _, named := met.PausedUntil[report.Platform]; len(met.PausedUntil) != 1 || named != onPlatform {
+			t.Fatalf("paused: %v", met.PausedUntil)
+		}
+		gate.Inject(nil) // From here on, only the state file knows of the limit.
+		for name, until := range met.PausedUntil {
+			for _, command := range []string{"once", "plan"} {
+				out := w.run(0, command)
+				if wantContains(t, out, name+" is skipped until "+until.Format(time.DateTime)); strings.Contains(out, "Nothing") {
+					t.Errorf("%s says that nothing is to be done:\n%s", command, out)
+				}
+			}
+		}
+	}
+}
+
 func TestAFloodingTrackerHoldsUpNoOther(t *testing.T) {
 	w := gitHubWorld(t)
 	always(w.addTracker(jiraDC).gate, endless(1<<20, 0))

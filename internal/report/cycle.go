@@ -55,6 +55,8 @@ type Summary struct {
 	Totals   []Total `json:"totals"`
 	// Deferred is the work left for a later cycle by pacing, limits or the cycle's time.
 	Deferred int `json:"deferred"`
+	// PausedUntil has the connections that a rate limit kept from all or part of the cycle, and when each limit ends.
+	PausedUntil map[string]time.Time `json:"paused_until,omitempty"`
 	// Unrouted counts the unsettled findings that get no ticket, by reason.
 	Unrouted  map[string]int `json:"unrouted"`
 	Attention int            `json:"needs_attention"`

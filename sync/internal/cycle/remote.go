@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
@@ -213,6 +214,19 @@ func (r *Remote) pause(limit *trackers.Error) {
 	r.Cycle.Log.Info("rate limited", "connection", r.Name, "until", r.health.Paused)
 	r.mu.Unlock()
 	r.Cycle.Update(r.storeHealth)
+}
+
+// reportPause names the remote in a summary if a rate limit held during the cycle. What was not read is in no other count.
+func (r *Remote) reportPause(s *report.Summary) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.health.Paused.After(r.Cycle.Started) {
+		return
+	}
+	if s.PausedUntil == nil {
+		s.PausedUntil = map[string]time.Time{}
+	}
+	s.PausedUntil[r.Name] = r.health.Paused
 }
 
 func (r *Remote) storeHealth(tx *ledger.Tx) {

@@ -101,6 +101,10 @@ func (c *Cycle) Finish() report.Summary {
 		}
 	})
 	s := &c.summary
+	c.Platform.reportPause(s)
+	for _, run := range c.Trackers {
+		run.reportPause(s)
+	}
 	c.View(func(tx *ledger.Tx) {
 		s.Unrouted = tx.Counts(ledger.CountUnrouted)
 		s.Attention = c.CountAttention(tx)
