@@ -3,9 +3,11 @@ package sync
 // These tests hold that a claim buys no second session when its first loses a finding whose title no other has.
 
 import (
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
@@ -57,4 +59,93 @@ func TestWaitingRetestThatLosesItsOnlyFindingIsCalledOff(t *testing.T) {
 			}, "dc")
 		})
 	}
+}
+
+func TestNewStateFileReplacesTheDeletedFindingOfAWaitingRetest(t *testing.T) {
+	for name, deleted := range map[string]int{"the lead": 1, "the lead, and later its stand-in": 2} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				ids := []string{w.reports(searchBug), w.reports(searchBug), w.reports(searchBug), w.reports(searchBug)}
+				w.setBalance(false)
+				w.claimFix(ids[0])
+				for i := range deleted {
+					if i > 0 {
+						w.pass(50*time.Hour, 10*time.Hour)
+					}
+					w.wantOneRetestOf(ids[len(ids)-1])
+					w.platform.DeleteFinding(ids[len(ids)-1])
+					ids = ids[:len(ids)-1]
+				}
+				w.loseState()
+				w.setBalance(true)
+				fail(w.remotes[0].gate, "") // Until the ticket is read, nothing shows who could stand in.
+				w.minutes(2)
+				w.remotes[0].gate.Inject(nil)
+				w.pass(80*time.Minute, 20*time.Minute)
+				w.wantStarted(1)
+				tested := w.platform.Retested(w.bought()[0].ID)
+				if len(tested) != 1 || !slices.Contains(ids, tested[0]) {
+					w.t.Fatalf("the session tests %q, want one of %q", tested, ids)
+				}
+				w.retestEnds(map[string]platformsim.Outcome{tested[0]: platformsim.Fixed})
+				w.wantStatus("REMEDIATED", ids...)
+			}, "dc")
+		})
+	}
+}
+
+func TestNewStateFileCallsOffARetestThatHasLostItsOnlyFinding(t *testing.T) {
+	for name, beforeLoss := range map[string]func(w *world){
+		"lost before the session is emptied": func(*world) {},
+		"lost before the retest is called off": func(w *world) {
+			fail(w.platformGate, "/transition$")
+			w.pass(50*time.Hour, 10*time.Hour)
+			w.wantOneRetestOf()
+			w.platformGate.Inject(nil)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				lead := w.reports(searchBug)
+				elsewhere := w.platform.AddFinding(w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: "https://api.shop.example"}), finding(loginBug))
+				w.step()
+				w.mustMerge(elsewhere, lead)
+				w.setBalance(false)
+				w.claimFix(lead)
+				w.platform.DeleteFinding(lead)
+				beforeLoss(w)
+				w.wantStatus("IN_RETEST", elsewhere)
+				w.loseState()
+				w.setBalance(true)
+				w.pass(80*time.Minute, 20*time.Minute)
+				w.wantOneRetestOf()
+				if starts := w.bought()[0].Starts; starts > 0 {
+					w.t.Errorf("the empty session was started %d times", starts)
+				}
+				w.wantStatus("OPEN", elsewhere)
+			}, "dc")
+		})
+	}
+}
+
+func TestNewStateFileKnowsThatASecondClaimsSessionWasEmptied(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		lead := w.reports(searchBug)
+		elsewhere := w.platform.AddFinding(w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: "https://api.shop.example"}), finding(loginBug))
+		w.step()
+		w.mustMerge(elsewhere, lead)
+		w.claimFix(lead)
+		w.retestEnds(map[string]platformsim.Outcome{lead: platformsim.Silent})
+		w.setBalance(false)
+		w.remotes[0].Reopen(sandbox.Engineer, w.ticket(lead).Key)
+		w.step()
+		w.claimFix(lead) // The findings are still IN_RETEST for the first claim.
+		w.platform.DeleteFinding(lead)
+		w.pass(50*time.Hour, 10*time.Hour)
+		w.loseState()
+		w.pass(80*time.Minute, 20*time.Minute)
+		if bought := w.bought(); len(bought) != 2 {
+			w.t.Errorf("two claims have bought %d sessions", len(bought))
+		}
+	}, "dc")
 }

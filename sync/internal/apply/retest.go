@@ -46,7 +46,9 @@ func retestJobs(c *cycle.Cycle) (jobs []retestJob) {
 		if p.Order != nil {
 			job := retestJob{RetestOrder: p.Order, run: p.run, held: c.BackingOff(p.Ticket.PendingRetest.Retry)}
 			for _, ref := range p.Order.Refs() {
-				job.leads = append(job.leads, p.Findings[ref.Finding])
+				if f := p.Findings[ref.Finding]; f != nil { // A waiting session may name one that the ticket knows nothing of.
+					job.leads = append(job.leads, f)
+				}
 			}
 			for _, f := range p.Findings { // The purchase may name a finding that has been split off since.
 				job.held = job.held || f.Buying != nil && (slices.Contains(job.leads, f) || p.Ticket.Member(f.ID) == nil)

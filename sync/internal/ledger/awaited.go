@@ -32,7 +32,10 @@ func awaitedItem(f *record.Finding) string {
 func servedItems(r *record.Retest) (keys []string) {
 	for _, ref := range r.Refs {
 		// The two differ if the finding was IN_RETEST before the claim.
-		keys = append(keys, ref.Item, record.TransitionKey(marker.Marker{Why: marker.Claimed, Causes: []string{ref.Claim}}))
+		keys = append(keys, ref.Item, record.ClaimedKey(ref.Claim))
+	}
+	for _, key := range r.TrimmedClaims { // It is a claim's key or an item's.
+		keys = append(keys, key, record.ClaimedKey(key))
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
@@ -45,6 +48,11 @@ func (tx *Tx) RetestsAwaitedBy(f *record.Finding) []*record.Session {
 		return nil
 	}
 	return Sessions.All(tx, sessionsByItem.List(tx, itemKey(item), NoLimit))
+}
+
+// FindingsAwaiting returns the findings that are IN_RETEST for the claim that bought one entry of a retest.
+func (tx *Tx) FindingsAwaiting(ref marker.RetestRef) []*record.Finding {
+	return tx.findingsAwaiting(&record.Retest{Refs: []marker.RetestRef{ref}})
 }
 
 // findingsAwaiting returns the findings that are IN_RETEST for the claims that a retest serves.

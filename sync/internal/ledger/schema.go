@@ -18,7 +18,7 @@ import (
 // do the same, but list it in countTables. Never change an existing index or
 // count: older releases still use it. Until Migrate has run, a new one is
 // incomplete, which its readers can tell from Tx.indexesCurrent.
-const indexVersion = 11
+const indexVersion = 12
 
 // The tables. Their names, and those of the indexes and counts, are part of the file's format.
 var (

@@ -95,7 +95,7 @@ func storeRetestMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 		return
 	}
 	tx.WakeRetested(s) // the findings that it named before
-	s.Retest.TrimmedClaims = plan.TrimmedClaims(s.Retest, m.Refs)
+	s.Retest.TrimmedClaims = plan.TrimmedClaims(s.Retest, m)
 	s.Retest.Refs = m.Refs
 	for _, ref := range m.Refs {
 		if f := tx.Finding(ref.Finding); !slices.Contains(f.Retests, s.ID) {
@@ -143,6 +143,7 @@ func storeRetestStatus(c *cycle.Cycle, s *record.Session, known, touched bool) {
 // after the session's findings were read, so that a verdict is never mistaken for silence.
 func storeRetestProgress(tx *ledger.Tx, s *record.Session, got *fetchedSession) {
 	r := s.Retest
+	r.NotFound = got.gone
 	if got.hasRun && s.AwaitsStart() {
 		r.Started, r.Starting = record.Latest(s.Updated, s.Created), nil
 		r.NoMoreStarts()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/match"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -39,15 +40,19 @@ func callOffForSplit(p *planner, leaving []*member) {
 	}
 }
 
-// TrimmedClaims returns a session's TrimmedClaims once its entries have been trimmed to those given.
-func TrimmedClaims(r *record.Retest, kept []marker.RetestRef) []string {
-	claims := slices.Clone(r.TrimmedClaims)
+// TrimmedClaims returns a session's TrimmedClaims once it has a new marker.
+func TrimmedClaims(r *record.Retest, m marker.Marker) []string {
+	keys := slices.Concat(r.TrimmedClaims, m.Causes)
 	for _, ref := range r.Refs {
-		if !slices.Contains(claims, ref.Claim) && !slices.ContainsFunc(kept, func(other marker.RetestRef) bool { return other.Claim == ref.Claim }) {
-			claims = append(claims, ref.Claim)
+		if slices.ContainsFunc(m.Refs, func(kept marker.RetestRef) bool { return kept.Claim == ref.Claim }) {
+			continue
+		}
+		if keys = append(keys, ref.Claim); ref.Item != record.ClaimedKey(ref.Claim) {
+			keys = append(keys, ref.Item)
 		}
 	}
-	return claims
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // wasTrimmed reports whether a claim has had its session, and all the findings that this named for it were taken out.
@@ -111,10 +116,42 @@ func nextInLine(f *record.Finding, ref marker.RetestRef, findings map[string]*re
 		t := newTimeline(other, other.Status)
 		return !t.waitsFor(ref) || t.current().mark.Lead != lead && (f.Repeat == "" || other.Repeat != f.Repeat)
 	})
-	if len(waiting) == 0 {
+	return lastFound(waiting)
+}
+
+// standInForUnknown returns the entry that replaces one whose finding was deleted before this state file could read it,
+// and reports whether there is one. Its wording is the one that it led or, if it was a stand-in itself, one that the session lacks.
+func standInForUnknown(s *record.Session, ref marker.RetestRef, findings map[string]*record.Finding) (marker.RetestRef, bool) {
+	leadOf := func(f *record.Finding) string { return newTimeline(f, f.Status).current().mark.Lead }
+	covered := map[string]bool{}
+	for _, other := range s.Retest.Refs {
+		if other.Claim != ref.Claim || other.Finding == ref.Finding {
+			continue
+		}
+		if covered[other.Finding] = true; findings[other.Finding] != nil {
+			covered[leadOf(findings[other.Finding])] = true
+		}
+	}
+	target := match.TargetKey(s.Project, s.Address)
+	able := slices.DeleteFunc(slices.Collect(maps.Values(findings)), func(f *record.Finding) bool {
+		return f == nil || f.Target != target || !newTimeline(f, f.Status).waitsFor(ref) || covered[leadOf(f)]
+	})
+	if led := slices.DeleteFunc(slices.Clone(able), func(f *record.Finding) bool { return leadOf(f) != ref.Finding }); len(led) > 0 {
+		able = led
+	}
+	f := lastFound(able)
+	if f == nil {
+		return ref, false
+	}
+	return marker.RetestRef{Finding: f.ID, Claim: ref.Claim, Item: newTimeline(f, f.Status).current().Key}, true
+}
+
+// lastFound returns the newest of some findings, or nil.
+func lastFound(findings []*record.Finding) *record.Finding {
+	if len(findings) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(waiting, func(a, b *record.Finding) int { return cmp.Or(a.Found.Compare(b.Found), cmp.Compare(a.ID, b.ID)) })
+	return slices.MaxFunc(findings, func(a, b *record.Finding) int { return cmp.Or(a.Found.Compare(b.Found), cmp.Compare(a.ID, b.ID)) })
 }
 
 func historyKnown(f *record.Finding) bool {

@@ -40,6 +40,7 @@ func SettingsKey(s model.Session) string {
 // If it is still ours to start, the marker says when we changed it and how we left it, for a state file that does not know.
 func TrimMarker(s *record.Session, got model.Session, refs []marker.RetestRef, at time.Time) marker.Marker {
 	m := marker.Marker{Kind: marker.Retest, Refs: refs, Budget: s.Retest.Budget}
+	m.Causes = TrimmedClaims(s.Retest, m)
 	if s.Retest.Run && len(refs) > 0 {
 		got.Scope = Scope(got.Scope, m)
 		m.Run, m.At, m.Digest = true, at, keyWithoutMarker(got)

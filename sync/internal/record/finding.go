@@ -182,6 +182,11 @@ func IndexOfItem(items []Item, key string) int {
 // TransitionKey returns the Key of the history item that a transition with this marker makes.
 func TransitionKey(m marker.Marker) string { return marker.Key("move", string(m.Why), m.Cause()) }
 
+// ClaimedKey returns the key of the transitions to IN_RETEST that a claim causes.
+func ClaimedKey(claim string) string {
+	return TransitionKey(marker.Marker{Why: marker.Claimed, Causes: []string{claim}})
+}
+
 // Link is a ticket that carries a finding.
 type Link struct {
 	Ticket uint64 `json:"ticket"`

@@ -49,7 +49,10 @@ type Session struct {
 type Retest struct {
 	Refs []marker.RetestRef `json:"orders,omitempty"`
 	// TrimmedClaims has the claims that bought the session, and of which a trim has left no entry in Refs.
+	// Where a claim's findings were IN_RETEST before it, the key of that history item is there too.
 	TrimmedClaims []string `json:"trimmed_claims,omitempty"`
+	// NotFound has the findings that the platform did not have when the session was last read.
+	NotFound []string `json:"not_found,omitempty"`
 	// Budget is the key of the route whose own retest budget paid for the session, if any.
 	Budget string `json:"budget,omitempty"`
 	// Run is set while the session may be started unattended: it was made for

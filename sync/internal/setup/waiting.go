@@ -35,6 +35,16 @@ func StillWanted(tx *ledger.Tx, s *record.Session) (refs []marker.RetestRef, sam
 	}
 	for _, ref := range s.Retest.Refs {
 		load(ref.Finding)
+		if findings[ref.Finding].Session != "" || !slices.Contains(s.Retest.NotFound, ref.Finding) {
+			continue
+		}
+		// It was deleted before this state file could read it. Who can stand in is known once the claim's ticket has been planned.
+		for _, f := range tx.FindingsAwaiting(ref) {
+			load(f.ID)
+			if slices.ContainsFunc(tx.TicketsOf(f), func(t *record.Ticket) bool { return t.PendingRetest != nil }) {
+				findings[ref.Finding] = &record.Finding{ID: ref.Finding, Gone: true}
+			}
+		}
 	}
 	refs = plan.StillWanted(s, findings)
 	return refs, slices.Equal(refs, s.Retest.Refs)
