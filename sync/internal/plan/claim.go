@@ -223,7 +223,7 @@ func claimedMembers(p *planner, e entry) []*member {
 	anyShown := false
 	for _, m := range p.membersWhere(unsettled) {
 		// Another claim's transition to IN_RETEST asks for the same thing, so it does not make this claim stale.
-		last := lastTransition(slices.DeleteFunc(slices.Clone(m.sinceJoined), func(c change) bool { return c.mark.Why == marker.Claimed }))
+		last := m.lastUnclaimed()
 		changedSince := last != nil && !e.At.After(last.effective)
 		if changedSince && last.Status == model.Open {
 			return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
@@ -52,6 +53,11 @@ func (m *member) changedAt() time.Time {
 		return c.effective
 	}
 	return time.Time{}
+}
+
+// lastUnclaimed returns the last change of status since the finding came onto the ticket that no claim has caused, or nil.
+func (m *member) lastUnclaimed() *change {
+	return lastTransition(slices.DeleteFunc(slices.Clone(m.sinceJoined), func(c change) bool { return c.mark.Why == marker.Claimed }))
 }
 
 // statusAt returns the status just before a time.

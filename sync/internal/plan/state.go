@@ -39,9 +39,10 @@ func closeOrReopen(p *planner) {
 		setState(p, Reopen, Merged, trackers.Open)
 		return
 	}
-	for _, m := range p.membersWhere(func(m *member) bool { return m.Status == model.Open }) {
-		changed := m.changedAt()
+	for _, m := range p.membersWhere(unsettled) {
+		changed, counts := openedAt(p, m)
 		switch {
+		case !counts:
 		case changed.IsZero() && m.onTicket.How == marker.Join:
 			if repeatReopens(p, m, last) {
 				setState(p, Reopen, Regression, trackers.Open)
@@ -53,6 +54,19 @@ func closeOrReopen(p *planner) {
 			return
 		}
 	}
+}
+
+// openedAt returns when an unsettled member became OPEN, or zero if it came onto the ticket so, and reports whether it
+// counts as open. One that a claim on another ticket has put back in retest does, unless this ticket has something to wait for.
+func openedAt(p *planner, m *member) (time.Time, bool) {
+	if m.Status == model.Open {
+		return m.changedAt(), true
+	}
+	last := m.lastUnclaimed()
+	if last == nil || last.Status != model.Open || hasNextStep(p) {
+		return time.Time{}, false
+	}
+	return last.effective, true
 }
 
 // settledSince reports whether every finding is settled, and since when.
