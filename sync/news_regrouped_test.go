@@ -93,3 +93,22 @@ func TestEachOfTwoRepeatsFromOneMomentThatNeedsADecisionOfItsOwnIsToldOf(t *test
 		w.checkEvents()
 	}, "dc")
 }
+
+func TestReopeningAndRepeatOfAWaivedBugInOneMomentAreEachToldOf(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.notify(siem + ", events: [needs_decision, new_bug]")
+		w.wantEvents()
+		first := w.reports(searchBug)
+		w.says(sandbox.Approver, first, "/accept-risk fine")
+		key := w.ticket(first).Key
+		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+		w.remotes[0].Reopen(sandbox.Engineer, key)
+		w.reports(searchBug)
+		got := w.wantEvents("new_bug", "needs_decision", "needs_decision")
+		if a, b := got[1], got[2]; !a.Timestamp.Equal(b.Timestamp) || a.id == b.id {
+			t.Errorf("want two events with one time: %+v", got)
+		}
+		w.receiver.got["siem"] = got
+		w.checkEvents()
+	}, "github")
+}

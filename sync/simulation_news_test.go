@@ -159,7 +159,7 @@ func (w *world) checkEvents() {
 			if same {
 				ids[other.id] = true
 			}
-			if same && len(ids) > max(w.retestsBehind(h), w.repeatsBehind(h), 1) || h.id == other.id && h.Type != other.Type {
+			if same && len(ids) > max(w.retestsBehind(h), w.repeatsBehind(h)+w.deedsBehind(h), 1) || h.id == other.id && h.Type != other.Type {
 				w.t.Errorf("%s (%s) and %s (%s) of bug %.8s are one event with two ids, or two with one", other.id, other.Type, h.id, h.Type, h.Data.ID)
 			}
 		}
@@ -199,6 +199,31 @@ func (w *world) repeatsBehind(h heard) int {
 		}
 	}
 	return len(repeats)
+}
+
+// deedsBehind counts people's closes, reopenings and requests on the tickets of a needs_decision in the second of the event.
+func (w *world) deedsBehind(h heard) (n int) {
+	count := func(actor string, at time.Time) {
+		if actor != sandbox.Bot && at.Truncate(time.Second).Equal(h.Timestamp.Truncate(time.Second)) {
+			n++
+		}
+	}
+	for _, t := range w.tracked() {
+		if h.Type != "needs_decision" || !h.names(t) {
+			continue
+		}
+		for _, c := range t.Changes {
+			if c.Field == "state" {
+				count(c.Actor, c.At)
+			}
+		}
+		for _, c := range t.Comments {
+			if verb, _, _ := strings.Cut(c.Body, " "); slices.Contains([]string{"/accept-risk", "/false-positive", "/extend"}, verb) {
+				count(c.Author, c.Created)
+			}
+		}
+	}
+	return n
 }
 
 // names reports whether a ticket is among those of an event's bug.
