@@ -76,6 +76,22 @@ func (h history) returnsAfter(first, next *step) (names []string) {
 	return names
 }
 
+// alongWith names the verdicts that other findings got in the same moment as a step, with the same status.
+// Any of them would name the event if the step's finding left the bug.
+func (h history) alongWith(s *step) (names []string) {
+	first, _ := slices.BinarySearchFunc(h.steps, s.At, func(other *step, at time.Time) int { return other.At.Compare(at) })
+	named := map[*step]bool{s.origin: true}
+	for _, other := range h.steps[first:] {
+		if !other.At.Equal(s.At) {
+			break
+		}
+		if other.Status == s.Status && other.before != nil && !named[other.origin] {
+			names, named[other.origin] = append(names, other.origin.name()), true
+		}
+	}
+	return names
+}
+
 // happenings returns the bug's fixes, regressions and failed retests.
 func (h history) happenings() (all []plan.Happening) {
 	fixed, turning := false, h.turning()
@@ -86,7 +102,7 @@ func (h history) happenings() (all []plan.Happening) {
 		}
 		switch {
 		case s.Status == model.Remediated && !fixed:
-			all = append(all, plan.Happening{Kind: model.NewsFixed, Cause: s.origin.name(), At: s.At, Finding: s.finding})
+			all = append(all, plan.Happening{Kind: model.NewsFixed, Cause: s.origin.name(), Includes: h.alongWith(s), At: s.At, Finding: s.finding})
 		case fixed && back != nil && !back.Status.Settled():
 			var next *step
 			if i+1 < len(turning) {
@@ -107,7 +123,9 @@ func (h history) happenings() (all []plan.Happening) {
 			}
 		}
 		if r.Verdict == report.RetestFailed && failed.before.Status != model.Remediated {
-			all = append(all, plan.Happening{Kind: model.NewsRetestFailed, Cause: failed.after.name(), At: r.At, Finding: failed.finding})
+			all = append(all, plan.Happening{
+				Kind: model.NewsRetestFailed, Cause: failed.after.name(), Includes: h.alongWith(failed.after), At: r.At, Finding: failed.finding,
+			})
 		}
 	}
 	return all
