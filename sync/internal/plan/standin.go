@@ -74,12 +74,15 @@ func (t timeline) waitsFor(ref marker.RetestRef) bool {
 // NamedStandIns returns the findings that splits have named to be retested in a finding's place.
 func NamedStandIns(f *record.Finding) (ids []string) {
 	for _, item := range f.History {
-		if m, _ := marker.Parse(item.Marker); m.Why == marker.Withdrawn && m.Lead != "" {
+		if m, _ := marker.Parse(item.Marker); namesStandIn(m) {
 			ids = append(ids, m.Lead)
 		}
 	}
 	return ids
 }
+
+// namesStandIn reports whether a transition is a split's call-off that leaves the retest to another finding.
+func namesStandIn(m marker.Marker) bool { return m.Why == marker.Withdrawn && m.Lead != "" }
 
 // standIn returns the entry that replaces one whose finding no longer waits, and reports whether there is one.
 // It returns the entry itself while too little is known of the stand-in.

@@ -114,7 +114,7 @@ func followVerdict(p *planner, m *member, leads []*member) {
 func verdictFor(p *planner, m *member, waiting change, lead *member) *change {
 	var verdict *change
 	if waiting.mark.Lead == lead.ID {
-		verdict = lead.resultAfter(waiting.Key)
+		verdict = verdictAfter(p, lead, waiting.Key, waiting)
 	}
 	for _, id := range lead.Retests {
 		s := p.Sessions[id]
@@ -122,13 +122,24 @@ func verdictFor(p *planner, m *member, waiting change, lead *member) *change {
 			continue
 		}
 		if i := slices.IndexFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Finding == lead.ID }); i >= 0 {
-			verdict = lead.resultAfter(s.Retest.Refs[i].Item)
+			verdict = verdictAfter(p, lead, s.Retest.Refs[i].Item, waiting)
 		}
 	}
 	if verdict == nil {
 		return nil
 	}
 	return lastTransition(lead.changes)
+}
+
+// verdictAfter returns what ended the lead's wait from the item with a key, or nil. A split that named a stand-in has
+// ended the wait of the lead alone, unless the claim is this ticket's: with the lead OPEN on it, that claim starts no retest.
+func verdictAfter(p *planner, lead *member, key string, waiting change) *change {
+	result := lead.resultAfter(key)
+	claimedHere := func(e entry) bool { return e.Key == waiting.mark.Cause() }
+	if result != nil && namesStandIn(result.mark) && !slices.ContainsFunc(p.log, claimedHere) {
+		return nil
+	}
+	return result
 }
 
 // reportRetest tells the ticket of a retest that waits, or that ended without a verdict.
