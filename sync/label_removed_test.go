@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/sandbox"
+	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
 func TestRemovedLabelStaysOffWhenTheSameVerificationIsAwaitedAgain(t *testing.T) {
@@ -52,4 +53,58 @@ func TestRemovedLabelStaysOffWhenTheSameDeadlineCountsAgain(t *testing.T) {
 		w.wantTicket(w.ticket(id), true)
 		w.wantRebuilt()
 	}, "dc")
+}
+
+func TestRemovedLabelStaysOffWhenTheSameDeploymentIsAwaitedAgain(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.retest = "mode: run, delay: 1h, after: deploy"
+		r, other, shared := w.remotes[0], w.remotes[1], w.reports(searchBug)
+		key := w.ticket(shared).Key
+		w.changeHold()
+		own := w.reports(loginBug)
+		w.linkTo(own, key) // The other ticket's retest leaves this one for the claim.
+		w.changeHold()
+		w.step()
+		w.claimFix(shared)
+		w.wantTicket(r.Ticket(key), false, "awaiting-deploy")
+		r.RemoveLabel(sandbox.Engineer, key, "awaiting-deploy")
+
+		other.Comment(sandbox.Approver, w.ticketIn(other, shared).Key, "/retest")
+		w.minutes(2)
+		w.wantTicket(r.Ticket(key), false, "awaiting-retest")
+		w.retestEnds(map[string]platformsim.Outcome{shared: platformsim.Fixed})
+		w.wantTicket(r.Ticket(key), false)
+		w.wantRebuilt()
+		w.pass(2*time.Hour, time.Hour)
+		w.wantStatus("OPEN", own)
+
+		r.Reopen(sandbox.Engineer, key)
+		w.step()
+		w.claimFix(own)
+		w.wantTicket(r.Ticket(key), false, "awaiting-deploy")
+	}, "dc+github")
+}
+
+func TestRemovedLabelStaysOffWhenTheSameDecisionIsAwaitedAgain(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first := w.remotes[0], w.reports(searchBug)
+		key := w.ticket(first).Key
+		decide := func(status string) {
+			w.platform.SetStatus(first, status, "tester", "Changed my mind.")
+			w.fullCycle()
+			w.step()
+		}
+		decide("ACCEPTED_RISK")
+		w.reports(reworded)
+		w.wantTicket(r.Ticket(key), false, "needs-decision")
+		r.RemoveLabel(sandbox.Engineer, key, "needs-decision")
+		decide("OPEN")
+		decide("ACCEPTED_RISK")
+		w.wantTicket(r.Ticket(key), true)
+		w.wantRebuilt()
+
+		decide("OPEN")
+		w.says(sandbox.Engineer, first, "/accept-risk It is internal.")
+		w.wantTicket(r.Ticket(key), true, "needs-decision")
+	}, "github")
 }
