@@ -3,6 +3,9 @@ package sync
 // These tests hold that closing a duplicate gives none of its other findings a new ticket.
 
 import (
+	"net/http"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -61,6 +64,37 @@ func TestDuplicatesRepeatMovesToTheOlderTicketWhateverChangesOnceThatIsSaid(t *t
 				w.fullCycle()
 				w.changeHold()
 				w.minutes(5)
+				w.wantTickets(r, 2)
+				w.wantOn(repeat, "SEC-1")
+				w.wantRebuilt()
+			}, "dc")
+		})
+	}
+}
+
+func TestDuplicatesRepeatMovesToTheOlderTicketThoughTheRouteChangesBeforeItIsShownThere(t *testing.T) {
+	for name, fault := range map[string]func(*http.Request) sandbox.Fault{
+		"the retirement's reply is lost": when(carries("Duplicate of"), sandbox.AfterEffect(badGateway)),
+		"the older ticket takes no comment": when(func(r *http.Request) bool {
+			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/20001/comment")
+		}, badGateway),
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r := w.remotes[0]
+				r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+				w.reports(searchBug)
+				w.loseState()
+				w.step()
+				repeat := w.reports(searchBug)
+				r.gate.Inject(fault)
+				for i := 0; i < 5 && !slices.ContainsFunc(r.Ticket("SEC-2").Comments, func(c sandbox.Comment) bool { return strings.Contains(c.Body, "Duplicate of") }); i++ {
+					w.minutes(1)
+				}
+				w.wantSaid(r.Ticket("SEC-2"), "Duplicate of")
+				w.routeElsewhere()
+				r.gate.Inject(nil)
+				w.pass(10*time.Minute, time.Minute)
 				w.wantTickets(r, 2)
 				w.wantOn(repeat, "SEC-1")
 				w.wantRebuilt()
