@@ -158,6 +158,10 @@ func storeRefusal(c *cycle.Cycle, a plan.Action, t *record.Ticket, line record.A
 			if t.Refused == nil {
 				t.Refused = map[string]string{}
 			}
+			if t.RefusedFor == nil {
+				t.RefusedFor = map[string]string{}
+			}
+			t.RefusedFor[a.Marker.Cause()] = a.Finding
 			t.Refused[a.Marker.Cause()], t.RefusedAt = line.Detail, c.Client.Now()
 		})
 	})

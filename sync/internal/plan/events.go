@@ -55,7 +55,7 @@ func transitionFor(p *planner, e entry, reason Reason, why marker.Why, to model.
 }
 
 // reportIfRefused reports whether the platform has refused the transition with this cause. If so, the ticket
-// gets one comment, and needs attention until a member's status changes.
+// gets one comment, and needs attention until a member's status changes, or the refused one is no longer there.
 func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	key := refusedCause(cause)
 	detail, known := p.Ticket.Refused[cause]
@@ -63,10 +63,10 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 		return false
 	}
 	p.comment(Action{
-		Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{key}, At: p.Ticket.RefusedAt},
+		Reason: TransitionRefused, Marker: refusalMarker(p, cause),
 		Say: []trackers.Block{compose.Say("**The pentest platform refused to move the finding to %s**, so nothing more was done. Ask the security team to change its status on the platform.", string(to))},
 	})
-	if laterEventChangedAStatus(p, cause) {
+	if laterEventChangedAStatus(p, cause) || refusedFindingLeft(p, cause) {
 		return true
 	}
 	for _, e := range p.log {
@@ -83,6 +83,20 @@ func reportIfRefused(p *planner, cause string, to model.Status) bool {
 	}
 	p.needAttention(TransitionRefused, detail, "change the finding's status on the platform")
 	return true
+}
+
+// refusalMarker returns the marker of the comment about a refused transition, which may answer other causes too.
+func refusalMarker(p *planner, cause string, others ...string) marker.Marker {
+	return marker.Marker{Causes: append([]string{refusedCause(cause)}, others...), Finding: p.Ticket.RefusedFor[cause], At: p.Ticket.RefusedAt}
+}
+
+// refusedFindingLeft reports whether the finding whose transition was refused has left the ticket, or been deleted.
+func refusedFindingLeft(p *planner, cause string) bool {
+	id := p.Ticket.RefusedFor[cause]
+	if i := commentWith(p, refusedCause(cause)); id == "" && i >= 0 {
+		id = p.log[i].mark.Finding
+	}
+	return id != "" && len(p.membersWhere(func(m *member) bool { return m.ID == id })) == 0
 }
 
 // changedSinceRefusal reports whether a member's status has changed since a transition was refused.

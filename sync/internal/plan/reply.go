@@ -50,7 +50,7 @@ func answerCommand(p *planner, e entry) {
 		decline(p, e, c, c.Fault)
 	case p.Ticket.Refused[e.Key] != "":
 		p.comment(Action{
-			Reason: TransitionRefused, Marker: marker.Marker{Causes: []string{refusedCause(e.Key), replyCause(e.Key)}, At: p.Ticket.RefusedAt},
+			Reason: TransitionRefused, Marker: refusalMarker(p, e.Key, replyCause(e.Key)),
 			Say: []trackers.Block{compose.Say("**Not done:** the pentest platform refused %s by %s. The finding's status can be changed on the platform.", string(c.Verb), e.actorName())},
 		})
 	default:

@@ -86,6 +86,8 @@ type Ticket struct {
 	Commenting *Intent `json:"commenting,omitempty"`
 	// Refused has, by cause key, why the platform refused to change a finding's status.
 	Refused map[string]string `json:"refused,omitempty"`
+	// RefusedFor has the finding of each of those refusals. The first release did not store it.
+	RefusedFor map[string]string `json:"refused_for,omitempty"`
 	// RefusedAt is the platform's time of the latest of those refusals.
 	RefusedAt time.Time `json:"refused_at,omitzero"`
 	// Stuck is set while the tracker's workflow does not allow the state that the ticket should have.
