@@ -145,7 +145,7 @@ func ReadOtherShardsFinding(c *cycle.Cycle, id string) {
 	}
 	c.Update(func(tx *ledger.Tx) {
 		f := tx.Finding(id)
-		f.Elsewhere = &record.Elsewhere{Unsettled: !gone && !got.Status.Settled(), Asked: cycle.Now()}
+		f.Elsewhere = &record.Elsewhere{Unsettled: !gone && !got.Status.Settled(), Gone: gone, Asked: cycle.Now()}
 		ledger.Findings.Put(tx, f)
 	})
 }

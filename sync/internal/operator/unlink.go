@@ -20,7 +20,9 @@ func Unlink(c *cycle.Cycle, finding, ticket string, dry bool) report.Change {
 	var leaving []*record.Ticket
 	c.View(func(tx *ledger.Tx) {
 		f, err := setup.FindFinding(tx, finding)
-		if err != nil {
+		if named := tx.Finding(finding); named.GoneUnread() {
+			f = named
+		} else if err != nil {
 			change.Error = err.Error()
 			return
 		}

@@ -95,6 +95,9 @@ func otherShardsSettled(p *planner) bool {
 			p.wakeAt(p.Now)
 		case f.Elsewhere.Unsettled:
 			settled = false
+		case f.GoneUnread() && deletedUnsettled(p, f.ID):
+			listDeleted(p, f.ID)
+			settled = false
 		}
 	}
 	return settled

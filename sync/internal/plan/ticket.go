@@ -94,7 +94,7 @@ func Ticket(c Case) Outcome {
 	switch {
 	case c.Ticket.Gone:
 		reportUnreachable(p)
-	case announceDropped(p):
+	case announceDropped(p), removeGoneUnread(p):
 	case len(c.Ticket.Members) == 0:
 		closeIfRetired(p)
 		answerReopenAfterMerge(p)

@@ -85,6 +85,9 @@ type Finding struct {
 // Ours reports whether the finding has been read and is this shard's to act on.
 func (f *Finding) Ours() bool { return f.Session != "" && !f.Outside }
 
+// GoneUnread reports whether a ticket names the finding, but it was deleted before this state file could read it, or is another shard's and deleted.
+func (f *Finding) GoneUnread() bool { return !f.Ours() && f.Elsewhere != nil && f.Elsewhere.Gone }
+
 // NextStableKey returns the StableKey of the ticket that the finding gets next in a place. It differs from that of one which the finding
 // has left: some trackers' event ids are made of the time, and closing both tickets at once would be one claim.
 func (f *Finding) NextStableKey(placeKey string) string {
@@ -140,6 +143,8 @@ func (f *Finding) Want(destination string) *Want {
 
 // Elsewhere is what a shard knows of another shard's finding that is on one of its tickets.
 type Elsewhere struct {
+	// Gone says that the platform no longer has the finding.
+	Gone bool `json:"gone,omitempty"`
 	// Unsettled is unset for a finding that is settled or gone.
 	Unsettled bool      `json:"unsettled,omitempty"`
 	Asked     time.Time `json:"asked"`
