@@ -7,33 +7,42 @@ import (
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/sync/internal/match"
 )
 
 // findPredecessors gives each member its predecessor, if the members before it are all settled. That is
-// the newest of them with its wording, or else the newest of all.
+// the newest of them with its wording, or else the newest of all. A link can give a wording several titles,
+// and of the decisions on those, the one on its own title counts.
 func findPredecessors(p *planner) {
 	var newest *member
-	newestOf := map[string]*member{}
+	newestOf, newestTitled := map[string]*member{}, map[[2]string]*member{}
 	later := func(a, b *member) *member { return p.newest([]*member{cmp.Or(a, b), b}) }
 	for i, m := range p.members {
 		wording := m.onTicket.Wording
+		title := [2]string{wording, match.FoldTitle(m.Title)}
 		m.predecessor = cmp.Or(newestOf[wording], newest)
+		if own := newestTitled[title]; own != nil && own.Status.Waived() && m.predecessor.Status.Waived() {
+			m.predecessor = own
+		}
 		switch {
 		case m.Gone, i > 0 && untouchedRepeat(m): // Other repeats that are waiting for the same decision do not count.
 		case !m.Status.Settled():
 			return
 		default:
 			newest, newestOf[wording] = later(newest, m), later(newestOf[wording], m)
+			newestTitled[title] = later(newestTitled[title], m)
 		}
 	}
 }
 
-// inherits reports whether a repeat takes over the decision on its predecessor. A guess inherits nothing.
+// inherits reports whether a repeat takes over the decision on its predecessor. A guess or another title inherits nothing.
 func inherits(p *planner, m, predecessor *member) bool {
 	// The repeat may already have inherited the decision through another tracker's ticket, and been opened again since.
 	earlier := m.changes[:len(m.changes)-len(m.sinceJoined)]
 	takenBack := m.onTicket.Status == model.Open && slices.ContainsFunc(earlier, func(c change) bool { return c.Status.Settled() })
-	return p.Route.InheritDecisions && predecessor.Status.Waived() && sameWording(m, predecessor) && !risen(m.Severity, predecessor.Severity) && !takenBack
+	// A retest's copy can have another repeat key, and an earlier release may have redacted a title differently.
+	titled := sameTitle(m.Finding, predecessor.Finding) || m.Repeat != "" && m.Repeat == predecessor.Repeat
+	return p.Route.InheritDecisions && predecessor.Status.Waived() && sameWording(m, predecessor) && titled && !risen(m.Severity, predecessor.Severity) && !takenBack
 }
 
 // untouchedRepeat reports whether a member joined as a repeat, is OPEN, and has not changed since.
