@@ -71,9 +71,17 @@ func (w *world) claimCovers(t trackedTicket, finding string, by time.Time) bool 
 // couldGoAhead reports whether a claim that was made on a ticket within a period could go ahead by a time.
 func (w *world) couldGoAhead(t trackedTicket, claimed period, by time.Time) bool {
 	var deployments []time.Time
-	for _, s := range t.stays {
-		session := w.platform.Session(w.platform.Finding(s.finding).SessionID)
+	addHostOf := func(finding string) {
+		session := w.platform.Session(w.platform.Finding(finding).SessionID)
 		deployments = append(deployments, w.hosts.deployed[hostOf(session)]...)
+	}
+	for _, s := range t.stays {
+		addHostOf(s.finding)
+	}
+	for _, link := range w.linked { // A link holds from when it is stored, though its comment may never be posted.
+		if link.ticket == t.id && link.at.Before(by) && w.claimCovers(t, link.finding, by) {
+			addHostOf(link.finding)
+		}
 	}
 	for _, c := range t.Comments {
 		if c.Author == sandbox.Approver && strings.HasPrefix(c.Body, "/retest") && claimed.contains(c.Created) {
