@@ -49,13 +49,16 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 	orders = slices.Clone(orders)
 	slices.SortStableFunc(orders, func(a, b *RetestOrder) int { return a.Claimed.Compare(b.Claimed) })
 	var batches []Batch
-	batchOf := map[string]int{} // by item: one that was claimed on several tickets is tested once
+	// An item that was claimed on several tickets is tested once. All findings of a claim have one item, and may be on several hosts.
+	type itemOn struct{ item, address string }
+	batchOf := map[itemOn]int{}
 	for _, order := range orders {
 		if !order.Ready || order.Session != nil {
 			continue
 		}
 		run := order.Policy.Mode == config.RetestRun && order.Policy.Targets.Allow(order.Origin.Address)
-		i, batched := batchOf[order.Item]
+		key := itemOn{order.Item, order.Origin.Address}
+		i, batched := batchOf[key]
 		if !batched {
 			i = slices.IndexFunc(batches, func(b Batch) bool { return b.Run == run && b.Orders[0].canShareSession(order) })
 		}
@@ -63,7 +66,7 @@ func Batches(orders []*RetestOrder, spent Spending, overall int, now time.Time) 
 			i = len(batches)
 			batches = append(batches, Batch{Run: run})
 		}
-		batches[i].Orders, batchOf[order.Item] = append(batches[i].Orders, order), i
+		batches[i].Orders, batchOf[key] = append(batches[i].Orders, order), i
 	}
 	coming := slices.DeleteFunc(orders, func(o *RetestOrder) bool { return o.Ready || !now.Before(o.Due.Add(lateClaimGrace)) })
 	batches = slices.DeleteFunc(batches, func(b Batch) bool { return b.waitsForMore(coming) })
