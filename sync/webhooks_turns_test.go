@@ -178,7 +178,7 @@ func TestAChannelAddedSinceTheLastCycleHearsOfAWakeUpsNews(t *testing.T) {
 		h.wait(time.Minute)
 		h.Comment(sandbox.Engineer, h.Tickets()[0].Key, "/false-positive It is a test page.")
 		h.wait(time.Minute)
-		h.wantChat("/approve")
+		h.wantChat("An approver answers a request")
 	}, "github")
 }
 

@@ -42,7 +42,7 @@ func servedItems(r *record.Retest) (keys []string) {
 }
 
 // RetestsAwaitedBy returns the sessions that were bought for the claim that has made a finding IN_RETEST.
-func (tx *Tx) RetestsAwaitedBy(f *record.Finding) []*record.Session {
+func RetestsAwaitedBy(tx *Tx, f *record.Finding) []*record.Session {
 	item := awaitedItem(f)
 	if item == "" {
 		return nil
@@ -51,12 +51,12 @@ func (tx *Tx) RetestsAwaitedBy(f *record.Finding) []*record.Session {
 }
 
 // FindingsAwaiting returns the findings that are IN_RETEST for the claim that bought one entry of a retest.
-func (tx *Tx) FindingsAwaiting(ref marker.RetestRef) []*record.Finding {
-	return tx.findingsAwaiting(&record.Retest{Refs: []marker.RetestRef{ref}})
+func FindingsAwaiting(tx *Tx, ref marker.RetestRef) []*record.Finding {
+	return findingsAwaiting(tx, &record.Retest{Refs: []marker.RetestRef{ref}})
 }
 
 // findingsAwaiting returns the findings that are IN_RETEST for the claims that a retest serves.
-func (tx *Tx) findingsAwaiting(r *record.Retest) (findings []*record.Finding) {
+func findingsAwaiting(tx *Tx, r *record.Retest) (findings []*record.Finding) {
 	for _, item := range servedItems(r) {
 		findings = append(findings, Findings.All(tx, findingsByItem.List(tx, itemKey(item), NoLimit))...)
 	}

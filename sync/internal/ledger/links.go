@@ -126,7 +126,7 @@ func (tx *Tx) WakeTicket(seq uint64) {
 
 // WakeRetested makes the tickets of a retest session's findings due, and of those that wait for it.
 func (tx *Tx) WakeRetested(s *record.Session) {
-	for _, f := range tx.findingsAwaiting(s.Retest) {
+	for _, f := range findingsAwaiting(tx, s.Retest) {
 		tx.WakeTickets(f)
 	}
 	for _, ref := range s.Retest.Refs {

@@ -73,7 +73,7 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 				load(mark.Lead)
 			}
 		}
-		for _, retest := range tx.RetestsAwaitedBy(f) {
+		for _, retest := range ledger.RetestsAwaitedBy(tx, f) {
 			if !slices.Contains(c.Awaited, retest.ID) {
 				c.Awaited, c.Sessions[retest.ID] = append(c.Awaited, retest.ID), retest
 			}

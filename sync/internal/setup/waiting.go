@@ -39,7 +39,7 @@ func StillWanted(tx *ledger.Tx, s *record.Session) (refs []marker.RetestRef, sam
 			continue
 		}
 		// It was deleted before this state file could read it. Who can stand in is known once the claim's ticket has been planned.
-		for _, f := range tx.FindingsAwaiting(ref) {
+		for _, f := range ledger.FindingsAwaiting(tx, ref) {
 			load(f.ID)
 			if slices.ContainsFunc(tx.TicketsOf(f), func(t *record.Ticket) bool { return t.PendingRetest != nil }) {
 				findings[ref.Finding] = &record.Finding{ID: ref.Finding, Gone: true}
