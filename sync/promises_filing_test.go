@@ -3,11 +3,15 @@ package sync
 // This file holds that no finding is lost, and that none is filed twice.
 
 import (
+	"bytes"
+	"io"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
+	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
@@ -20,7 +24,7 @@ func (w *world) checkNotLost(r *remote, f platformsim.Finding) {
 	}
 	found := slices.ContainsFunc(r.tracked(), func(t trackedTicket) bool {
 		reported := t.deleted && w.needsAttention(t, "ticket_unreachable") || !t.deleted && w.needsAttention(t, "ticket_moved")
-		return t.carries(f.ID) && (!t.away() || reported) || reported && w.departureWasErased(t, f.ID)
+		return t.carries(f.ID) && (!t.away() || reported) || reported && (w.departureWasErased(t, f.ID) || w.joinedUnanswered(t, f.ID))
 	})
 	reported := slices.ContainsFunc(w.linkedToDeleted(r), func(link operatorRequest) bool {
 		return link.finding == f.ID && w.needsAttention(trackedTicket{id: link.ticket}, "ticket_unreachable")
@@ -38,6 +42,31 @@ func (w *world) departureWasErased(t trackedTicket, finding string) bool {
 			return !loss.backedUpAt.IsZero() && period{loss.backedUpAt, loss.at}.contains(s.until)
 		})
 	})
+}
+
+// joinedUnanswered reports whether a finding is listed with a deleted ticket that its join's comment, though sent, never reached.
+// The engine cannot tell that from a hidden ticket which has the comment.
+func (w *world) joinedUnanswered(t trackedTicket, finding string) bool {
+	sent, ok := w.joinsSent[finding]
+	return ok && t.deleted && sent.Before(t.awaySince.Add(time.Minute)) &&
+		slices.ContainsFunc(w.rows()[finding].Tickets, func(p report.Placed) bool { return p.Tracker == t.id.tracker && t.named(p.Key) })
+}
+
+// noteJoin remembers a request that carries the marker of a join.
+func (w *world) noteJoin(r *http.Request) {
+	if r.Method != http.MethodPost || r.Body == nil {
+		return
+	}
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if !bytes.Contains(body, []byte("1 join ")) {
+		return
+	}
+	w.drawing.Lock()
+	defer w.drawing.Unlock()
+	if m := markerIn(string(body)); m.Kind == marker.Join && w.joinsSent[m.Finding].IsZero() {
+		w.joinsSent[m.Finding] = time.Now()
+	}
 }
 
 // linkedToDeleted returns the links that an operator asked for to tickets that have since been deleted.

@@ -156,6 +156,8 @@ type world struct {
 	losses           []stateLoss
 	// answered has the writes whose answers reached the engine.
 	answered []answeredWrite
+	// joinsSent has, by finding, when a comment that joins it to a ticket was first sent, whether or not that arrived.
+	joinsSent map[string]time.Time
 	// refusals has the changes of status that the platform turned down.
 	refusals []refusedChange
 	// reloads has the routes of each config that an operator put in force.
@@ -171,7 +173,7 @@ func newWorld(t *testing.T, seed uint64, dialects ...string) *world {
 	w := &world{
 		t: t, rand: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), network: sandbox.Network{},
 		platform: platformsim.New(platformsim.Options{}), maxPerDay: 10, retest: "mode: run, delay: 0s", polls: map[string][]time.Time{},
-		formerTitles: map[string][]string{},
+		formerTitles: map[string][]string{}, joinsSent: map[string]time.Time{},
 	}
 	w.platformGate = w.serve("127.0.0.1:1", http.HandlerFunc(w.servePlatform))
 	w.project = w.platform.AddProject("Storefront", nil)
@@ -214,6 +216,7 @@ func (w *world) serve(host string, handler http.Handler) *sandbox.Gate {
 			<-r.Context().Done()
 			return
 		}
+		w.noteJoin(r)
 		if w.dead {
 			sandbox.Drop(out, r, gate)
 		}

@@ -25,7 +25,11 @@ func storeArrival(tx *ledger.Tx, t *record.Ticket, m marker.Marker, shown time.T
 		}
 	}
 	on := record.MemberIn(m, shown)
-	if known := t.Member(m.Finding); known == nil {
+	dropped := slices.IndexFunc(t.Dropped, func(was record.Member) bool { return was.Finding == m.Finding && was.Shown.IsZero() })
+	if known := t.Member(m.Finding); known == nil && dropped >= 0 { // It was taken off while this comment was unanswered.
+		t.Dropped[dropped].Shown = shown
+		return
+	} else if known == nil {
 		t.Members = append(t.Members, on)
 	} else if known.Shown.IsZero() || known.Quiet {
 		leaving := known.Leaving // A split or an unlink may be waiting for this very comment.

@@ -59,6 +59,12 @@ func stillToBeShown(p *planner, m *member) bool {
 	return m.onTicket.Shown.IsZero() && (retry == nil || retry.Reason == string(Failing))
 }
 
+// MayShow reports whether a ticket shows a member, or the comment that would has got no answer.
+// A merge's comment does not count until it is seen, since the finding still has the ticket that it comes from.
+func MayShow(t *record.Ticket, on record.Member) bool {
+	return !on.Shown.IsZero() || !on.Merged && t.Commenting != nil && t.Commenting.Cause == joinCause(on.Finding, timesLeft(t, on.Finding))
+}
+
 func sayFoundAgain(p *planner, m *member, a *Action) {
 	switch predecessor := m.predecessor; {
 	case m.CopyOf != "" && (predecessor == nil || predecessor.Status.Waived()):

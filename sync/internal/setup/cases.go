@@ -90,6 +90,11 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 			}
 		}
 	}
+	for _, on := range t.Dropped { // Each is owed a comment.
+		if c.Findings[on.Finding] == nil {
+			c.Findings[on.Finding] = tx.Finding(on.Finding)
+		}
+	}
 	loadHosts(tx, &c)
 	if c.MergedInto = Successor(tx, t); c.MergedInto != nil {
 		c.OlderTickets = nil
