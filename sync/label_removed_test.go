@@ -108,3 +108,25 @@ func TestRemovedLabelStaysOffWhenTheSameDecisionIsAwaitedAgain(t *testing.T) {
 		w.wantTicket(r.Ticket(key), true, "needs-decision")
 	}, "github")
 }
+
+func TestRemovedLabelStaysOffWhenAHaltedRetestIsResumed(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first := w.remotes[0], w.reports(searchBug)
+		key := w.ticket(first).Key
+		w.claimFix(first)
+		w.wantTicket(r.Ticket(key), false, "awaiting-retest")
+		r.RemoveLabel(sandbox.Engineer, key, "awaiting-retest")
+		for _, status := range []string{"halted", "active_auto"} {
+			w.platform.SetSessionStatus(w.bought()[0].ID, status)
+			w.fullCycle()
+			w.step()
+		}
+		w.wantTicket(r.Ticket(key), false)
+		w.wantRebuilt()
+
+		w.retestEnds(nil)
+		w.says(sandbox.Approver, first, "/retest")
+		w.wantStarted(2)
+		w.wantTicket(r.Ticket(key), false, "awaiting-retest")
+	}, "dc")
+}

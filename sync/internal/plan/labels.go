@@ -38,8 +38,9 @@ type labelFacts struct {
 	needsDecision bool
 	// possibleDuplicate says that the matcher has suggested another ticket, and nobody has answered.
 	possibleDuplicate bool
-	// These say when the present waits began: the claim's time, the silent retest's end, and the latest call for a decision.
-	claimed, retestEnded, asked time.Time
+	// These say when the present waits began: the claim's time, the latest call for a retest, the silent retest's end, and
+	// the latest call for a decision.
+	claimed, retestAsked, retestEnded, asked time.Time
 }
 
 // labelRule is one row of the table of labels.
@@ -64,7 +65,11 @@ var labelRules = []labelRule{
 		wanted: func(f labelFacts) bool { return f.awaitsDeploy },
 		since:  func(f labelFacts) time.Time { return f.claimed },
 	},
-	{label: LabelAwaiting, wanted: func(f labelFacts) bool { return f.awaitsRetest }},
+	{
+		label:  LabelAwaiting,
+		wanted: func(f labelFacts) bool { return f.awaitsRetest },
+		since:  func(f labelFacts) time.Time { return f.retestAsked },
+	},
 	{
 		label:  LabelVerification,
 		wanted: func(f labelFacts) bool { return f.retestSilent },
@@ -120,6 +125,9 @@ func gatherLabelFacts(p *planner, due time.Time) labelFacts {
 		f.awaitsRetest = p.retest == nil || p.retest.live() || claimedAgain
 		f.retestSilent = !f.awaitsRetest && p.retest.silent()
 	}
+	if f.awaitsRetest {
+		f.retestAsked = retestAskedAt(p)
+	}
 	if f.retestSilent {
 		f.retestEnded = p.retest.ended
 	}
@@ -132,6 +140,21 @@ func gatherLabelFacts(p *planner, due time.Time) labelFacts {
 		}
 	}
 	return f
+}
+
+// retestAskedAt returns the latest occasion for the wait for a retest: a finding's change to IN_RETEST or its arrival
+// so, a claim, or a purchase. That a halted session is resumed is none.
+func retestAskedAt(p *planner) (at time.Time) {
+	for _, m := range p.membersWhere(inRetest) {
+		at = record.Latest(at, record.Latest(m.current().At, m.onTicket.Shown))
+	}
+	if order := p.out.Order; order != nil && order.Ready {
+		at = record.Latest(at, order.Claimed)
+	}
+	if p.retest != nil {
+		at = record.Latest(at, p.retest.session.Created)
+	}
+	return at
 }
 
 // staysOff reports whether a person has taken a wanted label off since what it stands for began.
