@@ -67,7 +67,7 @@ const (
 type Marker struct {
 	Kind Kind
 	// Causes are the keys of the ticket events and history items that led to the write.
-	// On a Retest they are those that bought it, and of which a trim has left nothing in Refs.
+	// On a Retest they are the claims that bought it, and whose findings have all been trimmed out of Refs.
 	Causes  []string
 	Finding string
 	// Status is the status that Finding had at the time At.

@@ -29,7 +29,7 @@ func (i issue) startsWith(text string) bool {
 	return strings.HasPrefix(body, text)
 }
 
-// dropKey is set in Memory from a drop in a project until a trial has passed there.
+// dropKey returns the key in Memory that is set when GitLab drops the flag in a project, and cleared when a trial passes there.
 func dropKey(p project) string { return "drops-confidential/" + p.id() }
 
 // withdraw takes the text out of a new issue that GitLab has left in the open. It returns the issue as it then is.

@@ -62,7 +62,7 @@ func replan(c *cycle.Cycle, tx *ledger.Tx, seq uint64) (p planned) {
 		return p
 	}
 	p.Case = c.TicketCase(tx, t)
-	p.Partial = p.Partial || !joinAgain.IsZero() && (!c.PreviousPlacesSearched(tx) || !c.SearchedAround(tx, t))
+	p.Partial = p.Partial || !joinAgain.IsZero() && (!c.PreviousPlacesSearched(tx) || !c.PlaceSearched(tx, t))
 	p.Outcome = plan.Ticket(p.Case)
 	if p.Merge != nil || p.Split != nil {
 		ledger.Tickets.Put(tx, t)

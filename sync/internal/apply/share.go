@@ -122,7 +122,7 @@ func joinAll(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, members []record.M
 }
 
 // joinCopy puts a retest's copy on the tickets that keep the finding which it copies. It reports
-// whether that must wait, because either may have a ticket in a previous place that is still to be searched.
+// whether that must wait, because the copy or its original may have a ticket in a previous place that is still to be searched.
 func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (waits bool) {
 	if !c.PreviousPlacesSearched(tx) {
 		return true
@@ -136,9 +136,9 @@ func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (waits bool) {
 	return false
 }
 
-// joinCovered puts the findings on a ticket that its covers stand for, settled ones too. It
-// reports false if there are some, and the ticket must first be read to see that it is still there,
-// or its place to see that no other has them. Again is when to try those that may be on another ticket, or zero.
+// joinCovered puts the findings on a ticket that its covers stand for, settled ones too. It reports false if there
+// are some, and they wait for a read: of the ticket, to see that it is still there, or of its place, to see that
+// no other ticket has them. Again is when to try those that may be on another ticket, or zero.
 func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again time.Time, done bool) {
 	if t.Gone || setup.Successor(tx, t) != nil {
 		return again, true
@@ -163,7 +163,7 @@ func joinCovered(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) (again 
 	if len(all) == 0 {
 		return again, true
 	}
-	searched := run.Cycle.SearchedAround(tx, t)
+	searched := run.Cycle.PlaceSearched(tx, t)
 	if _, tried := run.Polled[t.Place.ID]; !run.WasRead(t.Seq) || !searched && !tried && !run.Stopped() {
 		return again, false
 	}

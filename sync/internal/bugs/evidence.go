@@ -28,7 +28,7 @@ func Evidence(s *setup.Setup, store *state.Store, q report.ReportQuery, visit fu
 	oldestFirst := report.BugQuery{Filter: q.Filter, All: true, Sort: "found", Reverse: true}
 	// The risk of one finding can be accepted while the bug's others are open or fixed, and then no milestone shows it.
 	mayHaveRisk := func(b *record.Bug) bool {
-		return len(b.Findings) > 1 || slices.ContainsFunc(b.Milestones, func(t record.Milestone) bool { return t.Status == model.AcceptedRisk })
+		return len(b.Findings) > 1 || slices.ContainsFunc(b.Milestones, func(m record.Milestone) bool { return m.Status == model.AcceptedRisk })
 	}
 	_, err = each(s, store, oldestFirst, mayHaveRisk, func(d describer, b *record.Bug) *report.EvidenceBug {
 		risk := d.asOf(b, p.Before)
@@ -52,7 +52,7 @@ func Evidence(s *setup.Setup, store *state.Store, q report.ReportQuery, visit fu
 // livedIn reports whether a bug was unsettled, or an accepted risk, at some time in a period, or was settled in it.
 func livedIn(b *record.Bug, p report.Period) bool {
 	before := milestoneBefore(b.Milestones, p.From).Status
-	return before == model.Open || before == model.AcceptedRisk || slices.ContainsFunc(b.Milestones, func(t record.Milestone) bool { return p.Has(t.At) })
+	return before == model.Open || before == model.AcceptedRisk || slices.ContainsFunc(b.Milestones, func(m record.Milestone) bool { return p.Has(m.At) })
 }
 
 func evidenceHead(s *setup.Setup, store *state.Store, q report.ReportQuery, now time.Time) (head *report.EvidenceHead, err error) {

@@ -62,7 +62,8 @@ func (s *step) name() string {
 // The step itself would not do, since a retest can be seen under way or only by its result.
 func (s *step) returnName() string { return cmp.Or(s.before, s).name() }
 
-// returnsAfter names the first return of each other finding, from that of a fixed bug until the bug's next turn, which may be nil.
+// returnsAfter takes the step with which a fixed bug came back, and names the first return of each of its other
+// findings from there on. It stops at next, the step that gives the bug another status, which may be nil.
 func (h history) returnsAfter(first, next *step) (names []string) {
 	back := map[*record.Finding]bool{first.finding: true}
 	for _, s := range h.steps[slices.Index(h.steps, first):] {

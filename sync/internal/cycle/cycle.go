@@ -92,7 +92,7 @@ func New(ctx context.Context, s *setup.Setup, options Options) *Cycle {
 // Now returns the local time in the form in which it is stored.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
-// Began returns Started in that form, so that no time which the cycle stores is before it.
+// Began returns Started in the form of Now, so that no time which the cycle stores is before it.
 func (c *Cycle) Began() time.Time { return c.Started.UTC().Truncate(time.Microsecond) }
 
 // BackingOff reports whether a back-off keeps something out of this cycle.

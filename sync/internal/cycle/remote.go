@@ -216,7 +216,7 @@ func (r *Remote) pause(limit *trackers.Error) {
 	r.Cycle.Update(r.storeHealth)
 }
 
-// reportPause names the remote in a summary if a rate limit held during the cycle. What was not read is in no other count.
+// reportPause names the remote in a summary if a rate limit held during the cycle. Nothing else in the summary shows what it kept from being read.
 func (r *Remote) reportPause(s *report.Summary) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

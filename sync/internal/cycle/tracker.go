@@ -24,7 +24,7 @@ type TrackerRun struct {
 	Polled map[string]bool
 	// Scanned has the ids of those among them that it has read from the start.
 	Scanned map[string]bool
-	// ListFrom has, by place id, the time of an unanswered create to which the run's polls go back.
+	// ListFrom has, by place id, how far back this cycle's polls list: to when an unanswered create was sent.
 	ListFrom map[string]time.Time
 	// rescans has the ids of the places that it has asked to be read from the start again.
 	rescans []string

@@ -11,7 +11,7 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// itemKey is the key in findingsByItem and sessionsByItem.
+// itemKey returns the key under which findingsByItem and sessionsByItem list a history item.
 func itemKey(item string) string { return item + "\x00" }
 
 // awaitedItem returns the key of our transition that has made a finding IN_RETEST, or nothing.

@@ -83,10 +83,11 @@ func resolveAll(run *cycle.TrackerRun) (named map[string]bool) {
 // datePrevious stores that a destination has become a previous place, or is one no more.
 func datePrevious(c *cycle.Cycle, tx *ledger.Tx, d *record.Destination) {
 	previous := slices.ContainsFunc(c.Connections, func(conn *setup.Connection) bool { return conn.Remote == d.Remote && conn.IsPrevious(d.Into) })
-	if previous != d.PreviousSince.IsZero() {
+	if wasPrevious := !d.PreviousSince.IsZero(); previous == wasPrevious {
 		return
 	}
-	if d.PreviousSince = (time.Time{}); previous {
+	d.PreviousSince = time.Time{}
+	if previous {
 		d.PreviousSince = c.Began()
 	}
 	ledger.Destinations.Put(tx, record.DestinationKey(d.Remote, d.Into), *d)

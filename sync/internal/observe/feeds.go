@@ -45,7 +45,7 @@ func dueFeeds(run *cycle.TrackerRun, named map[string]bool) (probe, due []record
 	var all, detectable []record.Feed
 	hasTurn, rests := map[string]bool{}, resting(run)
 	c.View(func(tx *ledger.Tx) {
-		holdsUpFiling := setup.AwaitedFeeds(tx, run.Conn)
+		holdsUpFiling := setup.HoldsUpFiling(tx, run.Conn)
 		for _, feed := range feedsOf(run, tx) {
 			key := record.FeedKey(feed.Remote, feed.Place.ID)
 			awaited := holdsUpFiling(feed) || len(ledger.FindingsCreating.List(tx, feed.Remote+feed.Place.Key(), 1)) > 0
@@ -139,7 +139,8 @@ func feedQueries(run *cycle.TrackerRun, feeds []record.Feed) []trackers.Feed {
 	return queries
 }
 
-// resumeFrom returns the tracker's time of the last poll, or of the earliest create that has had no answer.
+// resumeFrom returns the tracker's time of the last poll, or of the earliest create that has had no answer,
+// whether that is still being looked for or is about to be resent.
 func resumeFrom(run *cycle.TrackerRun, tx *ledger.Tx, feed record.Feed) time.Time {
 	since, clockOffset := feed.AsOf, feed.AsOf.Sub(feed.Polled)
 	if sent, ok := run.ListFrom[feed.Place.ID]; ok {

@@ -47,6 +47,7 @@ func storeArrival(tx *ledger.Tx, t *record.Ticket, m marker.Marker, shown time.T
 	DropUnnamedJoins(tx, t, on)
 }
 
+// storeDeparture takes off the findings that a marker says have left, and stores what follows from why they left.
 func storeDeparture(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, m marker.Marker) {
 	left := t.ApplyDeparture(m)
 	switch {
@@ -67,7 +68,8 @@ func storeDeparture(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, m marker.Ma
 			return into.Seq != t.Seq && into.Member(m.Finding).Merged
 		})
 		ledger.Feeds.Change(tx, record.FeedKey(t.Remote, t.Place.ID), func(feed *record.Feed) {
-			if feed.MergedAway = true; !known {
+			feed.MergedAway = true
+			if !known {
 				feed.UnknownMerge = c.Began()
 			}
 		})
@@ -96,9 +98,9 @@ func followToOlder(c *cycle.Cycle, tx *ledger.Tx, duplicate *record.Ticket, find
 	}
 }
 
-// DropUnnamedJoins is for a finding that a marker or a link puts on a ticket. If it has joined another for the same
-// place with no comment to say so, as a new or restored state file may think, it leaves that one.
-// So it does if it was only about to join one in another place, and has been given this as its one ticket in the tracker.
+// DropUnnamedJoins is for a finding that a marker or a link puts on ticket t. It takes the finding off any other ticket for
+// the same place that it has joined with no comment to say so, as a new or restored state file may think. If t is to be its
+// only ticket in the tracker, it also takes it off those in other places that it was only about to join.
 func DropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
 	f := tx.Finding(named.Finding)
 	routed := named.How == marker.Ticket || named.How == marker.Join && named.Serves == "" && !named.Merged && f.CopyOf == ""

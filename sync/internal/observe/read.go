@@ -84,8 +84,8 @@ func refToRead(t *record.Ticket, options any) trackers.Ref {
 	return ref
 }
 
-// relistIfIDFreed is for a record that has just given up its id. The ticket that a feed had listed
-// under that id may be an unknown one of ours, and could not be adopted then.
+// relistIfIDFreed has a place read from the start if a read has made a record give up its id. The ticket that the
+// place's feed had listed under that id may be an unknown one of ours, which could not be adopted while the id was taken.
 func relistIfIDFreed(run *cycle.TrackerRun, tx *ledger.Tx, asked *record.Ticket) {
 	if asked.ListedAs != nil && ledger.Tickets.Get(tx, ledger.TicketID(run.Conn.Remote, asked.ID)) == nil {
 		rewindPlace(run, tx, asked.ListedAs.Place.ID)

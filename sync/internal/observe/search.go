@@ -96,7 +96,7 @@ func RescanFor(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, f *re
 }
 
 // relistFor has a place listed again from the time of a finding's unanswered create, unless this run has done so, and reports
-// whether it does. That create's ticket may have been hidden when it was looked for, and coming in reach is no change.
+// whether it does. That create's ticket may have been hidden when it was looked for, and a feed does not list it when it comes in reach.
 func relistFor(run *cycle.TrackerRun, d record.Destination, f *record.Finding) bool {
 	want := f.Want(record.DestinationKey(d.Remote, d.Into))
 	from, listed := run.ListFrom[d.Place.ID]

@@ -103,12 +103,12 @@ func readInRotation(run *cycle.TrackerRun) {
 }
 
 // ReadBeforePlanning reads tickets that could not be planned without a read. It first
-// searches the places of those that take in repeats, unless this process has.
+// searches the places of those that take in repeats, unless that has been done since the config was loaded.
 func ReadBeforePlanning(run *cycle.TrackerRun, seqs []uint64) {
 	var unsearched []record.Destination
 	run.Cycle.View(func(tx *ledger.Tx) {
 		for _, t := range ledger.Tickets.All(tx, seqs) {
-			if len(t.Covers) > 0 && !run.Cycle.SearchedAround(tx, t) {
+			if len(t.Covers) > 0 && !run.Cycle.PlaceSearched(tx, t) {
 				unsearched = append(unsearched, record.Destination{Remote: t.Remote, Place: t.Place})
 			}
 		}

@@ -65,7 +65,7 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 		c.Update(func(tx *ledger.Tx) {
 			switch t = ledger.Tickets.At(tx, t.Seq); {
 			case t.Member(finding) == nil:
-			case run == nil || t.Gone || isLasting(cmp.Or(t.Retry, t.CommentRetry)):
+			case run == nil || t.Gone || plan.IsLasting(cmp.Or(t.Retry, t.CommentRetry)):
 				observe.TakeOffUntold(tx, t, finding, why)
 			default:
 				change.Note = t.Key + " cannot be written to now; a later cycle completes this"
@@ -73,6 +73,3 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 		})
 	}
 }
-
-// isLasting reports whether a back-off is for something that will not pass by itself.
-func isLasting(retry *record.Retry) bool { return retry != nil && retry.Reason != string(plan.Failing) }

@@ -55,11 +55,10 @@ func arrivalOf(p *planner, m *member) Action {
 // stillToBeShown reports whether a member waits for its comment. Until then nothing but the state file says that it
 // is this ticket's bug, so no other member takes its status. A ticket that refuses comments does not wait.
 func stillToBeShown(p *planner, m *member) bool {
-	retry := p.Ticket.CommentRetry
-	return m.onTicket.Shown.IsZero() && (retry == nil || retry.Reason == string(Failing))
+	return m.onTicket.Shown.IsZero() && !IsLasting(p.Ticket.CommentRetry)
 }
 
-// MayShow reports whether a ticket shows a member, or the comment that would has got no answer.
+// MayShow reports whether a ticket shows a member, or may do so because the comment that adds it got no answer.
 // A merge's comment does not count until it is seen, since the finding still has the ticket that it comes from.
 func MayShow(t *record.Ticket, on record.Member) bool {
 	return !on.Shown.IsZero() || !on.Merged && t.Commenting != nil && t.Commenting.Cause == joinCause(on.Finding, timesLeft(t, on.Finding))

@@ -76,7 +76,7 @@ func waitCause(ref marker.RetestRef, wait Reason) string {
 	return marker.Key("wait", ref.Item, ref.Claim, string(wait))
 }
 
-// sessionWaitCause names that comment too, once the retest has its session.
+// sessionWaitCause names the comment that says why a retest waits, once that has its session.
 func sessionWaitCause(s *record.Session, wait Reason) string {
 	return marker.Key("wait", s.ID, string(wait))
 }

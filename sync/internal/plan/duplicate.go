@@ -30,7 +30,7 @@ func finishClaimFirst(c Case) (out Outcome, holds bool) {
 }
 
 // Follower returns the entry with which a repeat goes from a retired duplicate to the Share's ticket, and reports whether it does.
-// It does not if the state learned of its arrival and of the retirement in one read, which may both be long past.
+// It does not if one read told the state of both its arrival and the retirement, since both may be long past.
 func (s Share) Follower(duplicate *record.Ticket, was record.Member, f *record.Finding) (on record.Member, follows bool) {
 	place := duplicate.LinkFor(was)
 	here := slices.DeleteFunc(slices.Clone(f.Links), func(l record.Link) bool { return !l.SamePlace(place) })

@@ -32,7 +32,7 @@ func listDeleted(p *planner, id string) {
 	p.needAttention(FindingGone, "finding "+id+" is no longer on the platform", "decide the ticket by hand, then run `findingsync unlink "+id+"`")
 }
 
-// deletedUnsettled reports whether our comment on a finding's deletion leaves open that it was unsettled then.
+// deletedUnsettled reports whether we have commented on a finding's deletion, and the marker does not say that it was settled then.
 func deletedUnsettled(p *planner, id string) bool {
 	i := commentWith(p, goneCause(id))
 	return i >= 0 && !p.log[i].mark.Status.Settled()

@@ -94,6 +94,9 @@ type writeKind struct {
 	mayDrop bool
 }
 
+// IsLasting reports whether a back-off, which may be nil, is for something that will not pass by itself.
+func IsLasting(retry *record.Retry) bool { return retry != nil && retry.Reason != string(Failing) }
+
 // holdBack takes a kind of write out of writes while that kind is backing off, so that the others go
 // ahead. It lists the trouble, and ends the back-off once the plan no longer has such a write.
 func holdBack(t *record.Ticket, kind writeKind, out Outcome, writes []Action, now time.Time) []Action {

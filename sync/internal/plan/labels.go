@@ -38,9 +38,8 @@ type labelFacts struct {
 	needsDecision bool
 	// possibleDuplicate says that the matcher has suggested another ticket, and nobody has answered.
 	possibleDuplicate bool
-	// These say when the present waits began: the claim's time, the latest call for a retest, the silent retest's end, and
-	// the latest call for a decision.
-	claimed, retestAsked, retestEnded, asked time.Time
+	// These say when awaitsDeploy, awaitsRetest, retestSilent and needsDecision began, in that order.
+	claimed, retestAsked, retestEnded, decisionAsked time.Time
 }
 
 // labelRule is one row of the table of labels.
@@ -78,7 +77,7 @@ var labelRules = []labelRule{
 	{
 		label:  LabelDecision,
 		wanted: func(f labelFacts) bool { return f.needsDecision },
-		since:  func(f labelFacts) time.Time { return f.asked },
+		since:  func(f labelFacts) time.Time { return f.decisionAsked },
 	},
 	{label: LabelDuplicate, wanted: func(f labelFacts) bool { return f.possibleDuplicate }},
 	{
@@ -136,14 +135,14 @@ func gatherLabelFacts(p *planner, due time.Time) labelFacts {
 	}
 	for _, ask := range p.out.Asks {
 		if ask.Kind == model.NewsNeedsDecision {
-			f.asked = record.Latest(f.asked, ask.At)
+			f.decisionAsked = record.Latest(f.decisionAsked, ask.At)
 		}
 	}
 	return f
 }
 
-// retestAskedAt returns the latest occasion for the wait for a retest: a finding's change to IN_RETEST or its arrival
-// so, a claim, or a purchase. That a halted session is resumed is none.
+// retestAskedAt returns when the wait for a retest last began anew: a finding became IN_RETEST or came onto the
+// ticket in that status, a fix was claimed, or a session was bought. Resuming a halted session does not count.
 func retestAskedAt(p *planner) (at time.Time) {
 	for _, m := range p.membersWhere(inRetest) {
 		at = record.Latest(at, record.Latest(m.current().At, m.onTicket.Shown))

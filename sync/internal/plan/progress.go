@@ -161,7 +161,7 @@ func DueWrites(t *record.Ticket, out Outcome) (due []DueWrite) {
 			retry = t.LabelRetry
 		}
 		// Many sites let nobody edit a closed ticket.
-		readOnly := a.Kind == Edit && closed && retry != nil && retry.Reason != string(Failing)
+		readOnly := a.Kind == Edit && closed && IsLasting(retry)
 		if a.NeedsRequest() && !readOnly && !slices.ContainsFunc(due, func(w DueWrite) bool { return w.Retry == retry }) {
 			due = append(due, DueWrite{a, retry})
 		}

@@ -37,7 +37,7 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 	}
 	// The ticket may count findings that a lost state file knew, and that no route sends there any more.
 	// Where the routes have left, only the count can tell. A settled finding gets no other ticket, so it joins now if it would after a loss.
-	short := len(t.Members) < t.Agreed.Seen || r.LeftBehind && f.Status.Settled() && timesNamed(t) < t.Agreed.Seen
+	short := len(t.Members) < t.Agreed.Seen || r.LeftBehind && f.Status.Settled() && countNamed(t) < t.Agreed.Seen
 	counted := covered && short && !toMicros(f.Found).After(t.Agreed.LastSeen) && !HasOtherInTracker(f, place)
 	counted = counted && !slices.ContainsFunc(OtherPlacesCovered(t, f.Repeat, place), func(other record.Link) bool { return !r.CrowdedOut(other) })
 	// Where the routes lead, a comment names each repeat that a ticket which they have left may have counted.
@@ -45,8 +45,8 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
 }
 
-// timesNamed counts a ticket's members that are not quiet.
-func timesNamed(t *record.Ticket) (n int) {
+// countNamed counts the members that a ticket's markers name, or are to name: all but the quiet ones.
+func countNamed(t *record.Ticket) (n int) {
 	for _, on := range t.Members {
 		if !on.Quiet {
 			n++
@@ -55,8 +55,9 @@ func timesNamed(t *record.Ticket) (n int) {
 	return n
 }
 
-// WithoutUncounted takes the findings that are about to join a ticket which the routes still lead to. If those that
-// are routed there make up its count, it leaves out the others. A count in a text that is not ours to write may be out of date.
+// WithoutUncounted filters the findings that are about to join a ticket which the routes still lead to. If those that
+// are routed there make up its count, it leaves out the others. It leaves out none if the ticket's text is not ours to
+// write, since the count may then be out of date.
 func WithoutUncounted(t *record.Ticket, joining []record.Member, caseOf func(finding string) FindingCase) []record.Member {
 	missing := t.Agreed.Seen - len(t.Members)
 	ourText := len(t.Members) > 0 && t.Members[0].How == marker.Ticket && t.Place.Key() == t.FiledIn && !slices.Contains(t.PeopleEdited, trackers.Body)
@@ -114,9 +115,10 @@ func (s Sharing) Strays(t *record.Ticket, f *record.Finding) bool {
 	return !leadsTo(share.Ticket, t, &forgotten) || !leadsTo(unaware.Ticket, t, &forgotten)
 }
 
-// withoutUnshownSplits returns the Sharing of the new state file that is least likely to choose a ticket. It may or may
-// not know a split that none of these tickets shows: the one that recorded it may be deleted, and no marker names a quiet
-// repeat that left with it. A split's ticket is chosen last, so at worst just the split that started this one is known.
+// withoutUnshownSplits returns the Sharing that a new state file would have, in the worst case for the chosen ticket.
+// Such a file may not know a split that none of these tickets shows: the ticket that recorded it may be deleted, and no
+// marker names a quiet repeat that left with it. Since a split's ticket is chosen last, the worst case is that of those
+// splits it knows only the one that started the chosen ticket.
 func (s Sharing) withoutUnshownSplits(chosen *record.Ticket) Sharing {
 	tickets := slices.Collect(maps.Values(s.Tickets))
 	s.Others = slices.Clone(s.Others)

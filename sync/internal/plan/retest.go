@@ -65,7 +65,7 @@ func (p *planner) retestFor(m *member, item change) *retest {
 	sessions := slices.Clip(p.retests)
 	// A member that came here IN_RETEST has left its claim behind, and what that buys is for those that stayed.
 	if slices.ContainsFunc(m.sinceJoined, func(c change) bool { return c.Key == item.Key }) {
-		sessions = p.withRetests(sessions, p.Awaited)
+		sessions = p.withRetests(sessions, p.AwaitedRetests)
 	}
 	if lead := p.Findings[item.mark.Lead]; lead != nil { // It may have left the ticket.
 		sessions = p.withRetests(sessions, lead.Retests)

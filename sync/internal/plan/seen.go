@@ -51,7 +51,7 @@ func commentOnCount(p *planner, want marker.Revision) bool {
 // recordCount is for a ticket whose text is not ours to write, in a place to which no route leads any more. Only
 // its count then tells a new state file that repeats belong on it, so a comment keeps that. It reports whether it has planned one.
 func recordCount(p *planner, want marker.Revision) bool {
-	named := timesNamed(p.Ticket)
+	named := countNamed(p.Ticket)
 	recorded := slices.ContainsFunc(p.log, func(e entry) bool {
 		// A count that leaves room for one quiet repeat brings back all up to its time, and perhaps more than it counted.
 		return e.mark.Kind == marker.Note && e.mark.Seen > named && !e.mark.LastSeen.Before(want.LastSeen)

@@ -40,14 +40,16 @@ func callOffForSplit(p *planner, leaving []*member) {
 	}
 }
 
-// TrimmedClaims returns a session's TrimmedClaims once it has a new marker.
+// TrimmedClaims returns what record.Retest.TrimmedClaims becomes when a session gets a new marker:
+// the keys that it had, those in the marker, and those of the claims for which the marker names no finding any more.
 func TrimmedClaims(r *record.Retest, m marker.Marker) []string {
 	keys := slices.Concat(r.TrimmedClaims, m.Causes)
 	for _, ref := range r.Refs {
 		if slices.ContainsFunc(m.Refs, func(kept marker.RetestRef) bool { return kept.Claim == ref.Claim }) {
 			continue
 		}
-		if keys = append(keys, ref.Claim); ref.Item != record.ClaimedKey(ref.Claim) {
+		keys = append(keys, ref.Claim)
+		if ref.Item != record.ClaimedKey(ref.Claim) {
 			keys = append(keys, ref.Item)
 		}
 	}
@@ -55,7 +57,7 @@ func TrimmedClaims(r *record.Retest, m marker.Marker) []string {
 	return slices.Compact(keys)
 }
 
-// wasTrimmed reports whether a claim has had its session, and all the findings that this named for it were taken out.
+// wasTrimmed reports whether a claim has had its session, and all of the claim's findings have been taken out of that session.
 func wasTrimmed(p *planner, claim string) bool {
 	for _, s := range p.Sessions {
 		if s != nil && s.Retest != nil && slices.Contains(s.Retest.TrimmedClaims, claim) {
@@ -131,7 +133,8 @@ func standInForUnknown(s *record.Session, ref marker.RetestRef, findings map[str
 		if other.Claim != ref.Claim || other.Finding == ref.Finding {
 			continue
 		}
-		if covered[other.Finding] = true; findings[other.Finding] != nil {
+		covered[other.Finding] = true
+		if findings[other.Finding] != nil {
 			covered[leadOf(findings[other.Finding])] = true
 		}
 	}

@@ -13,13 +13,13 @@ import (
 // Case is everything that the planner knows about one ticket.
 type Case struct {
 	Ticket *record.Ticket
-	// Findings has the ticket's members, and the findings whose retests they are waiting for.
+	// Findings has the ticket's members, the findings whose retests they are waiting for, and those in Ticket.Dropped.
 	Findings map[string]*record.Finding
-	// Sessions has those findings' own sessions and their retests.
+	// Sessions has those findings' own sessions, their retests, and the AwaitedRetests.
 	Sessions map[string]*record.Session
-	// Awaited has the ids of the retests that were bought for the claims on which members are IN_RETEST. They may name no member.
-	Awaited []string
-	Route   *config.Route
+	// AwaitedRetests has the ids of the retests that were bought for the claims on which members are IN_RETEST. They may name no member.
+	AwaitedRetests []string
+	Route          *config.Route
 	// MovedAway says that the ticket was moved to a place that no route names.
 	MovedAway bool
 	// LeftBehind says that no route leads to the place that the ticket was filed in. It is set only on a ticket with repeats.

@@ -78,8 +78,8 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 	return ""
 }
 
-// waitComment returns the comment about a wait. If the ticket has had one, for the session or for any of the
-// findings to be tested, this has the same cause: which finding stands for an order can change while it waits.
+// waitComment returns the comment about a wait. If the ticket has had one, for the session or for any of the findings
+// to be tested, this gets the same cause and is not posted again. The finding that stands for an order can change while it waits.
 func waitComment(p *planner, order *RetestOrder, wait Reason) Action {
 	mark, refs := marker.Marker{Causes: []string{waitCause(order.RetestRef, wait)}}, order.Refs()
 	if s := order.Session; s != nil {

@@ -69,7 +69,7 @@ type Finding struct {
 
 	Links []Link `json:"links,omitempty"`
 	Wants []Want `json:"wants,omitempty"`
-	// LastFiled is when the newest of the tickets that were filed for the finding, and that it has left, was created.
+	// LastFiled is the creation time of the newest ticket that was filed for the finding and that it has since left.
 	LastFiled time.Time `json:"last_filed,omitzero"`
 	// Spread is what the routes gave the finding when it got its first ticket.
 	Spread

@@ -48,7 +48,7 @@ type Session struct {
 // Retest is what is known of a retest session of ours.
 type Retest struct {
 	Refs []marker.RetestRef `json:"orders,omitempty"`
-	// TrimmedClaims has the claims that bought the session, and of which a trim has left no entry in Refs.
+	// TrimmedClaims has the claims that bought the session, and whose findings have all been trimmed out of Refs.
 	// Where a claim's findings were IN_RETEST before it, the key of that history item is there too.
 	TrimmedClaims []string `json:"trimmed_claims,omitempty"`
 	// NotFound has the findings that the platform did not have when the session was last read.

@@ -74,8 +74,8 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 			}
 		}
 		for _, retest := range ledger.RetestsAwaitedBy(tx, f) {
-			if !slices.Contains(c.Awaited, retest.ID) {
-				c.Awaited, c.Sessions[retest.ID] = append(c.Awaited, retest.ID), retest
+			if !slices.Contains(c.AwaitedRetests, retest.ID) {
+				c.AwaitedRetests, c.Sessions[retest.ID] = append(c.AwaitedRetests, retest.ID), retest
 			}
 		}
 		for _, other := range ticketsBeside(tx, t, m, f) {

@@ -28,12 +28,11 @@ func (s *Setup) WaitsForOthers(tx *ledger.Tx, conn *Connection) bool {
 // PreviousPlacesSearched reports whether this state file has searched the previous places of every connection.
 func (s *Setup) PreviousPlacesSearched(tx *ledger.Tx) bool { return !s.WaitsForOthers(tx, nil) }
 
-// SearchedAround reports whether this process has searched a ticket's place, or is turned away there.
+// PlaceSearched reports whether a ticket's place has been searched since the config was loaded, or turns us away.
 // What the state file knew before does not count, since it may be a backup.
-func (s *Setup) SearchedAround(tx *ledger.Tx, t *record.Ticket) bool {
+func (s *Setup) PlaceSearched(tx *ledger.Tx, t *record.Ticket) bool {
 	feed, watched := ledger.Feeds.Get(tx, record.FeedKey(t.Remote, t.Place.ID))
-	refused := feed.Retry != nil && feed.Retry.Reason != string(plan.Failing)
-	return !watched || refused || searchedSince(tx, record.Destination{Remote: t.Remote, Place: t.Place}, s.opened)
+	return !watched || plan.IsLasting(feed.Retry) || searchedSince(tx, record.Destination{Remote: t.Remote, Place: t.Place}, s.opened)
 }
 
 func searchedAsPrevious(tx *ledger.Tx, conn *Connection, name string) bool {
@@ -55,8 +54,8 @@ func searchedSince(tx *ledger.Tx, d record.Destination, since time.Time) bool {
 	})
 }
 
-// outdated reports whether there was no read, or none since a time. A time in the
-// future, as after the clock was set back, is one that no read could meet, so it asks for none.
+// outdated reports whether there was no read, or none since a time. If that time is in
+// the future, as after the clock was set back, no read could be late enough, so any will do.
 func outdated(read, since time.Time) bool {
 	return read.IsZero() || read.Before(since) && !since.After(time.Now())
 }
@@ -70,8 +69,7 @@ func ClosedToUs(feed record.Feed) bool {
 func (s *Setup) AllSearched(tx *ledger.Tx, since time.Time) bool {
 	for _, d := range ledger.Destinations.All(tx, "") {
 		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
-		failure := cmp.Or(d.Retry, feed.Retry)
-		refused := failure != nil && failure.Reason != string(plan.Failing)
+		refused := plan.IsLasting(cmp.Or(d.Retry, feed.Retry))
 		if s.Connection(d.Remote, d.Connection) != nil && !refused && !searchedSince(tx, d, since) {
 			return false
 		}
@@ -79,9 +77,9 @@ func (s *Setup) AllSearched(tx *ledger.Tx, since time.Time) bool {
 	return true
 }
 
-// AwaitedFeeds returns a function that reports whether filing waits for one of a connection's feeds to be polled
+// HoldsUpFiling returns a function that reports whether filing waits for one of a connection's feeds to be polled
 // again: its place has become a previous one, or may have the ticket into which another was merged.
-func AwaitedFeeds(tx *ledger.Tx, conn *Connection) func(record.Feed) bool {
+func HoldsUpFiling(tx *ledger.Tx, conn *Connection) func(record.Feed) bool {
 	var merged time.Time
 	for _, feed := range ledger.Feeds.All(tx, "") {
 		merged = record.Latest(merged, feed.UnknownMerge)

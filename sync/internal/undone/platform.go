@@ -70,7 +70,7 @@ func retests(s *survey) {
 func trims(s *survey) {
 	for _, session := range ledger.Sessions.All(s.tx, ledger.SessionsLive.List(s.tx, "", sample)) {
 		// A platform may allow no change to a scope. The session is then listed for a person.
-		if !session.AwaitsStart() || session.Retry != nil && session.Retry.Reason != string(plan.Failing) {
+		if !session.AwaitsStart() || plan.IsLasting(session.Retry) {
 			continue
 		}
 		if _, all := setup.StillWanted(s.tx, session); !all {
