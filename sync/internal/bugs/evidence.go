@@ -115,7 +115,7 @@ func (d describer) withRecord(b *record.Bug, end time.Time) *report.EvidenceBug 
 			bug.Retests = append(bug.Retests, r)
 		}
 	}
-	for i, s := range past.turning() {
+	for i, s := range past.statusChanges() {
 		switch {
 		case !s.At.Before(end):
 		case s.Status.Settled():

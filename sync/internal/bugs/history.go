@@ -83,33 +83,33 @@ func (s *step) unsettles() bool {
 	}
 }
 
-// turning returns the steps that gave the whole bug a new status, or that renewed the acceptance of its risk.
+// statusChanges returns the steps that gave the whole bug a new status, or that renewed the acceptance of its risk.
 // A bug is settled when its last unsettled finding is.
-func (h history) turning() (turning []*step) {
+func (h history) statusChanges() (changes []*step) {
 	unsettled, last := 0, &step{}
 	for _, s := range h.steps {
 		if s.before != nil && s.before.unsettles() {
 			unsettled--
 		}
-		var turns bool
+		var changed bool
 		switch {
 		case s.unsettles():
 			unsettled++
-			turns = len(turning) == 0 || last.Status.Settled()
+			changed = len(changes) == 0 || last.Status.Settled()
 		case s.Status.Settled() && unsettled == 0:
-			turns = s.Status != last.Status || s.mark.Why == marker.Decided && s.before.Status == s.Status && s.Key != last.Key
+			changed = s.Status != last.Status || s.mark.Why == marker.Decided && s.before.Status == s.Status && s.Key != last.Key
 		}
-		if turns {
-			last, turning = s, append(turning, s)
+		if changed {
+			last, changes = s, append(changes, s)
 		}
 	}
-	return turning
+	return changes
 }
 
 // milestones returns the bug's milestones, without their deadlines. There is at least one.
 func (h history) milestones() (milestones []record.Milestone) {
 	var last record.Milestone
-	for _, s := range h.turning() {
+	for _, s := range h.statusChanges() {
 		milestone := record.Milestone{At: s.At, Status: s.Status, Since: last.Since}
 		if !s.Status.Settled() {
 			milestone.Status = model.Open
@@ -132,9 +132,9 @@ func (h history) status() model.Status {
 			unsettled = append(unsettled, f.Status)
 		}
 	}
-	switch turning := h.turning(); {
+	switch changes := h.statusChanges(); {
 	case len(unsettled) == 0:
-		return turning[len(turning)-1].Status
+		return changes[len(changes)-1].Status
 	case slices.Contains(unsettled, model.Open):
 		return model.Open
 	}

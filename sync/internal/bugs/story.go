@@ -95,8 +95,8 @@ func (h history) alongWith(s *step) (names []string) {
 
 // happenings returns the bug's fixes, regressions and failed retests.
 func (h history) happenings() (all []plan.Happening) {
-	fixed, turning := false, h.turning()
-	for i, s := range turning {
+	fixed, changes := false, h.statusChanges()
+	for i, s := range changes {
 		back := s
 		if s.Status == model.InRetest { // A fixed bug that is tested again is back only if that fails.
 			back = s.after
@@ -106,8 +106,8 @@ func (h history) happenings() (all []plan.Happening) {
 			all = append(all, plan.Happening{Kind: model.NewsFixed, Cause: s.origin.name(), Includes: h.alongWith(s), At: s.At, Finding: s.finding})
 		case fixed && back != nil && !back.Status.Settled():
 			var next *step
-			if i+1 < len(turning) {
-				next = turning[i+1]
+			if i+1 < len(changes) {
+				next = changes[i+1]
 			}
 			all = append(all, plan.Happening{
 				Kind: model.NewsRegression, Cause: s.returnName(), Includes: h.returnsAfter(s, next), At: back.At, Finding: s.finding, Reported: back.before == nil,

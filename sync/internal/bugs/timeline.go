@@ -58,14 +58,14 @@ func settlement(s *step, tickets []*record.Ticket) report.EvidenceSettlement {
 }
 
 func settlements(past history, tickets []*record.Ticket) []report.Settlement {
-	all, turning := []report.Settlement{}, past.turning()
-	for i, s := range turning {
+	all, changes := []report.Settlement{}, past.statusChanges()
+	for i, s := range changes {
 		if !s.Status.Settled() {
 			continue
 		}
 		all = append(all, settlement(s, tickets).Settlement)
-		if i+1 < len(turning) {
-			all[len(all)-1].Ended = turning[i+1].At
+		if i+1 < len(changes) {
+			all[len(all)-1].Ended = changes[i+1].At
 		}
 	}
 	return all
