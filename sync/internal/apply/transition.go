@@ -33,7 +33,11 @@ func Transitions(c *cycle.Cycle) {
 		c.GiveWay()
 		applyTransitions(c, seq)
 	}
+	usedUp := c.Timer(cycle.ForHistories)
 	for _, id := range otherShards {
+		if c.GiveWay(); usedUp() {
+			break
+		}
 		observe.ReadOtherShardsFinding(c, id)
 	}
 	c.EachTracker(func(run *cycle.TrackerRun) { observe.ReadBeforePlanning(run, unread[run]) })

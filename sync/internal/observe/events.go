@@ -167,6 +167,9 @@ func StoreComment(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, event tracker
 	case marker.Unlink, marker.Retire:
 		storeDeparture(c, tx, t, m)
 	case marker.Note:
+		if on, lacks := plan.DeletedRepeat(t, m, e.At); lacks {
+			t.Members = append(t.Members, on)
+		}
 		if m.Seen > 0 { // The ticket's text is not ours to write, so a comment has the count. It need not be higher, if findings have left.
 			t.Agreed.Seen, t.Agreed.LastSeen = max(t.Agreed.Seen, m.Seen), record.Latest(t.Agreed.LastSeen, m.LastSeen)
 		}

@@ -132,7 +132,7 @@ func ForgetListing(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
 	ledger.Sessions.Put(tx, s)
 }
 
-// ReadOtherShardsFinding reads only whether a finding of another shard is still unsettled.
+// ReadOtherShardsFinding reads only whether a finding that this shard does not track is unsettled, or deleted.
 func ReadOtherShardsFinding(c *cycle.Cycle, id string) {
 	if c.Platform.Stopped() {
 		return

@@ -38,8 +38,8 @@ func storeChange(run *cycle.TrackerRun, tx *ledger.Tx, change trackers.Change) {
 		return
 	}
 	t.Version, t.HasNewMarkers = "", t.HasNewMarkers || change.MarkedComments
-	// Another shard's ticket is read only if its comments may name a finding of ours, or another ticket may have its id.
-	t.NeedsRead = t.NeedsRead || tx.CarriesOurs(t) || t.HasNewMarkers || len(t.Members) == 0 || t.ListedAs != nil
+	// Another shard's ticket is read only if its comments may name a finding of ours, another ticket may have its id, or status lists it.
+	t.NeedsRead = t.NeedsRead || tx.CarriesOurs(t) || t.HasNewMarkers || len(t.Members) == 0 || t.ListedAs != nil || len(t.Attention) > 0
 	tx.PutTicket(t, false)
 }
 

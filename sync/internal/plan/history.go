@@ -16,28 +16,6 @@ import (
 // maxHistoryLines keeps a comment's marker within its size limit. Further history items go into another comment.
 const maxHistoryLines = 60
 
-func reportDeleted(p *planner) {
-	for _, m := range p.members {
-		if m.Gone && (!m.Status.Settled() || p.Ticket.State == trackers.Open) {
-			p.comment(Action{
-				Reason: FindingGone, Marker: marker.Marker{Causes: []string{goneCause(m.ID)}, Status: m.Status},
-				Say: []trackers.Block{compose.Say("**Finding %s is no longer on the pentest platform.** That is no proof of a fix, so this ticket is left as it is.", m.ID)},
-			})
-			listDeleted(p, m.ID)
-		}
-	}
-}
-
-func listDeleted(p *planner, id string) {
-	p.needAttention(FindingGone, "finding "+id+" is no longer on the platform", "decide the ticket by hand, then run `findingsync unlink "+id+"`")
-}
-
-// deletedUnsettled reports whether we have commented on a finding's deletion, and the marker does not say that it was settled then.
-func deletedUnsettled(p *planner, id string) bool {
-	i := commentWith(p, goneCause(id))
-	return i >= 0 && !p.log[i].mark.Status.Settled()
-}
-
 // reportHistory plans one comment with the history items that the ticket has not been told of and did not cause.
 func reportHistory(p *planner) {
 	a := Action{Reason: History}

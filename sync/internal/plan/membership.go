@@ -74,17 +74,6 @@ func announceDropped(p *planner) bool {
 	return false
 }
 
-// removeGoneUnread plans the comment for an unlinked finding that is known only by its deletion, and reports whether there is one.
-func removeGoneUnread(p *planner) bool {
-	for _, on := range p.Ticket.Members {
-		if f := p.Findings[on.Finding]; on.Leaving != "" && f != nil && f.GoneUnread() {
-			takeOff(p, Departure(p.Ticket, on))
-			return true
-		}
-	}
-	return false
-}
-
 // canFollow reports whether a member will have an older ticket too, once the finding that it shares
 // this one with has gone to that finding's older ticket.
 func canFollow(p *planner, m, leaving *member, older *record.Ticket) bool {

@@ -35,7 +35,7 @@ type Outcome struct {
 	Extension *record.Extension
 	// Covered has the new entries of members that need no comment of their own.
 	Covered []record.Member
-	// OtherShards has the findings of other shards whose status must be fetched before the ticket can close.
+	// OtherShards has the findings that this shard does not track, and that the platform is to be asked about.
 	OtherShards []string
 	// IgnoredClaims has the keys of claims that are never to be acted on.
 	IgnoredClaims []string

@@ -83,20 +83,16 @@ func settledSince(p *planner) (time.Time, bool) {
 
 // otherShardsSettled reports whether the ticket's findings that this shard does not track are known to be
 // settled. It asks for any whose status is more than a minute old. A finding that was deleted before the state
-// file was lost is among them.
+// file could read it is among them, and is settled only if our comment on its deletion says so.
 func otherShardsSettled(p *planner) bool {
 	settled := true
 	for _, on := range p.Ticket.Members {
 		switch f := p.Findings[on.Finding]; {
 		case f.Ours():
 		case f.Elsewhere == nil || p.Now.Sub(f.Elsewhere.Asked) > time.Minute:
-			p.out.OtherShards = append(p.out.OtherShards, f.ID)
+			askAbout(p, f)
 			settled = false
-			p.wakeAt(p.Now)
-		case f.Elsewhere.Unsettled:
-			settled = false
-		case f.GoneUnread() && deletedUnsettled(p, f.ID):
-			listDeleted(p, f.ID)
+		case f.Elsewhere.Unsettled, f.GoneUnread() && !statusAtDeletion(p, f.ID).Settled():
 			settled = false
 		}
 	}

@@ -98,7 +98,8 @@ func Ticket(c Case) Outcome {
 	case len(c.Ticket.Members) == 0:
 		closeIfRetired(p)
 		answerReopenAfterMerge(p)
-	case len(p.members) == 0: // all its findings are another shard's
+	case len(p.members) == 0: // Its findings are another shard's, or were deleted before they were read.
+		listGoneUnread(p)
 	case c.MergedInto != nil:
 		finishMerge(p)
 	case removeLeavingMember(p), startMerge(p):
