@@ -54,6 +54,9 @@ func takeOff(p *planner, departure Action) {
 			p.comment(arrivalOf(p, m))
 		}
 	}
+	if departure.Marker.Kind == marker.Retire || len(p.Ticket.Members) == 1 {
+		replyBeforeEmptying(p, departure)
+	}
 	p.comment(departure)
 }
 

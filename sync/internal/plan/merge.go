@@ -179,7 +179,7 @@ func finishMerge(p *planner) {
 		compose.Say("**Duplicate of** %s, which tracks this bug from here on. The merge settles nothing.", linkTo(into)),
 		compose.Say("To undo it, comment `/split %s` there. Reopening this ticket or commenting here changes nothing.", first.Finding),
 	}
-	p.comment(a)
+	takeOff(p, a)
 }
 
 // answerReopenAfterMerge tells whoever has reopened a merged ticket that it tracks nothing, and where its bug is.

@@ -114,6 +114,30 @@ func unansweredCommands(p *planner) iter.Seq2[entry, Command] {
 	}
 }
 
+// replyBeforeEmptying replies to the commands that still wait, apart from those that the departure of
+// the ticket's last finding answers. Nothing is carried out or answered after that.
+func replyBeforeEmptying(p *planner, departure Action) {
+	p.request = announcedRequest(p)
+	for _, e := range p.log {
+		c, isCommand := ParseCommand(e.Text)
+		if e.Kind != trackers.Commented || !isCommand || !e.byPerson() || e.Deleted || p.commented[replyCause(e.Key)] || AnsweredBy(e.Key, departure.Marker.Causes) {
+			continue
+		}
+		done, started := p.firstTransition[e.Key]
+		switch {
+		case started && c.Verb == VerbApprove:
+			endRequest(p, e, CommandReply, marker.Approved, sayDecided(done, e.actorName()+" approved", false))
+		case started && c.Verb != VerbRetest:
+			p.note(CommandReply, replyCause(e.Key), sayDecided(done, e.actorName()+" decided", false))
+		case started || sessionFor(p, e.Key) != nil:
+			p.note(CommandReply, replyCause(e.Key), compose.Say("**Retest requested** by %s. No result will be posted here, because the finding is leaving this ticket.", e.actorName()))
+		case !ruleFor(c.Verb).answers || answersRequest(p, e):
+			decline(p, e, c, "the finding is leaving this ticket")
+		}
+		signReply(p, e)
+	}
+}
+
 // decline replies that a command was not carried out, and why.
 func decline(p *planner, e entry, c Command, why string, more ...trackers.Block) {
 	refusal := compose.Say("**Not done:** %s by %s changed nothing, because %s.", string(c.Verb), e.actorName(), why)
