@@ -136,3 +136,23 @@ func TestShardAsksOnceForAnotherShardsFindingAndLeavesItsDeletionToThatShard(t *
 		}
 	}, "github")
 }
+
+func TestMergeAndExplainNameADeletedFindingThatANewStateFileHasNotRead(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		kept, deleted, alone := w.reports(searchBug), w.reports(reworded), w.reports(cookieBug)
+		other, key := w.reports(loginBug), w.ticket(alone).Key
+		w.platform.DeleteFinding(alone)
+		w.deleteAndLoseState(deleted, false)
+		if _, err := w.engine.Explain(key); err == nil || !strings.Contains(err.Error(), "findingsync unlink "+alone) {
+			t.Errorf("explain says: %v", err)
+		}
+		if refusal := w.merges(kept, other); !strings.Contains(refusal, "findingsync unlink "+deleted) {
+			t.Errorf("merge says: %q", refusal)
+		}
+		w.command(func(ctx context.Context, dry bool) (report.Changes, error) {
+			return w.engine.Unlink(ctx, deleted, "", dry)
+		})
+		w.minutes(2)
+		w.mustMerge(kept, other)
+	}, "dc", "github")
+}

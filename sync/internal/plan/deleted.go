@@ -64,6 +64,15 @@ func listDeleted(p *planner, id string) {
 	p.needAttention(FindingGone, "finding "+id+" is no longer on the platform", "decide the ticket by hand, then run `findingsync unlink "+id+"`")
 }
 
+// DescribeGoneUnread names the first of the findings that is known only by its deletion, with the remedy. It returns nothing if there is none.
+func DescribeGoneUnread(findings []*record.Finding) string {
+	i := slices.IndexFunc(findings, (*record.Finding).GoneUnread)
+	if i < 0 {
+		return ""
+	}
+	return "finding " + findings[i].ID + " is no longer on the platform; `findingsync unlink " + findings[i].ID + "` takes it off its ticket"
+}
+
 // statusAtDeletion returns the status that our comment on a finding's deletion records, or nothing.
 func statusAtDeletion(p *planner, id string) model.Status {
 	if i := commentWith(p, goneCause(id)); i >= 0 {

@@ -31,7 +31,8 @@ type Merging struct {
 // WhyNot returns why the merge is refused, or nothing. Only an approver or an operator is trusted.
 func (m Merging) WhyNot(trusted bool) string {
 	from, into := m.From.Ticket, m.Into.Ticket
-	switch {
+	findings := slices.Concat(m.From.Findings, m.Into.Findings)
+	switch deleted := DescribeGoneUnread(findings); {
 	case m.Named == nil || into == nil:
 		return m.Name + " is not a ticket on which findingsync tracks a finding"
 	case m.Named.Seq == from.Seq:
@@ -44,7 +45,9 @@ func (m Merging) WhyNot(trusted bool) string {
 		return "one of the tickets is deleted or out of reach; `findingsync refile` gives its findings a new one"
 	case m.MovedAway:
 		return into.Key + " was moved to a place that no route names"
-	case slices.ContainsFunc(slices.Concat(m.From.Findings, m.Into.Findings), func(f *record.Finding) bool { return !f.Ours() }):
+	case deleted != "":
+		return deleted
+	case slices.ContainsFunc(findings, func(f *record.Finding) bool { return !f.Ours() }):
 		return "one of the tickets has a finding outside platform.projects"
 	case m.Beside != nil:
 		return "the bug has " + m.Beside.Key + " in the same place as " + into.Key + "; merge that ticket instead"

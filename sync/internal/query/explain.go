@@ -79,6 +79,9 @@ func find(s *setup.Setup, tx *ledger.Tx, name string) (findings []*record.Findin
 		if now := setup.Survivor(tx, t); now.Seq != t.Seq {
 			return nil, fmt.Errorf("%s has been merged into %s; ask about that ticket", t.Key, now.Key)
 		}
+		if deleted := plan.DescribeGoneUnread(tx.FindingsOn(t)); deleted != "" {
+			return nil, fmt.Errorf("%s: %s", t.Key, deleted)
+		}
 	}
 	if s.MayBeTicket(name) || len(s.FindTickets(tx, name)) > 0 {
 		return nil, fmt.Errorf("no finding is on a ticket %q; `findingsync export` lists the tickets, and `findingsync link` adds one", name)
