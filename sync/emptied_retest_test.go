@@ -149,3 +149,32 @@ func TestNewStateFileKnowsThatASecondClaimsSessionWasEmptied(t *testing.T) {
 		}
 	}, "dc")
 }
+
+func TestNewStateFileReplacesAStandInThatWasDeletedBeforeTheScopeNamedIt(t *testing.T) {
+	for name, earlier := range map[string]int{"one that a comment names": 1, "a quiet one": 2} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				var staying []string
+				for range earlier {
+					staying = append(staying, w.reports(searchBug))
+				}
+				standIn, lead := w.reports(searchBug), w.reports(searchBug)
+				w.setBalance(false)
+				w.claimFix(lead)
+				fail(w.platformGate, "^PATCH ")
+				w.says(sandbox.Engineer, lead, "/split %s", lead)
+				w.wantOneRetestOf(lead)
+				w.platform.DeleteFinding(standIn)
+				w.platformGate.Inject(nil)
+				w.loseState()
+				w.setBalance(true)
+				w.pass(80*time.Minute, 20*time.Minute)
+				w.wantOneRetestOf(staying[len(staying)-1])
+				w.wantStarted(1)
+				w.retestEnds(map[string]platformsim.Outcome{staying[len(staying)-1]: platformsim.Fixed})
+				w.wantStatus("REMEDIATED", staying...)
+				w.wantStatus("OPEN", lead)
+			}, "dc")
+		})
+	}
+}

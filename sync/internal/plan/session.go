@@ -69,10 +69,10 @@ func StillWanted(s *record.Session, findings map[string]*record.Finding) (refs [
 		f := findings[ref.Finding]
 		// If too little is known of it, it stays.
 		wanted := !historyKnown(f) || !f.Gone && !f.Status.Settled() && newTimeline(f, f.Status).current().Key == ref.Item
-		if f != nil && f.Gone && f.Session == "" {
+		if deletedUnread(f) {
 			ref, wanted = standInForUnknown(s, ref, findings)
 		} else if !wanted {
-			ref, wanted = standIn(ref, findings)
+			ref, wanted = standIn(s, ref, findings)
 		}
 		if wanted && !slices.Contains(refs, ref) {
 			refs = append(refs, ref)

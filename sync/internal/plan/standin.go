@@ -88,11 +88,14 @@ func namesStandIn(m marker.Marker) bool { return m.Why == marker.Withdrawn && m.
 
 // standIn returns the entry that replaces one whose finding no longer waits, and reports whether there is one.
 // It returns the entry itself while too little is known of the stand-in.
-func standIn(ref marker.RetestRef, findings map[string]*record.Finding) (marker.RetestRef, bool) {
+func standIn(s *record.Session, ref marker.RetestRef, findings map[string]*record.Finding) (marker.RetestRef, bool) {
 	f := findings[ref.Finding]
 	for range findings { // The stand-in may have been split off in turn.
 		if f = nextInLine(f, ref, findings); f == nil {
 			break
+		}
+		if deletedUnread(f) {
+			return standInForUnknown(s, ref, findings)
 		}
 		if !historyKnown(f) && (!f.Ours() || f.Status == model.InRetest) {
 			return ref, true
@@ -124,7 +127,10 @@ func nextInLine(f *record.Finding, ref marker.RetestRef, findings map[string]*re
 	return lastFound(waiting)
 }
 
-// standInForUnknown returns the entry that replaces one whose finding was deleted before this state file could read it,
+// deletedUnread reports whether a finding was deleted before this state file could read it.
+func deletedUnread(f *record.Finding) bool { return f != nil && f.Gone && f.Session == "" }
+
+// standInForUnknown returns the entry that replaces one whose finding, or that finding's stand-in, was deleted unread,
 // and reports whether there is one. Its wording is the one that it led or, if it was a stand-in itself, one that the session lacks.
 func standInForUnknown(s *record.Session, ref marker.RetestRef, findings map[string]*record.Finding) (marker.RetestRef, bool) {
 	leadOf := func(f *record.Finding) string { return newTimeline(f, f.Status).current().mark.Lead }

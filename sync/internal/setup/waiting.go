@@ -35,17 +35,35 @@ func StillWanted(tx *ledger.Tx, s *record.Session) (refs []marker.RetestRef, sam
 	}
 	for _, ref := range s.Retest.Refs {
 		load(ref.Finding)
-		if findings[ref.Finding].Session != "" || !slices.Contains(s.Retest.NotFound, ref.Finding) {
+		unread := slices.DeleteFunc(withStandIns(tx, ref.Finding), func(id string) bool {
+			return tx.Finding(id).Session != "" || id == ref.Finding && !slices.Contains(s.Retest.NotFound, id)
+		})
+		if len(unread) == 0 {
 			continue
 		}
-		// It was deleted before this state file could read it. Who can stand in is known once the claim's ticket has been planned.
+		// They were deleted before this state file could read them. Who can stand in is known once the claim's ticket has been planned.
 		for _, f := range ledger.FindingsAwaiting(tx, ref) {
 			load(f.ID)
 			if slices.ContainsFunc(tx.TicketsOf(f), func(t *record.Ticket) bool { return t.PendingRetest != nil }) {
-				findings[ref.Finding] = &record.Finding{ID: ref.Finding, Gone: true}
+				for _, id := range unread {
+					findings[id] = &record.Finding{ID: id, Gone: true}
+				}
 			}
 		}
 	}
 	refs = plan.StillWanted(s, findings)
 	return refs, slices.Equal(refs, s.Retest.Refs)
+}
+
+// withStandIns returns a finding's id, with those of the stand-ins that its splits name, and of theirs.
+func withStandIns(tx *ledger.Tx, finding string) []string {
+	ids := []string{finding}
+	for i := 0; i < len(ids); i++ {
+		for _, id := range plan.NamedStandIns(tx.Finding(ids[i])) {
+			if !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
 }
