@@ -58,6 +58,9 @@ func storeDeparture(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, m marker.Ma
 				continue
 			}
 			f.Split = m.Finding
+			if !slices.Contains(f.SplitFrom, t.Seq) {
+				f.SplitFrom = append(f.SplitFrom, t.Seq)
+			}
 			ledger.Findings.Put(tx, f)
 			tx.WakeTickets(f) // Where it is a quiet repeat, it may need a comment now.
 		}

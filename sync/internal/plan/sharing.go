@@ -41,14 +41,16 @@ type Sharing struct {
 	Others []*record.Finding
 	// Tickets has those of their tickets that serve the place and were not moved away, by sequence number.
 	Tickets map[uint64]*record.Ticket
-	// StartedBy has the session of the finding that each of those was filed for.
-	StartedBy map[uint64]string
+	// StartedBy has the finding that each of those was filed for.
+	StartedBy map[uint64]*record.Finding
+	// SplitFrom has the tickets that any of Others was split off, by sequence number.
+	SplitFrom map[uint64]*record.Ticket
 }
 
 // ReportedApart reports whether a finding's own session started a ticket to which only the matcher's guess
 // has brought a wording. That session reported two bugs, so the finding does not follow its title there.
 func (s Sharing) ReportedApart(t *record.Ticket, wording string, f *record.Finding) bool {
-	if wording == "" || s.StartedBy[t.Seq] != f.Session {
+	if started := s.StartedBy[t.Seq]; wording == "" || started == nil || started.Session != f.Session {
 		return false
 	}
 	first := t.Member(wording)
@@ -81,8 +83,8 @@ func (s Sharing) For(f *record.Finding) (share Share, mayExist bool) {
 			}
 			tried[t.Seq] = true
 			split := s.splitThatStarted(t)
-			// A finding that was split off joins only a ticket that its split started, or one with the finding that it followed.
-			keptApart := f.Split != "" && f.Split != split && (f.Split == f.ID || t.Member(f.Split) == nil)
+			// A finding that was split off joins only a ticket that its split led to, or one with the finding that it followed.
+			keptApart := f.Split != "" && f.Split != split && (f.Split == f.ID || t.Member(f.Split) == nil) && !s.overtook(t, f)
 			switch {
 			case keptApart, !takes(t, other, f), s.ReportedApart(t, t.Member(other.ID).Wording, f):
 			case split == "":
@@ -145,6 +147,24 @@ func (s Sharing) splitThatStarted(t *record.Ticket) string {
 		return s.Others[i].Split
 	}
 	return ""
+}
+
+// overtook reports whether a ticket is the one that f's split calls for, though it was filed for a later finding
+// with f's title. That one was to follow f, and had its turn first. A ticket serves only one split.
+func (s Sharing) overtook(t *record.Ticket, f *record.Finding) bool {
+	started := s.StartedBy[t.Seq]
+	ofAnotherSplit := func(other *record.Finding) bool {
+		return other.Split != "" && other.Split != f.Split && t.Member(other.ID) != nil
+	}
+	if started == nil || started.Repeat != f.Repeat || !f.Status.Unsettled() || slices.ContainsFunc(s.Others, ofAnotherSplit) {
+		return false
+	}
+	return slices.ContainsFunc(f.SplitFrom, func(seq uint64) bool {
+		from := s.SplitFrom[seq]
+		return from != nil && from.Remote == t.Remote && slices.ContainsFunc(splitsOn(from), func(comment splitComment) bool {
+			return comment.Finding == f.Split && comment.takesOff(started) && !t.Created.Before(comment.posted.Truncate(time.Second))
+		})
+	})
 }
 
 // Narrowed returns the same Sharing without the findings that make no difference to For, which is then quick.

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/findingsync/findingsync/internal/compose"
 	"github.com/findingsync/findingsync/internal/marker"
@@ -88,19 +89,32 @@ func RemembersSplit(on record.Member, f *record.Finding) bool {
 
 // splitOff reports whether a person has split a finding off a ticket, or an earlier one in its wording, and has not merged it back.
 func splitOff(t *record.Ticket, f *record.Finding) bool {
-	var splits []marker.Marker
+	return slices.ContainsFunc(splitsOn(t), func(s splitComment) bool { return s.takesOff(f) })
+}
+
+// splitComment is the comment that took a finding off a ticket as another bug.
+type splitComment struct {
+	marker.Marker
+	posted time.Time
+}
+
+// takesOff reports whether a finding is the split one, or a later one with its title.
+func (s splitComment) takesOff(f *record.Finding) bool {
+	later := f.ID != s.Lead && !toMicros(f.Found).Before(s.LastSeen)
+	return s.Finding == f.ID || f.Repeat != "" && s.Repeat == f.Repeat && later
+}
+
+// splitsOn returns a ticket's splits that no merge has undone.
+func splitsOn(t *record.Ticket) (splits []splitComment) {
 	for _, e := range t.Log {
 		switch m, _ := marker.Parse(e.Marker); m.Why {
 		case marker.Split:
-			splits = append(splits, m)
+			splits = append(splits, splitComment{m, e.At})
 		case marker.Merged:
-			splits = slices.DeleteFunc(splits, func(split marker.Marker) bool {
-				return split.Finding == m.Finding || split.Repeat != "" && split.Repeat == m.Repeat
+			splits = slices.DeleteFunc(splits, func(s splitComment) bool {
+				return s.Finding == m.Finding || s.Repeat != "" && s.Repeat == m.Repeat
 			})
 		}
 	}
-	return slices.ContainsFunc(splits, func(split marker.Marker) bool {
-		later := f.ID != split.Lead && !toMicros(f.Found).Before(split.LastSeen)
-		return split.Finding == f.ID || f.Repeat != "" && split.Repeat == f.Repeat && later
-	})
+	return splits
 }

@@ -38,6 +38,8 @@ type Finding struct {
 	Terms  []byte `json:"terms,omitempty"`
 	// Split is set once a person has split the finding off a ticket. It is the finding that they named.
 	Split string `json:"split,omitempty"`
+	// SplitFrom has the tickets that it was split off, by sequence number.
+	SplitFrom []uint64 `json:"split_from,omitempty"`
 	// CopyOf is the finding that a retest reported again as this one.
 	CopyOf string `json:"copy_of,omitempty"`
 	Gone   bool   `json:"gone,omitempty"`

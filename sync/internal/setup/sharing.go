@@ -31,13 +31,21 @@ func repeatsOf(tx *ledger.Tx, f *record.Finding) []*record.Finding {
 
 // SharingWith gathers the tickets that some findings have in a place.
 func (s *Setup) SharingWith(tx *ledger.Tx, place record.Link, others ...*record.Finding) plan.Sharing {
-	sharing := plan.Sharing{Place: place, Others: others, Tickets: map[uint64]*record.Ticket{}, StartedBy: map[uint64]string{}}
+	sharing := plan.Sharing{
+		Place: place, Others: others, Tickets: map[uint64]*record.Ticket{},
+		StartedBy: map[uint64]*record.Finding{}, SplitFrom: map[uint64]*record.Ticket{},
+	}
 	for _, other := range others {
+		for _, seq := range other.SplitFrom {
+			if sharing.SplitFrom[seq] == nil {
+				sharing.SplitFrom[seq] = ledger.Tickets.At(tx, seq)
+			}
+		}
 		for _, link := range other.Links {
 			if _, known := sharing.Tickets[link.Ticket]; !known && link.SamePlace(place) {
 				t := s.joinable(tx, link.Ticket)
 				if sharing.Tickets[link.Ticket] = t; t != nil && t.Members[0].How == marker.Ticket {
-					sharing.StartedBy[t.Seq] = tx.Finding(t.Members[0].Finding).Session
+					sharing.StartedBy[t.Seq] = tx.Finding(t.Members[0].Finding)
 				}
 			}
 		}
