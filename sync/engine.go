@@ -16,6 +16,7 @@ import (
 	"github.com/findingsync/findingsync/internal/config"
 	"github.com/findingsync/findingsync/internal/report"
 	"github.com/findingsync/findingsync/state"
+	"github.com/findingsync/findingsync/sync/internal/apply"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/news"
 	"github.com/findingsync/findingsync/sync/internal/setup"
@@ -143,7 +144,9 @@ func (e *Engine) newCycle(ctx context.Context, limit time.Duration, options cycl
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	stop := context.AfterFunc(inForce, cancel)
-	return cycle.New(ctx, current.setup, options), func() {
+	c := cycle.New(ctx, current.setup, options)
+	apply.OpenGap(c)
+	return c, func() {
 		stop()
 		cancel()
 	}

@@ -77,7 +77,8 @@ func TestTicketInAFormerPlaceDoesNotStandInForAnotherTrackers(t *testing.T) {
 		w.add(w.session(), "Injection")
 		w.cycle()
 		jira.former, jira.into = jira.into, jira.second
-		w.loseState() // Search does not show the first ticket yet, so the new place gets a second.
+		w.loseState()
+		w.loseMemo() // Search does not show the first ticket yet, so the new place gets a second.
 		w.minutes(5)
 		w.wantTickets(jira, 2)
 		w.loseState()

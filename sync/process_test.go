@@ -165,6 +165,9 @@ func (w *world) loseState() {
 	w.losses = append(w.losses, stateLoss{at: time.Now()})
 }
 
+// loseMemo follows loseState or restoreState if the whole folder is lost.
+func (w *world) loseMemo() { w.must(os.RemoveAll(w.statePath() + ".memo")) }
+
 func (w *world) restoreState() {
 	w.tell("an older state file is restored")
 	w.stop()

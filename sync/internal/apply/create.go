@@ -72,6 +72,7 @@ func (fl *filer) send(d record.Destination, filings []filing) (created int, refu
 		})
 	}
 	var done []report.Action
+	placing := placingEntry(c)
 	err := run.Attempt(cycle.Write{
 		Batch: true,
 		StoreIntent: func(tx *ledger.Tx, intent *record.Intent) {
@@ -79,11 +80,13 @@ func (fl *filer) send(d record.Destination, filings []filing) (created int, refu
 			if intent == nil {
 				return // StoreResult removes the intents one by one, since each ticket has its own outcome.
 			}
+			storePlacing(tx, placing)
 			for _, one := range filings {
 				changeWant(tx, one, func(w *record.Want) { w.PlaceKey, w.Creating = placeKey, intent })
 			}
 		},
 		Send: func(ctx context.Context) error {
+			addToMemo(c, placing)
 			sendDrafts(ctx, run, d, filings, results)
 			return nil
 		},

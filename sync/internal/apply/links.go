@@ -17,7 +17,8 @@ func linkKey(run *cycle.TrackerRun, finding string) string { return run.Conn.Rem
 
 // linkEntry returns the memo's entry for a comment that is about to be sent, if that puts a finding on a ticket.
 func linkEntry(run *cycle.TrackerRun, t *record.Ticket, m marker.Marker) (link memoEntry, isLink bool) {
-	link = memoEntry{Intent: record.Intent{Cause: m.Cause(), Sent: cycle.Now()}, Link: linkKey(run, m.Finding), TicketID: t.ID, Lag: run.Conn.IndexLag}
+	link = placingEntry(run.Cycle)
+	link.Cause, link.Link, link.TicketID, link.Lag = m.Cause(), linkKey(run, m.Finding), t.ID, run.Conn.IndexLag
 	return link, m.Kind == marker.Link || m.Kind == marker.Join
 }
 
@@ -34,7 +35,7 @@ func knowLinksEnded(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket, spli
 func unseenLinks(run *cycle.TrackerRun, tx *ledger.Tx, finding string) []cycle.MemoLink {
 	run.MemoRead.Do(func() {
 		run.MemoLinks = map[string][]cycle.MemoLink{}
-		recent, _ := readMemo(run.Cycle)
+		recent, _, _ := readMemo(run.Cycle)
 		for _, e := range recent {
 			run.MemoLinks[e.Link] = append(run.MemoLinks[e.Link], cycle.MemoLink{Intent: e.Intent, TicketID: e.TicketID})
 		}

@@ -13,11 +13,13 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// memoEntry is an attempt to buy a retest session, or to post the comment that puts a finding on a ticket.
+// memoEntry is an attempt to buy a retest session, or to put findings on tickets.
 type memoEntry struct {
 	record.Intent
 	// Refs is set for a purchase.
 	Refs []marker.RetestRef `json:"orders,omitempty"`
+	// FoundBy is set for a placing, which is any other write: see record.Gap.
+	FoundBy time.Time `json:"found_by,omitzero"`
 	// Link is the linkKey for a comment, TicketID its ticket's id, and Lag its tracker's index_lag.
 	TicketID string        `json:"ticket,omitempty"`
 	Link     string        `json:"link,omitempty"`
@@ -33,27 +35,36 @@ func (e memoEntry) line() []byte {
 // addToMemo notes a write just before it is sent.
 func addToMemo(c *cycle.Cycle, e memoEntry) { warnOfMemo(c, c.Store.AppendMemo(e.line())) }
 
-// readMemo returns the writes that this cycle's lists may have missed, and whether the memo has anything else.
-func readMemo(c *cycle.Cycle) (recent []memoEntry, hasMore bool) {
+// readMemo returns the writes that this cycle's lists may have missed, the last
+// that put findings on tickets however old it is, and how many lines the memo has.
+func readMemo(c *cycle.Cycle) (recent []memoEntry, lastPlacing memoEntry, lines int) {
 	data, err := c.Store.Memo()
 	warnOfMemo(c, err)
 	for line := range bytes.Lines(bytes.TrimSpace(data)) {
 		e := memoEntry{Lag: record.PlatformLag}
-		if json.Unmarshal(line, &e) == nil && c.Started.Sub(e.Sent) < e.Lag {
+		if lines++; json.Unmarshal(line, &e) != nil {
+			continue
+		}
+		if c.Started.Sub(e.Sent) < e.Lag {
 			recent = append(recent, e)
-		} else {
-			hasMore = true
+		}
+		if !e.FoundBy.IsZero() && e.Sent.After(lastPlacing.Sent) {
+			lastPlacing = e
 		}
 	}
-	return recent, hasMore
+	return recent, lastPlacing, lines
 }
 
-// pruneMemo leaves only the recent writes in the memo, and returns them. No tracker may be running.
+// pruneMemo leaves only the recent writes and the last placing in the memo, and returns the former. No tracker may be running.
 func pruneMemo(c *cycle.Cycle) []memoEntry {
-	recent, hasMore := readMemo(c)
-	if hasMore {
+	recent, lastPlacing, lines := readMemo(c)
+	kept := recent
+	if !lastPlacing.Sent.IsZero() && c.Started.Sub(lastPlacing.Sent) >= lastPlacing.Lag {
+		kept = append(kept, lastPlacing)
+	}
+	if len(kept) < lines {
 		var data []byte
-		for _, e := range recent {
+		for _, e := range kept {
 			data = append(data, e.line()...)
 		}
 		warnOfMemo(c, c.Store.SetMemo(data))

@@ -54,6 +54,7 @@ func perform(p planned, a plan.Action) error {
 			tx.MarkActive(t.Remote, t.Place, c.Started)
 			if isLink {
 				ledger.LastLinks.Put(tx, link.Link, link.Sent)
+				storePlacing(tx, link)
 			} else if a.Marker.Why == marker.Split {
 				knowLinksEnded(p.run, tx, t, a.Marker)
 			}

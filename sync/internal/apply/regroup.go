@@ -72,6 +72,7 @@ func Split(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, by string) (left []
 			t.Member(f.ID).Leaving = marker.Split
 			t.MarkDue()
 			ledger.Tickets.Put(tx, t)
+			NoteTakenOff(tx, f.ID)
 			tx.Audit(record.Audit{Event: record.EventSplit, Actor: by, Finding: f.ID, Ticket: t.Key})
 			left = append(left, t)
 		}

@@ -26,6 +26,9 @@ func Routes(c *cycle.Cycle) {
 			}
 		})
 	}
+	if c.Focus == nil && !c.Over() {
+		closeGap(c)
+	}
 	for _, seq := range expired {
 		if c.Platform.Stopped() || !observe.ReadFinding(c, seq) {
 			continue

@@ -33,6 +33,7 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 		quotaLeft[route] = setup.QuotaLeft(tx, route)
 	}
 	var severity model.Severity
+	gap := c.Gap(tx)
 	for i, seq := range seqs {
 		f := ledger.Findings.At(tx, seq)
 		if f.Severity != severity && len(b.again) > 0 { // Milder findings do not overtake those that wait.
@@ -43,7 +44,7 @@ func joinOrQueue(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, rou
 		// Catching up may have found its ticket, or that two routes name one place.
 		routed, _ := routeFinding(c, tx, f)
 		route := routeIfReady(c, tx, f, record.DestinationKey(d.Remote, d.Into))
-		if !slices.Contains(routes, route) {
+		if !slices.Contains(routes, route) || gap.Holds(f) {
 			continue
 		}
 		spread := routed.Spread()
@@ -122,9 +123,9 @@ func joinAll(c *cycle.Cycle, tx *ledger.Tx, t *record.Ticket, members []record.M
 }
 
 // joinCopy puts a retest's copy on the tickets that keep the finding which it copies. It reports
-// whether that must wait, because the copy or its original may have a ticket in a previous place that is still to be searched.
+// whether that must wait, because the copy or its original may have a ticket in a place that is still to be searched.
 func joinCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) (waits bool) {
-	if !c.PreviousPlacesSearched(tx) {
+	if !c.PreviousPlacesSearched(tx) || c.Gap(tx).Holds(f) {
 		return true
 	}
 	original := tx.Finding(f.CopyOf)

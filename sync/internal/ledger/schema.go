@@ -61,6 +61,7 @@ const (
 	Quotas       Shelf[record.Quota]       = "quotas"
 	Checkpoints  Shelf[record.Checkpoint]  = "checkpoints"
 	LastLinks    Shelf[time.Time]          = "last_links" // by remote and finding, when a link or join was last sent
+	Placings     Shelf[record.Placings]    = "placings"
 	trusts       Shelf[record.Trust]       = "trust"
 
 	Deployments  Shelf[[]record.Deployment] = "deployments"   // by host, the oldest first
@@ -70,6 +71,9 @@ const (
 
 // PlatformCheckpoint names the only record in Checkpoints.
 const PlatformCheckpoint = "platform"
+
+// AllTrackers names the only record in Placings.
+const AllTrackers = "trackers"
 
 // Trust returns the only record of its table.
 func (tx *Tx) Trust() record.Trust {

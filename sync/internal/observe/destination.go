@@ -8,6 +8,7 @@ import (
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 	"github.com/findingsync/findingsync/trackers"
@@ -70,8 +71,8 @@ func resolveAll(run *cycle.TrackerRun) (named map[string]bool) {
 	named = map[string]bool{}
 	for _, d := range destinations {
 		isStatic := static[record.DestinationKey(d.Remote, d.Into)]
-		// One from a template is tried once, to find its old tickets, and again only when a ticket is to be filed.
-		due := (isStatic || d.Retry == nil) && (!c.BackingOff(d.Retry) || run.Outage() != nil)
+		// One from a template is tried to find its old tickets. Once refused, it is tried again only when a ticket is to be filed.
+		due := (isStatic || !plan.IsLasting(d.Retry)) && (!c.BackingOff(d.Retry) || run.Outage() != nil)
 		if d.Place.ID == "" && due && !run.Stopped() {
 			d, _ = resolve(run, d, nil, isStatic)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/report"
+	"github.com/findingsync/findingsync/sync/internal/apply"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
 	"github.com/findingsync/findingsync/sync/internal/observe"
@@ -53,6 +54,7 @@ func leave(c *cycle.Cycle, tickets []*record.Ticket, why marker.Why, dry bool, c
 		}
 		var run *cycle.TrackerRun
 		c.Update(func(tx *ledger.Tx) {
+			apply.NoteTakenOff(tx, finding)
 			if t = ledger.Tickets.At(tx, t.Seq); t.Member(finding) != nil && !t.Gone {
 				t.Member(finding).Leaving, run = why, c.RunFor(tx, t)
 				t.MarkDue()

@@ -73,6 +73,8 @@ type Finding struct {
 	Wants []Want `json:"wants,omitempty"`
 	// LastFiled is the creation time of the newest ticket that was filed for the finding and that it has since left.
 	LastFiled time.Time `json:"last_filed,omitzero"`
+	// TakenOff is when this state file last took a person's word to take the finding off a ticket.
+	TakenOff time.Time `json:"taken_off,omitzero"`
 	// Spread is what the routes gave the finding when it got its first ticket.
 	Spread
 	// Unrouted is why an unsettled finding has no ticket and will get none.

@@ -67,28 +67,51 @@ func ClosedToUs(feed record.Feed) bool {
 
 // AllSearched reports whether every destination has been searched since a time, which may be zero, or has turned us away.
 func (s *Setup) AllSearched(tx *ledger.Tx, since time.Time) bool {
+	return len(s.unsearched(tx, since, false)) == 0
+}
+
+// Gap gathers what a lost or restored state file has still to search. It is empty for any other.
+func (s *Setup) Gap(tx *ledger.Tx) plan.Gap {
+	p, _ := ledger.Placings.Get(tx, ledger.AllTrackers)
+	if p.Gap == nil {
+		return plan.Gap{}
+	}
+	now := time.Now()
+	lagging := now.Before(p.Gap.Listed) && !now.Before(p.Gap.Sent) // A clock that was set back does not prolong this.
+	return plan.Gap{Gap: *p.Gap, Unsearched: s.unsearched(tx, p.Gap.Listed, lagging)}
+}
+
+// unsearched returns the destinations that have not turned us away, nor been searched since a time. While search is lagging, none counts as searched.
+func (s *Setup) unsearched(tx *ledger.Tx, since time.Time, lagging bool) (destinations []record.Destination) {
 	for _, d := range ledger.Destinations.All(tx, "") {
 		feed, _ := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
 		refused := plan.IsLasting(cmp.Or(d.Retry, feed.Retry))
-		if s.Connection(d.Remote, d.Connection) != nil && !refused && !searchedSince(tx, d, since) {
-			return false
+		if s.Connection(d.Remote, d.Connection) != nil && !refused && (lagging || !searchedSince(tx, d, since)) {
+			destinations = append(destinations, d)
 		}
 	}
-	return true
+	return destinations
 }
 
 // HoldsUpFiling returns a function that reports whether filing waits for one of a connection's feeds to be polled
-// again: its place has become a previous one, or may have the ticket into which another was merged.
+// again: its place has become a previous one, or may have a ticket from the state file's gap, or one into which another was merged.
 func HoldsUpFiling(tx *ledger.Tx, conn *Connection) func(record.Feed) bool {
-	var merged time.Time
+	var everywhere time.Time
+	if p, _ := ledger.Placings.Get(tx, ledger.AllTrackers); p.Gap != nil {
+		everywhere = p.Gap.Listed
+	}
 	for _, feed := range ledger.Feeds.All(tx, "") {
-		merged = record.Latest(merged, feed.UnknownMerge)
+		everywhere = record.Latest(everywhere, feed.UnknownMerge)
 	}
 	previous := map[string]time.Time{}
 	for _, d := range ledger.Destinations.All(tx, conn.Remote+"/") {
 		previous[d.Place.ID] = record.Latest(previous[d.Place.ID], d.PreviousSince)
 	}
 	return func(feed record.Feed) bool {
-		return !feed.Polled.IsZero() && outdated(feed.Polled, record.Latest(merged, previous[feed.Place.ID]))
+		since := record.Latest(everywhere, previous[feed.Place.ID])
+		if feed.Polled.IsZero() { // Its first poll needs no reason, unless that has failed.
+			return !since.IsZero() && feed.Retry != nil && !plan.IsLasting(feed.Retry)
+		}
+		return outdated(feed.Polled, since)
 	}
 }

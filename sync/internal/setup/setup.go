@@ -49,6 +49,8 @@ type Setup struct {
 	Identity *platform.Identity
 	// NotesChecked is when the platform's notes were last compared with the state.
 	NotesChecked time.Time
+	// MemoCompared says that the state file has been compared with its memo.
+	MemoCompared bool
 	// opened is when this process took up the config.
 	opened    time.Time
 	described traitsCache

@@ -34,7 +34,7 @@ func backlogs(s *survey, run *cycle.TrackerRun) {
 	if run.HasDone(create) {
 		return
 	}
-	held := s.WaitsForOthers(s.tx, run.Conn)
+	held, gap := s.WaitsForOthers(s.tx, run.Conn), s.Gap(s.tx)
 	for key := range s.Backlogs(s.tx, run.Conn) {
 		d, _ := ledger.Destinations.Get(s.tx, key)
 		feed, _ := ledger.Feeds.Get(s.tx, record.FeedKey(d.Remote, d.Place.ID))
@@ -45,7 +45,7 @@ func backlogs(s *survey, run *cycle.TrackerRun) {
 				continue
 			}
 			ofPlace := cmp.Or(d.Blocker(want.Route), feed.Retry)
-			s.add(run.Remote, plan.Undone{Work: create, Shared: ofPlace != nil, Held: held}, cmp.Or(ofPlace, want.Retry))
+			s.add(run.Remote, plan.Undone{Work: create, Shared: ofPlace != nil, Held: held || gap.Holds(f)}, cmp.Or(ofPlace, want.Retry))
 		}
 	}
 }
