@@ -77,3 +77,46 @@ func TestCommandThatWasCarriedOutIsNotDeclinedWhenTheLastFindingLeaves(t *testin
 		})
 	}
 }
+
+// joinsUnshown has a repeat join a ticket with a comment that is lost on its way.
+func (w *world) joinsUnshown() (repeat string) {
+	gate := w.remotes[0].gate
+	gate.Inject(when(carries("Found again"), sandbox.Drop))
+	defer gate.Inject(nil)
+	return w.reports(reworded)
+}
+
+func TestCommandDoesNotPassToARepeatThatItsTicketDidNotShow(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, id, other := w.remotes[0], w.reports(searchBug), w.reports(cookieBug)
+		key, repeat := w.ticket(id).Key, w.joinsUnshown()
+		w.unlink(id, "")
+		w.says(sandbox.Engineer, repeat, "/duplicate %s", w.ticket(other).Key)
+		w.minutes(10)
+		w.wantOn(repeat, key)
+		w.wantSaidTimes(key, "Not done:", 1)
+		w.wantTicket(r.Ticket(key), true)
+	}, "dc", "github")
+}
+
+func TestMergeWaitsUntilItsTicketShowsAFinding(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r, id, other := w.remotes[0], w.reports(searchBug), w.reports(cookieBug)
+		key, into, repeat := w.ticket(id).Key, w.ticket(other).Key, w.joinsUnshown()
+		r.gate.Inject(when(carries("Found again"), sandbox.Drop))
+		w.unlink(id, "")
+		w.minutes(6)
+		w.wantSaidTimes(key, "no longer tracks", 1)
+		if refusal := w.merges(key, into); !strings.Contains(refusal, "still coming") {
+			t.Errorf("the merge was answered with %q", refusal)
+		}
+		r.Comment(sandbox.Engineer, key, "/duplicate "+into)
+		w.minutes(6)
+		r.gate.Inject(nil)
+		w.pass(2*time.Hour, 10*time.Minute)
+		w.wantOn(repeat, into)
+		w.wantSaidTimes(key, "Duplicate of", 1)
+		w.wantTicket(r.Ticket(key), false)
+		w.wantRebuilt()
+	}, "dc", "github")
+}

@@ -69,7 +69,7 @@ func merge(c *cycle.Cycle, tx *ledger.Tx, pair linkfile.Pair, change *report.Cha
 		return errors.New(why)
 	}
 	if plan.Regrouping(from) {
-		return fmt.Errorf("an earlier merge or split of %s is not finished; see `findingsync explain %s`", from.Key, from.Key)
+		return fmt.Errorf("findings are still coming onto %s or leaving it; see `findingsync explain %s`", from.Key, from.Key)
 	}
 	change.Finding = from.Members[0].Finding
 	for _, merged := range apply.Merge(c, tx, from, m.Into.Ticket, byOperator) {

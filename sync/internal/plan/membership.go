@@ -45,16 +45,19 @@ func removeLeavingMember(p *planner) bool {
 }
 
 // takeOff plans the comment for a departure, after those of the links that stay. A link to a ticket that
-// shows no finding begins it anew, and the commands from before would get no reply.
+// shows no finding begins it anew, and the commands from before would get no reply. If the ticket will
+// show no finding afterwards, the commands that wait get their replies first, since they cover no other.
 func takeOff(p *planner, departure Action) {
+	showsAnother := slices.ContainsFunc(p.Ticket.Members, func(on record.Member) bool { return on.Finding != departure.Finding && !on.Shown.IsZero() })
 	for _, m := range p.members {
 		on := m.onTicket
 		stays := departure.Marker.Kind != marker.Retire && on.Leaving == "" && p.OlderTickets[m.ID] == nil
 		if stays && on.How == marker.Link && on.Shown.IsZero() {
 			p.comment(arrivalOf(p, m))
+			showsAnother = true
 		}
 	}
-	if departure.Marker.Kind == marker.Retire || len(p.Ticket.Members) == 1 {
+	if departure.Marker.Kind == marker.Retire || !showsAnother {
 		replyBeforeEmptying(p, departure)
 	}
 	p.comment(departure)

@@ -63,8 +63,10 @@ func (m Merging) crosses() bool {
 }
 
 // Regrouping reports whether findings are coming onto a ticket or leaving it. A merge of it waits for that.
+// A repeat counts only if it has become the first finding, since the merge is recognised by that one being on both tickets.
 func Regrouping(t *record.Ticket) bool {
-	return slices.ContainsFunc(t.Members, func(on record.Member) bool { return on.Merged && on.Shown.IsZero() || on.Leaving != "" })
+	return t.Members[0].How == marker.Join && t.Members[0].Shown.IsZero() ||
+		slices.ContainsFunc(t.Members, func(on record.Member) bool { return on.Merged && on.Shown.IsZero() || on.Leaving != "" })
 }
 
 // MergeOrder says that a ticket's findings are to be put on another. By is empty if that only completes a merge.

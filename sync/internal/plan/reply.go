@@ -115,7 +115,7 @@ func unansweredCommands(p *planner) iter.Seq2[entry, Command] {
 }
 
 // replyBeforeEmptying replies to the commands that still wait, apart from those that the departure of
-// the ticket's last finding answers. Nothing is carried out or answered after that.
+// the last finding that the ticket shows answers. None of them could be carried out after that.
 func replyBeforeEmptying(p *planner, departure Action) {
 	p.request = announcedRequest(p)
 	for _, e := range p.log {
