@@ -130,3 +130,25 @@ func TestRemovedLabelStaysOffWhenAHaltedRetestIsResumed(t *testing.T) {
 		w.wantTicket(r.Ticket(key), false, "awaiting-retest")
 	}, "dc")
 }
+
+func TestRemovedLabelComesBackForTheRetestOfAMergedFinding(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first, merged := w.remotes[0], w.reports(searchBug), w.reports(cookieBug)
+		key := w.ticket(first).Key
+		for _, id := range []string{merged, first} {
+			w.platform.SetStatus(id, "IN_RETEST", "tester", "Testing it again.")
+			w.fullCycle()
+			w.step()
+		}
+		r.RemoveLabel(sandbox.Engineer, key, "awaiting-retest")
+		w.platform.SetStatus(first, "OPEN", "tester", "Still there.")
+		w.fullCycle()
+		w.step()
+		w.wantTicket(r.Ticket(key), true)
+
+		w.mustMerge(merged, first)
+		w.step()
+		w.wantTicket(r.Ticket(key), true, "awaiting-retest")
+		w.checkEditsStay(w.ticketsOf(first)[0])
+	}, "dc", "github")
+}

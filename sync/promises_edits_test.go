@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/sandbox"
 )
 
@@ -71,10 +70,10 @@ func (w *world) waitsAnew(t trackedTicket, label string, since period) bool {
 	switch label {
 	case "awaiting-deploy":
 		occasions = t.claimTimes()
-	case "awaiting-retest": // a finding went into retest, got another claim or session, or was linked to the ticket
+	case "awaiting-retest": // a finding went into retest, got another claim or session, or came onto the ticket while in retest
 		occasions = append(w.timesOfStatus(t, "IN_RETEST"), t.claimTimes()...)
 		for _, s := range t.stays {
-			if s.how == marker.Link {
+			if w.inRetestAt(s.finding, since.from) { // If it went into retest later, that is the occasion.
 				occasions = append(occasions, s.since)
 			}
 		}
@@ -131,4 +130,14 @@ func (w *world) timesOfStatus(t trackedTicket, status string) (times []time.Time
 		}
 	}
 	return times
+}
+
+// inRetestAt reports whether a finding was IN_RETEST at a time.
+func (w *world) inRetestAt(finding string, at time.Time) bool {
+	for _, item := range slices.Backward(w.platform.Finding(finding).History) {
+		if !item.At.After(at) {
+			return item.Status == "IN_RETEST"
+		}
+	}
+	return false
 }
