@@ -159,3 +159,19 @@ func TestLinkBeginsAnEmptiedTicketAnewThoughARepeatIsMergedBackLater(t *testing.
 		w.checkReplies(w.withQuietRepeats(r, w.rows())[0])
 	}, "dc")
 }
+
+func TestLinkFailsWhileAnUnlinkFromItsTicketIsUnfinished(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r, id := w.remotes[0], w.reports(searchBug)
+		key := w.ticket(id).Key
+		fail(r.gate, "^POST .*/comments?$")
+		w.unlink(id, "")
+		w.inProcess(func(ctx context.Context) {
+			result, err := w.engine.Link(ctx, []linkfile.Row{{Finding: id, Ticket: key}}, false)
+			w.must(err)
+			if change := result.Changes[0]; !strings.Contains(change.Error, "still taking") || change.Note != "" {
+				t.Errorf("link says %+v", change)
+			}
+		})
+	}, "dc", "github")
+}

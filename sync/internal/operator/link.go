@@ -84,6 +84,9 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 	case on == nil:
 		change.To, change.Note = nil, ""
 		return fmt.Errorf("an earlier command, or an older ticket of the finding, has just taken it off %s; see `findingsync explain %s`, and link it again if need be", got.Key, f.ID)
+	case on.Leaving != "":
+		change.To, change.Note = nil, ""
+		return fmt.Errorf("an earlier command is still taking the finding off %s; link it again once a cycle has completed that", got.Key)
 	case on.Shown.IsZero():
 		change.Note = "linked in the state file; the comment that records it on the ticket follows with a later cycle"
 	}
