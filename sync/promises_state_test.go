@@ -130,9 +130,7 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 			lead := w.standInFor(markerIn(last.Reason).Lead, last.At, retested)
 			// A lead that left the ticket between the claim and the session is tested for a claim on its next one.
 			// One that had left before was named by a claim on the bug's ticket in another destination.
-			departed := !t.carries(lead) && slices.ContainsFunc(t.stays, func(s stay) bool {
-				return s.finding == lead && s.until.After(last.At.Add(-time.Second)) && s.until.Before(session.Created.Add(-time.Second))
-			})
+			departed := t.leftWithin(lead, period{last.At.Add(-time.Second), session.Created.Add(-time.Second)})
 			named := slices.Contains(retested, f.ID) || slices.Contains(retested, lead) && !departed && !w.leftRetest(lead, period{last.At, session.Created})
 			// A wording from another target, or with no room in the scope, waits for the session that its claim has bought.
 			leftOut := w.shortScopes || w.platform.Session(f.SessionID).Address != session.Address
@@ -145,6 +143,14 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 		}
 	}
 	return platformsim.Session{}, false
+}
+
+// leftWithin reports whether a finding left the ticket within a period, and was not back by its end or now.
+// A quiet repeat's stay also ends with the comment that names it, which is no departure.
+func (t trackedTicket) leftWithin(finding string, p period) bool {
+	ended := func(s stay) bool { return s.finding == finding && s.until.After(p.from) && s.until.Before(p.to) }
+	outlasts := func(s stay) bool { return s.finding == finding && s.since.Before(p.to) && !s.until.Before(p.to) }
+	return !t.carries(finding) && slices.ContainsFunc(t.stays, ended) && !slices.ContainsFunc(t.stays, outlasts)
 }
 
 // standInFor returns the finding that a session tests in place of a lead that was split off since a time, or else

@@ -150,3 +150,24 @@ func TestFindingThatLeftBeforeThePurchaseIsRetestedApartFromThoseThatStayed(t *t
 		w.checkState(w.remotes[0].tracked()[0])
 	}, "dc")
 }
+
+func TestWordingNeedsVerificationWhenItsLeadIsSplitOffARunningRetest(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first, cover := w.remotes[0], w.reports(searchBug), w.reports(searchBug)
+		key, lead := w.ticket(first).Key, w.reports(searchBug)
+		// The lead is quiet until its cover leaves, and gets its comment in the second of the claim.
+		r.Close(sandbox.Engineer, key, sandbox.Fixed)
+		w.changeHold()
+		w.instant = true
+		fail(w.platformGate, "^POST .*/sessions$")
+		w.unlink(cover, "")
+		w.cycle()
+		w.platformGate.Inject(nil)
+		w.minutes(5)
+		w.wantOneRetestOf(lead)
+		w.says(sandbox.Engineer, first, "/split %s", lead)
+		w.retestEnds(nil)
+		w.wantTicket(r.Ticket(key), false, "needs-verification")
+		w.checkState(w.withQuietRepeats(r, w.rows())[0])
+	}, "dc")
+}
