@@ -97,3 +97,43 @@ func TestCopyOfARetitledFindingOverrulesNoOtherWordingsPassAfterALostStateFile(t
 		w.wantRebuilt()
 	}, "dc")
 }
+
+func TestCopyThatWasSettledWhenFirstReadFailsItsRetestOnceItIsOpen(t *testing.T) {
+	for name, title := range map[string]string{"with the title": searchBug, "reworded": reworded, "reworded, in a bare row": reworded} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				if strings.HasSuffix(name, "bare row") {
+					w.platform.Set(func(o *platformsim.Options) { o.FindingRows = platformsim.BareRows })
+				}
+				original := w.reports(searchBug)
+				w.claimFix(original)
+				copied := w.platform.AddFinding(w.bought()[0].ID, finding(title))
+				w.platform.SetStatus(copied, "ACCEPTED_RISK", "tester", "Known.")
+				w.retestEnds(nil)
+				w.wantStatus("IN_RETEST", original)
+				w.platform.SetStatus(copied, "OPEN", "tester", "Changed my mind.")
+				w.pass(50*time.Hour, 10*time.Hour)
+				w.wantStatus("OPEN", original)
+				w.wantBugs([]string{original, copied})
+				w.wantRebuilt()
+			}, "dc")
+		})
+	}
+}
+
+func TestCopyThatWasSettledWhenFirstReadFailsItsRetestOnceItsTicketReopensIt(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, original := w.remotes[0], w.reports(searchBug)
+		w.claimFix(original)
+		copied := w.platform.AddFinding(w.bought()[0].ID, finding(searchBug))
+		w.platform.SetStatus(copied, "REMEDIATED", "tester", "Gone since.")
+		w.retestEnds(nil)
+		key := r.File(sandbox.Engineer, r.place, "Mine", "By hand.")
+		w.linkTo(copied, key)
+		w.minutes(2)
+		r.Reopen(sandbox.Engineer, key)
+		w.minutes(2)
+		w.wantStatus("OPEN", copied, original)
+		w.wantRebuilt()
+	}, "dc")
+}

@@ -46,6 +46,24 @@ func findRewordedOriginal(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, f *r
 	}
 }
 
+// recheckCopy is for a retest's finding that has new text, or is unsettled again: one that was settled
+// when it was read has not counted against its original. The caller saves the session.
+func recheckCopy(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, f *record.Finding) {
+	if f.CopyOf == "" {
+		findRewordedOriginal(c, tx, s, f)
+	} else if f.Status.Unsettled() && s.Retest.Copies[f.CopyOf] == "" {
+		noteReported(tx, s, &s.Retest.Copies, f.CopyOf, f.ID)
+	}
+}
+
+// RecheckIfCopy does the same for a finding of any session, and saves that session.
+func RecheckIfCopy(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding) {
+	if s := ledger.Sessions.Get(tx, f.Session); s.Retest != nil {
+		recheckCopy(c, tx, s, f)
+		ledger.Sessions.Put(tx, s)
+	}
+}
+
 func underTest(tx *ledger.Tx, s *record.Session) (findings []*record.Finding) {
 	for _, ref := range s.Retest.Refs {
 		if f := tx.Finding(ref.Finding); f.Session != "" {

@@ -107,15 +107,15 @@ func storeFindingRow(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, row fetch
 // storeSingleFinding stores a finding that was fetched by its id.
 func storeSingleFinding(c *cycle.Cycle, tx *ledger.Tx, got fetchedFinding, asOf time.Time) {
 	if f := tx.Finding(got.ID); f.Ours() {
+		// A summary may have opened the finding again, and the matcher has had to wait for its text.
+		rev, maybeSettled := f.Rev, f.Status.Settled() || f.NeedsContent && f.Seen.After(f.Checked)
 		if f.NeedsContent {
 			f.NeedsContent, f.NeedsHistory, f.ReadRetry = false, usesHistory(f), nil
 			f.MarkDue()
 		}
-		edited := f.Rev != got.rev
 		storeFinding(c, tx, f, got, asOf)
-		if s := ledger.Sessions.Get(tx, f.Session); edited && s.Retest != nil {
-			findRewordedOriginal(c, tx, s, f)
-			ledger.Sessions.Put(tx, s)
+		if f.Rev != rev || maybeSettled && f.Status.Unsettled() {
+			RecheckIfCopy(c, tx, f)
 		}
 		ForgetListing(c, tx, f)
 	}

@@ -203,7 +203,7 @@ func storeListing(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, got *fetched
 	}
 	for i, repeat := range plan.RepeatKeys(s, titles) {
 		listed, f := own[i], tx.Finding(own[i].ID)
-		isNew, rev := f.Session != s.ID, f.Rev
+		isNew, rev, wasSettled := f.Session != s.ID, f.Rev, f.Status.Settled()
 		if !isNew && f.Repeat != repeat { // A read by id may have stored its new title already, so nothing else says that it changed.
 			f.MarkDue()
 			tx.WakeTickets(f)
@@ -222,8 +222,8 @@ func storeListing(c *cycle.Cycle, tx *ledger.Tx, s *record.Session, got *fetched
 			f.MarkDue()
 		}
 		storeFindingRow(c, tx, f, listed, got.asOf)
-		if f.Rev != rev && s.Retest != nil {
-			findRewordedOriginal(c, tx, s, f)
+		if s.Retest != nil && (f.Rev != rev || wasSettled && f.Status.Unsettled()) {
+			recheckCopy(c, tx, s, f)
 		}
 		if isNew && !slices.Contains(s.Findings, f.Seq) {
 			s.Findings = append(s.Findings, f.Seq)
