@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
-	"github.com/findingsync/findingsync/sync/internal/observe"
 	"github.com/findingsync/findingsync/sync/internal/record"
 	"github.com/findingsync/findingsync/sync/internal/setup"
 )
@@ -36,11 +36,17 @@ func recallPurchases(c *cycle.Cycle) {
 		}
 		c.Update(func(tx *ledger.Tx) {
 			for _, ref := range p.Refs {
-				if f := tx.Finding(ref.Finding); f.Ordered.Before(p.Sent) && !observe.HasRetestFor(tx, f, ref.Item) {
+				if f := tx.Finding(ref.Finding); f.Ordered.Before(p.Sent) && !hasSession(tx, f, ref) {
 					f.Buying, f.Ordered = &p.Intent, p.Sent
 					ledger.Findings.Put(tx, f)
 				}
 			}
 		})
 	}
+}
+
+// hasSession reports whether a known session tests a finding for the ref's claim. One for an earlier claim does not
+// count, though it has the same item if the finding has stayed IN_RETEST.
+func hasSession(tx *ledger.Tx, f *record.Finding, ref marker.RetestRef) bool {
+	return slices.ContainsFunc(f.Retests, func(id string) bool { return slices.Contains(ledger.Sessions.Get(tx, id).Retest.Refs, ref) })
 }

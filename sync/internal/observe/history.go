@@ -172,15 +172,19 @@ func storeNewItem(tx *ledger.Tx, f *record.Finding, i int) {
 	tx.Audit(line)
 	if f.Transitioning != nil && f.Transitioning.Cause == item.Key {
 		f.Transitioning = nil
-	} else if m.Why == marker.Claimed && i == len(f.History)-1 && !HasRetestFor(tx, tx.Finding(m.Lead), item.Key) {
+	} else if m.Why == marker.Claimed && i == len(f.History)-1 && !hasRetestFor(tx, tx.Finding(m.Lead), item.Key) {
 		// We accepted this claim with a state file that is now lost, and may have bought a session that is not
 		// listed yet. The claim's other findings wait too, since their ticket may not show the one under test.
-		f.Buying = &record.Intent{Cause: item.Key, Sent: cycle.Now()}
+		cause := item.Key
+		if f.Buying != nil { // It may name a later claim's purchase, for which a session with this item must not be taken.
+			cause = f.Buying.Cause
+		}
+		f.Buying = &record.Intent{Cause: cause, Sent: cycle.Now()}
 	}
 }
 
-// HasRetestFor reports whether a known session was bought for one of a finding's IN_RETEST items.
-func HasRetestFor(tx *ledger.Tx, f *record.Finding, item string) bool {
+// hasRetestFor reports whether a known session was bought for one of a finding's IN_RETEST items.
+func hasRetestFor(tx *ledger.Tx, f *record.Finding, item string) bool {
 	return slices.ContainsFunc(f.Retests, func(id string) bool {
 		return slices.ContainsFunc(ledger.Sessions.Get(tx, id).Retest.Refs, func(ref marker.RetestRef) bool { return ref.Item == item })
 	})

@@ -87,7 +87,7 @@ func moveFindings(tx *ledger.Tx, s *record.Session) {
 	}
 }
 
-// storeRetestMarker notes that a session is a retest of ours, which also settles an unanswered purchase.
+// storeRetestMarker notes that a session is a retest of ours, which also settles its unanswered purchase.
 func storeRetestMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 	if s.Retest == nil {
 		s.Retest = &record.Retest{Budget: m.Budget, Run: m.Run}
@@ -99,7 +99,9 @@ func storeRetestMarker(tx *ledger.Tx, s *record.Session, m marker.Marker) {
 	s.Retest.Refs = m.Refs
 	for _, ref := range m.Refs {
 		if f := tx.Finding(ref.Finding); !slices.Contains(f.Retests, s.ID) {
-			f.Retests, f.Buying = append(f.Retests, s.ID), nil
+			if f.Retests = append(f.Retests, s.ID); f.Buying != nil && plan.AnswersPurchase(m, ref, f.Buying.Cause) {
+				f.Buying = nil
+			}
 			ledger.Findings.Put(tx, f)
 		}
 	}

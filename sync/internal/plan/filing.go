@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/findingsync/findingsync/internal/config"
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -167,6 +168,12 @@ func filedInLastDay(quota record.Quota, now time.Time) map[string]time.Time {
 
 // PurchaseCause names the intent to buy a retest session: its first claim, and the budget that it counts against.
 func PurchaseCause(claim, budget string) string { return claim + "/" + budget }
+
+// AnswersPurchase reports whether the session with a marker, which names a finding by ref, is the one that the finding's
+// intent waits for, and no earlier one. The cause is a PurchaseCause or, if a purchase is only suspected, the key of an item.
+func AnswersPurchase(m marker.Marker, ref marker.RetestRef, cause string) bool {
+	return cause == ref.Item || slices.ContainsFunc(m.Refs, func(r marker.RetestRef) bool { return cause == PurchaseCause(r.Claim, m.Budget) })
+}
 
 // BudgetOf returns the budget in a PurchaseCause.
 func BudgetOf(cause string) string {
