@@ -51,7 +51,7 @@ func answerClaim(p *planner, e entry) {
 		undoClaim(p, e)
 		return
 	}
-	claimed := claimedMembers(p, e)
+	claimed := withoutLatecomers(p, claimedMembers(p, e))
 	if len(claimed) == 0 || reportIfRefused(p, e.Key, model.InRetest) {
 		return
 	}
@@ -238,6 +238,23 @@ func claimedMembers(p *planner, e entry) []*member {
 	}
 	if !anyShown {
 		return nil
+	}
+	return claimed
+}
+
+// withoutLatecomers leaves out the claimed members that are still OPEN, while the purchase of the
+// others' retest is unanswered. If it has made a session, that does not test them.
+func withoutLatecomers(p *planner, claimed []*member) []*member {
+	waiting := slices.DeleteFunc(slices.Clone(claimed), func(m *member) bool { return !inRetest(m) })
+	leads := chooseLeads(p, waiting)
+	for id, f := range p.Findings {
+		if f == nil || f.Buying == nil || len(waiting) == 0 {
+			continue
+		}
+		// The purchase may name a finding that has been split off since.
+		if on := p.Ticket.Member(id); on == nil || leads[on.Wording] != nil && leads[on.Wording].ID == id {
+			return waiting
+		}
 	}
 	return claimed
 }
