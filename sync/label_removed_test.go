@@ -152,3 +152,18 @@ func TestRemovedLabelComesBackForTheRetestOfAMergedFinding(t *testing.T) {
 		w.checkEditsStay(w.ticketsOf(first)[0])
 	}, "dc", "github")
 }
+
+func TestLabelThatAPersonPutsOnAfterAMoveHasDroppedItStays(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, id := w.remotes[0], w.reports(searchBug)
+		w.says(sandbox.Engineer, id, "/accept-risk It is internal.")
+		key := r.Move(sandbox.Engineer, w.ticket(id).Key, r.other)
+		w.fullCycle()
+		w.wantTicket(r.Ticket(key), true)
+		r.AddLabel(sandbox.Engineer, key, "needs-decision")
+		r.Comment(sandbox.Approver, key, "/deny No.")
+		w.fullCycle()
+		w.wantSaid(r.Ticket(key), "Request denied")
+		w.wantTicket(r.Ticket(key), true, "needs-decision")
+	}, "github")
+}

@@ -170,6 +170,7 @@ func ManagedLabel(label string) bool {
 
 // LabelsTakenOff returns the labels of the table that people have taken off a ticket, with no change of ours
 // since: those that are still off, with the time of that, and those that people have put on again.
+// A move can drop a label with no event. That shows when someone puts it on though we had.
 func LabelsTakenOff(events []trackers.Event, isUs func(trackers.Actor) bool) (off map[string]time.Time, putBack []string) {
 	off = map[string]time.Time{}
 	for _, rule := range labelRules {
@@ -177,7 +178,8 @@ func LabelsTakenOff(events []trackers.Event, isUs func(trackers.Actor) bool) (of
 		takenOff := false
 		for _, event := range events {
 			if (event.Kind == trackers.Labeled || event.Kind == trackers.Unlabeled) && strings.EqualFold(event.Text, rule.label) {
-				takenOff = !isUs(event.Actor) && (takenOff || event.Kind == trackers.Unlabeled)
+				wasOurs := last.Kind == trackers.Labeled && isUs(last.Actor)
+				takenOff = !isUs(event.Actor) && (takenOff || wasOurs || event.Kind == trackers.Unlabeled)
 				last = event
 			}
 		}

@@ -76,7 +76,7 @@ type Ticket struct {
 	TheirTitle string `json:"their_title,omitempty"`
 	// OurLabels has the labels that we last applied, even if a person has removed them since.
 	OurLabels []string `json:"applied,omitempty"`
-	// PutBack has the managed labels that a person took off and then put on again. They are that person's.
+	// PutBack has the managed labels that a person put on again, after someone or a move took them off. They are that person's.
 	PutBack []string `json:"put_back,omitempty"`
 	// TakenOff has when a person removed each managed label that nobody has touched since, by the tracker's clock.
 	TakenOff map[string]time.Time `json:"taken_off,omitempty"`
