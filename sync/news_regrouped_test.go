@@ -112,3 +112,31 @@ func TestReopeningAndRepeatOfAWaivedBugInOneMomentAreEachToldOf(t *testing.T) {
 		w.checkEvents()
 	}, "github")
 }
+
+func TestABugIsNewIfItsLinkToAKnownOneEndsBeforeATicketShowsIt(t *testing.T) {
+	for name, shown := range map[string]bool{"never shown": false, "shown late": true} {
+		t.Run(name, func(t *testing.T) {
+			listeningTo(t, func(t *testing.T, w *world) {
+				r, known := w.remotes[0], w.reports(searchBug)
+				w.wantEvents("new_bug")
+				linked := w.platform.AddFinding(w.session(), finding(cookieBug))
+				r.gate.Inject(when(carries("now tracks"), sandbox.Drop))
+				w.linkTo(linked, w.ticket(known).Key)
+				w.wantEvents()
+				if shown {
+					r.gate.Inject(nil)
+				}
+				w.minutes(10)
+				w.routeElsewhere()
+				w.refile(known, "")
+				w.minutes(10)
+				w.wantBugs([]string{known}, []string{linked})
+				if shown {
+					w.wantEvents()
+				} else if got := w.wantEvents("new_bug"); got[0].Data.ID != linked {
+					t.Errorf("the event is of %+v", got[0].Data)
+				}
+			}, siem)
+		})
+	}
+}
