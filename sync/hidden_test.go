@@ -212,3 +212,32 @@ func TestUnansweredCreateIsLookedForAgainJustBeforeItIsResent(t *testing.T) {
 		w.wantAttention()
 	}, "cloud", "dc")
 }
+
+func TestUnansweredCreateIsLookedForAgainAfterAHold(t *testing.T) {
+	for name, resume := range map[string]func(*world){
+		"in the same place": (*world).changeHold,
+		"in a previous place": func(w *world) {
+			w.onHold = false
+			w.moveRoute(w.remotes[0], w.remotes[0].place)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r := w.remotes[0]
+				r.setDefaultLevel()
+				w.file(1)
+				r.setDefaultLevel(sandbox.Approver)
+				r.loseRepliesToWrites()
+				id := w.file(1)[0]
+				r.gate.Inject(nil)
+				w.changeHold()
+				w.minutes(30)
+				r.setDefaultLevel()
+				resume(w)
+				w.minutes(10)
+				w.wantTickets(r, 2)
+				w.wantOn(id, "SEC-2")
+			}, "dc")
+		})
+	}
+}

@@ -227,7 +227,7 @@ func countMisses(run *cycle.TrackerRun, tx *ledger.Tx, feed record.Feed, began t
 			if want.Remote == feed.Remote && want.PlaceKey == feed.Place.Key() {
 				f.Wants[i].Creating = want.Creating.Missed(began, run.Conn.IndexLag)
 				if want.Creating != nil && f.Wants[i].Creating == nil {
-					f.Wants[i].Unanswered = record.Earliest(want.Unanswered, want.Creating.Sent)
+					f.NoteUnanswered(record.FeedKey(feed.Remote, feed.Place.ID), want.Creating.Sent)
 					run.ListFrom[feed.Place.ID] = record.Earliest(run.ListFrom[feed.Place.ID], want.Creating.Sent)
 				}
 				f.MarkDue()

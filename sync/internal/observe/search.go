@@ -82,29 +82,34 @@ func rewindPlace(run *cycle.TrackerRun, tx *ledger.Tx, placeID string) {
 	}
 }
 
-// RescanFor has a destination read again, wholly or in part, if a finding that is about to be filed there calls for that, and reports whether it does.
+// RescanFor has a destination or the previous places read again, wholly or in part,
+// if a finding that is about to be filed there calls for that, and reports whether it does.
 func RescanFor(run *cycle.TrackerRun, tx *ledger.Tx, d record.Destination, f *record.Finding) bool {
-	if run.Scanned[d.Place.ID] {
-		return false
-	}
 	feed, known := ledger.Feeds.Get(tx, record.FeedKey(d.Remote, d.Place.ID))
-	due := plan.ScanBeforeFiling(d, feed, f)
+	due := !run.Scanned[d.Place.ID] && plan.ScanBeforeFiling(d, feed, f)
 	if due && known {
 		rewind(run, tx, feed)
 	}
-	return due || relistFor(run, d, f)
+	if due || len(f.Unanswered) == 0 {
+		return due
+	}
+	for _, name := range run.Conn.PreviousPlaces {
+		previous, _ := ledger.Destinations.Get(tx, record.DestinationKey(d.Remote, name))
+		due = relistFor(run, previous.Place.ID, f) || due
+	}
+	return relistFor(run, d.Place.ID, f) || due
 }
 
 // relistFor has a place listed again from the time of a finding's unanswered create, unless this run has done so, and reports
 // whether it does. That create's ticket may have been hidden when it was looked for, and a feed does not list it when it comes in reach.
-func relistFor(run *cycle.TrackerRun, d record.Destination, f *record.Finding) bool {
-	want := f.Want(record.DestinationKey(d.Remote, d.Into))
-	from, listed := run.ListFrom[d.Place.ID]
-	if want == nil || want.Unanswered.IsZero() || listed && !from.After(want.Unanswered) {
+func relistFor(run *cycle.TrackerRun, placeID string, f *record.Finding) bool {
+	sent, unanswered := f.Unanswered[record.FeedKey(run.Conn.Remote, placeID)]
+	from, listed := run.ListFrom[placeID]
+	if !unanswered || run.Scanned[placeID] || listed && !from.After(sent) {
 		return false
 	}
-	run.ListFrom[d.Place.ID] = want.Unanswered
-	run.ForgetPoll(d.Place.ID)
+	run.ListFrom[placeID] = sent
+	run.ForgetPoll(placeID)
 	return true
 }
 

@@ -123,7 +123,7 @@ func (c FindingCase) route(out *FindingOutcome) {
 			out.Unrouted = Held
 		default:
 			if old := f.Want(matched.Want.Destination()); old != nil {
-				matched.Want.Retry, matched.Want.Unanswered = old.Retry, old.Unanswered
+				matched.Want.Retry = old.Retry
 			}
 			matched.Want.PlaceKey = c.PlaceKeys[matched.Want.Destination()]
 			out.Wants = append(out.Wants, matched.Want)

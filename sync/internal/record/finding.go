@@ -71,6 +71,9 @@ type Finding struct {
 
 	Links []Link `json:"links,omitempty"`
 	Wants []Want `json:"wants,omitempty"`
+	// Unanswered has, by FeedKey, when the first create was sent there that had no answer and was not found.
+	// Its ticket may only have been hidden. It outlasts the want, which a hold or a change of status ends.
+	Unanswered map[string]time.Time `json:"unanswered,omitempty"`
 	// LastFiled is the creation time of the newest ticket that was filed for the finding and that it has since left.
 	LastFiled time.Time `json:"last_filed,omitzero"`
 	// TakenOff is when this state file last took a person's word to take the finding off a ticket.
@@ -244,6 +247,14 @@ func (f *Finding) SharesTerm(other *Finding) bool {
 	return false
 }
 
+// NoteUnanswered remembers a create that was sent to a feed's place, had no answer and was not found.
+func (f *Finding) NoteUnanswered(feed string, sent time.Time) {
+	if f.Unanswered == nil {
+		f.Unanswered = map[string]time.Time{}
+	}
+	f.Unanswered[feed] = Earliest(f.Unanswered[feed], sent)
+}
+
 // TermSize is the length of each term in Finding.Terms.
 const TermSize = 4
 
@@ -255,9 +266,7 @@ type Want struct {
 	// PlaceKey is the key of the place that Creating was sent to.
 	PlaceKey string  `json:"home,omitempty"`
 	Creating *Intent `json:"creating,omitempty"`
-	// Unanswered is when the first create was sent that had no answer and was not found. Its ticket may only have been hidden.
-	Unanswered time.Time `json:"unanswered,omitzero"`
-	Retry      *Retry    `json:"retry,omitempty"`
+	Retry    *Retry  `json:"retry,omitempty"`
 }
 
 // Destination returns the key of the want's Destination record.
