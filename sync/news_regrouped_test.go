@@ -140,3 +140,19 @@ func TestABugIsNewIfItsLinkToAKnownOneEndsBeforeATicketShowsIt(t *testing.T) {
 		})
 	}
 }
+
+func TestARepeatIsNewIfItsTicketIsDeletedBeforeItShowsIt(t *testing.T) {
+	listeningTo(t, func(t *testing.T, w *world) {
+		r, known := w.remotes[0], w.reports(searchBug)
+		w.wantEvents("new_bug")
+		r.gate.Inject(when(carries("Found again"), sandbox.Answer(http.StatusUnprocessableEntity, "{}")))
+		repeat := w.reports(searchBug)
+		w.wantEvents()
+		r.Delete(w.ticket(known).Key)
+		r.gate.Inject(nil)
+		w.fullCycle()
+		if got := w.wantEvents("new_bug"); got[0].Data.ID != repeat {
+			t.Errorf("the event is of %+v", got[0].Data)
+		}
+	}, siem+", events: [new_bug]")
+}

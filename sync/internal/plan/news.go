@@ -82,7 +82,7 @@ func BugNews(c NewsCase) NewsOutcome {
 		return t.out
 	}
 	for _, f := range c.Findings {
-		if placed(f) && !t.knows(f) && (f == first || !c.linkIsUnshown(f)) {
+		if placed(f) && !t.knows(f) && (f == first || !c.isUnshown(f)) {
 			t.out.Marks[findingKey(f)] = true
 		}
 	}
@@ -122,12 +122,12 @@ func (s Story) hasTicketFor(f *record.Finding) bool {
 	})
 }
 
-// linkIsUnshown reports whether a finding is in the bug only by links that no ticket shows yet.
-// If they end before one does, nobody has heard of the finding, and its own ticket is news.
-func (s Story) linkIsUnshown(f *record.Finding) bool {
+// isUnshown reports whether a finding has joined the bug or been linked to it, and no ticket shows that yet.
+// If it leaves before one does, nobody has heard of the finding, and its own ticket is news.
+func (s Story) isUnshown(f *record.Finding) bool {
 	return len(f.Links) > 0 && !slices.ContainsFunc(s.Tickets, func(t *record.Ticket) bool {
 		m := t.Member(f.ID)
-		return m != nil && (m.How != marker.Link || !m.Shown.IsZero())
+		return m != nil && !m.Shown.IsZero()
 	})
 }
 
