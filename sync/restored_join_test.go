@@ -3,6 +3,8 @@ package sync
 import (
 	"testing"
 	"time"
+
+	"github.com/findingsync/findingsync/internal/sandbox/jirasim"
 )
 
 func TestBackupPostsNoJoinOfARepeatThatHasSinceJoinedATicketInAnotherPlace(t *testing.T) {
@@ -24,4 +26,22 @@ func TestBackupPostsNoJoinOfARepeatThatHasSinceJoinedATicketInAnotherPlace(t *te
 		w.wantOn(joined, key)
 		w.checkFiledOnce(r, joined)
 	}, "dc", "github")
+}
+
+func TestQuietRepeatLeavesWhenItsOwnTicketIsFoundInAnotherPlace(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		r, first, second := w.remotes[0], w.reports(searchBug), w.reports(searchBug)
+		w.routeElsewhere()
+		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+		own := w.reports(searchBug)
+		w.wantOn(own, "APP-1")
+		w.loseState()
+		w.routeElsewhere()
+		w.step()
+		w.wantBugs([]string{first, second, own})
+		w.minutes(10)
+		w.wantOn(own, "APP-1")
+		w.wantBugs([]string{first, second}, []string{own})
+		w.wantRebuilt()
+	}, "dc")
 }

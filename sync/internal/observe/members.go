@@ -103,7 +103,8 @@ func followToOlder(c *cycle.Cycle, tx *ledger.Tx, duplicate *record.Ticket, find
 
 // DropUnnamedJoins is for a finding that a marker or a link puts on ticket t. It takes the finding off any other ticket for
 // the same place that it has joined with no comment to say so, as a new or restored state file may think. If t is to be its
-// only ticket in the tracker, it also takes it off those in other places that it was only about to join.
+// only ticket in the tracker, it also takes it off those in other places that it was only about to join or, if t was
+// filed for it, has joined as a quiet repeat.
 func DropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
 	f := tx.Finding(named.Finding)
 	routed := named.How == marker.Ticket || named.How == marker.Join && named.Serves == "" && !named.Merged && f.CopyOf == ""
@@ -115,7 +116,7 @@ func DropUnnamedJoins(tx *ledger.Tx, t *record.Ticket, named record.Member) {
 			continue
 		}
 		other := ledger.Tickets.At(tx, link.Ticket)
-		if on := other.Member(named.Finding); on.How == marker.Join && !on.Merged && (on.Shown.IsZero() || on.Quiet && samePlace) {
+		if on := other.Member(named.Finding); on.How == marker.Join && !on.Merged && (on.Shown.IsZero() || on.Quiet && (samePlace || named.How == marker.Ticket)) {
 			other.Drop(named.Finding)
 			other.MarkDue()
 			tx.PutTicket(other, false)
