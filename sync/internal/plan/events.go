@@ -3,6 +3,7 @@ package plan
 // This file answers what people did on the ticket. Claims are in claim.go, and commands in reply.go.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -166,7 +167,8 @@ func answerReopen(p *planner, e entry) {
 	if newest == nil {
 		return
 	}
-	waived := newest.statusAt(e.At).Waived()
+	reversed := statusReversedBy(p, e)
+	waived := cmp.Or(reversed, newest.statusAt(e.At)).Waived()
 	targets := p.membersWhere(func(m *member) bool {
 		return m.shownAt(e.At) && m.Status.Settled() && m.Status.Waived() == waived && e.At.After(m.changedAt())
 	})
@@ -177,6 +179,7 @@ func answerReopen(p *planner, e entry) {
 	case !started && departure != nil && !p.commented[needsDecisionCause(e.Key)]:
 		// The ticket was reopened for a finding that has left it since, so it can be closed again.
 		p.closableFrom = record.Latest(p.closableFrom, departure.At)
+	case started && reversed == "" && !p.byApprover(e) && waived: // The history does not show that it began with a decision.
 	case !started && !p.byApprover(e) && waived:
 		if !awaitsGroups(p, e) && p.lastStateChange().Key == e.Key && !confirmedAfter(p, e) {
 			askDecision(p, e,
@@ -189,6 +192,17 @@ func answerReopen(p *planner, e entry) {
 	default:
 		p.transition(transitionFor(p, e, TicketReopened, marker.Reversed, model.Open, "Ticket reopened"), targets...)
 	}
+}
+
+// statusReversedBy returns the settled status from which a reopening has already taken a member, or nothing. The reopening
+// keeps to that kind though the ticket's newest finding changes, since a decision needs an approver and a fix does not.
+func statusReversedBy(p *planner, e entry) model.Status {
+	for _, m := range p.members {
+		if i := slices.IndexFunc(m.changes, func(c change) bool { return c.mark.Cause() == e.Key }); i > 0 && m.changes[i-1].Status.Settled() {
+			return m.changes[i-1].Status
+		}
+	}
+	return ""
 }
 
 // retestsAndReversals counts the retests and reversals that this ticket has caused.
