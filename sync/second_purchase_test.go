@@ -43,3 +43,30 @@ func TestEarlierRetestIsNotTakenForAPurchaseThatIsNotListedYet(t *testing.T) {
 		})
 	}
 }
+
+func TestSecondClaimBuysNoFurtherSessionWhenTheRepeatThatItNamesLeaves(t *testing.T) {
+	for _, mode := range []string{"run", "request"} {
+		t.Run("mode "+mode, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				w.retest = "delay: 0s, mode: " + mode
+				r, first := w.remotes[0], w.reports(searchBug)
+				key := w.ticket(first).Key
+				r.AddLabel(sandbox.Engineer, key, "retest")
+				w.step()
+				w.platform.SetSessionStatus(w.bought()[0].ID, "active_auto")
+				w.retestEnds(nil)
+				repeat := w.reports(searchBug)
+				w.claimFix(first)
+				w.wantStatus("IN_RETEST", first, repeat)
+				w.says(sandbox.Engineer, first, "/split %s", repeat)
+				w.minutes(5)
+				w.wantRebuilt()
+				w.minutes(5)
+				if got := len(w.bought()); got != 2 {
+					w.t.Errorf("two claims bought %d sessions", got)
+				}
+				w.wantTicket(r.Ticket(key), false, "retest", "needs-verification")
+			}, "github")
+		})
+	}
+}

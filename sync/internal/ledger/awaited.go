@@ -50,6 +50,11 @@ func RetestsAwaitedBy(tx *Tx, f *record.Finding) []*record.Session {
 	return Sessions.All(tx, sessionsByItem.List(tx, itemKey(item), NoLimit))
 }
 
+// RetestsBoughtFor returns the sessions that were bought for a claim, whichever findings they name now.
+func RetestsBoughtFor(tx *Tx, claim string) []*record.Session {
+	return Sessions.All(tx, sessionsByItem.List(tx, itemKey(record.ClaimedKey(claim)), NoLimit))
+}
+
 // FindingsAwaiting returns the findings that are IN_RETEST for the claim that bought one entry of a retest.
 func FindingsAwaiting(tx *Tx, ref marker.RetestRef) []*record.Finding {
 	return findingsAwaiting(tx, &record.Retest{Refs: []marker.RetestRef{ref}})

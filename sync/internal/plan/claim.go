@@ -85,7 +85,7 @@ func answerClaim(p *planner, e entry) {
 			proposeOrder(p, order)
 		}
 		return
-	case sessionFor(p, e.Key) != nil || order.Origin == nil:
+	case hasBought(p, e.Key) || order.Origin == nil:
 		return
 	case wasTrimmed(p, e.Key):
 		callOffRetest(p, "its session can test none of the findings that are left on", claimed)
@@ -259,7 +259,17 @@ func withoutLatecomers(p *planner, claimed []*member) []*member {
 	return claimed
 }
 
-// sessionFor returns the retest session that was created for a claim, or nil.
+// hasBought reports whether a session tests a finding for a claim, even one that has left the ticket.
+func hasBought(p *planner, claim string) bool {
+	for _, s := range p.Sessions {
+		if s != nil && s.Retest != nil && slices.ContainsFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim }) {
+			return true
+		}
+	}
+	return false
+}
+
+// sessionFor returns the members' retest session that was created for a claim, or nil.
 func sessionFor(p *planner, claim string) *record.Session {
 	for _, s := range p.retests {
 		if slices.ContainsFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim }) {

@@ -15,7 +15,7 @@ type Case struct {
 	Ticket *record.Ticket
 	// Findings has the ticket's members, the findings whose retests they are waiting for, and those in Ticket.Dropped.
 	Findings map[string]*record.Finding
-	// Sessions has those findings' own sessions, their retests, and the AwaitedRetests.
+	// Sessions has those findings' own sessions, their retests, the AwaitedRetests, and those that the ticket's claims have bought.
 	Sessions map[string]*record.Session
 	// AwaitedRetests has the ids of the retests that were bought for the claims on which members are IN_RETEST. They may name no member.
 	AwaitedRetests []string

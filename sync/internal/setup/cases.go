@@ -96,6 +96,7 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 		}
 	}
 	loadHosts(tx, &c)
+	loadClaimsRetests(tx, &c)
 	if c.MergedInto = Successor(tx, t); c.MergedInto != nil {
 		c.OlderTickets = nil
 	} else if slices.ContainsFunc(t.Members, func(on record.Member) bool { return on.How == marker.Join }) {
@@ -110,6 +111,18 @@ func (s *Setup) TicketCase(tx *ledger.Tx, t *record.Ticket) plan.Case {
 		}
 	}
 	return c
+}
+
+// loadClaimsRetests adds the sessions that the ticket's claims have bought. If a finding has left, they may name only that.
+func loadClaimsRetests(tx *ledger.Tx, c *plan.Case) {
+	for _, e := range c.Ticket.Log {
+		if e.Own {
+			continue
+		}
+		for _, retest := range ledger.RetestsBoughtFor(tx, e.Key) {
+			c.Sessions[retest.ID] = cmp.Or(c.Sessions[retest.ID], retest)
+		}
+	}
 }
 
 // extendedSiblings returns a finding's tickets, other than t, that have an extension.
