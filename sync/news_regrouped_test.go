@@ -156,3 +156,24 @@ func TestARepeatIsNewIfItsTicketIsDeletedBeforeItShowsIt(t *testing.T) {
 		}
 	}, siem+", events: [new_bug]")
 }
+
+func TestABugIsNewEvenIfItLeavesItsTicketBeforeItIsToldOf(t *testing.T) {
+	listeningTo(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		r.gate.Inject(when(func(r *http.Request) bool {
+			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/issues")
+		}, sandbox.AfterEffect(sandbox.Drop)))
+		id := w.reports(searchBug)
+		r.gate.Inject(nil)
+		w.changeHold()
+		w.unlink(id, "")
+		w.wantTickets(r, 1)
+		w.wantOn(id)
+		if got := w.wantEvents("new_bug"); got[0].Data.ID != id {
+			t.Errorf("the event is of %+v", got[0].Data)
+		}
+		w.changeHold()
+		w.wantEvents()
+		w.wantTickets(r, 2)
+	}, siem+", events: [new_bug]")
+}

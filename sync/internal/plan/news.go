@@ -53,8 +53,10 @@ type NewsOutcome struct {
 // findingKey marks a finding that has been seen in a bug. Only a split can still make a new bug of it.
 func findingKey(f *record.Finding) string { return "f/" + f.ID }
 
-// placed reports whether it is settled which bug a finding belongs to. Until it has a ticket, it may still prove a repeat.
-func placed(f *record.Finding) bool { return len(f.Links) > 0 || f.Unrouted == string(NoRoute) }
+// placed reports whether it is settled which bug a finding belongs to. Until it has had a ticket, it may still prove a repeat.
+func placed(f *record.Finding) bool {
+	return len(f.Links) > 0 || !f.LastFiled.IsZero() || f.Unrouted == string(NoRoute)
+}
 
 // teller works through one NewsCase.
 type teller struct {
