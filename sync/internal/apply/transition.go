@@ -122,7 +122,7 @@ func transition(c *cycle.Cycle, a plan.Action, t *record.Ticket) (answered, made
 			f := tx.Finding(a.Finding)
 			at := c.Client.Now().UTC().Truncate(time.Microsecond)
 			reopened := f.Status.Settled() && a.To.Unsettled()
-			f.Status, f.Seen, f.Updated = a.To, at, got.Updated
+			f.Status, f.Seen, f.Updated, f.SettledByUs = a.To, at, got.Updated, a.To.Settled()
 			f.MarkDue()
 			f.History = append(f.History, record.Item{Key: key, Status: a.To, At: at, Actor: "findingsync", Reason: a.Text, Marker: a.Marker.String(), Unlisted: true})
 			ledger.Findings.Put(tx, f)

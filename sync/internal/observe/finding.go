@@ -71,6 +71,7 @@ func storeFinding(c *cycle.Cycle, tx *ledger.Tx, f *record.Finding, got fetchedF
 		f.MarkDue()
 		tx.WakeTickets(f)
 	}
+	f.NeedsHistory = f.NeedsHistory || f.SettledByUs // A settled finding's history gets no daily recheck.
 	ledger.Findings.Put(tx, f)
 	if edited {
 		tx.PutText(f.Seq, got.packed)

@@ -132,7 +132,7 @@ func storeHistory(c *cycle.Cycle, tx *ledger.Tx, id string, got *fetchedHistory)
 		storeNewItem(tx, f, i)
 	}
 	f.Transitioning = f.Transitioning.Missed(got.began, record.PlatformLag)
-	f.NeedsHistory, f.HistoryRead, f.ReadRetry, f.Checked = false, true, nil, got.began
+	f.NeedsHistory, f.SettledByUs, f.HistoryRead, f.ReadRetry, f.Checked = false, false, true, nil, got.began
 	f.MarkDue()
 	ledger.Findings.Put(tx, f)
 	tx.WakeTickets(f)

@@ -61,6 +61,8 @@ type Finding struct {
 	ReadRetry   *Retry `json:"reading,omitempty"`
 	// Retests has the ids of our retest sessions that name the finding.
 	Retests []string `json:"retests,omitempty"`
+	// SettledByUs says that History has not been read since we settled the finding. It may lack a change that crossed ours.
+	SettledByUs bool `json:"settled_by_us,omitempty"`
 	// Transitioning is a status change, and Buying a retest, whose outcome on the platform is not known yet.
 	Transitioning *Intent `json:"moving,omitempty"`
 	Buying        *Intent `json:"buying,omitempty"`
