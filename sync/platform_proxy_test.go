@@ -69,6 +69,25 @@ func TestOneAnswerOfAProxyCostsNoClaim(t *testing.T) {
 	}
 }
 
+func TestGatewayThatAnswersAllButTheAccountsReadCostsNoClaim(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.file(1)
+		moved := false
+		w.platformGate.Inject(when(func(r *http.Request) bool {
+			moved = moved || strings.HasSuffix(r.URL.Path, "/transition")
+			return moved && !strings.HasSuffix(r.URL.Path, "/me")
+		}, proxyAnswers["404 JSON"]))
+		w.closeFirst()
+		w.minutes(1)
+		w.platformGate.Inject(nil)
+		w.minutes(10)
+		if said := w.comments(); said != "" {
+			t.Errorf("comments %q", said)
+		}
+		w.wantStarted(1)
+	}, "github")
+}
+
 func TestProxyThatKeepsAnsweringDeletesNothing(t *testing.T) {
 	for name, answer := range proxyAnswers {
 		t.Run(name, func(t *testing.T) {

@@ -73,7 +73,9 @@ func (k call) write() bool { return k.method != http.MethodGet }
 // do returns the body of a 2xx reply.
 func (c *Client) do(ctx context.Context, k call) ([]byte, error) {
 	body, err := c.send(ctx, k)
-	if mayMeanNotFound(err) && len(k.path) > 1 {
+	// A change of status that is taken for refused uses up its claim, so a doubtful 404 is left to the read before the next try.
+	movesFinding := k.kind == KindFinding && k.write()
+	if mayMeanNotFound(err) && len(k.path) > 1 && !movesFinding {
 		return nil, k.confirmNotFound(ctx, c, err)
 	}
 	return body, err
