@@ -26,3 +26,26 @@ func TestOneVerdictOnSeveralWordingsIsToldOnceThoughOneLeavesTheBug(t *testing.T
 		})
 	}
 }
+
+func TestOneVerdictOnSeveralWordingsKeepsItsIDThroughASplitAndARestore(t *testing.T) {
+	for event, outcome := range map[string]platformsim.Outcome{"fixed": platformsim.Fixed, "retest_failed": platformsim.StillOpen} {
+		t.Run(event, func(t *testing.T) {
+			listeningTo(t, func(t *testing.T, w *world) {
+				first := w.platform.AddFinding(w.session(), platformsim.Finding{ID: "ffffffff-0000-4000-8000-000000000000", Title: searchBug, Vector: vectors[1]})
+				w.step()
+				second := w.reports(reworded)
+				w.claimFix(first)
+				w.backUp()
+				w.retestEnds(map[string]platformsim.Outcome{first: outcome, second: outcome})
+				told := w.wantEvents(event)[0]
+				w.says(sandbox.Engineer, first, "/split %s", second)
+				w.restoreState()
+				for _, again := range w.wantEvents(event, event) {
+					if again.Data.ID == first && again.id != told.id {
+						t.Errorf("%s was sent again as %s", told.id, again.id)
+					}
+				}
+			}, siem+", events: ["+event+"]")
+		})
+	}
+}

@@ -77,16 +77,16 @@ func (h history) returnsAfter(first, next *step) (names []string) {
 	return names
 }
 
-// alongWith names the verdicts that other findings got in the same moment as a step, with the same status.
-// Any of them would name the event if the step's finding left the bug.
-func (h history) alongWith(s *step) (names []string) {
+// verdictNames names the verdicts that findings got in the same moment as a step, with the same status. Any of them could name
+// the event if the others left the bug. The oldest finding's comes first, since a split leaves that one where it is.
+func (h history) verdictNames(s *step) (names []string) {
 	first, _ := slices.BinarySearchFunc(h.steps, s.At, func(other *step, at time.Time) int { return other.At.Compare(at) })
-	named := map[*step]bool{s.origin: true}
+	named := map[*step]bool{}
 	for _, other := range h.steps[first:] {
 		if !other.At.Equal(s.At) {
 			break
 		}
-		if other.Status == s.Status && other.before != nil && !named[other.origin] {
+		if other.Status == s.Status && (other.before != nil || other == s) && !named[other.origin] {
 			names, named[other.origin] = append(names, other.origin.name()), true
 		}
 	}
@@ -103,7 +103,8 @@ func (h history) happenings() (all []plan.Happening) {
 		}
 		switch {
 		case s.Status == model.Remediated && !fixed:
-			all = append(all, plan.Happening{Kind: model.NewsFixed, Cause: s.origin.name(), Includes: h.alongWith(s), At: s.At, Finding: s.finding})
+			names := h.verdictNames(s)
+			all = append(all, plan.Happening{Kind: model.NewsFixed, Cause: names[0], Includes: names[1:], At: s.At, Finding: s.finding})
 		case fixed && back != nil && !back.Status.Settled():
 			var next *step
 			if i+1 < len(changes) {
@@ -116,7 +117,7 @@ func (h history) happenings() (all []plan.Happening) {
 		fixed = s.Status == model.Remediated
 	}
 	for _, r := range h.retests() {
-		// The finding that failed first names it. Its claim would not do, since one ticket can carry two bugs.
+		// The findings that failed first name it. Its claim would not do, since one ticket can carry two bugs.
 		var failed *step
 		for _, s := range r.tested {
 			if result := s.after; result != nil && result.Status == model.Open && result.At.Equal(r.At) && (failed == nil || s.finding.ID < failed.finding.ID) {
@@ -124,9 +125,8 @@ func (h history) happenings() (all []plan.Happening) {
 			}
 		}
 		if r.Verdict == report.RetestFailed && failed.before.Status != model.Remediated {
-			all = append(all, plan.Happening{
-				Kind: model.NewsRetestFailed, Cause: failed.after.name(), Includes: h.alongWith(failed.after), At: r.At, Finding: failed.finding,
-			})
+			names := h.verdictNames(failed.after)
+			all = append(all, plan.Happening{Kind: model.NewsRetestFailed, Cause: names[0], Includes: names[1:], At: r.At, Finding: failed.finding})
 		}
 	}
 	return all
