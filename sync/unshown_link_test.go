@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
@@ -27,4 +28,25 @@ func TestClaimWaitsForTheHostOfALinkedFindingThatItsTicketDoesNotShowYet(t *test
 		w.hosts = &hosts{deployTimeout: time.Hour, deployed: map[string][]time.Time{shopHost: {deployed}}}
 		w.checkDeployedFirst()
 	}, "dc")
+}
+
+func TestLinkThatAMergeTakesAlongIsShownOnItsTicketFirst(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r, from, into := w.remotes[0], w.reports(searchBug), w.reports(cookieBug)
+		key := w.ticket(from).Key
+		w.changeHold()
+		linked := w.reports(loginBug)
+		r.gate.Inject(when(carries("now tracks pentest"), sandbox.Drop))
+		w.linkTo(linked, key)
+		r.gate.Inject(nil)
+		w.mustMerge(from, into)
+		w.minutes(10)
+		w.wantBugs([]string{into, from, linked})
+		w.wantSaidTimes(key, "now tracks pentest finding "+linked, 1)
+		w.wantTicket(r.Ticket(key), false)
+		if !w.surelyOneBug(from, linked) {
+			t.Error("no ticket shows why the two share a verdict")
+		}
+		w.wantRebuilt()
+	}, "dc", "github")
 }

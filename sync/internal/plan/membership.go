@@ -52,7 +52,8 @@ func takeOff(p *planner, departure Action) {
 	for _, m := range p.members {
 		on := m.onTicket
 		stays := departure.Marker.Kind != marker.Retire && on.Leaving == "" && p.OlderTickets[m.ID] == nil
-		if stays && on.How == marker.Link && on.Shown.IsZero() {
+		// A merge takes a link along, and only its comment says why the finding shares the ticket's verdict.
+		if (stays || departure.Marker.Why == marker.Merged) && on.How == marker.Link && on.Shown.IsZero() {
 			p.comment(arrivalOf(p, m))
 			showsAnother = true
 		}
