@@ -57,3 +57,20 @@ func TestMergedBugThatIsOpenAgainUnnoticedIsLeftOutOfAnEarlierClaim(t *testing.T
 		w.wantOneRetestOf(into)
 	}, "dc")
 }
+
+func TestClaimFromBeforeAMergeDoesNotCoverARepeatOfTheMergedBug(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.retest = "mode: run, delay: 30m"
+		into, merged := w.reports(searchBug), w.reports(cookieBug)
+		w.platform.SetStatus(merged, "REMEDIATED", "tester", "Verified.")
+		w.fullCycle()
+		w.claimFix(into)
+		fail(w.remotes[0].gate, "^POST .*/comments?$")
+		w.mustMerge(merged, into)
+		repeat := w.reports(cookieBug)
+		w.pass(time.Hour, 10*time.Minute)
+		w.wantBugs([]string{into, repeat})
+		w.wantStatus("OPEN", repeat)
+		w.wantOneRetestOf(into)
+	}, "dc", "github")
+}

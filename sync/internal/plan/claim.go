@@ -229,8 +229,7 @@ func claimedMembers(p *planner, e entry) []*member {
 			return nil
 		}
 		joinedSince := accepted && m.Status == model.Open && m.onTicket.How == marker.Join && m.onTicket.Since.After(first.At)
-		arriving := m.onTicket.Merged && !m.shownAt(e.At) // A merge buys no retest, even if its comment leaves the claim standing.
-		if !changedSince && !joinedSince && !arriving {
+		if !changedSince && !joinedSince && !mergedAfter(p, m, e.At) {
 			claimed = append(claimed, m)
 			// A claim that has bought its session stands, even if the member that the ticket showed has left since.
 			anyShown = anyShown || m.shownAt(e.At) || m.current().mark.Cause() == e.Key && sessionFor(p, e.Key) != nil
@@ -240,6 +239,14 @@ func claimedMembers(p *planner, e entry) []*member {
 		return nil
 	}
 	return claimed
+}
+
+// mergedAfter reports whether a member, or the wording that it repeats, came by a merge that the ticket did not show at a time.
+// A merge buys no retest, even if its comment leaves the claim standing.
+func mergedAfter(p *planner, m *member, at time.Time) bool {
+	first := p.Ticket.Member(m.onTicket.Wording)
+	wordingCameLater := first != nil && first.Merged && (first.Shown.IsZero() || first.Shown.After(at))
+	return !m.shownAt(at) && (m.onTicket.Merged || wordingCameLater)
 }
 
 // withoutLatecomers leaves out the claimed members that are still OPEN, while the purchase of the
