@@ -7,16 +7,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/internal/sandbox"
 	"github.com/findingsync/findingsync/internal/sandbox/platformsim"
 )
 
-// checkHistories holds that no status is changed twice for one cause, and that only the platform or an approver settles.
+// checkHistories holds that no status is changed twice for one cause, that only the platform or an approver
+// settles, and that only an approver's reopening takes a decision back.
 func (w *world) checkHistories() {
 	for _, f := range w.platform.Findings() {
 		done := map[string]bool{}
-		for _, item := range f.History {
+		for i, item := range f.History {
 			if item.ActorType != "integration" {
 				continue
 			}
@@ -27,6 +29,11 @@ func (w *world) checkHistories() {
 			done[cause] = true
 			if model.Status(item.Status).Settled() && !w.approverCommanded(f.ID, item) && !w.approverApproved(f.ID, item) && !w.followsARepeat(f.ID, item) {
 				w.t.Errorf("finding %.8s was settled on nobody's word: %s", f.ID, item.Reason)
+			}
+			if m := markerIn(item.Reason); m.Why == marker.Reversed && i > 0 && !w.approverReopened(item) {
+				if before := f.History[i-1]; model.Status(before.Status).Waived() && before.At.Before(m.At) {
+					w.t.Errorf("the decision on finding %.8s was taken back by no approver: %s", f.ID, item.Reason)
+				}
 			}
 		}
 	}
@@ -40,6 +47,16 @@ func (w *world) approverCommanded(finding string, item platformsim.HistoryItem) 
 			return c.Author == sandbox.Approver && strings.HasPrefix(c.Body, command) && c.Created.Before(item.At) && t.shownBy(finding, c.Created)
 		})
 		return commanded && t.mentionedIn(item.Reason)
+	})
+}
+
+// approverReopened reports whether an approver changed the ticket that an item names, at the time of the item's cause.
+func (w *world) approverReopened(item platformsim.HistoryItem) bool {
+	at := markerIn(item.Reason).At
+	return slices.ContainsFunc(w.tracked(), func(t trackedTicket) bool {
+		return t.mentionedIn(item.Reason) && slices.ContainsFunc(t.Changes, func(c sandbox.Change) bool {
+			return isApprover(c.Actor) && c.At.Sub(at).Abs() <= time.Second
+		})
 	})
 }
 

@@ -24,6 +24,7 @@ func TestReopeningThatReversedAFixDoesNotGoOnToReverseADecision(t *testing.T) {
 		w.fullCycle()
 		w.minutes(2)
 		w.wantSaid(w.ticket(first), "Found again", quiet)
+		w.checkHistories()
 		w.wantStatus("ACCEPTED_RISK", first, second)
 		w.wantRebuilt()
 	}, "dc", "github")
