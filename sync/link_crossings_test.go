@@ -166,12 +166,14 @@ func TestLinkFailsWhileAnUnlinkFromItsTicketIsUnfinished(t *testing.T) {
 		key := w.ticket(id).Key
 		fail(r.gate, "^POST .*/comments?$")
 		w.unlink(id, "")
-		w.inProcess(func(ctx context.Context) {
-			result, err := w.engine.Link(ctx, []linkfile.Row{{Finding: id, Ticket: key}}, false)
-			w.must(err)
-			if change := result.Changes[0]; !strings.Contains(change.Error, "still taking") || change.Note != "" {
-				t.Errorf("link says %+v", change)
-			}
-		})
+		for _, dry := range []bool{true, false} {
+			w.inProcess(func(ctx context.Context) {
+				result, err := w.engine.Link(ctx, []linkfile.Row{{Finding: id, Ticket: key}}, dry)
+				w.must(err)
+				if change := result.Changes[0]; !strings.Contains(change.Error, "still taking") || change.Note != "" {
+					t.Errorf("link says %+v (dry run: %t)", change, dry)
+				}
+			})
+		}
 	}, "dc", "github")
 }

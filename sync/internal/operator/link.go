@@ -68,7 +68,9 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 		observe.StoreTicket(named.run, tx, t, got, cycle.Now())
 		tx.PutTicket(t, false)
 		seq, f = t.Seq, ledger.Findings.At(tx, f.Seq)
-		if t.Member(f.ID) != nil {
+		if on := t.Member(f.ID); on != nil && on.Leaving != "" && dry {
+			change.To, err = nil, stillLeaving(got.Key)
+		} else if on != nil {
 			change.Note = "linked already"
 		} else if err = attach(c, tx, t, f); err == nil && t.State != trackers.Open && f.Status.Unsettled() {
 			change.Note = "the ticket is closed and the finding is not settled; the old close starts no retest"
@@ -86,11 +88,15 @@ func link(c *cycle.Cycle, row linkfile.Row, dry bool, change *report.Change) (er
 		return fmt.Errorf("an earlier command, or an older ticket of the finding, has just taken it off %s; see `findingsync explain %s`, and link it again if need be", got.Key, f.ID)
 	case on.Leaving != "":
 		change.To, change.Note = nil, ""
-		return fmt.Errorf("an earlier command is still taking the finding off %s; link it again once a cycle has completed that", got.Key)
+		return stillLeaving(got.Key)
 	case on.Shown.IsZero():
 		change.Note = "linked in the state file; the comment that records it on the ticket follows with a later cycle"
 	}
 	return nil
+}
+
+func stillLeaving(key string) error {
+	return fmt.Errorf("an earlier command is still taking the finding off %s; link it again once a cycle has completed that", key)
 }
 
 // namedTicket is a ticket that a person has named by its key or URL.
