@@ -100,20 +100,50 @@ func buyDue(c *cycle.Cycle) (partly bool) {
 	}
 	origins := readOrigins(c, due)
 	if len(reread) > 0 {
-		all, _ = batches(c)
+		all, byTicket = batches(c)
 	}
+	stalled := stalledClaims(c, all, byTicket, reread)
 	for _, batch := range all {
 		if batch.Wait != "" {
 			storeWait(c, batch, batch.Wait, nil)
 			continue
 		}
 		batch.Orders = slices.DeleteFunc(batch.Orders, func(order *plan.RetestOrder) bool { return !reread[order.Ticket] })
+		batch.Orders = withoutDeferred(c, batch.Orders, stalled)
 		batch = batch.OfOneScope(origins)
 		if len(batch.Orders) > 0 && !c.Platform.Stopped() && buy(c, batch, origins[batch.Orders[0].Origin.ID]) {
 			return true
 		}
 	}
 	return false
+}
+
+// stalledClaims returns the tickets with a claim that gave no order, or one that is held, or one that is due but was not read again.
+func stalledClaims(c *cycle.Cycle, all []plan.Batch, byTicket map[uint64]retestJob, reread map[uint64]bool) (stalled []*record.Ticket) {
+	seqs := slices.DeleteFunc(c.List(ledger.TicketsPendingRetest, ""), func(seq uint64) bool { return byTicket[seq].RetestOrder != nil })
+	for _, batch := range all {
+		for _, order := range batch.Orders {
+			if batch.Wait == "" && !reread[order.Ticket] {
+				seqs = append(seqs, order.Ticket)
+			}
+		}
+	}
+	c.View(func(tx *ledger.Tx) { stalled = ledger.Tickets.All(tx, seqs) })
+	return stalled
+}
+
+// withoutDeferred leaves out the orders that wait for a stalled claim.
+func withoutDeferred(c *cycle.Cycle, orders []*plan.RetestOrder, stalled []*record.Ticket) (kept []*plan.RetestOrder) {
+	c.Update(func(tx *ledger.Tx) {
+		for _, order := range orders {
+			ledger.Tickets.Change(tx, order.Ticket, func(t *record.Ticket) {
+				if !plan.DeferPurchase(t, stalled, cycle.Now()) {
+					kept = append(kept, order)
+				}
+			})
+		}
+	})
+	return kept
 }
 
 // readOrigins reads and stores the orders' original sessions, since a scope is not kept and may have been

@@ -11,7 +11,8 @@ import (
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
-// lateClaimGrace is how long a batch waits for a claim whose delay is over but whose transition keeps failing.
+// lateClaimGrace is how long a batch waits for a claim whose delay is over but whose transition keeps failing,
+// and how long a purchase waits for a stalled claim on another of the bug's tickets.
 const lateClaimGrace = 10 * time.Minute
 
 // Batch is the ready orders that share one retest session.
@@ -153,4 +154,30 @@ func (b Batch) waitsForMore(coming []*RetestOrder) bool {
 		fits := first.canShareSession(o) && o.Policy.Mode == first.Policy.Mode && o.Claimed.Before(first.Due)
 		return fits && !b.has(o)
 	})
+}
+
+// DeferPurchase reports whether a ticket's purchase waits for one of the stalled tickets, and keeps in the ticket since
+// when. Those have a claim that cannot be acted on now. One that shares a finding with this ticket would take the
+// session for its own retest, and its further wordings would never be tested.
+func DeferPurchase(t *record.Ticket, stalled []*record.Ticket, now time.Time) bool {
+	pending := t.PendingRetest
+	if !slices.ContainsFunc(stalled, func(other *record.Ticket) bool { return sharesOnlySomeWordings(other, t) }) {
+		pending.Deferred = time.Time{}
+		return false
+	}
+	pending.Deferred = record.Earliest(pending.Deferred, now)
+	return now.Before(pending.Deferred.Add(lateClaimGrace))
+}
+
+// sharesOnlySomeWordings reports whether some of a ticket's wordings have a finding on another ticket, and some have none.
+func sharesOnlySomeWordings(t, other *record.Ticket) bool {
+	there := other.MembersByID()
+	all, shared := map[string]bool{}, map[string]bool{}
+	for _, on := range t.Members {
+		all[on.Wording] = true
+		if there[on.Finding] != nil {
+			shared[on.Wording] = true
+		}
+	}
+	return len(shared) > 0 && len(shared) < len(all)
 }

@@ -277,4 +277,6 @@ type PendingRetest struct {
 	// Wait is why there is no session yet.
 	Wait  string `json:"wait,omitempty"`
 	Retry *Retry `json:"retry,omitempty"`
+	// Deferred is when the purchase began to wait for a claim on another of the bug's tickets, or zero.
+	Deferred time.Time `json:"deferred,omitzero"`
 }
