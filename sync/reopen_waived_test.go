@@ -19,7 +19,7 @@ func TestReopeningThatReversedAFixDoesNotGoOnToReverseADecision(t *testing.T) {
 		r.Reopen(sandbox.Engineer, w.ticket(first).Key)
 		w.minutes(2)
 		w.wantStatus("OPEN", quiet)
-		// The comment that now names the repeat dates it from after the reopening.
+		// No cover stands for the new title, so a comment now names the repeat.
 		w.platform.EditFinding(quiet, func(f *platformsim.Finding) { f.Title = loginBug })
 		w.fullCycle()
 		w.minutes(2)

@@ -33,6 +33,7 @@ func (m Marker) String() string {
 	word("in", m.PlaceKey)
 	word("k", m.StableKey)
 	word("summary", flag(m.Summary))
+	word("quiet", flag(m.WasQuiet))
 	word("r", m.Content)
 	word("t", m.Title)
 	if m.Severity != model.Unknown {
@@ -101,6 +102,8 @@ func (m *Marker) set(key, value string) (err error) {
 		m.StableKey = value
 	case "summary":
 		m.Summary = value == "1"
+	case "quiet":
+		m.WasQuiet = value == "1"
 	case "r":
 		m.Content = value
 	case "t":

@@ -95,6 +95,8 @@ type Marker struct {
 	Wording string
 	// Repeat is Finding's repeat key. On a Join, it says that further repeats join with no comment of their own.
 	Repeat string
+	// WasQuiet, on a Join, says that an earlier Join stood for Finding from At until this one.
+	WasQuiet bool
 	// Serves is the place that Finding was routed to, if it was merged into a ticket in another.
 	Serves string
 	Revision

@@ -31,6 +31,9 @@ var format1 = map[string]Marker{
 	"findingsync/1 join f=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11 st=OPEN at=1790847000123456 n=1 in=546bffc3ded4eedf": {
 		Kind: Join, Finding: one, Status: model.Open, At: moment, Fanout: 1, PlaceKey: keyA,
 	},
+	"findingsync/1 join f=3fa9c1d2-7b1e-4c55-9d0a-0f6e2a8b4c11 st=OPEN at=1790847000123456 quiet=1": {
+		Kind: Join, Finding: one, Status: model.Open, At: moment, WasQuiet: true,
+	},
 	"findingsync/1 link f=a%20b%2E-%2Dc%3E st=ACCEPTED-RISK n=1 in=546bffc3ded4eedf": {
 		Kind: Link, Finding: "a b.--c>", Status: model.AcceptedRisk, Fanout: 1, PlaceKey: keyA,
 	},

@@ -34,6 +34,7 @@ func anyMarker(r *rand.Rand) Marker {
 		At:      oneOf(r, time.Time{}, time.UnixMicro(r.Int64N(1<<53)).UTC()),
 		Finding: oneOf(r, "", one, anyID(r)), Lead: oneOf(r, "", anyID(r)),
 		Fanout: r.IntN(4), Trackers: r.IntN(4), PlaceKey: key(), Summary: r.IntN(2) == 0, Until: day(), Budget: key(), Run: r.IntN(2) == 0,
+		WasQuiet: r.IntN(2) == 0,
 		Revision: Revision{Content: key(), Title: key(), Severity: oneOf(r, model.Severities...), Due: day()},
 	}
 	for range oneOf(r, 0, 1, 2, mostCauses) {

@@ -44,6 +44,7 @@ func arrivalOf(p *planner, m *member) Action {
 	case on.Merged:
 		sayMerged(p, m, &a)
 	default:
+		a.Marker.WasQuiet = on.Quiet
 		sayFoundAgain(p, m, &a)
 	}
 	if on.How == marker.Join && m.Repeat != "" {

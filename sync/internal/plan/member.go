@@ -71,8 +71,12 @@ func (m *member) statusAt(t time.Time) model.Status {
 	return status
 }
 
-// shownAt reports whether the ticket showed the finding at a time in its log.
+// shownAt reports whether the ticket showed the finding at a time in its log. A comment that names
+// a quiet repeat does not take it out of the claims and commands that covered it until then.
 func (m *member) shownAt(t time.Time) bool {
+	if m.onTicket.WasQuiet {
+		return !m.onTicket.Since.After(t)
+	}
 	return !m.onTicket.Shown.IsZero() && !m.onTicket.Shown.After(t)
 }
 

@@ -23,6 +23,8 @@ type Member struct {
 	Shown time.Time `json:"shown,omitzero"`
 	// Quiet says that no comment names the finding, because a Cover stands for it.
 	Quiet bool `json:"quiet,omitempty"`
+	// WasQuiet says that a Cover stood for the finding from Since, until a comment named it at Shown.
+	WasQuiet bool `json:"was_quiet,omitempty"`
 	// Wording groups the members that share a verdict. It is empty for the ticket's first finding, for those linked
 	// by hand, and for their repeats. Otherwise it is the finding that the matcher or a merge brought onto the ticket.
 	Wording string `json:"wording,omitempty"`
@@ -44,7 +46,7 @@ type Member struct {
 func MemberIn(m marker.Marker, shown time.Time) Member {
 	on := Member{
 		Finding: m.Finding, How: m.Kind, Since: m.At, Status: m.Status, Spread: spreadIn(m), Shown: shown,
-		Wording: m.Wording, Merged: m.Why == marker.Merged, Serves: m.Serves,
+		Wording: m.Wording, Merged: m.Why == marker.Merged, Serves: m.Serves, WasQuiet: m.WasQuiet,
 	}
 	if on.Merged {
 		on.Deadline = m.Due
