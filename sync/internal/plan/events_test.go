@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/findingsync/findingsync/internal/marker"
 	"github.com/findingsync/findingsync/internal/model"
 	"github.com/findingsync/findingsync/trackers"
 )
@@ -135,4 +136,20 @@ func TestAfterThreeRetestsOrReversalsOnlyAnApproverCausesAnother(t *testing.T) {
 			want: []string{"f1 to IN_RETEST by ticket (claim)", "edit +awaiting-retest (labels_changed)", "retest f1"},
 		},
 	})
+}
+
+func TestReopeningKeepsToTheKindOfStatusThatItBeganWith(t *testing.T) {
+	s := newScene(t)
+	s.add("f2", marker.Join)
+	s.becomes("f1", model.AcceptedRisk)
+	s.becomes("f2", model.Remediated)
+	s.sync()
+	s.reopen(developer)
+	s.sync()
+	equal(t, s.Findings["f2"].Status, model.Open)
+	// A merge's comment dates the finding anew, which leaves f1 the newest that the ticket showed at the reopening.
+	s.wait(time.Minute)
+	s.Ticket.Member("f2").Shown = s.Now
+	s.sync()
+	equal(t, s.Findings["f1"].Status, model.AcceptedRisk)
 }
