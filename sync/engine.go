@@ -139,13 +139,16 @@ func (e *Engine) withCycle(ctx context.Context, options cycle.Options, dry bool,
 func (e *Engine) newCycle(ctx context.Context, limit time.Duration, options cycle.Options) (_ *cycle.Cycle, end func()) {
 	current, inForce := e.loaded.Load(), context.Background()
 	options.Serial, options.OnAction = e.serial, e.options.OnAction
-	if options.Store == nil {
+	live := options.Store == nil
+	if live {
 		options.Store, options.Effects, inForce = e.store, current.live, current.inForce
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	stop := context.AfterFunc(inForce, cancel)
 	c := cycle.New(ctx, current.setup, options)
-	apply.OpenGap(c)
+	if live { // A scratch copy has no memo to be compared with.
+		apply.OpenGap(c)
+	}
 	return c, func() {
 		stop()
 		cancel()

@@ -3,6 +3,8 @@ package sync
 // These tests hold that a state file which is behind the tickets gives no second one to a finding that has its ticket where its routes do not lead.
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -193,4 +195,141 @@ func TestBackupJoinsNoCopyBeforeItHasListedThePlaceWhereThatWasLinked(t *testing
 		w.pass(time.Hour, 10*time.Minute)
 		w.wantOn(copied, mine)
 	}, "dc", "github")
+}
+
+func TestGapStaysOpenUntilThePlatformHasShownWhichPlacesThereAre(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		other, routed := w.remotes[0], w.remotes[1]
+		other.AddPlace("acme/storefront")
+		w.amend = strings.NewReplacer("into: "+other.into+", continue: true", `into: "acme/{{.Project.Name}}", match: {address: [api.shop.example]}`).Replace
+		w.platform.AddFinding(w.platform.AddSession(platformsim.Session{ProjectID: w.project, Address: "https://api.shop.example"}), finding(loginBug))
+		w.reports(cookieBug)
+		w.changeHold()
+		id := w.reports(searchBug)
+		key := other.File(sandbox.Engineer, "acme/storefront", "Mine", "Filed by hand.")
+		w.linkTo(id, key)
+		w.changeHold()
+		w.minutes(10)
+		w.wantTickets(routed, 1)
+
+		w.loseState()
+		fail(w.platformGate, ".")
+		w.minutes(3)
+		w.platformGate.Inject(nil)
+		fail(other.gate, ".")
+		w.minutes(10)
+		other.gate.Inject(nil)
+		w.pass(time.Hour, 10*time.Minute)
+		w.wantOn(id, key)
+		w.wantTickets(routed, 1)
+	}, "github+dc")
+}
+
+func TestLinkedRepeatJoinsNoTicketOfItsTitleDuringTheGap(t *testing.T) {
+	for name, setBack := range setbacks {
+		for _, earlier := range []int{1, 3} { // With three, the ticket has a cover for the title.
+			t.Run(fmt.Sprintf("%s, after %d", name, earlier), func(t *testing.T) {
+				overTime(t, func(t *testing.T, w *world) {
+					other := w.remotes[0]
+					w.matchOnlyAPI(other)
+					for range earlier {
+						w.reports(searchBug)
+					}
+					id, key := w.linkOffRoute()
+					w.minutes(10)
+					setBack(w)
+					fail(other.gate, ".")
+					w.minutes(3)
+					newer := w.reports(searchBug)
+					w.minutes(3)
+					if got := w.exportOf(newer).Tickets; len(got) != 1 {
+						t.Errorf("a repeat from after the gap is on %v, want one ticket", got)
+					}
+					other.gate.Inject(nil)
+					w.pass(time.Hour, 10*time.Minute)
+					if got := w.exportOf(id).Tickets; len(got) != 1 || got[0].Key != key {
+						t.Errorf("the linked repeat is on %v, want only %s", got, key)
+					}
+					w.checkQuiet()
+				}, "github+dc", "dc+github")
+			})
+		}
+	}
+}
+
+// exportOf returns a finding's row of the export. Unlike the tickets' markers, that shows where a quiet repeat is.
+func (w *world) exportOf(finding string) report.Finding {
+	findings, _ := w.exported()
+	return findings[slices.IndexFunc(findings, func(f report.Finding) bool { return f.ID == finding })]
+}
+
+func TestFindingThatWaitsForASearchSaysWhere(t *testing.T) {
+	for name, holdUp := range map[string]func(*world) (finding string){
+		"after a restore": func(w *world) string {
+			id, _ := w.linkOffRoute()
+			w.restoreState()
+			fail(w.remotes[0].gate, ".")
+			return id
+		},
+		"after its route has moved": func(w *world) string {
+			from, to := w.remotes[0], w.remotes[1]
+			w.routeOnlyTo(from)
+			w.reports(cookieBug)
+			fail(from.gate, ".")
+			from.former = from.place
+			w.routeOnlyTo(to)
+			return w.reports(searchBug)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(t *testing.T, w *world) {
+				id := holdUp(w)
+				w.minutes(5)
+				if got := w.exportOf(id).NoTicket; got != "search_pending" {
+					t.Errorf("the export's reason is %q", got)
+				}
+				x, err := w.engine.Explain(id)
+				w.must(err)
+				if want := "a ticket is to be filed in SEC, after a search of " + w.remotes[0].into + ", where it may have one already"; !slices.Contains(x.Next, want) {
+					t.Errorf("explain says %q, want %q", x.Next, want)
+				}
+			}, "github+dc")
+		})
+	}
+}
+
+func TestPlanOfAHealthyStateFileOpensNoGap(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		w.matchOnlyAPI(w.remotes[0])
+		w.reports(cookieBug)
+		w.stop()
+		w.platform.AddFinding(w.session(), finding(searchBug))
+		time.Sleep(time.Minute)
+		fail(w.remotes[0].gate, ".")
+		if got := w.planned(); !slices.ContainsFunc(got, func(a report.Action) bool { return a.Kind == "create" }) {
+			t.Errorf("the plan files nothing in the tracker that works: %+v", got)
+		}
+	}, "github+dc")
+}
+
+func TestPlanLeavesTheGapToTheFirstCycle(t *testing.T) {
+	overTime(t, func(_ *testing.T, w *world) {
+		w.linkOffRoute()
+		w.minutes(10)
+		w.restoreState()
+		fail(w.remotes[0].gate, ".")
+		w.planned()
+		w.minutes(3)
+		w.wantTickets(w.remotes[1], 1)
+	}, "github+dc")
+}
+
+// planned returns the actions of a dry run.
+func (w *world) planned() (actions []report.Action) {
+	w.inProcess(func(ctx context.Context) {
+		plan, err := w.engine.Plan(ctx)
+		w.must(err)
+		actions = plan.Actions
+	})
+	return actions
 }

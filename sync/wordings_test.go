@@ -3,7 +3,6 @@ package sync
 // These tests are about findings that the matcher joins or suggests.
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -227,12 +226,7 @@ func TestPlanAndExplainGiveTheReasonOfAJoinAndOfASuggestion(t *testing.T) {
 			w.platform.AddFinding(w.session(), finding(reworded)): "the same bug in other words: SQL injection",
 			w.platform.AddFinding(w.session(), finding(bundle)):   "possibly the same as " + key + ": ",
 		}
-		var planned string
-		w.inProcess(func(ctx context.Context) {
-			plan, err := w.engine.Plan(ctx)
-			w.must(err)
-			planned = fmt.Sprint(plan.Actions)
-		})
+		planned := fmt.Sprint(w.planned())
 		w.step()
 		for id, reason := range want {
 			x, err := w.engine.Explain(id)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/findingsync/findingsync/sync/internal/cycle"
 	"github.com/findingsync/findingsync/sync/internal/ledger"
+	"github.com/findingsync/findingsync/sync/internal/plan"
 	"github.com/findingsync/findingsync/sync/internal/record"
 )
 
@@ -29,7 +30,7 @@ func NoteTakenOff(tx *ledger.Tx, finding string) {
 
 // OpenGap compares the state file with the memo, once for each config. It must come before any write.
 func OpenGap(c *cycle.Cycle) {
-	if c.MemoCompared || !c.Effects.Rereads() { // A dry run's copy of the state has no memo.
+	if c.MemoCompared {
 		return
 	}
 	var known record.Placings
@@ -55,8 +56,11 @@ func OpenGap(c *cycle.Cycle) {
 }
 
 // closeGap forgets the gap once every destination has been searched, so that no later outage holds up
-// another tracker. A session that is still to be read may bring a further destination.
+// another tracker. A session that is still to be listed or read may bring a further destination.
 func closeGap(c *cycle.Cycle) {
+	if !c.Platform.HasDone(plan.ListSessions) {
+		return
+	}
 	closed := false
 	c.View(func(tx *ledger.Tx) {
 		p, _ := ledger.Placings.Get(tx, ledger.AllTrackers)

@@ -33,8 +33,8 @@ func (b Backlog) MayFile(now time.Time) bool {
 	return b.QuotaLeft > 0 || b.Repeated
 }
 
-// WhyWaiting returns why the finding has no ticket there yet.
-func (b Backlog) WhyWaiting() Reason {
+// WhyWaiting returns why the finding has no ticket there yet. Awaited has the other places that must be searched first.
+func (b Backlog) WhyWaiting(awaited []string) Reason {
 	switch blocker := cmp.Or(b.Want.Retry, b.Destination.Blocker(b.Want.Route)); {
 	case b.Want.Creating != nil:
 		return Unanswered
@@ -42,6 +42,8 @@ func (b Backlog) WhyWaiting() Reason {
 		return Reason(blocker.Reason)
 	case b.QuotaLeft <= 0:
 		return DailyLimit
+	case len(awaited) > 0:
+		return SearchPending
 	}
 	return Queued
 }

@@ -31,7 +31,7 @@ func TestWhetherAFindingsTurnHasCome(t *testing.T) {
 		{"its route is blocked", Backlog{QuotaLeft: 1, Want: record.Want{Route: "web"}, Destination: public}, false, Exposed},
 		{"another route is blocked", Backlog{QuotaLeft: 1, Want: record.Want{Route: "api"}, Destination: public}, true, Queued},
 	} {
-		if may, why := c.backlog.MayFile(noon), c.backlog.WhyWaiting(); may != c.mayFile || why != c.why {
+		if may, why := c.backlog.MayFile(noon), c.backlog.WhyWaiting(nil); may != c.mayFile || why != c.why {
 			t.Errorf("%s: got %t, %s", c.name, may, why)
 		}
 	}

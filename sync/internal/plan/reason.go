@@ -63,14 +63,15 @@ const (
 
 // Reasons for which a finding has no ticket.
 const (
-	Settled      Reason = "settled"
-	NoRoute      Reason = "no_route"
-	BeforeImport Reason = "before_import_since"
-	Held         Reason = "held"
-	BadRoute     Reason = "bad_destination"
-	DailyLimit   Reason = "max_new_per_day"
-	Queued       Reason = "queued"
-	Unanswered   Reason = "create_unanswered"
+	Settled       Reason = "settled"
+	NoRoute       Reason = "no_route"
+	BeforeImport  Reason = "before_import_since"
+	Held          Reason = "held"
+	BadRoute      Reason = "bad_destination"
+	DailyLimit    Reason = "max_new_per_day"
+	Queued        Reason = "queued"
+	Unanswered    Reason = "create_unanswered"
+	SearchPending Reason = "search_pending"
 )
 
 // Reasons for which something needs attention.
@@ -115,7 +116,7 @@ var Reasons = []Reason{
 	FoundByMarker, RetestQueued, AccountChanged, FindingsVanished, ProjectRenamed, ProjectUnknown,
 	Deployed, DeployTimeout, WaitDeploy, WaitTurn,
 	WaitBudget, WaitWindow, WaitBalance, WaitControl, WaitRefused, WaitTarget, WaitPerson,
-	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered,
+	Settled, NoRoute, BeforeImport, Held, BadRoute, DailyLimit, Queued, Unanswered, SearchPending,
 	FindingGone, UnknownStatus, Malformed, TicketGone, TicketMoved, TicketClosed, NoConnection, TransitionRefused, NoTransition,
 	RetestFailed, RoundLimit, Unusable, Exposed, Failing, Rejected, StateFailed, BadCredential,
 }

@@ -22,6 +22,8 @@ type Repeater struct {
 	CountedBefore bool
 	// LeftBehind says that no route leads to this ticket's place any more.
 	LeftBehind bool
+	// Gap is empty unless the state file is new or restored.
+	Gap Gap
 }
 
 // Joins reports whether the finding goes on the ticket, in the place that a link serves.
@@ -42,7 +44,9 @@ func (r Repeater) Joins(t *record.Ticket, place record.Link, movedAway bool) boo
 	counted = counted && !slices.ContainsFunc(OtherPlacesCovered(t, f.Repeat, place), func(other record.Link) bool { return !r.CrowdedOut(other) })
 	// Where the routes lead, a comment names each repeat that a ticket which they have left may have counted.
 	counted = counted && (!r.CountedBefore || r.CrowdedOut(place))
-	return counted || !movedAway && !r.CountedBefore && r.routedTo(place)
+	// One that the ticket has not counted may have been linked elsewhere. It stays in the backlog until that is known.
+	held := len(f.Wants) > 0 && r.Gap.Holds(f)
+	return counted || !movedAway && !r.CountedBefore && !held && r.routedTo(place)
 }
 
 // countNamed counts the members that a ticket's markers name, or are to name: all but the quiet ones.

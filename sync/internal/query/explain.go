@@ -28,10 +28,10 @@ func Explain(s *setup.Setup, store *state.Store, name string) (x report.Explanat
 		}
 		var mentions []string
 		var tickets []uint64
-		bugs := setup.NewGrouper(s, tx)
+		bugs, awaited := setup.NewGrouper(s, tx), s.AwaitedPlaces(tx)
 		for _, f := range findings {
-			x.Findings, x.Attention = append(x.Findings, describe(s, tx, f, bugs)), append(x.Attention, findingAttention(f)...)
-			x.Next = append(x.Next, nextForFinding(s, tx, f)...)
+			x.Findings, x.Attention = append(x.Findings, describe(s, tx, f, bugs, awaited)), append(x.Attention, findingAttention(f)...)
+			x.Next = append(x.Next, nextForFinding(s, tx, f, awaited)...)
 			mentions = append(append(mentions, f.ID), f.Retests...)
 			for _, link := range f.Links {
 				if !slices.Contains(tickets, link.Ticket) {
@@ -144,10 +144,10 @@ func mismatch(route *config.Route, about model.Subject) string {
 
 // Next says in words what comes next for a bug's findings and tickets.
 func Next(s *setup.Setup, tx *ledger.Tx, findings []*record.Finding, tickets []*record.Ticket) []string {
-	next := []string{}
+	next, awaited := []string{}, s.AwaitedPlaces(tx)
 	for _, f := range findings {
 		if !f.Status.Settled() || f.Status == model.AcceptedRisk && len(f.Links) > 0 {
-			next = append(next, nextForFinding(s, tx, f)...)
+			next = append(next, nextForFinding(s, tx, f, awaited)...)
 		}
 	}
 	for _, t := range tickets {
@@ -156,16 +156,18 @@ func Next(s *setup.Setup, tx *ledger.Tx, findings []*record.Finding, tickets []*
 	return slices.Compact(next)
 }
 
-func nextForFinding(s *setup.Setup, tx *ledger.Tx, f *record.Finding) (next []string) {
+func nextForFinding(s *setup.Setup, tx *ledger.Tx, f *record.Finding, awaited setup.AwaitedPlaces) (next []string) {
 	for _, want := range f.Wants {
 		line := "a ticket is to be filed in " + want.Into
-		backlog := s.Backlog(tx, f, want)
+		backlog, places := s.Backlog(tx, f, want), awaited(f, want)
 		blocker := backlog.Destination.Blocker(want.Route)
-		switch why := backlog.WhyWaiting(); {
+		switch why := backlog.WhyWaiting(places); {
 		case why == plan.Unanswered:
 			line = "a create in " + want.Into + " got no answer; it is looked for, and sent again only if it stays missing"
 		case why == plan.DailyLimit:
 			line += ", once the route's max_new_per_day allows"
+		case why == plan.SearchPending:
+			line += ", after a search of " + strings.Join(places, ", ") + ", where it may have one already"
 		case want.Retry == nil && blocker != nil:
 			line += fmt.Sprintf(", but %s; %s", blocker.Detail, blocker.Remedy)
 		}

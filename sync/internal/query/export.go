@@ -21,11 +21,11 @@ func Findings(s *setup.Setup, store *state.Store, visit func(report.Finding) err
 	for after := uint64(0); ; {
 		var rows []report.Finding
 		err := ledger.View(store, func(tx *ledger.Tx) {
-			bugs := setup.NewGrouper(s, tx)
+			bugs, awaited := setup.NewGrouper(s, tx), s.AwaitedPlaces(tx)
 			ledger.Findings.Each(tx, after, func(f *record.Finding) bool {
 				after = f.Seq
 				if f.Ours() {
-					rows = append(rows, describe(s, tx, f, bugs))
+					rows = append(rows, describe(s, tx, f, bugs, awaited))
 				}
 				return len(rows) < findingsPerRead
 			})
@@ -62,7 +62,7 @@ func Placed(s *setup.Setup, tx *ledger.Tx, t *record.Ticket) report.Placed {
 	return placed
 }
 
-func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, bugs *setup.Grouper) report.Finding {
+func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, bugs *setup.Grouper, awaited setup.AwaitedPlaces) report.Finding {
 	about, _ := setup.Subject(tx, f)
 	row := report.Finding{
 		ID: f.ID, Title: f.Title, Status: string(f.Status), Severity: f.Severity.String(), Score: f.Score,
@@ -85,7 +85,7 @@ func describe(s *setup.Setup, tx *ledger.Tx, f *record.Finding, bugs *setup.Grou
 	switch {
 	case len(f.Links) > 0:
 	case len(f.Wants) > 0:
-		row.NoTicket = string(s.Backlog(tx, f, f.Wants[0]).WhyWaiting())
+		row.NoTicket = string(s.Backlog(tx, f, f.Wants[0]).WhyWaiting(awaited(f, f.Wants[0])))
 	default:
 		row.NoTicket = string(plan.WhyNotRouted(f))
 	}

@@ -81,6 +81,30 @@ func (s *Setup) Gap(tx *ledger.Tx) plan.Gap {
 	return plan.Gap{Gap: *p.Gap, Unsearched: s.unsearched(tx, p.Gap.Listed, lagging)}
 }
 
+// AwaitedPlaces names the places that must be searched before a finding gets the ticket that it wants, since it may have one there.
+type AwaitedPlaces func(*record.Finding, record.Want) []string
+
+// AwaitedPlaces gathers once what Gap and WaitsForOthers ask, so that many findings can be described.
+func (s *Setup) AwaitedPlaces(tx *ledger.Tx) AwaitedPlaces {
+	gap, previous := s.Gap(tx), map[*Connection][]string{}
+	for _, conn := range s.Connections {
+		previous[conn] = slices.DeleteFunc(slices.Clone(conn.PreviousPlaces), func(name string) bool { return searchedAsPrevious(tx, conn, name) })
+	}
+	return func(f *record.Finding, want record.Want) (names []string) {
+		for _, d := range gap.Awaited(f) {
+			names = append(names, d.Into)
+		}
+		wanted, _ := ledger.Destinations.Get(tx, want.Destination())
+		for conn, places := range previous {
+			if conn != s.Connection(wanted.Remote, wanted.Connection) {
+				names = append(names, places...)
+			}
+		}
+		slices.Sort(names)
+		return slices.Compact(names)
+	}
+}
+
 // unsearched returns the destinations that have not turned us away, nor been searched since a time. While search is lagging, none counts as searched.
 func (s *Setup) unsearched(tx *ledger.Tx, since time.Time, lagging bool) (destinations []record.Destination) {
 	for _, d := range ledger.Destinations.All(tx, "") {

@@ -80,13 +80,13 @@ func (s *Setup) Repeaters(tx *ledger.Tx, t *record.Ticket, repeat string, like r
 	others := ledger.Findings.All(tx, seqs)
 	sharing := s.SharingWith(tx, place, others...).Narrowed()
 	_, movedAway := s.RouteOf(tx, t)
-	behind, left := s.leftBehind(tx, t, repeat), s.Placement(tx, t).LeftBehind()
+	behind, left, gap := s.leftBehind(tx, t, repeat), s.Placement(tx, t).LeftBehind(), s.Gap(tx)
 	for _, f := range others {
 		if members[f.Seq] || f.LinkIn(place) != nil || sharing.ReportedApart(t, like.Wording, f) {
 			continue
 		}
 		share, _ := sharing.For(f)
-		r := plan.Repeater{FindingCase: s.FindingCase(tx, f), Shared: share.Ticket, CountedBefore: mayHaveCounted(behind, f), LeftBehind: left}
+		r := plan.Repeater{FindingCase: s.FindingCase(tx, f), Shared: share.Ticket, CountedBefore: mayHaveCounted(behind, f), LeftBehind: left, Gap: gap}
 		if r.Joins(t, place, movedAway) {
 			on := plan.NewMember(f, marker.Join, r.Spread())
 			on.Wording, on.Serves = like.Wording, like.Serves
