@@ -9,7 +9,7 @@ import (
 
 // SetMemo keeps a few bytes in a file beside the state file, where restoring or losing
 // that one leaves them as they are. Empty data removes the memo. It is not synced to disk,
-// so it suits only what matters for a short time. On a copy of the state, SetMemo does nothing.
+// so a power cut may lose the newest data. On a copy of the state, SetMemo does nothing.
 func (s *Store) SetMemo(data []byte) error {
 	if s.memo == "" {
 		return nil

@@ -18,7 +18,7 @@ type memoEntry struct {
 	record.Intent
 	// Refs is set for a purchase.
 	Refs []marker.RetestRef `json:"orders,omitempty"`
-	// FoundBy is set for a placing, which is any other write: see record.Gap.
+	// FoundBy is set for a create, a link or a join. It is the platform's time when that was sent: see record.Gap.
 	FoundBy time.Time `json:"found_by,omitzero"`
 	// Link is the linkKey for a comment, TicketID its ticket's id, and Lag its tracker's index_lag.
 	TicketID string        `json:"ticket,omitempty"`

@@ -102,7 +102,7 @@ func buyDue(c *cycle.Cycle) (partly bool) {
 	if len(reread) > 0 {
 		all, byTicket = batches(c)
 	}
-	stalled := stalledClaims(c, all, byTicket, reread)
+	stalled := stalledTickets(c, all, byTicket, reread)
 	for _, batch := range all {
 		if batch.Wait != "" {
 			storeWait(c, batch, batch.Wait, nil)
@@ -118,8 +118,9 @@ func buyDue(c *cycle.Cycle) (partly bool) {
 	return false
 }
 
-// stalledClaims returns the tickets with a claim that gave no order, or one that is held, or one that is due but was not read again.
-func stalledClaims(c *cycle.Cycle, all []plan.Batch, byTicket map[uint64]retestJob, reread map[uint64]bool) (stalled []*record.Ticket) {
+// stalledTickets returns the tickets whose pending retest cannot be bought now: the planner gave no order for it,
+// an earlier purchase is unanswered or backing off, or it is due but the ticket or its findings could not be read again.
+func stalledTickets(c *cycle.Cycle, all []plan.Batch, byTicket map[uint64]retestJob, reread map[uint64]bool) (stalled []*record.Ticket) {
 	seqs := slices.DeleteFunc(c.List(ledger.TicketsPendingRetest, ""), func(seq uint64) bool { return byTicket[seq].RetestOrder != nil })
 	for _, batch := range all {
 		for _, order := range batch.Orders {

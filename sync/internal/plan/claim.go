@@ -26,7 +26,7 @@ type RetestOrder struct {
 	Due time.Time
 	// Ready says that the delay is over and the finding is IN_RETEST.
 	Ready bool
-	// Urgent is set on an approver's /retest, which waits for no other claim.
+	// Urgent is set on an approver's /retest, which waits for no delay, deployment or later claim to share its session.
 	Urgent bool
 	// Session is the retest session that was created for the order and has not been started, or nil.
 	Session *record.Session

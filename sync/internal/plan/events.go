@@ -179,7 +179,8 @@ func answerReopen(p *planner, e entry) {
 	case !started && departure != nil && !p.commented[needsDecisionCause(e.Key)]:
 		// The ticket was reopened for a finding that has left it since, so it can be closed again.
 		p.closableFrom = record.Latest(p.closableFrom, departure.At)
-	case started && reversed == "" && !p.byApprover(e) && waived: // The history does not show that it began with a decision.
+	case started && reversed == "" && !p.byApprover(e) && waived:
+		// Without an approver, a reopening goes on to reverse decisions only if a member's history shows that it has reversed one.
 	case !started && !p.byApprover(e) && waived:
 		if !awaitsGroups(p, e) && p.lastStateChange().Key == e.Key && !confirmedAfter(p, e) {
 			askDecision(p, e,

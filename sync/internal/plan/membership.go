@@ -44,9 +44,9 @@ func removeLeavingMember(p *planner) bool {
 	return false
 }
 
-// takeOff plans the comment for a departure, after those of the links that stay. A link to a ticket that
-// shows no finding begins it anew, and the commands from before would get no reply. If the ticket will
-// show no finding afterwards, the commands that wait get their replies first, since they cover no other.
+// takeOff plans the comment for a departure. The links that stay are announced before it, because a link to a
+// ticket that shows no finding makes us ignore all that came earlier, unanswered commands included. If the ticket
+// will show no finding afterwards, the commands that wait get their replies first: they cannot be carried out later.
 func takeOff(p *planner, departure Action) {
 	showsAnother := slices.ContainsFunc(p.Ticket.Members, func(on record.Member) bool { return on.Finding != departure.Finding && !on.Shown.IsZero() })
 	for _, m := range p.members {

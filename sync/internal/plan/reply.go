@@ -114,8 +114,8 @@ func unansweredCommands(p *planner) iter.Seq2[entry, Command] {
 	}
 }
 
-// replyBeforeEmptying replies to the commands that still wait, apart from those that the departure of
-// the last finding that the ticket shows answers. None of them could be carried out after that.
+// replyBeforeEmptying replies to each command that still waits when the ticket's last
+// finding is about to leave, unless the departure's own comment answers it.
 func replyBeforeEmptying(p *planner, departure Action) {
 	p.request = announcedRequest(p)
 	for _, e := range p.log {

@@ -69,7 +69,7 @@ func StillWanted(s *record.Session, findings map[string]*record.Finding) (refs [
 		f := findings[ref.Finding]
 		// If too little is known of it, it stays.
 		wanted := !historyKnown(f) || !f.Gone && !f.Status.Settled() && newTimeline(f, f.Status).current().Key == ref.Item
-		if deletedUnread(f) {
+		if isPlaceholder(f) {
 			ref, wanted = standInForUnknown(s, ref, findings)
 		} else if !wanted {
 			ref, wanted = standIn(s, ref, findings)

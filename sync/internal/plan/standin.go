@@ -94,7 +94,7 @@ func standIn(s *record.Session, ref marker.RetestRef, findings map[string]*recor
 		if f = nextInLine(f, ref, findings); f == nil {
 			break
 		}
-		if deletedUnread(f) {
+		if isPlaceholder(f) {
 			return standInForUnknown(s, ref, findings)
 		}
 		if !historyKnown(f) && (!f.Ours() || f.Status == model.InRetest) {
@@ -127,8 +127,8 @@ func nextInLine(f *record.Finding, ref marker.RetestRef, findings map[string]*re
 	return lastFound(waiting)
 }
 
-// deletedUnread reports whether a finding was deleted before this state file could read it.
-func deletedUnread(f *record.Finding) bool { return f != nil && f.Gone && f.Session == "" }
+// isPlaceholder reports whether f only holds the place of a finding that was deleted before this state file could read it.
+func isPlaceholder(f *record.Finding) bool { return f != nil && f.Gone && f.Session == "" }
 
 // standInForUnknown returns the entry that replaces one whose finding, or that finding's stand-in, was deleted unread,
 // and reports whether there is one. Its wording is the one that it led or, if it was a stand-in itself, one that the session lacks.
