@@ -102,3 +102,30 @@ func TestDuplicatesRepeatMovesToTheOlderTicketThoughTheRouteChangesBeforeItIsSho
 		})
 	}
 }
+
+func TestDuplicatesRepeatStaysWithTheOlderTicketThoughThatIsDeletedBeforeItIsShownThere(t *testing.T) {
+	overTime(t, func(t *testing.T, w *world) {
+		r := w.remotes[0]
+		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+		w.reports(searchBug)
+		w.loseState()
+		w.step()
+		repeat := w.reports(searchBug)
+		r.gate.Inject(when(func(r *http.Request) bool {
+			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/20001/comment")
+		}, sandbox.Answer(http.StatusForbidden, "{}")))
+		w.minutes(5)
+		w.wantSaid(r.Ticket("SEC-2"), "Duplicate of")
+		r.Delete("SEC-1")
+		r.gate.Inject(nil)
+		w.fullCycle()
+		w.pass(time.Hour, 10*time.Minute)
+		w.wantTickets(r, 1)
+		if got := w.exportOf(repeat).Tickets; len(got) != 1 || got[0].Key != "SEC-1" || w.status().AttentionBy["ticket_unreachable"] != 1 {
+			t.Fatalf("the repeat is on %v, want it listed with SEC-1; %+v", got, w.status().Attention)
+		}
+		w.refile(repeat, "")
+		w.minutes(2)
+		w.wantOn(repeat, "SEC-3")
+	}, "dc")
+}

@@ -99,8 +99,8 @@ func storeUnreachable(tx *ledger.Tx, t *record.Ticket, began time.Time) {
 		t.MarkDue()
 		tx.Audit(record.Audit{Event: record.EventTicketGone, Ticket: t.Key})
 	}
-	// A repeat that the ticket surely never showed gets a ticket of its own.
-	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && !plan.MayShow(t, m) })
+	// A repeat that the ticket surely never showed gets a ticket of its own, unless it has had one.
+	t.Members = slices.DeleteFunc(t.Members, func(m record.Member) bool { return m.How == marker.Join && !m.FromDuplicate && !plan.MayShow(t, m) })
 	t.Gone, t.NeedsRead, t.ListedAs, t.HasNewMarkers, t.Read, t.Retry = true, false, nil, false, began, nil
 	for _, on := range slices.Clone(t.Members) {
 		if on.Leaving == marker.Unlinked || on.Leaving == marker.Refiled { // The operator's command was waiting for its comment.

@@ -39,7 +39,8 @@ func (s Share) Follower(duplicate *record.Ticket, was record.Member, f *record.F
 	case was.How != marker.Join || was.Leaving != "" || f.CopyOf != "": // A retest's copy finds its original's tickets by itself.
 	case !f.Ours() || f.Gone || !f.Status.Unsettled() || s.Ticket.Gone || keptOff(s.Ticket, f):
 	default:
-		return s.Member(f, was.Spread), true
+		on, follows = s.Member(f, was.Spread), true
+		on.FromDuplicate = true
 	}
-	return on, false
+	return on, follows
 }

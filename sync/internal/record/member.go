@@ -25,6 +25,8 @@ type Member struct {
 	Quiet bool `json:"quiet,omitempty"`
 	// WasQuiet says that a Cover stood for the finding from Since, until a comment named it at Shown.
 	WasQuiet bool `json:"was_quiet,omitempty"`
+	// FromDuplicate says that the finding's ticket was closed as a duplicate of this one, so it gets no new one if this is deleted.
+	FromDuplicate bool `json:"from_duplicate,omitempty"`
 	// Wording groups the members that share a verdict. It is empty for the ticket's first finding, for those linked
 	// by hand, and for their repeats. Otherwise it is the finding that the matcher or a merge brought onto the ticket.
 	Wording string `json:"wording,omitempty"`
