@@ -365,6 +365,11 @@ func TestUnansweredStartOfASessionThatHasChangedSinceIsLeftToAPerson(t *testing.
 				if got := w.bought()[0].Starts; got != starts {
 					w.t.Fatalf("it was started again, %d times in all", got)
 				}
+				w.loseState()
+				w.minutes(5)
+				if got := w.bought()[0].Starts; got != starts {
+					w.t.Fatalf("a new state file started it again, %d times in all", got)
+				}
 				if starts == 0 {
 					w.wantSaid(w.remotes[0].Tickets()[0], "waiting", w.bought()[0].ID)
 					w.remotes[0].Comment(sandbox.Approver, w.remotes[0].Tickets()[0].Key, "/retest")

@@ -81,6 +81,10 @@ func sessionWaitCause(s *record.Session, wait Reason) string {
 	return marker.Key("wait", s.ID, string(wait))
 }
 
+// leftToPersonCause is added to that comment if the session is a person's to start in spite of the mode.
+// The session itself may not show that to a new state file: see StartInDoubt.
+func leftToPersonCause(s *record.Session) string { return marker.Key("person", s.ID) }
+
 // turnAskedCause is added to the reply to a /retest that is to start a session when its turn comes.
 func turnAskedCause(entryKey string) string { return marker.Key("turn", entryKey) }
 

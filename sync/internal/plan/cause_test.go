@@ -26,6 +26,7 @@ func TestCausesNeverChange(t *testing.T) {
 		{leaveCause("f", 1), []string{"leave", "f", "1"}},
 		{waitCause(marker.RetestRef{Item: "i", Claim: "e"}, WaitBudget), []string{"wait", "i", "e", "retest_budget"}},
 		{sessionWaitCause(&record.Session{ID: "s"}, WaitTurn), []string{"wait", "s", "retest_turn"}},
+		{leftToPersonCause(&record.Session{ID: "s"}), []string{"person", "s"}},
 		{retestEndedCause(&record.Session{ID: "s", Status: model.Failed}), []string{"ended", "s", "failed"}},
 		{reportedAgainCause("s", "f"), []string{"copy", "s", "f"}},
 		{followCause("f", "i"), []string{"follow", "f", "i"}},

@@ -30,6 +30,8 @@ type RetestOrder struct {
 	Urgent bool
 	// Session is the retest session that was created for the order and has not been started, or nil.
 	Session *record.Session
+	// LeftToPerson says that the ticket has a comment with Session's leftToPersonCause.
+	LeftToPerson bool
 	// Behind is the id of the retest that Session must wait for, because it runs against the same host.
 	Behind string
 	// Ask is the key of an approver's /retest that asks for Session to be started.
@@ -81,6 +83,7 @@ func answerClaim(p *planner, e entry) {
 	case p.retest.live():
 		if p.retest.session.AwaitsStart() {
 			order.RetestRef, order.Others, order.Session, order.Ready = p.retest.ref, nil, p.retest.session, true
+			order.LeftToPerson = p.commented[leftToPersonCause(order.Session)]
 			takeTurn(p, order)
 			proposeOrder(p, order)
 		}

@@ -89,7 +89,7 @@ func mayStart(order *RetestOrder, now time.Time) bool {
 // oursToStart reports whether an order's session is started with no further word from a person.
 func oursToStart(order *RetestOrder) bool {
 	r := order.Session.Retest
-	return order.Policy.Targets.Allow(order.Session.Address) && (r.AskStands || r.Run && order.Policy.Mode == config.RetestRun)
+	return order.Policy.Targets.Allow(order.Session.Address) && (r.AskStands || r.Run && !order.LeftToPerson && order.Policy.Mode == config.RetestRun)
 }
 
 // stillBlocked reports whether a refused start is why a session waits. If it has been left to a person since,

@@ -66,7 +66,7 @@ func waitReason(p *planner, order *RetestOrder) Reason {
 		return WaitPerson
 	case !order.Policy.Targets.Allow(s.Address):
 		return WaitTarget
-	case !s.Retest.Run:
+	case !s.Retest.Run || order.LeftToPerson:
 		return WaitPerson
 	}
 	switch {
@@ -84,6 +84,9 @@ func waitComment(p *planner, order *RetestOrder, wait Reason) Action {
 	mark, refs := marker.Marker{Causes: []string{waitCause(order.RetestRef, wait)}}, order.Refs()
 	if s := order.Session; s != nil {
 		mark.At, mark.Causes, refs = s.Created, slices.Insert(mark.Causes, 0, sessionWaitCause(s, wait)), s.Retest.Refs
+		if wait == WaitPerson && order.Policy.Mode == config.RetestRun {
+			mark.Causes = append(mark.Causes, leftToPersonCause(s))
+		}
 	}
 	if i := slices.IndexFunc(refs, func(ref marker.RetestRef) bool { return p.commented[waitCause(ref, wait)] }); i >= 0 {
 		mark.Causes = []string{waitCause(refs[i], wait)}
