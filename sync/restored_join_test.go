@@ -36,6 +36,7 @@ func TestQuietRepeatLeavesWhenItsOwnTicketIsFoundInAnotherPlace(t *testing.T) {
 		own := w.reports(searchBug)
 		w.wantOn(own, "APP-1")
 		w.loseState()
+		w.loseMemo() // With it, the repeat would wait for the search and never join.
 		w.routeElsewhere()
 		w.step()
 		w.wantBugs([]string{first, second, own})
