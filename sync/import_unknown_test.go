@@ -46,3 +46,39 @@ func TestUnknownTicketThatGetsTheIDOfADeletedOneIsNotFiledAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestLinkThatWaitsForItsCommentSurvivesAnImport(t *testing.T) {
+	for name, ticket := range map[string]func(w *world, r *remote) string{
+		"filed by hand": func(_ *world, r *remote) string { return r.File(sandbox.Engineer, r.into, "Mine", "Filed by hand.") },
+		"filed for a finding that has left": func(w *world, r *remote) string {
+			id := w.reports(cookieBug)
+			w.platform.SetStatus(id, "REMEDIATED", "tester", "Verified.")
+			w.pass(20*time.Minute, 5*time.Minute)
+			key := w.ticket(id).Key
+			w.unlink(id, "")
+			return key
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			overTime(t, func(_ *testing.T, w *world) {
+				r := w.remotes[0]
+				key := ticket(w, r)
+				w.routeElsewhere()
+				other := w.reports(loginBug)
+				w.changeHold()
+				id := w.reports(searchBug)
+				fail(r.gate, "^POST .*/(comments?|notes)$")
+				w.linkTo(id, key)
+				w.platform.SetStatus(id, "REMEDIATED", "tester", "Verified.") // The lost ticket of an unsettled finding is looked for anyway.
+				w.minutes(20)
+				r.imported(sandbox.Import{Tickets: sandbox.Reversed})
+				r.gate.Inject(nil)
+				w.unlink(other, "") // This reads only the other ticket, which now has the id of the linked one.
+				w.pass(2*time.Hour, 5*time.Minute)
+				w.wantOn(id, key)
+				w.wantAttention()
+				w.checkQuiet()
+			}, "github", "gitlab", "dc")
+		})
+	}
+}

@@ -299,7 +299,7 @@ func indexTicket(t *record.Ticket, keys *indexKeys) {
 	case t.NeedsRead:
 	case t.Unsettled > 0:
 		keys.list(TicketsRotation, t.Remote+timeKey(t.Read))
-	case !t.Gone || len(t.Dropped) > 0:
+	case !t.Gone || t.IsOwedComment():
 		keys.list(TicketsRotation, t.Remote+timeKey(t.Read.Add(settledDelay)))
 	}
 	if t.PendingRetest != nil {

@@ -74,7 +74,8 @@ func displace(run *cycle.TrackerRun, tx *ledger.Tx, t *record.Ticket) {
 		t.MarkDue()
 	}
 	storeUnreachable(tx, t, cycle.Now())
-	t.NeedsRead = first && len(t.Dropped) > 0 // One that is owed a comment is asked for by its key.
+	// One that is owed a comment is asked for by its key, since its markers may name no finding that leads to this record.
+	t.NeedsRead = first && t.IsOwedComment()
 }
 
 // relocate brings the ids in a record up to date. The caller saves it.

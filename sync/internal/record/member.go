@@ -70,6 +70,11 @@ type Cover struct {
 	Severity model.Severity `json:"severity,omitempty"`
 }
 
+// IsOwedComment reports whether a finding has come onto the ticket or left it, and the ticket does not say so yet.
+func (t *Ticket) IsOwedComment() bool {
+	return len(t.Dropped) > 0 || slices.ContainsFunc(t.Members, func(on Member) bool { return on.Shown.IsZero() })
+}
+
 // Member returns the ticket's entry for a finding, or nil.
 func (t *Ticket) Member(finding string) *Member {
 	for i := range t.Members {
