@@ -190,6 +190,12 @@ func answerReopen(p *planner, e entry) {
 	case !started && !p.byApprover(e) && retestsAndReversals(p) >= maxWithoutApprover:
 		reportLimit(p, e)
 	case !started && p.commented[needsDecisionCause(e.Key)]: // refused before, and that stays so if the approvers change
+		// If the finding whose decision stood in the way has left, nobody is asked any more, so the ticket can be closed again.
+		for _, later := range p.log[e.index:] {
+			if later.mark.Kind == marker.Unlink && !waived {
+				p.closableFrom = record.Latest(p.closableFrom, later.At)
+			}
+		}
 	default:
 		p.transition(transitionFor(p, e, TicketReopened, marker.Reversed, model.Open, "Ticket reopened"), targets...)
 	}

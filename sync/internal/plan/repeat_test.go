@@ -114,6 +114,19 @@ func TestFindingsComeOntoATicketAndLeaveIt(t *testing.T) {
 			want: []string{"comment (unlinked)", "close as not_planned (waived)", "edit -needs-decision (labels_changed)"},
 		},
 		{
+			name: "a refused reopening keeps the ticket open only while the decided finding is on it",
+			given: func(s *scene) {
+				s.add("f2", marker.Link)
+				s.becomes("f1", model.Remediated)
+				s.becomes("f2", model.AcceptedRisk)
+				s.sync()
+				s.reopen(developer)
+				s.sync()
+				s.Ticket.Member("f2").Leaving = marker.Unlinked
+			},
+			want: []string{"comment (unlinked)", "close as done (remediated)", "edit -needs-decision (labels_changed)"},
+		},
+		{
 			name: "a reopening still counts after a settled finding has left",
 			given: func(s *scene) {
 				s.add("f2", marker.Link)
