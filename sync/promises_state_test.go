@@ -147,8 +147,11 @@ func (w *world) currentRetest(t trackedTicket) (platformsim.Session, bool) {
 
 // leftWithin reports whether a finding left the ticket within a period, and was not back by its end or now.
 // A quiet repeat's stay also ends with the comment that names it, which is no departure.
+// Nor is a stay of no length, which withQuietRepeats gives to any finding with a cover's title.
 func (t trackedTicket) leftWithin(finding string, p period) bool {
-	ended := func(s stay) bool { return s.finding == finding && s.until.After(p.from) && s.until.Before(p.to) }
+	ended := func(s stay) bool {
+		return s.finding == finding && s.until.After(s.since) && s.until.After(p.from) && s.until.Before(p.to)
+	}
 	outlasts := func(s stay) bool { return s.finding == finding && s.since.Before(p.to) && !s.until.Before(p.to) }
 	return !t.carries(finding) && slices.ContainsFunc(t.stays, ended) && !slices.ContainsFunc(t.stays, outlasts)
 }
