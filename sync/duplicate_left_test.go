@@ -42,6 +42,15 @@ func TestDuplicateKeepsItsRepeatWhereNoRouteLeadsAnyMore(t *testing.T) {
 	}
 }
 
+// repeatOnADuplicate has a finding filed twice, by losing the state file while search lags, and returns a repeat that joins the younger ticket.
+func (w *world) repeatOnADuplicate() string {
+	w.remotes[0].Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
+	w.reports(searchBug)
+	w.loseState()
+	w.step()
+	return w.reports(searchBug)
+}
+
 func TestDuplicatesRepeatMovesToTheOlderTicketWhateverChangesOnceThatIsSaid(t *testing.T) {
 	for name, change := range map[string]func(w *world, repeat string){
 		"its title": func(w *world, repeat string) {
@@ -51,12 +60,7 @@ func TestDuplicatesRepeatMovesToTheOlderTicketWhateverChangesOnceThatIsSaid(t *t
 	} {
 		t.Run(name, func(t *testing.T) {
 			overTime(t, func(_ *testing.T, w *world) {
-				r := w.remotes[0]
-				r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
-				w.reports(searchBug)
-				w.loseState()
-				w.step()
-				repeat := w.reports(searchBug)
+				r, repeat := w.remotes[0], w.repeatOnADuplicate()
 				w.changeHold()
 				w.minutes(5)
 				w.wantSaid(r.Ticket("SEC-2"), "Duplicate of")
@@ -81,12 +85,7 @@ func TestDuplicatesRepeatMovesToTheOlderTicketThoughTheRouteChangesBeforeItIsSho
 	} {
 		t.Run(name, func(t *testing.T) {
 			overTime(t, func(_ *testing.T, w *world) {
-				r := w.remotes[0]
-				r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
-				w.reports(searchBug)
-				w.loseState()
-				w.step()
-				repeat := w.reports(searchBug)
+				r, repeat := w.remotes[0], w.repeatOnADuplicate()
 				r.gate.Inject(fault)
 				for i := 0; i < 5 && !slices.ContainsFunc(r.Ticket("SEC-2").Comments, func(c sandbox.Comment) bool { return strings.Contains(c.Body, "Duplicate of") }); i++ {
 					w.minutes(1)
@@ -105,12 +104,7 @@ func TestDuplicatesRepeatMovesToTheOlderTicketThoughTheRouteChangesBeforeItIsSho
 
 func TestDuplicatesRepeatStaysWithTheOlderTicketThoughThatIsDeletedBeforeItIsShownThere(t *testing.T) {
 	overTime(t, func(t *testing.T, w *world) {
-		r := w.remotes[0]
-		r.Desk.(*jirasim.Server).Set(func(o *jirasim.Options) { o.IndexLag = maxLag })
-		w.reports(searchBug)
-		w.loseState()
-		w.step()
-		repeat := w.reports(searchBug)
+		r, repeat := w.remotes[0], w.repeatOnADuplicate()
 		r.gate.Inject(when(func(r *http.Request) bool {
 			return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/20001/comment")
 		}, sandbox.Answer(http.StatusForbidden, "{}")))

@@ -194,14 +194,19 @@ func TestPlaceIsSearchedAgainWhenATicketWasHiddenOnlyJustAfterItsCreate(t *testi
 	}, "cloud", "dc")
 }
 
+// fileHiddenAndUnanswered files one finding as usual, and returns a second whose ticket is hidden from us and whose create gets no answer.
+func (w *world) fileHiddenAndUnanswered() string {
+	r := w.remotes[0]
+	r.setDefaultLevel()
+	w.file(1)
+	r.setDefaultLevel(sandbox.Approver)
+	r.loseRepliesToWrites()
+	return w.file(1)[0]
+}
+
 func TestUnansweredCreateIsLookedForAgainJustBeforeItIsResent(t *testing.T) {
 	overTime(t, func(_ *testing.T, w *world) {
-		r := w.remotes[0]
-		r.setDefaultLevel()
-		w.file(1)
-		r.setDefaultLevel(sandbox.Approver)
-		r.loseRepliesToWrites()
-		id := w.file(1)[0]
+		r, id := w.remotes[0], w.fileHiddenAndUnanswered()
 		fail(r.gate, "^POST .*/issue/bulk$")
 		w.minutes(30)
 		r.setDefaultLevel()
@@ -223,12 +228,7 @@ func TestUnansweredCreateIsLookedForAgainAfterAHold(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			overTime(t, func(_ *testing.T, w *world) {
-				r := w.remotes[0]
-				r.setDefaultLevel()
-				w.file(1)
-				r.setDefaultLevel(sandbox.Approver)
-				r.loseRepliesToWrites()
-				id := w.file(1)[0]
+				r, id := w.remotes[0], w.fileHiddenAndUnanswered()
 				r.gate.Inject(nil)
 				w.changeHold()
 				w.minutes(30)

@@ -269,10 +269,15 @@ func withoutLatecomers(p *planner, claimed []*member) []*member {
 	return claimed
 }
 
+// testsClaim reports whether a retest has a finding that it tests for a claim.
+func testsClaim(r *record.Retest, claim string) bool {
+	return slices.ContainsFunc(r.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim })
+}
+
 // hasBought reports whether a session tests a finding for a claim, even one that has left the ticket.
 func hasBought(p *planner, claim string) bool {
 	for _, s := range p.Sessions {
-		if s != nil && s.Retest != nil && slices.ContainsFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim }) {
+		if s != nil && s.Retest != nil && testsClaim(s.Retest, claim) {
 			return true
 		}
 	}
@@ -282,7 +287,7 @@ func hasBought(p *planner, claim string) bool {
 // sessionFor returns the members' retest session that was created for a claim, or nil.
 func sessionFor(p *planner, claim string) *record.Session {
 	for _, s := range p.retests {
-		if slices.ContainsFunc(s.Retest.Refs, func(ref marker.RetestRef) bool { return ref.Claim == claim }) {
+		if testsClaim(s.Retest, claim) {
 			return s
 		}
 	}

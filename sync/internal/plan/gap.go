@@ -15,16 +15,16 @@ type Gap struct {
 }
 
 // Holds reports whether a finding must wait for a search before it gets a ticket.
-func (g Gap) Holds(f *record.Finding) bool { return len(g.Awaited(f)) > 0 }
+func (g Gap) Holds(f *record.Finding) bool {
+	return slices.ContainsFunc(g.Unsearched, func(d record.Destination) bool { return g.Awaits(f, d) })
+}
 
-// Awaited returns the destinations whose search a finding waits for. A place in which it has a
+// Awaits reports whether a finding waits for the search of one of the Unsearched. A place in which it has a
 // ticket or wants one does not count, since that takes no other's place and is searched before it is filed in.
 // For a retest's copy each place counts, since it joins its original's tickets whatever the routes say.
-func (g Gap) Awaited(f *record.Finding) []record.Destination {
+func (g Gap) Awaits(f *record.Finding, d record.Destination) bool {
 	if f.Found.After(g.FoundBy) || f.TakenOff.After(g.Sent) { // The other state file never saw it, or a person has since taken it off a ticket.
-		return nil
+		return false
 	}
-	return slices.DeleteFunc(slices.Clone(g.Unsearched), func(d record.Destination) bool {
-		return !JoinsOriginal(f) && (f.Want(record.DestinationKey(d.Remote, d.Into)) != nil || f.LinkIn(d.Link()) != nil)
-	})
+	return JoinsOriginal(f) || f.Want(record.DestinationKey(d.Remote, d.Into)) == nil && f.LinkIn(d.Link()) == nil
 }

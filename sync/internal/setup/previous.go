@@ -91,8 +91,10 @@ func (s *Setup) AwaitedPlaces(tx *ledger.Tx) AwaitedPlaces {
 		previous[conn] = slices.DeleteFunc(slices.Clone(conn.PreviousPlaces), func(name string) bool { return searchedAsPrevious(tx, conn, name) })
 	}
 	return func(f *record.Finding, want record.Want) (names []string) {
-		for _, d := range gap.Awaited(f) {
-			names = append(names, d.Into)
+		for _, d := range gap.Unsearched {
+			if gap.Awaits(f, d) {
+				names = append(names, d.Into)
+			}
 		}
 		wanted, _ := ledger.Destinations.Get(tx, want.Destination())
 		for conn, places := range previous {
